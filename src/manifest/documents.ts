@@ -1,0 +1,69 @@
+import { readFileSync, statSync } from "node:fs";
+import type { ErrorObject } from "ajv";
+import { SkillpmError } from "../platform/errors.js";
+import { ifExists } from "../platform/files.js";
+import { type Format, formats } from "./formats.js";
+import { decodeText, invalidFile, isRecord, parseJson } from "./json.js";
+import { inMebibytes, limits, overLimit } from "./limits.js";
+import type { DocumentOf } from "./schemas/index.js";
+import validators from "./validators.js";
+
+/** The text of a file, or undefined only if there is no such file. */
+export function readText(
+  path: string,
+  file: string,
+  limit: number = limits.documentBytes,
+): string | undefined {
+  const stats = ifExists(() => statSync(path));
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw invalidFile(file, " is not a regular file");
+  if (stats.size > limit) throw overLimit(file, inMebibytes(limit));
+  const bytes = ifExists(() => readFileSync(path));
+  return bytes && decodeText(bytes, file);
+}
+
+export function readDocument<F extends Format>(format: F, path: string): DocumentOf<F> | undefined {
+  const text = readText(path, path);
+  return text === undefined ? undefined : parseDocument(format, text, path);
+}
+
+export function parseDocument<F extends Format>(format: F, text: string, file: string): DocumentOf<F> {
+  const value = parseJson(text, file);
+  const { key, version } = formats[format];
+  const found = isRecord(value) ? value[key] : undefined;
+  if (typeof found === "number" && found > version) {
+    const message = `${file} has ${key} ${found}, and this skillpm reads up to ${version}.`;
+    throw new SkillpmError("newer-format", message, "Upgrade skillpm.");
+  }
+  const validate = validators[format];
+  if (validate(value)) return value;
+  throw invalidFile(
+    file,
+    `: ${describe(validate.errors ?? [])}`,
+    `Correct the file; schemas/${format}.schema.json describes it.`,
+  );
+}
+
+/** Of a union's complaints, the telling one is from the branch that got past its `type`. */
+function describe(errors: ErrorObject[]): string {
+  const telling = errors.filter(({ keyword }) => keyword !== "anyOf" && keyword !== "const");
+  const [error] = (telling.length > 0 ? telling : errors).toSorted(
+    (left, right) => right.instancePath.length - left.instancePath.length,
+  );
+  if (!error) return "does not match its schema";
+  const path = error.instancePath.split("/").slice(1);
+  const field = (...more: unknown[]) =>
+    [...path, ...more].join(".").replaceAll("~1", "/").replaceAll("~0", "~") || "the top level";
+  switch (error.keyword) {
+    case "required":
+      return `${field(error.params.missingProperty)} is required`;
+    case "additionalProperties":
+      return `${field(error.params.additionalProperty)} is not a known field`;
+    case "const":
+      return `${field()} must be ${JSON.stringify(error.params.allowedValue)}`;
+    case "enum":
+      return `${field()} must be one of ${JSON.stringify(error.params.allowedValues)}`;
+    default:
+      return `${field()} ${error.message}`;
+  }
+}

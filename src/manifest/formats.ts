@@ -1,0 +1,12 @@
+/** Each stored format: the key that holds its version, and the newest version that this build reads. */
+export const formats = {
+  project: { key: "schemaVersion", version: 1 },
+  lockfile: { key: "lockfileVersion", version: 1 },
+  manifest: { key: "schemaVersion", version: 1 },
+  generation: { key: "generationVersion", version: 1 },
+  pointer: { key: "pointerVersion", version: 1 },
+  journal: { key: "journalVersion", version: 1 },
+  trust: { key: "trustVersion", version: 1 },
+} as const;
+
+export type Format = keyof typeof formats;

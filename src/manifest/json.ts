@@ -1,0 +1,66 @@
+import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
+import { SkillpmError } from "../platform/errors.js";
+
+export function invalidFile(file: string, problem: string, hint = "Correct the file."): SkillpmError {
+  return new SkillpmError("invalid-file", `${file}${problem}.`, hint);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Keeps a byte-order mark, so that an edit can keep it too. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    throw invalidFile(file, " is not UTF-8 text", "Save it as UTF-8.");
+  }
+}
+
+export function parseJson(text: string, file: string): unknown {
+  const json = text.replace(/^\ufeff/, "");
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw syntaxError(json, file);
+  }
+}
+
+/** JSON.parse would let the last one win, silently. */
+export function refuseRepeatedKeys(text: string, file: string): void {
+  const open: Set<string>[] = [];
+  visit(text, {
+    onObjectBegin: () => void open.push(new Set()),
+    onObjectEnd: () => void open.pop(),
+    onObjectProperty(key, _offset, _length, line) {
+      if (open.at(-1)?.has(key))
+        throw invalidFile(file, `:${line + 1}: "${key}" is given twice`, "Keep one.");
+      open.at(-1)?.add(key);
+    },
+  });
+}
+
+function syntaxError(text: string, file: string): SkillpmError {
+  const at = (offset: number) => `:${text.slice(0, offset).split("\n").length}: `;
+  const marker = text.search(/^(<{7}|={7}|>{7})/m);
+  if (marker >= 0) {
+    return invalidFile(
+      file,
+      `${at(marker)}has a git conflict marker`,
+      "Resolve the conflict, then run `skillpm install`.",
+    );
+  }
+  const hint = "Correct the file, or restore it from version control.";
+  if (text.trim() === "") return invalidFile(file, ":1: is empty, which is not valid JSON", hint);
+  const errors: ParseError[] = [];
+  parse(text, errors, { disallowComments: true });
+  const [{ offset, error } = { offset: 0, error: 1 }] = errors;
+  const trailingComma = /^[}\]]/.test(text.slice(offset)) && text.slice(0, offset).trimEnd().endsWith(",");
+  const cause = trailingComma
+    ? "a comma before a closing bracket"
+    : printParseErrorCode(error)
+        .replace(/\B[A-Z]/g, " $&")
+        .toLowerCase();
+  return invalidFile(file, `${at(offset)}is not valid JSON (${cause})`, hint);
+}

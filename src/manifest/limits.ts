@@ -1,0 +1,26 @@
+import { SkillpmError } from "../platform/errors.js";
+
+const mebibyte = 1024 * 1024;
+
+export const limits = {
+  packageFiles: 20_000,
+  packageBytes: 512 * mebibyte,
+  packageLevels: 64,
+  frontmatterBytes: 256 * 1024,
+  manifestBytes: 4 * mebibyte,
+  projectPackages: 20_000,
+  /** Below what a JavaScript string can hold. */
+  documentBytes: 500 * mebibyte,
+} as const;
+
+export function overLimit(subject: string, limit: string): SkillpmError {
+  return new SkillpmError(
+    "limit-exceeded",
+    `${subject} is over the limit of ${limit}.`,
+    "Make it smaller, or split it.",
+  );
+}
+
+export function inMebibytes(bytes: number): string {
+  return `${bytes / mebibyte} MiB`;
+}

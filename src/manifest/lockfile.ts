@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from "node:util";
+import { sortedEntries } from "../platform/collections.js";
+import { digestOf, sortedFiles } from "./digest.js";
+import { parseDocument } from "./documents.js";
+import { formats } from "./formats.js";
+import { invalidFile } from "./json.js";
+import { lockfileName, skillFileName } from "./names.js";
+import { pathsProblem } from "./path-rules.js";
+import { checkPackageNames } from "./project-file.js";
+import type { Pin, Pins } from "./schemas/lockfile.js";
+
+export function parseLockfile(text: string): Pins {
+  return checkedPins(parseDocument("lockfile", text, lockfileName).packages, lockfileName);
+}
+
+/** The rules that a schema cannot state. A lockfile is untrusted: it comes with the repository. */
+export function checkedPins(packages: Record<string, Pin>, file: string): Pins {
+  const pins = new Map(Object.entries(packages));
+  checkPackageNames(pins, file);
+  for (const [name, pin] of pins) {
+    const problem = pinProblem(pin);
+    if (problem)
+      throw invalidFile(file, `: packages.${name}.${problem}`, "Restore the file from version control.");
+  }
+  return pins;
+}
+
+function pinProblem({ files, digest }: Pin): string | undefined {
+  const paths = files.map(({ path }) => path);
+  const breach = pathsProblem(paths);
+  if (breach) return `files: ${breach}`;
+  if (!paths.includes(skillFileName)) return `files must list ${skillFileName}`;
+  return digestOf(files) === digest ? undefined : "digest is not the digest of its files";
+}
+
+export function samePins(left: Pins, right: Pins): boolean {
+  return (
+    left.size === right.size && [...left].every(([name, pin]) => isDeepStrictEqual(pin, right.get(name)))
+  );
+}
+
+/** The same pins give the same bytes on every machine. A file takes one line, so diffs are short. */
+export function formatLockfile(pins: Pins): string {
+  const entries = sortedEntries(pins).map(
+    ([name, pin]) => `\n    ${JSON.stringify(name)}: ${formatPin(pin)}`,
+  );
+  const packages = entries.length === 0 ? "{}" : `{${entries.join(",")}\n  }`;
+  return `{\n  "lockfileVersion": ${formats.lockfile.version},\n  "packages": ${packages}\n}\n`;
+}
+
+/** The order in which a pin's fields are written, at any depth. */
+const fieldOrder = "request kind type source url ref path commit version digest renamed original hash".split(
+  " ",
+);
+
+function formatPin(pin: Pin): string {
+  const head = JSON.stringify(pin, fieldOrder, 2).slice(0, -"\n}".length);
+  const files = sortedFiles(pin.files).map(
+    ({ path, hash, mode }) => `    { "path": ${JSON.stringify(path)}, "hash": "${hash}", "mode": "${mode}" }`,
+  );
+  return `${head},\n  "files": [\n${files.join(",\n")}\n  ]\n}`.replaceAll("\n", "\n    ");
+}

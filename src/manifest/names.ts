@@ -1,0 +1,35 @@
+import { segmentProblem } from "./path-rules.js";
+
+export const projectFileName = "skillpm.json";
+export const lockfileName = "skillpm-lock.json";
+export const stateFolderName = ".skillpm";
+export const manifestFileName = "skillpm.package.json";
+export const skillFileName = "SKILL.md";
+
+const litterNames = new Set(["__pycache__", ".DS_Store", "node_modules"]);
+
+/** Whether a file or folder of this name is made by running a skill, and is nobody's work. */
+export function isLitter(name: string): boolean {
+  return litterNames.has(name);
+}
+
+export function holdsLitter(path: string): boolean {
+  return path.split("/").some(isLitter);
+}
+
+/** Turns a name as an author wrote it into a package name, which may still be unsafe. */
+export function normaliseName(written: string): string {
+  const name = written
+    .toLowerCase()
+    .normalize("NFC")
+    .replace(/[\s_]+/g, "-");
+  return /[^-](?:.*[^-])?/s.exec(name)?.[0] ?? "";
+}
+
+/** Why this cannot be a package's name, which is also its folder's. */
+export function nameProblem(name: string): string | undefined {
+  if (name.includes("/")) return "holds a slash";
+  if (name.startsWith(".")) return "starts with a dot, so agents would not see it";
+  if (name !== normaliseName(name)) return `is not in its plain form, "${normaliseName(name)}"`;
+  return segmentProblem(name);
+}

@@ -1,0 +1,35 @@
+import { parseDocument } from "./documents.js";
+import { invalidFile, refuseRepeatedKeys } from "./json.js";
+import { editJson } from "./json-edit.js";
+import { limits, overLimit } from "./limits.js";
+import { nameProblem, projectFileName } from "./names.js";
+import type { Project, Request } from "./schemas/project.js";
+
+export interface ProjectFile {
+  /** Null if there is no such file. */
+  text: string | null;
+  settings: Project;
+  requests: ReadonlyMap<string, Request>;
+}
+
+export function parseProjectFile(text: string | null): ProjectFile {
+  if (text === null) return { text, settings: {}, requests: new Map() };
+  const settings = parseDocument("project", text, projectFileName);
+  refuseRepeatedKeys(text, projectFileName);
+  const requests = new Map(Object.entries(settings.packages ?? {}));
+  checkPackageNames(requests, projectFileName);
+  return { text, settings, requests };
+}
+
+export function checkPackageNames(packages: ReadonlyMap<string, unknown>, file: string): void {
+  if (packages.size > limits.projectPackages) throw overLimit(file, `${limits.projectPackages} packages`);
+  for (const name of packages.keys()) {
+    const problem = nameProblem(name);
+    if (problem) throw invalidFile(file, `: the package name "${name}" ${problem}`);
+  }
+}
+
+/** Sets the given keys, or removes them where undefined, and keeps the rest as the user wrote it. */
+export function editProjectFile(file: ProjectFile, changes: Project): ProjectFile {
+  return parseProjectFile(editJson(file.text ?? "{}\n", { ...file.settings, ...changes }));
+}

@@ -1,0 +1,48 @@
+import { z } from "zod/v3";
+import { formats } from "../formats.js";
+import { count, digest, hash, text } from "./common.js";
+import { pin } from "./lockfile.js";
+
+export const content = z.discriminatedUnion("type", [
+  z.strictObject({
+    type: z.literal("folder"),
+    digest,
+    litter: z.array(text).optional().describe("Files that look like litter, but that the package ships."),
+  }),
+  z.strictObject({ type: z.literal("link"), target: text }),
+  z.strictObject({ type: z.literal("file"), hash }),
+]);
+
+export const generation = z
+  .strictObject({
+    generationVersion: z.literal(formats.generation.version),
+    number: count,
+    parent: count.nullable().describe("The generation that was active before it."),
+    time: text.describe("When it was made, in UTC."),
+    command: text.describe("The command that made it."),
+    baseline: z.boolean().describe("Whether its pins came from outside skillpm, as in a clone or a pull."),
+    filesOnly: z.boolean().describe("Whether it was made with `--files-only`."),
+    projectFile: z.string().nullable().describe("The text of `skillpm.json`."),
+    packages: z.record(pin).nullable().describe("The lockfile's pins; null if there was no lockfile."),
+    absent: z.array(text).describe("Pinned packages whose bytes were not at hand, and are not in the store."),
+    placed: z.record(content).describe("What skillpm put at each path."),
+    saved: z
+      .array(z.strictObject({ path: text, savedAs: text }))
+      .describe("The user's work that `--force` moved away to make it."),
+  })
+  .describe("One state of a scope: `.skillpm/generations/<number>.json`.");
+
+export const pointer = z
+  .strictObject({
+    pointerVersion: z.literal(formats.pointer.version),
+    generation: count.describe("The active generation."),
+    transaction: text.describe("The transaction that committed it."),
+    newest: count.describe("The highest committed generation."),
+    running: z.array(z.string()).describe("The declared consumers that were started."),
+    madeFolders: z.array(text).describe("Folders that skillpm made, and removes when they are empty."),
+  })
+  .describe("The commit point: `.skillpm/current.json`.");
+
+export type Content = z.infer<typeof content>;
+export type Generation = z.infer<typeof generation>;
+export type Pointer = z.infer<typeof pointer>;

@@ -1,0 +1,15 @@
+import type { z } from "zod/v3";
+import type { Format } from "../formats.js";
+import { generation, pointer } from "./generation.js";
+import { journal } from "./journal.js";
+import { lockfile } from "./lockfile.js";
+import { manifest } from "./manifest.js";
+import { project } from "./project.js";
+import { trust } from "./trust.js";
+
+export const schemas = { project, lockfile, manifest, generation, pointer, journal, trust } satisfies Record<
+  Format,
+  z.ZodTypeAny
+>;
+
+export type DocumentOf<F extends Format> = z.infer<(typeof schemas)[F]>;

@@ -1,0 +1,42 @@
+import { z } from "zod/v3";
+import { formats } from "../formats.js";
+import { count, digest, hash, text } from "./common.js";
+import { content } from "./generation.js";
+
+const step = z.strictObject({
+  path: text,
+  before: content.nullable().describe("What the path holds."),
+  after: content.nullable().describe("What it shall hold."),
+  work: text.describe(
+    "The folder, on the path's file system, where `new/<step>` waits and `old/<step>` goes.",
+  ),
+  save: z.boolean().describe("Whether what it holds is the user's work, to be kept in `saved/`."),
+});
+
+export const journal = z
+  .strictObject({
+    journalVersion: z.literal(formats.journal.version),
+    transaction: z.string().regex(/^[0-9a-zA-Z-]+$/),
+    state: z
+      .enum(["open", "prepared", "uncertain"])
+      .describe("`open` is running or was interrupted; `prepared` waits for `commit`."),
+    reason: z.string().optional().describe("Why it is uncertain."),
+    command: text,
+    filesOnly: z.boolean(),
+    from: count.nullable().describe("The generation that was active."),
+    to: count.describe("The generation that it commits."),
+    records: z
+      .array(z.strictObject({ number: count, hash }))
+      .describe("The generation records that it adds."),
+    archives: z.array(digest).describe("The archives that it adds to the store."),
+    basis: z.record(content.nullable()).describe("The project file and lockfile that it was planned from."),
+    folders: z.array(text).describe("The folders that the switch makes, outermost first."),
+    steps: z.array(step),
+    probes: z.array(text).describe("Files that must be readable afterwards, through each agent's own path."),
+    stopped: z.array(z.string()).describe("Consumers that must be started again if it is undone."),
+    started: z.array(z.string()).describe("Consumers that must be stopped if it is undone."),
+  })
+  .describe("The transaction in progress: `.skillpm/journal.json`.");
+
+export type Step = z.infer<typeof step>;
+export type Journal = z.infer<typeof journal>;

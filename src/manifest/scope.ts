@@ -1,0 +1,67 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { SkillpmError } from "../platform/errors.js";
+import { entryAt, ifExists, realPathOf } from "../platform/files.js";
+import { isWithin, toPosix, userConfigFolder } from "../platform/paths.js";
+import { findGitRoot } from "../platform/work-tree.js";
+import { projectFileName } from "./names.js";
+
+/** A project, or the user's own set of skills. */
+export interface Scope {
+  global: boolean;
+  /** The real folder that holds the project file, the lockfile and the state folder. */
+  root: string;
+  /** What relative paths on the command line start from. */
+  cwd: string;
+}
+
+/** `here` makes the current folder the root, whatever lies above it. */
+export function findScope(
+  options: { cwd?: string | undefined; global?: boolean | undefined },
+  here = false,
+): Scope {
+  const given = resolve(options.cwd ?? ".");
+  if (!ifExists(() => statSync(given))?.isDirectory()) {
+    throw new SkillpmError("usage", `${given} is not a folder.`, "Give -C a folder that exists.");
+  }
+  const cwd = realPathOf(given);
+  if (options.global) return { global: true, root: realPathOf(userConfigFolder()), cwd };
+  const home = realPathOf(homedir());
+  if (cwd === home) {
+    const hint = "Add -g to manage your own skills, or go to a project's folder.";
+    throw new SkillpmError("no-project", "The home folder cannot be a project.", hint);
+  }
+  return { global: false, root: here ? cwd : findRoot(cwd, home), cwd };
+}
+
+function findRoot(cwd: string, home: string): string {
+  const gitRoot = findGitRoot(cwd);
+  // A home folder that is a dotfiles repository does not make everything below it one project.
+  for (let folder = cwd; folder !== home; folder = dirname(folder)) {
+    if (folder === gitRoot || entryAt(join(folder, projectFileName))) return folder;
+    if (dirname(folder) === folder) break;
+  }
+  return cwd;
+}
+
+/** A path as records and messages give it: relative if it is in the scope, so that a project can move. */
+export function scopePath(scope: Scope, path: string): string {
+  return toPosix(isWithin(scope.root, path) ? relative(scope.root, path) || "." : path);
+}
+
+export function diskPath(scope: Scope, path: string): string {
+  return resolve(scope.root, path);
+}
+
+/** A folder that agents read skills from. Its paths are scope paths. */
+export interface SkillsRoot {
+  /** Where it really is. */
+  path: string;
+  /** The agents' own paths to it, which may pass through links. */
+  via: string[];
+  /** The relative way to the root that holds the real folders; undefined for that root itself. */
+  toReal: string | undefined;
+  /** Whether it holds links to the real folders rather than copies. */
+  links: boolean;
+}

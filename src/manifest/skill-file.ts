@@ -1,0 +1,85 @@
+import { parse } from "yaml";
+import { messageOf } from "../platform/errors.js";
+import { findFrontmatter } from "./frontmatter.js";
+import { isRecord } from "./json.js";
+
+export interface SkillFile {
+  name: string | undefined;
+  description: string | undefined;
+  version: string | undefined;
+  /** The names of all its top-level fields. */
+  fields: string[];
+  hasByteOrderMark: boolean;
+  /** Entries that are not valid YAML, and were read as plain text. */
+  repairs: { field: string; line: number }[];
+}
+
+export interface Unreadable {
+  /** Follows the file's name in a message. */
+  problem: string;
+}
+
+/** Reads SKILL.md as leniently as agents do. Only the head of the file is needed. */
+export function parseSkillFile(bytes: Buffer): SkillFile | Unreadable {
+  const fences = findFrontmatter(bytes);
+  if ("problem" in fences) return { problem: ` ${fences.problem}` };
+  const yaml = bytes.toString("utf8", fences.start, fences.end).replace(/\r\n?/g, "\n");
+  const firstLine = bytes.toString("latin1", 0, fences.start).split(/\r\n?|\n/).length;
+  const whole = parseMapping(yaml);
+  const read = typeof whole === "string" ? readEntryByEntry(yaml, firstLine) : { values: whole, repairs: [] };
+  if ("problem" in read) return read;
+  const { name, description, version, metadata } = read.values;
+  return {
+    name: textOf(name),
+    description: textOf(description),
+    version: textOf(version) ?? (isRecord(metadata) ? textOf(metadata.version) : undefined),
+    fields: Object.keys(read.values),
+    hasByteOrderMark: bytes[0] === 0xef,
+    repairs: read.repairs,
+  };
+}
+
+/** The mapping, or the parser's complaint. The failsafe schema keeps `1.10` as it was typed. */
+function parseMapping(yaml: string): Record<string, unknown> | string {
+  try {
+    const options = {
+      schema: "failsafe",
+      uniqueKeys: false,
+      prettyErrors: false,
+      logLevel: "error",
+    } as const;
+    const value: unknown = parse(yaml, options) ?? {};
+    return isRecord(value) ? value : "expected `field: value`";
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** People write `description: Use when: x`. Such an entry is taken as text, and the rest as YAML. */
+function readEntryByEntry(
+  yaml: string,
+  firstLine: number,
+): { values: Record<string, unknown>; repairs: SkillFile["repairs"] } | Unreadable {
+  const values: [string, unknown][] = [];
+  const repairs: SkillFile["repairs"] = [];
+  let line = firstLine;
+  for (const entry of yaml.split(/^(?=[^\s#-])/m)) {
+    const parsed = parseMapping(entry);
+    if (typeof parsed === "string") {
+      const [, field, value = ""] = /^([\w-]+):\s(.*)$/s.exec(entry) ?? [];
+      // An unclosed quote or bracket leaves no way to tell what the author meant, and these two matter.
+      const ambiguous = (field === "name" || field === "description") && /^["'[{|>]/.test(value.trim());
+      if (field === undefined || ambiguous) return { problem: `:${line}: is not valid YAML (${parsed})` };
+      values.push([field, value.replace(/\s+/g, " ")]);
+      repairs.push({ field, line });
+    } else {
+      for (const pair of Object.entries(parsed)) values.push(pair);
+    }
+    line += entry.split("\n").length - 1;
+  }
+  return { values: Object.fromEntries(values), repairs };
+}
+
+function textOf(value: unknown): string | undefined {
+  return (typeof value === "string" && value.trim()) || undefined;
+}

@@ -1,0 +1,7 @@
+// The build compiles validators.js from schemas/.
+import type { ValidateFunction } from "ajv";
+import type { Format } from "./formats.js";
+import type { DocumentOf } from "./schemas/index.js";
+
+declare const validators: { [F in Format]: ValidateFunction<DocumentOf<F>> };
+export default validators;

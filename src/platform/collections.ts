@@ -1,0 +1,43 @@
+import pLimit from "p-limit";
+
+/** Orders by UTF-8 bytes, as git does, so that no result depends on a locale. */
+export function byBytes(left: string, right: string): number {
+  // UTF-16 order is the same except where a surrogate meets a higher code unit.
+  if (/[\ud800-\udfff]/.test(left + right)) return Buffer.compare(Buffer.from(left), Buffer.from(right));
+  return left < right ? -1 : left > right ? 1 : 0;
+}
+
+export function sortedEntries<T>(map: ReadonlyMap<string, T>): [string, T][] {
+  return [...map].toSorted(([left], [right]) => byBytes(left, right));
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Lets every task end before it throws, so that none is still writing while the caller cleans up. */
+export async function mapConcurrently<T, R>(
+  items: Iterable<T>,
+  concurrency: number,
+  task: (item: T) => Promise<R>,
+): Promise<R[]> {
+  const limit = pLimit(concurrency);
+  const results = await Promise.allSettled([...items].map((item) => limit(task, item)));
+  return results.map((result) => {
+    if (result.status === "rejected") throw result.reason;
+    return result.value;
+  });
+}
+
+/** For a lookup that the caller's own logic guarantees. */
+export function present<T>(value: T | undefined | null): T {
+  if (value === undefined || value === null) throw new Error("A value that must exist is missing.");
+  return value;
+}

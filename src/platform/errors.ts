@@ -1,0 +1,83 @@
+import { redact } from "./secrets.js";
+
+/** Every error code, with the meaning that docs/errors.md shows. A released code keeps its meaning. */
+export const errorCodes = {
+  usage: "The command line, or a library call's options, make no sense.",
+  "choice-needed": "The source holds several skills and none was chosen.",
+  "no-project": "There is no project here, or the folder cannot be one.",
+  "unknown-agent": "An agent id is not in the table, or that agent has no folder in this scope.",
+  "unknown-package": "No installed package has that name.",
+  "unknown-generation": "No kept generation has that number, or there is none to go back to.",
+  "invalid-file": "A JSON file is unreadable or breaks its schema.",
+  "newer-format": "A file was written by a newer skillpm.",
+  "lock-mismatch": "`skillpm.json` and `skillpm-lock.json` disagree.",
+  "project-changed": "The project was changed from outside, so going on would lose that change.",
+  "invalid-source": "The source is not written in a form that skillpm reads.",
+  "source-unavailable": "The source could not be reached or read.",
+  "ref-not-found": "The repository has no such branch, tag or commit.",
+  "git-missing": "`git` is not on the PATH.",
+  offline: "`--offline` was given and the cache lacks what is needed.",
+  "skill-not-found": "The source has no such skill.",
+  "invalid-skill": "A chosen skill's SKILL.md cannot be read, or gives no usable name.",
+  "unsafe-path": "A path breaks the path rules, or leads where skillpm may not write.",
+  "limit-exceeded": "A package, file or project is over a stated limit.",
+  "name-conflict": "Two different packages want one name.",
+  "requirement-unproven": "A package declares a need that skillpm cannot prove is met.",
+  "digest-mismatch": "The bytes are not the ones that were pinned.",
+  "update-blocked": "Some packages could not be checked or updated, so none was.",
+  "local-changes": "The change would replace or delete your own files.",
+  "source-overlap": "The change would replace a folder that is a local source.",
+  "state-committed": "`.skillpm/` came with the repository, or holds links.",
+  "store-damaged": "An archive in `.skillpm/store` is missing or damaged.",
+  locked: "Another process holds the lock.",
+  untrusted: "The project wants to run commands or write outside itself, and is not trusted.",
+  "consumer-failed": "A consumer vetoed the change, or failed to stop or start.",
+  "change-pending": "A prepared change waits for `commit` or `abort`.",
+  "nothing-pending": "There is no prepared change.",
+  interrupted: "The command was cancelled, and what it had begun was undone.",
+  io: "The operating system refused a file operation.",
+  uncertain: "A change could not be proved undone; `recover` is needed.",
+  internal: "A bug in skillpm.",
+} as const;
+
+export type ErrorCode = keyof typeof errorCodes;
+
+/** A failure that the user can act on: what went wrong, and the next step. */
+export class SkillpmError extends Error {
+  override readonly name = "SkillpmError";
+  readonly code: ErrorCode;
+  readonly hint: string;
+
+  constructor(code: ErrorCode, message: string, hint: string, cause?: unknown) {
+    super(redact(message), { cause });
+    this.code = code;
+    this.hint = redact(hint);
+  }
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Gives system errors a code and a next step. Programmer mistakes stay as they are. */
+export function explain(error: unknown): unknown {
+  if (!(error instanceof Error) || !("syscall" in error)) return error;
+  const hint = hasCode(error, "ENOSPC", "EDQUOT")
+    ? "Free some disk space, then run the command again."
+    : "Check that path's permissions and that no other program holds it, then run the command again.";
+  return new SkillpmError("io", error.message, hint, error);
+}
+
+/** An indented list for a message. Each item is others' text, so it cannot add lines of its own. */
+export function listed(items: readonly string[]): string {
+  return items.map((item) => `\n  ${item.replaceAll("\n", "\\n")}`).join("");
+}
+
+/** Others' text as one word of a command line that a hint offers. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-][\w@%+=:,./#-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

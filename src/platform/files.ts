@@ -1,0 +1,139 @@
+import { randomUUID } from "node:crypto";
+import {
+  closeSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { open } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { mapConcurrently } from "./collections.js";
+import { hasCode } from "./errors.js";
+import { isWindows } from "./paths.js";
+
+/** Only "not there" becomes undefined; unreadable is never mistaken for absent. */
+export function ifExists<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+export function entryAt(path: string): Stats | undefined {
+  return ifExists(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+export function namesIn(folder: string): string[] {
+  return ifExists(() => readdirSync(folder)) ?? [];
+}
+
+/** Where a path really leads, even if its end, or the target of a link on the way, does not exist yet. */
+export function realPathOf(path: string): string {
+  const real = ifExists(() => realpathSync.native(path));
+  if (real !== undefined) return real;
+  const parent = realPathOf(dirname(path));
+  const here = join(parent, basename(path));
+  return entryAt(here)?.isSymbolicLink() ? realPathOf(resolve(parent, readlinkSync(here))) : here;
+}
+
+/** The folders that must be made for `folder` to exist, outermost first. */
+export function missingFolders(folder: string): string[] {
+  return entryAt(folder) ? [] : [...missingFolders(dirname(folder)), folder];
+}
+
+const chunkBuffer = Buffer.allocUnsafeSlow(256 * 1024);
+
+/** Each chunk is valid only during its call: one buffer serves every read. */
+export function readChunks(
+  path: string,
+  onChunk: (chunk: Buffer) => unknown,
+  { start = 0, length = Number.POSITIVE_INFINITY } = {},
+): void {
+  // Opening a pipe would otherwise wait for a writer.
+  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    for (let done = 0; done < length; ) {
+      const count = readSync(file, chunkBuffer, 0, Math.min(chunkBuffer.length, length - done), start + done);
+      if (count === 0) return;
+      onChunk(chunkBuffer.subarray(0, count));
+      done += count;
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+export function readBytes(path: string, extent: { start?: number; length: number }): Buffer {
+  const chunks: Buffer[] = [];
+  readChunks(path, (chunk) => chunks.push(Buffer.from(chunk)), extent);
+  return Buffer.concat(chunks);
+}
+
+const renameDelaysMs = [10, 20, 40, 80, 160, 320, 640];
+
+/** Renames, riding out the moments in which a virus scanner or indexer holds a path. */
+export function move(from: string, to: string): void {
+  for (const delay of renameDelaysMs) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      if (!hasCode(error, "EPERM", "EBUSY", ...(isWindows ? ["EACCES"] : []))) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, delay);
+    }
+  }
+  renameSync(from, to);
+}
+
+export function makeFolder(path: string): void {
+  mkdirSync(path, { recursive: true });
+}
+
+export function removeTree(path: string): void {
+  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+export function removeIfEmpty(folder: string): void {
+  try {
+    rmdirSync(folder);
+  } catch (error) {
+    if (!hasCode(error, "ENOENT", "ENOTDIR", "ENOTEMPTY", "EEXIST")) throw error;
+  }
+}
+
+/** Makes files' bytes and folders' entries survive a power cut. */
+export async function flush(paths: Iterable<string>): Promise<void> {
+  await mapConcurrently(new Set(paths), 32, async (path) => {
+    // Windows cannot open a folder, and flushes only what is open for writing.
+    if (isWindows && entryAt(path)?.isDirectory()) return;
+    const handle = await open(path, isWindows ? "r+" : "r");
+    try {
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+  });
+}
+
+/**
+ * Replaces a file by one rename of flushed bytes. A crash leaves the old file or the new one, and
+ * perhaps a stray file in `scratchFolder`. The caller flushes the file's folder.
+ */
+export async function replaceFile(path: string, text: string, scratchFolder: string): Promise<void> {
+  const scratch = join(scratchFolder, `${randomUUID()}.tmp`);
+  makeFolder(scratchFolder);
+  writeFileSync(scratch, text);
+  await flush([scratch]);
+  move(scratch, path);
+}

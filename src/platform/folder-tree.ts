@@ -1,0 +1,79 @@
+import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, relative } from "node:path";
+import { checkpoint } from "./context.js";
+import { hasCode } from "./errors.js";
+import { entryAt, readChunks, realPathOf } from "./files.js";
+import { isWithin, toPosix } from "./paths.js";
+import type { EntryType, Tree } from "./tree.js";
+
+/** Lists a folder without following links. What `skip` accepts is neither listed nor entered. */
+export function walkFolder(
+  root: string,
+  skip: (path: string, name: string) => boolean = () => false,
+): { entries: Map<string, EntryType>; folders: string[] } {
+  const entries = new Map<string, EntryType>();
+  const folders = [""];
+  for (const folder of folders) {
+    let children: Dirent[] = [];
+    try {
+      children = readdirSync(join(root, folder), { withFileTypes: true });
+    } catch (error) {
+      // ENOENT is also what a name that is not UTF-8 gives.
+      if (folder === "" || !hasCode(error, "EACCES", "EPERM", "ENOENT", "ENAMETOOLONG")) throw error;
+      entries.set(folder, "unreadable");
+    }
+    for (const child of children) {
+      const path = folder === "" ? child.name : `${folder}/${child.name}`;
+      if (skip(path, child.name)) continue;
+      if (child.isDirectory()) folders.push(path);
+      else entries.set(path, child.isFile() ? "file" : child.isSymbolicLink() ? "link" : "special");
+    }
+  }
+  return { entries, folders };
+}
+
+/** A tree over `entries` of a real folder. */
+export function folderTree(
+  root: string,
+  entries: ReadonlyMap<string, EntryType>,
+  signal?: AbortSignal,
+): Tree {
+  return {
+    entries,
+    describe: async (paths) =>
+      paths.map((path) => {
+        const { size, mode } = lstatSync(join(root, path));
+        return { size, executable: isExecutable(mode) };
+      }),
+    async read(paths, open) {
+      for (const [index, path] of paths.entries()) {
+        if (index % 64 === 63) await checkpoint(signal);
+        const sink = open(index);
+        if (entries.get(path) === "link") sink.write(Buffer.from(linkTarget(root, join(root, path))));
+        else readChunks(join(root, path), (chunk) => sink.write(chunk));
+        sink.end();
+      }
+    },
+  };
+}
+
+/** As in git, the owner's bit decides, so that no umask matters. */
+export function isExecutable(mode: number): boolean {
+  return (mode & 0o100) !== 0;
+}
+
+/** An absolute link that stays inside the folder is as good as a relative one. */
+function linkTarget(root: string, link: string): string {
+  const target = readlinkSync(link);
+  const real = isAbsolute(target) ? realPathOf(target) : undefined;
+  return toPosix(real !== undefined && isWithin(root, real) ? relative(dirname(link), real) || "." : target);
+}
+
+/** Every regular file and folder at or below a path: flushing these makes all of it durable. */
+export function flushablePaths(path: string): string[] {
+  const stats = entryAt(path);
+  if (!stats?.isDirectory()) return stats?.isFile() ? [path] : [];
+  const { entries, folders } = walkFolder(path);
+  const files = [...entries].filter(([, type]) => type === "file").map(([file]) => file);
+  return [...files, ...folders].map((below) => join(path, below));
+}

@@ -1,0 +1,65 @@
+import { devNull } from "node:os";
+import { type ChildOptions, runChild } from "./child-process.js";
+import { hasCode, SkillpmError } from "./errors.js";
+
+export interface GitOptions extends Omit<ChildOptions, "env" | "outputFile"> {
+  env?: NodeJS.ProcessEnv;
+  /** Settings for this one call. They go on the command line, so they hold no secrets. */
+  config?: readonly (readonly [string, string])[];
+}
+
+export interface GitResult {
+  exitCode: number | null;
+  /** Empty when `onStdout` took it. */
+  stdout: string;
+  /** Git's own words for a failure, without progress lines; undefined on success. */
+  failure: string | undefined;
+}
+
+/** Set when skillpm runs from a git hook; they would point our calls at that hook's repository. */
+const repositoryVariables =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)$/;
+
+const fixedConfig = [
+  ["core.hooksPath", devNull],
+  ["core.fsmonitor", "false"],
+  ["protocol.ext.allow", "never"],
+] as const;
+
+const progressLine = /^(remote: )?(\w+ (objects|deltas):|Total \d)/;
+
+/** Runs the system's git, so that the user's credentials, SSH set-up and proxies apply. */
+export async function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
+  const config = [...fixedConfig, ...(options.config ?? [])].flatMap(([key, value]) => [
+    "-c",
+    `${key}=${value}`,
+  ]);
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !repositoryVariables.test(name))),
+    ...(options.interactive ? {} : { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never" }),
+    // Some failures are told apart by their wording.
+    LC_ALL: "C",
+    GIT_NO_REPLACE_OBJECTS: "1",
+    ...options.env,
+  };
+  const chunks: Buffer[] = [];
+  let stderr = "";
+  try {
+    const { failure, exitCode } = await runChild(["git", ...config, ...args], {
+      ...options,
+      env,
+      onStdout: options.onStdout ?? ((chunk) => chunks.push(chunk)),
+      onStderr(text) {
+        stderr = (stderr + text).slice(-8192);
+        const latest = text.split(/[\r\n]/).findLast((line) => progressLine.test(line));
+        if (latest) options.onStderr?.(latest.replace("remote: ", "").trim());
+      },
+    });
+    const said = stderr.split(/[\r\n]/).filter((line) => line.trim() && !progressLine.test(line));
+    if (exitCode === null || said.length === 0) said.push(`git ${failure}`);
+    return { exitCode, stdout: Buffer.concat(chunks).toString(), failure: failure && said.join("\n") };
+  } catch (error) {
+    if (!hasCode(error, "ENOENT") || !String(error).includes("spawn")) throw error;
+    throw new SkillpmError("git-missing", "git is not on the PATH.", "Install git 2.30 or later.", error);
+  }
+}

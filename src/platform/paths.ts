@@ -1,0 +1,28 @@
+import { homedir } from "node:os";
+import { join, resolve, sep } from "node:path";
+
+export const isWindows = process.platform === "win32";
+
+export function toPosix(path: string): string {
+  return path.split(sep).join("/");
+}
+
+/** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+export function configHome(): string {
+  return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+}
+
+/** Holds the global scope's files and the user's trust decisions. */
+export function userConfigFolder(): string {
+  return resolve(process.env.SKILLPM_HOME || join(configHome(), "skillpm"));
+}
+
+/** Holds downloads only, so it is always safe to delete. */
+export function cacheFolder(): string {
+  if (process.env.SKILLPM_HOME) return resolve(process.env.SKILLPM_HOME, "cache");
+  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "skillpm");
+}
