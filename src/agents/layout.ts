@@ -1,0 +1,74 @@
+import { join, relative } from "node:path";
+import { stateFolderName } from "../manifest/names.js";
+import { type Scope, type SkillsRoot, scopePath } from "../manifest/scope.js";
+import { groupBy, present } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { entryAt, realPathOf } from "../platform/files.js";
+import { isWindows, isWithin, toPosix } from "../platform/paths.js";
+import { locate, skillsFolderOf } from "./places.js";
+import { type Agent, agents, sharedFolder, sharedUserFolder } from "./table.js";
+
+/** The folders that the chosen agents read, merged by real path. The first holds the real skill folders. */
+export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean): SkillsRoot[] {
+  const shared = sharedFolderOf(scope);
+  const usesShared = chosen.some(({ project }) => project === sharedFolder);
+  const folders = chosen
+    .filter(({ readsShared }) => !(usesShared && readsShared))
+    .map((agent) => present(skillsFolderOf(agent, scope)));
+  const roots = groupBy(new Set(usesShared ? [shared, ...folders] : folders), realPathOf);
+  const paths = [...roots.keys()];
+  return [...roots].map(([path, via], index) => {
+    const problem = rootProblem(scope, path, paths);
+    if (problem) {
+      const message = `The skills folder ${scopePath(scope, via[0])} ${problem}.`;
+      throw new SkillpmError(
+        "unsafe-path",
+        message,
+        "Make it a plain folder, or a link to a folder of its own.",
+      );
+    }
+    return {
+      path: scopePath(scope, path),
+      via: via.map((folder) => scopePath(scope, folder)),
+      toReal: index === 0 ? undefined : toPosix(relative(path, present(paths[0]))),
+      links: index > 0 && !copy && !isWindows,
+    };
+  });
+}
+
+/** Whether an agent, chosen or not, reads one of these roots. */
+export function isServed(scope: Scope, agent: Agent, roots: readonly SkillsRoot[]): boolean {
+  const read = [present(skillsFolderOf(agent, scope)), ...(agent.readsShared ? [sharedFolderOf(scope)] : [])];
+  return read.some((folder) => roots.some(({ path }) => path === scopePath(scope, realPathOf(folder))));
+}
+
+function sharedFolderOf(scope: Scope): string {
+  return scope.global ? present(locate(sharedUserFolder, scope)) : join(scope.root, sharedFolder);
+}
+
+/** Whether some agent, chosen or not, reads this real folder. */
+export function isSkillsRoot(scope: Scope, path: string): boolean {
+  const isRead = agents.some((agent) => {
+    const folder = skillsFolderOf(agent, scope);
+    return folder !== undefined && realPathOf(folder) === path;
+  });
+  return isRead && rootProblem(scope, path, []) === undefined;
+}
+
+/** Links among the agents' folders come with the repository, so they may be hostile. */
+function rootProblem(scope: Scope, path: string, others: readonly string[]): string | undefined {
+  const leads = `leads to ${scopePath(scope, path)}`;
+  if (isWithin(path, scope.root)) return `${leads}, which holds the project`;
+  if (isReserved(scope, path)) return `${leads}, where skillpm may not put skills`;
+  if (others.some((other) => other !== path && isWithin(other, path)))
+    return `${leads}, inside another skills folder`;
+  if (entryAt(path)?.isDirectory() === false) {
+    return "is a file (git writes links as files where core.symlinks is false)";
+  }
+  return undefined;
+}
+
+export function isReserved(scope: Scope, path: string): boolean {
+  const segments = scopePath(scope, path).toLowerCase().split("/");
+  return segments.includes(".git") || segments.includes(stateFolderName);
+}

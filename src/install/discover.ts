@@ -1,0 +1,98 @@
+import { posix } from "node:path";
+import { developersFolders } from "../agents/table.js";
+import { skillHeadBytes } from "../manifest/frontmatter.js";
+import { holdsLitter, nameProblem, normaliseName, skillFileName } from "../manifest/names.js";
+import { parseSkillFile, type SkillFile, type Unreadable } from "../manifest/skill-file.js";
+import { byBytes, present } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { readHeads } from "../platform/tree.js";
+import type { Source } from "./sources/open.js";
+import type { TreeIndex } from "./tree-index.js";
+
+/** A folder with a SKILL.md. */
+export interface Offer {
+  name: string;
+  path: string;
+  description: string | undefined;
+  version: string | undefined;
+  /** `aside` is the source's root or one of its own agent folders; `nested` is part of another skill. */
+  standing: "plain" | "aside" | "nested";
+  /** Why it cannot be installed. */
+  problem: string | undefined;
+  /** Why it cannot be installed under its own name. */
+  nameProblem: string | undefined;
+}
+
+/** Every skill at or below the source's path, broken ones too. Downloads their SKILL.md and nothing else. */
+export async function discover(source: Source): Promise<Offer[]> {
+  const index = await source.index();
+  const base = await index.follow(source.spec.path ?? ".");
+  if ("problem" in base) throw notFound(source, `: "${source.spec.path}" ${base.problem}`);
+  const paths = index.under(base.path).filter((path) => /(^|\/)skill\.md$/i.test(path) && !holdsLitter(path));
+  const folders = paths
+    .filter((path) => posix.basename(path) === skillFileName)
+    .map((path) => posix.dirname(path));
+  if (folders.length === 0) {
+    throw notFound(
+      source,
+      paths[0] ? `: agents read only ${skillFileName}, in capitals, and not ${paths[0]}` : "",
+    );
+  }
+  const skills = await readSkillFiles(index, folders);
+  const all = new Set(folders);
+  const offers = folders.map((path): Offer => {
+    const read = present(skills.get(path));
+    const skill = "problem" in read ? undefined : read;
+    const file = posix.join(path, skillFileName);
+    const name =
+      normaliseName(skill?.name ?? "") ||
+      normaliseName(path === "." ? source.folderName : posix.basename(path));
+    const unsafe = nameProblem(name);
+    return {
+      name,
+      path,
+      description: skill?.description,
+      version: skill?.version,
+      standing: standingOf(path, base.path, all),
+      problem: "problem" in read ? file + read.problem : undefined,
+      nameProblem: unsafe && `${file}: the name "${name}" ${unsafe}`,
+    };
+  });
+  return offers.toSorted((left, right) => byBytes(left.name, right.name) || byBytes(left.path, right.path));
+}
+
+async function readSkillFiles(
+  index: TreeIndex,
+  folders: string[],
+): Promise<Map<string, SkillFile | Unreadable>> {
+  const skills = new Map<string, SkillFile | Unreadable>();
+  const readable: { folder: string; from: string }[] = [];
+  for (const folder of folders) {
+    const end = await index.follow(posix.join(folder, skillFileName));
+    if ("problem" in end) skills.set(folder, { problem: ` is a link that ${end.problem}` });
+    else if (index.tree.entries.get(end.path) !== "file")
+      skills.set(folder, { problem: " is not a regular file" });
+    else readable.push({ folder, from: end.path });
+  }
+  const paths = readable.map(({ from }) => from);
+  await readHeads(index.tree, paths, skillHeadBytes, (at, head) => {
+    skills.set(present(readable[at]).folder, parseSkillFile(head));
+  });
+  return skills;
+}
+
+function standingOf(path: string, base: string, folders: ReadonlySet<string>): Offer["standing"] {
+  for (let parent = posix.dirname(path); parent !== "." && parent !== "/"; parent = posix.dirname(parent)) {
+    if (folders.has(parent)) return "nested";
+  }
+  const within = base === "." ? path : path.slice(base.length + 1);
+  return path === "." || developersFolders.some((folder) => within.startsWith(`${folder}/`))
+    ? "aside"
+    : "plain";
+}
+
+function notFound({ spec }: Source, cause: string): SkillpmError {
+  const place = spec.path && spec.path !== "." ? `${spec.path} in ${spec.source}` : spec.source;
+  const hint = `A skill is a folder with a ${skillFileName}. Check the source, its ref and the path.`;
+  return new SkillpmError("skill-not-found", `No skill is in ${place}${cause}.`, hint);
+}

@@ -1,0 +1,82 @@
+import { posix } from "node:path";
+import { normaliseName } from "../manifest/names.js";
+import { groupBy } from "../platform/collections.js";
+import { listed, SkillpmError, shellWord } from "../platform/errors.js";
+import type { Offer } from "./discover.js";
+import type { Source } from "./sources/open.js";
+import { joinPaths } from "./sources/spec.js";
+import { digestInSource } from "./stage.js";
+
+/** What a name or path picks: by name first, as that is what agents show. */
+export function matchOffers(
+  offers: readonly Offer[],
+  selectors: readonly string[],
+  base = ".",
+): Map<string, Offer[]> {
+  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const byName = groupBy(listable, ({ name }) => name);
+  const byPath = groupBy(offers, ({ path }) => path);
+  const byFolder = groupBy(listable, ({ path }) => normaliseName(posix.basename(path)));
+  const match = (selector: string): Offer[] | undefined =>
+    byName.get(normaliseName(selector)) ??
+    byPath.get(joinPaths(selector) ?? "") ??
+    byPath.get(joinPaths(base, selector) ?? "") ??
+    byFolder.get(normaliseName(selector));
+  return new Map(selectors.map((selector) => [selector, match(selector) ?? []]));
+}
+
+/** As matchOffers, and a path also stands for everything below it. */
+export function matchExclusions(
+  offers: readonly Offer[],
+  selectors: readonly string[],
+  base = ".",
+): Map<string, Offer[]> {
+  const matches = matchOffers(offers, selectors, base);
+  for (const [selector, matched] of matches) {
+    if (matched.length > 0) continue;
+    const prefixes = [`${joinPaths(selector)}/`, `${joinPaths(base, selector)}/`];
+    matches.set(
+      selector,
+      offers.filter(({ path }) => prefixes.some((prefix) => path.startsWith(prefix))),
+    );
+  }
+  return matches;
+}
+
+/** What `--all` means. */
+export function allOffers(offers: readonly Offer[]): Offer[] {
+  const plain = offers.filter(({ standing }) => standing === "plain");
+  return plain.length > 0 ? plain : offers.filter(({ standing }) => standing === "aside");
+}
+
+/** One offer a name: identical trees count once, and different ones are an error. */
+export async function withoutNamesakes(source: Source, offers: readonly Offer[]): Promise<Offer[]> {
+  const groups = [...groupBy(new Set(offers), ({ name }) => name).values()];
+  const contested = groups.filter((group) => group.length > 1);
+  const digests = await digestInSource(await source.index(), contested.flat());
+  const clashes = contested.filter((group) => new Set(group.map((offer) => digests.get(offer))).size > 1);
+  if (clashes.length > 0) {
+    const lines = clashes.map((group) => `${group[0].name}: ${group.map(({ path }) => path).join(", ")}`);
+    const later = clashes.flatMap((group) => group.slice(1).map(({ path }) => shellWord(path)));
+    throw new SkillpmError(
+      "name-conflict",
+      `${source.spec.source} has different skills of one name:${listed(lines)}`,
+      `Select one by its path with -s, or keep the first of each with: --exclude ${later.join(" ")}`,
+    );
+  }
+  return groups.map((group) => group.find(({ standing }) => standing === "plain") ?? group[0]);
+}
+
+/** `renamed` says that `--as` replaces the skill's own name. */
+export function refuseBroken(source: Source, offers: readonly Offer[], renamed: boolean): void {
+  const problemOf = (offer: Offer) => offer.problem ?? (renamed ? undefined : offer.nameProblem);
+  const broken = offers.filter(problemOf);
+  if (broken.length === 0) return;
+  const rename = broken.some(({ problem }) => !problem) ? " A bad name can be replaced with --as." : "";
+  const exclude = `leave it out with: --exclude ${broken.map(({ path }) => shellWord(path)).join(" ")}`;
+  throw new SkillpmError(
+    "invalid-skill",
+    `Cannot install from ${source.spec.source}:${listed(broken.flatMap((offer) => problemOf(offer) ?? []))}`,
+    `${rename} Correct the skill at its source${offers.length > broken.length ? `, or ${exclude}` : "."}`.trim(),
+  );
+}

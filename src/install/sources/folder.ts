@@ -1,0 +1,48 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { isLitter, stateFolderName } from "../../manifest/names.js";
+import type { Scope } from "../../manifest/scope.js";
+import { SkillpmError, shellWord } from "../../platform/errors.js";
+import { entryAt, ifExists, realPathOf } from "../../platform/files.js";
+import { folderTree, walkFolder } from "../../platform/folder-tree.js";
+import { cacheFolder, toPosix } from "../../platform/paths.js";
+import type { Tree } from "../../platform/tree.js";
+
+/** The real folder that a written path names, from `base`. */
+export function folderAt(base: string, written: string): string {
+  return realPathOf(resolve(base, written.replace(/^~(?=$|[/\\])/, () => homedir()).replaceAll("\\", "/")));
+}
+
+/** A folder as the project file records it: relative, so that it works in any clone. */
+export function recordedFolder(scope: Scope, folder: string): string {
+  const path = toPosix(relative(scope.root, folder));
+  return path === "" ? "." : isAbsolute(path) || /^\.\.($|\/)/.test(path) ? path : `./${path}`;
+}
+
+/**
+ * `outputs` are what skillpm itself writes. A source that holds the project must not hold them, or
+ * every install would change its own input.
+ */
+export function openFolder(
+  folder: string,
+  outputs: ReadonlySet<string>,
+  signal: AbortSignal | undefined,
+): Tree {
+  const stats = ifExists(() => statSync(folder));
+  if (!stats?.isDirectory()) {
+    const message = `The source ${folder} ${stats ? "is not a folder" : "does not exist"}.`;
+    throw new SkillpmError("source-unavailable", message, "Give the folder that holds the skill.");
+  }
+  if (["HEAD", "objects", "refs"].every((name) => entryAt(join(folder, name)))) {
+    const hint = `To read its commits, write ${shellWord(`file://${toPosix(folder)}`)}`;
+    throw new SkillpmError("invalid-source", `${folder} is a bare git repository.`, hint);
+  }
+  const cache = realPathOf(cacheFolder());
+  const { entries } = walkFolder(folder, (path, name) => {
+    if (name === ".git" || name === stateFolderName || isLitter(name)) return true;
+    const full = join(folder, path);
+    return full === cache || outputs.has(full);
+  });
+  return folderTree(folder, entries, signal);
+}

@@ -1,0 +1,89 @@
+import { SkillpmError } from "../../platform/errors.js";
+import { entryAt } from "../../platform/files.js";
+import { sha256 } from "../../platform/hash.js";
+import { type CachedRepository, fromRemote, inCache, unavailable } from "./git-cache.js";
+import { checkedRef } from "./spec.js";
+
+export const fetchArguments = [
+  "fetch",
+  "--progress",
+  "--no-tags",
+  "--no-write-fetch-head",
+  "--recurse-submodules=no",
+  "--filter=blob:none",
+];
+
+const unknownToServer = /couldn't find remote ref|not our ref|unadvertised object|no such remote ref/i;
+
+/** The commit that a ref names now, with its trees in the cache. No ref means the default branch. */
+export async function resolveRef(repository: CachedRepository, ref: string | undefined): Promise<string> {
+  const wanted = ref ?? "HEAD";
+  const isHex = /^[0-9a-f]{4,40}$/i.test(wanted);
+  const isCommit = isHex && wanted.length === 40;
+  const local = `refs/skillpm/${sha256(wanted)}`;
+  if (isCommit || repository.context.offline) {
+    const cached = await commitOf(repository, isCommit ? wanted : local);
+    if (cached) return cached;
+  }
+  const failure = await fetchRefs(repository, "1", [`+${wanted}:${local}`]);
+  if (failure && !unknownToServer.test(failure)) throw unavailable(repository, failure);
+  if (failure && isHex) await fetchHistory(repository);
+  const commit = await commitOf(repository, failure ? (isHex ? wanted : undefined) : local);
+  if (commit) return commit;
+  const hint = isCommit
+    ? "Its history may have been rewritten. `skillpm update` moves a pin to what the source has now."
+    : "Check the name; a commit's short form must be unique.";
+  const subject =
+    ref === undefined ? "default branch" : isCommit ? `commit ${ref}` : `branch, tag or commit "${ref}"`;
+  throw new SkillpmError("ref-not-found", `${repository.url} has no ${subject}.`, hint);
+}
+
+/** A short commit, or one that the server will not give by name, can only be found in the history. */
+async function fetchHistory(repository: CachedRepository): Promise<void> {
+  const refspecs = ["heads", "tags"].map((kind) => `+refs/${kind}/*:refs/skillpm-history/${kind}/*`);
+  const failure = await fetchRefs(repository, String(2 ** 31 - 1), ["--prune", ...refspecs]);
+  if (failure) throw unavailable(repository, failure);
+}
+
+async function fetchRefs(
+  repository: CachedRepository,
+  depth: string,
+  refspecs: string[],
+): Promise<string | undefined> {
+  const { failure } = await fromRemote(repository, [
+    ...fetchArguments,
+    `--depth=${depth}`,
+    "origin",
+    ...refspecs,
+  ]);
+  if (!failure?.includes("dumb http transport")) return failure;
+  return (await fromRemote(repository, [...fetchArguments, "origin", ...refspecs])).failure;
+}
+
+async function commitOf(repository: CachedRepository, name: string | undefined): Promise<string | undefined> {
+  if (name === undefined || !entryAt(repository.folder)) return undefined;
+  const { stdout, failure } = await inCache(repository, [
+    "rev-parse",
+    "--verify",
+    "--quiet",
+    `${name}^{commit}`,
+  ]);
+  return failure ? undefined : stdout.trim();
+}
+
+/** Splits a browser URL's `feature/x/skills/a` at the longest branch or tag that the remote has. */
+export async function splitRefAndPath(
+  repository: CachedRepository,
+  refAndPath: string,
+): Promise<{ ref: string; path: string | undefined }> {
+  const { stdout, failure } = await fromRemote(repository, ["ls-remote", "--heads", "--tags", "origin"]);
+  if (failure) throw unavailable(repository, failure);
+  const refs = new Set(stdout.split("\n").map((line) => line.replace(/^\S+\trefs\/(heads|tags)\//, "")));
+  const segments = refAndPath.replace(/^refs\/(heads|tags)\//, "").split("/");
+  const last = segments.findLastIndex((_segment, index) => refs.has(segments.slice(0, index + 1).join("/")));
+  const length = Math.max(last, 0) + 1;
+  return {
+    ref: checkedRef(segments.slice(0, length).join("/")),
+    path: segments.slice(length).join("/") || undefined,
+  };
+}

@@ -1,0 +1,164 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import { digestOf, sortedFiles } from "../manifest/digest.js";
+import { nameEntryFor, swapNameEntry } from "../manifest/frontmatter.js";
+import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
+import { normaliseName, skillFileName } from "../manifest/names.js";
+import { invalidSkill, type PackageFacts, readPackageFacts } from "../manifest/package-facts.js";
+import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
+import type { Request } from "../manifest/schemas/project.js";
+import { parseSkillFile } from "../manifest/skill-file.js";
+import { present } from "../platform/collections.js";
+import { checkpoint, type Warning } from "../platform/context.js";
+import { SkillpmError } from "../platform/errors.js";
+import { folderTree } from "../platform/folder-tree.js";
+import { sha256 } from "../platform/hash.js";
+import { isWindows } from "../platform/paths.js";
+import { listPackageFiles } from "./package-files.js";
+import { remarksOn } from "./remarks.js";
+import { lockedSource, type Source, type Workspace } from "./sources/open.js";
+import type { TreeIndex } from "./tree-index.js";
+import { writeFiles } from "./write-files.js";
+
+/** A folder of a source, and the name that it is to be installed under. */
+export interface Choice {
+  name: string;
+  path: string;
+  request: Request;
+  /** Its pin so far, if it has one. */
+  previous?: Pin | undefined;
+}
+
+export interface StagedPackage {
+  name: string;
+  /** Holds exactly the files that agents will see. */
+  folder: string;
+  pin: Pin;
+  facts: PackageFacts;
+  remarks: Warning[];
+}
+
+/** Writes each choice to a folder of its own, and validates the bytes that arrived there. */
+export async function stagePackages(
+  source: Source,
+  choices: readonly Choice[],
+  workspace: Workspace,
+): Promise<StagedPackage[]> {
+  if (choices.length === 0) return [];
+  const folders = choices.map(() => workspace.newFolder());
+  const written = await writePackages(await source.index(), choices, folders);
+  workspace.context.progress("stage", `Checking ${source.spec.source}`);
+  const staged: StagedPackage[] = [];
+  for (const [at, { name, path, request, previous }] of choices.entries()) {
+    await checkpoint(workspace.context.signal);
+    const folder = present(folders[at]);
+    const { files: found, submodules, sizes } = present(written[at]);
+    if (!found.some((file) => file.path === skillFileName)) {
+      const hint = `Run \`skillpm install --list\` on the source to see what it has now.`;
+      throw new SkillpmError(
+        "skill-not-found",
+        `${name}: ${source.spec.source} has no skill at ${path}.`,
+        hint,
+      );
+    }
+    const files = isWindows && source.spec.type === "folder" ? withModesOf(previous, found) : found;
+    const label = path === "." ? source.folderName : path;
+    const facts = await readPackageFacts(
+      folderTree(folder, new Map(files.map((file) => [file.path, "file"]))),
+      label,
+    );
+    const renamed = rename(folder, facts, name, label);
+    const pin: Pin = {
+      request,
+      kind: "skill",
+      source: lockedSource(source, path),
+      ...(facts.version === undefined ? {} : { version: facts.version }),
+      digest: digestOf(files),
+      ...(renamed ? { renamed } : {}),
+      files,
+    };
+    const remarks = remarksOn({
+      name,
+      label,
+      sourceFolder: posix.basename(label),
+      folder,
+      facts,
+      submodules,
+      sizes,
+    });
+    staged.push({ name, folder, pin, facts, remarks });
+  }
+  return staged;
+}
+
+export async function digestInSource<T extends { name: string; path: string }>(
+  index: TreeIndex,
+  packages: readonly T[],
+): Promise<Map<T, string>> {
+  const written = await writePackages(index, packages, []);
+  return new Map(packages.map((item, at) => [item, digestOf(present(written[at]).files)]));
+}
+
+/** One download and one stream for all of them. Sizes are checked before a byte is written. */
+async function writePackages(
+  index: TreeIndex,
+  packages: readonly { name: string; path: string }[],
+  folders: readonly string[],
+): Promise<{ files: LockedFile[]; submodules: string[]; sizes: { path: string; size: number }[] }[]> {
+  const lists = [];
+  for (const { name, path } of packages) lists.push({ name, ...(await listPackageFiles(index, path, name)) });
+  const described = (
+    await index.tree.describe(lists.flatMap(({ files }) => files.map(({ from }) => from)))
+  ).values();
+  const sized = lists.map(({ name, files, submodules }, at) => {
+    const copies = files.map(({ path, from }) => {
+      const { size, executable } = present(described.next().value);
+      const folder = folders[at];
+      return {
+        path,
+        from,
+        size,
+        to: folder && join(folder, path),
+        mode: executable ? ("755" as const) : ("644" as const),
+      };
+    });
+    if (copies.reduce((total, { size }) => total + size, 0) > limits.packageBytes) {
+      throw overLimit(`The package ${name}`, inMebibytes(limits.packageBytes));
+    }
+    return { copies, submodules };
+  });
+  const hashes = (
+    await writeFiles(
+      index.tree,
+      sized.flatMap(({ copies }) => copies),
+    )
+  ).values();
+  return sized.map(({ copies, submodules }) => ({
+    files: sortedFiles(copies.map(({ path, mode }) => ({ path, hash: present(hashes.next().value), mode }))),
+    submodules,
+    sizes: copies,
+  }));
+}
+
+/** Where the disk has no modes, the lockfile's count. */
+function withModesOf(previous: Pin | undefined, files: LockedFile[]): LockedFile[] {
+  const modes = new Map(previous?.files.map(({ path, mode }) => [path, mode]));
+  return files.map((file) => ({ ...file, mode: modes.get(file.path) ?? file.mode }));
+}
+
+/** Agents go by the frontmatter's name, so a package under another name needs that line rewritten. */
+function rename(folder: string, { skill }: PackageFacts, name: string, label: string): Pin["renamed"] {
+  if (skill.name === undefined || normaliseName(skill.name) === name) return undefined;
+  const path = join(folder, skillFileName);
+  const published = readFileSync(path);
+  const swapped = swapNameEntry(published, nameEntryFor(name));
+  const reread = swapped && parseSkillFile(swapped.bytes);
+  const isReversible = swapped && swapNameEntry(swapped.bytes, swapped.original)?.bytes.equals(published);
+  if (!swapped || !isReversible || !reread || "problem" in reread || reread.name !== name) {
+    throw invalidSkill(
+      `${label}/${skillFileName} cannot be renamed to ${name}: its name is not on one line of its own`,
+    );
+  }
+  writeFileSync(path, swapped.bytes);
+  return { original: swapped.original, hash: sha256(swapped.bytes) };
+}
