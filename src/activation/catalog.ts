@@ -1,0 +1,76 @@
+import { findFrontmatter } from "../manifest/frontmatter.js";
+import { skillFileName } from "../manifest/names.js";
+import { readPackageFacts } from "../manifest/package-facts.js";
+import { describePackage } from "../manifest/package-summary.js";
+import type { Catalog, CatalogEntry, CatalogFilter } from "../manifest/public-types.js";
+import type { Scope } from "../manifest/scope.js";
+import { sortedEntries } from "../platform/collections.js";
+import { checkpoint } from "../platform/context.js";
+import { SkillpmError } from "../platform/errors.js";
+import { readHeads } from "../platform/tree.js";
+import { pinsOf, requireGeneration } from "./generations.js";
+import type { Lease } from "./leases.js";
+import { openArchive } from "./store.js";
+
+/** Reads only the store, never the agents' folders, so no switch or edit can show through. Owns the lease. */
+export async function catalogOf(
+  scope: Scope,
+  lease: Lease,
+  filter: CatalogFilter,
+  signal?: AbortSignal,
+): Promise<Catalog> {
+  const { generation } = lease;
+  const record = requireGeneration(scope, generation);
+  const pins = new Map(pinsOf(record));
+  for (const name of record.absent) pins.delete(name);
+  const packages: CatalogEntry[] = [];
+  for (const [name, pin] of sortedEntries(pins)) {
+    await checkpoint(signal);
+    const { description, manifest } = await readPackageFacts(openArchive(scope, pin), name);
+    const entry = {
+      ...describePackage(name, pin),
+      description: description ?? null,
+      allowedProfiles: manifest?.allowedProfiles ?? null,
+      requiredTools: manifest?.requires?.tools ?? [],
+    };
+    if (suits(entry, filter)) packages.push(entry);
+    else pins.delete(name);
+  }
+
+  let isReleased = false;
+  function pinOf(name: string) {
+    if (isReleased) throw new SkillpmError("usage", "The catalog was released.", "Open a new one.");
+    const pin = pins.get(name);
+    if (pin) return pin;
+    throw new SkillpmError("unknown-package", `The catalog has no package ${name}.`, "See its `packages`.");
+  }
+  async function readFile(name: string, path: string): Promise<Buffer> {
+    const tree = openArchive(scope, pinOf(name));
+    if (!tree.entries.has(path))
+      throw new SkillpmError("usage", `${name} has no file ${path}.`, "See `listFiles`.");
+    let bytes: Buffer = Buffer.alloc(0);
+    await readHeads(tree, [path], Number.MAX_SAFE_INTEGER, (_index, whole) => (bytes = whole));
+    return bytes;
+  }
+  return {
+    generation,
+    packages,
+    absent: record.absent,
+    listFiles: (name) => pinOf(name).files.map(({ path }) => path),
+    readFile,
+    async readBody(name) {
+      const bytes = await readFile(name, skillFileName);
+      const fences = findFrontmatter(bytes);
+      return bytes.toString("utf8", "body" in fences ? fences.body : 0);
+    },
+    release() {
+      isReleased = true;
+      lease.release();
+    },
+  };
+}
+
+function suits({ allowedProfiles, requiredTools }: CatalogEntry, { profile, tools }: CatalogFilter): boolean {
+  const profileFits = profile === undefined || allowedProfiles === null || allowedProfiles.includes(profile);
+  return profileFits && (tools === undefined || requiredTools.every((tool) => tools.includes(tool)));
+}

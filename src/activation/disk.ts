@@ -1,0 +1,70 @@
+import { lstatSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { digestOf } from "../manifest/digest.js";
+import { holdsLitter, isLitter } from "../manifest/names.js";
+import type { Content } from "../manifest/schemas/generation.js";
+import type { LockedFile } from "../manifest/schemas/lockfile.js";
+import { entryAt } from "../platform/files.js";
+import { isExecutable, walkFolder } from "../platform/folder-tree.js";
+import { sha256, sha256OfFile } from "../platform/hash.js";
+import { isWindows, toPosix } from "../platform/paths.js";
+
+/** What a path holds now. Null content means nothing is there. */
+export interface Found {
+  content: Content | null;
+  /** A folder's files. What is not a regular file has a description in place of a hash. */
+  files: LockedFile[];
+  /** Litter in a folder, which is neither hashed nor entered. */
+  litter: string[];
+}
+
+/** Hashes every byte: sizes and times prove nothing. `expected` says which litter is the package's own. */
+export function readDisk(path: string, expected?: Content | null): Found {
+  const stats = entryAt(path);
+  if (stats?.isDirectory()) return readFolder(path, (expected?.type === "folder" && expected.litter) || []);
+  let content: Content | null = null;
+  if (stats?.isSymbolicLink()) content = { type: "link", target: toPosix(readlinkSync(path)) };
+  else if (stats)
+    content = { type: "file", hash: stats.isFile() ? sha256OfFile(path) : sha256("not a file") };
+  return { content, files: [], litter: [] };
+}
+
+export function holds(path: string, content: Content | null): boolean {
+  return isDeepStrictEqual(readDisk(path, content).content, content);
+}
+
+export function folderContent(files: readonly LockedFile[]): Content {
+  const litter = files
+    .map(({ path }) => path)
+    .filter(holdsLitter)
+    .toSorted();
+  // Windows has no modes to compare.
+  const digest = digestOf(isWindows ? files.map((file) => ({ ...file, mode: "644" })) : files);
+  return { type: "folder", digest, ...(litter.length > 0 ? { litter } : {}) };
+}
+
+export function textContent(text: string | null): Content | null {
+  return text === null ? null : { type: "file", hash: sha256(text) };
+}
+
+function readFolder(folder: string, shipped: readonly string[]): Found {
+  const kept = new Set(
+    shipped.flatMap((path) =>
+      path.split("/").map((_name, index, names) => names.slice(0, index + 1).join("/")),
+    ),
+  );
+  const litter: string[] = [];
+  const { entries } = walkFolder(folder, (path, name) => {
+    const skip = kept.size === 0 ? isLitter(name) : holdsLitter(path) && !kept.has(path);
+    if (skip) litter.push(path);
+    return skip;
+  });
+  const files = [...entries].map(([path, type]): LockedFile => {
+    const full = join(folder, path);
+    const stats = type === "file" ? lstatSync(full, { throwIfNoEntry: false }) : undefined;
+    if (stats) return { path, hash: sha256OfFile(full), mode: isExecutable(stats.mode) ? "755" : "644" };
+    return { path, hash: type === "link" ? `link to ${readlinkSync(full)}` : type, mode: "644" };
+  });
+  return { content: folderContent(files), files, litter };
+}

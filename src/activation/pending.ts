@@ -1,0 +1,50 @@
+import { installedDigest } from "../manifest/digest.js";
+import type { Journal } from "../manifest/schemas/journal.js";
+import { diskPath, type Scope } from "../manifest/scope.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { realPathOf } from "../platform/files.js";
+import { holds } from "./disk.js";
+import { pinsOf, recordPath, requireGeneration } from "./generations.js";
+import { pathsOfStep } from "./journal.js";
+import { isArchiveSound } from "./store.js";
+
+const startOver = "Run `skillpm abort`, and prepare the change again.";
+
+/** A prepared change is committed only onto the project that it was planned for, with the bytes that were checked. */
+export async function verifyPending(scope: Scope, journal: Journal): Promise<void> {
+  const expected = [
+    ...Object.entries(journal.basis),
+    ...journal.steps.map(({ path, before }) => [path, before] as const),
+  ];
+  const changed = expected
+    .filter(([path, content]) => {
+      const target = diskPath(scope, path);
+      return !holds(path in journal.basis ? realPathOf(target) : target, content);
+    })
+    .map(([path]) => path);
+  if (changed.length > 0) {
+    const message = `The project has changed since the change was prepared:${listed([...new Set(changed)])}`;
+    throw new SkillpmError("project-changed", message, startOver);
+  }
+  const altered = journal.steps
+    .filter((step, index) => {
+      const { fresh, aside, overwrites } = pathsOfStep(scope, step, index);
+      return !holds(fresh, step.after) || !holds(aside, overwrites ? step.before : null);
+    })
+    .map(({ path }) => path);
+  for (const { number, hash } of journal.records) {
+    if (!holds(recordPath(scope, number), { type: "file", hash })) altered.push(`generation ${number}`);
+  }
+  const archives = new Set(journal.archives);
+  for (const [name, pin] of altered.length === 0 ? pinsOf(requireGeneration(scope, journal.to)) : []) {
+    if (archives.has(installedDigest(pin)) && !(await isArchiveSound(scope, pin)))
+      altered.push(`the archive of ${name}`);
+  }
+  if (altered.length > 0) {
+    throw new SkillpmError(
+      "digest-mismatch",
+      `The staged bytes have changed since they were checked:${listed(altered)}`,
+      startOver,
+    );
+  }
+}

@@ -1,0 +1,141 @@
+import { createHash } from "node:crypto";
+import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Header } from "tar/header";
+import { Pax } from "tar/pax";
+import { installedDigest, installedFiles } from "../manifest/digest.js";
+import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
+import type { Scope } from "../manifest/scope.js";
+import { present } from "../platform/collections.js";
+import { hasCode, SkillpmError } from "../platform/errors.js";
+import { ifExists, namesIn, readBytes, readChunks } from "../platform/files.js";
+import type { Tree } from "../platform/tree.js";
+import { statePath } from "./state-folder.js";
+
+// The store has one plain tar for each digest, so that a single file can be read without the rest.
+const block = 512;
+const paddingFor = (size: number) => (block - (size % block)) % block;
+
+export function archiveName(digest: string): string {
+  return `${digest.replace(":", "-")}.tar`;
+}
+
+export function storedDigests(scope: Scope): Set<string> {
+  const names = namesIn(statePath(scope, "store")).filter((name) => /^sha256-[0-9a-f]{64}\.tar$/.test(name));
+  return new Set(names.map((name) => name.slice(0, -".tar".length).replace("-", ":")));
+}
+
+/** Archives a folder's files, checking each as it goes: the folder may be one that people can edit. */
+export function writeArchive(archive: string, folder: string, files: readonly LockedFile[]): void {
+  const output = openSync(archive, "wx", 0o444);
+  try {
+    let padding = 0;
+    for (const { path, hash, mode } of files) {
+      const { size } = statSync(join(folder, path));
+      const header = new Header({
+        path,
+        size,
+        type: "File",
+        mode: Number.parseInt(mode, 8),
+        mtime: new Date(0),
+      });
+      const longName = header.encode() ? [new Pax({ path }).encode()] : [];
+      writeFileSync(output, Buffer.concat([Buffer.alloc(padding), ...longName, present(header.block)]));
+      const seen = createHash("sha256");
+      const copy = (chunk: Buffer) => {
+        seen.update(chunk);
+        writeFileSync(output, chunk);
+      };
+      readChunks(join(folder, path), copy, { length: size });
+      if (seen.digest("hex") !== hash) {
+        throw new SkillpmError(
+          "project-changed",
+          `${join(folder, path)} changed while it was read.`,
+          "Run the command again.",
+        );
+      }
+      padding = paddingFor(size);
+    }
+    writeFileSync(output, Buffer.alloc(padding + 2 * block));
+  } finally {
+    closeSync(output);
+  }
+}
+
+/** A package's installed files, from the store. Every read is checked against the pin before it ends. */
+export function openArchive(scope: Scope, pin: Pin): Tree {
+  const archive = statePath(scope, "store", archiveName(installedDigest(pin)));
+  const damaged = () =>
+    new SkillpmError(
+      "store-damaged",
+      `${archive} is missing or damaged.`,
+      "Delete it, and run `skillpm install`.",
+    );
+  const extents = ifExists(() => readExtents(archive));
+  const files = new Map(installedFiles(pin).map((file) => [file.path, file]));
+  if (![...files.keys()].every((path) => extents?.has(path))) throw damaged();
+  const extentOf = (path: string) => present(extents?.get(path));
+  return {
+    entries: new Map([...files.keys()].map((path) => [path, "file"])),
+    describe: async (paths) =>
+      paths.map((path) => ({ size: extentOf(path).length, executable: files.get(path)?.mode === "755" })),
+    async read(paths, open) {
+      for (const [index, path] of paths.entries()) {
+        const sink = open(index);
+        const seen = createHash("sha256");
+        const pass = (chunk: Buffer) => {
+          seen.update(chunk);
+          sink.write(chunk);
+        };
+        readChunks(archive, pass, extentOf(path));
+        if (seen.digest("hex") !== files.get(path)?.hash) throw damaged();
+        sink.end();
+      }
+    },
+  };
+}
+
+/** Runs `use` on the archive, and says whether it was there and whole. */
+export async function withArchive(
+  scope: Scope,
+  pin: Pin,
+  use: (tree: Tree) => Promise<unknown>,
+): Promise<boolean> {
+  try {
+    await use(openArchive(scope, pin));
+    return true;
+  } catch (error) {
+    if (hasCode(error, "store-damaged")) return false;
+    throw error;
+  }
+}
+
+export function isArchiveSound(scope: Scope, pin: Pin): Promise<boolean> {
+  return withArchive(scope, pin, (tree) =>
+    tree.read([...tree.entries.keys()], () => ({ write() {}, end() {} })),
+  );
+}
+
+/** Stops at the first header that makes no sense, which leaves files missing. */
+function readExtents(archive: string): Map<string, { start: number; length: number }> {
+  const extents = new Map<string, { start: number; length: number }>();
+  let longName: string | undefined;
+  for (let offset = 0; ; ) {
+    const header = decodeHeader(readBytes(archive, { start: offset, length: block }));
+    if (!header?.cksumValid) return extents;
+    const extent = { start: offset + block, length: header.size ?? 0 };
+    if (header.type === "File") extents.set(longName ?? header.path ?? "", extent);
+    longName =
+      header.type === "ExtendedHeader" ? Pax.parse(readBytes(archive, extent).toString()).path : undefined;
+    offset = extent.start + extent.length + paddingFor(extent.length);
+  }
+}
+
+function decodeHeader(bytes: Buffer): Header | undefined {
+  try {
+    return new Header(bytes);
+  } catch {
+    // It throws only on a short block or a number that is no number.
+    return undefined;
+  }
+}

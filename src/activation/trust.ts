@@ -1,0 +1,59 @@
+import { dirname, join } from "node:path";
+import { readDocument } from "../manifest/documents.js";
+import { formats } from "../manifest/formats.js";
+import type { DeclaredConsumer } from "../manifest/schemas/project.js";
+import type { Trust } from "../manifest/schemas/trust.js";
+import type { Scope } from "../manifest/scope.js";
+import { shellWord } from "../platform/errors.js";
+import { flush, removeTree, replaceFile } from "../platform/files.js";
+import { sha256 } from "../platform/hash.js";
+import { userConfigFolder } from "../platform/paths.js";
+
+/** One thing that a project wants skillpm to do beyond writing its own folders. */
+export interface Need {
+  hash: string;
+  description: string;
+}
+
+export function consumerNeeds(declared: Readonly<Record<string, DeclaredConsumer>>): Need[] {
+  const line = (argv: string[]) => argv.map(shellWord).join(" ");
+  return Object.entries(declared).map(([name, { start, stop, replay = "never" }]) => ({
+    hash: sha256(JSON.stringify(["consumer", name, start, stop ?? null, replay])),
+    description: `run the consumer ${name}: ${line(start)}${stop ? ` (and to stop it: ${line(stop)})` : ""}`,
+  }));
+}
+
+export function outsideNeed(path: string): Need {
+  return {
+    hash: sha256(JSON.stringify(["path", path])),
+    description: `write outside the project, to ${path}`,
+  };
+}
+
+/** The user's own scope needs no trust: nobody else wrote its files. */
+export function untrusted(scope: Scope, needs: readonly Need[]): Need[] {
+  if (scope.global || needs.length === 0) return [];
+  const grants = new Set(readGrants(scope));
+  return needs.filter(({ hash }) => !grants.has(hash));
+}
+
+export function readGrants(scope: Scope): string[] {
+  return readDocument("trust", trustFile(scope))?.grants ?? [];
+}
+
+export async function writeGrants(scope: Scope, grants: readonly string[]): Promise<void> {
+  const file = trustFile(scope);
+  if (grants.length === 0) return removeTree(file);
+  const trust: Trust = {
+    trustVersion: formats.trust.version,
+    project: scope.root,
+    grants: [...new Set(grants)],
+  };
+  await replaceFile(file, `${JSON.stringify(trust, undefined, 2)}\n`, dirname(file));
+  await flush([dirname(file)]);
+}
+
+/** One file a project, so that projects never race for it. */
+function trustFile(scope: Scope): string {
+  return join(userConfigFolder(), "trust", `${sha256(scope.root)}.json`);
+}
