@@ -1,0 +1,62 @@
+// Writes schemas/ and the generated parts of docs/ from the source. With --check it only compares.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
+import { zodToJsonSchema } from "zod-to-json-schema";
+import { docSections } from "./doc-sections.js";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+const bundle = "node_modules/.cache/skillpm-definitions.mjs";
+buildSync({
+  stdin: {
+    resolveDir: "src",
+    contents: `
+      export { schemas } from "./manifest/schemas/index.ts";
+      export { errorCodes } from "./platform/errors.ts";
+      export { agents } from "./agents/table.ts";
+      export { createProgram } from "./cli/program.ts";`,
+  },
+  external: ["../../operations/*"],
+  outfile: bundle,
+  bundle: true,
+  packages: "external",
+  format: "esm",
+  platform: "node",
+});
+const definitions = await import(new URL(`../${bundle}`, import.meta.url));
+
+/** The files that people write may carry their own `x-` keys, which zod cannot express. */
+const extensible = new Set(["project", "manifest"]);
+const jsonSchemas = Object.fromEntries(
+  Object.entries(definitions.schemas).map(([name, schema]) => [
+    name,
+    {
+      ...zodToJsonSchema(schema, { $refStrategy: "none" }),
+      ...(extensible.has(name) ? { patternProperties: { "^x-": {} } } : {}),
+    },
+  ]),
+);
+
+const outputs = new Map(
+  Object.entries(jsonSchemas).map(([name, schema]) => [
+    `schemas/${name}.schema.json`,
+    `${JSON.stringify(schema, null, 2)}\n`,
+  ]),
+);
+for (const [file, sections] of Object.entries(docSections({ ...definitions, jsonSchemas }))) {
+  const fill = (_whole, opening, name, closing) => `${opening}\n${sections[name]}\n${closing}`;
+  outputs.set(
+    file,
+    readFileSync(file, "utf8").replace(/(<!-- generated: ([\w-]+) -->).*?(<!-- end -->)/gs, fill),
+  );
+}
+
+const stale = [...outputs].filter(([file, text]) => !existsSync(file) || readFileSync(file, "utf8") !== text);
+if (process.argv.includes("--check")) {
+  for (const [file] of stale) console.error(`${file} is out of date; run npm run generate`);
+  process.exitCode = stale.length === 0 ? 0 : 1;
+} else {
+  mkdirSync("schemas", { recursive: true });
+  for (const [file, text] of stale) writeFileSync(file, text);
+}

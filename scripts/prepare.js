@@ -1,0 +1,24 @@
+// npm runs this for `npm ci`, `npm pack` and an install from git.
+import { lstatSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "./setup.js";
+
+await import("./build.js");
+
+// `npm install -g git+…` first runs a nested install that is global too, and that leaves the package's
+// path as a link to npm's temporary clone. npm would then unpack through that link and delete the clone.
+const {
+  npm_config_global: isGlobal,
+  npm_config_global_prefix: prefix,
+  _PACOTE_NO_PREPARE_: isNested,
+} = process.env;
+if (isGlobal === "true" && prefix && !isNested && /[\\/]git-clone[^\\/]*[\\/]?$/.test(root)) {
+  const installed = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules", "skillpm-cli");
+  if (
+    lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink() &&
+    realpathSync(installed) === realpathSync(root)
+  ) {
+    unlinkSync(installed);
+    mkdirSync(installed);
+  }
+}

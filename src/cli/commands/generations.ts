@@ -1,0 +1,47 @@
+import type { GenerationSummary } from "../../operations/generations.js";
+import { defineCommand } from "../define.js";
+import { type Flags, run } from "../run.js";
+import { counted, table } from "../text.js";
+
+export const generations = defineCommand("generations", "show the states that rollback can go to", [
+  ["generations", "* marks the active one"],
+]).action((flags: Flags) =>
+  run(
+    flags,
+    async (call) => (await import("../../operations/generations.js")).generations(call),
+    (result) => render(result.generations),
+  ),
+);
+
+function render(all: readonly GenerationSummary[]): string[] {
+  if (all.length === 0) return ["No generations yet."];
+  return table(
+    all.map((generation) => {
+      const { number, active, time, command, baseline, filesOnly, packages } = generation;
+      const origin = (baseline ? "baseline" : command) + (filesOnly ? " --files-only" : "");
+      const parent = all.find((other) => other.number === generation.parent);
+      return [
+        active ? "*" : "",
+        String(number),
+        time.replace(/\.\d+/, ""),
+        origin,
+        counted(packages.length, "package"),
+        parent ? changesSince(parent, generation) : "",
+      ];
+    }),
+  );
+}
+
+function changesSince(parent: GenerationSummary, generation: GenerationSummary): string {
+  const [before, after] = [digestsOf(parent), digestsOf(generation)];
+  const changes = [...new Set([...before.keys(), ...after.keys()])]
+    .filter((name) => before.get(name) !== after.get(name))
+    .map((name) => (before.has(name) ? (after.has(name) ? "~" : "-") : "+") + name);
+  return [...changes.slice(0, 4), ...(changes.length > 4 ? [`and ${changes.length - 4} more`] : [])].join(
+    " ",
+  );
+}
+
+function digestsOf({ packages }: GenerationSummary): Map<string, string> {
+  return new Map(packages.map(({ name, digest }) => [name, digest]));
+}

@@ -1,0 +1,73 @@
+import { Option } from "commander";
+import type { InstallOptions } from "../../operations/install.js";
+import type { ListSourceResult } from "../../operations/list-source.js";
+import { commaList, defineCommand, withChangeFlags } from "../define.js";
+import { renderChange } from "../render.js";
+import { type Flags, run } from "../run.js";
+import { shortened, table } from "../text.js";
+
+interface InstallFlags
+  extends Flags,
+    Pick<InstallOptions, "all" | "exclude" | "path" | "as" | "copy" | "frozen"> {
+  skill?: string[];
+  agent?: string[];
+  list?: boolean;
+}
+
+export const install = withChangeFlags(
+  defineCommand("install", "install skills from a source, or all that the project has locked", [
+    ["install anthropics/skills", "pick from a list"],
+    ["install anthropics/skills -s pdf docx", "by name"],
+    ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
+    ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
+    ["install --frozen", "exactly what is locked"],
+  ])
+    .aliases(["add", "i"])
+    .argument("[source...]", "./folder, owner/repo[/path][#ref][@skill], or any git URL")
+    .option("-s, --skill <name...>", "select skills by name or path; '*' is --all", commaList)
+    .option("--all", "select every skill")
+    .option("--exclude <name...>", "leave out skills by name or path", commaList)
+    .option("-l, --list", "show the source's skills and install nothing")
+    .option("--path <dir>", "look only in this folder of the source")
+    .option("--as <name>", "install one skill under another name")
+    .option("-a, --agent <id...>", "add agents to the project", commaList)
+    .option("--copy", "give each agent a copy instead of a link, from now on")
+    .option("--frozen", "install exactly what is locked, and write neither file")
+    // The whole tree is always searched; the flag is for lines written for other installers.
+    .addOption(new Option("--full-depth").hideHelp()),
+).action((sources: string[], flags: InstallFlags) => {
+  if (flags.list) {
+    return run(
+      flags,
+      async (call) =>
+        (await import("../../operations/list-source.js")).listSource({ ...call, sources, path: flags.path }),
+      renderOffers,
+    );
+  }
+  return run(
+    flags,
+    async (call) => {
+      const choose: InstallOptions["choose"] = async (source, packages) =>
+        (await import("../prompts.js")).pickSkills(source, packages, call.signal);
+      const options = {
+        ...flags,
+        ...call,
+        sources,
+        skills: flags.skill,
+        agents: flags.agent,
+        choose: call.prompts ? choose : undefined,
+      };
+      return (await import("../../operations/install.js")).install(options);
+    },
+    renderChange,
+  );
+});
+
+function renderOffers({ packages }: ListSourceResult): string[] {
+  const rows = packages.map(({ name, path, description, problem }) => [
+    name,
+    path,
+    problem ? `BROKEN: ${problem}` : shortened(description ?? "", 70),
+  ]);
+  return table(rows);
+}

@@ -1,0 +1,27 @@
+import { defineCommand } from "../define.js";
+import { revisionOf, sourceOf } from "../render.js";
+import { type Flags, run } from "../run.js";
+import { table } from "../text.js";
+
+export const list = defineCommand("list", "show the installed packages", [
+  ["list", "the project's"],
+  ["list -g --json", "your own, for a script"],
+])
+  .alias("ls")
+  .action((flags: Flags) =>
+    run(
+      flags,
+      async (call) => (await import("../../operations/list.js")).list(call),
+      ({ packages }) =>
+        packages.length === 0
+          ? ["No packages. Add one with `skillpm install <source>`."]
+          : table(
+              packages.map((one) => [
+                one.name,
+                revisionOf(one),
+                sourceOf(one),
+                one.installed ? "" : "(not installed)",
+              ]),
+            ),
+    ),
+  );

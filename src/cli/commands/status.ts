@@ -1,0 +1,61 @@
+import type { StatusResult } from "../../operations/status.js";
+import { defineCommand } from "../define.js";
+import { renderChanges, renderFindings } from "../render.js";
+import { type Flags, run } from "../run.js";
+import { counted, oneLine, paint, plain } from "../text.js";
+
+export const status = defineCommand("status", "show the project's state, and what needs attention", [
+  ["status", "agents, local changes, and any pending or interrupted change"],
+]).action((flags: Flags) =>
+  run(
+    flags,
+    async (call) => (await import("../../operations/status.js")).status(call),
+    render,
+    ({ state }) => (state === "uncertain" ? 3 : 0),
+  ),
+);
+
+const unsettled: Partial<Record<StatusResult["state"], string>> = {
+  running: "Another skillpm is changing this project now.",
+  interrupted: "A change was interrupted. Run `skillpm recover`.",
+  uncertain: "The state is uncertain. Run `skillpm recover`.",
+};
+
+function render(result: StatusResult): string[] {
+  const {
+    root,
+    initialised,
+    generation,
+    state,
+    reason,
+    pending,
+    agents,
+    unservedAgents,
+    untrusted,
+    findings,
+  } = result;
+  const lines = initialised
+    ? [
+        oneLine(
+          `${root}: ${counted(result.packageCount, "package")}, ${generation === null ? "no generation yet" : `generation ${generation}`}`,
+        ),
+        `Agents: ${agents.join(", ")}`,
+      ]
+    : [oneLine(`${root} has no skillpm.json. Start with \`skillpm install <source>\`.`)];
+  if (unservedAgents.length > 0) {
+    lines.push(
+      `Detected, but given no skills: ${unservedAgents.join(", ")}. Add with \`skillpm install -a <id>\`.`,
+    );
+  }
+  const alarm = unsettled[state];
+  if (alarm)
+    lines.push(paint("red", alarm), ...(reason?.split("\n").map((line) => `  ${plain(line)}`) ?? []));
+  if (pending) {
+    const title = `Pending: ${pending.command} is prepared as generation ${pending.generation}. Run \`skillpm commit\` or \`skillpm abort\`.`;
+    lines.push(oneLine(title), ...renderChanges(pending.changes));
+  }
+  if (untrusted.length > 0)
+    lines.push("Not trusted yet (see `skillpm trust`) to:", ...untrusted.map((need) => `  ${oneLine(need)}`));
+  if (initialised && findings.length === 0) lines.push("The installed files match the lockfile.");
+  return [...lines, ...renderFindings(findings)];
+}

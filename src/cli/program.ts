@@ -1,0 +1,55 @@
+import { Command } from "commander";
+import { abort } from "./commands/abort.js";
+import { audit } from "./commands/audit.js";
+import { commit } from "./commands/commit.js";
+import { gc } from "./commands/gc.js";
+import { generations } from "./commands/generations.js";
+import { info } from "./commands/info.js";
+import { init } from "./commands/init.js";
+import { install } from "./commands/install.js";
+import { list } from "./commands/list.js";
+import { recover } from "./commands/recover.js";
+import { remove } from "./commands/remove.js";
+import { rollback } from "./commands/rollback.js";
+import { status } from "./commands/status.js";
+import { trust } from "./commands/trust.js";
+import { update } from "./commands/update.js";
+import { withScopeFlags } from "./define.js";
+
+const examples = `
+Examples:
+  skillpm install anthropics/skills -s pdf  # add a skill, and lock it
+  skillpm install --frozen                  # get exactly the team's skills
+  skillpm update                            # move to what upstream has now
+  skillpm rollback                          # undo the last change
+
+Every command takes -g, -C <dir> and --json. \`skillpm <command> --help\` has more examples.`;
+
+export function createProgram(version: string): Command {
+  const program = new Command("skillpm")
+    .description("A transactional package manager for AI agents' skills.")
+    .version(version, "-v, --version")
+    .addHelpText("after", examples)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  const commands = [
+    install,
+    remove,
+    update,
+    rollback,
+    list,
+    info,
+    status,
+    audit,
+    generations,
+    init,
+    commit,
+    abort,
+    recover,
+    trust,
+    gc,
+  ];
+  for (const command of commands) program.addCommand(withScopeFlags(command).copyInheritedSettings(program));
+  return program;
+}

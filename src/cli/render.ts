@@ -1,0 +1,69 @@
+import type { PackageSummary } from "../manifest/public-types.js";
+import type { ChangeResult, Finding, PackageChange, PlanStep } from "../operations/types.js";
+import { counted, oneLine, paint, table } from "./text.js";
+
+const marks = {
+  added: ["+", "green"],
+  updated: ["~", "yellow"],
+  removed: ["-", "red"],
+  placed: ["=", "cyan"],
+} as const;
+
+export function revisionOf({ version, provenance, digest }: PackageSummary): string {
+  const id = provenance.commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7);
+  return version === null ? id : `${version} (${id})`;
+}
+
+export function sourceOf({ provenance: { requested, ref } }: PackageSummary): string {
+  return ref === null ? requested : `${requested}#${ref}`;
+}
+
+export function renderChanges(changes: readonly PackageChange[]): string[] {
+  const rows = table(
+    changes.map(({ name, action, from, to }) => {
+      const revisions = (action === "updated" ? [from, to] : [to ?? from]).flatMap((one) =>
+        one ? revisionOf(one) : [],
+      );
+      return [name, revisions.join(" -> "), to ? sourceOf(to) : ""];
+    }),
+  );
+  return changes.map(({ action }, index) => `${paint(marks[action][1], marks[action][0])} ${rows[index]}`);
+}
+
+function renderPlan(plan: readonly PlanStep[]): string[] {
+  const rows = plan.map(({ action, type, path, saves }) => [
+    action,
+    type,
+    path,
+    saves ? "(yours; it is saved first)" : "",
+  ]);
+  return table(rows).map((row) => `  ${row}`);
+}
+
+export function renderChange({ outcome, generation, agents, changes, plan, saved }: ChangeResult): string[] {
+  if (outcome === "unchanged") return [`Nothing to change; generation ${generation} is active.`];
+  const lines = renderChanges(changes);
+  if (outcome === "dry-run") {
+    return [
+      ...lines,
+      ...renderPlan(plan),
+      plan.length === 0 ? "Dry run: nothing would change." : "Dry run: nothing was changed.",
+    ];
+  }
+  if (outcome === "prepared") {
+    return [...lines, `Generation ${generation} is prepared. Run \`skillpm commit\` or \`skillpm abort\`.`];
+  }
+  const readers = agents.length > 6 ? counted(agents.length, "agent") : agents.join(", ");
+  return [
+    ...lines,
+    ...saved.map(({ path, savedAs }) => oneLine(`Saved your ${path} as ${savedAs}`)),
+    `${paint("bold", `Generation ${generation}`)} is active for ${readers}.`,
+  ];
+}
+
+export function renderFindings(findings: readonly Finding[]): string[] {
+  return findings.map(
+    ({ rule, severity, message }) =>
+      `${paint(severity === "error" ? "red" : "yellow", `${severity}[${rule}]:`)} ${oneLine(message)}`,
+  );
+}

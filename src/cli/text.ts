@@ -1,0 +1,44 @@
+import { styleText } from "node:util";
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Others' text stays text: no escape sequence, overwritten line or reordered word reaches a terminal. */
+export function plain(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function oneLine(text: string): string {
+  return plain(text.replace(/\s+/g, " "));
+}
+
+export function shortened(text: string, width: number): string {
+  const characters = Array.from(oneLine(text));
+  return characters.length <= width
+    ? characters.join("")
+    : `${characters.slice(0, Math.max(width - 1, 0)).join("")}…`;
+}
+
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Aligns cells that hold no colour. */
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const cells = rows.map((row) => row.map(oneLine));
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, cell.length);
+  return cells.map((row) =>
+    row
+      .map((cell, index) => (widths[index] === 0 ? "" : cell.padEnd((widths[index] ?? 0) + 2)))
+      .join("")
+      .trimEnd(),
+  );
+}

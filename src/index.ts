@@ -1,0 +1,21 @@
+// The library. Everything exported here is kept working for good.
+export type { Catalog, CatalogEntry, CatalogFilter, PackageSummary } from "./manifest/public-types.js";
+export { type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
+export { type AbortResult, abort, commit } from "./operations/commit.js";
+export { type GcOptions, type GcResult, gc } from "./operations/gc.js";
+export { type GenerationSummary, type GenerationsResult, generations } from "./operations/generations.js";
+export { attach, type CatalogOptions, openCatalog, watchGenerations } from "./operations/host.js";
+export { type InfoResult, info } from "./operations/info.js";
+export { type InitOptions, type InitResult, init } from "./operations/init.js";
+export { type InstallOptions, install } from "./operations/install.js";
+export { type ListedPackage, type ListResult, list } from "./operations/list.js";
+export { type ListSourceOptions, type ListSourceResult, listSource } from "./operations/list-source.js";
+export { type RecoverOptions, type RecoverResult, recover } from "./operations/recover.js";
+export { type RemoveOptions, remove } from "./operations/remove.js";
+export { type RollbackOptions, rollback } from "./operations/rollback.js";
+export { type StatusResult, status } from "./operations/status.js";
+export { type TrustProjectOptions, type TrustResult, trust } from "./operations/trust.js";
+export type * from "./operations/types.js";
+export { type UpdateOptions, update } from "./operations/update.js";
+export type { ProgressEvent, Warning } from "./platform/context.js";
+export { type ErrorCode, SkillpmError } from "./platform/errors.js";

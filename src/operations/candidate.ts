@@ -1,0 +1,93 @@
+import { basename, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { type Placement, pinnedContent, placementsOf } from "../activation/placements.js";
+import { folderAt } from "../install/sources/folder.js";
+import type { StagedPackage } from "../install/stage.js";
+import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
+import type { Generation } from "../manifest/schemas/generation.js";
+import type { Pins } from "../manifest/schemas/lockfile.js";
+import type { Project } from "../manifest/schemas/project.js";
+import type { Scope } from "../manifest/scope.js";
+import { realPathOf } from "../platform/files.js";
+import { type Current, rootsOf } from "./current.js";
+import { packagePathTest } from "./guard.js";
+
+export type Names = ReadonlySet<string> | "all";
+
+export function includes(names: Names | undefined, name: string): boolean {
+  return names === "all" || names?.has(name) === true;
+}
+
+/** The state that a command wants. Commands differ in nothing else. */
+export interface Candidate {
+  project: ProjectFile;
+  /** Null for no lockfile. */
+  pins: Pins | null;
+  /** Packages that were just resolved. Other pins' bytes are found when the plan needs them. */
+  staged?: readonly StagedPackage[];
+  /** The packages that the command is about. */
+  targets: Names;
+  /** Packages whose paths stay exactly as they are. */
+  skips?: (name: string) => boolean;
+  /** Packages that are handed to the user. */
+  released?: ReadonlySet<string>;
+  /** The packages that `--force` resets even if their pins stay. */
+  repairs?: Names;
+  frozen?: boolean;
+  /** For a rollback: the generation to go to, pins that stay uninstalled, and saved work to bring back. */
+  rollback?: { to: Generation; unavailable: ReadonlySet<string>; restores: ReadonlyMap<string, Placement> };
+}
+
+/** Where the lockfile's pins belong, and what the active generation placed. */
+export interface Owned {
+  pinned: Map<string, Placement>;
+  placed: Map<string, Placement>;
+}
+
+export function ownedPaths(scope: Scope, { project, pins, active, activePins }: Current): Owned {
+  const isPackagePath = packagePathTest(scope);
+  const placed = new Map<string, Placement>();
+  for (const [path, content] of Object.entries(active?.placed ?? {})) {
+    if (!isPackagePath(path)) continue;
+    const name = basename(path);
+    const pin = activePins.get(name);
+    const link = content.type === "link" ? content.target : undefined;
+    const isPins = pin && (link !== undefined || isDeepStrictEqual(pinnedContent(pin), content));
+    placed.set(path, { name, content, link, pin: isPins ? pin : undefined });
+  }
+  return { placed, pinned: pins.size === 0 ? new Map() : placementsOf(rootsOf(scope, project), pins) };
+}
+
+/** The real folder of each package that comes from one, with that package's name. */
+export function localSources(scope: Scope, ...pinSets: Pins[]): Map<string, string> {
+  const sources = new Map<string, string>();
+  const seen = new Set<string>();
+  for (const [name, { source }] of pinSets.flatMap((pins) => [...pins])) {
+    const key = `${source.url}\0${source.path}`;
+    if (source.type !== "folder" || seen.has(key)) continue;
+    seen.add(key);
+    sources.set(realPathOf(join(folderAt(scope.root, source.url), source.path)), name);
+  }
+  return sources;
+}
+
+/** The part of the project file that generations own. The rest is the user's, and a rollback keeps today's. */
+export function restorable({ settings: { agents, copy, packages } }: ProjectFile): Project {
+  return { agents, copy, packages };
+}
+
+/** Pins that were just staged, over those that stay. */
+export function withStaged(pins: Pins, staged: readonly StagedPackage[]): Pins {
+  return new Map([...pins, ...staged.map(({ name, pin }) => [name, pin] as const)]);
+}
+
+export function withRequests(
+  project: ProjectFile,
+  requests: ProjectFile["requests"],
+  more: Project = {},
+): ProjectFile {
+  return editProjectFile(project, {
+    ...more,
+    packages: requests.size === 0 && !project.settings.packages ? undefined : Object.fromEntries(requests),
+  });
+}

@@ -1,0 +1,87 @@
+import type { Held } from "../activation/journal.js";
+import { stageDraft } from "../activation/prepare.js";
+import { statePath } from "../activation/state-folder.js";
+import { consumerNeeds, untrusted } from "../activation/trust.js";
+import type { Workspace } from "../install/sources/open.js";
+import type { Scope } from "../manifest/scope.js";
+import type { Context } from "../platform/context.js";
+import { messageOf, SkillpmError } from "../platform/errors.js";
+import { type Candidate, ownedPaths } from "./candidate.js";
+import { agentsOf, type Current, readCurrent } from "./current.js";
+import { draftChange } from "./draft.js";
+import { execute } from "./execute.js";
+import { distrust, outsideNeeds, requireTrust } from "./guard.js";
+import { refusePending, withSettled } from "./locked.js";
+import { operate } from "./operate.js";
+import { observeJournal, warnIfUnsettled } from "./recovery.js";
+import { summarise } from "./summary.js";
+import type { ChangeOptions, ChangeResult, Report } from "./types.js";
+import { warnOfVendoring } from "./vendor.js";
+import { withScratchFolder, workspaceIn } from "./workspace.js";
+
+type Compose = (current: Current, workspace: Workspace) => Promise<Candidate>;
+
+/** The one way that packages change: compose a candidate, draft the change, and execute it. */
+export function change(command: string, options: ChangeOptions, compose: Compose): Promise<ChangeResult> {
+  return operate(command, options, (scope, context) => {
+    if (options.dryRun && options.prepare) {
+      throw new SkillpmError("usage", "--dry-run and --prepare exclude each other.", "Give one of them.");
+    }
+    if (!options.dryRun) {
+      return withSettled(scope, context, options, (held) => {
+        refusePending(scope);
+        return carryOut(scope, context, held, statePath(scope, "staging"), compose, options);
+      });
+    }
+    warnIfUnsettled(scope, context);
+    if (observeJournal(scope).state === "prepared")
+      context.warn("pending", "A prepared change is pending, and must be committed or aborted first.");
+    return withScratchFolder((folder) => carryOut(scope, context, undefined, folder, compose, options));
+  });
+}
+
+/** Without the lock it is a dry run, which does everything short of preparing. */
+async function carryOut(
+  scope: Scope,
+  context: Context,
+  held: Held | undefined,
+  folder: string,
+  compose: Compose,
+  options: ChangeOptions,
+): Promise<Omit<ChangeResult, keyof Report>> {
+  const current = readCurrent(scope);
+  const owned = ownedPaths(scope, current);
+  const workspace = workspaceIn(folder, scope, context, current, owned);
+  const candidate = await compose(current, workspace);
+  const { project } = candidate;
+  const { draft, wanted } = await draftChange(current, owned, candidate, workspace, options);
+  const agents = agentsOf(scope, project);
+  const result = {
+    generation: draft.to,
+    agents: agents.map(({ id }) => id),
+    ...summarise(current, candidate.pins ?? new Map(), draft.moves),
+    saved: [],
+  };
+  if (draft.to === draft.from && draft.moves.length + draft.archives.length + draft.records.length === 0) {
+    return { outcome: held ? "unchanged" : "dry-run", ...result };
+  }
+
+  const toWrite = outsideNeeds(
+    scope,
+    draft.moves.map(({ path }) => path),
+  );
+  const toRun = draft.filesOnly ? [] : consumerNeeds(project.settings.consumers ?? {});
+  const later = !held ? [...toWrite, ...toRun] : options.prepare ? toRun : [];
+  if (options.trust !== true && untrusted(scope, later).length > 0)
+    context.warn("untrusted", distrust(scope, later));
+  if (!held) return { outcome: "dry-run", ...result };
+  await requireTrust(scope, options.prepare ? toWrite : [...toWrite, ...toRun], options);
+
+  const journal = await stageDraft(held, draft);
+  const saved = await execute(held, journal, project, { prepare: true, commit: !options.prepare }, options);
+  if (options.prepare) return { outcome: "prepared", ...result };
+  await warnOfVendoring(scope, project.settings.vendor, agents, wanted, context).catch((error: unknown) =>
+    context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`),
+  );
+  return { outcome: "committed", ...result, saved };
+}

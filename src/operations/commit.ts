@@ -1,0 +1,75 @@
+import { pinsOf, requireGeneration } from "../activation/generations.js";
+import { type Held, readJournal, writeJournal } from "../activation/journal.js";
+import { verifyPending } from "../activation/pending.js";
+import { consumerNeeds } from "../activation/trust.js";
+import { parseProjectFile } from "../manifest/project-file.js";
+import type { Journal } from "../manifest/schemas/journal.js";
+import { SkillpmError } from "../platform/errors.js";
+import { agentsOf, readCurrent } from "./current.js";
+import { execute } from "./execute.js";
+import { outsideNeeds, refuseStrayJournal, requireTrust } from "./guard.js";
+import { withSettled } from "./locked.js";
+import { operate } from "./operate.js";
+import { recoverJournal } from "./recovery.js";
+import { summarise } from "./summary.js";
+import type { ChangeResult, CommitOptions, Report, TrustOptions } from "./types.js";
+
+/** Applies exactly the bytes that were prepared. Contacts no source. */
+export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
+  return operate("commit", options, (scope, context) =>
+    withSettled(scope, context, options, async (held) => {
+      const pending = pendingChange(held);
+      const journal = { ...pending, filesOnly: pending.filesOnly || (options.filesOnly ?? false) };
+      refuseStrayJournal(scope, journal);
+      await verifyPending(scope, journal);
+      const current = readCurrent(scope);
+      const toRun = journal.filesOnly ? [] : consumerNeeds(current.project.settings.consumers ?? {});
+      await requireTrust(
+        scope,
+        [
+          ...outsideNeeds(
+            scope,
+            journal.steps.map(({ path }) => path),
+          ),
+          ...toRun,
+        ],
+        options,
+      );
+      const record = requireGeneration(scope, journal.to);
+      return {
+        outcome: "committed" as const,
+        generation: journal.to,
+        agents: agentsOf(scope, parseProjectFile(record.projectFile)).map(({ id }) => id),
+        ...summarise(current, pinsOf(record), journal.steps),
+        saved: await execute(held, journal, current.project, { prepare: false, commit: true }, options),
+      };
+    }),
+  );
+}
+
+export interface AbortResult extends Report {
+  /** The command whose change was discarded. */
+  aborted: string;
+}
+
+export function abort(options: TrustOptions = {}): Promise<AbortResult> {
+  return operate("abort", options, (scope, context) =>
+    withSettled(scope, context, options, async (held) => {
+      const journal = pendingChange(held);
+      // Nothing was switched, so with no steps it is an interrupted change that only has records to drop.
+      await writeJournal(held, { ...journal, state: "open", steps: [], folders: [] });
+      await recoverJournal(held, options);
+      return { aborted: journal.command };
+    }),
+  );
+}
+
+function pendingChange({ scope }: Held): Journal {
+  const journal = readJournal(scope);
+  if (journal?.state === "prepared") return journal;
+  throw new SkillpmError(
+    "nothing-pending",
+    "No change is prepared.",
+    "Prepare one by adding --prepare to a command that changes packages.",
+  );
+}

@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { pinsOf, readPointer, requireGeneration } from "../activation/generations.js";
+import { findAgents, firstAgentIds } from "../agents/choose.js";
+import { layoutOf } from "../agents/layout.js";
+import type { Agent } from "../agents/table.js";
+import { readText } from "../manifest/documents.js";
+import { parseLockfile } from "../manifest/lockfile.js";
+import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
+import { type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
+import type { Generation, Pointer } from "../manifest/schemas/generation.js";
+import type { Pins } from "../manifest/schemas/lockfile.js";
+import type { Scope, SkillsRoot } from "../manifest/scope.js";
+import { SkillpmError } from "../platform/errors.js";
+
+/** The two committed files. */
+export interface Files {
+  project: ProjectFile;
+  /** Null if there is no lockfile. */
+  lockText: string | null;
+  pins: Pins;
+}
+
+/** And this machine's history. */
+export interface Current extends Files {
+  pointer: Pointer | undefined;
+  active: Generation | undefined;
+  activePins: Pins;
+}
+
+export function readProject(scope: Scope): ProjectFile {
+  return parseProjectFile(readText(join(scope.root, projectFileName), projectFileName) ?? null);
+}
+
+export function readFiles(scope: Scope): Files {
+  const project = readProject(scope);
+  const lockText = readText(join(scope.root, lockfileName), lockfileName) ?? null;
+  return { project, lockText, pins: lockText === null ? new Map() : parseLockfile(lockText) };
+}
+
+export function readCurrent(scope: Scope): Current {
+  const files = readFiles(scope);
+  const pointer = readPointer(scope);
+  const active = pointer && requireGeneration(scope, pointer.generation);
+  return { ...files, pointer, active, activePins: active ? pinsOf(active) : new Map() };
+}
+
+export function requireProject(scope: Scope, { project, lockText }: Files): void {
+  if (project.text !== null) return;
+  const hint =
+    lockText === null
+      ? `Start with \`skillpm install${scope.global ? " -g" : ""} <source>\`.`
+      : `Restore it from version control, or delete ${lockfileName} to start again.`;
+  throw new SkillpmError("no-project", `There is no ${projectFileName} in ${scope.root}.`, hint);
+}
+
+export function agentsOf(scope: Scope, { settings }: ProjectFile): Agent[] {
+  return findAgents(settings.agents ?? firstAgentIds(scope), scope);
+}
+
+export function rootsOf(scope: Scope, project: ProjectFile): SkillsRoot[] {
+  return layoutOf(scope, agentsOf(scope, project), project.settings.copy ?? false);
+}
+
+/** Names as typed, checked against those that the project has. */
+export function knownNames(typed: readonly string[], { project, pins }: Files): Set<string> {
+  const names = new Set(typed.map(normaliseName));
+  const unknown = [...names].filter((name) => !pins.has(name) && !project.requests.has(name));
+  if (unknown.length === 0) return names;
+  const message = `No installed package is named ${unknown.map((name) => `"${name}"`).join(", ")}.`;
+  throw new SkillpmError("unknown-package", message, "`skillpm list` shows the names.");
+}

@@ -1,0 +1,35 @@
+import { declaredParticipants } from "../activation/declared-consumers.js";
+import { readPointer } from "../activation/generations.js";
+import type { Held } from "../activation/journal.js";
+import { leaseGeneration } from "../activation/leases.js";
+import type { SavedWork } from "../activation/saved.js";
+import { type Phases, runTransaction } from "../activation/transaction.js";
+import type { ProjectFile } from "../manifest/project-file.js";
+import type { Journal } from "../manifest/schemas/journal.js";
+import { withAttachments } from "./attachments.js";
+import type { CommitOptions } from "./types.js";
+
+/** Runs a journal with its consumers: the project file's first, then this process's. */
+export function execute(
+  held: Held,
+  journal: Journal,
+  project: ProjectFile,
+  phases: Phases,
+  options: CommitOptions,
+): Promise<SavedWork[]> {
+  const { scope } = held;
+  if (journal.filesOnly) return runTransaction(held, journal, [], phases);
+  const generations = { old: journal.from, new: journal.to };
+  const declared = declaredParticipants(
+    held,
+    project.settings.consumers ?? {},
+    generations,
+    readPointer(scope)?.running ?? [],
+  );
+  return withAttachments(
+    scope,
+    options.consumers ?? [],
+    () => leaseGeneration(scope, journal.to),
+    (attached) => runTransaction(held, journal, [...declared, ...attached], phases),
+  );
+}

@@ -1,0 +1,78 @@
+import { comparer, type Difference, describeDifference, isWork } from "../activation/compare.js";
+import { placementsOf } from "../activation/placements.js";
+import { disagreements } from "../install/requested.js";
+import { lockfileName } from "../manifest/names.js";
+import type { Scope } from "../manifest/scope.js";
+import { groupBy } from "../platform/collections.js";
+import { type Context, checkpoint } from "../platform/context.js";
+import { type Files, rootsOf } from "./current.js";
+import type { Finding } from "./types.js";
+import { unmanagedSkills } from "./unmanaged.js";
+
+/** How the disk differs from the two committed files. It believes nothing in `.skillpm/`. */
+export async function findDifferences(
+  scope: Scope,
+  { project, pins }: Files,
+  context: Context,
+): Promise<Finding[]> {
+  const findings = disagreements(project.requests, pins).map(
+    ({ name, message }): Finding => ({
+      rule: "lock-mismatch",
+      severity: "error",
+      package: name,
+      path: lockfileName,
+      message,
+    }),
+  );
+  const roots = rootsOf(scope, project);
+  const placements = placementsOf(roots, pins);
+  const compare = comparer(scope);
+  const uninstalled: string[] = [];
+  for (const [name, places] of groupBy(placements, ([, placement]) => placement.name)) {
+    await checkpoint(context.signal);
+    const comparisons = places.map(([path, placement]) => ({ path, ...compare(path, placement) }));
+    if (comparisons.every(({ differences }) => differences[0]?.kind === "absent")) {
+      uninstalled.push(name);
+      continue;
+    }
+    for (const { path, found, differences } of comparisons) {
+      for (const difference of differences) findings.push(findingOf(name, difference));
+      for (const litter of found.litter.map((below) => `${path}/${below}`)) {
+        findings.push({
+          rule: "litter",
+          severity: "warning",
+          package: name,
+          path: litter,
+          message: `${litter} is run-time litter, and is not checked`,
+        });
+      }
+    }
+  }
+  if (uninstalled.length > 0) {
+    const message = `Not installed: ${uninstalled.join(", ")}; run \`skillpm install --frozen --files-only\``;
+    findings.push({ rule: "not-installed", severity: "error", package: null, path: lockfileName, message });
+  }
+  for (const path of unmanagedSkills(scope, roots, (place) => placements.has(place))) {
+    findings.push({
+      rule: "unmanaged-skill",
+      severity: "warning",
+      package: null,
+      path,
+      message: `${path} is not in ${lockfileName}`,
+    });
+  }
+  return findings;
+}
+
+function findingOf(name: string, difference: Difference): Finding {
+  const { kind, path } = difference;
+  const prevention = kind === "line-endings" ? ', and "vendor": true prevents it' : "";
+  const remedy = isWork(difference) ? "" : `; \`skillpm install\` repairs it${prevention}`;
+  return {
+    rule: kind === "absent" ? "not-installed" : kind,
+    severity: kind === "other-form" ? "warning" : "error",
+    package: name,
+    path,
+    message: describeDifference(difference) + remedy,
+  };
+}

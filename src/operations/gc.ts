@@ -1,0 +1,40 @@
+import { collectGarbage, defaultKeep, findGarbage } from "../activation/collect.js";
+import { readJournal } from "../activation/journal.js";
+import type { Scope } from "../manifest/scope.js";
+import { SkillpmError } from "../platform/errors.js";
+import { withSettled } from "./locked.js";
+import { operate } from "./operate.js";
+import { warnIfUnsettled } from "./recovery.js";
+import type { Report, TrustOptions } from "./types.js";
+
+export interface GcOptions extends TrustOptions {
+  /** How many of the newest generations to keep, besides active, prepared and leased ones. Default: 10. */
+  keep?: number | undefined;
+  dryRun?: boolean | undefined;
+}
+
+export interface GcResult extends Report {
+  removed: number[];
+  freedBytes: number;
+}
+
+export function gc(options: GcOptions = {}): Promise<GcResult> {
+  const { keep = defaultKeep, dryRun } = options;
+  async function collect(scope: Scope) {
+    const journal = readJournal(scope);
+    const garbage = findGarbage(
+      scope,
+      keep,
+      journal ? [journal.to, ...journal.records.map(({ number }) => number)] : [],
+    );
+    if (!dryRun) await collectGarbage(scope, garbage);
+    return { removed: garbage.generations, freedBytes: garbage.bytes };
+  }
+  return operate("gc", options, (scope, context) => {
+    if (!Number.isInteger(keep) || keep < 0)
+      throw new SkillpmError("usage", "--keep takes a whole number.", "For example: --keep 3");
+    if (!dryRun) return withSettled(scope, context, options, () => collect(scope));
+    warnIfUnsettled(scope, context);
+    return collect(scope);
+  });
+}

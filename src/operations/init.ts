@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { statePath } from "../activation/state-folder.js";
+import { findAgents, firstAgentIds } from "../agents/choose.js";
+import { projectFileName } from "../manifest/names.js";
+import { editProjectFile } from "../manifest/project-file.js";
+import { findScope } from "../manifest/scope.js";
+import { present } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { flush, replaceFile } from "../platform/files.js";
+import { agentsOf, readFiles, requireProject } from "./current.js";
+import { refusePending, withSettled } from "./locked.js";
+import { operate } from "./operate.js";
+import type { Report, ScopeOptions } from "./types.js";
+
+export interface InitOptions extends ScopeOptions {
+  /** Default: those that are detected. */
+  agents?: readonly string[] | undefined;
+  copy?: boolean | undefined;
+  vendor?: boolean | undefined;
+}
+
+export interface InitResult extends Report {
+  path: string;
+  /** False if the folder was a project already. */
+  created: boolean;
+  agents: string[];
+}
+
+/** Makes the current folder a project's root. */
+export function init(options: InitOptions = {}): Promise<InitResult> {
+  const { agents = [], copy, vendor } = options;
+  return operate(
+    "init",
+    options,
+    (scope, context) =>
+      withSettled(scope, context, options, async () => {
+        const path = join(scope.root, projectFileName);
+        const files = readFiles(scope);
+        if (files.project.text !== null) {
+          if (agents.length > 0 || copy !== undefined || vendor !== undefined) {
+            throw new SkillpmError(
+              "project-changed",
+              `${path} exists already.`,
+              "Edit it, then run `skillpm install`.",
+            );
+          }
+          return { path, created: false, agents: agentsOf(scope, files.project).map(({ id }) => id) };
+        }
+        refusePending(scope);
+        if (files.pins.size > 0) requireProject(scope, files);
+        const ids = agents.length > 0 ? findAgents(agents, scope).map(({ id }) => id) : firstAgentIds(scope);
+        const { text } = editProjectFile(files.project, { agents: ids, copy, vendor, packages: {} });
+        await replaceFile(path, present(text), statePath(scope, "staging"));
+        await flush([scope.root]);
+        return { path, created: true, agents: ids };
+      }),
+    () => findScope(options, true),
+  );
+}

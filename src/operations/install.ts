@@ -1,0 +1,140 @@
+import { findAgents, firstAgentIds } from "../agents/choose.js";
+import { addFromSources, typedSource } from "../install/add.js";
+import { refuseDisagreement } from "../install/requested.js";
+import type { Workspace } from "../install/sources/open.js";
+import { projectFileName } from "../manifest/names.js";
+import { SkillpmError, shellWord } from "../platform/errors.js";
+import { refuseBlockedInstall } from "./blockers.js";
+import { type Candidate, withRequests, withStaged } from "./candidate.js";
+import { change } from "./change.js";
+import { type Current, requireProject } from "./current.js";
+import { offeredPackage } from "./offered.js";
+import { reconcile } from "./reconcile.js";
+import type { ChangeOptions, ChangeResult, OfferedPackage } from "./types.js";
+
+export interface InstallOptions extends ChangeOptions {
+  /** With none, the disk is made to match the project file and lockfile. */
+  sources?: readonly string[] | undefined;
+  /** Names or paths; `*` is `all`. */
+  skills?: readonly string[] | undefined;
+  all?: boolean | undefined;
+  exclude?: readonly string[] | undefined;
+  /** Look only in this folder of each source. */
+  path?: string | undefined;
+  /** Install one skill under this name. */
+  as?: string | undefined;
+  /** Added to the project's agents. */
+  agents?: readonly string[] | undefined;
+  copy?: boolean | undefined;
+  /** Install exactly what is locked, and write neither file. */
+  frozen?: boolean | undefined;
+  /** Asked when a source has several skills and none is selected. Gives the chosen ones' paths. */
+  choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly string[]>) | undefined;
+}
+
+export async function install(options: InstallOptions = {}): Promise<ChangeResult> {
+  checkUsage(options);
+  return change("install", options, (current, workspace) => compose(current, workspace, options));
+}
+
+function checkUsage({
+  sources = [],
+  skills = [],
+  exclude = [],
+  agents = [],
+  ...flags
+}: InstallOptions): void {
+  if (flags.frozen && (sources.length > 0 || agents.length > 0 || flags.copy)) {
+    const message = `--frozen never writes ${projectFileName}, so it takes no source, --agent or --copy.`;
+    throw new SkillpmError("usage", message, "Run `skillpm install --frozen` alone, or leave --frozen out.");
+  }
+  if (sources.length > 0) return;
+  // A list swallows a source that is written after it.
+  const swallowed = [skills, exclude, agents]
+    .map((list) => (list.length > 1 ? list.at(-1) : undefined))
+    .find((word) => word?.includes("/"));
+  const list = (flag: string, words: readonly string[]) =>
+    words.length === 0 ? [] : [flag, ...words.filter((word) => word !== swallowed).map(shellWord)];
+  const selection = [
+    ...list("--skill", skills),
+    ...(flags.all ? ["--all"] : []),
+    ...list("--exclude", exclude),
+    ...list("--path", flags.path === undefined ? [] : [flags.path]),
+    ...list("--as", flags.as === undefined ? [] : [flags.as]),
+  ];
+  if (selection.length === 0 && swallowed === undefined) return;
+  const line = [
+    "skillpm install",
+    swallowed ? shellWord(swallowed) : "<source>",
+    ...selection,
+    ...list("--agent", agents),
+  ];
+  throw new SkillpmError("usage", "A selection needs a source, written before it.", `Run: ${line.join(" ")}`);
+}
+
+async function compose(current: Current, workspace: Workspace, options: InstallOptions): Promise<Candidate> {
+  const { scope, context } = workspace;
+  const { sources = [], skills = [], exclude = [], choose } = options;
+  if (sources.length === 0 || current.pins.size > 0) requireProject(scope, current);
+  if (options.frozen) {
+    refuseDisagreement(current.project.requests, current.pins);
+    const pins = current.lockText === null ? null : current.pins;
+    return { project: current.project, pins, targets: "all", repairs: "all", frozen: true };
+  }
+
+  const chosen = [
+    ...(current.project.settings.agents ?? []),
+    ...findAgents(options.agents ?? [], scope).map(({ id }) => id),
+  ];
+  const agents = chosen.length > 0 ? [...new Set(chosen)] : firstAgentIds(scope);
+  const specs = sources.map((source) => typedSource(source, options.path, scope));
+  for (const { source, credentials } of specs) {
+    if (credentials)
+      context.warn(
+        "credentials",
+        `The credentials for ${source} are not recorded; later fetches need a git credential helper.`,
+      );
+  }
+  const named = skills.filter((skill) => skill !== "*");
+  const all = options.all || named.length < skills.length || (named.length === 0 && exclude.length > 0);
+  const added =
+    specs.length === 0
+      ? { staged: [], names: [] }
+      : await addFromSources(
+          specs,
+          {
+            skills: named,
+            all,
+            exclude,
+            as: options.as,
+            choose: choose && ((source, offers) => choose(source, offers.map(offeredPackage))),
+          },
+          current.pins,
+          workspace,
+        );
+  const requests = new Map(current.project.requests);
+  const addedPins = withStaged(current.pins, added.staged);
+  for (const name of added.names) {
+    const request = addedPins.get(name)?.request;
+    if (request && (!requests.has(name) || addedPins.get(name) !== current.pins.get(name)))
+      requests.set(name, request);
+  }
+  const project = withRequests(current.project, requests, {
+    agents,
+    ...(options.copy ? { copy: true } : {}),
+  });
+  const { pins, staged, blockers } = await reconcile(project, addedPins, workspace);
+  refuseBlockedInstall(blockers);
+  const movesAll =
+    specs.length === 0 ||
+    agents.length !== current.project.settings.agents?.length ||
+    project.settings.copy !== current.project.settings.copy;
+  const targets = new Set([...added.names, ...staged.map(({ name }) => name)]);
+  return {
+    project,
+    pins,
+    staged: [...added.staged, ...staged],
+    targets: movesAll ? "all" : targets,
+    repairs: specs.length === 0 ? "all" : new Set(added.names),
+  };
+}

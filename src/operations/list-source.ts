@@ -1,0 +1,59 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { typedSource } from "../install/add.js";
+import { discover } from "../install/discover.js";
+import { sourcesAtOnce } from "../install/resolve.js";
+import { withSource } from "../install/sources/open.js";
+import { findScope } from "../manifest/scope.js";
+import { mapConcurrently } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { realPathOf } from "../platform/files.js";
+import { ownedPaths } from "./candidate.js";
+import { readCurrent } from "./current.js";
+import { offeredPackage } from "./offered.js";
+import { operate } from "./operate.js";
+import type { OfferedPackage, Report, SourceOptions } from "./types.js";
+import { workspaceIn } from "./workspace.js";
+
+export interface ListSourceOptions extends SourceOptions {
+  sources: readonly string[];
+  path?: string | undefined;
+}
+
+export interface ListSourceResult extends Report {
+  packages: (OfferedPackage & { source: string })[];
+}
+
+/** The skills that sources offer, broken ones too. Changes nothing but the cache. */
+export function listSource(options: ListSourceOptions): Promise<ListSourceResult> {
+  // Looking needs no project, so it works in the home folder too.
+  const locate = () =>
+    findScope({
+      ...options,
+      global: options.global || realPathOf(resolve(options.cwd ?? ".")) === realPathOf(homedir()),
+    });
+  return operate(
+    "install",
+    options,
+    async (scope, context) => {
+      if (options.sources.length === 0) {
+        throw new SkillpmError(
+          "usage",
+          "--list needs a source.",
+          "Run `skillpm install <source> --list`, or `skillpm list` for what is installed.",
+        );
+      }
+      const current = readCurrent(scope);
+      const workspace = workspaceIn("", scope, context, current, ownedPaths(scope, current));
+      const lists = await mapConcurrently(options.sources, sourcesAtOnce, (text) =>
+        withSource(typedSource(text, options.path, scope), workspace, async (source) =>
+          (await discover(source))
+            .filter(({ standing }) => standing !== "nested")
+            .map((offer) => ({ ...offeredPackage(offer), source: source.spec.source })),
+        ),
+      );
+      return { packages: lists.flat() };
+    },
+    locate,
+  );
+}

@@ -1,0 +1,33 @@
+import { describePackage } from "../manifest/package-summary.js";
+import type { PackageSummary } from "../manifest/public-types.js";
+import { diskPath } from "../manifest/scope.js";
+import { present, sortedEntries } from "../platform/collections.js";
+import { entryAt } from "../platform/files.js";
+import { readFiles, rootsOf } from "./current.js";
+import { operate } from "./operate.js";
+import { warnIfUnsettled } from "./recovery.js";
+import type { Report, ScopeOptions } from "./types.js";
+
+export interface ListedPackage extends PackageSummary {
+  /** Its real folder. */
+  path: string;
+  /** Whether that folder exists. `audit` checks what is in it. */
+  installed: boolean;
+}
+
+export interface ListResult extends Report {
+  packages: ListedPackage[];
+}
+
+export function list(options: ScopeOptions = {}): Promise<ListResult> {
+  return operate("list", options, async (scope, context) => {
+    warnIfUnsettled(scope, context);
+    const { project, pins } = readFiles(scope);
+    const root = pins.size === 0 ? "" : present(rootsOf(scope, project)[0]).path;
+    const packages = sortedEntries(pins).map(([name, pin]) => {
+      const path = `${root}/${name}`;
+      return { ...describePackage(name, pin), path, installed: entryAt(diskPath(scope, path)) !== undefined };
+    });
+    return { packages };
+  });
+}

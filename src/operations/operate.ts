@@ -1,0 +1,48 @@
+import { refuseForeignState } from "../activation/state-folder.js";
+import { findScope, type Scope } from "../manifest/scope.js";
+import { type Context, throwIfCancelled, type Warning } from "../platform/context.js";
+import { explain } from "../platform/errors.js";
+import { redact } from "../platform/secrets.js";
+import type { Report, SourceOptions } from "./types.js";
+
+/** What every operation starts and ends with: its scope, its warnings, and errors that have codes. */
+export async function operate<T extends object>(
+  command: string,
+  options: SourceOptions,
+  body: (scope: Scope, context: Context) => Promise<T>,
+  locate: (options: SourceOptions) => Scope = findScope,
+): Promise<T & Report> {
+  const warnings: Warning[] = [];
+  const said = new Set<string>();
+  const context: Context = {
+    command,
+    signal: options.signal,
+    offline: options.offline ?? false,
+    interactive: options.interactive ?? false,
+    progress: (phase, message) => tell(() => options.onProgress?.({ phase, message: redact(message) })),
+    warn(code, message) {
+      if (said.has(message)) return;
+      said.add(message);
+      const warning = { code, message: redact(message) };
+      warnings.push(warning);
+      tell(() => options.onWarning?.(warning));
+    },
+  };
+  try {
+    throwIfCancelled(options.signal);
+    const scope = locate(options);
+    await refuseForeignState(scope);
+    return { ...(await body(scope, context)), warnings };
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
+/** A listener's own failure must not cut short a switch or an undo. */
+function tell(listener: () => void): void {
+  try {
+    listener();
+  } catch {
+    // There is nobody else to tell.
+  }
+}

@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Compare } from "../activation/compare.js";
+import { lastNumber } from "../activation/generations.js";
+import type { Plan } from "../activation/plan.js";
+import { savedPathOf } from "../activation/saved.js";
+import { formats } from "../manifest/formats.js";
+import { samePins } from "../manifest/lockfile.js";
+import { parseProjectFile } from "../manifest/project-file.js";
+import type { Generation } from "../manifest/schemas/generation.js";
+import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
+import type { Scope } from "../manifest/scope.js";
+import { sortedEntries } from "../platform/collections.js";
+import { type Candidate, type Owned, restorable } from "./candidate.js";
+import type { Current } from "./current.js";
+
+export interface RecordInput {
+  scope: Scope;
+  command: string;
+  transaction: string;
+  filesOnly: boolean;
+  current: Current;
+  candidate: Candidate;
+  plan: Plan;
+  /** What is in place now, if that must be recorded as a baseline. */
+  found: Generation["placed"] | undefined;
+  isAtHand: (pin: Pin) => boolean;
+}
+
+export function pinsChangedOutside({ active, activePins, pins }: Current): boolean {
+  return !active || !samePins(activePins, pins);
+}
+
+export function requestsChangedOutside({ active, project }: Current): boolean {
+  if (active?.projectFile === project.text) return false;
+  return !isDeepStrictEqual(restorable(parseProjectFile(active?.projectFile ?? null)), restorable(project));
+}
+
+/** What the active generation placed, and every pin that turns out to be in place already. */
+export function adopt({ placed, pinned }: Owned, compare: Compare): Owned["placed"] {
+  return new Map([
+    ...placed,
+    ...[...pinned].filter(([path, placement]) => compare(path, placement).differences.length === 0),
+  ]);
+}
+
+/** The records that a change adds, and the generation that it makes active. */
+export function recordsFor(input: RecordInput): { records: Generation[]; to: number } {
+  const { scope, current, candidate, plan, transaction, found } = input;
+  const { active } = current;
+  const currentPins = current.lockText === null ? null : current.pins;
+  const saved = plan.moves
+    .filter(({ save }) => save)
+    .map(({ path }) => ({ path, savedAs: savedPathOf(scope, transaction, path) }));
+  const placed = Object.fromEntries(plan.placed);
+  const last = lastNumber(scope, current.pointer);
+  const record = (
+    number: number,
+    projectFile: string | null,
+    pins: Pins | null,
+    more: Partial<Generation>,
+  ): Generation => ({
+    generationVersion: formats.generation.version,
+    number,
+    parent: active?.number ?? null,
+    time: new Date().toISOString(),
+    command: input.command,
+    baseline: false,
+    filesOnly: input.filesOnly,
+    projectFile,
+    packages: pins && Object.fromEntries(pins),
+    absent: sortedEntries(pins ?? new Map<string, Pin>())
+      .filter(([, pin]) => !input.isAtHand(pin))
+      .map(([name]) => name),
+    placed,
+    saved: [],
+    ...more,
+  });
+  // The very first state is 0, so that the first install is generation 1.
+  const baseline =
+    found && record((last ?? -1) + 1, current.project.text, currentPins, { baseline: true, placed: found });
+  if (candidate.rollback) return { records: baseline ? [baseline] : [], to: candidate.rollback.to.number };
+
+  const next = record((last ?? 0) + 1, candidate.project.text, candidate.pins, { saved });
+  // Making the disk match the files, and nothing else, decides nothing that could be rolled back.
+  const keepsFiles =
+    candidate.project.text === current.project.text &&
+    (candidate.pins && currentPins ? samePins(candidate.pins, currentPins) : candidate.pins === currentPins);
+  const onlySyncs = keepsFiles && saved.length === 0;
+  if (baseline && onlySyncs) return { records: [{ ...next, baseline: true }], to: next.number };
+  if (baseline) {
+    const number = baseline.number + 1;
+    return { records: [baseline, { ...next, number, parent: baseline.number }], to: number };
+  }
+  const isRepair =
+    active &&
+    onlySyncs &&
+    !requestsChangedOutside(current) &&
+    isDeepStrictEqual([active.placed, active.absent], [placed, next.absent]);
+  return isRepair ? { records: [], to: active.number } : { records: [next], to: next.number };
+}

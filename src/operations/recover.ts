@@ -1,0 +1,36 @@
+import { readPointer } from "../activation/generations.js";
+import { readJournal } from "../activation/journal.js";
+import { withLock } from "./locked.js";
+import { operate } from "./operate.js";
+import { recoverJournal } from "./recovery.js";
+import type { Report, TrustOptions } from "./types.js";
+
+export interface RecoverOptions extends TrustOptions {
+  /** Accept the restored files without consumers, and break a lock whose holder cannot be verified. */
+  force?: boolean | undefined;
+}
+
+export interface RecoverResult extends Report {
+  outcome: "undone" | "finished" | "nothing";
+  generation: number | null;
+}
+
+export function recover(options: RecoverOptions = {}): Promise<RecoverResult> {
+  return operate("recover", options, (scope, context) =>
+    withLock(
+      scope,
+      context,
+      async (held) => {
+        const outcome = await recoverJournal(held, {
+          ...options,
+          asked: true,
+          withoutConsumers: options.force,
+        });
+        if (readJournal(scope)?.state === "prepared")
+          context.warn("pending", "A prepared change waits for `skillpm commit` or `skillpm abort`.");
+        return { outcome, generation: readPointer(scope)?.generation ?? null };
+      },
+      options.force,
+    ),
+  );
+}

@@ -1,0 +1,119 @@
+import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { readDisk } from "../activation/disk.js";
+import { committedNumbers, pinsOf, readGeneration, requireGeneration } from "../activation/generations.js";
+import type { Placement } from "../activation/placements.js";
+import { statePath } from "../activation/state-folder.js";
+import type { Workspace } from "../install/sources/open.js";
+import { lockfileName, projectFileName } from "../manifest/names.js";
+import { editProjectFile, type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
+import type { Generation } from "../manifest/schemas/generation.js";
+import { diskPath, type Scope } from "../manifest/scope.js";
+import { SkillpmError } from "../platform/errors.js";
+import { isWithin } from "../platform/paths.js";
+import { type Candidate, restorable } from "./candidate.js";
+import { change } from "./change.js";
+import type { Current } from "./current.js";
+import { packagePathTest } from "./guard.js";
+import { pinsChangedOutside, requestsChangedOutside } from "./records.js";
+import type { ChangeOptions, ChangeResult } from "./types.js";
+
+export interface RollbackOptions extends ChangeOptions {
+  /** Any kept generation. Default: the active one's parent. */
+  generation?: number | undefined;
+}
+
+export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
+  return change("rollback", options, async (current, workspace): Promise<Candidate> => {
+    const { scope, context } = workspace;
+    const to = requireGeneration(scope, chooseGeneration(scope, current, options.generation));
+    const pins = pinsOf(to);
+    const project = restoredProject(current, to);
+    const restores = savedWorkSince(workspace, current.active, to);
+    const keepsPin = (name: string) => isDeepStrictEqual(pins.get(name), current.pins.get(name));
+    const unavailable = new Set(to.absent);
+    if (unavailable.size > 0) {
+      context.warn(
+        "not-installed",
+        `Generation ${to.number} pins but had not installed ${to.absent.join(", ")}; \`skillpm install\` installs what is missing.`,
+      );
+    }
+    const restored = new Set([...restores.values()].map(({ name }) => name));
+    const layout = ({ settings }: ProjectFile) => [settings.agents, settings.copy];
+    const differing = [...pins.keys(), ...current.pins.keys(), ...current.activePins.keys()].filter(
+      (name) => !keepsPin(name) || !isDeepStrictEqual(pins.get(name), current.activePins.get(name)),
+    );
+    return {
+      project,
+      pins: to.packages && pins,
+      targets: isDeepStrictEqual(layout(project), layout(current.project))
+        ? new Set([...differing, ...restored])
+        : "all",
+      skips: (name) => unavailable.has(name) && keepsPin(name) && !restored.has(name),
+      rollback: { to, unavailable, restores },
+    };
+  });
+}
+
+function chooseGeneration(scope: Scope, current: Current, asked: number | undefined): number {
+  const { active } = current;
+  const kept = committedNumbers(scope, current.pointer);
+  const hint =
+    "`skillpm generations` lists the kept ones, and `skillpm rollback <number>` goes to any of them.";
+  if (asked !== undefined) {
+    if (kept.includes(asked)) return asked;
+    throw new SkillpmError("unknown-generation", `No generation ${asked} is kept.`, hint);
+  }
+  if (active && (pinsChangedOutside(current) || requestsChangedOutside(current))) {
+    throw new SkillpmError(
+      "project-changed",
+      `${projectFileName} or ${lockfileName} has changed since generation ${active.number}, as a pull does, and a rollback would drop that change.`,
+      `Run \`skillpm install\` to take it up, or name a generation: \`skillpm rollback ${active.number}\`.`,
+    );
+  }
+  if (!active || active.parent === null || !kept.includes(active.parent)) {
+    throw new SkillpmError("unknown-generation", "There is no earlier generation to go back to.", hint);
+  }
+  if (!active.baseline) return active.parent;
+  throw new SkillpmError(
+    "project-changed",
+    `The pins of generation ${active.number} came from outside skillpm, as in a pull, and a rollback would drop that change.`,
+    `To do so anyway, run \`skillpm rollback ${active.parent}\`.`,
+  );
+}
+
+/** Byte for byte the old file, unless the user has changed something in it that a rollback must keep. */
+function restoredProject({ project, active }: Current, to: Generation): ProjectFile {
+  const old = parseProjectFile(to.projectFile);
+  const edited = editProjectFile(project, restorable(old));
+  const isUntouched = project.text === active?.projectFile || project.text === null;
+  return isUntouched && isDeepStrictEqual(edited.settings, old.settings) ? old : edited;
+}
+
+/** What `--force` moved away on the way from `to` to the active generation, where `to` still had it. */
+function savedWorkSince(
+  { scope, context }: Workspace,
+  active: Generation | undefined,
+  to: Generation,
+): Map<string, Placement> {
+  const saves = new Map<string, string>();
+  let step = active;
+  while (step && step.parent !== null && step.number > to.number && step.parent < step.number) {
+    const parent: Generation | undefined =
+      step.parent === to.number ? to : readGeneration(scope, step.parent);
+    for (const { path, savedAs } of step.saved) {
+      if (isDeepStrictEqual(parent?.placed[path], to.placed[path])) saves.set(path, savedAs);
+    }
+    step = parent;
+  }
+  const restores = new Map<string, Placement>();
+  const isPackagePath = packagePathTest(scope);
+  for (const [path, savedAs] of step?.number === to.number ? saves : []) {
+    const saved = diskPath(scope, savedAs);
+    const content =
+      isPackagePath(path) && isWithin(statePath(scope, "saved"), saved) ? readDisk(saved).content : null;
+    if (content) restores.set(path, { name: basename(path), content, savedAs });
+    else context.warn("saved", `${savedAs} is gone, so your ${path} cannot be brought back.`);
+  }
+  return restores;
+}

@@ -1,0 +1,63 @@
+import { pinsOf, requireGeneration } from "../activation/generations.js";
+import { placementsOf } from "../activation/placements.js";
+import { untrusted } from "../activation/trust.js";
+import { detectAgents } from "../agents/choose.js";
+import { isServed } from "../agents/layout.js";
+import { agentsOf, readCurrent, rootsOf } from "./current.js";
+import { findDifferences } from "./findings.js";
+import { projectNeeds } from "./needs.js";
+import { operate } from "./operate.js";
+import { observeJournal } from "./recovery.js";
+import { summarise } from "./summary.js";
+import type { Finding, PackageChange, PlanStep, Report, ScopeOptions } from "./types.js";
+import { warnOfVendoring } from "./vendor.js";
+
+export interface StatusResult extends Report {
+  root: string;
+  /** Whether there is a project file. */
+  initialised: boolean;
+  generation: number | null;
+  state: "idle" | "prepared" | "running" | "interrupted" | "uncertain";
+  /** Why it is uncertain. */
+  reason: string | null;
+  pending: { command: string; generation: number; changes: PackageChange[]; plan: PlanStep[] } | null;
+  agents: string[];
+  /** Agents that are on this machine and get no skills. */
+  unservedAgents: string[];
+  packageCount: number;
+  /** What the project wants and is not trusted to do, in words. */
+  untrusted: string[];
+  findings: Finding[];
+}
+
+export function status(options: ScopeOptions = {}): Promise<StatusResult> {
+  return operate("status", options, async (scope, context) => {
+    const { state, journal } = observeJournal(scope);
+    const current = readCurrent(scope);
+    const { project, pins } = current;
+    const agents = agentsOf(scope, project);
+    const roots = rootsOf(scope, project);
+    const unserved = detectAgents(scope).filter((agent) => !isServed(scope, agent, roots));
+    await warnOfVendoring(scope, project.settings.vendor, agents, placementsOf(roots, pins), context);
+    const pending = journal?.state === "prepared" ? journal : undefined;
+    return {
+      root: scope.root,
+      initialised: project.text !== null,
+      generation: current.active?.number ?? null,
+      state,
+      reason: journal?.reason ?? null,
+      pending: pending
+        ? {
+            command: pending.command,
+            generation: pending.to,
+            ...summarise(current, pinsOf(requireGeneration(scope, pending.to)), pending.steps),
+          }
+        : null,
+      agents: agents.map(({ id }) => id),
+      unservedAgents: unserved.map(({ id }) => id),
+      packageCount: pins.size,
+      untrusted: untrusted(scope, projectNeeds(scope, project)).map(({ description }) => description),
+      findings: await findDifferences(scope, current, context),
+    };
+  });
+}

@@ -1,0 +1,115 @@
+import type { Catalog, PackageSummary } from "../manifest/public-types.js";
+import type { ProgressEvent, Warning } from "../platform/context.js";
+
+export interface ScopeOptions {
+  /** Where to look for the project. Default: the current folder. */
+  cwd?: string | undefined;
+  /** Work on the user's own skills instead. */
+  global?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+  onProgress?: ((event: ProgressEvent) => void) | undefined;
+  /** Hears each warning as it arises, also those of a call that then fails. */
+  onWarning?: ((warning: Warning) => void) | undefined;
+}
+
+export interface SourceOptions extends ScopeOptions {
+  /** Use only what is on this machine. */
+  offline?: boolean | undefined;
+  /** Let git and ssh ask for credentials on the terminal. */
+  interactive?: boolean | undefined;
+}
+
+export interface TrustOptions extends ScopeOptions {
+  /** Trust the project for this call. A function is asked about what is untrusted, and a yes is remembered. */
+  trust?: boolean | ((needs: string[]) => Promise<boolean>) | undefined;
+}
+
+export interface CommitOptions extends TrustOptions {
+  /** Consumers in this process that must start on the new generation. */
+  consumers?: readonly Attachment[] | undefined;
+  /** Check no requirements and run no consumers. */
+  filesOnly?: boolean | undefined;
+}
+
+export interface ChangeOptions extends CommitOptions, SourceOptions {
+  dryRun?: boolean | undefined;
+  /** Stop before the switch, and leave the change for `commit` or `abort`. */
+  prepare?: boolean | undefined;
+  /** Move the user's work that is in the way to `.skillpm/saved/`. */
+  force?: boolean | undefined;
+}
+
+export interface Report {
+  warnings: Warning[];
+}
+
+export interface PackageChange {
+  name: string;
+  /** `placed` keeps its pin, and some agent gains or loses it. */
+  action: "added" | "updated" | "removed" | "placed";
+  from: PackageSummary | null;
+  to: PackageSummary | null;
+}
+
+export interface PlanStep {
+  path: string;
+  action: "create" | "replace" | "delete";
+  type: "folder" | "link" | "file";
+  /** Whether what is there now is the user's work, and is saved. */
+  saves: boolean;
+}
+
+export interface ChangeResult extends Report {
+  outcome: "committed" | "unchanged" | "prepared" | "dry-run";
+  /** The generation that is active now, or that would be. */
+  generation: number;
+  agents: string[];
+  changes: PackageChange[];
+  plan: PlanStep[];
+  saved: { path: string; savedAs: string }[];
+}
+
+/** A skill that a source offers. */
+export interface OfferedPackage {
+  name: string;
+  /** Its folder in the source. */
+  path: string;
+  kind: "skill";
+  description: string | null;
+  version: string | null;
+  /** Why it cannot be installed as it is. */
+  problem: string | null;
+}
+
+export type Disposer = () => void | Promise<void>;
+
+/** Code that runs on a generation, in the host's process. */
+export interface Consumer {
+  name: string;
+  /** Sees the candidate before anything changes. Throwing vetoes it. */
+  prepare?(catalog: Catalog): void | Promise<void>;
+  /** Throwing undoes the change. The catalog stays readable until the disposer has run. */
+  start(
+    catalog: Catalog,
+    signal: AbortSignal | undefined,
+  ): Disposer | undefined | Promise<Disposer | undefined>;
+}
+
+/** A consumer that is joined to a scope. */
+export interface Attachment {
+  /** The generation that it runs on. */
+  readonly generation: number | null;
+  /** Moves it to the active generation. If it fails there, it runs on its old one again and this throws. */
+  refresh(): Promise<void>;
+  /** Stops it and releases its generation. */
+  detach(): Promise<void>;
+}
+
+export interface Finding {
+  /** A stable id, such as `file-modified`. */
+  rule: string;
+  severity: "error" | "warning";
+  package: string | null;
+  path: string;
+  message: string;
+}
