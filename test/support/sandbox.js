@@ -1,0 +1,151 @@
+import { execFileSync, spawn } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { expect, onTestFinished } from "vitest";
+import { copyTree, snapshot, writeFiles } from "./files.js";
+
+export const checkout = fileURLToPath(new URL("../..", import.meta.url));
+export const command = join(checkout, "dist/skillpm.js");
+const preload = join(checkout, "test/support/faults.cjs");
+
+/** A scratch machine for one test: a home folder, a project, and the built command. */
+export function sandbox() {
+  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "skillpm-test-")));
+  const children = new Set();
+  onTestFinished(() => {
+    for (const child of children) child.kill("SIGKILL");
+    fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  });
+  const home = writeFiles(join(root, "home"), {
+    ".gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
+  });
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    TMPDIR: writeFiles(join(root, "tmp"), {}),
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
+  const git = (cwd, args, input) =>
+    execFileSync("git", args, { cwd, env, input, encoding: "utf8", stdio: "pipe" }).trim();
+
+  function spawnNode(args, cwd, more = {}) {
+    const child = spawn(process.execPath, args, { cwd, env: { ...env, ...more } });
+    children.add(child);
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"])
+      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
+    const done = new Promise((resolve) => {
+      child.on("close", (code, signal) => {
+        children.delete(child);
+        resolve({ code, signal, ...output, text: output.stdout + output.stderr });
+      });
+    });
+    return { child, output, done };
+  }
+
+  function folder(path) {
+    /** Arguments are words; a last object holds `env`, `cwd` and `faults` (see faults.cjs). */
+    const start = (...words) => {
+      const options = typeof words.at(-1) === "object" ? words.pop() : {};
+      const faults = options.faults ? { FAULTS: JSON.stringify(options.faults) } : {};
+      const args = [...(options.faults ? ["--require", preload] : []), command, ...words];
+      return spawnNode(args, join(path, options.cwd ?? ""), { ...options.env, ...faults });
+    };
+    const run = (...words) => start(...words).done;
+    const self = {
+      path,
+      url: pathToFileURL(path).href,
+      start,
+      run,
+      at: (...parts) => join(path, ...parts),
+      has: (file) => fs.lstatSync(join(path, file), { throwIfNoEntry: false }) !== undefined,
+      names: (below) => (self.has(below) ? fs.readdirSync(join(path, below)).toSorted() : []),
+      read: (file) => fs.readFileSync(join(path, file), "utf8"),
+      readJson: (file) => JSON.parse(self.read(file)),
+      pins: () => self.readJson("skillpm-lock.json").packages,
+      snapshot: (options) => snapshot(path, options),
+      git: (...args) => git(path, args),
+      gitWith: (input, ...args) => git(path, args, input),
+      write(files) {
+        writeFiles(path, files);
+        return self;
+      },
+      editJson(file, edit) {
+        const value = self.readJson(file);
+        edit(value);
+        fs.writeFileSync(join(path, file), `${JSON.stringify(value, null, 2)}\n`);
+      },
+      commit(files = {}) {
+        self.write(files).git("add", "-A");
+        self.git("commit", "-q", "--allow-empty", "-m", "change");
+        return self.git("rev-parse", "HEAD");
+      },
+      async ok(...words) {
+        const result = await run(...words);
+        expect(result.code, result.text).toBe(0);
+        return result;
+      },
+      json: async (...words) => JSON.parse((await self.ok("--json", ...words)).stdout),
+      /** Expects this error code, and that nothing an agent or git reads has changed. */
+      async fails(code, ...words) {
+        const before = self.snapshot();
+        const result = await run("--json", ...words);
+        const { error } = JSON.parse(result.stdout);
+        expect(error?.code, result.text).toBe(code);
+        expect(result.code).toBe({ usage: 2, "choice-needed": 2, uncertain: 3 }[code] ?? 1);
+        expect(self.snapshot()).toEqual(before);
+        return `${error.message}\n${error.hint}`;
+      },
+      findings: async (...words) =>
+        JSON.parse((await run("audit", "--json", ...words)).stdout).findings.map(
+          ({ rule, path: at }) => `${rule} ${at}`,
+        ),
+      copy: (name) => folder(copyTree(path, join(root, name))),
+      clone(name, ...flags) {
+        git(root, ["clone", "-q", ...flags, path, name]);
+        return folder(join(root, name));
+      },
+    };
+    return self;
+  }
+
+  const make = (name, files = {}) => folder(writeFiles(join(root, name), files));
+  return {
+    root,
+    env,
+    spawnNode,
+    home: folder(home),
+    project: make("project"),
+    folder: make,
+    repo(name, files = {}) {
+      const repo = make(name);
+      repo.git("init", "-q");
+      repo.commit(files);
+      return repo;
+    },
+    dropCache: () => fs.rmSync(join(home, ".cache"), { recursive: true, force: true }),
+  };
+}
+
+export async function until(condition) {
+  for (const deadline = Date.now() + 60_000; !(await condition()); await sleep(10)) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${condition}`);
+  }
+}
+
+/** Nothing is in the state folder but what a settled project has. */
+export function expectNoDebris(project) {
+  const settled = [".gitignore", "current.json", "generations", "leases", "saved", "store"];
+  expect(project.names(".skillpm").filter((name) => !settled.includes(name))).toEqual([]);
+  const records = project.names(".skillpm/generations").filter((name) => name.endsWith(".json"));
+  const newest = project.has(".skillpm/current.json") ? project.readJson(".skillpm/current.json").newest : -1;
+  expect(records.filter((name) => Number.parseInt(name, 10) > newest)).toEqual([]);
+  const pins = records.flatMap((name) =>
+    Object.values(project.readJson(`.skillpm/generations/${name}`).packages ?? {}),
+  );
+  const held = new Set(pins.map(({ digest }) => `${digest.replace(":", "-")}.tar`));
+  expect(new Set(project.names(".skillpm/store"))).toEqual(held);
+}
