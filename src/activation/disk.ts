@@ -48,6 +48,12 @@ export function textContent(text: string | null): Content | null {
   return text === null ? null : { type: "file", hash: sha256(text) };
 }
 
+/** As `readDisk`, but with litter counted as content: for a copy that must be exact. */
+export function exactContent(path: string): Content | null {
+  if (!entryAt(path)?.isDirectory()) return readDisk(path).content;
+  return readFolder(path, [...walkFolder(path).entries.keys()].filter(holdsLitter)).content;
+}
+
 function readFolder(folder: string, shipped: readonly string[]): Found {
   const kept = new Set(
     shipped.flatMap((path) =>

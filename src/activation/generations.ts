@@ -15,7 +15,7 @@ export function recordPath(scope: Scope, number: number): string {
   return statePath(scope, "generations", `${number}.json`);
 }
 
-/** An undone generation leaves this empty marker, so that its number is never given out again. */
+/** An undone generation's record is renamed to this, so that its number is never given out again. */
 export function tombstonePath(scope: Scope, number: number): string {
   return statePath(scope, "generations", `${number}.undone`);
 }

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import { installedDigest } from "../manifest/digest.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
-import { holds } from "./disk.js";
+import { exactContent, holds } from "./disk.js";
 import { pinsOf, recordPath, requireGeneration } from "./generations.js";
 import { pathsOfStep } from "./journal.js";
 import { isArchiveSound } from "./store.js";
@@ -29,7 +30,9 @@ export async function verifyPending(scope: Scope, journal: Journal): Promise<voi
   const altered = journal.steps
     .filter((step, index) => {
       const { fresh, aside, overwrites } = pathsOfStep(scope, step, index);
-      return !holds(fresh, step.after) || !holds(aside, overwrites ? step.before : null);
+      // Nothing has run in staging, so even litter there was put in by someone.
+      const isExact = isDeepStrictEqual(exactContent(fresh), step.after);
+      return !isExact || !holds(aside, overwrites ? step.before : null);
     })
     .map(({ path }) => path);
   for (const { number, hash } of journal.records) {

@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { formats } from "../manifest/formats.js";
 import type { Pointer } from "../manifest/schemas/generation.js";
@@ -6,7 +5,7 @@ import type { Journal } from "../manifest/schemas/journal.js";
 import { diskPath } from "../manifest/scope.js";
 import { checkpoint } from "../platform/context.js";
 import { listed, messageOf, SkillpmError } from "../platform/errors.js";
-import { entryAt, flush, removeIfEmpty, removeTree } from "../platform/files.js";
+import { entryAt, flush, move, removeIfEmpty } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import {
   askParticipants,
@@ -125,8 +124,7 @@ export async function undoTransaction(
   }
   try {
     const published = journal.records.filter(({ number }) => entryAt(recordPath(scope, number)));
-    for (const { number } of published) writeFileSync(tombstonePath(scope, number), "");
-    for (const { number } of published) removeTree(recordPath(scope, number));
+    for (const { number } of published) move(recordPath(scope, number), tombstonePath(scope, number));
     if (entryAt(statePath(scope, "generations"))) await flush([statePath(scope, "generations")]);
     await closeJournal(scope);
   } catch (error) {

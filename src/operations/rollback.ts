@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { readDisk } from "../activation/disk.js";
+import { exactContent } from "../activation/disk.js";
 import { committedNumbers, pinsOf, readGeneration, requireGeneration } from "../activation/generations.js";
 import type { Placement } from "../activation/placements.js";
 import { statePath } from "../activation/state-folder.js";
@@ -111,7 +111,7 @@ function savedWorkSince(
   for (const [path, savedAs] of step?.number === to.number ? saves : []) {
     const saved = diskPath(scope, savedAs);
     const content =
-      isPackagePath(path) && isWithin(statePath(scope, "saved"), saved) ? readDisk(saved).content : null;
+      isPackagePath(path) && isWithin(statePath(scope, "saved"), saved) ? exactContent(saved) : null;
     if (content) restores.set(path, { name: basename(path), content, savedAs });
     else context.warn("saved", `${savedAs} is gone, so your ${path} cannot be brought back.`);
   }

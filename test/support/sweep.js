@@ -1,0 +1,110 @@
+import { expect } from "vitest";
+import { expectNoDebris } from "./sandbox.js";
+import { inParallel, onCopy, traced } from "./scenarios.js";
+
+/** Every file of the project, with the ids and times that differ from run to run left out. */
+function stateKey(project) {
+  const entries = Object.entries(project.snapshot({ skip: [] }))
+    .filter(([path]) => !path.startsWith(".skillpm/lock"))
+    .map(
+      ([path, kind]) =>
+        `${path} ${/\.(json|tmp)$/.test(path) && path.startsWith(".skillpm") ? project.read(path) : kind}`,
+    );
+  return entries
+    .join("\n")
+    .replace(/\d{8}T\d{6}Z-\w+|[\da-f-]{36}\.tmp|"time":"[^"]+"|"records":\[[^\]]*\]/g, "*");
+}
+
+const savedWork = (project) =>
+  Object.entries(project.snapshot({ skip: [] }))
+    .filter(([path, kind]) => path.startsWith(".skillpm/saved/") && kind !== "folder")
+    .map(([path, kind]) => `${path.split("/").slice(3).join("/")} ${kind}`);
+
+const outcomeOf = (project) => ({
+  files: project.snapshot(),
+  saved: savedWork(project),
+  generation: project.has(".skillpm/current.json")
+    ? project.readJson(".skillpm/current.json").generation
+    : null,
+});
+
+/** Counts the command's operations on a copy, and learns the only two states that may ever result. */
+export async function survey(project, words) {
+  const old = outcomeOf(project);
+  return onCopy(project, async (copy, options) => {
+    const trace = await traced(copy, words, options);
+    const all = Array.from({ length: trace.at(-1).number }, (_, index) => index + 1);
+    const flushes = new Set(trace.filter(({ op }) => op === "fsync").map(({ number }) => number));
+    const outcomes = { old, new: outcomeOf(copy) };
+    expect(outcomes.new.files).not.toEqual(old.files);
+    // A flush changes nothing that a kill could expose.
+    return { outcomes, all, mutations: all.filter((number) => !flushes.has(number)) };
+  });
+}
+
+/** Recovers, and gives "old" or "new". Anything else fails the test. */
+async function expectSettled(project, options, outcomes, label) {
+  await project.ok("recover", options);
+  const outcome = outcomeOf(project);
+  const side = outcome.generation === outcomes.old.generation ? "old" : "new";
+  expect(outcome, label).toEqual(outcomes[side]);
+  // A commit that had not begun is still pending.
+  if (project.has(".skillpm/journal.json")) await project.ok("abort", options);
+  expectNoDebris(project);
+  return side;
+}
+
+/** Kills the command at each of `points`. With `again`, each different wreck's recovery is swept in turn. */
+export async function sweepKills(project, words, { outcomes }, points, { again = false } = {}) {
+  const tally = { kills: 0, recoveryKills: 0, old: 0, new: 0 };
+  const wrecks = new Map();
+  const verified = new Set();
+  await inParallel(points, (at) =>
+    onCopy(project, async (copy, options) => {
+      const { signal } = await copy.run(...words, { ...options, faults: { at, action: "kill" } });
+      expect(signal, `operation ${at}`).toBe("SIGKILL");
+      tally.kills++;
+      const key = stateKey(copy);
+      if (again && copy.has(".skillpm/journal.json") && !wrecks.has(key))
+        wrecks.set(key, copy.copy(`wreck-${at}`));
+      tally[await expectSettled(copy, options, outcomes, `killed at ${at}`)]++;
+      verified.add(key);
+    }),
+  );
+  for (const wreck of wrecks.values()) {
+    const trace = await onCopy(wreck, (copy, options) => traced(copy, ["recover"], options));
+    const steps = trace.filter(({ op }) => op !== "fsync" && op !== "exit").map(({ number }) => number);
+    await inParallel(steps, (at) =>
+      onCopy(wreck, async (copy, options) => {
+        const { signal } = await copy.run("recover", { ...options, faults: { at, action: "kill" } });
+        expect(signal, `recovery operation ${at}`).toBe("SIGKILL");
+        tally.recoveryKills++;
+        // Recovery from the very same files has the same result.
+        const key = stateKey(copy);
+        if (!verified.has(key)) await expectSettled(copy, options, outcomes, `${wreck.path} killed at ${at}`);
+        verified.add(key);
+      }),
+    );
+  }
+  return tally;
+}
+
+/** Fails each of `points` with an error code. The exit code alone must tell which state the project is in. */
+export async function sweepErrors(project, words, { outcomes }, points, action) {
+  const tally = { old: 0, new: 0 };
+  await inParallel(points, (at) =>
+    onCopy(project, async (copy, options) => {
+      const { code, stdout, text } = await copy.run(...words, "--json", {
+        ...options,
+        faults: { at, action },
+      });
+      const label = `${action} at ${at}: ${text}`;
+      expect([code, JSON.parse(stdout).error?.code], label).toEqual(code === 0 ? [0, undefined] : [1, "io"]);
+      const side = code === 0 ? "new" : "old";
+      expect(copy.snapshot(), label).toEqual(outcomes[side].files);
+      expect(await expectSettled(copy, options, outcomes, label)).toBe(side);
+      tally[side]++;
+    }),
+  );
+  return tally;
+}
