@@ -71,8 +71,13 @@ test("a failing consumer leaves the old files, lockfile and running consumers", 
     /y failed to start: it exited with 7[^]*cannot load/,
   );
   expect(log()).toEqual([
-    ...["stop y 1 one", "stop x 1 one", "start x 2 fail-y", "start y 2 fail-y"],
-    ...["stop x 2 fail-y", "start x 1 one", "start y 1 one"],
+    "stop y 1 one",
+    "stop x 1 one",
+    "start x 2 fail-y",
+    "start y 2 fail-y",
+    "stop x 2 fail-y",
+    "start x 1 one",
+    "start y 1 one",
   ]);
   expect(await project.json("status")).toMatchObject({ generation: 1, state: "idle", findings: [] });
   expectNoDebris(project);

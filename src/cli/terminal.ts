@@ -1,6 +1,6 @@
 import type { ProgressEvent, Warning } from "../platform/context.js";
 import type { SkillpmError } from "../platform/errors.js";
-import { paint, plain, shortened } from "./text.js";
+import { paint, paragraph, plain, shortened } from "./text.js";
 
 const warningsShownPerCode = 5;
 /** These are about the user's own files, so none is left out. */
@@ -24,7 +24,7 @@ export function clearProgress(): void {
 /** One line that is redrawn only on news, so that a prompt from git or ssh stays visible. */
 export function showProgress({ phase, message }: ProgressEvent): void {
   clearProgress();
-  if (phase === "wait") printError(plain(message));
+  if (phase === "wait") printError(paragraph(message));
   else if (process.stderr.isTTY && process.env.TERM !== "dumb") {
     const line = shortened(message, (process.stderr.columns || 80) - 2);
     process.stderr.write(`${paint("dim", line, process.stderr)} `);
@@ -49,7 +49,7 @@ export function printWarnings(warnings: readonly Warning[]): void {
     const count = (counts.get(code) ?? 0) + 1;
     counts.set(code, count);
     if (count > warningsShownPerCode && !alwaysShown.has(code)) hidden++;
-    else printError(`${paint("yellow", "warning:", process.stderr)} ${plain(message)}`);
+    else printError(`${paint("yellow", "warning:", process.stderr)} ${paragraph(message)}`);
   }
   if (hidden > 0)
     printError(
@@ -58,8 +58,8 @@ export function printWarnings(warnings: readonly Warning[]): void {
 }
 
 export function printFailure({ code, message, hint }: SkillpmError): void {
-  printError(`${paint("red", `error[${code}]:`, process.stderr)} ${plain(message)}`);
-  printError(`${paint("cyan", "hint:", process.stderr)} ${plain(hint)}`);
+  printError(`${paint("red", `error[${code}]:`, process.stderr)} ${paragraph(message)}`);
+  printError(`${paint("cyan", "hint:", process.stderr)} ${paragraph(hint)}`);
 }
 
 function printError(line: string): void {

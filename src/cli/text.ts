@@ -2,12 +2,17 @@ import { styleText } from "node:util";
 
 type Style = Parameters<typeof styleText>[0];
 
-/** Others' text stays text: no escape sequence, overwritten line or reordered word reaches a terminal. */
+/** Control and reordering characters, and the `::name` and `##[name]` that CI runners obey. */
+const active = /[^\P{Cc}\n]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]|:(?=:)(?<=^\s*:)|#(?=#\w*\[)/gmu;
+
+/** Others' text stays text. The escapes are JSON's, so JSON stays valid and means the same. */
 export function plain(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.replace(active, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** A message's further lines are all indented, so a line break in others' text cannot pass for our own. */
+export function paragraph(text: string): string {
+  return plain(text.replace(/\n(?! {2})/g, "\\n"));
 }
 
 export function oneLine(text: string): string {

@@ -6,6 +6,7 @@ import { having } from "../agents/quirks.js";
 import type { Agent } from "../agents/table.js";
 import { readText } from "../manifest/documents.js";
 import { invalidFile } from "../manifest/json.js";
+import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { byBytes } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -26,7 +27,9 @@ export function vendorMoves(scope: Scope, vendor: boolean | undefined, managed: 
     .toSorted(byBytes)
     .map((path) => `/${path.replace(/[\\*?[]/g, "\\$&").replace(/\s/g, "[[:space:]]")}`);
   const blocks = {
-    ".gitattributes": vendor ? patterns.map((pattern) => `${pattern}/** -text`) : [],
+    ".gitattributes": vendor
+      ? [`/${lockfileName} text eol=lf`, ...patterns.map((pattern) => `${pattern}/** -text`)]
+      : [],
     ".gitignore": vendor ? [] : patterns,
   };
   return vendorFiles.flatMap((path) => {

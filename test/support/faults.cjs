@@ -6,7 +6,7 @@
 //   action  "kill", "stop" (SIGSTOP), or an error code to throw, in each case before the operation
 const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
-const { resolve } = require("node:path");
+const paths = require("node:path");
 
 const { trace, at, match, action, times = 1, skip = 0 } = JSON.parse(process.env.FAULTS);
 const real = { ...fs };
@@ -37,7 +37,7 @@ function record(entry) {
   if (traceFile) real.writeSync(traceFile, `${JSON.stringify(entry)}\n`);
 }
 
-const pathOf = (value) => (typeof value === "number" ? openPaths.get(value) : resolve(String(value)));
+const pathOf = (value) => (typeof value === "number" ? openPaths.get(value) : paths.resolve(String(value)));
 const isWriting = (flags = "r") => (typeof flags === "number" ? (flags & 3) !== 0 : flags !== "r");
 
 for (const name of Object.keys(fs).filter((key) => key.endsWith("Sync") && !reads.test(key))) {
@@ -81,10 +81,10 @@ fs.promises.open = async (path, flags) => {
   const handle = await open(path, flags);
   const sync = handle.sync.bind(handle);
   handle.sync = async () => {
-    before("fsync", resolve(path));
+    before("fsync", paths.resolve(path));
     const number = count;
     await sync();
-    record({ number, op: "fsync", path: resolve(path) });
+    record({ number, op: "fsync", path: paths.resolve(path) });
   };
   return handle;
 };

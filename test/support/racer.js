@@ -13,7 +13,7 @@ let marker;
 fs.renameSync = (from, to) => {
   renameSync(from, to);
   if (!to.endsWith(".skillpm/lock")) return;
-  marker = `${to}/../../holder`;
+  marker = `${String(to)}/../../holder`;
   fs.writeFileSync(marker, "", { flag: "wx" });
 };
 fs.rmSync = (path, options) => {

@@ -120,7 +120,7 @@ export function sandbox() {
     home: folder(home),
     project: make("project"),
     folder: make,
-    repo(name, files = {}) {
+    repo: (name, files = {}) => {
       const repo = make(name);
       repo.git("init", "-q");
       repo.commit(files);
