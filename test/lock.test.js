@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { skills } from "./support/files.js";
-import { checkout, command, expectNoDebris, sandbox, until } from "./support/sandbox.js";
+import { checkout, command, expectNoDebris, resume, sandbox, until } from "./support/sandbox.js";
 
 const whileHolding = (action) => ({ faults: { match: "^open \\S+/staging/", action } });
 const impatient = { env: { SKILLPM_LOCK_TIMEOUT: "0" } };
@@ -25,8 +25,7 @@ test("a paused holder keeps the lock, and the waiter says whom it waits for", as
     waiter.output.stderr.includes(`Waiting for skillpm install (pid ${holder.child.pid} on `),
   );
   expect(project.has("skillpm.json")).toBe(false);
-  holder.child.kill("SIGCONT");
-  expect([(await holder.done).code, (await waiter.done).code]).toEqual([0, 0]);
+  expect([(await resume(holder)).code, (await waiter.done).code]).toEqual([0, 0]);
   expect(Object.keys(project.pins())).toEqual(["a", "b"]);
 });
 
@@ -64,8 +63,7 @@ test("a holder whose lock was broken writes nothing more", async () => {
   const holder = project.write(skills(["a"])).start("install", "./skills/a", whileHolding("stop"));
   await until(() => holder.output.stderr.includes("paused"));
   project.write({ ".skillpm/lock": null });
-  await until(() => !holder.child.kill("SIGCONT"));
-  expect([(await holder.done).code, project.names(".")]).toEqual([3, [".skillpm", "skills"]]);
+  expect([(await resume(holder)).code, project.names(".")]).toEqual([3, [".skillpm", "skills"]]);
 });
 
 test("500 races of 8 waiters for a dead holder's lock have one winner each", async () => {

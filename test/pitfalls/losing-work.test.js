@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { link, skill, skills } from "../support/files.js";
-import { expectNoDebris, sandbox, until } from "../support/sandbox.js";
+import { expectNoDebris, resume, sandbox, until } from "../support/sandbox.js";
 
 test("a hand-written skill of the same name stops the install; --as and --force get past it", async () => {
   const { project, repo } = sandbox();
@@ -86,8 +86,7 @@ test("an edit that lands between the plan and the switch is saved", async () => 
   });
   await until(() => update.output.stderr.includes("paused"));
   project.write({ ".agents/skills/a/late.md": "late" });
-  await until(() => update.child.kill("SIGCONT") && update.output.stdout !== "");
-  const [, savedAs] = /now in (\S+)\./.exec((await update.done).stderr);
+  const [, savedAs] = /now in (\S+)\./.exec((await resume(update)).stderr);
   expect(project.read(`${savedAs}/late.md`)).toBe("late");
 });
 

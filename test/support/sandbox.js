@@ -136,6 +136,12 @@ export async function until(condition) {
   }
 }
 
+/** A command says "paused" just before it stops, so one signal could come too early. */
+export async function resume({ child, done }) {
+  await until(() => !child.kill("SIGCONT"));
+  return done;
+}
+
 /** Nothing is in the state folder but what a settled project has. */
 export function expectNoDebris(project) {
   const settled = [".gitignore", "current.json", "generations", "leases", "saved", "store"];
