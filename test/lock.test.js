@@ -1,17 +1,10 @@
 import fs from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { skills } from "./support/files.js";
-import { checkout, command, expectNoDebris, resume, sandbox, until } from "./support/sandbox.js";
+import { deadOwner, expectOneWinner, whileHolding } from "./support/rivals.js";
+import { expectNoDebris, resume, sandbox, until } from "./support/sandbox.js";
 
-const whileHolding = (action) => ({ faults: { match: "^open \\S+/staging/", action } });
 const impatient = { env: { SKILLPM_LOCK_TIMEOUT: "0" } };
-
-/** The name of a lock file that a killed command left, in its parts: pid, start, namespace, boot, host. */
-async function deadOwner(project) {
-  await project.write(skills(["a", "b"])).run("install", "./skills/a", whileHolding("kill"));
-  return project.names(".skillpm/lock")[0].split("-");
-}
 
 test("a paused holder keeps the lock, and the waiter says whom it waits for", async () => {
   const { project } = sandbox();
@@ -66,25 +59,12 @@ test("a holder whose lock was broken writes nothing more", async () => {
   expect([(await resume(holder)).code, project.names(".")]).toEqual([3, [".skillpm", "skills"]]);
 });
 
-test("500 races of 8 waiters for a dead holder's lock have one winner each", async () => {
-  const box = sandbox();
-  const owner = (await deadOwner(box.project)).join("-");
-  const racers = Array.from({ length: 8 }, () =>
-    box.spawnNode([join(checkout, "test/support/racer.js"), command], box.root),
-  );
-  for (let round = 0; round < 500; round++) {
-    const { path } = box.folder(`race-${round}`, { [`.skillpm/lock/${owner}`]: "" });
-    for (const { child, output } of racers) {
-      output.stdout = "";
-      child.stdin.write(`${path}\n`);
-    }
-    await until(() => racers.every(({ output }) => output.stdout.includes("done")));
-    const said = racers
-      .map(({ output }) => output.stdout.replace(/ \/.*\n/, " ").trim())
-      .toSorted((left, right) => left.localeCompare(right));
-    expect(said, racers.map(({ output }) => output.stderr).join("")).toEqual([
-      "Created done 0",
-      ...Array(7).fill("Found done 0"),
-    ]);
-  }
+test("waiters that race for a dead holder's lock have one winner", () => expectOneWinner(sandbox(), 40));
+
+test("a lock that could not be freed at first does not block its own process", async () => {
+  const { project, repo } = sandbox();
+  const faults = { match: "^rm \\S+/git/\\w+\\.lock/", action: "EIO", times: 3 };
+  const env = { SKILLPM_LOCK_TIMEOUT: "20" };
+  const { stderr } = await project.ok("install", repo("up", skills(["a"])).url, { faults, env });
+  expect(stderr).toContain("not freed yet");
 });

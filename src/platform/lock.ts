@@ -63,10 +63,22 @@ export async function acquireLock(path: string, context: Context, options: LockO
     },
     release: () =>
       release().catch((error: unknown) => {
-        if (!hasCode(error, "ERELEASED"))
-          context.warn("cleanup", `The lock is not freed: ${messageOf(error)}`);
+        if (hasCode(error, "ERELEASED")) return;
+        context.warn("cleanup", `The lock is not freed yet: ${messageOf(error)}`);
+        keepTrying(free);
       }),
   };
+}
+
+/** While this process lives nobody may take its lock, and that includes its own next step. */
+function keepTrying(free: () => void, delayMs = 20): void {
+  setTimeout(() => {
+    try {
+      free();
+    } catch {
+      keepTrying(free, Math.min(delayMs * 2, heartbeatMs));
+    }
+  }, delayMs).unref();
 }
 
 async function claim(path: string, owner: string, context: Context, options: LockOptions): Promise<void> {
