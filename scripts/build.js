@@ -11,10 +11,14 @@ const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 function compileValidators() {
   const ajv = new Ajv({ strict: true, allowUnionTypes: true, code: { source: true, esm: true } });
-  const names = readdirSync("schemas").map((file) => file.replace(".schema.json", ""));
-  for (const name of names) ajv.addSchema(readJson(`schemas/${name}.schema.json`), name);
-  const code = standaloneCode(ajv, Object.fromEntries(names.map((name) => [name, name])));
-  writeFileSync("src/manifest/validators.js", `${code}\nexport default { ${names.join(", ")} };\n`);
+  const [own, foreign] = ["schemas", "schemas/foreign"].map((folder) => {
+    const names = readdirSync(folder).flatMap((file) => /^(\w+)\.schema\.json$/.exec(file)?.[1] ?? []);
+    for (const name of names) ajv.addSchema(readJson(`${folder}/${name}.schema.json`), name);
+    return names;
+  });
+  const code = standaloneCode(ajv, Object.fromEntries([...own, ...foreign].map((name) => [name, name])));
+  const tables = `export default { ${own.join(", ")} };\nexport const foreignValidators = { ${foreign.join(", ")} };`;
+  writeFileSync("src/manifest/validators.js", `${code}\n${tables}\n`);
 }
 
 function licenceNotices(inputs) {

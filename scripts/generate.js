@@ -12,7 +12,7 @@ buildSync({
   stdin: {
     resolveDir: "src",
     contents: `
-      export { schemas } from "./manifest/schemas/index.ts";
+      export { schemas, foreignSchemas } from "./manifest/schemas/index.ts";
       export { errorCodes } from "./platform/errors.ts";
       export { agents } from "./agents/table.ts";
       export { createProgram } from "./cli/program.ts";`,
@@ -26,24 +26,26 @@ buildSync({
 });
 const definitions = await import(new URL(`../${bundle}`, import.meta.url));
 
+const convert = (schema) => zodToJsonSchema(schema, { $refStrategy: "none" });
+
 /** The files that people write may carry their own `x-` keys, which zod cannot express. */
 const extensible = new Set(["project", "manifest"]);
 const jsonSchemas = Object.fromEntries(
   Object.entries(definitions.schemas).map(([name, schema]) => [
     name,
     {
-      ...zodToJsonSchema(schema, { $refStrategy: "none" }),
+      ...convert(schema),
       ...(extensible.has(name) ? { patternProperties: { "^x-": {} } } : {}),
     },
   ]),
 );
 
-const outputs = new Map(
-  Object.entries(jsonSchemas).map(([name, schema]) => [
-    `schemas/${name}.schema.json`,
-    `${JSON.stringify(schema, null, 2)}\n`,
-  ]),
-);
+const outputs = new Map();
+const addSchema = (name, schema) =>
+  outputs.set(`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+for (const [name, schema] of Object.entries(jsonSchemas)) addSchema(name, schema);
+for (const [name, schema] of Object.entries(definitions.foreignSchemas))
+  addSchema(`foreign/${name}`, convert(schema));
 for (const [file, sections] of Object.entries(docSections({ ...definitions, jsonSchemas }))) {
   const fill = (_whole, opening, name, closing) => `${opening}\n${sections[name]}\n${closing}`;
   outputs.set(
@@ -57,6 +59,6 @@ if (process.argv.includes("--check")) {
   for (const [file] of stale) console.error(`${file} is out of date; run npm run generate`);
   process.exitCode = stale.length === 0 ? 0 : 1;
 } else {
-  mkdirSync("schemas", { recursive: true });
+  mkdirSync("schemas/foreign", { recursive: true });
   for (const [file, text] of stale) writeFileSync(file, text);
 }

@@ -2,14 +2,23 @@
 export type { Catalog, CatalogEntry, CatalogFilter, PackageSummary } from "./manifest/public-types.js";
 export { type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
 export { type AbortResult, abort, commit } from "./operations/commit.js";
+export { type DiffOptions, type DiffResult, diff, type PackageDiff } from "./operations/diff.js";
+export { disable, type EnableOptions, enable } from "./operations/enable.js";
 export { type GcOptions, type GcResult, gc } from "./operations/gc.js";
 export { type GenerationSummary, type GenerationsResult, generations } from "./operations/generations.js";
 export { attach, type CatalogOptions, openCatalog, watchGenerations } from "./operations/host.js";
+export { type ImportOptions, importSkills } from "./operations/import.js";
 export { type InfoResult, info } from "./operations/info.js";
 export { type InitOptions, type InitResult, init } from "./operations/init.js";
 export { type InstallOptions, install } from "./operations/install.js";
 export { type ListedPackage, type ListResult, list } from "./operations/list.js";
 export { type ListSourceOptions, type ListSourceResult, listSource } from "./operations/list-source.js";
+export {
+  type OutdatedOptions,
+  type OutdatedPackage,
+  type OutdatedResult,
+  outdated,
+} from "./operations/outdated.js";
 export { type RecoverOptions, type RecoverResult, recover } from "./operations/recover.js";
 export { type RemoveOptions, remove } from "./operations/remove.js";
 export { type RollbackOptions, rollback } from "./operations/rollback.js";

@@ -41,7 +41,7 @@ test.each([
   ["unknown-agent", "install ./skills/a -a claude", "Did you mean claude-code?"],
   ["unknown-generation", "rollback", "no earlier generation"],
   ["invalid-source", "install skills", "./skills"],
-  ["invalid-source", "install skills/a", "./skills/a for the folder"],
+  ["invalid-source", "install skills/a", "./skills/a for what is here"],
   ["source-unavailable", "install ./nowhere", "does not exist"],
   ["skill-not-found", "install ./skills --path nowhere", "nowhere"],
   ["unsafe-path", "install ./skills --path ../x", "leaves its source"],
@@ -105,7 +105,7 @@ test("every command's help has examples", async () => {
   const names = [...(await project.ok("--help")).stdout.matchAll(/^ {2}(\w+)(?:\|\w+)? \[options\]/gm)].map(
     ([, name]) => name,
   );
-  expect(names).toHaveLength(15);
+  expect(names).toHaveLength(20);
   for (const name of names)
     expect((await project.ok(name, "--help")).stdout).toMatch(/Examples:\n {2}skillpm /);
 });

@@ -34,7 +34,7 @@ function recorder(name, log) {
 
 test("the library's exports are these", () => {
   const commands =
-    "abort audit commit gc generations info init install list listSource recover remove rollback status trust update";
+    "abort audit commit diff disable enable gc generations importSkills info init install list listSource outdated recover remove rollback status trust update";
   expect(Object.keys(skillpm).toSorted()).toEqual(
     [...commands.split(" "), "SkillpmError", "attach", "openCatalog", "watchGenerations"].toSorted(),
   );
@@ -102,7 +102,7 @@ test("a catalog holds metadata, filtered by profile and tools, and loads the res
       version: "2.0.0",
       digest: project.pins().a.digest,
       source: { type: "folder", url: "./skills", path: "a" },
-      provenance: { requested: "./skills", ref: null, commit: null },
+      provenance: { requested: "./skills", ref: null, commit: null, integrity: null },
       allowedProfiles: ["coder"],
       requiredTools: [],
     },

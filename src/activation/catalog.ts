@@ -1,3 +1,4 @@
+import { enabledPins } from "../manifest/dependencies.js";
 import { findFrontmatter } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
 import { readPackageFacts } from "../manifest/package-facts.js";
@@ -8,7 +9,7 @@ import { sortedEntries } from "../platform/collections.js";
 import { checkpoint } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { readHeads } from "../platform/tree.js";
-import { pinsOf, requireGeneration } from "./generations.js";
+import { filesOf, requireGeneration } from "./generations.js";
 import type { Lease } from "./leases.js";
 import { openArchive } from "./store.js";
 
@@ -21,8 +22,10 @@ export async function catalogOf(
 ): Promise<Catalog> {
   const { generation } = lease;
   const record = requireGeneration(scope, generation);
-  const pins = new Map(pinsOf(record));
-  for (const name of record.absent) pins.delete(name);
+  const files = filesOf(record);
+  const pins = new Map(enabledPins(files.project, files.pins));
+  const absent = record.absent.filter((name) => pins.has(name));
+  for (const name of absent) pins.delete(name);
   const packages: CatalogEntry[] = [];
   for (const [name, pin] of sortedEntries(pins)) {
     await checkpoint(signal);
@@ -55,7 +58,7 @@ export async function catalogOf(
   return {
     generation,
     packages,
-    absent: record.absent,
+    absent,
     listFiles: (name) => pinOf(name).files.map(({ path }) => path),
     readFile,
     async readBody(name) {

@@ -1,5 +1,6 @@
 import { readDocument } from "../manifest/documents.js";
 import { checkedPins } from "../manifest/lockfile.js";
+import { type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Generation, Pointer } from "../manifest/schemas/generation.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
@@ -30,6 +31,11 @@ export function requireGeneration(scope: Scope, number: number): Generation {
   if (generation) return generation;
   const hint = `Delete ${statePath(scope, "pointer")} and run \`skillpm install\` to start a new history.`;
   throw new SkillpmError("invalid-file", `${recordPath(scope, number)} is missing.`, hint);
+}
+
+/** The two committed files, as a generation has them. */
+export function filesOf(record: Generation): { project: ProjectFile; pins: Pins } {
+  return { project: parseProjectFile(record.projectFile), pins: pinsOf(record) };
 }
 
 export function pinsOf(generation: Generation): Pins {

@@ -83,13 +83,16 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
       continue;
     }
     const work = present(nearest).differences.filter(isWork);
+    const isForeign = !placed && !pinned;
     const isChanging = !isDeepStrictEqual(wanted?.content, placed?.content);
     if (proof || (goal.force && goal.targets(name) && (isChanging || goal.repairs(name)))) {
       const before = present(proof ?? nearest).found.content;
-      plan.moves.push({ path, name, before, after: wanted?.content ?? null, save: !proof, wanted });
+      // Another's copy may be as good as ours, but it is still not ours to delete.
+      const save = !proof || (isForeign && proof.differences[0]?.kind !== "absent");
+      plan.moves.push({ path, name, before, after: wanted?.content ?? null, save, wanted });
       if (wanted) plan.placed.set(path, wanted.content);
     } else if (goal.frozen || (isChanging && goal.targets(name))) {
-      blocked.push({ path, work, isForeign: !placed && !pinned });
+      blocked.push({ path, work, isForeign });
     } else {
       const remedy = "`skillpm install --force` saves it and restores the package";
       context.warn(

@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../manifest/documents.js";
 import type { Scope } from "../manifest/scope.js";
+import { groupBy, present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
+import { entryAt } from "../platform/files.js";
 import { locate, skillsFolderOf } from "./places.js";
 import { type Agent, agents, defaultAgentIds } from "./table.js";
 
@@ -19,6 +21,27 @@ export function detectAgents(scope: Scope): Agent[] {
 export function firstAgentIds(scope: Scope): string[] {
   const detected = detectAgents(scope).map(({ id }) => id);
   return detected.length > 0 ? detected : defaultAgentIds;
+}
+
+/** One agent for each skills folder that has any of these skills, and that no chosen agent reads yet. */
+export function agentsHolding(scope: Scope, names: readonly string[], chosenIds: readonly string[]): Agent[] {
+  const chosen = findAgents(chosenIds, scope);
+  const detected = detectAgents(scope);
+  const preferred = new Set([
+    ...chosen,
+    ...detected,
+    ...findAgents(defaultAgentIds, scope),
+    ...usableAgents(scope),
+  ]);
+  const byFolder = groupBy(preferred, (agent) => present(skillsFolderOf(agent, scope)));
+  return [...byFolder].flatMap(([folder, [agent]]) => {
+    // A folder such as `skills` is more likely a source, unless it has links.
+    const isSurely = scope.global || agent.project.startsWith(".") || detected.includes(agent);
+    const holds = names
+      .map((name) => entryAt(join(folder, name)))
+      .some((entry) => entry && (isSurely || entry.isSymbolicLink()));
+    return holds && !chosen.includes(agent) ? agent : [];
+  });
 }
 
 /** Checks ids as the user gave them; `*` is every agent. */

@@ -2,12 +2,17 @@ import { Command } from "commander";
 import { abort } from "./commands/abort.js";
 import { audit } from "./commands/audit.js";
 import { commit } from "./commands/commit.js";
+import { diff } from "./commands/diff.js";
+import { disable } from "./commands/disable.js";
+import { enable } from "./commands/enable.js";
 import { gc } from "./commands/gc.js";
 import { generations } from "./commands/generations.js";
+import { importCommand } from "./commands/import.js";
 import { info } from "./commands/info.js";
 import { init } from "./commands/init.js";
 import { install } from "./commands/install.js";
 import { list } from "./commands/list.js";
+import { outdated } from "./commands/outdated.js";
 import { recover } from "./commands/recover.js";
 import { remove } from "./commands/remove.js";
 import { rollback } from "./commands/rollback.js";
@@ -37,6 +42,10 @@ export function createProgram(version: string): Command {
     install,
     remove,
     update,
+    outdated,
+    diff,
+    disable,
+    enable,
     rollback,
     list,
     info,
@@ -44,6 +53,7 @@ export function createProgram(version: string): Command {
     audit,
     generations,
     init,
+    importCommand,
     commit,
     abort,
     recover,

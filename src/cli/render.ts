@@ -6,6 +6,8 @@ const marks = {
   added: ["+", "green"],
   updated: ["~", "yellow"],
   removed: ["-", "red"],
+  enabled: ["+", "green"],
+  disabled: ["-", "yellow"],
   placed: ["=", "cyan"],
 } as const;
 
@@ -14,8 +16,9 @@ export function revisionOf({ version, provenance, digest }: PackageSummary): str
   return version === null ? id : `${version} (${id})`;
 }
 
-export function sourceOf({ provenance: { requested, ref } }: PackageSummary): string {
-  return ref === null ? requested : `${requested}#${ref}`;
+export function sourceOf({ source, provenance: { requested, ref } }: PackageSummary): string {
+  if (ref === null || requested.includes(source.type === "npm" ? `${source.url}@` : "#")) return requested;
+  return `${requested}${source.type === "npm" ? "@" : "#"}${ref}`;
 }
 
 export function renderChanges(changes: readonly PackageChange[]): string[] {
@@ -24,7 +27,7 @@ export function renderChanges(changes: readonly PackageChange[]): string[] {
       const revisions = (action === "updated" ? [from, to] : [to ?? from]).flatMap((one) =>
         one ? revisionOf(one) : [],
       );
-      return [name, revisions.join(" -> "), to ? sourceOf(to) : ""];
+      return [name, revisions.join(" -> "), action === "disabled" ? "(disabled)" : to ? sourceOf(to) : ""];
     }),
   );
   return changes.map(({ action }, index) => `${paint(marks[action][1], marks[action][0])} ${rows[index]}`);
@@ -53,6 +56,7 @@ export function renderChange({ outcome, generation, agents, changes, plan, saved
   if (outcome === "prepared") {
     return [...lines, `Generation ${generation} is prepared. Run \`skillpm commit\` or \`skillpm abort\`.`];
   }
+  if (outcome === "locked") return [...lines, "Only the lockfile changed; `skillpm install` activates it."];
   const readers = agents.length > 6 ? counted(agents.length, "agent") : agents.join(", ");
   return [
     ...lines,

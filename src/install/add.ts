@@ -2,17 +2,19 @@ import { join, posix } from "node:path";
 import { nameProblem, normaliseName } from "../manifest/names.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Request } from "../manifest/schemas/project.js";
-import type { Scope } from "../manifest/scope.js";
 import { groupBy, mapConcurrently } from "../platform/collections.js";
 import { listed, SkillpmError, shellWord } from "../platform/errors.js";
-import { entryAt, realPathOf } from "../platform/files.js";
+import { realPathOf } from "../platform/files.js";
 import { discover, type Offer } from "./discover.js";
-import { sourcesAtOnce } from "./resolve.js";
+import { isSameRevision } from "./latest.js";
 import { allOffers, matchExclusions, matchOffers, refuseBroken, withoutNamesakes } from "./select.js";
-import { folderAt, recordedFolder } from "./sources/folder.js";
-import { type Source, type Workspace, withSource } from "./sources/open.js";
-import { joinPaths, parseSource, type SourceSpec, specOfRequest } from "./sources/spec.js";
+import { folderAt } from "./sources/folder.js";
+import { sourcesAtOnce, withSource } from "./sources/open.js";
+import type { Source, Workspace } from "./sources/source.js";
+import { isLocal, specOfRequest } from "./sources/spec.js";
+import type { SourceSpec } from "./sources/spec-type.js";
 import { type Choice, type StagedPackage, stagePackages } from "./stage.js";
+import { homeOf } from "./wants.js";
 
 export interface Selection {
   skills: readonly string[];
@@ -27,22 +29,6 @@ export interface Additions {
   staged: StagedPackage[];
   /** Every selected name, with those that keep their pins. */
   names: string[];
-}
-
-/** A source as typed on a command line, where folders start from the current one. */
-export function typedSource(text: string, path: string | undefined, scope: Scope): SourceSpec {
-  const spec = parseSource(text);
-  if (spec.type === "git" && /^[\w-]+\/[^:]*$/.test(text) && entryAt(join(scope.cwd, text))) {
-    const hint = `Write ${shellWord(`./${text}`)} for the folder, or ${shellWord(`github:${text}`)} for the repository.`;
-    throw new SkillpmError(
-      "invalid-source",
-      `"${text}" is both a folder here and a GitHub repository's name.`,
-      hint,
-    );
-  }
-  if (spec.type === "git") return { ...spec, path: joinPaths(spec.path, path) };
-  const source = recordedFolder(scope, folderAt(scope.cwd, spec.url.replace(/(?<=[/\\])SKILL\.md$/, "")));
-  return { type: "folder", source, url: source, path: joinPaths(path) };
 }
 
 /** Selects from each source, and stages whatever is not already pinned at that source and ref. */
@@ -160,7 +146,7 @@ function choiceOf({ spec }: Source, offer: Offer, alias: string | undefined, pin
   return { name, path: offer.path, request, previous: pins.get(name) };
 }
 
-/** Installing what is already there moves no git pin; `update` does that. Throws if the name is another's. */
+/** Installing what is already there moves no remote pin; `update` does that. Throws if the name is another's. */
 function keepsPin(
   source: Source,
   choice: Choice,
@@ -170,8 +156,7 @@ function keepsPin(
   const { name, path, previous } = choice;
   if (!previous) return false;
   const [was, now] = [previous.source, { ...source.spec, path }];
-  const home = ({ type, url }: { type: string; url: string }) =>
-    type === "git" ? url.replace(/\/?(\.git)?$/, "") : folderAt(scope.root, url);
+  const home = ({ url }: { url: string }) => (isLocal({ url }) ? folderAt(scope.root, url) : homeOf(url));
   const folderOf = (place: typeof was | typeof now) => realPathOf(join(home(place), place.path));
   const sameHome = was.type === now.type && home(was) === home(now);
   const samePlace =
@@ -179,11 +164,14 @@ function keepsPin(
       ? folderOf(was) === folderOf(now)
       : sameHome && was.path === path;
   const hasMoved = !samePlace && sameHome && !offers.some((offer) => offer.path === was.path);
-  if (!samePlace && !(hasMoved && (source.spec.path ?? ".") === "."))
+  // An archive's address usually holds its version, so that is its ref.
+  const series = ({ url }: { url: string }) => url.replace(/(?<=[-_/=]v?)\d+(\.\d+)+/g, "");
+  const isNextArchive = was.type === "archive" && was.path === path && series(was) === series(now);
+  if (!samePlace && !isNextArchive && !(hasMoved && (source.spec.path ?? ".") === "."))
     throw nameTaken(name, previous, placeOf(now));
-  if (was.type !== "git" || !samePlace || specOfRequest(previous.request).ref !== source.spec.ref)
-    return false;
-  if (was.commit !== source.commit) {
+  const asked = previous.request && specOfRequest(previous.request);
+  if (isLocal(was) || !samePlace || !asked || asked.ref !== now.ref || asked.url !== now.url) return false;
+  if (!isSameRevision(was, source.pinAt(path))) {
     context.warn(
       "pin-kept",
       `${name} stays at its pin; \`skillpm update ${shellWord(name)}\` moves it to what the source has now.`,

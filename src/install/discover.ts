@@ -6,7 +6,7 @@ import { parseSkillFile, type SkillFile, type Unreadable } from "../manifest/ski
 import { byBytes, present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { readHeads } from "../platform/tree.js";
-import type { Source } from "./sources/open.js";
+import type { Source } from "./sources/source.js";
 import type { TreeIndex } from "./tree-index.js";
 
 /** A folder with a SKILL.md. */
@@ -25,7 +25,8 @@ export interface Offer {
 
 /** Every skill at or below the source's path, broken ones too. Downloads their SKILL.md and nothing else. */
 export async function discover(source: Source): Promise<Offer[]> {
-  const index = await source.index();
+  if (source.listing) return listedOffers(source, source.listing);
+  const index = await source.index(["."]);
   const base = await index.follow(source.spec.path ?? ".");
   if ("problem" in base) throw notFound(source, `: "${source.spec.path}" ${base.problem}`);
   const paths = index.under(base.path).filter((path) => /(^|\/)skill\.md$/i.test(path) && !holdsLitter(path));
@@ -59,6 +60,24 @@ export async function discover(source: Source): Promise<Offer[]> {
     };
   });
   return offers.toSorted((left, right) => byBytes(left.name, right.name) || byBytes(left.path, right.path));
+}
+
+function listedOffers(source: Source, listing: NonNullable<Source["listing"]>): Offer[] {
+  const offers = listing
+    .filter(({ name }) => [".", name].includes(source.spec.path ?? "."))
+    .map(
+      ({ name, description, problem }): Offer => ({
+        name,
+        path: name,
+        description,
+        version: undefined,
+        standing: "plain",
+        problem,
+        nameProblem: undefined,
+      }),
+    );
+  if (offers.length === 0) throw notFound(source, "");
+  return offers.toSorted((left, right) => byBytes(left.name, right.name));
 }
 
 async function readSkillFiles(

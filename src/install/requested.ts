@@ -4,14 +4,21 @@ import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Request } from "../manifest/schemas/project.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { specOfRequest } from "./sources/spec.js";
+import { describeSpec, fits, type Wants, wantsOf } from "./wants.js";
 
-/** Whether a pin answers a request. The source is compared too, so that an edited lockfile cannot redirect it. */
-export function answers(pin: Pin | undefined, request: Request): boolean {
-  if (!pin || !isDeepStrictEqual(pin.request, request)) return false;
-  const { type, url, ref } = specOfRequest(request);
-  const { source } = pin;
-  const otherCommit = source.type === "git" && /^[0-9a-f]{40}$/.test(ref ?? "") && source.commit !== ref;
-  return source.type === type && source.url === url && !otherCommit;
+/** The pin, with the project's present request in it, if it can stay. */
+export function keptPin(pin: Pin | undefined, wants: Wants): Pin | undefined {
+  if (!pin || !wants.every((want) => fits(pin, want))) return undefined;
+  const [{ request, spec }] = wants;
+  if (isDeepStrictEqual(pin.request, request)) return pin;
+  const { request: earlier, ...rest } = pin;
+  if (!request) return rest;
+  const was = earlier && specOfRequest(earlier);
+  const isSameSkill = was
+    ? was.path === spec.path && was.skill === spec.skill
+    : (spec.path ?? pin.source.path) === pin.source.path;
+  // A ref that was taken away asks for the default branch.
+  return isSameSkill && (!was || spec.ref !== undefined) ? { ...rest, request } : undefined;
 }
 
 /** Each way in which the project file and the lockfile differ, as a sentence. */
@@ -19,17 +26,24 @@ export function disagreements(
   requests: ReadonlyMap<string, Request>,
   pins: Pins,
 ): { name: string; message: string }[] {
-  return [...new Set([...requests.keys(), ...pins.keys()])].flatMap((name) => {
-    const request = requests.get(name);
-    if (!request) return { name, message: `${name} is in ${lockfileName}, but not in ${projectFileName}` };
-    if (!pins.has(name))
-      return { name, message: `${name} is in ${projectFileName}, but not in ${lockfileName}` };
-    if (answers(pins.get(name), request)) return [];
-    return {
-      name,
-      message: `${name} has one source, ref or path in ${projectFileName} and another in ${lockfileName}`,
-    };
+  const wants = wantsOf(requests, pins);
+  return [...new Set([...wants.keys(), ...pins.keys()])].flatMap((name) => {
+    const problem = disagreement(wants.get(name), pins.get(name));
+    return problem === undefined ? [] : { name, message: `${name} ${problem}` };
   });
+}
+
+function disagreement(wants: Wants | undefined, pin: Pin | undefined): string | undefined {
+  const [first] = wants ?? [];
+  if (!wants || !first || (pin?.request && !first.request))
+    return `is in ${lockfileName}, but not in ${projectFileName}`;
+  if (!pin)
+    return `is ${first.by === null ? `in ${projectFileName}` : `needed by ${first.by}`}, but not in ${lockfileName}`;
+  if (keptPin(pin, wants) === pin) return undefined;
+  const unmet = wants.find((want) => want.by !== null && !fits(pin, want));
+  return unmet
+    ? `is pinned to something other than ${describeSpec(unmet.spec)}, which ${unmet.by} needs`
+    : `has one source, ref or path in ${projectFileName} and another in ${lockfileName}`;
 }
 
 export function refuseDisagreement(requests: ReadonlyMap<string, Request>, pins: Pins): void {

@@ -4,7 +4,7 @@ import type { StagedPackage } from "./stage.js";
 /** skillpm has no way yet to prove these needs met, and what is unproven stops the install. */
 export function refuseUnprovenNeeds({ name, facts: { manifest } }: StagedPackage): void {
   const { capabilities = [], programs = [], env = [] } = manifest?.requires ?? {};
-  const needs = [...Object.keys(manifest?.dependencies ?? {}), ...capabilities, ...programs, ...env];
+  const needs = [...capabilities, ...programs, ...env];
   if (needs.length === 0) return;
   throw new SkillpmError(
     "requirement-unproven",

@@ -3,8 +3,8 @@ import { normaliseName } from "../manifest/names.js";
 import { groupBy } from "../platform/collections.js";
 import { listed, SkillpmError, shellWord } from "../platform/errors.js";
 import type { Offer } from "./discover.js";
-import type { Source } from "./sources/open.js";
-import { joinPaths } from "./sources/spec.js";
+import type { Source } from "./sources/source.js";
+import { joinPaths } from "./sources/source-paths.js";
 import { digestInSource } from "./stage.js";
 
 /** What a name or path picks: by name first, as that is what agents show. */
@@ -53,7 +53,7 @@ export function allOffers(offers: readonly Offer[]): Offer[] {
 export async function withoutNamesakes(source: Source, offers: readonly Offer[]): Promise<Offer[]> {
   const groups = [...groupBy(new Set(offers), ({ name }) => name).values()];
   const contested = groups.filter((group) => group.length > 1);
-  const digests = await digestInSource(await source.index(), contested.flat());
+  const digests = await digestInSource(source, contested.flat());
   const clashes = contested.filter((group) => new Set(group.map((offer) => digests.get(offer))).size > 1);
   if (clashes.length > 0) {
     const lines = clashes.map((group) => `${group[0].name}: ${group.map(({ path }) => path).join(", ")}`);

@@ -16,15 +16,17 @@ import { sha256 } from "../platform/hash.js";
 import { isWindows } from "../platform/paths.js";
 import { listPackageFiles } from "./package-files.js";
 import { remarksOn } from "./remarks.js";
-import { lockedSource, type Source, type Workspace } from "./sources/open.js";
-import type { TreeIndex } from "./tree-index.js";
+import { versionOf } from "./sources/releases.js";
+import type { Source, Workspace } from "./sources/source.js";
+import { dependenciesOf } from "./wants.js";
 import { writeFiles } from "./write-files.js";
 
 /** A folder of a source, and the name that it is to be installed under. */
 export interface Choice {
   name: string;
   path: string;
-  request: Request;
+  /** Undefined for a package that is only a dependency. */
+  request: Request | undefined;
   /** Its pin so far, if it has one. */
   previous?: Pin | undefined;
 }
@@ -46,7 +48,7 @@ export async function stagePackages(
 ): Promise<StagedPackage[]> {
   if (choices.length === 0) return [];
   const folders = choices.map(() => workspace.newFolder());
-  const written = await writePackages(await source.index(), choices, folders);
+  const written = await writePackages(source, choices, folders);
   workspace.context.progress("stage", `Checking ${source.spec.source}`);
   const staged: StagedPackage[] = [];
   for (const [at, { name, path, request, previous }] of choices.entries()) {
@@ -68,15 +70,21 @@ export async function stagePackages(
       label,
     );
     const renamed = rename(folder, facts, name, label);
+    const pinned = source.pinAt(path);
+    const version = versionOf(pinned) ?? facts.version;
+    const { dependencies = {} } = facts.manifest ?? {};
     const pin: Pin = {
-      request,
+      ...(request ? { request } : {}),
       kind: "skill",
-      source: lockedSource(source, path),
-      ...(facts.version === undefined ? {} : { version: facts.version }),
+      source: pinned,
+      ...(version === undefined ? {} : { version }),
       digest: digestOf(files),
       ...(renamed ? { renamed } : {}),
+      ...(Object.keys(dependencies).length > 0 ? { dependencies } : {}),
       files,
     };
+    // Refuses, before it can be pinned, a dependency that this package may not have.
+    dependenciesOf(name, pin);
     const remarks = remarksOn({
       name,
       label,
@@ -92,19 +100,20 @@ export async function stagePackages(
 }
 
 export async function digestInSource<T extends { name: string; path: string }>(
-  index: TreeIndex,
+  source: Source,
   packages: readonly T[],
 ): Promise<Map<T, string>> {
-  const written = await writePackages(index, packages, []);
+  const written = await writePackages(source, packages, []);
   return new Map(packages.map((item, at) => [item, digestOf(present(written[at]).files)]));
 }
 
 /** One download and one stream for all of them. Sizes are checked before a byte is written. */
 async function writePackages(
-  index: TreeIndex,
+  source: Source,
   packages: readonly { name: string; path: string }[],
   folders: readonly string[],
 ): Promise<{ files: LockedFile[]; submodules: string[]; sizes: { path: string; size: number }[] }[]> {
+  const index = await source.index(packages.map(({ path }) => path));
   const lists = [];
   for (const { name, path } of packages) lists.push({ name, ...(await listPackageFiles(index, path, name)) });
   const described = (

@@ -5,8 +5,8 @@ import { ifExists } from "../platform/files.js";
 import { type Format, formats } from "./formats.js";
 import { decodeText, invalidFile, isRecord, parseJson } from "./json.js";
 import { inMebibytes, limits, overLimit } from "./limits.js";
-import type { DocumentOf } from "./schemas/index.js";
-import validators from "./validators.js";
+import type { DocumentOf, ForeignDocument, ForeignFormat } from "./schemas/index.js";
+import validators, { foreignValidators } from "./validators.js";
 
 /** The text of a file, or undefined only if there is no such file. */
 export function readText(
@@ -28,7 +28,10 @@ export function readDocument<F extends Format>(format: F, path: string): Documen
 }
 
 export function parseDocument<F extends Format>(format: F, text: string, file: string): DocumentOf<F> {
-  const value = parseJson(text, file);
+  return checkDocument(format, parseJson(text, file), file);
+}
+
+export function checkDocument<F extends Format>(format: F, value: unknown, file: string): DocumentOf<F> {
   const { key, version } = formats[format];
   const found = isRecord(value) ? value[key] : undefined;
   if (typeof found === "number" && found > version) {
@@ -42,6 +45,16 @@ export function parseDocument<F extends Format>(format: F, text: string, file: s
     `: ${describe(validate.errors ?? [])}`,
     `Correct the file; schemas/${format}.schema.json describes it.`,
   );
+}
+
+export function checkForeign<F extends ForeignFormat>(
+  format: F,
+  value: unknown,
+  file: string,
+): ForeignDocument<F> {
+  const validate = foreignValidators[format];
+  if (validate(value)) return value;
+  throw invalidFile(file, `: ${describe(validate.errors ?? [])}`, "It must be corrected where it was made.");
 }
 
 /** Of a union's complaints, the telling one is from the branch that got past its `type`. */

@@ -1,5 +1,6 @@
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
 import { SkillpmError } from "../platform/errors.js";
+import { lockfileName } from "./names.js";
 
 export function invalidFile(file: string, problem: string, hint = "Correct the file."): SkillpmError {
   return new SkillpmError("invalid-file", `${file}${problem}.`, hint);
@@ -45,11 +46,11 @@ function syntaxError(text: string, file: string): SkillpmError {
   const at = (offset: number) => `:${text.slice(0, offset).split("\n").length}: `;
   const marker = text.search(/^(<{7}|={7}|>{7})/m);
   if (marker >= 0) {
-    return invalidFile(
-      file,
-      `${at(marker)}has a git conflict marker`,
-      "Resolve the conflict, then run `skillpm install`.",
-    );
+    const hint =
+      file === lockfileName
+        ? "`skillpm install`, without --frozen, merges it."
+        : "Resolve the conflict by hand.";
+    return invalidFile(file, `${at(marker)}has a git conflict marker`, hint);
   }
   const hint = "Correct the file, or restore it from version control.";
   if (text.trim() === "") return invalidFile(file, ":1: is empty, which is not valid JSON", hint);

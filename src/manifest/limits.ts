@@ -6,6 +6,11 @@ export const limits = {
   packageFiles: 20_000,
   packageBytes: 512 * mebibyte,
   packageLevels: 64,
+  /** An archive's own size. Its files may hold as much as one package. */
+  archiveBytes: 1024 * mebibyte,
+  archiveEntries: 100_000,
+  /** A registry's list of versions, or a site's of skills. */
+  indexBytes: 128 * mebibyte,
   frontmatterBytes: 256 * 1024,
   manifestBytes: 4 * mebibyte,
   projectPackages: 20_000,

@@ -49,14 +49,17 @@ export function formatLockfile(pins: Pins): string {
 }
 
 /** The order in which a pin's fields are written, at any depth. */
-const fieldOrder = "request kind type source url ref path commit version digest renamed original hash".split(
-  " ",
-);
+const fieldOrder =
+  "request kind type source url ref path commit version integrity digest renamed original hash".split(" ");
 
 function formatPin(pin: Pin): string {
   const head = JSON.stringify(pin, fieldOrder, 2).slice(0, -"\n}".length);
   const files = sortedFiles(pin.files).map(
     ({ path, hash, mode }) => `    { "path": ${JSON.stringify(path)}, "hash": "${hash}", "mode": "${mode}" }`,
   );
-  return `${head},\n  "files": [\n${files.join(",\n")}\n  ]\n}`.replaceAll("\n", "\n    ");
+  const needs = sortedEntries(new Map(Object.entries(pin.dependencies ?? {}))).map(
+    ([name, source]) => `    ${JSON.stringify(name)}: ${JSON.stringify(source)}`,
+  );
+  const dependencies = needs.length === 0 ? "" : `\n  "dependencies": {\n${needs.join(",\n")}\n  },`;
+  return `${head},${dependencies}\n  "files": [\n${files.join(",\n")}\n  ]\n}`.replaceAll("\n", "\n    ");
 }

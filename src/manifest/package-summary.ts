@@ -12,9 +12,10 @@ export function describePackage(
     digest,
     source: { type: source.type, url: source.url, path: source.path },
     provenance: {
-      requested: request.source,
-      ref: request.ref ?? null,
+      requested: request?.source ?? source.url,
+      ref: request?.ref ?? (("ref" in source && source.ref) || null),
       commit: source.type === "git" ? source.commit : null,
+      integrity: ("integrity" in source && source.integrity) || null,
     },
   };
 }

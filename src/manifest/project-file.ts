@@ -9,16 +9,24 @@ export interface ProjectFile {
   /** Null if there is no such file. */
   text: string | null;
   settings: Project;
+  /** Without `disabled`, which is no part of a pin. */
   requests: ReadonlyMap<string, Request>;
+  disabled: ReadonlySet<string>;
 }
 
 export function parseProjectFile(text: string | null): ProjectFile {
-  if (text === null) return { text, settings: {}, requests: new Map() };
+  if (text === null) return { text, settings: {}, requests: new Map(), disabled: new Set() };
   const settings = parseDocument("project", text, projectFileName);
   refuseRepeatedKeys(text, projectFileName);
-  const requests = new Map(Object.entries(settings.packages ?? {}));
+  const entries = Object.entries(settings.packages ?? {});
+  const requests = new Map(entries.map(([name, { disabled: _disabled, ...request }]) => [name, request]));
   checkPackageNames(requests, projectFileName);
-  return { text, settings, requests };
+  return {
+    text,
+    settings,
+    requests,
+    disabled: new Set(entries.flatMap(([name, { disabled }]) => (disabled ? name : []))),
+  };
 }
 
 export function checkPackageNames(packages: ReadonlyMap<string, unknown>, file: string): void {

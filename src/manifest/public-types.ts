@@ -4,14 +4,14 @@
 export interface PackageSummary {
   name: string;
   kind: "skill";
-  /** What the package calls its version. */
+  /** Its tag's or npm version, or else what it calls its version. */
   version: string | null;
   /** Of the files as published. */
   digest: string;
   /** Which source it is, whatever its revision. `path` is its folder there. */
-  source: { type: "git" | "folder"; url: string; path: string };
-  /** How these bytes were chosen: the source and ref as requested, and the commit that they gave. */
-  provenance: { requested: string; ref: string | null; commit: string | null };
+  source: { type: "git" | "folder" | "archive" | "npm" | "well-known"; url: string; path: string };
+  /** How these bytes were chosen: the source and ref as requested, and the commit or download that they gave. */
+  provenance: { requested: string; ref: string | null; commit: string | null; integrity: string | null };
 }
 
 export interface CatalogEntry extends PackageSummary {

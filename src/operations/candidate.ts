@@ -3,13 +3,14 @@ import { isDeepStrictEqual } from "node:util";
 import { type Placement, pinnedContent, placementsOf } from "../activation/placements.js";
 import { folderAt } from "../install/sources/folder.js";
 import type { StagedPackage } from "../install/stage.js";
+import { enabledPins } from "../manifest/dependencies.js";
 import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
 import type { Generation } from "../manifest/schemas/generation.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import type { Project } from "../manifest/schemas/project.js";
 import type { Scope } from "../manifest/scope.js";
 import { realPathOf } from "../platform/files.js";
-import { type Current, rootsOf } from "./current.js";
+import { type Current, type Files, rootsOf } from "./current.js";
 import { packagePathTest } from "./guard.js";
 
 export type Names = ReadonlySet<string> | "all";
@@ -34,6 +35,10 @@ export interface Candidate {
   /** The packages that `--force` resets even if their pins stay. */
   repairs?: Names;
   frozen?: boolean;
+  /** As if `--force` were given. */
+  force?: boolean;
+  /** What the lockfile shall hold, if that is not `pins`. Nothing else changes then. */
+  locks?: Pins;
   /** For a rollback: the generation to go to, pins that stay uninstalled, and saved work to bring back. */
   rollback?: { to: Generation; unavailable: ReadonlySet<string>; restores: ReadonlyMap<string, Placement> };
 }
@@ -76,18 +81,29 @@ export function restorable({ settings: { agents, copy, packages } }: ProjectFile
   return { agents, copy, packages };
 }
 
-/** Pins that were just staged, over those that stay. */
-export function withStaged(pins: Pins, staged: readonly StagedPackage[]): Pins {
-  return new Map([...pins, ...staged.map(({ name, pin }) => [name, pin] as const)]);
+/** The packages that agents would gain, lose or get at another pin. */
+export function changedNames(files: Files, project: ProjectFile, pins: Pins): Set<string> {
+  const [before, after] = [enabledPins(files.project, files.pins), enabledPins(project, pins)];
+  const names = [...before.keys(), ...after.keys()];
+  return new Set(names.filter((name) => !isDeepStrictEqual(before.get(name), after.get(name))));
 }
 
+/** Entries that stay the same keep their text. */
 export function withRequests(
   project: ProjectFile,
   requests: ProjectFile["requests"],
   more: Project = {},
 ): ProjectFile {
+  const written = new Map(Object.entries(project.settings.packages ?? {}));
+  const entries = [...requests].map(([name, request]) => {
+    const isOff = project.disabled.has(name);
+    return [
+      name,
+      { ...request, ...(isOff || written.get(name)?.disabled === false ? { disabled: isOff } : {}) },
+    ];
+  });
   return editProjectFile(project, {
     ...more,
-    packages: requests.size === 0 && !project.settings.packages ? undefined : Object.fromEntries(requests),
+    packages: requests.size === 0 && !project.settings.packages ? undefined : Object.fromEntries(entries),
   });
 }

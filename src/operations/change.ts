@@ -2,7 +2,8 @@ import type { Held } from "../activation/journal.js";
 import { stageDraft } from "../activation/prepare.js";
 import { statePath } from "../activation/state-folder.js";
 import { consumerNeeds, untrusted } from "../activation/trust.js";
-import type { Workspace } from "../install/sources/open.js";
+import type { Workspace } from "../install/sources/source.js";
+import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { messageOf, SkillpmError } from "../platform/errors.js";
@@ -21,8 +22,13 @@ import { withScratchFolder, workspaceIn } from "./workspace.js";
 
 type Compose = (current: Current, workspace: Workspace) => Promise<Candidate>;
 
+interface Settings extends ChangeOptions {
+  /** Whether to merge a git conflict in the lockfile. */
+  mayMerge?: boolean;
+}
+
 /** The one way that packages change: compose a candidate, draft the change, and execute it. */
-export function change(command: string, options: ChangeOptions, compose: Compose): Promise<ChangeResult> {
+export function change(command: string, options: Settings, compose: Compose): Promise<ChangeResult> {
   return operate(command, options, (scope, context) => {
     if (options.dryRun && options.prepare) {
       throw new SkillpmError("usage", "--dry-run and --prepare exclude each other.", "Give one of them.");
@@ -47,9 +53,11 @@ async function carryOut(
   held: Held | undefined,
   folder: string,
   compose: Compose,
-  options: ChangeOptions,
+  options: Settings,
 ): Promise<Omit<ChangeResult, keyof Report>> {
-  const current = readCurrent(scope);
+  const current = readCurrent(scope, options.mayMerge);
+  if (current.isMerged)
+    context.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
   const owned = ownedPaths(scope, current);
   const workspace = workspaceIn(folder, scope, context, current, owned);
   const candidate = await compose(current, workspace);
@@ -59,7 +67,7 @@ async function carryOut(
   const result = {
     generation: draft.to,
     agents: agents.map(({ id }) => id),
-    ...summarise(current, candidate.pins ?? new Map(), draft.moves),
+    ...summarise(current, { project, pins: candidate.locks ?? candidate.pins ?? new Map() }, draft.moves),
     saved: [],
   };
   if (draft.to === draft.from && draft.moves.length + draft.archives.length + draft.records.length === 0) {
@@ -80,6 +88,7 @@ async function carryOut(
   const journal = await stageDraft(held, draft);
   const saved = await execute(held, journal, project, { prepare: true, commit: !options.prepare }, options);
   if (options.prepare) return { outcome: "prepared", ...result };
+  if (candidate.locks) return { outcome: "locked", ...result };
   await warnOfVendoring(scope, project.settings.vendor, agents, wanted, context).catch((error: unknown) =>
     context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`),
   );

@@ -1,8 +1,7 @@
-import { pinsOf, requireGeneration } from "../activation/generations.js";
+import { filesOf, requireGeneration } from "../activation/generations.js";
 import { type Held, readJournal, writeJournal } from "../activation/journal.js";
 import { verifyPending } from "../activation/pending.js";
 import { consumerNeeds } from "../activation/trust.js";
-import { parseProjectFile } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { SkillpmError } from "../platform/errors.js";
 import { agentsOf, readCurrent } from "./current.js";
@@ -22,7 +21,8 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
       const journal = { ...pending, filesOnly: pending.filesOnly || (options.filesOnly ?? false) };
       refuseStrayJournal(scope, journal);
       await verifyPending(scope, journal);
-      const current = readCurrent(scope);
+      // The lockfile is as it was when the change was prepared, and that may be with a git conflict.
+      const current = readCurrent(scope, true);
       const toRun = journal.filesOnly ? [] : consumerNeeds(current.project.settings.consumers ?? {});
       await requireTrust(
         scope,
@@ -35,12 +35,12 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
         ],
         options,
       );
-      const record = requireGeneration(scope, journal.to);
+      const next = filesOf(requireGeneration(scope, journal.to));
       return {
         outcome: "committed" as const,
         generation: journal.to,
-        agents: agentsOf(scope, parseProjectFile(record.projectFile)).map(({ id }) => id),
-        ...summarise(current, pinsOf(record), journal.steps),
+        agents: agentsOf(scope, next.project).map(({ id }) => id),
+        ...summarise(current, next, journal.steps),
         saved: await execute(held, journal, current.project, { prepare: false, commit: true }, options),
       };
     }),

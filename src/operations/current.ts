@@ -4,6 +4,7 @@ import { findAgents, firstAgentIds } from "../agents/choose.js";
 import { layoutOf } from "../agents/layout.js";
 import type { Agent } from "../agents/table.js";
 import { readText } from "../manifest/documents.js";
+import { hasConflictMarkers, mergeLockfile } from "../manifest/lock-conflict.js";
 import { parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
 import { type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
@@ -18,6 +19,8 @@ export interface Files {
   /** Null if there is no lockfile. */
   lockText: string | null;
   pins: Pins;
+  /** Whether the pins were merged from a git conflict, which the lockfile still has. */
+  isMerged: boolean;
 }
 
 /** And this machine's history. */
@@ -31,14 +34,16 @@ export function readProject(scope: Scope): ProjectFile {
   return parseProjectFile(readText(join(scope.root, projectFileName), projectFileName) ?? null);
 }
 
-export function readFiles(scope: Scope): Files {
+export function readFiles(scope: Scope, mayMerge = false): Files {
   const project = readProject(scope);
   const lockText = readText(join(scope.root, lockfileName), lockfileName) ?? null;
-  return { project, lockText, pins: lockText === null ? new Map() : parseLockfile(lockText) };
+  if (lockText === null) return { project, lockText, pins: new Map(), isMerged: false };
+  const isMerged = mayMerge && hasConflictMarkers(lockText);
+  return { project, lockText, pins: (isMerged ? mergeLockfile : parseLockfile)(lockText), isMerged };
 }
 
-export function readCurrent(scope: Scope): Current {
-  const files = readFiles(scope);
+export function readCurrent(scope: Scope, mayMerge = false): Current {
+  const files = readFiles(scope, mayMerge);
   const pointer = readPointer(scope);
   const active = pointer && requireGeneration(scope, pointer.generation);
   return { ...files, pointer, active, activePins: active ? pinsOf(active) : new Map() };

@@ -4,7 +4,8 @@ import { type Placement, placementsOf } from "../activation/placements.js";
 import { type Move, planMoves } from "../activation/plan.js";
 import { type Draft, newTransactionId } from "../activation/prepare.js";
 import { refuseUnprovenNeeds } from "../install/requirements.js";
-import type { Workspace } from "../install/sources/open.js";
+import type { Workspace } from "../install/sources/source.js";
+import { enabledPins } from "../manifest/dependencies.js";
 import { limits, overLimit } from "../manifest/limits.js";
 import { formatLockfile, samePins } from "../manifest/lockfile.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
@@ -36,7 +37,10 @@ export async function draftChange(
   const filesOnly = options.filesOnly ?? false;
   const compare = comparer(scope);
   const roots = rootsOf(scope, project);
-  const wanted = placementsOf(roots, new Map([...pins].filter(([name]) => !rollback?.unavailable.has(name))));
+  const wanted = placementsOf(
+    roots,
+    new Map([...enabledPins(project, pins)].filter(([name]) => !rollback?.unavailable.has(name))),
+  );
   const sources = localSources(scope, current.activePins, current.pins, pins);
   const managed = [...placementsOf(roots, pins).keys()].filter((path) => !sources.has(diskPath(scope, path)));
 
@@ -58,7 +62,7 @@ export async function draftChange(
       targets: (name) => includes(targets, name),
       skips: candidate.skips ?? (() => false),
       sources,
-      force: options.force ?? false,
+      force: candidate.force ?? options.force ?? false,
       repairs: (name) => includes(candidate.repairs, name),
       frozen: candidate.frozen ?? false,
     },
@@ -105,7 +109,7 @@ export async function draftChange(
     probes: probesOf(plan.moves, roots),
     moves: [
       ...plan.moves,
-      ...vendorMoves(scope, project.settings.vendor, managed),
+      ...(candidate.locks ? [] : vendorMoves(scope, project.settings.vendor, managed)),
       ...fileMoves(scope, current, candidate),
     ],
     records,
@@ -116,8 +120,9 @@ export async function draftChange(
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
-function fileMoves(scope: Scope, current: Current, { project, pins }: Candidate): Move[] {
-  const keepsLock = pins && current.lockText !== null && samePins(pins, current.pins);
+function fileMoves(scope: Scope, current: Current, { project, pins: active, locks }: Candidate): Move[] {
+  const pins = locks ?? active;
+  const keepsLock = pins && current.lockText !== null && !current.isMerged && samePins(pins, current.pins);
   const files = [
     { name: projectFileName, old: current.project.text, text: project.text },
     {

@@ -1,9 +1,14 @@
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/compare.js";
 import { placementsOf } from "../activation/placements.js";
 import { disagreements } from "../install/requested.js";
-import { lockfileName } from "../manifest/names.js";
-import type { Scope } from "../manifest/scope.js";
-import { groupBy } from "../platform/collections.js";
+import { enabledPins } from "../manifest/dependencies.js";
+import { parseDocument, readText } from "../manifest/documents.js";
+import { lockfileName, manifestFileName } from "../manifest/names.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import { diskPath, type Scope } from "../manifest/scope.js";
+import { groupBy, present } from "../platform/collections.js";
 import { type Context, checkpoint } from "../platform/context.js";
 import { type Files, rootsOf } from "./current.js";
 import type { Finding } from "./types.js";
@@ -26,14 +31,29 @@ export async function findDifferences(
   );
   const roots = rootsOf(scope, project);
   const placements = placementsOf(roots, pins);
+  const enabled = enabledPins(project, pins);
   const compare = comparer(scope);
   const uninstalled: string[] = [];
   for (const [name, places] of groupBy(placements, ([, placement]) => placement.name)) {
     await checkpoint(context.signal);
     const comparisons = places.map(([path, placement]) => ({ path, ...compare(path, placement) }));
     if (comparisons.every(({ differences }) => differences[0]?.kind === "absent")) {
-      uninstalled.push(name);
+      if (enabled.has(name)) uninstalled.push(name);
       continue;
+    }
+    if (!enabled.has(name)) {
+      const { path } = present(comparisons.find(({ differences }) => differences[0]?.kind !== "absent"));
+      const message = `${path} is there, but ${name} is disabled; run \`skillpm install\``;
+      findings.push({ rule: "disabled-present", severity: "error", package: name, path, message });
+      continue;
+    }
+    const real = present(comparisons[0]);
+    if (
+      real.differences.length === 0 &&
+      !hasPinnedDependencies(diskPath(scope, real.path), present(pins.get(name)))
+    ) {
+      const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`;
+      findings.push({ rule: "lock-mismatch", severity: "error", package: name, path: lockfileName, message });
     }
     for (const { path, found, differences } of comparisons) {
       for (const difference of differences) findings.push(findingOf(name, difference));
@@ -62,6 +82,14 @@ export async function findDifferences(
     });
   }
   return findings;
+}
+
+/** The digest does not cover the lockfile's list, so a package could be smuggled in as a dependency. */
+function hasPinnedDependencies(folder: string, { files, dependencies = {} }: Pin): boolean {
+  const path = join(folder, manifestFileName);
+  const text = files.some((file) => file.path === manifestFileName) ? readText(path, path) : undefined;
+  const declared = text === undefined ? undefined : parseDocument("manifest", text, path).dependencies;
+  return isDeepStrictEqual(declared ?? {}, dependencies);
 }
 
 function findingOf(name: string, difference: Difference): Finding {

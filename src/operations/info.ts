@@ -1,5 +1,6 @@
 import { comparer, describeDifference } from "../activation/compare.js";
 import { placementsOf } from "../activation/placements.js";
+import { chainTo, dependentsOf, enabledPins, neededBy } from "../manifest/dependencies.js";
 import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
@@ -22,6 +23,13 @@ export interface InfoResult extends PackageSummary, Report {
   files: { path: string; hash: string; mode: "644" | "755" }[];
   /** How the disk differs from the pin, in words. */
   differences: string[];
+  enabled: boolean;
+  /** Whether the project file names it. */
+  requested: boolean;
+  /** A source for each package that it needs. */
+  dependencies: Record<string, string>;
+  /** Each package that needs it, as a chain that starts at one which the project file names. */
+  chains: string[][];
 }
 
 export function info(options: ScopeOptions & { name: string }): Promise<InfoResult> {
@@ -37,6 +45,8 @@ export function info(options: ScopeOptions & { name: string }): Promise<InfoResu
         "Run `skillpm install`.",
       );
     const placements = [...placementsOf(rootsOf(scope, files.project), new Map([[name, pin]]))];
+    const enabled = enabledPins(files.project, files.pins).has(name);
+    const parents = neededBy(files.project.requests.keys(), files.pins);
     const paths = placements.map(([path]) => path);
     const path = present(paths[0]);
     const compare = comparer(scope);
@@ -46,7 +56,11 @@ export function info(options: ScopeOptions & { name: string }): Promise<InfoResu
       path,
       paths,
       files: pin.files,
-      differences: placements.flatMap(([place, placement]) =>
+      enabled,
+      requested: files.project.requests.has(name),
+      dependencies: pin.dependencies ?? {},
+      chains: (dependentsOf(files.pins).get(name) ?? []).map((by) => [...chainTo(by, parents), name]),
+      differences: (enabled ? placements : []).flatMap(([place, placement]) =>
         compare(place, placement).differences.map(describeDifference),
       ),
     };

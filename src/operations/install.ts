@@ -1,15 +1,18 @@
 import { findAgents, firstAgentIds } from "../agents/choose.js";
-import { addFromSources, typedSource } from "../install/add.js";
+import { addFromSources } from "../install/add.js";
 import { refuseDisagreement } from "../install/requested.js";
-import type { Workspace } from "../install/sources/open.js";
+import { resolve } from "../install/resolve.js";
+import type { Workspace } from "../install/sources/source.js";
+import { credentialsAdvice } from "../install/sources/spec.js";
+import { typedSource } from "../install/sources/typed.js";
 import { projectFileName } from "../manifest/names.js";
+import { present } from "../platform/collections.js";
 import { SkillpmError, shellWord } from "../platform/errors.js";
 import { refuseBlockedInstall } from "./blockers.js";
-import { type Candidate, withRequests, withStaged } from "./candidate.js";
+import { type Candidate, changedNames, withRequests } from "./candidate.js";
 import { change } from "./change.js";
 import { type Current, requireProject } from "./current.js";
 import { offeredPackage } from "./offered.js";
-import { reconcile } from "./reconcile.js";
 import type { ChangeOptions, ChangeResult, OfferedPackage } from "./types.js";
 
 export interface InstallOptions extends ChangeOptions {
@@ -34,7 +37,9 @@ export interface InstallOptions extends ChangeOptions {
 
 export async function install(options: InstallOptions = {}): Promise<ChangeResult> {
   checkUsage(options);
-  return change("install", options, (current, workspace) => compose(current, workspace, options));
+  return change("install", { ...options, mayMerge: !options.frozen }, (current, workspace) =>
+    compose(current, workspace, options),
+  );
 }
 
 function checkUsage({
@@ -88,12 +93,9 @@ async function compose(current: Current, workspace: Workspace, options: InstallO
   ];
   const agents = chosen.length > 0 ? [...new Set(chosen)] : firstAgentIds(scope);
   const specs = sources.map((source) => typedSource(source, options.path, scope));
-  for (const { source, credentials } of specs) {
-    if (credentials)
-      context.warn(
-        "credentials",
-        `The credentials for ${source} are not recorded; later fetches need a git credential helper.`,
-      );
+  for (const spec of specs.filter(({ secretUrl }) => secretUrl)) {
+    const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
+    context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
   }
   const named = skills.filter((skill) => skill !== "*");
   const all = options.all || named.length < skills.length || (named.length === 0 && exclude.length > 0);
@@ -113,27 +115,30 @@ async function compose(current: Current, workspace: Workspace, options: InstallO
           workspace,
         );
   const requests = new Map(current.project.requests);
-  const addedPins = withStaged(current.pins, added.staged);
+  const disabled = new Set(current.project.disabled);
   for (const name of added.names) {
-    const request = addedPins.get(name)?.request;
-    if (request && (!requests.has(name) || addedPins.get(name) !== current.pins.get(name)))
-      requests.set(name, request);
+    const kept = current.pins.get(name)?.request;
+    if (kept && !requests.has(name)) requests.set(name, kept);
+    disabled.delete(name);
   }
-  const project = withRequests(current.project, requests, {
+  for (const { name, pin } of added.staged) requests.set(name, present(pin.request));
+  const project = withRequests({ ...current.project, disabled }, requests, {
     agents,
     ...(options.copy ? { copy: true } : {}),
   });
-  const { pins, staged, blockers } = await reconcile(project, addedPins, workspace);
+  const { pins, staged, blockers } = await resolve(requests, current.pins, workspace, {
+    staged: added.staged,
+  });
   refuseBlockedInstall(blockers);
   const movesAll =
     specs.length === 0 ||
     agents.length !== current.project.settings.agents?.length ||
     project.settings.copy !== current.project.settings.copy;
-  const targets = new Set([...added.names, ...staged.map(({ name }) => name)]);
+  const targets = new Set([...added.names, ...changedNames(current, project, pins)]);
   return {
     project,
     pins,
-    staged: [...added.staged, ...staged],
+    staged,
     targets: movesAll ? "all" : targets,
     repairs: specs.length === 0 ? "all" : new Set(added.names),
   };

@@ -1,9 +1,8 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { typedSource } from "../install/add.js";
 import { discover } from "../install/discover.js";
-import { sourcesAtOnce } from "../install/resolve.js";
-import { withSource } from "../install/sources/open.js";
+import { sourcesAtOnce, withSource } from "../install/sources/open.js";
+import { typedSource } from "../install/sources/typed.js";
 import { findScope } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";

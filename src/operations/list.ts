@@ -1,3 +1,4 @@
+import { dependentsOf, enabledPins } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
 import { diskPath } from "../manifest/scope.js";
@@ -13,6 +14,12 @@ export interface ListedPackage extends PackageSummary {
   path: string;
   /** Whether that folder exists. `audit` checks what is in it. */
   installed: boolean;
+  /** False if it is disabled, or only disabled packages need it. */
+  enabled: boolean;
+  /** Whether the project file names it. Otherwise it is only a dependency. */
+  requested: boolean;
+  /** The packages that depend on it. */
+  neededBy: string[];
 }
 
 export interface ListResult extends Report {
@@ -24,9 +31,17 @@ export function list(options: ScopeOptions = {}): Promise<ListResult> {
     warnIfUnsettled(scope, context);
     const { project, pins } = readFiles(scope);
     const root = pins.size === 0 ? "" : present(rootsOf(scope, project)[0]).path;
+    const [enabled, dependents] = [enabledPins(project, pins), dependentsOf(pins)];
     const packages = sortedEntries(pins).map(([name, pin]) => {
       const path = `${root}/${name}`;
-      return { ...describePackage(name, pin), path, installed: entryAt(diskPath(scope, path)) !== undefined };
+      return {
+        ...describePackage(name, pin),
+        path,
+        installed: entryAt(diskPath(scope, path)) !== undefined,
+        enabled: enabled.has(name),
+        requested: project.requests.has(name),
+        neededBy: dependents.get(name) ?? [],
+      };
     });
     return { packages };
   });

@@ -9,7 +9,7 @@ import { parseProjectFile } from "../manifest/project-file.js";
 import type { Generation } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
-import { sortedEntries } from "../platform/collections.js";
+import { present, sortedEntries } from "../platform/collections.js";
 import { type Candidate, type Owned, restorable } from "./candidate.js";
 import type { Current } from "./current.js";
 
@@ -52,6 +52,11 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
     .filter(({ save }) => save)
     .map(({ path }) => ({ path, savedAs: savedPathOf(scope, transaction, path) }));
   const placed = Object.fromEntries(plan.placed);
+  const known = new Set([
+    ...Object.keys(found ?? active?.placed ?? {}),
+    ...plan.moves.map(({ path }) => path),
+  ]);
+  const adopted = Object.keys(placed).filter((path) => !known.has(path));
   const last = lastNumber(scope, current.pointer);
   const record = (
     number: number,
@@ -72,15 +77,17 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
       .filter(([, pin]) => !input.isAtHand(pin))
       .map(([name]) => name),
     placed,
+    adopted: [],
     saved: [],
     ...more,
   });
   // The very first state is 0, so that the first install is generation 1.
   const baseline =
     found && record((last ?? -1) + 1, current.project.text, currentPins, { baseline: true, placed: found });
+  if (candidate.locks) return { records: baseline ? [baseline] : [], to: present(baseline ?? active).number };
   if (candidate.rollback) return { records: baseline ? [baseline] : [], to: candidate.rollback.to.number };
 
-  const next = record((last ?? 0) + 1, candidate.project.text, candidate.pins, { saved });
+  const next = record((last ?? 0) + 1, candidate.project.text, candidate.pins, { adopted, saved });
   // Making the disk match the files, and nothing else, decides nothing that could be rolled back.
   const keepsFiles =
     candidate.project.text === current.project.text &&

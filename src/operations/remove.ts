@@ -1,10 +1,12 @@
 import { findAgents } from "../agents/choose.js";
+import { neededBy } from "../manifest/dependencies.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 import { type Candidate, withRequests } from "./candidate.js";
 import { change } from "./change.js";
 import { agentsOf, type Current, knownNames, requireProject } from "./current.js";
+import { refuseNeeded } from "./needed.js";
 import type { ChangeOptions, ChangeResult } from "./types.js";
 
 export interface RemoveOptions extends ChangeOptions {
@@ -26,9 +28,13 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
     );
   }
   return change("remove", options, async (current, { scope }) => {
-    const removed = knownNames(names, current);
+    const named = knownNames(names, current);
     requireProject(scope, current);
     if (agents.length > 0) return withoutAgents(scope, current, agents);
+    const staying = [...current.project.requests.keys()].filter((name) => !named.has(name));
+    refuseNeeded("remove", named, staying, current.pins);
+    const needed = neededBy(staying, current.pins);
+    const removed = new Set([...neededBy(named, current.pins).keys()].filter((name) => !needed.has(name)));
     const without = <T>(all: ReadonlyMap<string, T>) =>
       new Map([...all].filter(([name]) => !removed.has(name)));
     return {

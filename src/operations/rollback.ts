@@ -1,20 +1,15 @@
-import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { exactContent } from "../activation/disk.js";
-import { committedNumbers, pinsOf, readGeneration, requireGeneration } from "../activation/generations.js";
-import type { Placement } from "../activation/placements.js";
-import { statePath } from "../activation/state-folder.js";
-import type { Workspace } from "../install/sources/open.js";
+import { committedNumbers, pinsOf, requireGeneration } from "../activation/generations.js";
+import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Generation } from "../manifest/schemas/generation.js";
-import { diskPath, type Scope } from "../manifest/scope.js";
+import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
-import { isWithin } from "../platform/paths.js";
-import { type Candidate, restorable } from "./candidate.js";
+import { type Candidate, changedNames, restorable } from "./candidate.js";
 import { change } from "./change.js";
 import type { Current } from "./current.js";
-import { packagePathTest } from "./guard.js";
+import { displacedSince } from "./displaced.js";
 import { pinsChangedOutside, requestsChangedOutside } from "./records.js";
 import type { ChangeOptions, ChangeResult } from "./types.js";
 
@@ -29,13 +24,14 @@ export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
     const to = requireGeneration(scope, chooseGeneration(scope, current, options.generation));
     const pins = pinsOf(to);
     const project = restoredProject(current, to);
-    const restores = savedWorkSince(workspace, current.active, to);
+    const restores = displacedSince(workspace, current.active, to);
     const keepsPin = (name: string) => isDeepStrictEqual(pins.get(name), current.pins.get(name));
-    const unavailable = new Set(to.absent);
+    const enabled = enabledPins(project, pins);
+    const unavailable = new Set(to.absent.filter((name) => enabled.has(name)));
     if (unavailable.size > 0) {
       context.warn(
         "not-installed",
-        `Generation ${to.number} pins but had not installed ${to.absent.join(", ")}; \`skillpm install\` installs what is missing.`,
+        `Generation ${to.number} pins but had not installed ${[...unavailable].join(", ")}; \`skillpm install\` installs what is missing.`,
       );
     }
     const restored = new Set([...restores.values()].map(({ name }) => name));
@@ -47,7 +43,7 @@ export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
       project,
       pins: to.packages && pins,
       targets: isDeepStrictEqual(layout(project), layout(current.project))
-        ? new Set([...differing, ...restored])
+        ? new Set([...differing, ...changedNames(current, project, pins), ...restored])
         : "all",
       skips: (name) => unavailable.has(name) && keepsPin(name) && !restored.has(name),
       rollback: { to, unavailable, restores },
@@ -88,32 +84,4 @@ function restoredProject({ project, active }: Current, to: Generation): ProjectF
   const edited = editProjectFile(project, restorable(old));
   const isUntouched = project.text === active?.projectFile || project.text === null;
   return isUntouched && isDeepStrictEqual(edited.settings, old.settings) ? old : edited;
-}
-
-/** What `--force` moved away on the way from `to` to the active generation, where `to` still had it. */
-function savedWorkSince(
-  { scope, context }: Workspace,
-  active: Generation | undefined,
-  to: Generation,
-): Map<string, Placement> {
-  const saves = new Map<string, string>();
-  let step = active;
-  while (step && step.parent !== null && step.number > to.number && step.parent < step.number) {
-    const parent: Generation | undefined =
-      step.parent === to.number ? to : readGeneration(scope, step.parent);
-    for (const { path, savedAs } of step.saved) {
-      if (isDeepStrictEqual(parent?.placed[path], to.placed[path])) saves.set(path, savedAs);
-    }
-    step = parent;
-  }
-  const restores = new Map<string, Placement>();
-  const isPackagePath = packagePathTest(scope);
-  for (const [path, savedAs] of step?.number === to.number ? saves : []) {
-    const saved = diskPath(scope, savedAs);
-    const content =
-      isPackagePath(path) && isWithin(statePath(scope, "saved"), saved) ? exactContent(saved) : null;
-    if (content) restores.set(path, { name: basename(path), content, savedAs });
-    else context.warn("saved", `${savedAs} is gone, so your ${path} cannot be brought back.`);
-  }
-  return restores;
 }

@@ -1,8 +1,9 @@
-import { pinsOf, requireGeneration } from "../activation/generations.js";
+import { filesOf, requireGeneration } from "../activation/generations.js";
 import { placementsOf } from "../activation/placements.js";
 import { untrusted } from "../activation/trust.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
+import { enabledPins } from "../manifest/dependencies.js";
 import { agentsOf, readCurrent, rootsOf } from "./current.js";
 import { findDifferences } from "./findings.js";
 import { projectNeeds } from "./needs.js";
@@ -33,12 +34,18 @@ export interface StatusResult extends Report {
 export function status(options: ScopeOptions = {}): Promise<StatusResult> {
   return operate("status", options, async (scope, context) => {
     const { state, journal } = observeJournal(scope);
-    const current = readCurrent(scope);
+    const current = readCurrent(scope, state === "prepared");
     const { project, pins } = current;
     const agents = agentsOf(scope, project);
     const roots = rootsOf(scope, project);
     const unserved = detectAgents(scope).filter((agent) => !isServed(scope, agent, roots));
-    await warnOfVendoring(scope, project.settings.vendor, agents, placementsOf(roots, pins), context);
+    await warnOfVendoring(
+      scope,
+      project.settings.vendor,
+      agents,
+      placementsOf(roots, enabledPins(project, pins)),
+      context,
+    );
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,
@@ -50,7 +57,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
         ? {
             command: pending.command,
             generation: pending.to,
-            ...summarise(current, pinsOf(requireGeneration(scope, pending.to)), pending.steps),
+            ...summarise(current, filesOf(requireGeneration(scope, pending.to)), pending.steps),
           }
         : null,
       agents: agents.map(({ id }) => id),

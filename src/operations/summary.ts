@@ -1,7 +1,9 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Move } from "../activation/plan.js";
+import { enabledPins } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
+import type { ProjectFile } from "../manifest/project-file.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import { byBytes, present } from "../platform/collections.js";
 import type { Current } from "./current.js";
@@ -11,8 +13,8 @@ type Step = Pick<Move, "path" | "before" | "after" | "save">;
 
 /** What a change does to packages, against the lockfile or, where git changed that first, against the disk. */
 export function summarise(
-  { pins, activePins }: Current,
-  after: Pins,
+  { project, pins, activePins }: Current,
+  { project: nextProject, pins: after }: { project: ProjectFile; pins: Pins },
   steps: readonly Step[],
 ): { changes: PackageChange[]; plan: PlanStep[] } {
   const plan = steps.map(
@@ -25,12 +27,15 @@ export function summarise(
   );
   const moved = new Set(plan.filter(({ type }) => type !== "file").map(({ path }) => basename(path)));
   const names = [...new Set([...pins.keys(), ...activePins.keys(), ...after.keys()])].toSorted(byBytes);
+  const [wasOn, isOn] = [enabledPins(project, pins), enabledPins(nextProject, after)];
   const changes = names.flatMap((name): PackageChange[] => {
     const to = after.get(name);
     const keepsPin = isDeepStrictEqual(pins.get(name), to);
-    if (keepsPin && !moved.has(name)) return [];
-    const from = keepsPin ? activePins.get(name) : pins.get(name);
-    const action = !to ? "removed" : !from ? "added" : isDeepStrictEqual(from, to) ? "placed" : "updated";
+    const isToggled = keepsPin && wasOn.has(name) !== isOn.has(name);
+    if (keepsPin && !isToggled && !moved.has(name)) return [];
+    const from = keepsPin && !isToggled ? activePins.get(name) : pins.get(name);
+    const stays = !isOn.has(name) ? "disabled" : isToggled ? "enabled" : "placed";
+    const action = !to ? "removed" : !from ? "added" : isDeepStrictEqual(from, to) ? stays : "updated";
     return [
       {
         name,

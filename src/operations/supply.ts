@@ -1,17 +1,12 @@
 import type { Compare } from "../activation/compare.js";
 import type { Placement } from "../activation/placements.js";
 import type { Move } from "../activation/plan.js";
-import { isArchiveSound, storedDigests, withArchive } from "../activation/store.js";
-import { restorePins } from "../install/resolve.js";
-import type { Workspace } from "../install/sources/open.js";
+import { isArchiveSound } from "../activation/store.js";
+import type { Workspace } from "../install/sources/source.js";
 import type { StagedPackage } from "../install/stage.js";
-import { writeKnownFiles } from "../install/write-files.js";
-import { installedDigest, installedFiles } from "../manifest/digest.js";
+import { installedDigest } from "../manifest/digest.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import { diskPath } from "../manifest/scope.js";
-import { groupBy, present } from "../platform/collections.js";
-import { checkpoint } from "../platform/context.js";
-import { folderTree } from "../platform/folder-tree.js";
+import { openStock } from "./stock.js";
 
 export interface Supply {
   /** A staged folder for each digest that a move places. */
@@ -29,49 +24,19 @@ export interface Demand {
   resolved: readonly StagedPackage[];
   /** The pins that generations will hold. */
   held: readonly Pins[];
-  /** Paths that may hold a package already, as in a clone with committed folders. */
   places: readonly ReadonlyMap<string, Placement>[];
 }
 
-/** Finds the bytes that a plan needs: in the store, else in the project, and only else at their source. */
+/** Finds the bytes that a plan places, and those that the store must gain. */
 export async function supplyBytes(demand: Demand, compare: Compare, workspace: Workspace): Promise<Supply> {
-  const { scope, context } = workspace;
-  const stored = storedDigests(scope);
-  const staged = new Map(demand.resolved.map(({ pin, folder }) => [installedDigest(pin), folder]));
-  const known = demand.places.flatMap((placements) => [...placements].filter(([, { pin }]) => pin));
-  const places = groupBy(known, ([, { pin }]) => installedDigest(present(pin)));
-  const inProject = (digest: string) => {
-    const place = places.get(digest)?.find(([path, placement]) => {
-      const { found, differences } = compare(path, placement);
-      return found.content?.type === "folder" && differences.every(({ kind }) => kind === "other-form");
-    });
-    return place && diskPath(scope, place[0]);
-  };
-
-  const missing = new Map<string, Pin>();
-  for (const { after, wanted } of demand.moves) {
-    if (after?.type !== "folder" || !wanted?.pin) continue;
-    const { name, pin } = wanted;
-    const digest = installedDigest(pin);
-    if (staged.has(digest) || missing.has(name)) continue;
-    await checkpoint(context.signal);
-    const files = installedFiles(pin);
-    let folder = workspace.newFolder();
-    if (
-      !(stored.has(digest) && (await withArchive(scope, pin, (tree) => writeKnownFiles(tree, files, folder))))
-    ) {
-      stored.delete(digest);
-      folder = workspace.newFolder();
-      const copy = inProject(digest);
-      if (copy === undefined || !(await writeKnownFiles(folderTree(copy, new Map()), files, folder))) {
-        missing.set(name, pin);
-        continue;
-      }
-    }
-    staged.set(digest, folder);
-  }
-  const restored = await restorePins(missing, workspace);
-  for (const { pin, folder } of restored) staged.set(installedDigest(pin), folder);
+  const { scope } = workspace;
+  const stock = openStock(demand.resolved, demand.places, compare, workspace);
+  const { stored, staged } = stock;
+  const restored = await stock.stage(
+    demand.moves.flatMap(({ after, wanted }) =>
+      after?.type === "folder" && wanted?.pin ? [[wanted.name, wanted.pin] as const] : [],
+    ),
+  );
 
   // The archive of a folder that is about to go is the only way back, so this is the time to check it.
   const outgoing = demand.moves.flatMap(({ path, before }) =>
@@ -87,7 +52,7 @@ export async function supplyBytes(demand: Demand, compare: Compare, workspace: W
   const archives: Supply["archives"] = [];
   for (const pin of [...demand.held.flatMap((pins) => [...pins.values()]), ...outgoing]) {
     const digest = installedDigest(pin);
-    const folder = stored.has(digest) ? undefined : (staged.get(digest) ?? inProject(digest));
+    const folder = stored.has(digest) ? undefined : (staged.get(digest) ?? stock.inProject(digest));
     if (folder === undefined) continue;
     archives.push({ pin, folder });
     stored.add(digest);

@@ -39,6 +39,13 @@ export interface ChangeOptions extends CommitOptions, SourceOptions {
   force?: boolean | undefined;
 }
 
+export interface PackageSelection {
+  /** With none, every package. */
+  names?: readonly string[] | undefined;
+  /** These stay at their pins. */
+  exclude?: readonly string[] | undefined;
+}
+
 export interface Report {
   warnings: Warning[];
 }
@@ -46,7 +53,7 @@ export interface Report {
 export interface PackageChange {
   name: string;
   /** `placed` keeps its pin, and some agent gains or loses it. */
-  action: "added" | "updated" | "removed" | "placed";
+  action: "added" | "updated" | "removed" | "enabled" | "disabled" | "placed";
   from: PackageSummary | null;
   to: PackageSummary | null;
 }
@@ -60,7 +67,8 @@ export interface PlanStep {
 }
 
 export interface ChangeResult extends Report {
-  outcome: "committed" | "unchanged" | "prepared" | "dry-run";
+  /** `locked` wrote the lockfile and activated nothing. */
+  outcome: "committed" | "locked" | "unchanged" | "prepared" | "dry-run";
   /** The generation that is active now, or that would be. */
   generation: number;
   agents: string[];
@@ -79,6 +87,15 @@ export interface OfferedPackage {
   version: string | null;
   /** Why it cannot be installed as it is. */
   problem: string | null;
+}
+
+export interface FileDiff {
+  path: string;
+  action: "added" | "modified" | "removed";
+  oldMode: "644" | "755" | null;
+  newMode: "644" | "755" | null;
+  /** A unified diff: empty if only the mode changed, and null if the file is binary or too large. */
+  patch: string | null;
 }
 
 export type Disposer = () => void | Promise<void>;

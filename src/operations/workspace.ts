@@ -1,13 +1,14 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Workspace } from "../install/sources/open.js";
+import type { Workspace } from "../install/sources/source.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { removeTree } from "../platform/files.js";
-import { localSources, type Owned } from "./candidate.js";
-import type { Current } from "./current.js";
+import { localSources, type Owned, ownedPaths } from "./candidate.js";
+import { type Current, readCurrent } from "./current.js";
+import { warnIfUnsettled } from "./recovery.js";
 
 export function workspaceIn(
   folder: string,
@@ -31,6 +32,19 @@ export function workspaceIn(
     outputs: () => (outputs ??= findOutputs()),
     newFolder: () => join(folder, "packages", String(count++)),
   };
+}
+
+/** For readers that fetch and stage. They take no lock. */
+export function withPreview<T>(
+  scope: Scope,
+  context: Context,
+  use: (current: Current, workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  warnIfUnsettled(scope, context);
+  const current = readCurrent(scope);
+  return withScratchFolder((folder) =>
+    use(current, workspaceIn(folder, scope, context, current, ownedPaths(scope, current))),
+  );
 }
 
 /** For work that must write nothing in the project. */

@@ -23,6 +23,16 @@ export interface Context {
   warn(code: string, message: string): void;
 }
 
+const memories = new WeakMap<Context, Map<string, Promise<unknown>>>();
+
+/** Does a thing once for each operation, so that all its steps see the same answer. */
+export function remembered<T>(context: Context, key: string, make: () => Promise<T>): Promise<T> {
+  const memory = memories.get(context) ?? new Map<string, Promise<unknown>>();
+  memories.set(context, memory);
+  if (!memory.has(key)) memory.set(key, make());
+  return memory.get(key) as Promise<T>;
+}
+
 export function throwIfCancelled(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw cancelled(signal.reason);
 }

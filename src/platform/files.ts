@@ -55,14 +55,14 @@ export function missingFolders(folder: string): string[] {
 
 const chunkBuffer = Buffer.allocUnsafeSlow(256 * 1024);
 
-/** Each chunk is valid only during its call: one buffer serves every read. */
+/** Each chunk is valid only during its call: one buffer serves every read. An open file stays open. */
 export function readChunks(
-  path: string,
+  path: string | number,
   onChunk: (chunk: Buffer) => unknown,
   { start = 0, length = Number.POSITIVE_INFINITY } = {},
 ): void {
   // Opening a pipe would otherwise wait for a writer.
-  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const file = typeof path === "number" ? path : openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     for (let done = 0; done < length; ) {
       const count = readSync(file, chunkBuffer, 0, Math.min(chunkBuffer.length, length - done), start + done);
@@ -71,11 +71,11 @@ export function readChunks(
       done += count;
     }
   } finally {
-    closeSync(file);
+    if (file !== path) closeSync(file);
   }
 }
 
-export function readBytes(path: string, extent: { start?: number; length: number }): Buffer {
+export function readBytes(path: string | number, extent: { start?: number; length: number }): Buffer {
   const chunks: Buffer[] = [];
   readChunks(path, (chunk) => chunks.push(Buffer.from(chunk)), extent);
   return Buffer.concat(chunks);

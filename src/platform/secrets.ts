@@ -1,8 +1,28 @@
+/** Query parameters that say which file is meant. Any other may be a credential. */
+const publicParameter = /^(ref|ref_type|sha|tag|at|version|v|path|format|job|raw|dl|download|inline)$/;
+
 /** Hides credentials in any URL within a text. A bare user name stays in SSH URLs, where it is no secret. */
 export function redact(text: string): string {
-  return text
-    .replace(/:\/\/([^\s/]+)@/g, (whole, user: string, at: number) =>
-      text.endsWith("ssh", at) && !user.includes(":") ? whole : "://***@",
-    )
-    .replace(/([?&][\w-]{0,32}(?:token|key|secret|password|signature)=)[^\s&#'"]+/gi, "$1***");
+  return text.replace(/:\/\/[^\s"]+/g, (url, at: number) => {
+    const user = userOf(url);
+    const isSecret = user !== undefined && !(text.endsWith("ssh", at) && !user.includes(":"));
+    return (isSecret ? `://***${url.slice(user.length + "://".length)}` : url).replace(
+      /(?<=[?&])([^=&#]*=)?([^&#]*)(?<![.,:;'`)])/g,
+      (whole, name = "") => (whole === "" || publicParameter.test(name.slice(0, -1)) ? whole : `${name}***`),
+    );
+  });
+}
+
+/** What is before the host. A password that was typed without escapes may hold `/`, `?` or `#`. */
+export function userOf(address: string): string | undefined {
+  return /^[\w+:-]*?:\/\/([^/:[]*:(?!\d+(?:[/?#]|$)).*|[^/?#]+)@/.exec(address)?.[1];
+}
+
+/** A web address as it may be recorded and shown. */
+export function publicAddress(address: string): string {
+  const url = new URL(address);
+  const query = url.search.slice(1).split("&");
+  url.search = query.filter((pair) => publicParameter.test(pair.split("=", 1)[0] ?? "")).join("&");
+  [url.username, url.password, url.hash] = ["", "", ""];
+  return url.href;
 }

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
-import { generate } from "selfsigned";
 import { expect, test } from "vitest";
 import { executable, skill, skills } from "../support/files.js";
 import { serveGit } from "../support/git-server.js";
 import { sandbox } from "../support/sandbox.js";
+import { privateCertificate } from "../support/web.js";
 
 /** Sends a public address to a folder of the sandbox, as a user's `insteadOf` would. */
 const redirect = (box, from, to = "") =>
@@ -61,7 +61,7 @@ test("every spelling of a repository gives its skill", async () => {
     expect(
       Object.values(project.pins()).map((pin) => pin.source),
       spelling,
-    ).toEqual([{ type: "git", url, path: "skills/a", commit }]);
+    ).toMatchObject([{ type: "git", url, path: "skills/a", commit }]);
     expect((await project.json("update")).outcome).toBe("unchanged");
   }
 });
@@ -161,15 +161,7 @@ test("the user's proxy and private CA apply", async () => {
   await box.project.ok("install", "http://127.0.0.1:9/up", { env: { http_proxy: proxy.origin } });
   expect(proxy.seen.requests[0]).toContain("http://127.0.0.1:9/up");
 
-  const extensions = [
-    { name: "basicConstraints", cA: true },
-    { name: "subjectAltName", altNames: [{ type: 7, ip: "127.0.0.1" }] },
-  ];
-  const { cert, private: key } = await generate([{ name: "commonName", value: "test" }], {
-    algorithm: "sha256",
-    keySize: 2048,
-    extensions,
-  });
+  const { cert, key } = await privateCertificate();
   const { origin } = await serveGit(box, { tls: { cert, key } });
   const other = box.folder("other");
   expect(await other.fails("source-unavailable", "install", `${origin}/up`)).toContain("certificate");

@@ -51,3 +51,9 @@ export function copyTree(from, to) {
   fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true });
   return to;
 }
+
+/** As `skills` for one name, with a manifest that has these dependencies. */
+export const needing = (name, dependencies, body) => ({
+  ...skills([name], body),
+  [`skills/${name}/skillpm.package.json`]: JSON.stringify({ schemaVersion: 1, dependencies }),
+});

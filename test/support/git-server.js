@@ -1,17 +1,7 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
-import { onTestFinished } from "vitest";
-
-export async function listen(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.closeAllConnections();
-    server.close();
-  });
-  return server.address().port;
-}
+import { listen } from "./web.js";
 
 /** Serves the sandbox's repositories on loopback with real `git http-backend`. It also answers as a proxy. */
 export async function serveGit(box, { password, tls, filters = true } = {}) {

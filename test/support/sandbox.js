@@ -83,6 +83,14 @@ export function sandbox() {
         self.git("commit", "-q", "--allow-empty", "-m", "change");
         return self.git("rev-parse", "HEAD");
       },
+      /** Commits, with an annotated tag. */
+      release(tag, files) {
+        self.commit(files);
+        self.git("tag", "-am", tag, tag);
+        return self;
+      },
+      /** Leaves what a fresh clone has, if the skill folders are not committed. */
+      wipe: () => self.write({ ".agents": null, ".claude": null, ".skillpm": null }),
       async ok(...words) {
         const result = await run(...words);
         expect(result.code, result.text).toBe(0);

@@ -21,10 +21,18 @@ function render(result: InfoResult): string[] {
     ["requested", sourceOf(result)],
     ["source", `${source.url} (${source.path})`],
     ["commit", provenance.commit],
+    ["integrity", provenance.integrity],
     ["digest", digest],
+    [
+      "why",
+      ...[...(result.requested ? [[name]] : []), ...result.chains].map((chain) =>
+        ["skillpm.json", ...chain].join(" > "),
+      ),
+    ],
+    ["needs", ...Object.entries(result.dependencies).map(([other, from]) => `${other} (${from})`)],
     ["files", String(files.length)],
     ["paths", ...paths],
-    ["on disk", ...(differences.length === 0 ? ["as pinned"] : differences)],
+    ["on disk", ...(differences.length === 0 ? [result.enabled ? "as pinned" : "disabled"] : differences)],
   ];
   return table(
     fields.flatMap(([label, ...values]) =>

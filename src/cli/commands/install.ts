@@ -19,11 +19,16 @@ export const install = withChangeFlags(
     ["install anthropics/skills", "pick from a list"],
     ["install anthropics/skills -s pdf docx", "by name"],
     ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
+    ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
+    ["install npm:@acme/skills@^2 --all", "from an npm registry"],
     ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
     ["install --frozen", "exactly what is locked"],
   ])
     .aliases(["add", "i"])
-    .argument("[source...]", "./folder, owner/repo[/path][#ref][@skill], or any git URL")
+    .argument(
+      "[source...]",
+      "./folder, owner/repo[/path][#ref][@skill], a git URL, npm:name[@range], an archive or a site",
+    )
     .option("-s, --skill <name...>", "select skills by name or path; '*' is --all", commaList)
     .option("--all", "select every skill")
     .option("--exclude <name...>", "leave out skills by name or path", commaList)

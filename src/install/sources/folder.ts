@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { isLitter, stateFolderName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
 import { SkillpmError, shellWord } from "../../platform/errors.js";
@@ -8,6 +8,19 @@ import { entryAt, ifExists, realPathOf } from "../../platform/files.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
 import { cacheFolder, toPosix } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
+import { indexTree } from "../tree-index.js";
+import { once, type UseSource, type Workspace } from "./source.js";
+import type { SourceSpec } from "./spec-type.js";
+
+export function withFolder<T>(spec: SourceSpec, workspace: Workspace, use: UseSource<T>): Promise<T> {
+  const folder = folderAt(workspace.scope.root, spec.url);
+  return use({
+    spec,
+    folderName: basename(folder),
+    pinAt: (path) => ({ type: "folder", url: spec.url, path }),
+    index: once(async () => indexTree(openFolder(folder, workspace.outputs(), workspace.context.signal))),
+  });
+}
 
 /** The real folder that a written path names, from `base`. */
 export function folderAt(base: string, written: string): string {
@@ -24,11 +37,7 @@ export function recordedFolder(scope: Scope, folder: string): string {
  * `outputs` are what skillpm itself writes. A source that holds the project must not hold them, or
  * every install would change its own input.
  */
-export function openFolder(
-  folder: string,
-  outputs: ReadonlySet<string>,
-  signal: AbortSignal | undefined,
-): Tree {
+function openFolder(folder: string, outputs: ReadonlySet<string>, signal: AbortSignal | undefined): Tree {
   const stats = ifExists(() => statSync(folder));
   if (!stats?.isDirectory()) {
     const message = `The source ${folder} ${stats ? "is not a folder" : "does not exist"}.`;

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { unescape as percentDecoded } from "node:querystring";
 import type { Context } from "../../platform/context.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { entryAt, makeFolder, move, removeTree } from "../../platform/files.js";
@@ -6,12 +7,14 @@ import { type GitOptions, type GitResult, git } from "../../platform/git.js";
 import { sha256 } from "../../platform/hash.js";
 import { acquireLock } from "../../platform/lock.js";
 import { cacheFolder } from "../../platform/paths.js";
-import type { Credentials } from "./spec.js";
+import { notCached } from "./source.js";
+import type { SourceSpec } from "./spec-type.js";
 
 /** A remote, and the bare repository in the user's cache that holds what was fetched from it. */
 export interface CachedRepository {
   url: string;
-  credentials: Credentials | undefined;
+  /** The address as typed, if it had credentials. */
+  credentials: URL | undefined;
   folder: string;
   context: Context;
 }
@@ -23,11 +26,8 @@ const silenceMs = 120_000;
 const damage =
   /\.lock'|not a git repository|corrupt|bad object|bad config|inflate|packfile|unable to read|shallow line/i;
 
-export function cachedRepository(
-  url: string,
-  credentials: Credentials | undefined,
-  context: Context,
-): CachedRepository {
+export function cachedRepository({ url, secretUrl }: SourceSpec, context: Context): CachedRepository {
+  const credentials = secretUrl === undefined ? undefined : new URL(secretUrl);
   return { url, credentials, context, folder: join(cacheFolder(), "git", sha256(url).slice(0, 32)) };
 }
 
@@ -47,13 +47,7 @@ export async function fromRemote(
   input?: string,
 ): Promise<GitResult> {
   const { url, folder, context } = repository;
-  if (context.offline) {
-    throw new SkillpmError(
-      "offline",
-      `The cache lacks what is needed from ${url}.`,
-      "Run it without --offline.",
-    );
-  }
+  if (context.offline) throw notCached(url);
   context.progress("fetch", `Fetching ${url}`);
   const run = async () => {
     await ensureRepository(repository);
@@ -132,7 +126,10 @@ function remoteOptions({ url, credentials, context }: CachedRepository): GitOpti
   return {
     config,
     env: credentials
-      ? { SKILLPM_GIT_USER: credentials.username, SKILLPM_GIT_SECRET: credentials.password }
+      ? {
+          SKILLPM_GIT_USER: percentDecoded(credentials.username),
+          SKILLPM_GIT_SECRET: percentDecoded(credentials.password),
+        }
       : {},
     interactive: context.interactive,
     timeoutMs: context.interactive ? undefined : silenceMs,

@@ -1,8 +1,11 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { remembered } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
-import { entryAt } from "../../platform/files.js";
+import { entryAt, ifExists, replaceFile } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
 import { type CachedRepository, fromRemote, inCache, unavailable } from "./git-cache.js";
-import { checkedRef } from "./spec.js";
+import { checkedRef } from "./git-spec.js";
 
 export const fetchArguments = [
   "fetch",
@@ -39,7 +42,7 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
 }
 
 /** A short commit, or one that the server will not give by name, can only be found in the history. */
-async function fetchHistory(repository: CachedRepository): Promise<void> {
+export async function fetchHistory(repository: CachedRepository): Promise<void> {
   const refspecs = ["heads", "tags"].map((kind) => `+refs/${kind}/*:refs/skillpm-history/${kind}/*`);
   const failure = await fetchRefs(repository, String(2 ** 31 - 1), ["--prune", ...refspecs]);
   if (failure) throw unavailable(repository, failure);
@@ -71,15 +74,40 @@ async function commitOf(repository: CachedRepository, name: string | undefined):
   return failure ? undefined : stdout.trim();
 }
 
+/** The remote's branches and tags, by their full names. Offline, those that it last had. */
+function listRefs(repository: CachedRepository): Promise<string[]> {
+  const { url, folder, context } = repository;
+  return remembered(context, `refs ${url}`, async () => {
+    const file = join(folder, "skillpm-refs");
+    let listing = context.offline ? ifExists(() => readFileSync(file, "utf8")) : undefined;
+    if (listing === undefined) {
+      const { stdout, failure } = await fromRemote(repository, [
+        "ls-remote",
+        "--refs",
+        "--heads",
+        "--tags",
+        "origin",
+      ]);
+      if (failure) throw unavailable(repository, failure);
+      await replaceFile(file, stdout, folder);
+      listing = stdout;
+    }
+    return listing.match(/(?<=\t).+/g) ?? [];
+  });
+}
+
+export async function listTags(repository: CachedRepository): Promise<string[]> {
+  return (await listRefs(repository)).flatMap((ref) => /^refs\/tags\/(.+)/.exec(ref)?.[1] ?? []);
+}
+
 /** Splits a browser URL's `feature/x/skills/a` at the longest branch or tag that the remote has. */
 export async function splitRefAndPath(
   repository: CachedRepository,
   refAndPath: string,
 ): Promise<{ ref: string; path: string | undefined }> {
-  const { stdout, failure } = await fromRemote(repository, ["ls-remote", "--heads", "--tags", "origin"]);
-  if (failure) throw unavailable(repository, failure);
-  const refs = new Set(stdout.split("\n").map((line) => line.replace(/^\S+\trefs\/(heads|tags)\//, "")));
-  const segments = refAndPath.replace(/^refs\/(heads|tags)\//, "").split("/");
+  const short = (name: string) => name.replace(/^refs\/(heads|tags)\//, "");
+  const refs = new Set((await listRefs(repository)).map(short));
+  const segments = short(refAndPath).split("/");
   const last = segments.findLastIndex((_segment, index) => refs.has(segments.slice(0, index + 1).join("/")));
   const length = Math.max(last, 0) + 1;
   return {

@@ -1,71 +1,62 @@
-import { basename } from "node:path";
-import type { Pin } from "../../manifest/schemas/lockfile.js";
-import type { Scope } from "../../manifest/scope.js";
-import type { Context } from "../../platform/context.js";
-import { DamagedObjects } from "../../platform/git-objects.js";
-import { indexTree, type TreeIndex } from "../tree-index.js";
-import { folderAt, openFolder } from "./folder.js";
-import { cachedRepository, discardCache, unavailable } from "./git-cache.js";
-import { resolveRef, splitRefAndPath } from "./git-refs.js";
-import { openGitTree } from "./git-tree.js";
-import { joinPaths, type SourceSpec } from "./spec.js";
+import { hasCode, listed, SkillpmError } from "../../platform/errors.js";
+import { withFolder } from "./folder.js";
+import { withRepository } from "./git.js";
+import type { UseSource, Workspace } from "./source.js";
+import type { SourceSpec } from "./spec-type.js";
+import { siteSpec } from "./web-spec.js";
 
-/** What reading and staging need from the operation that they serve. */
-export interface Workspace {
-  scope: Scope;
-  context: Context;
-  /** The absolute paths that skillpm itself writes. */
-  outputs(): ReadonlySet<string>;
-  /** A path in the staging area at which nothing exists yet. */
-  newFolder(): string;
-}
-
-/** A source at one moment. Its files are listed only when they are asked for. */
-export interface Source {
-  /** With a browser URL's ref and path told apart. */
-  spec: SourceSpec;
-  commit: string | undefined;
-  /** The name of a skill at its root that gives none. */
-  folderName: string;
-  index(): Promise<TreeIndex>;
-}
+export const sourcesAtOnce = 8;
 
 /** Opens a source for `use`, which is run once more if the cache turns out to be damaged. */
-export async function withSource<T>(
+export async function withSource<T>(spec: SourceSpec, workspace: Workspace, use: UseSource<T>): Promise<T> {
+  switch (spec.type) {
+    case "folder":
+      return withFolder(spec, workspace, use);
+    case "git":
+      return spec.maybeSite
+        ? withRepositoryOrSite(spec, workspace, use)
+        : withRepository(spec, workspace, use);
+    case "archive":
+      return (await import("./archive.js")).withArchiveFile(spec, workspace, use);
+    case "npm":
+      return (await import("./npm.js")).withNpmPackage(spec, workspace, use);
+    case "well-known":
+      return (await import("./well-known.js")).withSite(spec, workspace, use);
+  }
+}
+
+async function withRepositoryOrSite<T>(
   spec: SourceSpec,
   workspace: Workspace,
-  use: (source: Source) => Promise<T>,
+  use: UseSource<T>,
 ): Promise<T> {
-  const { scope, context } = workspace;
-  if (spec.type === "folder") {
-    const folder = folderAt(scope.root, spec.url);
-    const index = once(async () => indexTree(openFolder(folder, workspace.outputs(), context.signal)));
-    return use({ spec, commit: undefined, folderName: basename(folder), index });
-  }
-  const repository = cachedRepository(spec.url, spec.credentials, context);
-  const page = spec.refAndPath === undefined ? undefined : await splitRefAndPath(repository, spec.refAndPath);
-  const exact = page ? { ...spec, ref: page.ref, path: joinPaths(joinPaths(page.path), spec.path) } : spec;
-  const folderName = /[^/:]*$/.exec(spec.url.replace(/\/?\.git$/, ""))?.[0] ?? "";
-  for (let attempt = 1; ; attempt++) {
+  let isOpen = false;
+  const opened: UseSource<T> = (source) => {
+    isOpen = true;
+    return use(source);
+  };
+  const failures: SkillpmError[] = [];
+  for (const open of [
+    () => withRepository(spec, workspace, opened),
+    () =>
+      withSource(
+        { ...siteSpec(spec.secretUrl ?? spec.url), path: spec.path, skill: spec.skill },
+        workspace,
+        opened,
+      ),
+  ]) {
     try {
-      const commit = await resolveRef(repository, exact.ref);
-      const index = once(async () => indexTree(await openGitTree(repository, commit)));
-      return await use({ spec: exact, commit, folderName, index });
+      return await open();
     } catch (error) {
-      if (!(error instanceof DamagedObjects)) throw error;
-      if (attempt === 2) throw unavailable(repository, error.message);
-      await discardCache(repository);
+      const isAbsence = hasCode(error, "source-unavailable", "ref-not-found", "offline", "git-missing");
+      if (isOpen || !isAbsence || !(error instanceof SkillpmError)) throw error;
+      failures.push(error);
     }
   }
-}
-
-export function lockedSource({ spec, commit }: Source, path: string): Pin["source"] {
-  return commit === undefined
-    ? { type: "folder", url: spec.url, path }
-    : { type: "git", url: spec.url, path, commit };
-}
-
-function once<T>(make: () => Promise<T>): () => Promise<T> {
-  let made: Promise<T> | undefined;
-  return () => (made ??= make());
+  const lines = failures.flatMap(({ message }) => message.split("\n"));
+  throw new SkillpmError(
+    failures[0]?.code ?? "source-unavailable",
+    `${spec.url} was tried as a git repository, and as a site with an index of skills:${listed(lines)}`,
+    failures[0]?.hint ?? "",
+  );
 }

@@ -26,6 +26,7 @@ export const generation = z
     packages: z.record(pin).nullable().describe("The lockfile's pins; null if there was no lockfile."),
     absent: z.array(text).describe("Pinned packages whose bytes were not at hand, and are not in the store."),
     placed: z.record(content).describe("What skillpm put at each path."),
+    adopted: z.array(text).describe("Those of them that were there already, and that a rollback leaves."),
     saved: z
       .array(z.strictObject({ path: text, savedAs: text }))
       .describe("The user's work that `--force` moved away to make it."),

@@ -1,5 +1,6 @@
 import type { z } from "zod/v3";
 import type { Format } from "../formats.js";
+import { foreignSchemas } from "./foreign.js";
 import { generation, pointer } from "./generation.js";
 import { journal } from "./journal.js";
 import { lockfile } from "./lockfile.js";
@@ -12,4 +13,8 @@ export const schemas = { project, lockfile, manifest, generation, pointer, journ
   z.ZodTypeAny
 >;
 
+export { foreignSchemas };
+
+export type ForeignFormat = keyof typeof foreignSchemas;
+export type ForeignDocument<F extends ForeignFormat> = z.infer<(typeof foreignSchemas)[F]>;
 export type DocumentOf<F extends Format> = z.infer<(typeof schemas)[F]>;

@@ -11,10 +11,17 @@ const file = z.strictObject({
 
 const path = text.describe("The package's folder in the source; `.` is its root.");
 
+const ref = text.optional().describe("The branch, tag or dist-tag that it was found by.");
+const integrity = z
+  .string()
+  .regex(/^sha(1|256|512)-[A-Za-z0-9+/]{27,86}={1,2}$/)
+  .describe("The hash of the download, as npm writes it.");
+
 const source = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("git"),
-    url: text.describe("The repository without credentials, or the folder relative to the project."),
+    url: text.describe("The address without credentials, `npm:<name>`, or a path relative to the project."),
+    ref,
     path,
     commit: z
       .string()
@@ -22,13 +29,25 @@ const source = z.discriminatedUnion("type", [
       .describe("The commit that the bytes were read from."),
   }),
   z.strictObject({ type: z.literal("folder"), url: text, path }),
+  z.strictObject({ type: z.literal("archive"), url: text, path, integrity }),
+  z.strictObject({
+    type: z.literal("npm"),
+    url: text,
+    ref,
+    path,
+    version: text.describe("The npm package's version."),
+    integrity,
+  }),
+  z.strictObject({ type: z.literal("well-known"), url: text, path, integrity: integrity.optional() }),
 ]);
 
 export const pin = z.strictObject({
-  request: request.describe("The project file's entry, as written."),
+  request: request
+    .optional()
+    .describe("The project file's entry, as written. Absent if it is only a dependency."),
   kind: z.literal("skill"),
   source: source.describe("Where the bytes came from."),
-  version: text.optional().describe("What the package calls its version. Only the digest is trusted."),
+  version: text.optional().describe("Its tag's or npm version, or else what it calls its version."),
   digest: digest.describe("The digest of the files as published."),
   renamed: z
     .strictObject({
@@ -37,6 +56,7 @@ export const pin = z.strictObject({
     })
     .optional()
     .describe("Present if the skill is installed under another name."),
+  dependencies: z.record(text).optional().describe("From its manifest: a source for each name."),
   files: z.array(file).min(1).describe("Every file, as published."),
 });
 
@@ -49,5 +69,6 @@ export const lockfile = z
 
 export type LockedFile = z.infer<typeof file>;
 export type Pin = z.infer<typeof pin>;
+export type PinnedSource = Pin["source"];
 export type Pins = ReadonlyMap<string, Pin>;
 export type Lockfile = z.infer<typeof lockfile>;

@@ -3,9 +3,17 @@ import { formats } from "../formats.js";
 import { schemaLink, text } from "./common.js";
 
 export const request = z.strictObject({
-  source: text.describe("A git source, or a folder relative to the project."),
-  ref: text.optional().describe("A branch, tag or commit. Unset: the default branch."),
+  source: text.describe("Where it comes from. A local path is relative to the project."),
+  ref: text
+    .optional()
+    .describe(
+      "For git a branch, tag, commit or `semver:<range>`; for npm a range or dist-tag. Unset: the default branch, or `latest`.",
+    ),
   path: text.optional().describe("The skill's folder in the source. Unset: it is found by its name."),
+});
+
+const entry = request.extend({
+  disabled: z.boolean().optional().describe("Keep its pin, but give it to no agent."),
 });
 
 const consumer = z.strictObject({
@@ -34,7 +42,7 @@ export const project = z
       .boolean()
       .optional()
       .describe("Whether the skill folders are committed. Unset: git's files are left alone."),
-    packages: z.record(request).optional().describe("What to install, by name."),
+    packages: z.record(entry).optional().describe("What to install, by name."),
     consumers: z
       .record(consumer)
       .optional()

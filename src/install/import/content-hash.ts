@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { limits } from "../../manifest/limits.js";
+import { skillFileName } from "../../manifest/names.js";
+import { present } from "../../platform/collections.js";
+import { readHeads } from "../../platform/tree.js";
+import type { TreeIndex } from "../tree-index.js";
+
+// The `skills` command hashes each file's path and bytes, in the order of the machine's locale and as git
+// checked them out. Neither is recorded, so the likely ones are all tried.
+
+const locales = [
+  undefined,
+  "en",
+  "cs",
+  "sk",
+  "da",
+  "nb",
+  "sv",
+  "fi",
+  "et",
+  "lt",
+  "lv",
+  "hu",
+  "pl",
+  "tr",
+  "th",
+  "ja",
+];
+let collators: Intl.Collator[] | undefined;
+
+/** Which files had CRLF: none, all as with core.autocrlf, or those that attributes commonly name. */
+const conversions = [/^$/, /./, /\.(bat|cmd|ps1)$/i];
+
+/** Whether the files below `folder` give the recorded hash. */
+export async function hasContentHash(
+  index: TreeIndex,
+  folder: string,
+  hash: string,
+  isRoot: boolean,
+): Promise<boolean> {
+  const prefix = folder === "." ? "" : `${folder}/`;
+  const paths = filesBelow(index, folder).filter((path) => !/(^|\/)node_modules\//.test(path));
+  if (!paths.includes(skillFileName) || paths.length > limits.packageFiles) return false;
+  collators ??= locales.map((locale) => new Intl.Collator(locale));
+  const orders = new Set(
+    collators.map((collator) => paths.toSorted((left, right) => collator.compare(left, right)).join("\0")),
+  );
+  // Of a skill at a repository's root it sometimes takes this one file.
+  if (isRoot) orders.add(skillFileName);
+  for (const order of [...orders].map((joined) => joined.split("\0"))) {
+    const hashes = conversions.map((converts) => ({ converts, sum: createHash("sha256") }));
+    await readHeads(
+      index.tree,
+      order.map((path) => prefix + path),
+      limits.packageBytes,
+      (at, bytes) => {
+        const path = present(order[at]);
+        for (const { converts, sum } of hashes)
+          sum.update(path).update(converts.test(path) ? withCrlf(bytes) : bytes);
+      },
+    );
+    if (hashes.some(({ sum }) => sum.digest("hex") === hash)) return true;
+  }
+  return false;
+}
+
+/** Its other hash, for a skill from a site that publishes no digests. */
+export async function siteContentHash(index: TreeIndex, folder: string): Promise<string> {
+  const paths = filesBelow(index, folder);
+  const sum = createHash("sha256");
+  await readHeads(
+    index.tree,
+    paths.map((path) => `${folder}/${path}`),
+    limits.packageBytes,
+    (at, bytes) => {
+      sum.update(`${paths[at]}\0`).update(bytes).update("\0");
+    },
+  );
+  return `sha256:${sum.digest("hex")}`;
+}
+
+function filesBelow(index: TreeIndex, folder: string): string[] {
+  const start = folder === "." ? 0 : folder.length + 1;
+  return index
+    .under(folder)
+    .flatMap((path) => (index.tree.entries.get(path) === "file" ? path.slice(start) : []));
+}
+
+/** Git leaves binary files alone, and those that have a carriage return already. */
+function withCrlf(bytes: Buffer): Buffer {
+  if (bytes.includes(0) || bytes.includes(13)) return bytes;
+  return Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");
+}

@@ -1,0 +1,190 @@
+import { join } from "node:path";
+import type { Request } from "../../manifest/schemas/project.js";
+import { groupBy, mapConcurrently } from "../../platform/collections.js";
+import { SkillpmError, shellWord } from "../../platform/errors.js";
+import { folderTree, walkFolder } from "../../platform/folder-tree.js";
+import { integrityOfHex } from "../../platform/hash.js";
+import { discover, type Offer } from "../discover.js";
+import { findByName } from "../latest.js";
+import type { Blocker } from "../resolve.js";
+import { folderAt } from "../sources/folder.js";
+import { cachedRepository } from "../sources/git-cache.js";
+import { packumentOf } from "../sources/npm-registry.js";
+import { sourcesAtOnce, withSource } from "../sources/open.js";
+import { newestFirst } from "../sources/releases.js";
+import { once, type Source, type Workspace } from "../sources/source.js";
+import type { SourceSpec } from "../sources/spec-type.js";
+import { type StagedPackage, stagePackages } from "../stage.js";
+import { indexTree } from "../tree-index.js";
+import { describeSpec } from "../wants.js";
+import { hasContentHash, siteContentHash } from "./content-hash.js";
+import { findCommits } from "./history.js";
+import type { ForeignSkill } from "./skills-lock.js";
+
+/** How many of an npm package's versions are tried. */
+const npmVersionsTried = 30;
+
+interface Skill extends Omit<ForeignSkill, "spec"> {
+  spec: SourceSpec;
+  hash: string;
+}
+
+/** Where a skill's recorded content is: `at` names one revision of its source. */
+interface Match {
+  name: string;
+  path: string;
+  at: SourceSpec;
+  /** The ref to follow from now on. */
+  ref: string | undefined;
+}
+
+type Attempt = <T>(name: string, work: () => T | Promise<T>) => Promise<T[]>;
+
+/** Stages each skill at the revision that has its recorded content, and never at another. */
+export async function matchSkills(
+  foreign: readonly ForeignSkill[],
+  workspace: Workspace,
+): Promise<{ staged: StagedPackage[]; blockers: Blocker[] }> {
+  const blockers: Blocker[] = [];
+  const block = (blocked: readonly { name: string }[], error: unknown) => {
+    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    const names = blocked.map(({ name }) => name);
+    blockers.push({ names, causes: names, error });
+    return [];
+  };
+  const attempt: Attempt = async (name, work) => {
+    try {
+      return [await work()];
+    } catch (error) {
+      return block([{ name }], error);
+    }
+  };
+  const skills: Skill[] = [];
+  for (const { name, entry, spec } of foreign) {
+    const hash = entry.computedHash ?? entry.skillFolderHash ?? "";
+    skills.push(...(await attempt(name, () => ({ name, entry, spec: spec(), hash }))));
+  }
+  const sources = groupBy(skills, ({ spec }) => JSON.stringify([spec.url, spec.ref])).values();
+  const matches = await mapConcurrently(sources, sourcesAtOnce, async (group) => {
+    if (group[0].spec.type === "git")
+      return inRepository(group, workspace, attempt).catch((error: unknown) => block(group, error));
+    const found: Match[] = [];
+    for (const skill of group) found.push(...(await attempt(skill.name, () => elsewhere(skill, workspace))));
+    return found;
+  });
+  const revisions = groupBy(matches.flat(), ({ at, ref }) => JSON.stringify([at.url, at.ref, ref])).values();
+  const staged = await mapConcurrently(revisions, sourcesAtOnce, (group) =>
+    stageMatches(group, workspace).catch((error: unknown) => block(group, error)),
+  );
+  return { staged: staged.flat(), blockers };
+}
+
+function inRepository(
+  skills: readonly [Skill, ...Skill[]],
+  workspace: Workspace,
+  attempt: Attempt,
+): Promise<Match[]> {
+  const spec = { ...skills[0].spec, path: undefined };
+  return withSource(spec, workspace, async (source) => {
+    const offers = once(() => discover(source));
+    const located = [];
+    for (const skill of skills)
+      located.push(
+        ...(await attempt(skill.name, async () => ({ ...skill, path: await pathOf(skill, source, offers) }))),
+      );
+    const tip = source.pinAt(".");
+    const commits = await findCommits(
+      cachedRepository(spec, workspace.context),
+      "commit" in tip ? tip.commit : "",
+      located,
+    );
+    const matches: Match[] = [];
+    for (const skill of located) {
+      const match = (): Match => {
+        if (!commits.has(skill)) throw unmatched(skill, "No commit of");
+        return { ...skill, at: { ...spec, ref: commits.get(skill) }, ref: spec.ref };
+      };
+      matches.push(...(await attempt(skill.name, match)));
+    }
+    return matches;
+  });
+}
+
+/** A folder or a site has only what it has now; npm has versions. */
+async function elsewhere(skill: Skill, workspace: Workspace): Promise<Match> {
+  const { name, spec, entry } = skill;
+  const versions =
+    spec.type === "npm"
+      ? newestFirst(Object.keys((await packumentOf(spec, workspace)).versions ?? {}))
+      : undefined;
+  const likely = versions && [
+    ...new Set([...versions.filter((version) => version === entry.version), ...versions]),
+  ];
+  for (const ref of likely?.slice(0, npmVersionsTried) ?? [undefined]) {
+    const at = { ...spec, ref, path: undefined };
+    const path = await withSource(at, workspace, async (source) => {
+      const folder = await pathOf(skill, source, () => discover(source));
+      return (await holds(source, folder, skill, workspace)) ? folder : undefined;
+    });
+    if (path !== undefined) return { name, path, at, ref: ref && `^${ref}` };
+  }
+  throw unmatched(skill, versions ? "No recent version of" : "Nothing in");
+}
+
+async function pathOf(
+  { name, spec }: Skill,
+  source: Source,
+  offers: () => Promise<Offer[]>,
+): Promise<string> {
+  return spec.path ?? findByName(source, { name, spec }, await offers());
+}
+
+async function holds(
+  source: Source,
+  path: string,
+  { spec, hash, entry }: Skill,
+  { scope }: Workspace,
+): Promise<boolean> {
+  const index = await source.index([path]);
+  const pinned = source.pinAt(path);
+  if (pinned.type === "well-known" && entry.wellKnownDigest) {
+    if (pinned.integrity)
+      return pinned.integrity === integrityOfHex("sha256", entry.wellKnownDigest.replace("sha256:", ""));
+    return (await siteContentHash(index, path)) === entry.wellKnownDigest;
+  }
+  if (pinned.type !== "folder" || index.under(path).length === 0)
+    return hasContentHash(index, path, hash, false);
+  // Its hash of a folder covers the litter that a package of ours leaves out.
+  const folder = join(folderAt(scope.root, spec.url), path);
+  const { entries } = walkFolder(folder, (_path, name) => name === ".git" || name === "node_modules");
+  return (
+    (await hasContentHash(index, path, hash, false)) ||
+    hasContentHash(indexTree(folderTree(folder, entries)), ".", hash, false)
+  );
+}
+
+function stageMatches(matches: readonly [Match, ...Match[]], workspace: Workspace): Promise<StagedPackage[]> {
+  const [{ at, ref }] = matches;
+  const following = ref === undefined ? {} : { ref };
+  const choices = matches.map(({ name, path }) => ({
+    name,
+    path,
+    request: { source: at.source, ...following, path } satisfies Request,
+  }));
+  return withSource(at, workspace, (source) => {
+    const pinAt: Source["pinAt"] = (path) => {
+      const pinned = source.pinAt(path);
+      return pinned.type === "git" && pinned.commit !== ref ? { ...pinned, ...following } : pinned;
+    };
+    return stagePackages({ ...source, pinAt }, choices, workspace);
+  });
+}
+
+function unmatched({ name, spec }: Skill, what: string): SkillpmError {
+  const line = `skillpm install ${shellWord(describeSpec({ ...spec, path: undefined }))} -s ${shellWord(name)} --force`;
+  return new SkillpmError(
+    "digest-mismatch",
+    `${what} ${spec.source} has the content that was recorded for ${name}.`,
+    `To take what it has now instead, run: ${line}`,
+  );
+}

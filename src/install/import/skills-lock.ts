@@ -1,0 +1,77 @@
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { checkForeign, readText } from "../../manifest/documents.js";
+import { parseJson } from "../../manifest/json.js";
+import { nameProblem, normaliseName } from "../../manifest/names.js";
+import type { ForeignDocument } from "../../manifest/schemas/index.js";
+import type { Scope } from "../../manifest/scope.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { checkedRef } from "../sources/git-spec.js";
+import { joinPaths } from "../sources/source-paths.js";
+import { isLocal, parseSource } from "../sources/spec.js";
+import type { SourceSpec } from "../sources/spec-type.js";
+import { typedSource } from "../sources/typed.js";
+
+type Entry = ForeignDocument<"skillsLock">["skills"][string];
+
+/** One skill in the lockfile of the `skills` command. */
+export interface ForeignSkill {
+  name: string;
+  entry: Entry;
+  /** Throws if the entry names no source that skillpm reads. */
+  spec: () => SourceSpec;
+}
+
+export function readSkillsLock(scope: Scope): ForeignSkill[] {
+  const state = process.env.XDG_STATE_HOME;
+  const userFolder = state ? join(state, "skills") : join(homedir(), ".agents");
+  const path = scope.global ? join(userFolder, ".skill-lock.json") : join(scope.root, "skills-lock.json");
+  const text = readText(path, path);
+  if (text === undefined) {
+    const hint = scope.global
+      ? "Without -g, a project's skills are imported."
+      : "Run it where that file is; -g imports your own skills.";
+    throw new SkillpmError("source-unavailable", `There is no ${path} to import.`, hint);
+  }
+  const { version, skills } = checkForeign("skillsLock", parseJson(text, path), path);
+  const newest = scope.global ? 3 : 1;
+  if (version > newest) {
+    throw new SkillpmError(
+      "newer-format",
+      `${path} has version ${version}, and this skillpm reads up to ${newest}.`,
+      "Upgrade skillpm.",
+    );
+  }
+  return Object.entries(skills).map(([written, entry]) => {
+    const plain = normaliseName(written);
+    // What cannot be a folder's name here was not one there either.
+    const name = nameProblem(plain)
+      ? normaliseName(plain.replace(/[^a-z0-9.]+/g, "-").replace(/^\.+|\.+$/g, ""))
+      : plain;
+    return { name, entry, spec: () => specOf(name, entry, { ...scope, cwd: dirname(path) }) };
+  });
+}
+
+function specOf(name: string, entry: Entry, scope: Scope): SourceSpec {
+  const { source, sourceType, sourceUrl = source, sourceBaseUrl = sourceUrl, ref, skillPath } = entry;
+  const refuse = (problem: string) =>
+    new SkillpmError("invalid-source", `Its ${problem}.`, "Install it by hand.");
+  const problem = nameProblem(name);
+  if (problem) throw refuse(`name ${problem}`);
+  const path = joinPaths(skillPath || undefined);
+  if (sourceType === "local")
+    return typedSource(isLocal({ url: source }) ? source : `./${source}`, path, scope);
+  if (sourceType === "node_modules") return { ...parseSource(`npm:${source}`), path };
+  if (sourceType === "well-known") return parseSource(`well-known:${sourceBaseUrl}`);
+  const spec = ["github", "gitlab", "git"].includes(sourceType)
+    ? parseSource(sourceType === "github" ? source : sourceUrl)
+    : undefined;
+  if (spec?.type !== "git")
+    throw refuse(`source, "${source}" of type "${sourceType}", is not one that skillpm reads`);
+  return { ...spec, ref: ref === undefined ? spec.ref : checkedRef(ref), path, maybeSite: false };
+}
+
+/** What the `skills` command leaves out when it copies a skill. */
+export function isLeftOutOfCopies(path: string): boolean {
+  return /(^|\/)(metadata\.json$|__pycache__\/|__pypackages__\/)/.test(path);
+}

@@ -1,0 +1,154 @@
+import { posix } from "node:path";
+import { installedDigest } from "../manifest/digest.js";
+import { skillFileName } from "../manifest/names.js";
+import type { Pin, PinnedSource } from "../manifest/schemas/lockfile.js";
+import type { Request } from "../manifest/schemas/project.js";
+import { groupBy, mapConcurrently, present } from "../platform/collections.js";
+import { hasCode, SkillpmError, shellWord } from "../platform/errors.js";
+import { discover, type Offer } from "./discover.js";
+import { matchOffers, refuseBroken, withoutNamesakes } from "./select.js";
+import { sourcesAtOnce, withSource } from "./sources/open.js";
+import type { Source, Workspace } from "./sources/source.js";
+import { joinPaths } from "./sources/source-paths.js";
+import type { SourceSpec } from "./sources/spec-type.js";
+import { type Choice, type StagedPackage, stagePackages } from "./stage.js";
+import { describeSpec } from "./wants.js";
+
+export interface Wish {
+  name: string;
+  /** Undefined for a package that is only a dependency. */
+  request: Request | undefined;
+  spec: SourceSpec;
+  /** A pin that would do. */
+  previous: Pin | undefined;
+}
+
+type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
+
+/**
+ * What each wish names now, with one fetch a source and ref: a staged package, the previous pin if its
+ * bytes are unchanged, or what went wrong.
+ */
+export async function fetchLatest(wishes: readonly Wish[], workspace: Workspace): Promise<Findings> {
+  const found: Findings = new Map();
+  const groups = groupBy(wishes, ({ spec }) =>
+    JSON.stringify([spec.source, spec.ref, spec.alsoWithin, spec.refAndPath]),
+  );
+  await mapConcurrently(groups.values(), sourcesAtOnce, (group) =>
+    withSource({ ...group[0].spec, path: undefined }, workspace, async (source) =>
+      stageEach(source, await locateAll(source, group, found), workspace, found),
+    ).catch((error: unknown) => block(found, group, error)),
+  );
+  return found;
+}
+
+/** Whether two pins are known, without a download, to hold the same bytes. */
+export function isSameRevision(left: PinnedSource, right: PinnedSource): boolean {
+  const idOf = (source: PinnedSource) =>
+    "commit" in source ? source.commit : "integrity" in source ? source.integrity : undefined;
+  return idOf(left) !== undefined && idOf(left) === idOf(right);
+}
+
+function block(found: Findings, blocked: readonly { name: string }[], error: unknown): void {
+  if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+  for (const { name } of blocked) found.set(name, error);
+}
+
+/** All at once; only if that fails, one by one, to learn which of them are at fault. */
+async function stageEach(
+  source: Source,
+  choices: Choice[],
+  workspace: Workspace,
+  found: Findings,
+): Promise<void> {
+  try {
+    for (const [at, staged] of (await stagePackages(source, choices, workspace)).entries()) {
+      const previous = choices[at]?.previous;
+      found.set(
+        staged.name,
+        previous && installedDigest(previous) === installedDigest(staged.pin) ? previous : staged,
+      );
+    }
+  } catch (error) {
+    const isSources = !source.listing && hasCode(error, "source-unavailable", "offline", "invalid-archive");
+    if (choices.length === 1 || isSources || !(error instanceof SkillpmError))
+      return block(found, choices, error);
+    for (const choice of choices) await stageEach(source, [choice], workspace, found);
+  }
+}
+
+async function locateAll(source: Source, wishes: readonly Wish[], found: Findings): Promise<Choice[]> {
+  const choices: Choice[] = [];
+  const offersAt = new Map<string | undefined, Promise<Offer[]>>();
+  const listed = new Set(source.listing?.flatMap(({ name, problem }) => (problem ? [] : name)));
+  const hasSkill = async (path: string) =>
+    source.listing
+      ? listed.has(path)
+      : "path" in (await (await source.index([path])).follow(posix.join(path, skillFileName)));
+  for (const wish of wishes) {
+    const { name, previous, spec, request } = wish;
+    if (previous && isSameRevision(previous.source, source.pinAt(previous.source.path))) {
+      found.set(name, previous);
+      continue;
+    }
+    const base = joinPaths(source.spec.path, spec.path);
+    const known = previous ? joinPaths(previous.source.path) : base;
+    if (known !== undefined && (await hasSkill(known))) {
+      choices.push({ ...wish, path: known });
+      continue;
+    }
+    try {
+      // The user chose a folder, and is asked before another takes its place. A dependency goes by its name.
+      const isGone = previous !== undefined && request !== undefined;
+      const searched = isGone ? undefined : base;
+      if (!offersAt.has(searched))
+        offersAt.set(searched, discover({ ...source, spec: { ...spec, path: searched } }));
+      const offers = present(offersAt.get(searched));
+      if (isGone) throw await goneUpstream(source, wish, previous.source.path, offers);
+      choices.push({ ...wish, path: await findByName(source, wish, await offers) });
+    } catch (error) {
+      block(found, [wish], error);
+    }
+  }
+  return choices;
+}
+
+/** For a dependency, or an entry that was written by hand without a path. */
+export async function findByName(
+  source: Source,
+  { name, spec }: Pick<Wish, "name" | "spec">,
+  offers: readonly Offer[],
+): Promise<string> {
+  const wanted = spec.skill ?? name;
+  const named = matchOffers(offers, [wanted]).get(wanted) ?? [];
+  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const matches = named.length === 0 && listable.length === 1 && !spec.skill ? listable : named;
+  refuseBroken(source, matches, true);
+  const [offer] = await withoutNamesakes(source, matches);
+  if (offer) return offer.path;
+  const hint = `Correct the name, or give its "path"; \`skillpm install ${shellWord(spec.source)} --list\` shows both.`;
+  throw new SkillpmError("skill-not-found", `${spec.source} has no skill named ${wanted}.`, hint);
+}
+
+async function goneUpstream(
+  source: Source,
+  { name, spec }: Wish,
+  path: string,
+  offers: Promise<Offer[]>,
+): Promise<SkillpmError> {
+  const all = await offers.catch((error: unknown) => {
+    if (hasCode(error, "skill-not-found")) return [];
+    throw error;
+  });
+  refuseBroken(
+    source,
+    all.filter((offer) => offer.path === path),
+    true,
+  );
+  const moved = all.find((offer) => offer.name === name);
+  const hint = moved
+    ? `To follow it, run: skillpm install ${shellWord(describeSpec({ ...spec, path: undefined }))} -s ${shellWord(moved.path)}`
+    : `It stays installed; to let it go, run: skillpm remove ${shellWord(name)}`;
+  const fate = moved ? `has moved from ${path} to ${moved.path} in` : `is gone from ${path} in`;
+  return new SkillpmError("skill-not-found", `${name} ${fate} ${spec.source}.`, hint);
+}

@@ -1,0 +1,130 @@
+import { createHash, randomUUID } from "node:crypto";
+import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { inMebibytes, overLimit } from "../../manifest/limits.js";
+import { remembered } from "../../platform/context.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { entryAt, ifExists, makeFolder, move, removeTree, replaceFile } from "../../platform/files.js";
+import { integrityOfFile, parseIntegrity, sha256 } from "../../platform/hash.js";
+import type { HttpRequest } from "../../platform/http.js";
+import type { NpmConfig } from "../../platform/npm-config.js";
+import { cacheFolder } from "../../platform/paths.js";
+import { publicAddress } from "../../platform/secrets.js";
+import { notCached, type Workspace } from "./source.js";
+
+// The cache names a file by its hash, and an address by the hash of what it last gave. Nothing in it is
+// believed without hashing it again, so it needs no lock.
+
+export interface Download {
+  file: string;
+  integrity: string;
+}
+
+export interface DownloadRequest extends HttpRequest {
+  maxBytes: number;
+  /** What the publisher says that the bytes hash to. Other bytes are refused. */
+  integrity?: string | undefined;
+}
+
+const inCache = (...parts: string[]) => join(cacheFolder(), "web", ...parts);
+
+function fileFor(integrity: string): string {
+  const { algorithm, hex } = parseIntegrity(integrity);
+  return inCache("files", `${algorithm}-${hex}`);
+}
+
+export function cachedDownload(integrity: string | undefined): Download | undefined {
+  if (integrity === undefined) return undefined;
+  const file = fileFor(integrity);
+  const isSound =
+    entryAt(file)?.isFile() && integrityOfFile(file, parseIntegrity(integrity).algorithm) === integrity;
+  return isSound ? { file, integrity } : undefined;
+}
+
+export function npmConfigOf({ scope, context }: Workspace): Promise<NpmConfig> {
+  return remembered(context, "npm config", async () =>
+    (await import("../../platform/npm-config.js")).readNpmConfig(scope.global ? undefined : scope.root),
+  );
+}
+
+/** Undefined if the server has no such file. One operation sees one answer for each address. */
+export function download(request: DownloadRequest, workspace: Workspace): Promise<Download | undefined> {
+  return remembered(workspace.context, `get ${request.url} ${request.integrity}`, async () => {
+    const known = cachedDownload(request.integrity);
+    if (known) return known;
+    const address = publicAddress(request.url);
+    const note = inCache("addresses", sha256(address));
+    if (!workspace.context.offline) {
+      const fetched = await fetchToCache(request, address, workspace);
+      await replaceFile(note, fetched?.integrity ?? "none", inCache("addresses"));
+      return fetched;
+    }
+    const last = request.integrity ? undefined : ifExists(() => readFileSync(note, "utf8"));
+    if (last === "none") return undefined;
+    const cached = cachedDownload(last);
+    if (!cached) throw notCached(address);
+    return cached;
+  });
+}
+
+export async function requireDownload(request: DownloadRequest, workspace: Workspace): Promise<Download> {
+  const found = await download(request, workspace);
+  if (found) return found;
+  throw new SkillpmError(
+    "source-unavailable",
+    `Could not fetch ${publicAddress(request.url)}: the server has no such file (404).`,
+    "Check the address. A private file may need credentials.",
+  );
+}
+
+async function fetchToCache(
+  request: DownloadRequest,
+  address: string,
+  workspace: Workspace,
+): Promise<Download | undefined> {
+  const { context } = workspace;
+  const algorithm = request.integrity ? parseIntegrity(request.integrity).algorithm : "sha256";
+  const scratch = inCache("files", `${randomUUID()}.tmp`);
+  const { get } = await import("../../platform/http.js");
+  context.progress("fetch", `Fetching ${address}`);
+  makeFolder(inCache("files"));
+  try {
+    const integrity = await get(request, await npmConfigOf(workspace), context, async (body, size) => {
+      const refuse = () => overLimit(address, inMebibytes(request.maxBytes));
+      if ((size ?? 0) > request.maxBytes) throw refuse();
+      const hash = createHash(algorithm);
+      const file = openSync(scratch, "w", 0o600);
+      try {
+        let done = 0;
+        for await (const chunk of body as AsyncIterable<Buffer>) {
+          done += chunk.length;
+          if (done > request.maxBytes) throw refuse();
+          hash.update(chunk);
+          writeFileSync(file, chunk);
+          if (done >> 20 > (done - chunk.length) >> 20) {
+            context.progress(
+              "fetch",
+              `Fetching ${address}: ${done >> 20}${size ? ` of ${size >> 20}` : ""} MiB`,
+            );
+          }
+        }
+      } finally {
+        closeSync(file);
+      }
+      return `${algorithm}-${hash.digest("base64")}`;
+    });
+    if (integrity === undefined) return undefined;
+    if (request.integrity && integrity !== request.integrity) {
+      throw new SkillpmError(
+        "digest-mismatch",
+        `${address} gives ${integrity}, but its integrity must be ${request.integrity}.`,
+        "The file was damaged or replaced. Tell its publisher.",
+      );
+    }
+    if (entryAt(fileFor(integrity))?.isDirectory()) removeTree(fileFor(integrity));
+    move(scratch, fileFor(integrity));
+    return { file: fileFor(integrity), integrity };
+  } finally {
+    removeTree(scratch);
+  }
+}

@@ -1,0 +1,77 @@
+import { checkForeign, readText } from "../../manifest/documents.js";
+import { parseJson } from "../../manifest/json.js";
+import { limits } from "../../manifest/limits.js";
+import type { ForeignDocument } from "../../manifest/schemas/index.js";
+import { remembered } from "../../platform/context.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { integrityOfHex } from "../../platform/hash.js";
+import { registryFor } from "../../platform/npm-config.js";
+import { publicAddress } from "../../platform/secrets.js";
+import { type Download, download, npmConfigOf, requireDownload } from "./download.js";
+import { highestRelease, rangesOf } from "./releases.js";
+import type { Workspace } from "./source.js";
+import type { SourceSpec } from "./spec-type.js";
+
+const abbreviated = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*";
+
+type Packument = ForeignDocument<"packument"> & { registry: string };
+
+export interface NpmRelease {
+  version: string;
+  integrity: string;
+  deprecated: string | undefined;
+  download: () => Promise<Download>;
+}
+
+/** The registry's list of a package's versions. */
+export function packumentOf({ url }: SourceSpec, workspace: Workspace): Promise<Packument> {
+  return remembered(workspace.context, url, async () => {
+    const name = url.slice("npm:".length);
+    const registry = registryFor(await npmConfigOf(workspace), name);
+    const request = { url: registry + name.replace("/", "%2f"), home: registry, accept: abbreviated };
+    const found = await download({ ...request, maxBytes: limits.indexBytes }, workspace);
+    if (!found) {
+      throw new SkillpmError(
+        "source-unavailable",
+        `The registry ${publicAddress(registry)} has no package ${name} (404).`,
+        "Check the name. A private package needs its scope's registry and credentials in .npmrc.",
+      );
+    }
+    const label = publicAddress(request.url);
+    return {
+      ...checkForeign("packument", parseJson(readText(found.file, label) ?? "", label), label),
+      registry,
+    };
+  });
+}
+
+/** What a spec's range or dist-tag names now. With neither, that is `latest`. */
+export async function findRelease(spec: SourceSpec, workspace: Workspace): Promise<NpmRelease> {
+  const { versions = {}, "dist-tags": tags = {}, registry } = await packumentOf(spec, workspace);
+  const ranges = rangesOf(spec);
+  const tag = spec.ref ?? "latest";
+  const version =
+    ranges.length > 0
+      ? highestRelease(spec, Object.keys(versions), ranges)
+      : new Map(Object.entries(tags)).get(tag);
+  const { dist, deprecated } = versions[version ?? ""] ?? {};
+  if (version === undefined || dist === undefined) {
+    const hint = `Its dist-tags are: ${Object.keys(tags).join(", ") || "none"}. A skill is selected with -s, not @.`;
+    throw new SkillpmError("ref-not-found", `${spec.source} has no version or dist-tag "${tag}".`, hint);
+  }
+  const integrity =
+    /sha512-[A-Za-z0-9+/]{86}==/.exec(dist.integrity ?? "")?.[0] ??
+    /sha256-[A-Za-z0-9+/]{43}=/.exec(dist.integrity ?? "")?.[0] ??
+    (/^[0-9a-f]{40}$/i.test(dist.shasum ?? "") ? integrityOfHex("sha1", dist.shasum ?? "") : undefined);
+  if (integrity === undefined || !URL.canParse(dist.tarball, registry)) {
+    const message = `The registry gives no usable tarball and integrity for ${spec.source}@${version}.`;
+    throw new SkillpmError("source-unavailable", message, "Publish that version again, or choose another.");
+  }
+  const request = { url: new URL(dist.tarball, registry).href, home: registry, integrity };
+  return {
+    version,
+    integrity,
+    deprecated: typeof deprecated === "string" ? deprecated : undefined,
+    download: () => requireDownload({ ...request, maxBytes: limits.archiveBytes }, workspace),
+  };
+}

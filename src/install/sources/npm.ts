@@ -1,0 +1,51 @@
+import { posix } from "node:path";
+import { lockfileName } from "../../manifest/names.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { placedTree, withSpool } from "../../platform/spool.js";
+import { unpack } from "../archives/unpack.js";
+import { indexTree } from "../tree-index.js";
+import { cachedDownload } from "./download.js";
+import { findRelease, type NpmRelease } from "./npm-registry.js";
+import { rangeOf } from "./releases.js";
+import { once, type UseSource, type Workspace } from "./source.js";
+import type { SourceSpec } from "./spec-type.js";
+
+/** The tarball is only read: no script runs, and the package's npm dependencies are not installed. */
+export async function withNpmPackage<T>(
+  spec: SourceSpec,
+  workspace: Workspace,
+  use: UseSource<T>,
+): Promise<T> {
+  const { url, ref } = spec;
+  const { context } = workspace;
+  const { version, integrity, deprecated, download } = await releaseOf(spec, workspace);
+  const tag = ref === undefined || rangeOf(spec) !== undefined ? {} : { ref };
+  return withSpool((spool) =>
+    use({
+      spec,
+      folderName: posix.basename(url.slice("npm:".length)),
+      pinAt: (path) => ({ type: "npm", url, ...tag, path, version, integrity }),
+      index: once(async () => {
+        if (deprecated) context.warn("deprecated", `${url}@${version} is deprecated: ${deprecated}`);
+        const { files } = await unpack((await download()).file, `${url}@${version}`, spool, context.signal);
+        return indexTree(placedTree(files, context.signal));
+      }),
+    }),
+  );
+}
+
+/** A pinned tarball that is in the cache needs no registry. */
+async function releaseOf(spec: SourceSpec, workspace: Workspace): Promise<NpmRelease> {
+  const { url, ref: version, integrity } = spec;
+  const cached = cachedDownload(integrity);
+  if (cached && version) return { ...cached, version, deprecated: undefined, download: async () => cached };
+  const release = await findRelease(spec, workspace);
+  // Mirrors may state another kind of hash; then the package's digest is the check.
+  const isComparable = integrity?.split("-", 1)[0] === release.integrity.split("-", 1)[0];
+  if (!isComparable || integrity === release.integrity) return release;
+  throw new SkillpmError(
+    "digest-mismatch",
+    `The registry gives ${url}@${version} the integrity ${release.integrity}, but ${lockfileName} pins ${integrity}.`,
+    "A published version should never change. Check which registry .npmrc names.",
+  );
+}

@@ -1,0 +1,51 @@
+import compareBuild from "semver/functions/compare-build.js";
+import satisfies from "semver/functions/satisfies.js";
+import valid from "semver/functions/valid.js";
+import validRange from "semver/ranges/valid.js";
+import type { PinnedSource } from "../../manifest/schemas/lockfile.js";
+import { byBytes } from "../../platform/collections.js";
+import { SkillpmError } from "../../platform/errors.js";
+import type { SourceSpec } from "./spec-type.js";
+
+// A release is a version of an npm package, or a git tag that is a version, with or without a `v`.
+
+/** The range that a spec's ref stands for, if it is one. */
+export function rangeOf({ type, ref }: Pick<SourceSpec, "type" | "ref">): string | undefined {
+  if (type === "git") return /^semver:(.*)$/.exec(ref ?? "")?.[1];
+  return type === "npm" && ref !== undefined && validRange(ref) !== null ? ref : undefined;
+}
+
+/** All that a spec must satisfy; none if it names one branch, tag or commit. */
+export function rangesOf(spec: SourceSpec): string[] {
+  const range = rangeOf(spec);
+  return range === undefined ? [] : [range, ...(spec.alsoWithin ?? [])];
+}
+
+export function versionOf(source: PinnedSource): string | undefined {
+  if (source.type === "npm") return source.version;
+  return (source.type === "git" && valid(source.ref)) || undefined;
+}
+
+export function newestFirst(names: readonly string[]): string[] {
+  return names
+    .filter((name) => valid(name))
+    .toSorted((left, right) => compareBuild(right, left) || byBytes(right, left));
+}
+
+export function highestRelease(
+  spec: SourceSpec,
+  names: readonly string[],
+  ranges: readonly string[],
+): string {
+  const releases = newestFirst(names);
+  const highest = releases.find((release) => ranges.every((range) => satisfies(release, range)));
+  if (highest !== undefined) return highest;
+  const more = releases.length > 10 ? ` and ${releases.length - 10} older` : "";
+  throw new SkillpmError(
+    "ref-not-found",
+    `${spec.source} has no version in ${[...new Set(ranges)].join(" and ")}.`,
+    releases.length === 0
+      ? "It has no versions at all. In git, a version is a tag such as v1.2.3."
+      : `It has ${releases.slice(0, 10).join(", ")}${more}.`,
+  );
+}

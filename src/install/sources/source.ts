@@ -1,0 +1,45 @@
+import type { PinnedSource } from "../../manifest/schemas/lockfile.js";
+import type { Scope } from "../../manifest/scope.js";
+import type { Context } from "../../platform/context.js";
+import { SkillpmError } from "../../platform/errors.js";
+import type { TreeIndex } from "../tree-index.js";
+import type { SourceSpec } from "./spec-type.js";
+
+/** What reading and staging need from the operation that they serve. */
+export interface Workspace {
+  scope: Scope;
+  context: Context;
+  /** The absolute paths that skillpm itself writes. */
+  outputs(): ReadonlySet<string>;
+  /** A path in the staging area at which nothing exists yet. */
+  newFolder(): string;
+}
+
+/** A source at one moment. Its files are listed only when they are asked for. */
+export interface Source {
+  /** With what only the source could tell: a browser URL's ref and path, or that an address is a site. */
+  spec: SourceSpec;
+  /** The name of a skill at its root that gives none. */
+  folderName: string;
+  /** What the lockfile records for the package at this path. */
+  pinAt(path: string): PinnedSource;
+  /** A site's own list of its skills. Each is in the folder of its name. */
+  listing?: readonly { name: string; description: string | undefined; problem: string | undefined }[];
+  /** Has at least these packages' folders; a site downloads no others. */
+  index(folders: readonly string[]): Promise<TreeIndex>;
+}
+
+export type UseSource<T> = (source: Source) => Promise<T>;
+
+export function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => (made ??= make());
+}
+
+export function notCached(what: string): SkillpmError {
+  return new SkillpmError(
+    "offline",
+    `The cache lacks what is needed from ${what}.`,
+    "Run it without --offline.",
+  );
+}

@@ -1,0 +1,46 @@
+import { byBytes, groupBy } from "../platform/collections.js";
+import type { ProjectFile } from "./project-file.js";
+import type { Pins } from "./schemas/lockfile.js";
+
+function dependencyNames(pins: Pins, name: string): string[] {
+  return Object.keys(pins.get(name)?.dependencies ?? {}).toSorted(byBytes);
+}
+
+/** Everything that these names need, themselves included, each with the nearest package that needs it. */
+export function neededBy(names: Iterable<string>, pins: Pins): Map<string, string | null> {
+  const parents = new Map<string, string | null>([...names].toSorted(byBytes).map((name) => [name, null]));
+  // A map's iterator also visits what is added on the way, so a cycle ends when nothing is new.
+  for (const name of parents.keys()) {
+    for (const dependency of dependencyNames(pins, name))
+      if (!parents.has(dependency)) parents.set(dependency, name);
+  }
+  return parents;
+}
+
+/** From one of the first names down to this one. */
+export function chainTo(name: string, parents: ReadonlyMap<string, string | null>): string[] {
+  const chain = [name];
+  for (let parent = parents.get(name); parent; parent = parents.get(parent)) chain.push(parent);
+  return chain.toReversed();
+}
+
+/** For each name, the packages that depend on it. */
+export function dependentsOf(pins: Pins): Map<string, string[]> {
+  const edges = [...pins.keys()]
+    .toSorted(byBytes)
+    .flatMap((by) => dependencyNames(pins, by).map((name) => ({ name, by })));
+  return new Map(
+    [...groupBy(edges, ({ name }) => name)].map(([name, all]) => [name, all.map(({ by }) => by)]),
+  );
+}
+
+/** The pins that agents get: all but the disabled packages and what only those need. */
+export function enabledPins({ requests, disabled }: ProjectFile, pins: Pins): Pins {
+  if (disabled.size === 0) return pins;
+  const off = neededBy(disabled, pins);
+  const on = neededBy(
+    [...requests.keys()].filter((name) => !disabled.has(name)),
+    pins,
+  );
+  return new Map([...pins].filter(([name]) => on.has(name) || !off.has(name)));
+}

@@ -1,0 +1,55 @@
+import { enabledPins } from "../manifest/dependencies.js";
+import { SkillpmError } from "../platform/errors.js";
+import { changedNames, withRequests } from "./candidate.js";
+import { change } from "./change.js";
+import { knownNames, requireProject } from "./current.js";
+import { refuseNeeded } from "./needed.js";
+import type { ChangeOptions, ChangeResult } from "./types.js";
+
+export interface EnableOptions extends ChangeOptions {
+  names: readonly string[];
+}
+
+/** Takes packages out of the agents' folders, with what only they need. Their pins stay. */
+export function disable(options: EnableOptions): Promise<ChangeResult> {
+  return setEnabled("disable", options);
+}
+
+export function enable(options: EnableOptions): Promise<ChangeResult> {
+  return setEnabled("enable", options);
+}
+
+function setEnabled(command: "enable" | "disable", options: EnableOptions): Promise<ChangeResult> {
+  return change(command, options, async (current, { scope }) => {
+    requireProject(scope, current);
+    const { requests } = current.project;
+    const names = knownNames(options.names, current);
+    if (names.size === 0)
+      throw new SkillpmError("usage", "No package is named.", `Run \`skillpm ${command} <name...>\`.`);
+    const disabled = new Set(current.project.disabled);
+    for (const name of names) disabled[command === "disable" ? "add" : "delete"](name);
+    const project = withRequests({ ...current.project, disabled }, requests);
+    const enabled = enabledPins(project, current.pins);
+    if (command === "disable")
+      refuseNeeded(
+        command,
+        names,
+        [...requests.keys()].filter((name) => !disabled.has(name)),
+        current.pins,
+      );
+    const stuck = [...names].find(
+      (name) => enabled.has(name) !== (command === "enable") || !current.pins.has(name),
+    );
+    if (stuck !== undefined) {
+      throw requests.has(stuck)
+        ? new SkillpmError("lock-mismatch", `${stuck} is not pinned yet.`, "Run `skillpm install`.")
+        : new SkillpmError(
+            "usage",
+            `${stuck} is only a dependency.`,
+            `\`skillpm info ${stuck}\` shows which package to ${command}.`,
+          );
+    }
+    const targets = new Set([...names, ...changedNames(current, project, current.pins)]);
+    return { project, pins: current.pins, targets, skips: (name) => !targets.has(name) };
+  });
+}

@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Compare, comparer, isWork } from "../activation/compare.js";
+import { placementsOf } from "../activation/placements.js";
+import { agentsHolding, findAgents, firstAgentIds } from "../agents/choose.js";
+import { matchSkills } from "../install/import/match.js";
+import { isLeftOutOfCopies, readSkillsLock } from "../install/import/skills-lock.js";
+import { resolve } from "../install/resolve.js";
+import type { StagedPackage } from "../install/stage.js";
+import { normaliseName, skillFileName } from "../manifest/names.js";
+import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
+import { diskPath, type Scope, type SkillsRoot } from "../manifest/scope.js";
+import { present } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { entryAt } from "../platform/files.js";
+import { refuseBlockedImport, refuseBlockedInstall } from "./blockers.js";
+import { withRequests } from "./candidate.js";
+import { change } from "./change.js";
+import { requireProject, rootsOf } from "./current.js";
+import type { ChangeOptions, ChangeResult } from "./types.js";
+
+export interface ImportOptions extends ChangeOptions {
+  /** Skills to leave to the other tool. */
+  exclude?: readonly string[] | undefined;
+  /** Added to the agents that have the skills already. */
+  agents?: readonly string[] | undefined;
+}
+
+/** Takes over what the `skills` command installed, pinned to the very content that it recorded. */
+export function importSkills(options: ImportOptions = {}): Promise<ChangeResult> {
+  return change("import", options, async (current, workspace) => {
+    const { scope, context } = workspace;
+    if (current.pins.size > 0) requireProject(scope, current);
+    const recorded = readSkillsLock(scope);
+    const excluded = new Set(options.exclude?.map(normaliseName));
+    const stranger = [...excluded].find((name) => !recorded.some((skill) => skill.name === name));
+    if (stranger)
+      throw new SkillpmError(
+        "skill-not-found",
+        `There is no skill "${stranger}" to import.`,
+        "Check the name.",
+      );
+    const wanted = recorded.filter(({ name }) => !excluded.has(name));
+    const isManaged = ({ name }: { name: string }) => current.project.requests.has(name);
+    for (const { name } of wanted.filter(isManaged))
+      context.warn("pin-kept", `${name} is in the project already, and keeps its pin.`);
+    const { staged: imported, blockers } = await matchSkills(
+      wanted.filter((skill) => !isManaged(skill)),
+      workspace,
+    );
+    refuseBlockedImport(blockers);
+
+    const names = imported.map(({ name }) => name);
+    const more = [
+      ...agentsHolding(scope, names, current.project.settings.agents ?? []),
+      ...findAgents(options.agents ?? [], scope),
+    ];
+    const agents = [...new Set([...(current.project.settings.agents ?? []), ...more.map(({ id }) => id)])];
+    const requests = new Map([
+      ...current.project.requests,
+      ...imported.map(({ name, pin }) => [name, present(pin.request)] as const),
+    ]);
+    const plain = withRequests(current.project, requests, {
+      agents: agents.length > 0 ? agents : firstAgentIds(scope),
+    });
+    const project =
+      current.pins.size === 0 && hasCopies(scope, plain, names)
+        ? editProjectFile(plain, { copy: true })
+        : plain;
+    const {
+      pins,
+      staged,
+      blockers: unresolved,
+    } = await resolve(requests, current.pins, workspace, { staged: imported });
+    refuseBlockedInstall(unresolved);
+    const moved = imported.find(({ name, pin }) => !isDeepStrictEqual(pins.get(name), pin));
+    if (moved) {
+      const message = `Another package needs another version of ${moved.name} than the one that was recorded.`;
+      throw new SkillpmError("version-conflict", message, `Leave it out with: --exclude ${moved.name}`);
+    }
+    const [roots, compare] = [rootsOf(scope, project), comparer(scope)];
+    // An unedited copy that lacks a file is completed, and saved first so that a rollback is exact.
+    const targets = imported
+      .filter((one) => options.force || isUnedited(one, roots, compare))
+      .map(({ name }) => name);
+    return { project, pins, staged, targets: new Set(targets), force: true };
+  });
+}
+
+function hasCopies(scope: Scope, project: ProjectFile, names: readonly string[]): boolean {
+  const isFolder = (path: string) => entryAt(diskPath(scope, path))?.isDirectory();
+  return rootsOf(scope, project).some(
+    ({ path, links }) => links && names.some((name) => isFolder(`${path}/${name}`)),
+  );
+}
+
+/** Whether its folders differ from the package only as the other tool's copies do. */
+function isUnedited({ name, pin }: StagedPackage, roots: readonly SkillsRoot[], compare: Compare): boolean {
+  const { renamed: _renamed, ...published } = pin;
+  return [...placementsOf(roots, new Map([[name, published]]))].every(([place, placement]) => {
+    const { found, differences } = compare(place, placement);
+    const isLoneFile =
+      pin.source.path === "." && found.files.length === 1 && found.files[0]?.path === skillFileName;
+    return differences.filter(isWork).every(({ kind, path }) => {
+      const isLeftOut = isLoneFile || isLeftOutOfCopies(path.slice(place.length));
+      return kind === "mode-changed" || (kind === "file-missing" && isLeftOut);
+    });
+  });
+}

@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from "node:util";
+import { newerRelease } from "../install/newer.js";
+import { sourcesAtOnce } from "../install/sources/open.js";
+import { wantsOf } from "../install/wants.js";
+import { describePackage } from "../manifest/package-summary.js";
+import type { PackageSummary } from "../manifest/public-types.js";
+import { mapConcurrently, sortedEntries } from "../platform/collections.js";
+import { type ErrorCode, SkillpmError } from "../platform/errors.js";
+import { operate } from "./operate.js";
+import type { PackageSelection, Report, SourceOptions } from "./types.js";
+import { resolveUpdate, selected } from "./update.js";
+import { withPreview } from "./workspace.js";
+
+export interface OutdatedOptions extends SourceOptions, PackageSelection {}
+
+export interface OutdatedPackage {
+  name: string;
+  current: PackageSummary;
+  /** What `update` would pin, if that is something else. */
+  wanted: PackageSummary | null;
+  /** A newer version that its range or tag does not allow. */
+  latest: string | null;
+}
+
+export interface OutdatedResult extends Report {
+  /** Those that have something newer. */
+  packages: OutdatedPackage[];
+  /** What could not be checked, or would block an update. */
+  problems: { names: string[]; code: ErrorCode; message: string; hint: string }[];
+}
+
+/** Changes nothing but the cache. */
+export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult> {
+  return operate("outdated", options, (scope, context) =>
+    withPreview(scope, context, async (current, workspace) => {
+      const { pins, blockers } = await resolveUpdate(current, workspace, options);
+      const isSelected = selected(current, options);
+      const wants = wantsOf(current.project.requests, pins);
+      const blocked = new Set(blockers.flatMap(({ names }) => names));
+      const failures: { names: string[]; error: SkillpmError }[] = [...blockers];
+      const packages = await mapConcurrently(
+        sortedEntries(current.pins),
+        sourcesAtOnce,
+        async ([name, pin]) => {
+          const next = pins.get(name);
+          if (!next || blocked.has(name)) return [];
+          const latest = await (isSelected(name)
+            ? newerRelease(next, wants.get(name) ?? [], workspace)
+            : Promise.resolve(undefined)
+          ).catch((error: unknown) => {
+            if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+            failures.push({ names: [name], error });
+          });
+          const wanted =
+            isDeepStrictEqual(next.source, pin.source) && next.digest === pin.digest
+              ? null
+              : describePackage(name, next);
+          return wanted || latest
+            ? { name, current: describePackage(name, pin), wanted, latest: latest ?? null }
+            : [];
+        },
+      );
+      const problems = failures.map(({ names, error: { code, message, hint } }) => ({
+        names,
+        code,
+        message,
+        hint,
+      }));
+      return { packages: packages.flat(), problems };
+    }),
+  );
+}

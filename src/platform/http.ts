@@ -1,0 +1,175 @@
+import { readFileSync } from "node:fs";
+import { unescape as percentDecoded } from "node:querystring";
+import { pipeline, type Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { rootCertificates } from "node:tls";
+import { createGunzip } from "node:zlib";
+import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { type Context, remembered, throwIfCancelled } from "./context.js";
+import { hasCode, messageOf, SkillpmError } from "./errors.js";
+import { authorizationFor, basicAuthorization, type NpmConfig, pathSetting, setting } from "./npm-config.js";
+import { publicAddress } from "./secrets.js";
+
+export interface HttpRequest {
+  url: string;
+  /**
+   * The address that the user gave or configured, which led here. Its credentials, typed or from npm's
+   * configuration, go to its origin and nowhere else.
+   */
+  home: string;
+  /** For a document, which may then be compressed in transit. */
+  accept?: string | undefined;
+}
+
+const attempts = 4;
+const maxRedirects = 10;
+const maxWaitMs = 60_000;
+const defaultSilenceSeconds = 30;
+/** A slow drip evades the limit on silence, so an attempt has this many times as long in all. */
+const deadlineFactor = 20;
+const passingStatuses = new Set([408, 429, 500, 502, 503, 504]);
+const passingErrors = "ECONNRESET EPIPE EAI_AGAIN UND_ERR_SOCKET UND_ERR_RES_CONTENT_LENGTH_MISMATCH".split(
+  " ",
+);
+
+class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly retryAfterMs: number | undefined,
+  ) {
+    super(`the server answered ${status}`);
+  }
+}
+
+/**
+ * Gives what `read` makes of the body, or undefined if the server has no such file. Only GET is ever sent,
+ * so trying again is safe; `read` then starts afresh.
+ */
+export async function get<T>(
+  target: HttpRequest,
+  config: NpmConfig,
+  context: Context,
+  read: (body: Readable, size: number | undefined) => Promise<T>,
+): Promise<T | undefined> {
+  const dispatcher = await remembered(context, "dispatcher", async () => newDispatcher(config));
+  for (let attempt = 1; ; attempt++) {
+    const deadline = AbortSignal.timeout(silenceMs() * deadlineFactor);
+    const signal = AbortSignal.any([deadline, ...(context.signal ? [context.signal] : [])]);
+    try {
+      const { body, headers } = await follow(target, config, { dispatcher, signal });
+      const isPacked = target.accept !== undefined && headers["content-encoding"] === "gzip";
+      const size = isPacked ? undefined : Number(headers["content-length"]) || undefined;
+      // A failure reaches `read` through the stream.
+      const stream = isPacked ? pipeline(body, createGunzip(), () => {}) : body;
+      return await read(stream, size).finally(() => body.on("error", () => {}).destroy());
+    } catch (error) {
+      throwIfCancelled(context.signal);
+      // A full disk is not the server's fault.
+      if (error instanceof SkillpmError || hasCode(error, "ENOSPC", "EDQUOT", "EIO")) throw error;
+      if (error instanceof Refusal && [404, 410].includes(error.status)) return undefined;
+      const passes =
+        error instanceof Refusal ? passingStatuses.has(error.status) : hasCode(error, ...passingErrors);
+      const waitMs = (error instanceof Refusal ? error.retryAfterMs : undefined) ?? 100 * 3 ** (attempt - 1);
+      if (!passes || attempt === attempts || waitMs > maxWaitMs) throw failure(target, error, waitMs);
+      context.progress("fetch", `Trying ${publicAddress(target.url)} again in ${Math.ceil(waitMs / 1000)} s`);
+      await sleep(waitMs, undefined, { signal: context.signal }).catch(() =>
+        throwIfCancelled(context.signal),
+      );
+    }
+  }
+}
+
+/** Each hop gets the credentials of its own origin. */
+async function follow(
+  { url: first, home, accept }: HttpRequest,
+  config: NpmConfig,
+  options: { dispatcher: Dispatcher; signal: AbortSignal },
+): Promise<Dispatcher.ResponseData> {
+  let url = new URL(first);
+  for (let hops = 0; hops <= maxRedirects; hops++) {
+    if (url.protocol !== "https:" && (url.protocol !== "http:" || /^https:/i.test(home))) {
+      throw new Error(`it leads to ${publicAddress(url.href)}, which is not HTTPS`);
+    }
+    const authorization = authorizationAt(url, new URL(home), config);
+    const response = await request(url.origin + url.pathname + url.search, {
+      ...options,
+      headers: {
+        "user-agent": "skillpm",
+        ...(accept ? { accept, "accept-encoding": "gzip" } : {}),
+        ...(authorization ? { authorization } : {}),
+      },
+    });
+    const { statusCode, headers, body } = response;
+    if (statusCode === 200) return response;
+    await body.dump();
+    if (![301, 302, 303, 307, 308].includes(statusCode) || typeof headers.location !== "string") {
+      throw new Refusal(statusCode, retryAfterMs(headers["retry-after"]));
+    }
+    url = new URL(headers.location, url);
+  }
+  throw new Error(`it redirects more than ${maxRedirects} times`);
+}
+
+function authorizationAt(url: URL, home: URL, config: NpmConfig): string | undefined {
+  // npm's keys name no scheme, so they are taken to mean plain HTTP only where the user's address says so.
+  if (url.origin !== home.origin)
+    return url.protocol === "https:" ? authorizationFor(config, url) : undefined;
+  if (home.username || home.password) {
+    return basicAuthorization(percentDecoded(home.username), percentDecoded(home.password));
+  }
+  return authorizationFor(config, url) ?? authorizationFor(config, home);
+}
+
+function retryAfterMs(header: string | string[] | undefined): number | undefined {
+  const text = String(header);
+  const wait = /^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now();
+  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
+}
+
+function silenceMs(): number {
+  const seconds = Number.parseFloat(process.env.SKILLPM_HTTP_TIMEOUT ?? "");
+  return Math.ceil(Math.min(seconds > 0 ? seconds : defaultSilenceSeconds, 86_400) * 1000);
+}
+
+function newDispatcher(config: NpmConfig): Dispatcher {
+  const { env } = process;
+  const authorities = [
+    ...(config.get("ca") ?? []),
+    ...[pathSetting(config, "cafile"), env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) =>
+      file ? readFileSync(file, "utf8") : [],
+    ),
+  ];
+  const timeout = silenceMs();
+  const tls = { timeout, ...(authorities.length > 0 ? { ca: [...rootCertificates, ...authorities] } : {}) };
+  const withScheme = (proxy = "") => (proxy === "" || proxy.includes("://") ? proxy : `http://${proxy}`);
+  const proxy = setting(config, "proxy");
+  try {
+    return new EnvHttpProxyAgent({
+      httpProxy: withScheme(proxy ?? env.http_proxy ?? env.HTTP_PROXY),
+      httpsProxy: withScheme(setting(config, "https-proxy") ?? proxy ?? env.https_proxy ?? env.HTTPS_PROXY),
+      noProxy: setting(config, "noproxy") ?? env.no_proxy ?? env.NO_PROXY ?? "",
+      connect: tls,
+      requestTls: tls,
+      proxyTls: tls,
+      headersTimeout: timeout,
+      bodyTimeout: timeout,
+    });
+  } catch {
+    const hint = "Check HTTPS_PROXY, HTTP_PROXY and the proxy in .npmrc.";
+    throw new SkillpmError("source-unavailable", "The proxy's address is not a valid URL.", hint);
+  }
+}
+
+function failure({ url }: HttpRequest, error: unknown, waitMs: number): SkillpmError {
+  const { host } = new URL(url);
+  // Trying several addresses of one host gives an error with no message of its own.
+  const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  let hint = "Check the address, the network and your proxy settings.";
+  if (error instanceof Refusal && [401, 403].includes(error.status)) {
+    hint = `Check your credentials: //${host}/:_authToken in .npmrc, and any variable that it names.`;
+  } else if (waitMs > maxWaitMs) hint = `The server asks for a pause of ${Math.ceil(waitMs / 1000)} seconds.`;
+  else if (/certificate/i.test(cause))
+    hint = "For a private CA, set NODE_EXTRA_CA_CERTS, or cafile in .npmrc.";
+  else if (/timeout/i.test(cause)) hint += " SKILLPM_HTTP_TIMEOUT sets the seconds to wait.";
+  return new SkillpmError("source-unavailable", `Could not fetch ${publicAddress(url)}: ${cause}.`, hint);
+}
