@@ -188,3 +188,15 @@ test("a change fails if an agent could not read the package", async () => {
   project.write({ ".agents/skills/a/SKILL.md": null, ".agents/skills/a/other": "" });
   expect(await project.fails("consumer-failed", "install", "-a", "roo")).toContain(".roo/skills/a/SKILL.md");
 });
+
+test("a consumer whose edited command fails is started again as it ran, and a dropped one is reported", async () => {
+  const { project, log, publish } = await setUp();
+  project.editJson("skillpm.json", ({ consumers }) => {
+    consumers.y.start = ["node", "-e", "process.exit(1)"];
+    delete consumers.x;
+  });
+  await publish("two").ok("trust");
+  const { code, stderr } = await project.run("update");
+  expect([code, log()]).toEqual([1, ["stop y 1 one", "start y 1 one"]]);
+  expect(stderr).toContain("x is no longer declared");
+});

@@ -5,8 +5,8 @@ export type Side = "old" | "new";
 /** Something that runs on a generation: a command in the project file, or code in a host's process. */
 export interface Participant {
   name: string;
-  /** Whether it outlives this process, so that the journal must remember it. */
-  declared: boolean;
+  /** Its start command, if it outlives this process, so that the journal must remember it. */
+  declared: string[] | undefined;
   /** Whether it was started on the old generation. */
   running: boolean;
   prepare?: (() => Promise<void>) | undefined;

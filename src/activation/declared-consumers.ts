@@ -12,23 +12,27 @@ import { statePath } from "./state-folder.js";
 const defaultTimeoutMs = 60_000;
 const shownBytes = 4096;
 
-/** The project file's consumers, in its order. The caller has made sure of trust. */
+/**
+ * The project file's consumers, in its order. The caller has made sure of trust. One that is `running`
+ * goes back to the old generation as it was started there, since its new command may be what failed.
+ */
 export function declaredParticipants(
   { scope, context }: Held,
   declared: Readonly<Record<string, DeclaredConsumer>>,
   generations: Record<Side, number | null>,
-  running: readonly string[],
+  running: ReadonlyMap<string, readonly string[]>,
 ): Participant[] {
   return Object.entries(declared).map(([name, { start, stop, timeoutMs = defaultTimeoutMs }]) => ({
     name,
-    declared: true,
-    running: running.includes(name),
+    declared: start,
+    running: running.has(name),
     stop:
       stop &&
       ((side) => run(scope, stop, generations[side], timeoutMs, side === "old" ? context.signal : undefined)),
     start(side, signal) {
       context.progress("start", `Starting ${name} on generation ${generations[side]}`);
-      return run(scope, start, generations[side], timeoutMs, signal);
+      const argv = (side === "old" && running.get(name)) || start;
+      return run(scope, argv, generations[side], timeoutMs, signal);
     },
   }));
 }

@@ -63,3 +63,8 @@ export function lastNumber(scope: Scope, pointer: Pointer | undefined): number |
   ];
   return numbers.length === 0 ? undefined : Math.max(...numbers);
 }
+
+/** The start command of each declared consumer that runs on the active generation. */
+export function runningConsumers(scope: Scope): Map<string, string[]> {
+  return new Map(Object.entries(readPointer(scope)?.running ?? {}));
+}

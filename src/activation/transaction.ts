@@ -177,8 +177,10 @@ function nextPointer({ scope }: Held, journal: Journal, participants: readonly P
     transaction: journal.transaction,
     newest: Math.max(old?.newest ?? 0, journal.to),
     running: journal.filesOnly
-      ? (old?.running ?? [])
-      : participants.filter(({ declared }) => declared).map(({ name }) => name),
+      ? (old?.running ?? {})
+      : Object.fromEntries(
+          participants.flatMap(({ name, declared }) => (declared ? [[name, declared]] : [])),
+        ),
     madeFolders: [...new Set(made)],
   };
 }

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { readDocument } from "../manifest/documents.js";
 import { formats } from "../manifest/formats.js";
 import type { DeclaredConsumer } from "../manifest/schemas/project.js";
@@ -8,6 +9,7 @@ import { shellWord } from "../platform/errors.js";
 import { flush, removeTree, replaceFile } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import { userConfigFolder } from "../platform/paths.js";
+import { runningConsumers } from "./generations.js";
 
 /** One thing that a project wants skillpm to do beyond writing its own folders. */
 export interface Need {
@@ -15,12 +17,20 @@ export interface Need {
   description: string;
 }
 
-export function consumerNeeds(declared: Readonly<Record<string, DeclaredConsumer>>): Need[] {
+/** With the command that an undo would run, where a consumer was started by another than it has now. */
+export function consumerNeeds(scope: Scope, declared: Readonly<Record<string, DeclaredConsumer>>): Need[] {
   const line = (argv: string[]) => argv.map(shellWord).join(" ");
-  return Object.entries(declared).map(([name, { start, stop, replay = "never" }]) => ({
-    hash: sha256(JSON.stringify(["consumer", name, start, stop ?? null, replay])),
-    description: `run the consumer ${name}: ${line(start)}${stop ? ` (and to stop it: ${line(stop)})` : ""}`,
-  }));
+  const running = runningConsumers(scope);
+  return Object.entries(declared).flatMap(([name, { start: now, stop, replay = "never" }]) => {
+    const earlier = running.get(name) ?? now;
+    return (isDeepStrictEqual(earlier, now) ? [now] : [now, earlier]).map((start) => ({
+      hash: sha256(JSON.stringify(["consumer", name, start, stop ?? null, replay])),
+      description:
+        start === now
+          ? `run the consumer ${name}: ${line(start)}${stop ? ` (and to stop it: ${line(stop)})` : ""}`
+          : `run the consumer ${name} as before, if a change is undone: ${line(start)}`,
+    }));
+  });
 }
 
 export function outsideNeed(path: string): Need {

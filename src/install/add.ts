@@ -170,12 +170,14 @@ function keepsPin(
   if (!samePlace && !isNextArchive && !(hasMoved && (source.spec.path ?? ".") === "."))
     throw nameTaken(name, previous, placeOf(now));
   const asked = previous.request && specOfRequest(previous.request);
-  if (isLocal(was) || !samePlace || !asked || asked.ref !== now.ref || asked.url !== now.url) return false;
+  if (isLocal(was) || !samePlace || !asked || asked.url !== now.url) return false;
+  if (now.ref !== undefined && now.ref !== asked.ref) return false;
   if (!isSameRevision(was, source.pinAt(path))) {
-    context.warn(
-      "pin-kept",
-      `${name} stays at its pin; \`skillpm update ${shellWord(name)}\` moves it to what the source has now.`,
-    );
+    const remedy =
+      now.ref === asked.ref
+        ? `\`skillpm update ${shellWord(name)}\` moves it to what the source has now`
+        : `to leave ${asked.ref}, give another ref`;
+    context.warn("pin-kept", `${name} stays at its pin; ${remedy}.`);
   }
   return true;
 }

@@ -64,10 +64,8 @@ async function stageEach(
   try {
     for (const [at, staged] of (await stagePackages(source, choices, workspace)).entries()) {
       const previous = choices[at]?.previous;
-      found.set(
-        staged.name,
-        previous && installedDigest(previous) === installedDigest(staged.pin) ? previous : staged,
-      );
+      const isSame = previous && installedDigest(previous) === installedDigest(staged.pin);
+      found.set(staged.name, isSame && !(await source.hasLost?.(previous.source)) ? previous : staged);
     }
   } catch (error) {
     const isSources = !source.listing && hasCode(error, "source-unavailable", "offline", "invalid-archive");

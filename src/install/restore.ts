@@ -24,8 +24,11 @@ export async function restorePins(pins: Pins, workspace: Workspace): Promise<Sta
   const results = await mapConcurrently(groups, sourcesAtOnce, (group) =>
     withSource(group[0].spec, workspace, (source) => stagePackages(source, group, workspace)).catch(
       (error: unknown) => {
+        const message = `${group.map(({ name }) => name).join(", ")}: ${messageOf(error)}`;
+        if (error instanceof SkillpmError && error.code === "ref-not-found")
+          throw new SkillpmError(error.code, message, error.hint);
         if (!hasCode(error, "offline")) throw error;
-        uncached.push(`${group.map(({ name }) => name).join(", ")}: ${messageOf(error)}`);
+        uncached.push(message);
         return [];
       },
     ),

@@ -70,6 +70,10 @@ export async function stagePackages(
       label,
     );
     const renamed = rename(folder, facts, name, label);
+    if (renamed && previous && !previous.renamed) {
+      const message = `${name} is now called "${facts.skill.name}" at its source; here it keeps its name.`;
+      workspace.context.warn("skill-renamed", message);
+    }
     const pinned = source.pinAt(path);
     const version = versionOf(pinned) ?? facts.version;
     const { dependencies = {} } = facts.manifest ?? {};

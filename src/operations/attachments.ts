@@ -56,7 +56,7 @@ export async function asParticipant<T>(
   try {
     return await swap({
       name: consumer.name,
-      declared: false,
+      declared: undefined,
       running: attached.dispose !== undefined,
       async prepare() {
         candidate = await openLeased(scope, lease(), filter);

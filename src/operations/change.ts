@@ -56,7 +56,7 @@ async function carryOut(
   options: Settings,
 ): Promise<Omit<ChangeResult, keyof Report>> {
   const current = readCurrent(scope, options.mayMerge);
-  if (current.isMerged)
+  if (current.isMerged && held)
     context.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
   const owned = ownedPaths(scope, current);
   const workspace = workspaceIn(folder, scope, context, current, owned);
@@ -78,7 +78,7 @@ async function carryOut(
     scope,
     draft.moves.map(({ path }) => path),
   );
-  const toRun = draft.filesOnly ? [] : consumerNeeds(project.settings.consumers ?? {});
+  const toRun = draft.filesOnly ? [] : consumerNeeds(scope, project.settings.consumers ?? {});
   const later = !held ? [...toWrite, ...toRun] : options.prepare ? toRun : [];
   if (options.trust !== true && untrusted(scope, later).length > 0)
     context.warn("untrusted", distrust(scope, later));
@@ -88,7 +88,7 @@ async function carryOut(
   const journal = await stageDraft(held, draft);
   const saved = await execute(held, journal, project, { prepare: true, commit: !options.prepare }, options);
   if (options.prepare) return { outcome: "prepared", ...result };
-  if (candidate.locks) return { outcome: "locked", ...result };
+  if (candidate.locks) return { outcome: draft.moves.length > 0 ? "locked" : "unchanged", ...result };
   await warnOfVendoring(scope, project.settings.vendor, agents, wanted, context).catch((error: unknown) =>
     context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`),
   );

@@ -23,7 +23,7 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
       await verifyPending(scope, journal);
       // The lockfile is as it was when the change was prepared, and that may be with a git conflict.
       const current = readCurrent(scope, true);
-      const toRun = journal.filesOnly ? [] : consumerNeeds(current.project.settings.consumers ?? {});
+      const toRun = journal.filesOnly ? [] : consumerNeeds(scope, current.project.settings.consumers ?? {});
       await requireTrust(
         scope,
         [

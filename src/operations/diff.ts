@@ -1,4 +1,5 @@
 import { comparer, describeDifference } from "../activation/compare.js";
+import type { Placement } from "../activation/placements.js";
 import { placementsOf } from "../activation/placements.js";
 import type { Workspace } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
@@ -57,7 +58,12 @@ async function updateDiffs(
   const names = [...fresh.keys(), ...[...current.pins.keys()].filter((name) => !pins.has(name))].toSorted(
     byBytes,
   );
-  const pinned = await pinnedSides(names, current, workspace);
+  const changing = new Set(names);
+  const pinned = await pinnedSides(
+    [...current.pins].filter(([name]) => changing.has(name)),
+    current,
+    workspace,
+  );
   return names.map((name) => {
     const [old, now] = [current.pins.get(name), fresh.get(name)];
     return {
@@ -80,32 +86,36 @@ async function localDiffs(
   const isSelected = selected(current, options);
   const pins = new Map([...enabledPins(current.project, current.pins)].filter(([name]) => isSelected(name)));
   const compare = comparer(scope);
-  const edited = [...placementsOf(rootsOf(scope, current.project), pins)].flatMap(([path, placement]) => {
+  const { placed } = ownedPaths(scope, current);
+  const edited = [...placementsOf(rootsOf(scope, current.project), pins)].flatMap(([path, locked]) => {
+    // After a pull the folder may still be at the pin that was placed, and the edits are to that.
+    const earlier = placed.get(path);
+    const distance = (one: Placement) => compare(path, one).differences.length;
+    const placement = earlier?.pin && distance(earlier) <= distance(locked) ? earlier : locked;
     const { found, differences } = compare(path, placement);
     const whole = differences.find((difference) => difference.path === path);
     if (whole) context.warn("local-changes", `${describeDifference(whole)}.`);
-    return whole || differences.length === 0 ? [] : { name: placement.name, path, files: found.files };
+    if (whole || differences.length === 0) return [];
+    return { name: placement.name, pin: present(placement.pin), path, files: found.files };
   });
   const pinned = await pinnedSides(
-    edited.map(({ name }) => name),
+    edited.map(({ name, pin }) => [name, pin]),
     current,
     workspace,
   );
-  return edited.map(({ name, path, files }) => {
-    const pin = present(pins.get(name));
+  return edited.map(({ name, pin, path, files }) => {
     const edits = diffFolders(pinned(pin), { folder: diskPath(scope, path), files });
     return { name, from: describePackage(name, pin), to: null, path, files: edits };
   });
 }
 
 async function pinnedSides(
-  names: readonly string[],
+  pins: readonly (readonly [string, Pin])[],
   current: Current,
   workspace: Workspace,
 ): Promise<(pin: Pin) => Side> {
   const { pinned, placed } = ownedPaths(workspace.scope, current);
   const stock = openStock([], [pinned, placed], comparer(workspace.scope), workspace);
-  const wanted = new Set(names);
-  await stock.stage(new Map([...current.pins].filter(([name]) => wanted.has(name))));
+  await stock.stage(pins);
   return (pin) => ({ folder: present(stock.staged.get(installedDigest(pin))), files: installedFiles(pin) });
 }

@@ -1,7 +1,10 @@
 import { enabledPins } from "../manifest/dependencies.js";
+import type { Scope } from "../manifest/scope.js";
+import { diskPath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
-import { changedNames, withRequests } from "./candidate.js";
+import { changedNames, localSources, ownedPaths, withRequests } from "./candidate.js";
 import { change } from "./change.js";
+import type { Current } from "./current.js";
 import { knownNames, requireProject } from "./current.js";
 import { refuseNeeded } from "./needed.js";
 import type { ChangeOptions, ChangeResult } from "./types.js";
@@ -50,6 +53,17 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
           );
     }
     const targets = new Set([...names, ...changedNames(current, project, current.pins)]);
+    if (command === "disable") refuseInPlace(scope, current, targets);
     return { project, pins: current.pins, targets, skips: (name) => !targets.has(name) };
   });
+}
+
+/** A source is never moved, so agents would go on reading one that lies in their folders. */
+function refuseInPlace(scope: Scope, current: Current, names: ReadonlySet<string>): void {
+  const sources = localSources(scope, current.pins);
+  for (const [path, { name }] of ownedPaths(scope, current).pinned) {
+    if (!names.has(name) || !sources.has(diskPath(scope, path))) continue;
+    const hint = "Move the source out of the agents' folders, and install it from there.";
+    throw new SkillpmError("source-overlap", `${name} cannot be disabled: ${path} is its source.`, hint);
+  }
 }

@@ -1,5 +1,5 @@
 import { declaredParticipants } from "../activation/declared-consumers.js";
-import { readPointer } from "../activation/generations.js";
+import { runningConsumers } from "../activation/generations.js";
 import type { Held } from "../activation/journal.js";
 import { leaseGeneration } from "../activation/leases.js";
 import type { SavedWork } from "../activation/saved.js";
@@ -20,12 +20,16 @@ export function execute(
   const { scope } = held;
   if (journal.filesOnly) return runTransaction(held, journal, [], phases);
   const generations = { old: journal.from, new: journal.to };
-  const declared = declaredParticipants(
-    held,
-    project.settings.consumers ?? {},
-    generations,
-    readPointer(scope)?.running ?? [],
-  );
+  const { consumers = {} } = project.settings;
+  const running = runningConsumers(scope);
+  for (const name of running.keys()) {
+    if (!Object.hasOwn(consumers, name))
+      held.context.warn(
+        "consumer-dropped",
+        `The consumer ${name} is no longer declared, so it is not stopped.`,
+      );
+  }
+  const declared = declaredParticipants(held, consumers, generations, running);
   return withAttachments(
     scope,
     options.consumers ?? [],

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/compare.js";
+import type { Placement } from "../activation/placements.js";
 import { placementsOf } from "../activation/placements.js";
 import { disagreements } from "../install/requested.js";
 import { enabledPins } from "../manifest/dependencies.js";
@@ -14,11 +15,15 @@ import { type Files, rootsOf } from "./current.js";
 import type { Finding } from "./types.js";
 import { unmanagedSkills } from "./unmanaged.js";
 
-/** How the disk differs from the two committed files. It believes nothing in `.skillpm/`. */
+/**
+ * How the disk differs from the two committed files. An audit believes nothing in `.skillpm/`; with what
+ * was `placed`, a package that a pull has left behind is told from one that was edited.
+ */
 export async function findDifferences(
   scope: Scope,
   { project, pins }: Files,
   context: Context,
+  placed?: ReadonlyMap<string, Placement>,
 ): Promise<Finding[]> {
   const findings = disagreements(project.requests, pins).map(
     ({ name, message }): Finding => ({
@@ -48,6 +53,12 @@ export async function findDifferences(
       continue;
     }
     const real = present(comparisons[0]);
+    const earlier = placed?.get(real.path);
+    if (earlier && compare(real.path, earlier).differences.length < real.differences.length) {
+      const message = `${real.path} is still at an earlier pin; run \`skillpm install\``;
+      findings.push({ rule: "earlier-pin", severity: "error", package: name, path: real.path, message });
+      continue;
+    }
     if (
       real.differences.length === 0 &&
       !hasPinnedDependencies(diskPath(scope, real.path), present(pins.get(name)))
@@ -69,7 +80,7 @@ export async function findDifferences(
     }
   }
   if (uninstalled.length > 0) {
-    const message = `Not installed: ${uninstalled.join(", ")}; run \`skillpm install --frozen --files-only\``;
+    const message = `Not installed: ${uninstalled.join(", ")}; run \`skillpm install${placed ? "" : " --frozen --files-only"}\``;
     findings.push({ rule: "not-installed", severity: "error", package: null, path: lockfileName, message });
   }
   for (const path of unmanagedSkills(scope, roots, (place) => placements.has(place))) {

@@ -12,5 +12,5 @@ export function projectNeeds(scope: Scope, project: ProjectFile): Need[] {
     ...rootsOf(scope, project).map(({ path }) => `${path}/*`),
     ...[projectFileName, lockfileName].map((name) => ownFilePath(scope, name)),
   ];
-  return [...outsideNeeds(scope, paths), ...consumerNeeds(project.settings.consumers ?? {})];
+  return [...outsideNeeds(scope, paths), ...consumerNeeds(scope, project.settings.consumers ?? {})];
 }

@@ -55,7 +55,7 @@ async function undo(held: Held, journal: Journal, options: RecoveryOptions): Pro
   const all = touched.size === 0 ? {} : (readProject(scope).settings.consumers ?? {});
   const declared = Object.fromEntries(Object.entries(all).filter(([name]) => touched.has(name)));
   const unsafe = Object.entries(declared).filter(([, { replay }]) => replay !== "safe" || options.filesOnly);
-  const needs = consumerNeeds(declared);
+  const needs = consumerNeeds(scope, declared);
   let withheld: string | undefined;
   if (!options.asked && unsafe.length > 0) {
     withheld = `The files are back, but ${unsafe.map(([name]) => name).join(", ")} may not be run again unasked.`;
@@ -66,7 +66,7 @@ async function undo(held: Held, journal: Journal, options: RecoveryOptions): Pro
     held,
     declared,
     { old: journal.from, new: journal.to },
-    journal.stopped,
+    new Map(journal.stopped.map((name) => [name, declared[name]?.start ?? []])),
   );
   await undoTransaction(held, journal, participants, ledgerOf(held, journal, participants), {
     cause: `An earlier ${journal.command} did not finish.`,

@@ -4,6 +4,7 @@ import { untrusted } from "../activation/trust.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
 import { enabledPins } from "../manifest/dependencies.js";
+import { ownedPaths } from "./candidate.js";
 import { agentsOf, readCurrent, rootsOf } from "./current.js";
 import { findDifferences } from "./findings.js";
 import { projectNeeds } from "./needs.js";
@@ -64,7 +65,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       unservedAgents: unserved.map(({ id }) => id),
       packageCount: pins.size,
       untrusted: untrusted(scope, projectNeeds(scope, project)).map(({ description }) => description),
-      findings: await findDifferences(scope, current, context),
+      findings: await findDifferences(scope, current, context, ownedPaths(scope, current).placed),
     };
   });
 }

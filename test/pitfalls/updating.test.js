@@ -113,3 +113,52 @@ test("a rollback never drops what a pull brought, unless a generation is named",
   await mate.ok("rollback", "1");
   expect(mate.names(".claude/skills")).toEqual(["a"]);
 });
+
+test("update moves a pin whose commit is gone, though its bytes are the same", async () => {
+  const { project, repo, dropCache } = sandbox();
+  const source = repo("up", skills(["a"]));
+  await project.ok("install", source.url);
+  source.git("commit", "-q", "--amend", "-m", "reworded");
+  source.git("reflog", "expire", "--expire=now", "--all");
+  source.git("gc", "-q", "--prune=now");
+  const clone = project.copy("clone").wipe();
+  expect((await project.run("outdated", "--exit-code")).code).toBe(1);
+  dropCache();
+  expect(await clone.fails("ref-not-found", "install", "--frozen")).toMatch(/^a: /);
+  await clone.ok("update");
+  expect(clone.pins().a.source.commit).toBe(source.git("rev-parse", "HEAD"));
+});
+
+test("adding a source's other skills leaves the first at its tag", async () => {
+  const { project, repo } = sandbox();
+  const source = repo("up").release("v1.0.0", skills(["a"]));
+  source.commit(skills(["a", "b"], "Two.\n"));
+  await project.ok("install", `${source.url}#v1.0.0`);
+  const { a } = project.pins();
+  expect((await project.ok("install", source.url, "--all")).stderr).toContain("to leave v1.0.0");
+  expect(project.pins()).toMatchObject({ a, b: { kind: "skill" } });
+});
+
+test("a pin that a pull has moved is not taken for an edit", async () => {
+  const { project, repo } = sandbox();
+  const source = repo("up", skills(["a"]));
+  await project.ok("install", source.url);
+  source.commit(skills(["a"], "Two.\n"));
+  await project.ok("update", "--lockfile-only");
+  expect((await project.json("status")).findings.map(({ rule }) => rule)).toEqual(["earlier-pin"]);
+  expect((await project.json("diff", "--local")).packages).toEqual([]);
+  project.write({ ".agents/skills/a/mine.md": "mine" });
+  expect((await project.json("diff", "--local")).packages[0].files.map(({ path }) => path)).toEqual([
+    "mine.md",
+  ]);
+});
+
+test("a rename upstream is reported, and a skill that is its own source cannot be disabled", async () => {
+  const { project, repo } = sandbox();
+  const source = repo("up", skills(["a"]));
+  await project.ok("install", source.url);
+  source.commit({ "skills/a/SKILL.md": skill("other") });
+  expect((await project.ok("outdated")).stderr).toContain('a is now called "other"');
+  await project.write({ ".agents/skills/h/SKILL.md": skill("h") }).ok("install", "./.agents/skills/h");
+  await project.fails("source-overlap", "disable", "h");
+});

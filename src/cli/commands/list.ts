@@ -21,7 +21,7 @@ export const list = defineCommand("list", "show the installed packages", [
                 revisionOf(one),
                 sourceOf(one),
                 !one.enabled ? "(disabled)" : one.installed ? "" : "(not installed)",
-                one.requested ? "" : `for ${one.neededBy.join(", ")}`,
+                one.requested || one.neededBy.length === 0 ? "" : `for ${one.neededBy.join(", ")}`,
               ]),
             ),
     ),

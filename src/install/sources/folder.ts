@@ -41,7 +41,11 @@ function openFolder(folder: string, outputs: ReadonlySet<string>, signal: AbortS
   const stats = ifExists(() => statSync(folder));
   if (!stats?.isDirectory()) {
     const message = `The source ${folder} ${stats ? "is not a folder" : "does not exist"}.`;
-    throw new SkillpmError("source-unavailable", message, "Give the folder that holds the skill.");
+    throw new SkillpmError(
+      "source-unavailable",
+      message,
+      "Give the folder that holds the skill, or a .tgz, .tar.gz, .tar, .zip or .skill file.",
+    );
   }
   if (["HEAD", "objects", "refs"].every((name) => entryAt(join(folder, name)))) {
     const hint = `To read its commits, write ${shellWord(`file://${toPosix(folder)}`)}`;

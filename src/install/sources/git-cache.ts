@@ -71,7 +71,9 @@ export function discardCache(repository: CachedRepository): Promise<void> {
 }
 
 export function unavailable({ url }: CachedRepository, failure: string): SkillpmError {
-  const hint = "Check the address, the network and your git credentials: `git ls-remote` on it must work.";
+  const hint = /No space left|quota exceeded/.test(failure)
+    ? `Free some disk space for ${cacheFolder()}.`
+    : "Check the address, the network and your git credentials: `git ls-remote` on it must work.";
   return new SkillpmError(
     "source-unavailable",
     `Could not fetch ${url}; git said:${listed(failure.split("\n"))}`,

@@ -41,6 +41,16 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
   throw new SkillpmError("ref-not-found", `${repository.url} has no ${subject}.`, hint);
 }
 
+/** Asks the server, since the cache keeps what a force-push drops. */
+export function isCommitGone(repository: CachedRepository, commit: string): Promise<boolean> {
+  const { url, context } = repository;
+  return remembered(
+    context,
+    `gone ${url} ${commit}`,
+    async () => !context.offline && /not our ref/.test((await fetchRefs(repository, "1", [commit])) ?? ""),
+  );
+}
+
 /** A short commit, or one that the server will not give by name, can only be found in the history. */
 export async function fetchHistory(repository: CachedRepository): Promise<void> {
   const refspecs = ["heads", "tags"].map((kind) => `+refs/${kind}/*:refs/skillpm-history/${kind}/*`);

@@ -2,7 +2,7 @@ import { remembered } from "../../platform/context.js";
 import { DamagedObjects } from "../../platform/git-objects.js";
 import { indexTree } from "../tree-index.js";
 import { cachedRepository, discardCache, unavailable } from "./git-cache.js";
-import { listTags, resolveRef, splitRefAndPath } from "./git-refs.js";
+import { isCommitGone, listTags, resolveRef, splitRefAndPath } from "./git-refs.js";
 import { openGitTree } from "./git-tree.js";
 import { highestRelease, rangesOf } from "./releases.js";
 import { once, type UseSource, type Workspace } from "./source.js";
@@ -38,6 +38,7 @@ export async function withRepository<T>(
           path,
           commit,
         }),
+        hasLost: async (pinned) => pinned.type === "git" && isCommitGone(repository, pinned.commit),
         index: once(async () => indexTree(await openGitTree(repository, commit))),
       });
     } catch (error) {

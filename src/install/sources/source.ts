@@ -23,6 +23,8 @@ export interface Source {
   folderName: string;
   /** What the lockfile records for the package at this path. */
   pinAt(path: string): PinnedSource;
+  /** Whether an earlier pin can no longer be fetched, as after a force-push. */
+  hasLost?(pinned: PinnedSource): Promise<boolean>;
   /** A site's own list of its skills. Each is in the folder of its name. */
   listing?: readonly { name: string; description: string | undefined; problem: string | undefined }[];
   /** Has at least these packages' folders; a site downloads no others. */

@@ -39,7 +39,7 @@ export const pointer = z
     generation: count.describe("The active generation."),
     transaction: text.describe("The transaction that committed it."),
     newest: count.describe("The highest committed generation."),
-    running: z.array(z.string()).describe("The declared consumers that were started."),
+    running: z.record(z.array(z.string())).describe("The declared consumers that were started, and how."),
     madeFolders: z.array(text).describe("Folders that skillpm made, and removes when they are empty."),
   })
   .describe("The commit point: `.skillpm/current.json`.");
