@@ -24,8 +24,9 @@ function fieldsOf(schema, prefix = "") {
     const isRequired = branches.every(({ required }) => required?.includes(name));
     return [
       [code(prefix + name + (isRequired ? "" : "?")), typeOf({ anyOf: forms }), forms[0].description ?? ""],
-      // A generation's pins are the lockfile's, and are described there.
-      ...(name === "packages" && schema.properties?.generationVersion
+      // These repeat a form that is described elsewhere.
+      ...(["listedIn", "runtime", "hooks"].includes(name) ||
+      (name === "packages" && schema.properties?.generationVersion)
         ? []
         : fieldsOf(forms[0], `${prefix}${name}.`)),
     ];
@@ -73,7 +74,20 @@ function commandSections(program) {
   };
 }
 
-export function docSections({ jsonSchemas, errorCodes, agents, createProgram }) {
+function hostTable(hosts) {
+  const inProject = (...places) =>
+    places.flatMap((place) => (place?.[0] ? code(place[0].slice(2)) : [])).join(", ");
+  return table(
+    ["Agent", "Subagents", "Commands", "Workflows", "Hooks", "MCP servers"],
+    hosts.map(({ id, subagents, commands, workflows, hooks, servers }) => [
+      code(id),
+      ...[subagents, commands, workflows?.place, hooks?.place].map((place) => inProject(place)),
+      inProject(...servers.map(({ place }) => place)),
+    ]),
+  );
+}
+
+export function docSections({ jsonSchemas, errorCodes, agents, hosts, createProgram }) {
   const places = (list) =>
     list
       .flatMap((place) => place.split("|"))
@@ -90,6 +104,7 @@ export function docSections({ jsonSchemas, errorCodes, agents, createProgram }) 
         table(["Field", "Type", "Meaning"], fieldsOf(schema)),
       ]),
     ),
+    "docs/extensions.md": { hosts: hostTable(hosts) },
     "docs/errors.md": {
       errors: table(
         ["Code", "Meaning"],

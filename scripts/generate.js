@@ -15,6 +15,7 @@ buildSync({
       export { schemas, foreignSchemas } from "./manifest/schemas/index.ts";
       export { errorCodes } from "./platform/errors.ts";
       export { agents } from "./agents/table.ts";
+      export { hosts } from "./agents/components/hosts.ts";
       export { createProgram } from "./cli/program.ts";`,
   },
   external: ["../../operations/*"],

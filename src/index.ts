@@ -1,6 +1,15 @@
 // The library. Everything exported here is kept working for good.
-export type { Catalog, CatalogEntry, CatalogFilter, PackageSummary } from "./manifest/public-types.js";
+export type * from "./capabilities/types.js";
+export type * from "./manifest/public-types.js";
+export { type ApproveOptions, approve } from "./operations/approve.js";
 export { type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
+export {
+  type CapabilitiesOptions,
+  type CapabilitiesResult,
+  type CapabilityStatus,
+  capabilities,
+  openCapabilities,
+} from "./operations/capabilities.js";
 export { type AbortResult, abort, commit } from "./operations/commit.js";
 export { type DiffOptions, type DiffResult, diff, type PackageDiff } from "./operations/diff.js";
 export { disable, type EnableOptions, enable } from "./operations/enable.js";

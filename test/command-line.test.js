@@ -29,7 +29,7 @@ test.each([
   ["usage", "install -s pdf owner/repo", "skillpm install owner/repo --skill pdf"],
   ["usage", "install --all", "skillpm install <source> --all"],
   ["usage", "install ./skills --frozen", "--frozen"],
-  ["usage", "install ./skills --all --as x", "--as names one skill"],
+  ["usage", "install ./skills --all --as x", "--as names one package"],
   ["usage", "install ./skills/a --as ../x", "holds a slash"],
   ["usage", "install ./skills/a --al", "Did you mean one of --all, --as?"],
   ["usage", "instal", "Did you mean install?"],
@@ -105,7 +105,7 @@ test("every command's help has examples", async () => {
   const names = [...(await project.ok("--help")).stdout.matchAll(/^ {2}(\w+)(?:\|\w+)? \[options\]/gm)].map(
     ([, name]) => name,
   );
-  expect(names).toHaveLength(20);
+  expect(names).toHaveLength(22);
   for (const name of names)
     expect((await project.ok(name, "--help")).stdout).toMatch(/Examples:\n {2}skillpm /);
 });

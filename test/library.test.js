@@ -34,9 +34,16 @@ function recorder(name, log) {
 
 test("the library's exports are these", () => {
   const commands =
-    "abort audit commit diff disable enable gc generations importSkills info init install list listSource outdated recover remove rollback status trust update";
+    "abort approve audit capabilities commit diff disable enable gc generations importSkills info init install list listSource outdated recover remove rollback status trust update";
   expect(Object.keys(skillpm).toSorted()).toEqual(
-    [...commands.split(" "), "SkillpmError", "attach", "openCatalog", "watchGenerations"].toSorted(),
+    [
+      ...commands.split(" "),
+      "SkillpmError",
+      "attach",
+      "openCapabilities",
+      "openCatalog",
+      "watchGenerations",
+    ].toSorted(),
   );
 });
 
@@ -103,8 +110,11 @@ test("a catalog holds metadata, filtered by profile and tools, and loads the res
       digest: project.pins().a.digest,
       source: { type: "folder", url: "./skills", path: "a" },
       provenance: { requested: "./skills", ref: null, commit: null, integrity: null },
+      powers: [],
       allowedProfiles: ["coder"],
       requiredTools: [],
+      requiredCapabilities: [],
+      components: [],
     },
   ]);
   expect(catalog.listFiles("a")).toEqual(["SKILL.md", "notes/x.md", "skillpm.package.json"]);

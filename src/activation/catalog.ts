@@ -1,4 +1,6 @@
-import { enabledPins } from "../manifest/dependencies.js";
+import { posix } from "node:path";
+import { dependentsOf, enabledPins } from "../manifest/dependencies.js";
+import { describeComponents } from "../manifest/extension/summary.js";
 import { findFrontmatter } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
 import { readPackageFacts } from "../manifest/package-facts.js";
@@ -8,7 +10,7 @@ import type { Scope } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { checkpoint } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
-import { readHeads } from "../platform/tree.js";
+import { readHead } from "../platform/tree.js";
 import { filesOf, requireGeneration } from "./generations.js";
 import type { Lease } from "./leases.js";
 import { openArchive } from "./store.js";
@@ -29,40 +31,59 @@ export async function catalogOf(
   const packages: CatalogEntry[] = [];
   for (const [name, pin] of sortedEntries(pins)) {
     await checkpoint(signal);
-    const { description, manifest } = await readPackageFacts(openArchive(scope, pin), name);
+    const { description, manifest, extension } = await readPackageFacts(openArchive(scope, pin), name, pin);
     const entry = {
       ...describePackage(name, pin),
       description: description ?? null,
       allowedProfiles: manifest?.allowedProfiles ?? null,
       requiredTools: manifest?.requires?.tools ?? [],
+      requiredCapabilities: manifest?.requires?.capabilities ?? [],
+      components: describeComponents(extension),
     };
     if (suits(entry, filter)) packages.push(entry);
     else pins.delete(name);
+  }
+
+  const { capabilities } = filter;
+  const needy = packages.filter(({ requiredCapabilities }) => requiredCapabilities.length > 0);
+  await capabilities?.negotiate?.(needy.flatMap(({ requiredCapabilities }) => requiredCapabilities));
+  const dependents = dependentsOf(pins);
+
+  /** The packages that lack a capability now, and those that depend on them. */
+  function withdrawn(): Set<string> {
+    const lacks = ({ requiredCapabilities }: CatalogEntry) =>
+      requiredCapabilities.some((one) => capabilities?.has(one) === false);
+    const names = new Set(needy.filter(lacks).map(({ name }) => name));
+    for (const name of names) for (const dependent of dependents.get(name) ?? []) names.add(dependent);
+    return names;
   }
 
   let isReleased = false;
   function pinOf(name: string) {
     if (isReleased) throw new SkillpmError("usage", "The catalog was released.", "Open a new one.");
     const pin = pins.get(name);
-    if (pin) return pin;
+    if (pin && !withdrawn().has(name)) return pin;
     throw new SkillpmError("unknown-package", `The catalog has no package ${name}.`, "See its `packages`.");
   }
   async function readFile(name: string, path: string): Promise<Buffer> {
     const tree = openArchive(scope, pinOf(name));
     if (!tree.entries.has(path))
       throw new SkillpmError("usage", `${name} has no file ${path}.`, "See `listFiles`.");
-    let bytes: Buffer = Buffer.alloc(0);
-    await readHeads(tree, [path], Number.MAX_SAFE_INTEGER, (_index, whole) => (bytes = whole));
-    return bytes;
+    return readHead(tree, path, Number.MAX_SAFE_INTEGER);
   }
   return {
     generation,
-    packages,
+    get packages() {
+      const gone = withdrawn();
+      return gone.size === 0 ? packages : packages.filter(({ name }) => !gone.has(name));
+    },
     absent,
     listFiles: (name) => pinOf(name).files.map(({ path }) => path),
     readFile,
-    async readBody(name) {
-      const bytes = await readFile(name, skillFileName);
+    async readBody(name, skill) {
+      const parts = skill === undefined ? [] : packages.find((one) => one.name === name)?.components;
+      const folder = parts?.find((one) => one.kind === "skill" && one.name === skill)?.path ?? skill ?? ".";
+      const bytes = await readFile(name, posix.join(folder, skillFileName));
       const fences = findFrontmatter(bytes);
       return bytes.toString("utf8", "body" in fences ? fences.body : 0);
     },

@@ -5,13 +5,14 @@ import { isDeepStrictEqual } from "node:util";
 import { installedFiles } from "../manifest/digest.js";
 import { swapNameEntry } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { byBytes } from "../platform/collections.js";
-import { readChunks } from "../platform/files.js";
+import { entryAt, readChunks } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import { isWindows } from "../platform/paths.js";
-import { type Found, readDisk } from "./disk.js";
+import { entryComparer } from "./compare-entries.js";
+import { type Found, folderContent, readDisk } from "./disk.js";
 import { type Placement, pinnedContent } from "./placements.js";
 
 /** Each way in which a path can differ from its placement, and whether that is somebody's work. */
@@ -28,6 +29,7 @@ export const differenceKinds = {
   "file-extra": { isWork: true, says: "is not part of the package" },
   "mode-changed": { isWork: true, says: "has another mode" },
   "link-redirected": { isWork: true, says: "is a link to somewhere else" },
+  "entry-modified": { isWork: true, says: "is not the entry that skillpm wrote" },
   replaced: { isWork: true, says: "is not what skillpm put there" },
 } as const;
 
@@ -42,13 +44,17 @@ export interface Comparison {
   differences: Difference[];
 }
 
-export type Compare = (path: string, placement: Placement) => Comparison;
+/** `ours` is all that skillpm may have put there, which tells its share of a config file from the user's. */
+export type Compare = (path: string, placement: Placement, ours?: readonly Placement[]) => Comparison;
 
 /** The one comparison of disk and pins, for plans and audits alike. Each path is hashed once. */
 export function comparer(scope: Scope): Compare {
   const seen = new Map<string, Found>();
-  return (path, placement) => {
-    const expected = placement.pin ? pinnedContent(placement.pin) : placement.content;
+  const compareEntry = entryComparer(scope);
+  return (path, placement, ours) => {
+    const { pin, part, content } = placement;
+    if (content.type === "entry") return compareEntry(path, placement, ours);
+    const expected = pin ? pinnedContent(pin) : part ? folderContent(part.files) : content;
     const key = [path, ...((expected.type === "folder" && expected.litter) || [])].join("\0");
     const found = seen.get(key) ?? readDisk(diskPath(scope, path), expected);
     seen.set(key, found);
@@ -68,7 +74,7 @@ function differencesOf(
   onDisk: string,
   path: string,
   found: Found,
-  { content, pin, link }: Placement,
+  { content, pin, part, link }: Placement,
 ): Difference[] {
   const whole = (kind: Difference["kind"]) => [{ kind, path }];
   const is = found.content;
@@ -76,6 +82,13 @@ function differencesOf(
   if (isSame && (is?.type !== "folder" || !pin?.renamed)) return [];
   // Git leaves a folder of litter behind when it deletes a package.
   if (is === null || (is.type === "folder" && found.files.length === 0)) return whole("absent");
+  if (is.type === "file" && content.type === "file") {
+    return whole(
+      entryAt(onDisk)?.isFile() && hashesWithOtherLineEnds(onDisk).includes(content.hash)
+        ? "line-endings"
+        : "file-modified",
+    );
+  }
   if (is.type === "file")
     return whole(link !== undefined && is.hash === sha256(link) ? "link-as-file" : "replaced");
   if (is.type === "link") {
@@ -83,18 +96,24 @@ function differencesOf(
       link !== undefined && resolve(dirname(onDisk), is.target) === resolve(dirname(onDisk), link);
     return whole(leadsHome ? "other-form" : "link-redirected");
   }
-  if (!pin) return whole("replaced");
-  const differences = fileDifferences(onDisk, found, pin).map((one) => ({
+  const files = pin ? installedFiles(pin) : part?.files;
+  if (!files) return whole("replaced");
+  const differences = fileDifferences(onDisk, found, files, pin).map((one) => ({
     ...one,
     path: `${path}/${one.path}`,
   }));
   return differences.length === 0 && !isSame ? whole("other-form") : differences;
 }
 
-function fileDifferences(folder: string, found: Found, pin: Pin): Difference[] {
+function fileDifferences(
+  folder: string,
+  found: Found,
+  files: readonly LockedFile[],
+  pin: Pin | undefined,
+): Difference[] {
   const actual = new Map(found.files.map((file) => [file.path.normalize("NFC"), file]));
   const differences: Difference[] = [];
-  for (const { path, hash, mode } of installedFiles(pin)) {
+  for (const { path, hash, mode } of files) {
     const file = actual.get(path.normalize("NFC"));
     actual.delete(path.normalize("NFC"));
     if (!file) differences.push({ kind: "file-missing", path });
@@ -104,7 +123,7 @@ function fileDifferences(folder: string, found: Found, pin: Pin): Difference[] {
       const isConverted =
         /^[0-9a-f]{64}$/.test(file.hash) && hashesWithOtherLineEnds(join(folder, file.path)).includes(hash);
       differences.push({ kind: isConverted ? "line-endings" : "file-modified", path });
-    } else if (path === skillFileName && !isHonestRename(folder, pin))
+    } else if (path === skillFileName && pin && !isHonestRename(folder, pin))
       differences.push({ kind: "file-modified", path });
   }
   for (const { path } of actual.values()) differences.push({ kind: "file-extra", path });

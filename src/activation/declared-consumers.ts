@@ -5,6 +5,7 @@ import type { Scope } from "../manifest/scope.js";
 import { runChild } from "../platform/child-process.js";
 import { listed } from "../platform/errors.js";
 import { makeFolder, readBytes } from "../platform/files.js";
+import { withoutSecrets } from "../platform/secrets.js";
 import type { Participant, Side } from "./consumers.js";
 import type { Held } from "./journal.js";
 import { statePath } from "./state-folder.js";
@@ -53,7 +54,7 @@ async function run(
     if (failure === undefined) return;
     const start = Math.max(statSync(log).size - shownBytes, 0);
     const output = readBytes(log, { start, length: shownBytes }).toString();
-    throw new Error(`it ${failure}.${listed(output.split(/\r?\n/).filter(Boolean))}`);
+    throw new Error(`it ${failure}.${listed(withoutSecrets(output, env).split(/\r?\n/).filter(Boolean))}`);
   } finally {
     closeSync(outputFile);
   }

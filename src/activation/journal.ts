@@ -1,3 +1,4 @@
+import { chmodSync, copyFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readDocument } from "../manifest/documents.js";
 import type { Journal, Step } from "../manifest/schemas/journal.js";
@@ -42,10 +43,22 @@ export interface StepPaths {
 
 export function pathsOfStep(scope: Scope, step: Step, index: number): StepPaths {
   const work = diskPath(scope, step.work);
+  const slot = step.config?.revision ? `${index}.${step.config.revision}` : String(index);
   return {
     target: diskPath(scope, step.path),
-    fresh: join(work, "new", String(index)),
-    aside: join(work, "old", String(index)),
-    overwrites: step.before?.type === "file" && step.after?.type === "file" && !step.save,
+    fresh: join(work, "new", slot),
+    aside: join(work, "old", slot),
+    overwrites:
+      step.before?.type === "file" &&
+      step.after?.type === "file" &&
+      (!step.save || step.config !== undefined),
   };
+}
+
+/** Where `fresh` will overwrite a file: gives it that file's mode, and copies the file aside. Gives what to flush. */
+export function keepForUndo({ target, fresh, aside, overwrites }: StepPaths): string[] {
+  if (!overwrites) return [];
+  chmodSync(fresh, statSync(target).mode);
+  copyFileSync(target, aside);
+  return [aside];
 }

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { installedDigest } from "../manifest/digest.js";
+import { readText } from "../manifest/documents.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
+import { changedEntries } from "./config-steps.js";
 import { exactContent, holds } from "./disk.js";
 import { pinsOf, recordPath, requireGeneration } from "./generations.js";
 import { pathsOfStep } from "./journal.js";
@@ -15,7 +17,7 @@ const startOver = "Run `skillpm abort`, and prepare the change again.";
 export async function verifyPending(scope: Scope, journal: Journal): Promise<void> {
   const expected = [
     ...Object.entries(journal.basis),
-    ...journal.steps.map(({ path, before }) => [path, before] as const),
+    ...journal.steps.filter(({ config }) => !config).map(({ path, before }) => [path, before] as const),
   ];
   const changed = expected
     .filter(([path, content]) => {
@@ -23,6 +25,9 @@ export async function verifyPending(scope: Scope, journal: Journal): Promise<voi
       return !holds(path in journal.basis ? realPathOf(target) : target, content);
     })
     .map(([path]) => path);
+  for (const { path, config } of journal.steps) {
+    if (config) changed.push(...changedEntries(readText(diskPath(scope, path), path) ?? null, path, config));
+  }
   if (changed.length > 0) {
     const message = `The project has changed since the change was prepared:${listed([...new Set(changed)])}`;
     throw new SkillpmError("project-changed", message, startOver);

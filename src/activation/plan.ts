@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Content } from "../manifest/schemas/generation.js";
+import type { ConfigChange } from "../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { byBytes, present } from "../platform/collections.js";
 import { type Context, checkpoint } from "../platform/context.js";
@@ -22,7 +23,8 @@ export interface Move {
   name?: string;
   /** Where `after` comes from: a package, or the new text of a file. */
   wanted?: Placement | undefined;
-  text?: string | null;
+  text?: string | null | undefined;
+  config?: ConfigChange | undefined;
 }
 
 export interface Goal {
@@ -45,13 +47,20 @@ export interface Goal {
 export interface Plan {
   moves: Move[];
   /** What skillpm will have placed afterwards. */
-  placed: Map<string, Content>;
+  placed: Map<string, Placement>;
+}
+
+interface Blocked {
+  path: string;
+  work: Difference[];
+  isForeign: boolean;
+  wanted: Placement | undefined;
 }
 
 /** Compares the goal with the disk. Throws, naming every file, if reaching it would destroy the user's work. */
 export async function planMoves(scope: Scope, goal: Goal, compare: Compare, context: Context): Promise<Plan> {
   const plan: Plan = { moves: [], placed: new Map() };
-  const blocked: { path: string; work: Difference[]; isForeign: boolean }[] = [];
+  const blocked: Blocked[] = [];
   const sourceWithin = sourceFinder(goal.sources);
   const paths = [...new Set([...goal.wanted.keys(), ...goal.placed.keys(), ...goal.pinned.keys()])].toSorted(
     byBytes,
@@ -60,14 +69,14 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
     if (index % 32 === 31) await checkpoint(context.signal);
     const [wanted, placed, pinned] = [goal.wanted.get(path), goal.placed.get(path), goal.pinned.get(path)];
     const { name } = present(wanted ?? placed ?? pinned);
-    const leave = () => placed && plan.placed.set(path, placed.content);
+    const leave = () => placed && plan.placed.set(path, placed);
     if (goal.skips(name)) {
       leave();
       continue;
     }
-    const comparisons = [wanted, placed, pinned].flatMap((placement) =>
-      placement ? compare(path, placement) : [],
-    );
+    const ours = [placed ?? [], pinned ?? []].flat();
+    const comparisons = [wanted ?? [], ours].flat().map((placement) => compare(path, placement, ours));
+    const isForeign = ours.length === 0;
     const [nearest] = comparisons.toSorted(
       (left, right) => left.differences.length - right.differences.length,
     );
@@ -78,21 +87,29 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
       checkSource(path, source, wanted, goal, present(comparisons[0]).differences, context);
       continue;
     }
-    if (isRight) {
-      if (wanted) plan.placed.set(path, wanted.content);
+    // A rollback can leave an adopted package where it lay, but has no bytes for a component.
+    if (isRight && !(isForeign && (wanted?.part ?? wanted?.text) !== undefined)) {
+      if (wanted) plan.placed.set(path, wanted);
       continue;
     }
     const work = present(nearest).differences.filter(isWork);
-    const isForeign = !placed && !pinned;
     const isChanging = !isDeepStrictEqual(wanted?.content, placed?.content);
     if (proof || (goal.force && goal.targets(name) && (isChanging || goal.repairs(name)))) {
       const before = present(proof ?? nearest).found.content;
       // Another's copy may be as good as ours, but it is still not ours to delete.
       const save = !proof || (isForeign && proof.differences[0]?.kind !== "absent");
-      plan.moves.push({ path, name, before, after: wanted?.content ?? null, save, wanted });
-      if (wanted) plan.placed.set(path, wanted.content);
+      plan.moves.push({
+        path,
+        name,
+        before,
+        after: wanted?.content ?? null,
+        save,
+        wanted,
+        text: wanted?.text,
+      });
+      if (wanted) plan.placed.set(path, wanted);
     } else if (goal.frozen || (isChanging && goal.targets(name))) {
-      blocked.push({ path, work, isForeign });
+      blocked.push({ path, work, isForeign, wanted });
     } else {
       const remedy = "`skillpm install --force` saves it and restores the package";
       context.warn(
@@ -154,11 +171,13 @@ function checkSource(
   );
 }
 
-function refusal(blocked: readonly { path: string; work: Difference[]; isForeign: boolean }[]): SkillpmError {
-  const lines = blocked.flatMap(({ path, work, isForeign }) =>
-    isForeign ? `${path} exists, and skillpm did not put it there` : work.map(describeDifference),
+function refusal(blocked: readonly Blocked[]): SkillpmError {
+  const lines = blocked.flatMap(({ path, work, isForeign, wanted }) =>
+    isForeign
+      ? `${path} exists, and skillpm did not put it there; ${wanted?.name} wants that name`
+      : work.map(describeDifference),
   );
-  const rename = blocked.some(({ isForeign }) => isForeign)
+  const rename = blocked.some(({ isForeign, wanted }) => isForeign && wanted?.pin)
     ? "Install under another name with --as <name>, or pass"
     : "Pass";
   const hint = `${rename} --force to move your files to .skillpm/saved/ and go on.`;

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, copyFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { installedDigest, installedFiles } from "../manifest/digest.js";
 import { formats } from "../manifest/formats.js";
@@ -14,7 +14,8 @@ import { flush, makeFolder, missingFolders, move } from "../platform/files.js";
 import { flushablePaths } from "../platform/folder-tree.js";
 import { sha256 } from "../platform/hash.js";
 import { recordPath } from "./generations.js";
-import { type Held, pathsOfStep, type StepPaths } from "./journal.js";
+import { type Held, keepForUndo, pathsOfStep, type StepPaths } from "./journal.js";
+import { digestOfPlacement } from "./placements.js";
 import type { Move } from "./plan.js";
 import { copyExactly } from "./saved.js";
 import { workFolders } from "./staging.js";
@@ -23,7 +24,7 @@ import { archiveName, writeArchive } from "./store.js";
 
 /** A change that is decided, with all its bytes at hand. */
 export interface Draft
-  extends Pick<Journal, "transaction" | "filesOnly" | "from" | "to" | "basis" | "probes"> {
+  extends Pick<Journal, "transaction" | "filesOnly" | "from" | "to" | "basis" | "probes" | "servers"> {
   moves: readonly Move[];
   records: readonly Generation[];
   /** For each digest that a move places, a staged folder that holds it. */
@@ -42,7 +43,7 @@ export function newTransactionId(): string {
  * A crash in here leaves only staging, which the next command clears.
  */
 export async function stageDraft({ scope, context }: Held, draft: Draft): Promise<Journal> {
-  const { transaction, filesOnly, from, to, basis, probes, moves } = draft;
+  const { transaction, filesOnly, from, to, basis, probes, servers, moves } = draft;
   const staging = statePath(scope, "staging");
   const unflushed = [staging, statePath(scope), scope.root];
   makeFolder(staging);
@@ -67,22 +68,16 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
   const steps: Step[] = [];
   for (const [index, change] of moves.entries()) {
     if (index % 32 === 31) await checkpoint(context.signal);
-    const { path, before, after, save } = change;
+    const { path, name, config, before, after, save } = change;
     const parent = dirname(diskPath(scope, path));
-    const work = await workFolderFor(parent, change.name !== undefined);
-    const step = { path, before, after, work: scopePath(scope, work), save };
+    const work = await workFolderFor(parent, name !== undefined);
+    const step = { path, name, config, before, after, work: scopePath(scope, work), save };
     const paths = pathsOfStep(scope, step, index);
     steps.push(step);
     supply(scope, change, paths, draft.staged, holders);
     if (after) for (const folder of missingFolders(parent)) folders.add(scopePath(scope, folder));
     for (const made of flushablePaths(paths.fresh)) unflushed.push(made);
-    unflushed.push(
-      dirname(paths.fresh),
-      dirname(paths.aside),
-      work,
-      dirname(work),
-      ...(paths.overwrites ? [paths.aside] : []),
-    );
+    unflushed.push(dirname(paths.fresh), dirname(paths.aside), work, dirname(work), ...keepForUndo(paths));
   }
   await flush(unflushed);
   return {
@@ -99,6 +94,7 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
     folders: [...folders],
     steps,
     probes,
+    servers,
     stopped: [],
     started: [],
   };
@@ -124,20 +120,17 @@ function stagedRecord(scope: Scope, number: number): string {
 function supply(
   scope: Scope,
   { after, text, wanted }: Move,
-  { target, fresh, aside, overwrites }: StepPaths,
+  { target, fresh, overwrites }: StepPaths,
   staged: ReadonlyMap<string, string>,
   holders: Map<string, string>,
 ): void {
   if (wanted?.savedAs) return copyExactly(diskPath(scope, wanted.savedAs), fresh);
   if (after?.type === "link") return symlinkSync(after.target, fresh, "dir");
-  if (after?.type === "file") {
-    writeFileSync(fresh, present(text));
-    if (!overwrites) return;
-    chmodSync(fresh, statSync(target).mode);
-    return copyFileSync(target, aside);
-  }
+  // A config file may hold secrets, so its copy is never more readable than it is.
+  if (after?.type === "file")
+    return writeFileSync(fresh, present(text), { mode: overwrites ? statSync(target).mode : undefined });
   if (!after) return;
-  const digest = installedDigest(present(wanted?.pin));
+  const digest = digestOfPlacement(present(wanted));
   const holder = holders.get(digest);
   if (holder) return copyExactly(holder, fresh);
   holders.set(digest, fresh);

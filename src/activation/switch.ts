@@ -4,6 +4,7 @@ import type { Journal, Step } from "../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { messageOf, SkillpmError } from "../platform/errors.js";
 import { entryAt, flush, makeFolder, move, removeIfEmpty } from "../platform/files.js";
+import { revertEntries } from "./config-steps.js";
 import { holds } from "./disk.js";
 import { type Held, pathsOfStep, type StepPaths } from "./journal.js";
 import { type SavedWork, saveAside } from "./saved.js";
@@ -49,7 +50,7 @@ export async function restoreFiles(held: Held, journal: Journal, acceptLoss: boo
   lock.assertHeld();
   for (const [index, step] of [...journal.steps.entries()].toReversed()) {
     const paths = pathsOfStep(scope, step, index);
-    if (restoreStep(step, paths, acceptLoss)) continue;
+    if (restoreStep(step, paths, acceptLoss) || (await revertEntries(step, paths))) continue;
     context.warn(
       "left-alone",
       `${step.path} holds neither what it held nor what skillpm put there, so it is left alone.`,
@@ -102,7 +103,7 @@ async function keepIfWork(
   step: Step,
   paths: StepPaths,
 ): Promise<SavedWork | undefined> {
-  if (paths.overwrites || !entryAt(paths.aside) || (!step.save && holds(paths.aside, step.before)))
+  if (!entryAt(paths.aside) || (!step.save && (paths.overwrites || holds(paths.aside, step.before))))
     return undefined;
   const saved = await saveAside(scope, journal.transaction, step.path, paths.aside);
   if (!step.save)

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { formats } from "../manifest/formats.js";
+import { withoutEmpty } from "../manifest/json.js";
 import type { Pointer } from "../manifest/schemas/generation.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { diskPath } from "../manifest/scope.js";
@@ -7,6 +8,7 @@ import { checkpoint } from "../platform/context.js";
 import { listed, messageOf, SkillpmError } from "../platform/errors.js";
 import { entryAt, flush, move, removeIfEmpty } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
+import { restageConfigs } from "./config-steps.js";
 import {
   askParticipants,
   type Ledger,
@@ -51,6 +53,7 @@ export async function runTransaction(
     }
     await stopRunning(participants, ledger);
     context.progress("switch", `Switching to generation ${journal.to}`);
+    if (await restageConfigs(scope, journal)) await ledger.record();
     await switchFiles(held, journal);
     probeAgents(scope, journal);
     await startAll(participants, ledger, context.signal);
@@ -181,6 +184,12 @@ function nextPointer({ scope }: Held, journal: Journal, participants: readonly P
       : Object.fromEntries(
           participants.flatMap(({ name, declared }) => (declared ? [[name, declared]] : [])),
         ),
+    blanks: withoutEmpty({
+      ...old?.blanks,
+      ...Object.fromEntries(
+        journal.steps.flatMap(({ path, config }) => (config ? [[path, config.blanks]] : [])),
+      ),
+    }),
     madeFolders: [...new Set(made)],
   };
 }

@@ -1,8 +1,11 @@
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { readDocument } from "../manifest/documents.js";
+import { describeRuntime } from "../manifest/extension/runtimes.js";
 import { formats } from "../manifest/formats.js";
+import { canonicalJson } from "../manifest/json.js";
 import type { DeclaredConsumer } from "../manifest/schemas/project.js";
+import type { DeclaredProvider } from "../manifest/schemas/providers.js";
 import type { Trust } from "../manifest/schemas/trust.js";
 import type { Scope } from "../manifest/scope.js";
 import { shellWord } from "../platform/errors.js";
@@ -66,4 +69,21 @@ export async function writeGrants(scope: Scope, grants: readonly string[]): Prom
 /** One file a project, so that projects never race for it. */
 function trustFile(scope: Scope): string {
   return join(userConfigFolder(), "trust", `${sha256(scope.root)}.json`);
+}
+
+export function providerNeeds(declared: Readonly<Record<string, DeclaredProvider>>): Need[] {
+  return Object.entries(declared).flatMap(([name, provider]) => {
+    if (provider.type !== "mcp" || provider.disabled) return [];
+    const {
+      command: [command = "", ...args],
+      env,
+      probe,
+    } = provider;
+    // The names of its variables say enough, and their values may be secrets.
+    const variables = env ? ` (with ${Object.keys(env).join(", ")})` : "";
+    return {
+      hash: sha256(canonicalJson(["provider", name, command, args, env ?? {}, probe])),
+      description: `run the provider ${name}, and call its ${probe.tool}: ${describeRuntime({ command, args })}${variables}`,
+    };
+  });
 }

@@ -1,15 +1,16 @@
 import { join, relative } from "node:path";
 import { stateFolderName } from "../manifest/names.js";
-import { type Scope, type SkillsRoot, scopePath } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, type Scope, scopePath } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { entryAt, realPathOf } from "../platform/files.js";
 import { isWindows, isWithin, toPosix } from "../platform/paths.js";
+import { extensionsFolder } from "./components/folders.js";
 import { locate, skillsFolderOf } from "./places.js";
 import { type Agent, agents, sharedFolder, sharedUserFolder } from "./table.js";
 
 /** The folders that the chosen agents read, merged by real path. The first holds the real skill folders. */
-export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean): SkillsRoot[] {
+export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean): PackageRoot[] {
   const shared = sharedFolderOf(scope);
   const usesShared = chosen.some(({ project }) => project === sharedFolder);
   const folders = chosen
@@ -28,6 +29,7 @@ export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean):
       );
     }
     return {
+      kind: "skill",
       path: scopePath(scope, path),
       via: via.map((folder) => scopePath(scope, folder)),
       toReal: index === 0 ? undefined : toPosix(relative(path, present(paths[0]))),
@@ -36,8 +38,29 @@ export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean):
   });
 }
 
+/** The folder that holds the extensions' whole trees. */
+export function extensionRootOf(scope: Scope, skillRoots: readonly PackageRoot[]): PackageRoot {
+  const via = extensionsFolderOf(scope);
+  const path = realPathOf(via);
+  const others = skillRoots.map((root) => diskPath(scope, root.path));
+  const problem = others.includes(path) ? "leads to a skills folder" : rootProblem(scope, path, others);
+  if (problem)
+    throw new SkillpmError("unsafe-path", `${scopePath(scope, via)} ${problem}.`, "Make it a plain folder.");
+  return {
+    kind: "extension",
+    path: scopePath(scope, path),
+    via: [scopePath(scope, via)],
+    toReal: undefined,
+    links: false,
+  };
+}
+
+function extensionsFolderOf(scope: Scope): string {
+  return present(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
+}
+
 /** Whether an agent, chosen or not, reads one of these roots. */
-export function isServed(scope: Scope, agent: Agent, roots: readonly SkillsRoot[]): boolean {
+export function isServed(scope: Scope, agent: Agent, roots: readonly PackageRoot[]): boolean {
   const read = [present(skillsFolderOf(agent, scope)), ...(agent.readsShared ? [sharedFolderOf(scope)] : [])];
   return read.some((folder) => roots.some(({ path }) => path === scopePath(scope, realPathOf(folder))));
 }
@@ -46,13 +69,15 @@ function sharedFolderOf(scope: Scope): string {
   return scope.global ? present(locate(sharedUserFolder, scope)) : join(scope.root, sharedFolder);
 }
 
-/** Whether some agent, chosen or not, reads this real folder. */
-export function isSkillsRoot(scope: Scope, path: string): boolean {
+/** Whether this real folder holds extensions, or some agent, chosen or not, reads skills from it. */
+export function isPackageRoot(scope: Scope, path: string): boolean {
   const isRead = agents.some((agent) => {
     const folder = skillsFolderOf(agent, scope);
     return folder !== undefined && realPathOf(folder) === path;
   });
-  return isRead && rootProblem(scope, path, []) === undefined;
+  return (
+    (isRead || realPathOf(extensionsFolderOf(scope)) === path) && rootProblem(scope, path, []) === undefined
+  );
 }
 
 /** Links among the agents' folders come with the repository, so they may be hostile. */

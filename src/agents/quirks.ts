@@ -1,11 +1,11 @@
 import { skillFileName } from "../manifest/names.js";
-import type { PackageFacts } from "../manifest/package-facts.js";
+import type { SkillFile } from "../manifest/skill-file.js";
 import type { Context } from "../platform/context.js";
 import type { Agent, Quirk } from "./table.js";
 
 export interface InstalledSkill {
   name: string;
-  facts: PackageFacts;
+  file: SkillFile;
   paths: readonly string[];
   /** Folders that skillpm does not manage, whose SKILL.md gives the same name. */
   namesakes: readonly string[];
@@ -13,16 +13,16 @@ export interface InstalledSkill {
 
 /** Says which of the chosen agents would reject this skill, or list something twice. */
 export function warnOfQuirks(skill: InstalledSkill, chosen: readonly Agent[], context: Context): void {
-  const { name, facts, paths, namesakes } = skill;
+  const { name, file, paths, namesakes } = skill;
   const warn = (code: string, affected: readonly Agent[], what: string) => {
     if (affected.length > 0)
       context.warn(code, `${name}: ${affected.map(({ id }) => id).join(", ")} ${what}.`);
   };
-  if (facts.skill.hasByteOrderMark) {
+  if (file.hasByteOrderMark) {
     const reason = `will reject it: ${skillFileName} starts with a byte-order mark`;
     warn("agent-rejects", having("rejects-byte-order-mark", chosen), reason);
   }
-  if (facts.skill.description === undefined) {
+  if (file.description === undefined) {
     const lenient = having("needs-no-description", chosen);
     warn(
       "agent-rejects",

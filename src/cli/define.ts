@@ -20,15 +20,15 @@ export function withScopeFlags(command: Command): Command {
 
 export function withTrustFlags(command: Command): Command {
   return command
-    .option("--trust", "trust the project's consumers and outside links for this run")
-    .option("-y, --yes", "never prompt; grants no trust and makes no choice");
+    .option("--trust", "let skillpm run the project's commands and follow its outside links, this once")
+    .option("-y, --yes", "never prompt; grants no trust or approval, and makes no choice");
 }
 
 export function withCommitFlags(command: Command): Command {
   return withTrustFlags(
     command
       .option("--offline", "use only what is on this machine")
-      .option("--files-only", "check no requirements and run no consumers"),
+      .option("--files-only", "check no requirements, and run no consumers or servers"),
   );
 }
 
@@ -37,7 +37,12 @@ export function withChangeFlags(command: Command): Command {
     command
       .option("--dry-run", "show the plan and change nothing")
       .option("--prepare", "stage and validate, then wait for `commit` or `abort`")
-      .option("--force", "move your own files that are in the way to .skillpm/saved/"),
+      .option("--force", "move your own files that are in the way to .skillpm/saved/")
+      .option(
+        "--allow <power...>",
+        "approve hooks, mcp, inline-shell or all, for exactly these bytes",
+        commaList,
+      ),
   );
 }
 

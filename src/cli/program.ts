@@ -1,6 +1,8 @@
 import { Command } from "commander";
 import { abort } from "./commands/abort.js";
+import { approve } from "./commands/approve.js";
 import { audit } from "./commands/audit.js";
+import { capabilities } from "./commands/capabilities.js";
 import { commit } from "./commands/commit.js";
 import { diff } from "./commands/diff.js";
 import { disable } from "./commands/disable.js";
@@ -32,7 +34,7 @@ Every command takes -g, -C <dir> and --json. \`skillpm <command> --help\` has mo
 
 export function createProgram(version: string): Command {
   const program = new Command("skillpm")
-    .description("A transactional package manager for AI agents' skills.")
+    .description("A transactional package manager for AI agents' skills and extensions.")
     .version(version, "-v, --version")
     .addHelpText("after", examples)
     .enablePositionalOptions()
@@ -57,7 +59,9 @@ export function createProgram(version: string): Command {
     commit,
     abort,
     recover,
+    approve,
     trust,
+    capabilities,
     gc,
   ];
   for (const command of commands) program.addCommand(withScopeFlags(command).copyInheritedSettings(program));

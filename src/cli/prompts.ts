@@ -1,37 +1,54 @@
 import { autocompleteMultiselect, type CANCEL_SYMBOL, confirm, isCancel } from "@clack/prompts";
-import type { OfferedPackage } from "../operations/types.js";
+import type { ApprovalRequest, OfferedPackage } from "../operations/types.js";
+import { groupBy } from "../platform/collections.js";
 import { cancelled } from "../platform/context.js";
-import { clearProgress } from "./terminal.js";
+import { renderPowers } from "./render.js";
+import { clearProgress, print } from "./terminal.js";
 import { oneLine, shortened } from "./text.js";
 
-export async function pickSkills(
+export async function pickPackages(
   source: string,
   packages: readonly OfferedPackage[],
   signal: AbortSignal,
-): Promise<string[]> {
+): Promise<OfferedPackage[]> {
   clearProgress();
-  const seen = new Map<string, number>();
-  for (const { name } of packages) seen.set(name, (seen.get(name) ?? 0) + 1);
-  const texts = new Map(
-    packages.map(({ name, path, description }) => [path, `${name} ${description ?? ""}`.toLowerCase()]),
+  const namesakes = groupBy(packages, ({ name, kind }) => `${kind} ${name}`);
+  const texts = packages.map(({ name, kind, description }) =>
+    `${name} ${kind === "skill" ? "" : kind} ${description ?? ""}`.toLowerCase(),
   );
-  const options = packages.map(({ name, path, description }) => {
-    const label = oneLine(seen.get(name) === 1 ? name : `${name} (${path})`);
+  const options = packages.map(({ name, kind, path, description }, value) => {
+    const notes = [
+      ...(kind === "skill" ? [] : [kind]),
+      ...(namesakes.get(`${kind} ${name}`)?.length === 1 ? [] : [path]),
+    ];
+    const label = oneLine(notes.length === 0 ? name : `${name} (${notes.join(", ")})`);
     return {
-      value: path,
+      value,
       label,
       hint: shortened(description ?? "", (process.stdout.columns || 80) - label.length - 12),
     };
   });
+  const chosen = await autocompleteMultiselect({
+    message: `What from ${oneLine(source)}?`,
+    options,
+    filter: (search, { value }) => texts[value]?.includes(search.toLowerCase()) ?? false,
+    maxItems: 12,
+    required: true,
+    signal,
+  });
+  return answered(chosen).flatMap((at) => packages[at] ?? []);
+}
+
+export async function confirmPowers(
+  requests: readonly ApprovalRequest[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  print([
+    "These would run with nobody asking:",
+    ...renderPowers(requests.flatMap(({ name, powers }) => powers.map((use) => ({ name, ...use })))),
+  ]);
   return answered(
-    await autocompleteMultiselect({
-      message: `Which skills from ${oneLine(source)}?`,
-      options,
-      filter: (search, { value }) => texts.get(value)?.includes(search.toLowerCase()) ?? false,
-      maxItems: 12,
-      required: true,
-      signal,
-    }),
+    await confirm({ message: "Approve them, for exactly these bytes?", initialValue: false, signal }),
   );
 }
 

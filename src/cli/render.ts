@@ -1,6 +1,8 @@
 import type { PackageSummary } from "../manifest/public-types.js";
+import type { Power } from "../manifest/vocabulary.js";
+import { isUnattended } from "../manifest/vocabulary.js";
 import type { ChangeResult, Finding, PackageChange, PlanStep } from "../operations/types.js";
-import { counted, oneLine, paint, table } from "./text.js";
+import { counted, oneLine, paint, plain, table } from "./text.js";
 
 const marks = {
   added: ["+", "green"],
@@ -21,31 +23,68 @@ export function sourceOf({ source, provenance: { requested, ref } }: PackageSumm
   return `${requested}${source.type === "npm" ? "@" : "#"}${ref}`;
 }
 
+/** What sets a package apart from a plain skill. */
+export function traitsOf({ kind, powers }: PackageSummary): string {
+  const traits = [...(kind === "skill" ? [] : [kind]), ...powers];
+  return traits.length === 0 ? "" : `[${traits.join(", ")}]`;
+}
+
+export const powerNouns: Record<Power, string> = {
+  hooks: "a hook",
+  mcp: "an MCP server",
+  "inline-shell": "inline shell",
+  "allowed-tools": "pre-approved tools",
+  scripts: "a script",
+};
+
+export function renderPowers(powers: ChangeResult["powers"]): string[] {
+  return powers.map(
+    ({ name, power, detail }) =>
+      `  ${plain(`${name} has ${powerNouns[power]}: ${detail.replaceAll("\n", "\\n")}`)}`,
+  );
+}
+
 export function renderChanges(changes: readonly PackageChange[]): string[] {
   const rows = table(
     changes.map(({ name, action, from, to }) => {
       const revisions = (action === "updated" ? [from, to] : [to ?? from]).flatMap((one) =>
         one ? revisionOf(one) : [],
       );
-      return [name, revisions.join(" -> "), action === "disabled" ? "(disabled)" : to ? sourceOf(to) : ""];
+      return [
+        name,
+        revisions.join(" -> "),
+        action === "disabled" ? "(disabled)" : to ? sourceOf(to) : "",
+        action === "disabled" || !to ? "" : traitsOf(to),
+      ];
     }),
   );
   return changes.map(({ action }, index) => `${paint(marks[action][1], marks[action][0])} ${rows[index]}`);
 }
 
 function renderPlan(plan: readonly PlanStep[]): string[] {
-  const rows = plan.map(({ action, type, path, saves }) => [
-    action,
+  const rows = plan.map(({ action, type, path, entries, saves }) => [
+    entries.length > 0 && action === "replace" ? "edit" : action,
     type,
-    path,
+    entries.length > 0 ? `${path} (${entries.join(", ")})` : path,
     saves ? "(yours; it is saved first)" : "",
   ]);
   return table(rows).map((row) => `  ${row}`);
 }
 
-export function renderChange({ outcome, generation, agents, changes, plan, saved }: ChangeResult): string[] {
+export function renderChange({
+  outcome,
+  generation,
+  agents,
+  changes,
+  powers,
+  plan,
+  saved,
+}: ChangeResult): string[] {
   if (outcome === "unchanged") return [`Nothing to change; generation ${generation} is active.`];
-  const lines = renderChanges(changes);
+  const lines = [
+    ...renderChanges(changes),
+    ...renderPowers(powers.filter(({ power }) => isUnattended(power))),
+  ];
   if (outcome === "dry-run") {
     return [
       ...lines,

@@ -45,6 +45,9 @@ export async function run<T extends object>(
       interactive,
       prompts,
       trust: flags.trust ?? (prompts && askTrust),
+      approve: prompts
+        ? async (requests) => (await import("./prompts.js")).confirmPowers(requests, signal)
+        : undefined,
       onProgress: showProgress,
       onWarning: (warning) => warnings.push(warning),
     });

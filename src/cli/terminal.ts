@@ -3,13 +3,14 @@ import type { SkillpmError } from "../platform/errors.js";
 import { paint, paragraph, plain, shortened } from "./text.js";
 
 const warningsShownPerCode = 5;
-/** These are about the user's own files, so none is left out. */
+/** These are about the user's own files, or what was asked for and not given, so none is left out. */
 const alwaysShown = new Set([
   "local-changes",
   "left-alone",
   "saved",
   "source-kept",
   "broken-skill",
+  "not-placed",
   "lfs-pointer",
   "submodule",
 ]);

@@ -2,15 +2,29 @@ import { posix } from "node:path";
 import { developersFolders } from "../agents/table.js";
 import { skillHeadBytes } from "../manifest/frontmatter.js";
 import { holdsLitter, nameProblem, normaliseName, skillFileName } from "../manifest/names.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import { parseSkillFile, type SkillFile, type Unreadable } from "../manifest/skill-file.js";
 import { byBytes, present } from "../platform/collections.js";
-import { SkillpmError } from "../platform/errors.js";
+import { hasCode, SkillpmError } from "../platform/errors.js";
 import { readHeads } from "../platform/tree.js";
+import { discoverExtensions } from "./extensions/discover.js";
 import type { Source } from "./sources/source.js";
+import type { SourceSpec } from "./sources/spec-type.js";
 import type { TreeIndex } from "./tree-index.js";
 
-/** A folder with a SKILL.md. */
-export interface Offer {
+/** What a marketplace says of an extension. */
+export interface Listing {
+  /** The marketplace's folder in the source. */
+  marketplace?: string | undefined;
+  entry?: Pin["entry"];
+  /** The other source that it is in. Its path is then a path there. */
+  remote?: SourceSpec | undefined;
+  version?: string | undefined;
+}
+
+/** A folder with a SKILL.md, or an extension. */
+export interface Offer extends Listing {
+  kind: Pin["kind"];
   name: string;
   path: string;
   description: string | undefined;
@@ -21,6 +35,16 @@ export interface Offer {
   problem: string | undefined;
   /** Why it cannot be installed under its own name. */
   nameProblem: string | undefined;
+}
+
+/** Every skill and extension. Throws if there is neither. */
+export async function discoverAll(source: Source): Promise<Offer[]> {
+  const extensions = await discoverExtensions(source);
+  const skills = await discover(source).catch((error: unknown) => {
+    if (extensions.length > 0 && hasCode(error, "skill-not-found")) return [];
+    throw error;
+  });
+  return [...skills, ...extensions];
 }
 
 /** Every skill at or below the source's path, broken ones too. Downloads their SKILL.md and nothing else. */
@@ -50,6 +74,7 @@ export async function discover(source: Source): Promise<Offer[]> {
       normaliseName(path === "." ? source.folderName : posix.basename(path));
     const unsafe = nameProblem(name);
     return {
+      kind: "skill",
       name,
       path,
       description: skill?.description,
@@ -67,6 +92,7 @@ function listedOffers(source: Source, listing: NonNullable<Source["listing"]>): 
     .filter(({ name }) => [".", name].includes(source.spec.path ?? "."))
     .map(
       ({ name, description, problem }): Offer => ({
+        kind: "skill",
         name,
         path: name,
         description,
@@ -112,6 +138,6 @@ function standingOf(path: string, base: string, folders: ReadonlySet<string>): O
 
 function notFound({ spec }: Source, cause: string): SkillpmError {
   const place = spec.path && spec.path !== "." ? `${spec.path} in ${spec.source}` : spec.source;
-  const hint = `A skill is a folder with a ${skillFileName}. Check the source, its ref and the path.`;
+  const hint = `A skill is a folder with a ${skillFileName}. Check the source, its ref and the path; an extension is chosen with -e.`;
   return new SkillpmError("skill-not-found", `No skill is in ${place}${cause}.`, hint);
 }

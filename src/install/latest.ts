@@ -1,17 +1,20 @@
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { installedDigest } from "../manifest/digest.js";
 import { skillFileName } from "../manifest/names.js";
 import type { Pin, PinnedSource } from "../manifest/schemas/lockfile.js";
 import type { Request } from "../manifest/schemas/project.js";
 import { groupBy, mapConcurrently, present } from "../platform/collections.js";
 import { hasCode, SkillpmError, shellWord } from "../platform/errors.js";
-import { discover, type Offer } from "./discover.js";
+import { discover, discoverAll, type Offer } from "./discover.js";
+import { findExtension } from "./extensions/choose.js";
+import { stageChoices } from "./extensions/follow.js";
 import { matchOffers, refuseBroken, withoutNamesakes } from "./select.js";
 import { sourcesAtOnce, withSource } from "./sources/open.js";
 import type { Source, Workspace } from "./sources/source.js";
 import { joinPaths } from "./sources/source-paths.js";
 import type { SourceSpec } from "./sources/spec-type.js";
-import { type Choice, type StagedPackage, stagePackages } from "./stage.js";
+import { type Choice, type StagedPackage } from "./stage.js";
 import { describeSpec } from "./wants.js";
 
 export interface Wish {
@@ -62,13 +65,23 @@ async function stageEach(
   found: Findings,
 ): Promise<void> {
   try {
-    for (const [at, staged] of (await stagePackages(source, choices, workspace)).entries()) {
+    for (const [at, staged] of (await stageChoices(source, choices, workspace)).entries()) {
       const previous = choices[at]?.previous;
-      const isSame = previous && installedDigest(previous) === installedDigest(staged.pin);
-      found.set(staged.name, isSame && !(await source.hasLost?.(previous.source)) ? previous : staged);
+      const isSame =
+        previous &&
+        installedDigest(previous) === installedDigest(staged.pin) &&
+        isDeepStrictEqual(previous.entry, staged.pin.entry) &&
+        previous.source.url === staged.pin.source.url;
+      found.set(
+        staged.name,
+        isSame && (previous.listedIn || !(await source.hasLost?.(previous.source))) ? previous : staged,
+      );
     }
   } catch (error) {
-    const isSources = !source.listing && hasCode(error, "source-unavailable", "offline", "invalid-archive");
+    const isSources =
+      !source.listing &&
+      !choices.some(({ remote }) => remote) &&
+      hasCode(error, "source-unavailable", "offline", "invalid-archive");
     if (choices.length === 1 || isSources || !(error instanceof SkillpmError))
       return block(found, choices, error);
     for (const choice of choices) await stageEach(source, [choice], workspace, found);
@@ -85,25 +98,43 @@ async function locateAll(source: Source, wishes: readonly Wish[], found: Finding
       : "path" in (await (await source.index([path])).follow(posix.join(path, skillFileName)));
   for (const wish of wishes) {
     const { name, previous, spec, request } = wish;
-    if (previous && isSameRevision(previous.source, source.pinAt(previous.source.path))) {
+    if (
+      previous &&
+      !previous.listedIn &&
+      isSameRevision(previous.source, source.pinAt(previous.source.path))
+    ) {
       found.set(name, previous);
       continue;
     }
     const base = joinPaths(source.spec.path, spec.path);
     const known = previous ? joinPaths(previous.source.path) : base;
-    if (known !== undefined && (await hasSkill(known))) {
-      choices.push({ ...wish, path: known });
+    const extension = request?.extension ?? (previous?.kind === "extension" ? name : undefined);
+    if (extension === undefined && known !== undefined && (await hasSkill(known))) {
+      choices.push({ ...wish, kind: "skill", path: known });
       continue;
     }
+    const within = (path: string | undefined) => ({ ...source, spec: { ...spec, path } });
     try {
+      if (extension !== undefined) {
+        choices.push({ ...(await findExtension(within(base), extension)), ...wish });
+        continue;
+      }
       // The user chose a folder, and is asked before another takes its place. A dependency goes by its name.
       const isGone = previous !== undefined && request !== undefined;
       const searched = isGone ? undefined : base;
       if (!offersAt.has(searched))
-        offersAt.set(searched, discover({ ...source, spec: { ...spec, path: searched } }));
+        offersAt.set(searched, (isGone ? discover : discoverAll)(within(searched)));
       const offers = present(offersAt.get(searched));
       if (isGone) throw await goneUpstream(source, wish, previous.source.path, offers);
-      choices.push({ ...wish, path: await findByName(source, wish, await offers) });
+      const skills = (await offers).filter(({ kind }) => kind === "skill");
+      const isExtension =
+        !spec.skill &&
+        !skills.some((one) => one.name === name) &&
+        (await offers).some((one) => one.name === name);
+      const offer = isExtension
+        ? await findExtension(within(base), name)
+        : { kind: "skill" as const, path: await findByName(source, wish, skills) };
+      choices.push({ ...offer, ...wish });
     } catch (error) {
       block(found, [wish], error);
     }

@@ -16,7 +16,7 @@ export async function newerRelease(
   wants: readonly Want[],
   workspace: Workspace,
 ): Promise<string | undefined> {
-  const { source } = pin;
+  const source = pin.listedIn ?? pin.source;
   const pinned = valid(versionOf(source));
   if (!pinned || (source.type !== "git" && source.type !== "npm")) return undefined;
   const spec = specOfPin(source);
@@ -28,6 +28,7 @@ export async function newerRelease(
   if (newest === undefined || !greater(newest, pinned)) return undefined;
   const moved = {
     ...pin,
+    listedIn: undefined,
     source:
       source.type === "git" ? { ...source, ref: newest } : { ...source, ref: "latest", version: newest },
   };

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { manifestFileName, normaliseName, skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
+import type { SkillFile } from "../manifest/skill-file.js";
 import type { Warning } from "../platform/context.js";
 
 /** The spec's fields, Claude Code's, and `version`. */
@@ -26,16 +27,12 @@ interface Subject {
 }
 
 /** What is odd about a package, but no reason to refuse it: half of real skills break some rule of the spec. */
-export function remarksOn({
-  name,
-  label,
-  sourceFolder,
-  folder,
-  facts,
-  submodules,
-  sizes,
-}: Subject): Warning[] {
-  const { skill, manifest } = facts;
+export function remarksOn(subject: Subject): Warning[] {
+  const { skill } = subject.facts;
+  return [...(skill ? onSkill(skill, subject) : []), ...onFiles(subject)];
+}
+
+function onSkill(skill: SkillFile, { name, label, sourceFolder, facts: { manifest } }: Subject): Warning[] {
   const file = `${label}/${skillFileName}`;
   const remarks: Warning[] = [];
   const remark = (code: string, message: string) => remarks.push({ code, message: `${message}.` });
@@ -66,8 +63,20 @@ export function remarksOn({
       `${file}: the description has ${length} characters; the spec allows ${maxDescription}`,
     );
   }
-  const unknown = skill.fields.filter((field) => !knownFields.has(field));
+  const unknown = Object.keys(skill.fields).filter((field) => !knownFields.has(field));
   if (unknown.length > 0) remark("skill-fields", `${file} has unknown fields: ${unknown.join(", ")}`);
+  if (manifest?.components ?? manifest?.runtimes) {
+    remark(
+      "left-behind",
+      `${name} is installed as a skill, without its other components; -e installs those too`,
+    );
+  }
+  return remarks;
+}
+
+function onFiles({ label, folder, submodules, sizes }: Subject): Warning[] {
+  const remarks: Warning[] = [];
+  const remark = (code: string, message: string) => remarks.push({ code, message: `${message}.` });
   for (const path of submodules) remark("submodule", `${label}/${path} is a git submodule, and is left out`);
   for (const { path, size } of sizes) {
     if (size < lfsPointer.minBytes || size > lfsPointer.maxBytes) continue;

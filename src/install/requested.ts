@@ -15,8 +15,8 @@ export function keptPin(pin: Pin | undefined, wants: Wants): Pin | undefined {
   if (!request) return rest;
   const was = earlier && specOfRequest(earlier);
   const isSameSkill = was
-    ? was.path === spec.path && was.skill === spec.skill
-    : (spec.path ?? pin.source.path) === pin.source.path;
+    ? was.path === spec.path && was.skill === spec.skill && earlier.extension === request.extension
+    : request.extension === undefined && (spec.path ?? pin.source.path) === pin.source.path;
   // A ref that was taken away asks for the default branch.
   return isSameSkill && (!was || spec.ref !== undefined) ? { ...rest, request } : undefined;
 }

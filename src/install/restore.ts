@@ -14,6 +14,8 @@ import { type StagedPackage, stagePackages } from "./stage.js";
 export async function restorePins(pins: Pins, workspace: Workspace): Promise<StagedPackage[]> {
   const choices = [...pins].map(([name, pin]) => ({
     name,
+    kind: pin.kind,
+    entry: pin.entry,
     path: present(joinPaths(pin.source.path)),
     request: pin.request,
     previous: pin,

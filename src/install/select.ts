@@ -60,8 +60,8 @@ export async function withoutNamesakes(source: Source, offers: readonly Offer[])
     const later = clashes.flatMap((group) => group.slice(1).map(({ path }) => shellWord(path)));
     throw new SkillpmError(
       "name-conflict",
-      `${source.spec.source} has different skills of one name:${listed(lines)}`,
-      `Select one by its path with -s, or keep the first of each with: --exclude ${later.join(" ")}`,
+      `${source.spec.source} has different ${offers[0]?.kind}s of one name:${listed(lines)}`,
+      `Select one by its path with ${offers[0]?.kind === "skill" ? "-s" : "-e"}, or keep the first of each with: --exclude ${later.join(" ")}`,
     );
   }
   return groups.map((group) => group.find(({ standing }) => standing === "plain") ?? group[0]);
@@ -71,12 +71,19 @@ export async function withoutNamesakes(source: Source, offers: readonly Offer[])
 export function refuseBroken(source: Source, offers: readonly Offer[], renamed: boolean): void {
   const problemOf = (offer: Offer) => offer.problem ?? (renamed ? undefined : offer.nameProblem);
   const broken = offers.filter(problemOf);
-  if (broken.length === 0) return;
+  const kind = broken[0]?.kind;
+  if (kind === undefined) return;
   const rename = broken.some(({ problem }) => !problem) ? " A bad name can be replaced with --as." : "";
-  const exclude = `leave it out with: --exclude ${broken.map(({ path }) => shellWord(path)).join(" ")}`;
+  const exclude = `leave it out with: --exclude ${broken.map(({ name, path, marketplace }) => shellWord(marketplace ? name : path)).join(" ")}`;
   throw new SkillpmError(
-    "invalid-skill",
+    `invalid-${kind}`,
     `Cannot install from ${source.spec.source}:${listed(broken.flatMap((offer) => problemOf(offer) ?? []))}`,
-    `${rename} Correct the skill at its source${offers.length > broken.length ? `, or ${exclude}` : "."}`.trim(),
+    `${rename} Correct the ${kind} at its source${offers.length > broken.length ? `, or ${exclude}` : "."}`.trim(),
   );
+}
+
+export function abridged(names: readonly string[]): string {
+  return names.length > 30
+    ? `${names.slice(0, 30).join(", ")} and ${names.length - 30} more (see --list)`
+    : names.join(", ");
 }

@@ -2,11 +2,19 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { digestOf, sortedFiles } from "../manifest/digest.js";
 import { nameEntryFor, swapNameEntry } from "../manifest/frontmatter.js";
+import { withoutEmpty } from "../manifest/json.js";
 import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
-import { invalidSkill, type PackageFacts, readPackageFacts } from "../manifest/package-facts.js";
+import {
+  invalidSkill,
+  type PackageFacts,
+  readPackageFacts,
+  requirementsOf,
+} from "../manifest/package-facts.js";
+import type { PowerUse } from "../manifest/public-types.js";
 import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import type { Request } from "../manifest/schemas/project.js";
+import type { SkillFile } from "../manifest/skill-file.js";
 import { parseSkillFile } from "../manifest/skill-file.js";
 import { present } from "../platform/collections.js";
 import { checkpoint, type Warning } from "../platform/context.js";
@@ -14,6 +22,8 @@ import { SkillpmError } from "../platform/errors.js";
 import { folderTree } from "../platform/folder-tree.js";
 import { sha256 } from "../platform/hash.js";
 import { isWindows } from "../platform/paths.js";
+import { inferPowers, powersOf } from "../provenance/powers.js";
+import type { Listing } from "./discover.js";
 import { listPackageFiles } from "./package-files.js";
 import { remarksOn } from "./remarks.js";
 import { versionOf } from "./sources/releases.js";
@@ -22,7 +32,10 @@ import { dependenciesOf } from "./wants.js";
 import { writeFiles } from "./write-files.js";
 
 /** A folder of a source, and the name that it is to be installed under. */
-export interface Choice {
+export interface Choice extends Listing {
+  kind: Pin["kind"];
+  /** The marketplace that led to this source. */
+  listedIn?: Pin["listedIn"];
   name: string;
   path: string;
   /** Undefined for a package that is only a dependency. */
@@ -37,6 +50,7 @@ export interface StagedPackage {
   folder: string;
   pin: Pin;
   facts: PackageFacts;
+  uses: PowerUse[];
   remarks: Warning[];
 }
 
@@ -51,42 +65,46 @@ export async function stagePackages(
   const written = await writePackages(source, choices, folders);
   workspace.context.progress("stage", `Checking ${source.spec.source}`);
   const staged: StagedPackage[] = [];
-  for (const [at, { name, path, request, previous }] of choices.entries()) {
+  for (const [at, choice] of choices.entries()) {
+    const { kind, name, path, request, previous, entry, listedIn } = choice;
     await checkpoint(workspace.context.signal);
     const folder = present(folders[at]);
     const { files: found, submodules, sizes } = present(written[at]);
-    if (!found.some((file) => file.path === skillFileName)) {
+    if (kind === "skill" ? !found.some((file) => file.path === skillFileName) : found.length === 0) {
       const hint = `Run \`skillpm install --list\` on the source to see what it has now.`;
       throw new SkillpmError(
-        "skill-not-found",
-        `${name}: ${source.spec.source} has no skill at ${path}.`,
+        `${kind}-not-found`,
+        `${name}: ${source.spec.source} has no ${kind} at ${path}.`,
         hint,
       );
     }
     const files = isWindows && source.spec.type === "folder" ? withModesOf(previous, found) : found;
     const label = path === "." ? source.folderName : path;
-    const facts = await readPackageFacts(
-      folderTree(folder, new Map(files.map((file) => [file.path, "file"]))),
-      label,
-    );
-    const renamed = rename(folder, facts, name, label);
+    const tree = folderTree(folder, new Map(files.map((file) => [file.path, "file"])));
+    const facts = await readPackageFacts(tree, label, choice);
+    const uses = await inferPowers(tree, files, facts);
+    const renamed = facts.skill && rename(folder, facts.skill, name, label);
     if (renamed && previous && !previous.renamed) {
-      const message = `${name} is now called "${facts.skill.name}" at its source; here it keeps its name.`;
+      const message = `${name} is now called "${facts.skill?.name}" at its source; here it keeps its name.`;
       workspace.context.warn("skill-renamed", message);
     }
     const pinned = source.pinAt(path);
-    const version = versionOf(pinned) ?? facts.version;
-    const { dependencies = {} } = facts.manifest ?? {};
-    const pin: Pin = {
-      ...(request ? { request } : {}),
-      kind: "skill",
+    const version = versionOf(pinned) ?? facts.version ?? choice.version;
+    const { dependencies } = facts.manifest ?? {};
+    const pin: Pin = withoutEmpty({
+      request,
+      kind,
       source: pinned,
-      ...(version === undefined ? {} : { version }),
+      listedIn,
+      entry,
+      version,
       digest: digestOf(files),
-      ...(renamed ? { renamed } : {}),
-      ...(Object.keys(dependencies).length > 0 ? { dependencies } : {}),
+      renamed,
+      powers: powersOf(uses),
+      requires: requirementsOf(facts),
+      dependencies,
       files,
-    };
+    });
     // Refuses, before it can be pinned, a dependency that this package may not have.
     dependenciesOf(name, pin);
     const remarks = remarksOn({
@@ -98,7 +116,7 @@ export async function stagePackages(
       submodules,
       sizes,
     });
-    staged.push({ name, folder, pin, facts, remarks });
+    staged.push({ name, folder, pin, facts, uses, remarks });
   }
   return staged;
 }
@@ -160,7 +178,7 @@ function withModesOf(previous: Pin | undefined, files: LockedFile[]): LockedFile
 }
 
 /** Agents go by the frontmatter's name, so a package under another name needs that line rewritten. */
-function rename(folder: string, { skill }: PackageFacts, name: string, label: string): Pin["renamed"] {
+function rename(folder: string, skill: SkillFile, name: string, label: string): Pin["renamed"] {
   if (skill.name === undefined || normaliseName(skill.name) === name) return undefined;
   const path = join(folder, skillFileName);
   const published = readFileSync(path);

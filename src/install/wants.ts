@@ -7,7 +7,7 @@ import type { Request } from "../manifest/schemas/project.js";
 import { groupBy, present, sortedEntries } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { rangeOf, versionOf } from "./sources/releases.js";
-import { isLocal, parseSource, specOfRequest } from "./sources/spec.js";
+import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "./sources/spec.js";
 import type { SourceSpec } from "./sources/spec-type.js";
 
 /** What the project, or one package, asks of a name. */
@@ -67,8 +67,7 @@ function dependencySpec(name: string, written: string, from: PinnedSource): Sour
   if (problem) throw refuse(`That name ${problem}.`, "Use a plain name, such as my-skill.");
   const spec = parseSource(written);
   if (spec.secretUrl) throw refuse(`The source "${written}" holds credentials.`, "Remove them.");
-  const isHere = (place: { url: string }) => isLocal(place) || place.url.startsWith("file:");
-  if (isLocal(spec) ? from.type !== "folder" : isHere(spec) && !isHere(from)) {
+  if (isLocal(spec) ? from.type !== "folder" : isOnThisMachine(spec) && !isOnThisMachine(from)) {
     const message = `"${written}" is a local path, which a package from ${from.url} may not name.`;
     throw refuse(message, "Give a source that every machine can reach.");
   }
@@ -79,7 +78,8 @@ function dependencySpec(name: string, written: string, from: PinnedSource): Sour
 }
 
 /** Whether a pin is one that this want accepts. A want without a ref accepts any revision. */
-export function fits({ source }: Pin, { spec, by }: Want): boolean {
+export function fits(pin: Pin, { spec, by }: Want): boolean {
+  const source = pin.listedIn ?? pin.source;
   const isSite = spec.maybeSite === true && source.type === "well-known";
   if (source.type !== spec.type && !isSite) return false;
   // The project's address is compared exactly, so that an edited lockfile cannot redirect it.

@@ -7,6 +7,7 @@ import { decodeText, invalidFile, isRecord, parseJson } from "./json.js";
 import { inMebibytes, limits, overLimit } from "./limits.js";
 import type { DocumentOf, ForeignDocument, ForeignFormat } from "./schemas/index.js";
 import validators, { foreignValidators } from "./validators.js";
+import { capabilityPattern, knownCapabilities } from "./vocabulary.js";
 
 /** The text of a file, or undefined only if there is no such file. */
 export function readText(
@@ -76,6 +77,10 @@ function describe(errors: ErrorObject[]): string {
       return `${field()} must be ${JSON.stringify(error.params.allowedValue)}`;
     case "enum":
       return `${field()} must be one of ${JSON.stringify(error.params.allowedValues)}`;
+    case "pattern":
+      return error.params.pattern === capabilityPattern.source
+        ? `${field(...(error.propertyName ? [error.propertyName] : []))} must be one of ${knownCapabilities.join(", ")}, or a host's own such as acme.deploy`
+        : `${field()} ${error.message}`;
     default:
       return `${field()} ${error.message}`;
   }

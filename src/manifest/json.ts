@@ -1,4 +1,5 @@
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
+import { sortedEntries } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lockfileName } from "./names.js";
 
@@ -42,7 +43,7 @@ export function refuseRepeatedKeys(text: string, file: string): void {
   });
 }
 
-function syntaxError(text: string, file: string): SkillpmError {
+export function syntaxError(text: string, file: string, allowComments = false): SkillpmError {
   const at = (offset: number) => `:${text.slice(0, offset).split("\n").length}: `;
   const marker = text.search(/^(<{7}|={7}|>{7})/m);
   if (marker >= 0) {
@@ -55,13 +56,29 @@ function syntaxError(text: string, file: string): SkillpmError {
   const hint = "Correct the file, or restore it from version control.";
   if (text.trim() === "") return invalidFile(file, ":1: is empty, which is not valid JSON", hint);
   const errors: ParseError[] = [];
-  parse(text, errors, { disallowComments: true });
+  parse(text, errors, { disallowComments: !allowComments, allowTrailingComma: allowComments });
   const [{ offset, error } = { offset: 0, error: 1 }] = errors;
-  const trailingComma = /^[}\]]/.test(text.slice(offset)) && text.slice(0, offset).trimEnd().endsWith(",");
+  const trailingComma =
+    !allowComments && /^[}\]]/.test(text.slice(offset)) && text.slice(0, offset).trimEnd().endsWith(",");
   const cause = trailingComma
     ? "a comma before a closing bracket"
     : printParseErrorCode(error)
         .replace(/\B[A-Z]/g, " $&")
         .toLowerCase();
   return invalidFile(file, `${at(offset)}is not valid JSON (${cause})`, hint);
+}
+
+/** The same text for equal values, whatever the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_key, inner: unknown) => {
+    if (typeof inner === "bigint") return String(inner);
+    return isRecord(inner) ? Object.fromEntries(sortedEntries(new Map(Object.entries(inner)))) : inner;
+  });
+}
+
+/** Leaves out what is undefined or empty, so that equal things are equal as data too. */
+export function withoutEmpty<T extends object>(fields: T): T {
+  const isEmpty = (value: unknown) =>
+    value === undefined || (typeof value === "object" && value !== null && Object.keys(value).length === 0);
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as T;
 }

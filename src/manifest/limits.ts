@@ -13,6 +13,8 @@ export const limits = {
   indexBytes: 128 * mebibyte,
   frontmatterBytes: 256 * 1024,
   manifestBytes: 4 * mebibyte,
+  /** Its MCP servers and hooks, for all agents together. */
+  extensionEntries: 500,
   projectPackages: 20_000,
   /** Below what a JavaScript string can hold. */
   documentBytes: 500 * mebibyte,

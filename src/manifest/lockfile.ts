@@ -3,11 +3,12 @@ import { sortedEntries } from "../platform/collections.js";
 import { digestOf, sortedFiles } from "./digest.js";
 import { parseDocument } from "./documents.js";
 import { formats } from "./formats.js";
-import { invalidFile } from "./json.js";
+import { canonicalJson, invalidFile } from "./json.js";
 import { lockfileName, skillFileName } from "./names.js";
 import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
 import type { Pin, Pins } from "./schemas/lockfile.js";
+import { plainName } from "./vocabulary.js";
 
 export function parseLockfile(text: string): Pins {
   return checkedPins(parseDocument("lockfile", text, lockfileName).packages, lockfileName);
@@ -18,18 +19,19 @@ export function checkedPins(packages: Record<string, Pin>, file: string): Pins {
   const pins = new Map(Object.entries(packages));
   checkPackageNames(pins, file);
   for (const [name, pin] of pins) {
-    const problem = pinProblem(pin);
+    const problem = pinProblem(pin, name);
     if (problem)
       throw invalidFile(file, `: packages.${name}.${problem}`, "Restore the file from version control.");
   }
   return pins;
 }
 
-function pinProblem({ files, digest }: Pin): string | undefined {
+function pinProblem({ files, digest, kind }: Pin, name: string): string | undefined {
   const paths = files.map(({ path }) => path);
   const breach = pathsProblem(paths);
   if (breach) return `files: ${breach}`;
-  if (!paths.includes(skillFileName)) return `files must list ${skillFileName}`;
+  if (kind === "extension" && !plainName.test(name)) return "kind cannot be an extension under that name";
+  if (kind === "skill" && !paths.includes(skillFileName)) return `files must list ${skillFileName}`;
   return digestOf(files) === digest ? undefined : "digest is not the digest of its files";
 }
 
@@ -50,7 +52,9 @@ export function formatLockfile(pins: Pins): string {
 
 /** The order in which a pin's fields are written, at any depth. */
 const fieldOrder =
-  "request kind type source url ref path commit version integrity digest renamed original hash".split(" ");
+  "request kind type source listedIn url ref path extension commit version integrity digest renamed original hash".split(
+    " ",
+  );
 
 function formatPin(pin: Pin): string {
   const head = JSON.stringify(pin, fieldOrder, 2).slice(0, -"\n}".length);
@@ -61,5 +65,11 @@ function formatPin(pin: Pin): string {
     ([name, source]) => `    ${JSON.stringify(name)}: ${JSON.stringify(source)}`,
   );
   const dependencies = needs.length === 0 ? "" : `\n  "dependencies": {\n${needs.join(",\n")}\n  },`;
-  return `${head},${dependencies}\n  "files": [\n${files.join(",\n")}\n  ]\n}`.replaceAll("\n", "\n    ");
+  const lines = (["entry", "powers", "requires"] as const)
+    .filter((key) => pin[key])
+    .map((key) => `\n  "${key}": ${canonicalJson(pin[key])},`);
+  return `${head},${lines.join("")}${dependencies}\n  "files": [\n${files.join(",\n")}\n  ]\n}`.replaceAll(
+    "\n",
+    "\n    ",
+  );
 }

@@ -1,16 +1,22 @@
 import { SkillpmError } from "../platform/errors.js";
-import { readHeads, type Tree } from "../platform/tree.js";
-import { parseDocument } from "./documents.js";
+import type { Tree } from "../platform/tree.js";
+import { readHead } from "../platform/tree.js";
+import { readOwnManifest } from "./extension/manifests.js";
+import type { Extension } from "./extension/read.js";
+import { readExtension } from "./extension/read.js";
+import { programOf } from "./extension/runtimes.js";
 import { skillHeadBytes } from "./frontmatter.js";
-import { decodeText, refuseRepeatedKeys } from "./json.js";
-import { inMebibytes, limits, overLimit } from "./limits.js";
-import { manifestFileName, skillFileName } from "./names.js";
+import { withoutEmpty } from "./json.js";
+import { skillFileName } from "./names.js";
+import type { Pin } from "./schemas/lockfile.js";
 import type { Manifest } from "./schemas/manifest.js";
-import { parseSkillFile, type SkillFile } from "./skill-file.js";
+import type { SkillFile } from "./skill-file.js";
+import { parseSkillFile } from "./skill-file.js";
 
-/** What a package says of itself. */
+/** What a package says of itself. It has either `skill` or `extension`. */
 export interface PackageFacts {
-  skill: SkillFile;
+  skill?: SkillFile;
+  extension?: Extension;
   manifest: Manifest | undefined;
   description: string | undefined;
   version: string | undefined;
@@ -25,12 +31,19 @@ export function invalidSkill(message: string): SkillpmError {
 }
 
 /** Reads a tree that is one package. `label` is its folder, as messages should name it. */
-export async function readPackageFacts(tree: Tree, label: string): Promise<PackageFacts> {
-  const skillBytes = await headOf(tree, skillFileName, skillHeadBytes);
-  const skill = parseSkillFile(skillBytes ?? Buffer.alloc(0));
+export async function readPackageFacts(
+  tree: Tree,
+  label: string,
+  { kind, entry }: Pick<Pin, "kind" | "entry">,
+): Promise<PackageFacts> {
+  if (kind === "extension") {
+    const extension = await readExtension(tree, label, entry);
+    const { manifest } = extension;
+    return { extension, manifest, description: manifest.description, version: manifest.version };
+  }
+  const skill = parseSkillFile(await readHead(tree, skillFileName, skillHeadBytes));
   if ("problem" in skill) throw invalidSkill(`${label}/${skillFileName}${skill.problem}`);
-  const manifestBytes = await headOf(tree, manifestFileName, limits.manifestBytes + 1);
-  const manifest = manifestBytes && parseManifest(manifestBytes, `${label}/${manifestFileName}`);
+  const manifest = await readOwnManifest({ tree, label });
   return {
     skill,
     manifest,
@@ -39,16 +52,14 @@ export async function readPackageFacts(tree: Tree, label: string): Promise<Packa
   };
 }
 
-function parseManifest(bytes: Buffer, file: string): Manifest {
-  if (bytes.length > limits.manifestBytes) throw overLimit(file, inMebibytes(limits.manifestBytes));
-  const text = decodeText(bytes, file);
-  const manifest = parseDocument("manifest", text, file);
-  refuseRepeatedKeys(text, file);
-  return manifest;
-}
-
-async function headOf(tree: Tree, path: string, limit: number): Promise<Buffer | undefined> {
-  let head: Buffer | undefined;
-  if (tree.entries.has(path)) await readHeads(tree, [path], limit, (_index, bytes) => (head = bytes));
-  return head;
+/** What a package needs of its host. A server's bare command is a program that it needs. */
+export function requirementsOf({ manifest, extension }: PackageFacts): NonNullable<Pin["requires"]> {
+  const { capabilities = [], programs = [], env = [] } = manifest?.requires ?? {};
+  const implied = Object.values(extension?.servers ?? {}).flatMap((runtime) => programOf(runtime) ?? []);
+  const sorted = (names: readonly string[]) => [...new Set(names)].toSorted();
+  return withoutEmpty({
+    capabilities: sorted(capabilities),
+    programs: sorted([...programs, ...implied]),
+    env: sorted(env),
+  });
 }

@@ -1,13 +1,36 @@
 // Types that library users see. They are written out, so that the declarations need no zod.
 
+import type { Power } from "./vocabulary.js";
+
+export type { Power };
+
+/** One thing that gives a package a power, such as a hook's event and command. */
+export interface PowerUse {
+  power: Power;
+  detail: string;
+}
+
+/** A part of an extension. */
+export interface ComponentSummary {
+  kind: "skill" | "subagent" | "command" | "workflow" | "hook" | "mcp";
+  name: string;
+  description: string | null;
+  /** Its file or folder in the package, unless it is a hook or a server. */
+  path: string | null;
+  /** The tools that an MCP server declares, and whether a call of each may be repeated. */
+  tools: { name: string; replay: "never" | "safe" }[];
+}
+
 /** A pinned package. */
 export interface PackageSummary {
   name: string;
-  kind: "skill";
+  kind: "skill" | "extension";
   /** Its tag's or npm version, or else what it calls its version. */
   version: string | null;
   /** Of the files as published. */
   digest: string;
+  /** What it can do, as inferred from its bytes. */
+  powers: Power[];
   /** Which source it is, whatever its revision. `path` is its folder there. */
   source: { type: "git" | "folder" | "archive" | "npm" | "well-known"; url: string; path: string };
   /** How these bytes were chosen: the source and ref as requested, and the commit or download that they gave. */
@@ -19,12 +42,18 @@ export interface CatalogEntry extends PackageSummary {
   /** Null if any profile may use it. */
   allowedProfiles: string[] | null;
   requiredTools: string[];
+  requiredCapabilities: string[];
+  components: ComponentSummary[];
 }
 
 /** What a host is and has. A filter that is left out hides nothing. */
 export interface CatalogFilter {
   profile?: string | undefined;
   tools?: readonly string[] | undefined;
+  /** Such as a registry. It is asked at each use, so a package leaves as soon as what it needs is withdrawn. */
+  capabilities?:
+    | { has(capability: string): boolean; negotiate?(needed: readonly string[]): Promise<unknown> }
+    | undefined;
 }
 
 /** One whole generation, leased: it stays readable until `release` or the end of the process. */
@@ -33,8 +62,8 @@ export interface Catalog {
   readonly packages: readonly CatalogEntry[];
   /** Packages that the generation pins but that were not installed, as after a pull. */
   readonly absent: readonly string[];
-  /** SKILL.md after its frontmatter. */
-  readBody(name: string): Promise<string>;
+  /** SKILL.md after its frontmatter. For an extension, name one of its skills too. */
+  readBody(name: string, skill?: string): Promise<string>;
   listFiles(name: string): string[];
   readFile(name: string, path: string): Promise<Uint8Array>;
   release(): void;

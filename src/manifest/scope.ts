@@ -54,8 +54,9 @@ export function diskPath(scope: Scope, path: string): string {
   return resolve(scope.root, path);
 }
 
-/** A folder that agents read skills from. Its paths are scope paths. */
-export interface SkillsRoot {
+/** A folder that holds packages of one kind. Its paths are scope paths. */
+export interface PackageRoot {
+  kind: "skill" | "extension";
   /** Where it really is. */
   path: string;
   /** The agents' own paths to it, which may pass through links. */

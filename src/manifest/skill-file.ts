@@ -7,8 +7,8 @@ export interface SkillFile {
   name: string | undefined;
   description: string | undefined;
   version: string | undefined;
-  /** The names of all its top-level fields. */
-  fields: string[];
+  /** All its top-level fields. Every scalar is text. */
+  fields: Record<string, unknown>;
   hasByteOrderMark: boolean;
   /** Entries that are not valid YAML, and were read as plain text. */
   repairs: { field: string; line: number }[];
@@ -33,7 +33,7 @@ export function parseSkillFile(bytes: Buffer): SkillFile | Unreadable {
     name: textOf(name),
     description: textOf(description),
     version: textOf(version) ?? (isRecord(metadata) ? textOf(metadata.version) : undefined),
-    fields: Object.keys(read.values),
+    fields: read.values,
     hasByteOrderMark: bytes[0] === 0xef,
     repairs: read.repairs,
   };
@@ -80,6 +80,6 @@ function readEntryByEntry(
   return { values: Object.fromEntries(values), repairs };
 }
 
-function textOf(value: unknown): string | undefined {
+export function textOf(value: unknown): string | undefined {
   return (typeof value === "string" && value.trim()) || undefined;
 }

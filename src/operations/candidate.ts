@@ -1,8 +1,9 @@
 import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type Placement, pinnedContent, placementsOf } from "../activation/placements.js";
+import { type Placement, pinnedContent } from "../activation/placements.js";
 import { folderAt } from "../install/sources/folder.js";
 import type { StagedPackage } from "../install/stage.js";
+import { parseEntryPath } from "../manifest/config/entries.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
 import type { Generation } from "../manifest/schemas/generation.js";
@@ -10,8 +11,8 @@ import type { Pins } from "../manifest/schemas/lockfile.js";
 import type { Project } from "../manifest/schemas/project.js";
 import type { Scope } from "../manifest/scope.js";
 import { realPathOf } from "../platform/files.js";
-import { type Current, type Files, rootsOf } from "./current.js";
-import { packagePathTest } from "./guard.js";
+import { type Current, type Files, placesOf } from "./current.js";
+import { placeablePathTest } from "./guard.js";
 
 export type Names = ReadonlySet<string> | "all";
 
@@ -35,6 +36,8 @@ export interface Candidate {
   /** The packages that `--force` resets even if their pins stay. */
   repairs?: Names;
   frozen?: boolean;
+  /** Whether it only takes something away, so that nothing needs to be admitted. */
+  onlyRemoves?: boolean;
   /** As if `--force` were given. */
   force?: boolean;
   /** What the lockfile shall hold, if that is not `pins`. Nothing else changes then. */
@@ -50,17 +53,24 @@ export interface Owned {
 }
 
 export function ownedPaths(scope: Scope, { project, pins, active, activePins }: Current): Owned {
-  const isPackagePath = packagePathTest(scope);
+  const isPlaceable = placeablePathTest(scope);
   const placed = new Map<string, Placement>();
   for (const [path, content] of Object.entries(active?.placed ?? {})) {
-    if (!isPackagePath(path)) continue;
-    const name = basename(path);
-    const pin = activePins.get(name);
+    if (!isPlaceable(content.type === "entry" ? parseEntryPath(path).file : path)) continue;
+    const owner = active?.owners[path];
+    const name = owner ?? basename(path);
+    const pin = owner === undefined ? activePins.get(name) : undefined;
     const link = content.type === "link" ? content.target : undefined;
     const isPins = pin && (link !== undefined || isDeepStrictEqual(pinnedContent(pin), content));
-    placed.set(path, { name, content, link, pin: isPins ? pin : undefined });
+    placed.set(path, {
+      name,
+      content,
+      link,
+      pin: isPins ? pin : undefined,
+      isComponent: owner !== undefined,
+    });
   }
-  return { placed, pinned: pins.size === 0 ? new Map() : placementsOf(rootsOf(scope, project), pins) };
+  return { placed, pinned: placesOf(scope, project, pins) };
 }
 
 /** The real folder of each package that comes from one, with that package's name. */
@@ -77,8 +87,8 @@ export function localSources(scope: Scope, ...pinSets: Pins[]): Map<string, stri
 }
 
 /** The part of the project file that generations own. The rest is the user's, and a rollback keeps today's. */
-export function restorable({ settings: { agents, copy, packages } }: ProjectFile): Project {
-  return { agents, copy, packages };
+export function restorable({ settings: { agents, copy, packages, approvals } }: ProjectFile): Project {
+  return { agents, copy, packages, approvals };
 }
 
 /** The packages that agents would gain, lose or get at another pin. */

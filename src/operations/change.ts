@@ -1,18 +1,20 @@
 import type { Held } from "../activation/journal.js";
 import { stageDraft } from "../activation/prepare.js";
 import { statePath } from "../activation/state-folder.js";
-import { consumerNeeds, untrusted } from "../activation/trust.js";
+import { untrusted } from "../activation/trust.js";
 import type { Workspace } from "../install/sources/source.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { messageOf, SkillpmError } from "../platform/errors.js";
+import { checkAllowed } from "./approvals.js";
 import { type Candidate, ownedPaths } from "./candidate.js";
 import { agentsOf, type Current, readCurrent } from "./current.js";
 import { draftChange } from "./draft.js";
 import { execute } from "./execute.js";
 import { distrust, outsideNeeds, requireTrust } from "./guard.js";
 import { refusePending, withSettled } from "./locked.js";
+import { runNeeds } from "./needs.js";
 import { operate } from "./operate.js";
 import { observeJournal, warnIfUnsettled } from "./recovery.js";
 import { summarise } from "./summary.js";
@@ -30,6 +32,7 @@ interface Settings extends ChangeOptions {
 /** The one way that packages change: compose a candidate, draft the change, and execute it. */
 export function change(command: string, options: Settings, compose: Compose): Promise<ChangeResult> {
   return operate(command, options, (scope, context) => {
+    checkAllowed(options.allow);
     if (options.dryRun && options.prepare) {
       throw new SkillpmError("usage", "--dry-run and --prepare exclude each other.", "Give one of them.");
     }
@@ -61,13 +64,13 @@ async function carryOut(
   const owned = ownedPaths(scope, current);
   const workspace = workspaceIn(folder, scope, context, current, owned);
   const candidate = await compose(current, workspace);
-  const { project } = candidate;
-  const { draft, wanted } = await draftChange(current, owned, candidate, workspace, options);
+  const { draft, wanted, project, powers } = await draftChange(current, owned, candidate, workspace, options);
   const agents = agentsOf(scope, project);
   const result = {
     generation: draft.to,
     agents: agents.map(({ id }) => id),
     ...summarise(current, { project, pins: candidate.locks ?? candidate.pins ?? new Map() }, draft.moves),
+    powers,
     saved: [],
   };
   if (draft.to === draft.from && draft.moves.length + draft.archives.length + draft.records.length === 0) {
@@ -78,7 +81,7 @@ async function carryOut(
     scope,
     draft.moves.map(({ path }) => path),
   );
-  const toRun = draft.filesOnly ? [] : consumerNeeds(scope, project.settings.consumers ?? {});
+  const toRun = runNeeds(scope, project, draft);
   const later = !held ? [...toWrite, ...toRun] : options.prepare ? toRun : [];
   if (options.trust !== true && untrusted(scope, later).length > 0)
     context.warn("untrusted", distrust(scope, later));

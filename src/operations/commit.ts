@@ -1,13 +1,13 @@
 import { filesOf, requireGeneration } from "../activation/generations.js";
 import { type Held, readJournal, writeJournal } from "../activation/journal.js";
 import { verifyPending } from "../activation/pending.js";
-import { consumerNeeds } from "../activation/trust.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { SkillpmError } from "../platform/errors.js";
 import { agentsOf, readCurrent } from "./current.js";
 import { execute } from "./execute.js";
 import { outsideNeeds, refuseStrayJournal, requireTrust } from "./guard.js";
 import { withSettled } from "./locked.js";
+import { runNeeds } from "./needs.js";
 import { operate } from "./operate.js";
 import { recoverJournal } from "./recovery.js";
 import { summarise } from "./summary.js";
@@ -23,7 +23,7 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
       await verifyPending(scope, journal);
       // The lockfile is as it was when the change was prepared, and that may be with a git conflict.
       const current = readCurrent(scope, true);
-      const toRun = journal.filesOnly ? [] : consumerNeeds(scope, current.project.settings.consumers ?? {});
+      const toRun = runNeeds(scope, current.project, journal);
       await requireTrust(
         scope,
         [
@@ -41,6 +41,7 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
         generation: journal.to,
         agents: agentsOf(scope, next.project).map(({ id }) => id),
         ...summarise(current, next, journal.steps),
+        powers: [],
         saved: await execute(held, journal, current.project, { prepare: false, commit: true }, options),
       };
     }),

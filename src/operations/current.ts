@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { pinsOf, readPointer, requireGeneration } from "../activation/generations.js";
+import type { Placement } from "../activation/placements.js";
+import { placementsOf } from "../activation/placements.js";
 import { findAgents, firstAgentIds } from "../agents/choose.js";
-import { layoutOf } from "../agents/layout.js";
+import { extensionRootOf, layoutOf } from "../agents/layout.js";
 import type { Agent } from "../agents/table.js";
 import { readText } from "../manifest/documents.js";
 import { hasConflictMarkers, mergeLockfile } from "../manifest/lock-conflict.js";
@@ -9,8 +11,8 @@ import { parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
 import { type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Generation, Pointer } from "../manifest/schemas/generation.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
-import type { Scope, SkillsRoot } from "../manifest/scope.js";
+import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
+import type { PackageRoot, Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 
 /** The two committed files. */
@@ -62,8 +64,23 @@ export function agentsOf(scope: Scope, { settings }: ProjectFile): Agent[] {
   return findAgents(settings.agents ?? firstAgentIds(scope), scope);
 }
 
-export function rootsOf(scope: Scope, project: ProjectFile): SkillsRoot[] {
-  return layoutOf(scope, agentsOf(scope, project), project.settings.copy ?? false);
+/** The skills folders, the real one first, and last the extensions' if one of these pins needs it. */
+export function rootsOf(scope: Scope, project: ProjectFile, pins: Iterable<Pin> = []): PackageRoot[] {
+  const roots = layoutOf(scope, agentsOf(scope, project), project.settings.copy ?? false);
+  return [...pins].some(({ kind }) => kind === "extension")
+    ? [...roots, extensionRootOf(scope, roots)]
+    : roots;
+}
+
+/** Where these pins' whole packages belong. */
+export function placesOf(scope: Scope, project: ProjectFile, pins: Pins): Map<string, Placement> {
+  return pins.size === 0 ? new Map() : placementsOf(rootsOf(scope, project, pins.values()), pins);
+}
+
+export function requirePin(name: string, { pins }: Files): Pin {
+  const pin = pins.get(name);
+  if (pin) return pin;
+  throw new SkillpmError("lock-mismatch", `${name} is not in ${lockfileName} yet.`, "Run `skillpm install`.");
 }
 
 /** Names as typed, checked against those that the project has. */

@@ -1,20 +1,20 @@
 import { comparer, describeDifference } from "../activation/compare.js";
 import type { Placement } from "../activation/placements.js";
-import { placementsOf } from "../activation/placements.js";
 import type { Workspace } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { installedDigest, installedFiles } from "../manifest/digest.js";
 import { describePackage } from "../manifest/package-summary.js";
-import type { PackageSummary } from "../manifest/public-types.js";
+import type { PackageSummary, PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
-import { byBytes, present } from "../platform/collections.js";
+import { byBytes, mapConcurrently, present } from "../platform/collections.js";
 import { refuseBlockedUpdate } from "./blockers.js";
 import { ownedPaths } from "./candidate.js";
-import { type Current, requireProject, rootsOf } from "./current.js";
+import { type Current, placesOf, requireProject } from "./current.js";
 import { operate } from "./operate.js";
 import { diffFolders, type Side } from "./patches.js";
-import { openStock } from "./stock.js";
+import type { Stock } from "./stock.js";
+import { stockOf } from "./stock.js";
 import type { FileDiff, PackageSelection, Report, SourceOptions } from "./types.js";
 import { resolveUpdate, selected } from "./update.js";
 import { withPreview } from "./workspace.js";
@@ -31,6 +31,8 @@ export interface PackageDiff {
   to: PackageSummary | null;
   /** For your own edits: the folder that has them. */
   path: string | null;
+  /** What an update would let it do, and no longer. */
+  powers: { added: PowerUse[]; removed: PowerUse[] };
   files: FileDiff[];
 }
 
@@ -59,19 +61,21 @@ async function updateDiffs(
     byBytes,
   );
   const changing = new Set(names);
-  const pinned = await pinnedSides(
-    [...current.pins].filter(([name]) => changing.has(name)),
-    current,
-    workspace,
-  );
-  return names.map((name) => {
+  const stock = stockOf(current, workspace);
+  await stock.stage([...current.pins].filter(([name]) => changing.has(name)));
+  return mapConcurrently(names, 1, async (name) => {
     const [old, now] = [current.pins.get(name), fresh.get(name)];
+    const [had, has] = [(old && (await stock.inspect(name, old))?.uses) ?? [], now?.uses ?? []];
     return {
       name,
       from: old ? describePackage(name, old) : null,
       to: now ? describePackage(name, now.pin) : null,
       path: null,
-      files: diffFolders(old && pinned(old), now && { folder: now.folder, files: installedFiles(now.pin) }),
+      powers: { added: usesBeyond(has, had), removed: usesBeyond(had, has) },
+      files: diffFolders(
+        old && sideOf(stock, old),
+        now && { folder: now.folder, files: installedFiles(now.pin) },
+      ),
     };
   });
 }
@@ -87,7 +91,7 @@ async function localDiffs(
   const pins = new Map([...enabledPins(current.project, current.pins)].filter(([name]) => isSelected(name)));
   const compare = comparer(scope);
   const { placed } = ownedPaths(scope, current);
-  const edited = [...placementsOf(rootsOf(scope, current.project), pins)].flatMap(([path, locked]) => {
+  const edited = [...placesOf(scope, current.project, pins)].flatMap(([path, locked]) => {
     // After a pull the folder may still be at the pin that was placed, and the edits are to that.
     const earlier = placed.get(path);
     const distance = (one: Placement) => compare(path, one).differences.length;
@@ -98,24 +102,26 @@ async function localDiffs(
     if (whole || differences.length === 0) return [];
     return { name: placement.name, pin: present(placement.pin), path, files: found.files };
   });
-  const pinned = await pinnedSides(
-    edited.map(({ name, pin }) => [name, pin]),
-    current,
-    workspace,
-  );
+  const stock = stockOf(current, workspace);
+  await stock.stage(edited.map(({ name, pin }) => [name, pin]));
   return edited.map(({ name, pin, path, files }) => {
-    const edits = diffFolders(pinned(pin), { folder: diskPath(scope, path), files });
-    return { name, from: describePackage(name, pin), to: null, path, files: edits };
+    const edits = diffFolders(sideOf(stock, pin), { folder: diskPath(scope, path), files });
+    return {
+      name,
+      from: describePackage(name, pin),
+      to: null,
+      path,
+      powers: { added: [], removed: [] },
+      files: edits,
+    };
   });
 }
 
-async function pinnedSides(
-  pins: readonly (readonly [string, Pin])[],
-  current: Current,
-  workspace: Workspace,
-): Promise<(pin: Pin) => Side> {
-  const { pinned, placed } = ownedPaths(workspace.scope, current);
-  const stock = openStock([], [pinned, placed], comparer(workspace.scope), workspace);
-  await stock.stage(pins);
-  return (pin) => ({ folder: present(stock.staged.get(installedDigest(pin))), files: installedFiles(pin) });
+function sideOf({ staged }: Stock, pin: Pin): Side {
+  return { folder: present(staged.get(installedDigest(pin))), files: installedFiles(pin) };
+}
+
+function usesBeyond(these: readonly PowerUse[], those: readonly PowerUse[]): PowerUse[] {
+  const known = new Set(those.map(({ power, detail }) => `${power} ${detail}`));
+  return these.filter(({ power, detail }) => !known.has(`${power} ${detail}`));
 }

@@ -1,14 +1,21 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { hashesOf } from "../activation/compare-entries.js";
 import { exactContent } from "../activation/disk.js";
 import { pinsOf, readGeneration } from "../activation/generations.js";
 import type { Placement } from "../activation/placements.js";
 import { statePath } from "../activation/state-folder.js";
 import type { Workspace } from "../install/sources/source.js";
+import { holdsEntry, readEntries } from "../manifest/config/document.js";
+import { parseEntryPath } from "../manifest/config/entries.js";
+import { readText } from "../manifest/documents.js";
 import type { Generation } from "../manifest/schemas/generation.js";
+import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
 import { isWithin } from "../platform/paths.js";
-import { packagePathTest } from "./guard.js";
+import { placeablePathTest } from "./guard.js";
+
+type Saved = Generation["saved"][number] & { name: string };
 
 /**
  * What was the user's at `to`, and has since been moved away by `--force` or adopted as it lay. A rollback
@@ -19,13 +26,16 @@ export function displacedSince(
   active: Generation | undefined,
   to: Generation,
 ): Map<string, Placement> {
-  const displaced = new Map<string, Placement | { savedAs: string; content?: never }>();
+  const displaced = new Map<string, Placement | Saved>();
   let step = active;
   while (step && step.parent !== null && step.number > to.number && step.parent < step.number) {
     const parent: Generation | undefined =
       step.parent === to.number ? to : readGeneration(scope, step.parent);
     const wasAsAtTarget = (path: string) => isDeepStrictEqual(parent?.placed[path], to.placed[path]);
-    for (const { path, savedAs } of step.saved) if (wasAsAtTarget(path)) displaced.set(path, { savedAs });
+    for (const saved of step.saved.filter(({ path }) => wasAsAtTarget(path))) {
+      const { path } = saved;
+      displaced.set(path, { ...saved, name: step.owners[path] ?? parent?.owners[path] ?? basename(path) });
+    }
     const pins = step.adopted.length > 0 ? pinsOf(step) : undefined;
     for (const path of step.adopted.filter(wasAsAtTarget)) {
       const [name, content] = [basename(path), step.placed[path]];
@@ -35,18 +45,22 @@ export function displacedSince(
     step = parent;
   }
   const restores = new Map<string, Placement>();
-  const isPackagePath = packagePathTest(scope);
+  const isPlaceable = placeablePathTest(scope);
   for (const [path, was] of step?.number === to.number ? displaced : []) {
-    if (was.content) {
-      if (isPackagePath(path)) restores.set(path, was);
-      continue;
-    }
-    const { savedAs } = was;
-    const saved = diskPath(scope, savedAs);
-    const content =
-      isPackagePath(path) && isWithin(statePath(scope, "saved"), saved) ? exactContent(saved) : null;
-    if (content) restores.set(path, { name: basename(path), content, savedAs });
-    else context.warn("saved", `${savedAs} is gone, so your ${path} cannot be brought back.`);
+    if (!isPlaceable("entry" in was && was.entry ? parseEntryPath(path).file : path)) continue;
+    const placement = "content" in was ? was : fromSaved(scope, was);
+    if (placement) restores.set(path, placement);
+    else context.warn("saved", `${was.savedAs} is gone, so your ${path} cannot be brought back.`);
   }
   return restores;
+}
+
+/** Of a config file, only the entry comes back: the rest may have been edited since. */
+function fromSaved(scope: Scope, { name, path, savedAs, entry }: Saved): Placement | undefined {
+  const saved = diskPath(scope, savedAs);
+  const content = isWithin(statePath(scope, "saved"), saved) ? exactContent(saved) : null;
+  if (!content || !entry) return content ? { name, content, savedAs } : undefined;
+  const { keys, format } = parseEntryPath(path);
+  const items = readEntries(readText(saved, savedAs) ?? null, savedAs, format)(keys);
+  return holdsEntry(items, keys, hashesOf(entry)) ? { name, content: entry, savedAs, items } : undefined;
 }

@@ -1,63 +1,83 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { comparer } from "../activation/compare.js";
+import { withConfigMoves } from "../activation/config-steps.js";
 import { textContent } from "../activation/disk.js";
 import { type Placement, placementsOf } from "../activation/placements.js";
 import { type Move, planMoves } from "../activation/plan.js";
 import { type Draft, newTransactionId } from "../activation/prepare.js";
-import { refuseUnprovenNeeds } from "../install/requirements.js";
+import { componentPlaces } from "../agents/components/hosts.js";
 import type { Workspace } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { limits, overLimit } from "../manifest/limits.js";
 import { formatLockfile, samePins } from "../manifest/lockfile.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
-import { diskPath, type Scope, type SkillsRoot } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, type Scope } from "../manifest/scope.js";
+import type { Admission } from "./admission.js";
+import { admit } from "./admission.js";
 import { type Candidate, includes, localSources, type Owned } from "./candidate.js";
 import { agentsOf, type Current, rootsOf } from "./current.js";
 import { ownFilePath } from "./guard.js";
+import { layOut } from "./layout.js";
 import { adopt, pinsChangedOutside, recordsFor, requestsChangedOutside } from "./records.js";
 import { reviewNewPackages } from "./review.js";
+import { openStock } from "./stock.js";
 import { supplyBytes } from "./supply.js";
 import type { ChangeOptions } from "./types.js";
 import { unmanagedSkills } from "./unmanaged.js";
 import { vendorMoves } from "./vendor.js";
 
+export interface Drafted extends Pick<Admission, "project" | "powers"> {
+  draft: Draft;
+  wanted: Map<string, Placement>;
+}
+
 /** From a candidate to a change that is decided and has all its bytes. Writes only in the workspace. */
 export async function draftChange(
   current: Current,
-  owned: Owned,
+  ownedWhole: Owned,
   candidate: Candidate,
   workspace: Workspace,
   options: ChangeOptions,
-): Promise<{ draft: Draft; wanted: Map<string, Placement> }> {
+): Promise<Drafted> {
   const { scope, context } = workspace;
-  const { project, targets, rollback, staged = [] } = candidate;
+  const { targets, rollback, staged = [] } = candidate;
   const pins: Pins = candidate.pins ?? new Map();
   if (pins.size > limits.projectPackages)
     throw overLimit("The project", `${limits.projectPackages} packages`);
   const filesOnly = options.filesOnly ?? false;
   const compare = comparer(scope);
-  const roots = rootsOf(scope, project);
-  const wanted = placementsOf(
+  const roots = rootsOf(scope, candidate.project, pins.values());
+  const whole = placementsOf(
     roots,
-    new Map([...enabledPins(project, pins)].filter(([name]) => !rollback?.unavailable.has(name))),
+    new Map([...enabledPins(candidate.project, pins)].filter(([name]) => !rollback?.unavailable.has(name))),
+  );
+  const places = [whole, ownedWhole.pinned, ownedWhole.placed];
+  const stock = openStock(staged, places, compare, workspace);
+  const { wanted, owned, warnings } = await layOut(
+    workspace,
+    current,
+    candidate,
+    { wanted: whole, owned: ownedWhole },
+    stock,
   );
   const sources = localSources(scope, current.activePins, current.pins, pins);
-  const managed = [...placementsOf(roots, pins).keys()].filter((path) => !sources.has(diskPath(scope, path)));
 
   if (staged.length > 0) {
     const neighbours = unmanagedSkills(scope, roots, (path) => wanted.has(path) || owned.placed.has(path));
-    reviewNewPackages(scope, staged, { agents: agentsOf(scope, project), neighbours, filesOnly }, context);
+    reviewNewPackages(scope, staged, { agents: agentsOf(scope, candidate.project), neighbours }, context);
   }
   const needsBaseline =
     pinsChangedOutside(current) || (rollback !== undefined && requestsChangedOutside(current));
-  const adopted = needsBaseline ? adopt(owned, compare) : owned.placed;
+  const found = needsBaseline ? adopt(owned, compare) : undefined;
   const kept = (placements: Owned["placed"]) =>
     new Map([...placements].filter(([, { name }]) => !candidate.released?.has(name)));
   const plan = await planMoves(
     scope,
     {
       wanted: new Map([...wanted, ...(rollback?.restores ?? [])]),
-      placed: kept(adopted),
+      placed: kept(found ?? owned.placed),
       pinned: kept(owned.pinned),
       targets: (name) => includes(targets, name),
       skips: candidate.skips ?? (() => false),
@@ -69,34 +89,44 @@ export async function draftChange(
     compare,
     context,
   );
-  const supply = await supplyBytes(
-    {
-      moves: plan.moves,
-      resolved: staged,
-      held: needsBaseline ? [pins, current.pins] : [pins],
-      places: [wanted, owned.pinned, owned.placed],
-    },
-    compare,
+  const moves = withConfigMoves(scope, plan.moves, () => componentPlaces(scope).configs);
+  const held = needsBaseline ? [pins, current.pins] : [pins];
+  const supply = await supplyBytes({ moves, resolved: staged, held, places }, stock, workspace);
+  const { project, powers, servers } = await admit(
     workspace,
+    current,
+    candidate,
+    { moves: plan.moves, stock },
+    options,
   );
-  if (!filesOnly && !rollback) for (const restored of supply.restored) refuseUnprovenNeeds(restored);
+  const admitted = { ...candidate, project };
+  const hasNewAgents =
+    !isDeepStrictEqual(project.settings.agents, current.project.settings.agents) && !candidate.onlyRemoves;
+  const placing = new Set([
+    ...staged.map(({ name }) => name),
+    ...plan.moves.map((move) => move.wanted?.name),
+  ]);
+  for (const [name, all] of warnings) {
+    for (const { code, message } of hasNewAgents || placing.has(name) ? all : []) context.warn(code, message);
+  }
 
   const transaction = newTransactionId();
-  const found = needsBaseline
-    ? Object.fromEntries([...adopted].map(([path, { content }]) => [path, content]))
-    : undefined;
+  const { command } = context;
   const { isAtHand } = supply;
   const { records, to } = recordsFor({
     scope,
-    command: context.command,
+    command,
     transaction,
     filesOnly,
     current,
-    candidate,
+    candidate: admitted,
     plan,
     found,
     isAtHand,
   });
+  const managed = [...placementsOf(roots, pins), ...wanted].filter(
+    ([path]) => !sources.has(diskPath(scope, path)),
+  );
   const draft: Draft = {
     transaction,
     filesOnly,
@@ -106,17 +136,18 @@ export async function draftChange(
       [projectFileName]: textContent(current.project.text),
       [lockfileName]: textContent(current.lockText),
     },
-    probes: probesOf(plan.moves, roots),
+    probes: probesOf(moves, roots),
+    servers,
     moves: [
-      ...plan.moves,
-      ...(candidate.locks ? [] : vendorMoves(scope, project.settings.vendor, managed)),
-      ...fileMoves(scope, current, candidate),
+      ...moves,
+      ...(candidate.locks ? [] : vendorMoves(scope, project.settings.vendor, new Map(managed))),
+      ...fileMoves(scope, current, admitted),
     ],
     records,
     staged: supply.staged,
     archives: supply.archives,
   };
-  return { draft, wanted };
+  return { draft, wanted, project, powers };
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
@@ -142,10 +173,12 @@ function fileMoves(scope: Scope, current: Current, { project, pins: active, lock
     }));
 }
 
-function probesOf(moves: readonly Move[], roots: readonly SkillsRoot[]): string[] {
+function probesOf(moves: readonly Move[], roots: readonly PackageRoot[]): string[] {
   return moves.flatMap(({ path, wanted }) => {
-    if (!wanted?.pin) return [];
-    const root = roots.find((one) => `${one.path}/${wanted.name}` === path);
-    return (root?.via ?? []).map((via) => `${via}/${wanted.name}/${skillFileName}`);
+    if (wanted?.text !== undefined) return path;
+    const root = roots.find((one) => one.kind === "skill" && one.path === posix.dirname(path));
+    return root && (wanted?.pin ?? wanted?.part)
+      ? root.via.map((via) => `${via}/${posix.basename(path)}/${skillFileName}`)
+      : [];
   });
 }

@@ -3,13 +3,14 @@ import { runningConsumers } from "../activation/generations.js";
 import type { Held } from "../activation/journal.js";
 import { leaseGeneration } from "../activation/leases.js";
 import type { SavedWork } from "../activation/saved.js";
+import { serverParticipants } from "../activation/server-checks.js";
 import { type Phases, runTransaction } from "../activation/transaction.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { withAttachments } from "./attachments.js";
 import type { CommitOptions } from "./types.js";
 
-/** Runs a journal with its consumers: the project file's first, then this process's. */
+/** Runs a journal with its consumers: new MCP servers first, then the project file's, then this process's. */
 export function execute(
   held: Held,
   journal: Journal,
@@ -34,6 +35,12 @@ export function execute(
     scope,
     options.consumers ?? [],
     () => leaseGeneration(scope, journal.to),
-    (attached) => runTransaction(held, journal, [...declared, ...attached], phases),
+    (attached) =>
+      runTransaction(
+        held,
+        journal,
+        [...serverParticipants(held, journal.servers), ...declared, ...attached],
+        phases,
+      ),
   );
 }

@@ -1,17 +1,21 @@
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/compare.js";
 import type { Placement } from "../activation/placements.js";
 import { placementsOf } from "../activation/placements.js";
 import { disagreements } from "../install/requested.js";
 import { enabledPins } from "../manifest/dependencies.js";
-import { parseDocument, readText } from "../manifest/documents.js";
-import { lockfileName, manifestFileName } from "../manifest/names.js";
+import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Approval } from "../manifest/schemas/project.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
 import { type Context, checkpoint } from "../platform/context.js";
+import { hasCode, messageOf, shellWord } from "../platform/errors.js";
+import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
+import { componentsOf } from "./components.js";
 import { type Files, rootsOf } from "./current.js";
+import type { Inspection } from "./inspect.js";
+import { asInspected, inspectInstalled } from "./inspect.js";
 import type { Finding } from "./types.js";
 import { unmanagedSkills } from "./unmanaged.js";
 
@@ -34,7 +38,8 @@ export async function findDifferences(
       message,
     }),
   );
-  const roots = rootsOf(scope, project);
+  const roots = rootsOf(scope, project, pins.values());
+  const approvals = approvalsOf(project);
   const placements = placementsOf(roots, pins);
   const enabled = enabledPins(project, pins);
   const compare = comparer(scope);
@@ -59,12 +64,31 @@ export async function findDifferences(
       findings.push({ rule: "earlier-pin", severity: "error", package: name, path: real.path, message });
       continue;
     }
-    if (
-      real.differences.length === 0 &&
-      !hasPinnedDependencies(diskPath(scope, real.path), present(pins.get(name)))
-    ) {
-      const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`;
-      findings.push({ rule: "lock-mismatch", severity: "error", package: name, path: lockfileName, message });
+    const pin = present(pins.get(name));
+    const inspection = await inspectInstalled(
+      scope,
+      name,
+      pin,
+      real.differences.length === 0 ? diskPath(scope, real.path) : undefined,
+    );
+    if (inspection) findings.push(...checkClaims(name, pin, inspection, approvals.get(name)));
+    const extension = inspection?.facts.extension;
+    for (const [path, placement] of extension
+      ? componentsOf(scope, project, name, pin, extension).placements
+      : []) {
+      placements.set(path, placement);
+      try {
+        comparisons.push({ path, ...compare(path, placement) });
+      } catch (error) {
+        if (!hasCode(error, "invalid-file")) throw error;
+        findings.push({
+          rule: "config-unreadable",
+          severity: "error",
+          package: name,
+          path,
+          message: messageOf(error),
+        });
+      }
     }
     for (const { path, found, differences } of comparisons) {
       for (const difference of differences) findings.push(findingOf(name, difference));
@@ -95,14 +119,6 @@ export async function findDifferences(
   return findings;
 }
 
-/** The digest does not cover the lockfile's list, so a package could be smuggled in as a dependency. */
-function hasPinnedDependencies(folder: string, { files, dependencies = {} }: Pin): boolean {
-  const path = join(folder, manifestFileName);
-  const text = files.some((file) => file.path === manifestFileName) ? readText(path, path) : undefined;
-  const declared = text === undefined ? undefined : parseDocument("manifest", text, path).dependencies;
-  return isDeepStrictEqual(declared ?? {}, dependencies);
-}
-
 function findingOf(name: string, difference: Difference): Finding {
   const { kind, path } = difference;
   const prevention = kind === "line-endings" ? ', and "vendor": true prevents it' : "";
@@ -114,4 +130,33 @@ function findingOf(name: string, difference: Difference): Finding {
     path,
     message: describeDifference(difference) + remedy,
   };
+}
+
+/** The digest covers neither the lockfile's lists nor the approval, so both are held against the bytes. */
+function checkClaims(
+  name: string,
+  pin: Pin,
+  inspection: Inspection,
+  approval: Approval | undefined,
+): Finding[] {
+  const finding = (rule: string, path: string, message: string): Finding[] => [
+    { rule, severity: "error", package: name, path, message },
+  ];
+  const unapproved = unapprovedPowers(asInspected(pin, inspection), approval);
+  return [
+    ...(isDeepStrictEqual(inspection.facts.manifest?.dependencies ?? {}, pin.dependencies ?? {})
+      ? []
+      : finding(
+          "lock-mismatch",
+          lockfileName,
+          `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`,
+        )),
+    ...(unapproved.length === 0
+      ? []
+      : finding(
+          "unapproved-power",
+          projectFileName,
+          `${name} has ${unapproved.join(", ")}, not approved for these bytes; see \`skillpm info ${shellWord(name)}\``,
+        )),
+  ];
 }

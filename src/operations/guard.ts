@@ -2,9 +2,11 @@ import { basename, dirname, join } from "node:path";
 import { isOutpost } from "../activation/staging.js";
 import { statePath } from "../activation/state-folder.js";
 import { type Need, outsideNeed, readGrants, untrusted, writeGrants } from "../activation/trust.js";
-import { isReserved, isSkillsRoot } from "../agents/layout.js";
+import { componentPlaces } from "../agents/components/hosts.js";
+import { isPackageRoot, isReserved } from "../agents/layout.js";
 import { lockfileName, nameProblem, projectFileName } from "../manifest/names.js";
 import type { Journal } from "../manifest/schemas/journal.js";
+import type { PackageRoot } from "../manifest/scope.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { entryAt, realPathOf } from "../platform/files.js";
@@ -24,22 +26,54 @@ export function ownFilePath(scope: Scope, name: string): string {
   );
 }
 
-/** Gives a test for paths that a record names. Only a package's place in a real skills folder passes. */
-export function packagePathTest(scope: Scope): (path: string) => boolean {
+/** Gives a test for paths that a record names. Only a real place that an agent reads packages or components from passes. */
+export function placeablePathTest(scope: Scope): (path: string) => boolean {
   const roots = new Map<string, boolean>();
+  let places: ReturnType<typeof componentPlaces> | undefined;
   return (path) => {
     const full = diskPath(scope, path);
     const root = dirname(full);
     // The user's folders depend on variables that may have changed since.
-    const isRoot = roots.get(root) ?? (scope.global ? realPathOf(root) === root : isSkillsRoot(scope, root));
+    if (scope.global) return realPathOf(root) === root;
+    const isRoot = roots.get(root) ?? isPackageRoot(scope, root);
     roots.set(root, isRoot);
-    return isRoot && nameProblem(basename(full)) === undefined;
+    if (isRoot) return nameProblem(basename(full)) === undefined;
+    places ??= componentPlaces(scope);
+    return isComponentPlace(scope, places, full);
+  };
+}
+
+function isComponentPlace(
+  scope: Scope,
+  { folders, configs }: ReturnType<typeof componentPlaces>,
+  path: string,
+): boolean {
+  const parent = dirname(path);
+  if (isReserved(scope, path) || realPathOf(parent) !== parent) return false;
+  if (configs.has(path))
+    return ![projectFileName, lockfileName].some((name) => realPathOf(join(scope.root, name)) === path);
+  return folders.some((folder) => isWithin(folder, parent) && !isWithin(folder, scope.root));
+}
+
+/** Gives where a component really goes. The links on its way come with the repository, so they may be hostile. */
+export function componentPlacer(
+  scope: Scope,
+  roots: readonly PackageRoot[],
+): (path: string, isConfig: boolean) => string {
+  const places = componentPlaces(scope);
+  return (path, isConfig) => {
+    const real = isConfig ? realPathOf(path) : join(realPathOf(dirname(path)), basename(path));
+    const dangles = isConfig && entryAt(path) && !entryAt(real);
+    const isInPackage = roots.some((root) => isWithin(diskPath(scope, root.path), real));
+    if (!dangles && !isInPackage && isComponentPlace(scope, places, real)) return scopePath(scope, real);
+    const message = `${scopePath(scope, path)} leads to ${scopePath(scope, real)}, ${dangles ? "which does not exist" : "where skillpm may not write"}.`;
+    throw new SkillpmError("unsafe-path", message, "Delete the link, or point it at a place of its own.");
   };
 }
 
 /** Git is not the only way that a project arrives, so a journal that was found is checked before it is followed. */
 export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): void {
-  const isPackagePath = packagePathTest(scope);
+  const isPlaceable = placeablePathTest(scope);
   const ownFiles = [
     ...[projectFileName, lockfileName].map((name) => ownFilePath(scope, name)),
     ...vendorFiles,
@@ -49,7 +83,7 @@ export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): v
   const isWork = (work: string) =>
     work === statePath(scope, "staging") || (isOutpost(work) && isAbove(dirname(work)));
   const stray =
-    steps.find(({ path }) => !ownFiles.includes(path) && !isPackagePath(path))?.path ??
+    steps.find(({ path }) => !ownFiles.includes(path) && !isPlaceable(path))?.path ??
     [...new Set(steps.map(({ work }) => diskPath(scope, work)))].find(
       (work) =>
         !isWork(work) || ["new", "old"].some((part) => realPathOf(join(work, part)) !== join(work, part)),
@@ -90,7 +124,7 @@ export async function requireTrust(
 ): Promise<void> {
   if (await isTrusted(scope, needs, options)) return;
   const hint =
-    "If you trust it, run `skillpm trust`, or pass --trust for one run. --files-only runs no consumer.";
+    "If you trust it, run `skillpm trust`, or pass --trust for one run. --files-only runs nothing.";
   throw new SkillpmError("untrusted", distrust(scope, needs), hint);
 }
 

@@ -44,7 +44,7 @@ export async function* watchGenerations(options: ScopeOptions = {}): AsyncGenera
 /** Starts a consumer on the active generation, if there is one. Pass the result to a change as one of its `consumers`. */
 export async function attach(consumer: Consumer, options: CatalogOptions = {}): Promise<Attachment> {
   const { scope } = await operate("attach", options, async (found) => ({ scope: found }));
-  const filter = { profile: options.profile, tools: options.tools };
+  const filter = { profile: options.profile, tools: options.tools, capabilities: options.capabilities };
   const attached: Attached = {
     consumer,
     scope,

@@ -8,7 +8,7 @@ import { resolve } from "../install/resolve.js";
 import type { StagedPackage } from "../install/stage.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
-import { diskPath, type Scope, type SkillsRoot } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, type Scope } from "../manifest/scope.js";
 import { present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { entryAt } from "../platform/files.js";
@@ -94,7 +94,7 @@ function hasCopies(scope: Scope, project: ProjectFile, names: readonly string[])
 }
 
 /** Whether its folders differ from the package only as the other tool's copies do. */
-function isUnedited({ name, pin }: StagedPackage, roots: readonly SkillsRoot[], compare: Compare): boolean {
+function isUnedited({ name, pin }: StagedPackage, roots: readonly PackageRoot[], compare: Compare): boolean {
   const { renamed: _renamed, ...published } = pin;
   return [...placementsOf(roots, new Map([[name, published]]))].every(([place, placement]) => {
     const { found, differences } = compare(place, placement);

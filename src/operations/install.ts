@@ -20,19 +20,21 @@ export interface InstallOptions extends ChangeOptions {
   sources?: readonly string[] | undefined;
   /** Names or paths; `*` is `all`. */
   skills?: readonly string[] | undefined;
+  /** Names or paths; `*` is all of them. */
+  extensions?: readonly string[] | undefined;
   all?: boolean | undefined;
   exclude?: readonly string[] | undefined;
   /** Look only in this folder of each source. */
   path?: string | undefined;
-  /** Install one skill under this name. */
+  /** Install one package under this name. */
   as?: string | undefined;
   /** Added to the project's agents. */
   agents?: readonly string[] | undefined;
   copy?: boolean | undefined;
   /** Install exactly what is locked, and write neither file. */
   frozen?: boolean | undefined;
-  /** Asked when a source has several skills and none is selected. Gives the chosen ones' paths. */
-  choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly string[]>) | undefined;
+  /** Asked when a source has several packages and none is selected. Gives the chosen ones. */
+  choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly OfferedPackage[]>) | undefined;
 }
 
 export async function install(options: InstallOptions = {}): Promise<ChangeResult> {
@@ -45,6 +47,7 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
 function checkUsage({
   sources = [],
   skills = [],
+  extensions = [],
   exclude = [],
   agents = [],
   ...flags
@@ -55,13 +58,14 @@ function checkUsage({
   }
   if (sources.length > 0) return;
   // A list swallows a source that is written after it.
-  const swallowed = [skills, exclude, agents]
+  const swallowed = [skills, extensions, exclude, agents]
     .map((list) => (list.length > 1 ? list.at(-1) : undefined))
     .find((word) => word?.includes("/"));
   const list = (flag: string, words: readonly string[]) =>
     words.length === 0 ? [] : [flag, ...words.filter((word) => word !== swallowed).map(shellWord)];
   const selection = [
     ...list("--skill", skills),
+    ...list("--extension", extensions),
     ...(flags.all ? ["--all"] : []),
     ...list("--exclude", exclude),
     ...list("--path", flags.path === undefined ? [] : [flags.path]),
@@ -79,7 +83,7 @@ function checkUsage({
 
 async function compose(current: Current, workspace: Workspace, options: InstallOptions): Promise<Candidate> {
   const { scope, context } = workspace;
-  const { sources = [], skills = [], exclude = [], choose } = options;
+  const { sources = [], skills = [], extensions = [], exclude = [], choose } = options;
   if (sources.length === 0 || current.pins.size > 0) requireProject(scope, current);
   if (options.frozen) {
     refuseDisagreement(current.project.requests, current.pins);
@@ -98,7 +102,10 @@ async function compose(current: Current, workspace: Workspace, options: InstallO
     context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
   }
   const named = skills.filter((skill) => skill !== "*");
-  const all = options.all || named.length < skills.length || (named.length === 0 && exclude.length > 0);
+  const all =
+    options.all ||
+    named.length < skills.length ||
+    (named.length + extensions.length === 0 && exclude.length > 0);
   const added =
     specs.length === 0
       ? { staged: [], names: [] }
@@ -107,9 +114,20 @@ async function compose(current: Current, workspace: Workspace, options: InstallO
           {
             skills: named,
             all,
+            extensions,
             exclude,
             as: options.as,
-            choose: choose && ((source, offers) => choose(source, offers.map(offeredPackage))),
+            choose:
+              choose &&
+              (async (source, offers) => {
+                const chosen = await choose(source, offers.map(offeredPackage));
+                return offers.filter((offer) =>
+                  chosen.some(
+                    ({ name, kind, path }) =>
+                      name === offer.name && kind === offer.kind && path === offer.path,
+                  ),
+                );
+              }),
           },
           current.pins,
           workspace,

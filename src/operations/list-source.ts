@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { discover } from "../install/discover.js";
+import { discoverAll } from "../install/discover.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import { typedSource } from "../install/sources/typed.js";
 import { findScope } from "../manifest/scope.js";
@@ -23,7 +23,7 @@ export interface ListSourceResult extends Report {
   packages: (OfferedPackage & { source: string })[];
 }
 
-/** The skills that sources offer, broken ones too. Changes nothing but the cache. */
+/** The skills and extensions that sources offer, broken ones too. Changes nothing but the cache. */
 export function listSource(options: ListSourceOptions): Promise<ListSourceResult> {
   // Looking needs no project, so it works in the home folder too.
   const locate = () =>
@@ -46,7 +46,7 @@ export function listSource(options: ListSourceOptions): Promise<ListSourceResult
       const workspace = workspaceIn("", scope, context, current, ownedPaths(scope, current));
       const lists = await mapConcurrently(options.sources, sourcesAtOnce, (text) =>
         withSource(typedSource(text, options.path, scope), workspace, async (source) =>
-          (await discover(source))
+          (await discoverAll(source))
             .filter(({ standing }) => standing !== "nested")
             .map((offer) => ({ ...offeredPackage(offer), source: source.spec.source })),
         ),

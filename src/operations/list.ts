@@ -30,10 +30,10 @@ export function list(options: ScopeOptions = {}): Promise<ListResult> {
   return operate("list", options, async (scope, context) => {
     warnIfUnsettled(scope, context);
     const { project, pins } = readFiles(scope);
-    const root = pins.size === 0 ? "" : present(rootsOf(scope, project)[0]).path;
+    const roots = pins.size === 0 ? [] : rootsOf(scope, project, pins.values());
     const [enabled, dependents] = [enabledPins(project, pins), dependentsOf(pins)];
     const packages = sortedEntries(pins).map(([name, pin]) => {
-      const path = `${root}/${name}`;
+      const path = `${present(roots.find(({ kind }) => kind === pin.kind)).path}/${name}`;
       return {
         ...describePackage(name, pin),
         path,

@@ -1,9 +1,12 @@
 import type { Offer } from "../install/discover.js";
+import { describeSpec } from "../install/wants.js";
 import type { OfferedPackage } from "./types.js";
 
 export function offeredPackage({
   name,
   path,
+  kind,
+  remote,
   description,
   version,
   problem,
@@ -12,7 +15,8 @@ export function offeredPackage({
   return {
     name,
     path,
-    kind: "skill",
+    kind,
+    remote: remote ? describeSpec({ ...remote, path: undefined }) : null,
     description: description ?? null,
     version: version ?? null,
     problem: problem ?? nameProblem ?? null,

@@ -3,6 +3,7 @@ import type { Compare } from "../activation/compare.js";
 import { lastNumber } from "../activation/generations.js";
 import type { Plan } from "../activation/plan.js";
 import { savedPathOf } from "../activation/saved.js";
+import { parseEntryPath } from "../manifest/config/entries.js";
 import { formats } from "../manifest/formats.js";
 import { samePins } from "../manifest/lockfile.js";
 import { parseProjectFile } from "../manifest/project-file.js";
@@ -22,7 +23,7 @@ export interface RecordInput {
   candidate: Candidate;
   plan: Plan;
   /** What is in place now, if that must be recorded as a baseline. */
-  found: Generation["placed"] | undefined;
+  found: Owned["placed"] | undefined;
   isAtHand: (pin: Pin) => boolean;
 }
 
@@ -50,13 +51,17 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
   const currentPins = current.lockText === null ? null : current.pins;
   const saved = plan.moves
     .filter(({ save }) => save)
-    .map(({ path }) => ({ path, savedAs: savedPathOf(scope, transaction, path) }));
-  const placed = Object.fromEntries(plan.placed);
+    .map(({ path, before }) =>
+      before?.type === "entry"
+        ? { path, savedAs: savedPathOf(scope, transaction, parseEntryPath(path).file), entry: before }
+        : { path, savedAs: savedPathOf(scope, transaction, path) },
+    );
+  const { placed, owners } = recorded(plan.placed);
   const known = new Set([
-    ...Object.keys(found ?? active?.placed ?? {}),
+    ...(found?.keys() ?? Object.keys(active?.placed ?? {})),
     ...plan.moves.map(({ path }) => path),
   ]);
-  const adopted = Object.keys(placed).filter((path) => !known.has(path));
+  const adopted = Object.keys(placed).filter((path) => !known.has(path) && !(path in owners));
   const last = lastNumber(scope, current.pointer);
   const record = (
     number: number,
@@ -77,13 +82,15 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
       .filter(([, pin]) => !input.isAtHand(pin))
       .map(([name]) => name),
     placed,
+    owners,
     adopted: [],
     saved: [],
     ...more,
   });
   // The very first state is 0, so that the first install is generation 1.
   const baseline =
-    found && record((last ?? -1) + 1, current.project.text, currentPins, { baseline: true, placed: found });
+    found &&
+    record((last ?? -1) + 1, current.project.text, currentPins, { baseline: true, ...recorded(found) });
   if (candidate.locks) return { records: baseline ? [baseline] : [], to: present(baseline ?? active).number };
   if (candidate.rollback) return { records: baseline ? [baseline] : [], to: candidate.rollback.to.number };
 
@@ -104,4 +111,13 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
     !requestsChangedOutside(current) &&
     isDeepStrictEqual([active.placed, active.absent], [placed, next.absent]);
   return isRepair ? { records: [], to: active.number } : { records: [next], to: next.number };
+}
+
+function recorded(placements: Owned["placed"]): Pick<Generation, "placed" | "owners"> {
+  return {
+    placed: Object.fromEntries([...placements].map(([path, { content }]) => [path, content])),
+    owners: Object.fromEntries(
+      [...placements].flatMap(([path, { name, isComponent }]) => (isComponent ? [[path, name]] : [])),
+    ),
+  };
 }

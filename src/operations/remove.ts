@@ -41,6 +41,7 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
       project: withRequests(current.project, without(current.project.requests)),
       pins: current.lockText === null ? null : without(current.pins),
       targets: removed,
+      onlyRemoves: true,
       // Nothing about another package may stand in the way of a removal.
       skips: (name) => !removed.has(name),
       ...(keepFiles ? { released: removed } : {}),
@@ -67,5 +68,6 @@ function withoutAgents(scope: Scope, current: Current, ids: readonly string[]): 
     project: editProjectFile(current.project, { agents }),
     pins: current.lockText === null ? null : current.pins,
     targets: "all",
+    onlyRemoves: true,
   };
 }

@@ -1,26 +1,21 @@
 import { join } from "node:path";
 import { warnOfQuirks } from "../agents/quirks.js";
 import type { Agent } from "../agents/table.js";
-import { refuseUnprovenNeeds } from "../install/requirements.js";
 import type { StagedPackage } from "../install/stage.js";
 import { skillHeadBytes } from "../manifest/frontmatter.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { parseSkillFile, type SkillFile } from "../manifest/skill-file.js";
-import { groupBy } from "../platform/collections.js";
+import { groupBy, present } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { hasCode } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
 
-/** Checks and warns of what is added or changed. `neighbours` are the user's own skills. */
+/** Warns of what is added or changed. `neighbours` are the user's own skills. */
 export function reviewNewPackages(
   scope: Scope,
   packages: readonly StagedPackage[],
-  {
-    agents,
-    neighbours,
-    filesOnly,
-  }: { agents: readonly Agent[]; neighbours: readonly string[]; filesOnly: boolean },
+  { agents, neighbours }: { agents: readonly Agent[]; neighbours: readonly string[] },
   context: Context,
 ): void {
   const byName = groupBy(neighbours, (path) =>
@@ -28,13 +23,17 @@ export function reviewNewPackages(
   );
   for (const staged of packages) {
     const { name, facts, pin, remarks } = staged;
-    if (!filesOnly) refuseUnprovenNeeds(staged);
     for (const { code, message } of remarks) context.warn(code, message);
-    warnOfQuirks(
-      { name, facts, paths: pin.files.map(({ path }) => path), namesakes: byName.get(name) ?? [] },
-      agents,
-      context,
-    );
+    const skills = facts.extension?.skills ?? [
+      { name, skill: present(facts.skill), files: pin.files.map(({ path }) => path) },
+    ];
+    for (const { name: own, skill, files } of skills) {
+      warnOfQuirks(
+        { name: own, file: skill, paths: files, namesakes: byName.get(own) ?? [] },
+        agents,
+        context,
+      );
+    }
   }
 }
 

@@ -1,18 +1,19 @@
 import { filesOf, requireGeneration } from "../activation/generations.js";
-import { placementsOf } from "../activation/placements.js";
 import { untrusted } from "../activation/trust.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { ownedPaths } from "./candidate.js";
-import { agentsOf, readCurrent, rootsOf } from "./current.js";
+import { agentsOf, placesOf, readCurrent, rootsOf } from "./current.js";
 import { findDifferences } from "./findings.js";
 import { projectNeeds } from "./needs.js";
 import { operate } from "./operate.js";
 import { observeJournal } from "./recovery.js";
+import { stockOf } from "./stock.js";
 import { summarise } from "./summary.js";
 import type { Finding, PackageChange, PlanStep, Report, ScopeOptions } from "./types.js";
 import { warnOfVendoring } from "./vendor.js";
+import { workspaceIn } from "./workspace.js";
 
 export interface StatusResult extends Report {
   root: string;
@@ -44,9 +45,11 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       scope,
       project.settings.vendor,
       agents,
-      placementsOf(roots, enabledPins(project, pins)),
+      placesOf(scope, project, enabledPins(project, pins)),
       context,
     );
+    const owned = ownedPaths(scope, current);
+    const { inspect } = stockOf(current, workspaceIn("", scope, context, current, owned));
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,
@@ -64,8 +67,10 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       agents: agents.map(({ id }) => id),
       unservedAgents: unserved.map(({ id }) => id),
       packageCount: pins.size,
-      untrusted: untrusted(scope, projectNeeds(scope, project)).map(({ description }) => description),
-      findings: await findDifferences(scope, current, context, ownedPaths(scope, current).placed),
+      untrusted: untrusted(scope, await projectNeeds(scope, current, inspect)).map(
+        ({ description }) => description,
+      ),
+      findings: await findDifferences(scope, current, context, owned.placed),
     };
   });
 }

@@ -1,4 +1,5 @@
 import type { Compare } from "../activation/compare.js";
+import { comparer } from "../activation/compare.js";
 import type { Placement } from "../activation/placements.js";
 import { storedDigests, withArchive } from "../activation/store.js";
 import { restorePins } from "../install/restore.js";
@@ -11,6 +12,10 @@ import { diskPath } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
 import { checkpoint } from "../platform/context.js";
 import { folderTree } from "../platform/folder-tree.js";
+import { ownedPaths } from "./candidate.js";
+import type { Current } from "./current.js";
+import type { Inspection } from "./inspect.js";
+import { inspectInstalled } from "./inspect.js";
 
 /** Where pinned bytes can be had, by their installed digest. */
 export interface Stock {
@@ -19,8 +24,10 @@ export interface Stock {
   /** Folders in the workspace. */
   staged: Map<string, string>;
   inProject(digest: string): string | undefined;
-  /** Stages pins from the store, else from the project, and only else from their sources. Gives those last. */
-  stage(pins: Iterable<readonly [string, Pin]>): Promise<StagedPackage[]>;
+  /** Reads a package that is on this machine. It never fetches one. */
+  inspect: (name: string, pin: Pin) => Promise<Inspection | undefined>;
+  /** Stages pins from the store, else from the project, and only else from their sources. */
+  stage(pins: Iterable<readonly [string, Pin]>): Promise<void>;
 }
 
 /** `places` are paths that may hold a package already, as in a clone with committed folders. */
@@ -32,7 +39,14 @@ export function openStock(
 ): Stock {
   const { scope, context } = workspace;
   const stored = storedDigests(scope);
-  const staged = new Map(resolved.map(({ pin, folder }) => [installedDigest(pin), folder]));
+  const staged = new Map<string, string>();
+  const inspections = new Map<string, Inspection>();
+  const keyOf = (pin: Pin) => JSON.stringify([installedDigest(pin), pin.kind, pin.entry]);
+  const keep = (one: StagedPackage) => {
+    staged.set(installedDigest(one.pin), one.folder);
+    inspections.set(keyOf(one.pin), one);
+  };
+  for (const one of resolved) keep(one);
   const known = places.flatMap((placements) => [...placements].filter(([, { pin }]) => pin));
   const byDigest = groupBy(known, ([, { pin }]) => installedDigest(present(pin)));
 
@@ -59,7 +73,7 @@ export function openStock(
       : undefined;
   }
 
-  async function stage(pins: Iterable<readonly [string, Pin]>): Promise<StagedPackage[]> {
+  async function stage(pins: Iterable<readonly [string, Pin]>): Promise<void> {
     const missing = new Map<string, Pin>();
     for (const [name, pin] of pins) {
       const digest = installedDigest(pin);
@@ -69,10 +83,23 @@ export function openStock(
       if (folder === undefined) missing.set(name, pin);
       else staged.set(digest, folder);
     }
-    const restored = await restorePins(missing, workspace);
-    for (const { pin, folder } of restored) staged.set(installedDigest(pin), folder);
-    return restored;
+    for (const one of await restorePins(missing, workspace)) keep(one);
   }
 
-  return { stored, staged, inProject, stage };
+  async function inspect(name: string, pin: Pin): Promise<Inspection | undefined> {
+    const digest = installedDigest(pin);
+    const inspection =
+      inspections.get(keyOf(pin)) ??
+      (await inspectInstalled(scope, name, pin, staged.get(digest) ?? inProject(digest)));
+    if (inspection) inspections.set(keyOf(pin), inspection);
+    return inspection;
+  }
+
+  return { stored, staged, inProject, inspect, stage };
+}
+
+/** The stock of a project as it stands, for readers. */
+export function stockOf(current: Current, workspace: Workspace): Stock {
+  const { pinned, placed } = ownedPaths(workspace.scope, current);
+  return openStock([], [pinned, placed], comparer(workspace.scope), workspace);
 }

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Move } from "../activation/plan.js";
 import { enabledPins } from "../manifest/dependencies.js";
@@ -9,7 +8,7 @@ import { byBytes, present } from "../platform/collections.js";
 import type { Current } from "./current.js";
 import type { PackageChange, PlanStep } from "./types.js";
 
-type Step = Pick<Move, "path" | "before" | "after" | "save">;
+type Step = Pick<Move, "path" | "before" | "after" | "save" | "config"> & { name?: string | undefined };
 
 /** What a change does to packages, against the lockfile or, where git changed that first, against the disk. */
 export function summarise(
@@ -18,14 +17,21 @@ export function summarise(
   steps: readonly Step[],
 ): { changes: PackageChange[]; plan: PlanStep[] } {
   const plan = steps.map(
-    ({ path, before, after: content, save }): PlanStep => ({
+    ({ path, before, after: content, save, config }): PlanStep => ({
       path,
       action: !before ? "create" : content ? "replace" : "delete",
-      type: present(content ?? before).type,
+      type: ({ folder: "folder", link: "link", file: "file", entry: "file" } as const)[
+        present(content ?? before).type
+      ],
+      entries: [
+        ...new Set(config?.edits.map(({ keys }) => keys.filter((key) => !key.startsWith("@")).join("."))),
+      ],
       saves: save,
     }),
   );
-  const moved = new Set(plan.filter(({ type }) => type !== "file").map(({ path }) => basename(path)));
+  const moved = new Set(
+    steps.flatMap(({ name, config }) => config?.edits.map((edit) => edit.name) ?? name ?? []),
+  );
   const names = [...new Set([...pins.keys(), ...activePins.keys(), ...after.keys()])].toSorted(byBytes);
   const [wasOn, isOn] = [enabledPins(project, pins), enabledPins(nextProject, after)];
   const changes = names.flatMap((name): PackageChange[] => {

@@ -1,20 +1,23 @@
-import type { Compare } from "../activation/compare.js";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Placement } from "../activation/placements.js";
+import { digestOfPlacement } from "../activation/placements.js";
 import type { Move } from "../activation/plan.js";
 import { isArchiveSound } from "../activation/store.js";
 import type { Workspace } from "../install/sources/source.js";
 import type { StagedPackage } from "../install/stage.js";
+import { writeKnownFiles } from "../install/write-files.js";
 import { installedDigest } from "../manifest/digest.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import { openStock } from "./stock.js";
+import { present } from "../platform/collections.js";
+import { folderTree } from "../platform/folder-tree.js";
+import type { Stock } from "./stock.js";
 
 export interface Supply {
   /** A staged folder for each digest that a move places. */
   staged: Map<string, string>;
   /** What the store lacks, and where to read it. */
   archives: { pin: Pin; folder: string }[];
-  /** Packages that had to come from their sources. */
-  restored: StagedPackage[];
   /** Whether the store will hold this pin's bytes. */
   isAtHand: (pin: Pin) => boolean;
 }
@@ -28,15 +31,26 @@ export interface Demand {
 }
 
 /** Finds the bytes that a plan places, and those that the store must gain. */
-export async function supplyBytes(demand: Demand, compare: Compare, workspace: Workspace): Promise<Supply> {
+export async function supplyBytes(demand: Demand, stock: Stock, workspace: Workspace): Promise<Supply> {
   const { scope } = workspace;
-  const stock = openStock(demand.resolved, demand.places, compare, workspace);
   const { stored, staged } = stock;
-  const restored = await stock.stage(
-    demand.moves.flatMap(({ after, wanted }) =>
-      after?.type === "folder" && wanted?.pin ? [[wanted.name, wanted.pin] as const] : [],
+  const folders = demand.moves.flatMap(({ after, wanted }) => (after?.type === "folder" && wanted) || []);
+  await stock.stage(
+    folders.flatMap(({ name, pin, part }) =>
+      (pin ?? part) ? [[name, present(pin ?? part?.of)] as const] : [],
     ),
   );
+  for (const placement of folders) {
+    const { part } = placement;
+    if (!part || staged.has(digestOfPlacement(placement))) continue;
+    const [from, to] = [
+      join(present(staged.get(installedDigest(part.of))), part.folder),
+      workspace.newFolder(),
+    ];
+    await writeKnownFiles(folderTree(from, new Map()), part.files, to);
+    for (const [path, text] of part.texts) writeFileSync(join(to, path), text);
+    staged.set(digestOfPlacement(placement), to);
+  }
 
   // The archive of a folder that is about to go is the only way back, so this is the time to check it.
   const outgoing = demand.moves.flatMap(({ path, before }) =>
@@ -57,5 +71,5 @@ export async function supplyBytes(demand: Demand, compare: Compare, workspace: W
     archives.push({ pin, folder });
     stored.add(digest);
   }
-  return { staged, archives, restored, isAtHand: (pin) => stored.has(installedDigest(pin)) };
+  return { staged, archives, isAtHand: (pin) => stored.has(installedDigest(pin)) };
 }

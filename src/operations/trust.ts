@@ -1,10 +1,12 @@
 import { writeGrants } from "../activation/trust.js";
-import { readProject } from "./current.js";
+import { enabledPins } from "../manifest/dependencies.js";
 import { projectNeeds } from "./needs.js";
 import { operate } from "./operate.js";
-import type { Report, ScopeOptions } from "./types.js";
+import { stockOf } from "./stock.js";
+import type { Report, SourceOptions } from "./types.js";
+import { withPreview } from "./workspace.js";
 
-export interface TrustProjectOptions extends ScopeOptions {
+export interface TrustProjectOptions extends SourceOptions {
   revoke?: boolean | undefined;
 }
 
@@ -15,8 +17,17 @@ export interface TrustResult extends Report {
 
 /** Trusts exactly the commands and outside folders that the project has now. */
 export function trust(options: TrustProjectOptions = {}): Promise<TrustResult> {
-  return operate("trust", options, async (scope) => {
-    const needs = options.revoke ? [] : projectNeeds(scope, readProject(scope));
+  return operate("trust", options, async (scope, context) => {
+    const needs = options.revoke
+      ? []
+      : await withPreview(scope, context, async (current, workspace) => {
+          const stock = stockOf(current, workspace);
+          // A fresh clone has only the pins, and the commands to trust are in the bytes.
+          await stock.stage(
+            [...enabledPins(current.project, current.pins)].filter(([, { kind }]) => kind === "extension"),
+          );
+          return projectNeeds(scope, current, stock.inspect);
+        });
     await writeGrants(
       scope,
       needs.map(({ hash }) => hash),

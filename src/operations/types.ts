@@ -1,4 +1,6 @@
-import type { Catalog, PackageSummary } from "../manifest/public-types.js";
+import type { CapabilityRegistry } from "../capabilities/types.js";
+import type { Catalog, PackageSummary, PowerUse } from "../manifest/public-types.js";
+import type { Power } from "../manifest/vocabulary.js";
 import type { ProgressEvent, Warning } from "../platform/context.js";
 
 export interface ScopeOptions {
@@ -27,7 +29,7 @@ export interface TrustOptions extends ScopeOptions {
 export interface CommitOptions extends TrustOptions {
   /** Consumers in this process that must start on the new generation. */
   consumers?: readonly Attachment[] | undefined;
-  /** Check no requirements and run no consumers. */
+  /** Check no requirements, and run no consumers or servers. */
   filesOnly?: boolean | undefined;
 }
 
@@ -37,6 +39,19 @@ export interface ChangeOptions extends CommitOptions, SourceOptions {
   prepare?: boolean | undefined;
   /** Move the user's work that is in the way to `.skillpm/saved/`. */
   force?: boolean | undefined;
+  /** Approve these powers, or `all`, for the packages that the change activates. */
+  allow?: readonly (Power | "all")[] | undefined;
+  /** Asked about what is still not approved. A yes is recorded in the project file. */
+  approve?: ((requests: ApprovalRequest[]) => Promise<boolean>) | undefined;
+  /** Negotiate requirements with this, instead of with the project's providers. */
+  capabilities?: CapabilityRegistry | undefined;
+}
+
+/** What a package would run with nobody asking. */
+export interface ApprovalRequest {
+  name: string;
+  digest: string;
+  powers: PowerUse[];
 }
 
 export interface PackageSelection {
@@ -62,27 +77,33 @@ export interface PlanStep {
   path: string;
   action: "create" | "replace" | "delete";
   type: "folder" | "link" | "file";
+  /** For a config file: the entries that change in it, as `a.b` keys. */
+  entries: string[];
   /** Whether what is there now is the user's work, and is saved. */
   saves: boolean;
 }
 
 export interface ChangeResult extends Report {
-  /** `locked` wrote the lockfile and activated nothing. */
-  outcome: "committed" | "locked" | "unchanged" | "prepared" | "dry-run";
+  /** `locked` wrote the lockfile, and `approved` the project file; neither activated anything. */
+  outcome: "committed" | "locked" | "approved" | "unchanged" | "prepared" | "dry-run";
   /** The generation that is active now, or that would be. */
   generation: number;
   agents: string[];
   changes: PackageChange[];
+  /** What the packages that are added or changed can do. */
+  powers: (PowerUse & { name: string })[];
   plan: PlanStep[];
   saved: { path: string; savedAs: string }[];
 }
 
-/** A skill that a source offers. */
+/** A package that a source offers. */
 export interface OfferedPackage {
   name: string;
   /** Its folder in the source. */
   path: string;
-  kind: "skill";
+  kind: "skill" | "extension";
+  /** For a marketplace's entry that lies in another source: that source. `path` is then its folder there. */
+  remote: string | null;
   description: string | null;
   version: string | null;
   /** Why it cannot be installed as it is. */

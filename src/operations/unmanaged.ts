@@ -1,16 +1,17 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { skillFileName } from "../manifest/names.js";
-import { diskPath, type Scope, type SkillsRoot } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, type Scope } from "../manifest/scope.js";
 import { namesIn } from "../platform/files.js";
 
 /** The folders that agents will load as skills, and that are not among `managed`. */
 export function unmanagedSkills(
   scope: Scope,
-  roots: readonly SkillsRoot[],
+  roots: readonly PackageRoot[],
   managed: (path: string) => boolean,
 ): string[] {
   return roots
+    .filter(({ kind }) => kind === "skill")
     .flatMap(({ path }) =>
       namesIn(diskPath(scope, path))
         .toSorted()

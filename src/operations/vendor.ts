@@ -8,7 +8,7 @@ import { readText } from "../manifest/documents.js";
 import { invalidFile } from "../manifest/json.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
-import { byBytes } from "../platform/collections.js";
+import { sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { entryAt } from "../platform/files.js";
@@ -20,15 +20,26 @@ const begin = "# skillpm: begin (managed; edits in this block are lost)";
 const end = "# skillpm: end";
 
 /** Keeps the marked block of the file that `vendor` calls for, and drops that of the other. */
-export function vendorMoves(scope: Scope, vendor: boolean | undefined, managed: Iterable<string>): Move[] {
+export function vendorMoves(
+  scope: Scope,
+  vendor: boolean | undefined,
+  managed: ReadonlyMap<string, Placement>,
+): Move[] {
   if (vendor === undefined || scope.global) return [];
-  const patterns = [...managed]
-    .filter((path) => !isAbsolute(path))
-    .toSorted(byBytes)
-    .map((path) => `/${path.replace(/[\\*?[]/g, "\\$&").replace(/\s/g, "[[:space:]]")}`);
+  // A config file is the user's, whatever entries it has.
+  const paths = sortedEntries(managed).filter(
+    ([path, { content }]) => !isAbsolute(path) && content.type !== "entry",
+  );
+  const patterns = paths.map(
+    ([path]) => `/${path.replace(/[\\*?[]/g, "\\$&").replace(/\s/g, "[[:space:]]")}`,
+  );
+  const isFile = (at: number) => paths[at]?.[1].content.type === "file";
   const blocks = {
     ".gitattributes": vendor
-      ? [`/${lockfileName} text eol=lf`, ...patterns.map((pattern) => `${pattern}/** -text`)]
+      ? [
+          `/${lockfileName} text eol=lf`,
+          ...patterns.map((pattern, at) => `${pattern}${isFile(at) ? "" : "/**"} -text`),
+        ]
       : [],
     ".gitignore": vendor ? [] : patterns,
   };
@@ -87,9 +98,11 @@ export async function warnOfVendoring(
     return;
   }
   const paths = [...placements]
-    .filter(([path]) => !isAbsolute(path))
-    .flatMap(([path, { content, pin }]) =>
-      content.type === "link" ? `./${path}` : (pin?.files ?? []).map((file) => `./${path}/${file.path}`),
+    .filter(([path, { content }]) => !isAbsolute(path) && content.type !== "entry")
+    .flatMap(([path, { content, pin, part }]) =>
+      content.type !== "folder"
+        ? `./${path}`
+        : ((pin ?? part)?.files ?? []).map((file) => `./${path}/${file.path}`),
     );
   const ignored = (await ignoredByGit(scope.root, paths)).map((path) => path.replace(/^\.\//, ""));
   if (ignored.length === 0) return;

@@ -68,16 +68,20 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
     clearTimeout(timer);
     options.signal?.removeEventListener("abort", end);
   }
-  const { exitCode, signalCode } = child;
+  const { exitCode } = child;
   if (exitCode !== 0) end();
   if (readError !== undefined) throw readError;
   if (exitCode === 0) return { failure: undefined, exitCode };
   throwIfCancelled(options.signal);
   if (timedOut) return { failure: `timed out after ${options.timeoutMs} ms`, exitCode };
-  return { failure: signalCode ? `was ended by ${signalCode}` : `exited with ${exitCode}`, exitCode };
+  return { failure: describeExit(child), exitCode };
 }
 
-function finished(child: ChildProcess): Promise<void> {
+export function describeExit({ exitCode, signalCode }: ChildProcess): string {
+  return signalCode ? `was ended by ${signalCode}` : `exited with ${exitCode}`;
+}
+
+export function finished(child: ChildProcess): Promise<void> {
   return new Promise((resolve, reject) => {
     child.on("error", reject).on("close", () => resolve());
     // A shared ssh connection outlives git and keeps its standard error open.
@@ -85,7 +89,7 @@ function finished(child: ChildProcess): Promise<void> {
   });
 }
 
-function kill(child: ChildProcess, ownGroup: boolean): void {
+export function kill(child: ChildProcess, ownGroup: boolean): void {
   if (child.pid === undefined) return;
   try {
     if (ownGroup) process.kill(-child.pid, "SIGKILL");

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
+  chmodSync,
   closeSync,
   constants,
   lstatSync,
@@ -130,10 +131,16 @@ export async function flush(paths: Iterable<string>): Promise<void> {
  * Replaces a file by one rename of flushed bytes. A crash leaves the old file or the new one, and
  * perhaps a stray file in `scratchFolder`. The caller flushes the file's folder.
  */
-export async function replaceFile(path: string, text: string, scratchFolder: string): Promise<void> {
+export async function replaceFile(
+  path: string,
+  text: string,
+  scratchFolder: string,
+  mode?: number,
+): Promise<void> {
   const scratch = join(scratchFolder, `${randomUUID()}.tmp`);
   makeFolder(scratchFolder);
-  writeFileSync(scratch, text);
+  writeFileSync(scratch, text, { mode });
+  if (mode !== undefined) chmodSync(scratch, mode);
   await flush([scratch]);
   move(scratch, path);
 }

@@ -26,3 +26,21 @@ export function publicAddress(address: string): string {
   [url.username, url.password, url.hash] = ["", "", ""];
   return url.href;
 }
+
+/** Whether a variable or header of this name holds a secret, rather than, say, the path to one. */
+export function isSecretName(name: string): boolean {
+  return /(token|secret|passw(or)?d|credentials?|authorization|cookie|(api|access|private|secret)[-_]?key|(^|[-_])pat)$/i.test(
+    name,
+  );
+}
+
+/** For a child's output, which may repeat what its environment holds. */
+export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
+  const secrets = Object.entries(env).flatMap(([name, value = ""]) =>
+    isSecretName(name) && value.length > 3 ? value : [],
+  );
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
+}
+
+/** How a secret is written instead of its value: `${NAME}` or `${NAME:-default}`. */
+export const reference = /\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;

@@ -40,3 +40,21 @@ export function readHeads(
     };
   });
 }
+
+/** The first `limit` bytes of one file. */
+export async function readHead(tree: Tree, path: string, limit: number): Promise<Buffer> {
+  let head: Buffer = Buffer.alloc(0);
+  await readHeads(tree, [path], limit, (_index, bytes) => (head = bytes));
+  return head;
+}
+
+/** One folder of a tree, as a tree. */
+export function subtree(tree: Tree, folder: string, paths: readonly string[]): Tree {
+  if (folder === ".") return tree;
+  const whole = (below: readonly string[]) => below.map((path) => `${folder}/${path}`);
+  return {
+    entries: new Map(paths.map((path) => [path, "file"])),
+    describe: (below) => tree.describe(whole(below)),
+    read: (below, open) => tree.read(whole(below), open),
+  };
+}

@@ -57,3 +57,9 @@ export const needing = (name, dependencies, body) => ({
   ...skills([name], body),
   [`skills/${name}/skillpm.package.json`]: JSON.stringify({ schemaVersion: 1, dependencies }),
 });
+
+/** As `skills` for one name, with a manifest that has these requirements. */
+export const requiring = (name, requires) => ({
+  ...skills([name]),
+  [`skills/${name}/skillpm.package.json`]: JSON.stringify({ schemaVersion: 1, requires }),
+});

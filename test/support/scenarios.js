@@ -2,12 +2,20 @@ import fs from "node:fs";
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { executable, skill } from "./files.js";
+import { hooks, json, plugin, remoteServer } from "./plugins.js";
 
 const version = (body) => ({
   "a/SKILL.md": skill("a", body),
   "a/bin/run": executable(body),
   "b/SKILL.md": skill("b", body),
 });
+
+const extension = (edition) =>
+  plugin("p", {
+    "commands/c.md": edition,
+    "hooks/hooks.json": json(hooks("echo hi")),
+    ".mcp.json": json(remoteServer("docs", edition)),
+  });
 
 /** Each sets a project up, and gives the command to interrupt. Copies of the project find `../up` too. */
 export const scenarios = {
@@ -36,6 +44,22 @@ export const scenarios = {
   async rollback(box) {
     await box.project.ok(...(await scenarios.update(box)));
     return ["rollback"];
+  },
+  async "an extension's install"({ project, folder }) {
+    folder("up", extension("one"));
+    project.write({ ".mcp.json": '{ "mcpServers": { "mine": {} } } // mine\n' });
+    return ["install", "../up", "--allow", "all"];
+  },
+  async "an extension's update over an edited entry"(box) {
+    await box.project.ok(...(await scenarios["an extension's install"](box)));
+    box.folder("up", { ...extension("two"), "hooks/hooks.json": null });
+    box.project.write({ ".mcp.json": box.project.read(".mcp.json").replace("/one", "/mine") });
+    return ["update", "--allow", "all", "--force"];
+  },
+  async "an extension's commit onto an edited config"(box) {
+    await box.project.ok(...(await scenarios["an extension's install"](box)), "--prepare");
+    box.project.write({ ".mcp.json": '{ "later": 1 }', ".codex/config.toml": "later = 1\n" });
+    return ["commit"];
   },
   async commit(box) {
     await box.project.ok(...(await scenarios.update(box)), "--prepare");

@@ -13,7 +13,9 @@ describe.each(Object.keys(scenarios))("%s", (name) => {
   test("killed at every operation, and again at every operation of recovery", async () => {
     const [project, words, counted] = await begin();
     // A commit's wrecks are an update's.
-    const tally = await sweepKills(project, words, counted, counted.mutations, { again: name !== "commit" });
+    const tally = await sweepKills(project, words, counted, counted.mutations, {
+      again: words[0] !== "commit",
+    });
     console.log(name, JSON.stringify(tally));
     expect(Math.min(tally.old, tally.new)).toBeGreaterThan(0);
   });

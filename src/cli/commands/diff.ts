@@ -1,9 +1,10 @@
 import { Option } from "commander";
+import type { PowerUse } from "../../manifest/public-types.js";
 import type { PackageDiff } from "../../operations/diff.js";
 import type { FileDiff } from "../../operations/types.js";
 import { commaList, defineCommand } from "../define.js";
 import { codeBlock, codeSpan } from "../markdown.js";
-import { revisionOf } from "../render.js";
+import { powerNouns, revisionOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { oneLine, paint, plain } from "../text.js";
 
@@ -48,6 +49,16 @@ function noteOn({ action, oldMode, newMode, patch }: FileDiff): string {
   return `${action}${mode}${executable}${patch === null ? ", binary or too large to show" : ""}`;
 }
 
+function powerChanges({ powers: { added, removed } }: PackageDiff): [change: string, detail: string][] {
+  const said =
+    (verb: string) =>
+    ({ power, detail }: PowerUse): [string, string] => [
+      `${verb} ${powerNouns[power]}`,
+      detail.replaceAll("\n", "\\n"),
+    ];
+  return [...added.map(said("adds")), ...removed.map(said("drops"))];
+}
+
 const colours = { "+": "green", "-": "red", "@": "cyan" } as const;
 
 function asText(one: PackageDiff): string[] {
@@ -57,6 +68,9 @@ function asText(one: PackageDiff): string[] {
   };
   return [
     paint("bold", oneLine(`${one.name}: ${stepOf(one)}`)),
+    ...powerChanges(one).map(([change, detail]) =>
+      paint("yellow", oneLine(`${one.name} ${change}: ${detail}`)),
+    ),
     ...one.files.flatMap((file) => [
       oneLine(`${one.name}/${file.path}: ${noteOn(file)}`),
       ...plain(file.patch ?? "")
@@ -72,6 +86,7 @@ function asMarkdown(one: PackageDiff): string[] {
   return [
     `### ${codeSpan(one.name)}: ${codeSpan(stepOf(one))}`,
     "",
+    ...powerChanges(one).flatMap(([change, detail]) => [`**It ${change}:** ${codeSpan(detail)}`, ""]),
     ...one.files.flatMap((file) => [
       `${codeSpan(file.path)}: ${noteOn(file)}`,
       "",

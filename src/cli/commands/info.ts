@@ -1,8 +1,10 @@
+import type { Power } from "../../manifest/vocabulary.js";
 import type { InfoResult } from "../../operations/info.js";
+import { groupBy } from "../../platform/collections.js";
 import { defineCommand } from "../define.js";
 import { sourceOf } from "../render.js";
 import { type Flags, run } from "../run.js";
-import { table } from "../text.js";
+import { counted, table } from "../text.js";
 
 export const info = defineCommand("info", "show one package: its source, pin and places", [
   ["info pdf", "--json adds every file's hash"],
@@ -16,6 +18,7 @@ function render(result: InfoResult): string[] {
   const { name, description, version, source, provenance, digest, files, paths, differences } = result;
   const fields: [string, ...(string | null)[]][] = [
     ["name", name],
+    ["kind", result.kind],
     ["description", description],
     ["version", version],
     ["requested", sourceOf(result)],
@@ -30,6 +33,20 @@ function render(result: InfoResult): string[] {
       ),
     ],
     ["needs", ...Object.entries(result.dependencies).map(([other, from]) => `${other} (${from})`)],
+    [
+      "requires",
+      ...Object.entries(result.requires).flatMap(([kind, names]) =>
+        names.length > 0 ? `${kind}: ${names.join(", ")}` : [],
+      ),
+    ],
+    ["powers", ...result.powers.flatMap((power) => describePower(power, result))],
+    [
+      "components",
+      ...[...groupBy(result.components, ({ kind }) => kind)].map(
+        ([kind, all]) => `${kind}: ${all.map((one) => one.name).join(", ")}`,
+      ),
+    ],
+    ["not placed", ...result.notPlaced],
     ["files", String(files.length)],
     ["paths", ...paths],
     ["on disk", ...(differences.length === 0 ? [result.enabled ? "as pinned" : "disabled"] : differences)],
@@ -39,4 +56,13 @@ function render(result: InfoResult): string[] {
       values.flatMap((value, index) => (value === null ? [] : [[index === 0 ? label : "", value]])),
     ),
   );
+}
+
+function describePower(power: Power, { uses, unapproved }: InfoResult): string[] {
+  const label = unapproved.includes(power) ? `${power} (not approved)` : power;
+  const details = uses.filter((use) => use.power === power).map(({ detail }) => detail);
+  if (details.length === 0) return [label];
+  return power === "scripts"
+    ? [`${label}: ${counted(details.length, "file")}`]
+    : details.map((detail) => `${label}: ${detail}`);
 }

@@ -10,15 +10,17 @@ interface InstallFlags
   extends Flags,
     Pick<InstallOptions, "all" | "exclude" | "path" | "as" | "copy" | "frozen"> {
   skill?: string[];
+  extension?: string[];
   agent?: string[];
   list?: boolean;
 }
 
 export const install = withChangeFlags(
-  defineCommand("install", "install skills from a source, or all that the project has locked", [
+  defineCommand("install", "install skills or extensions from a source, or all that the project has locked", [
     ["install anthropics/skills", "pick from a list"],
     ["install anthropics/skills -s pdf docx", "by name"],
     ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
+    ["install obra/superpowers -e superpowers", "an extension, with its hooks"],
     ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
     ["install npm:@acme/skills@^2 --all", "from an npm registry"],
     ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
@@ -30,11 +32,12 @@ export const install = withChangeFlags(
       "./folder, owner/repo[/path][#ref][@skill], a git URL, npm:name[@range], an archive or a site",
     )
     .option("-s, --skill <name...>", "select skills by name or path; '*' is --all", commaList)
+    .option("-e, --extension <name...>", "select extensions by name or path; '*' is all of them", commaList)
     .option("--all", "select every skill")
-    .option("--exclude <name...>", "leave out skills by name or path", commaList)
-    .option("-l, --list", "show the source's skills and install nothing")
+    .option("--exclude <name...>", "leave out packages by name or path", commaList)
+    .option("-l, --list", "show the source's packages and install nothing")
     .option("--path <dir>", "look only in this folder of the source")
-    .option("--as <name>", "install one skill under another name")
+    .option("--as <name>", "install one package under another name")
     .option("-a, --agent <id...>", "add agents to the project", commaList)
     .option("--copy", "give each agent a copy instead of a link, from now on")
     .option("--frozen", "install exactly what is locked, and write neither file")
@@ -53,12 +56,13 @@ export const install = withChangeFlags(
     flags,
     async (call) => {
       const choose: InstallOptions["choose"] = async (source, packages) =>
-        (await import("../prompts.js")).pickSkills(source, packages, call.signal);
+        (await import("../prompts.js")).pickPackages(source, packages, call.signal);
       const options = {
         ...flags,
         ...call,
         sources,
         skills: flags.skill,
+        extensions: flags.extension,
         agents: flags.agent,
         choose: call.prompts ? choose : undefined,
       };
@@ -69,9 +73,10 @@ export const install = withChangeFlags(
 });
 
 function renderOffers({ packages }: ListSourceResult): string[] {
-  const rows = packages.map(({ name, path, description, problem }) => [
+  const rows = packages.map(({ name, kind, path, remote, description, problem }) => [
     name,
-    path,
+    kind === "skill" ? "" : kind,
+    remote?.replace(/(?<=#[0-9a-f]{7})[0-9a-f]{33}$/, "") ?? path,
     problem ? `BROKEN: ${problem}` : shortened(description ?? "", 70),
   ]);
   return table(rows);

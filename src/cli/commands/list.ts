@@ -1,5 +1,5 @@
 import { defineCommand } from "../define.js";
-import { revisionOf, sourceOf } from "../render.js";
+import { revisionOf, sourceOf, traitsOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { table } from "../text.js";
 
@@ -20,6 +20,7 @@ export const list = defineCommand("list", "show the installed packages", [
                 one.name,
                 revisionOf(one),
                 sourceOf(one),
+                traitsOf(one),
                 !one.enabled ? "(disabled)" : one.installed ? "" : "(not installed)",
                 one.requested || one.neededBy.length === 0 ? "" : `for ${one.neededBy.join(", ")}`,
               ]),

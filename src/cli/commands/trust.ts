@@ -4,7 +4,7 @@ import { oneLine } from "../text.js";
 
 export const trust = defineCommand(
   "trust",
-  "let skillpm run this project's consumers and follow its outside links",
+  "let skillpm run this project's consumers, providers and MCP servers, and follow its outside links",
   [
     ["status", "see what the project asks for"],
     ["trust", "allow exactly that, on this machine"],

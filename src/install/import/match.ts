@@ -167,6 +167,7 @@ function stageMatches(matches: readonly [Match, ...Match[]], workspace: Workspac
   const [{ at, ref }] = matches;
   const following = ref === undefined ? {} : { ref };
   const choices = matches.map(({ name, path }) => ({
+    kind: "skill" as const,
     name,
     path,
     request: { source: at.source, ...following, path } satisfies Request,

@@ -55,6 +55,10 @@ export function isLocal({ url }: { url: string }): boolean {
   return localPath.test(url);
 }
 
+export function isOnThisMachine(place: { url: string }): boolean {
+  return isLocal(place) || place.url.startsWith("file:");
+}
+
 /** A project file's entry, which people may also write with the ref or path inside `source`. */
 export function specOfRequest(request: Request): SourceSpec {
   const spec = parseSource(request.source);

@@ -22,7 +22,70 @@ const lockedSkill = open({
   wellKnownDigest: z.string().optional(),
 });
 
+const places = z.union([z.string(), z.array(z.string())]).nullish();
+const placesOrInline = z
+  .union([z.string(), z.record(z.unknown()), z.array(z.union([z.string(), z.record(z.unknown())]))])
+  .nullish();
+const variables = z.record(z.union([z.string(), z.number(), z.boolean()])).optional();
+
 export const foreignSchemas = {
+  plugin: open({
+    name: z.string().optional(),
+    version: z.union([z.string(), z.number()]).nullish(),
+    description: z.string().nullish(),
+    strict: z.boolean().optional(),
+    skills: places,
+    agents: places,
+    commands: places,
+    workflows: places,
+    hooks: placesOrInline,
+    mcpServers: placesOrInline,
+  }).describe("A plugin's or extension's manifest, or its entry in a marketplace."),
+  marketplace: open({
+    metadata: open({ pluginRoot: z.string().optional() }).optional(),
+    plugins: z.array(z.unknown()),
+  }).describe("A list of plugins."),
+  marketplaceSource: open({
+    source: text,
+    repo: text.optional(),
+    url: text.optional(),
+    path: z.string().optional(),
+    ref: text.optional(),
+    sha: z
+      .string()
+      .regex(/^[0-9a-f]{40}$/)
+      .optional(),
+    package: text.optional(),
+    version: text.optional(),
+    registry: text.optional(),
+    sha256: z
+      .string()
+      .regex(/^[0-9a-fA-F]{64}$/)
+      .optional(),
+  }).describe("Where a marketplace says that a plugin is."),
+  mcpServer: open({
+    type: z.string().optional(),
+    command: text.optional(),
+    args: z.array(z.string()).optional(),
+    env: variables,
+    env_vars: z.array(text).optional(),
+    cwd: text.optional(),
+    url: text.optional(),
+    httpUrl: text.optional(),
+    headers: variables,
+    http_headers: variables,
+    env_http_headers: variables,
+    bearer_token_env_var: text.optional(),
+  }).describe("An MCP server, as any agent's plugin writes it."),
+  hookEvents: z.record(z.array(z.record(z.unknown()))).describe("Hooks, by event."),
+  repository: open({
+    id: z.number(),
+    full_name: z.string().optional(),
+    private: z.boolean().optional(),
+    archived: z.boolean().optional(),
+    disabled: z.boolean().optional(),
+    permissions: z.record(z.boolean()).optional(),
+  }).describe("GitHub's answer about a repository."),
   packument: open({
     "dist-tags": z.record(z.string()).optional(),
     versions: z.record(release).optional(),

@@ -11,7 +11,15 @@ export const content = z.discriminatedUnion("type", [
   }),
   z.strictObject({ type: z.literal("link"), target: text }),
   z.strictObject({ type: z.literal("file"), hash }),
+  z.strictObject({
+    type: z.literal("entry"),
+    hashes: z
+      .array(hash)
+      .describe("For `<config file>#/<keys>`: the hash of its value, or of each of its hooks."),
+  }),
 ]);
+
+export const blanks = z.record(z.string());
 
 export const generation = z
   .strictObject({
@@ -26,9 +34,10 @@ export const generation = z
     packages: z.record(pin).nullable().describe("The lockfile's pins; null if there was no lockfile."),
     absent: z.array(text).describe("Pinned packages whose bytes were not at hand, and are not in the store."),
     placed: z.record(content).describe("What skillpm put at each path."),
+    owners: z.record(text).describe("The extension that each placed component belongs to."),
     adopted: z.array(text).describe("Those of them that were there already, and that a rollback leaves."),
     saved: z
-      .array(z.strictObject({ path: text, savedAs: text }))
+      .array(z.strictObject({ path: text, savedAs: text, entry: content.optional() }))
       .describe("The user's work that `--force` moved away to make it."),
   })
   .describe("One state of a scope: `.skillpm/generations/<number>.json`.");
@@ -40,6 +49,9 @@ export const pointer = z
     transaction: text.describe("The transaction that committed it."),
     newest: count.describe("The highest committed generation."),
     running: z.record(z.array(z.string())).describe("The declared consumers that were started, and how."),
+    blanks: z
+      .record(blanks)
+      .describe("For each config file, the text of each container that was empty before skillpm filled it."),
     madeFolders: z.array(text).describe("Folders that skillpm made, and removes when they are empty."),
   })
   .describe("The commit point: `.skillpm/current.json`.");

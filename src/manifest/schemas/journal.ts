@@ -1,10 +1,34 @@
 import { z } from "zod/v3";
 import { formats } from "../formats.js";
 import { count, digest, hash, text } from "./common.js";
-import { content } from "./generation.js";
+import { localRuntime } from "./components.js";
+import { blanks, content } from "./generation.js";
+
+const entryEdit = z.strictObject({
+  name: text.describe("The package."),
+  keys: z.array(text),
+  before: z.array(hash),
+  after: z.array(hash),
+});
+
+const config = z.strictObject({
+  edits: z.array(entryEdit),
+  format: z.enum(["json", "toml"]),
+  seed: z.string().describe("What the file starts as."),
+  blanks: blanks.describe("The file's `blanks` afterwards."),
+  revision: count.describe("How often it was staged again, because other entries had changed."),
+});
+
+const server = z.strictObject({
+  package: text,
+  name: text,
+  runtime: localRuntime,
+});
 
 const step = z.strictObject({
   path: text,
+  name: text.optional().describe("The package that it belongs to."),
+  config: config.optional().describe("For an agent's config file: the entries that change."),
   before: content.nullable().describe("What the path holds."),
   after: content.nullable().describe("What it shall hold."),
   work: text.describe(
@@ -33,10 +57,16 @@ export const journal = z
     folders: z.array(text).describe("The folders that the switch makes, outermost first."),
     steps: z.array(step),
     probes: z.array(text).describe("Files that must be readable afterwards, through each agent's own path."),
+    servers: z
+      .array(server)
+      .describe("MCP servers that must start before it commits, as a manifest has them."),
     stopped: z.array(z.string()).describe("Consumers that must be started again if it is undone."),
     started: z.array(z.string()).describe("Consumers that must be stopped if it is undone."),
   })
   .describe("The transaction in progress: `.skillpm/journal.json`.");
 
+export type ConfigChange = z.infer<typeof config>;
+export type EntryEdit = z.infer<typeof entryEdit>;
+export type ServerCheck = z.infer<typeof server>;
 export type Step = z.infer<typeof step>;
 export type Journal = z.infer<typeof journal>;

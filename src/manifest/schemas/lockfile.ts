@@ -1,6 +1,7 @@
 import { z } from "zod/v3";
 import { formats } from "../formats.js";
-import { digest, hash, text } from "./common.js";
+import { hookAgents } from "../vocabulary.js";
+import { digest, hash, needs, powers, text } from "./common.js";
 import { request } from "./project.js";
 
 const file = z.strictObject({
@@ -45,8 +46,13 @@ export const pin = z.strictObject({
   request: request
     .optional()
     .describe("The project file's entry, as written. Absent if it is only a dependency."),
-  kind: z.literal("skill"),
+  kind: z.enum(["skill", "extension"]),
   source: source.describe("Where the bytes came from."),
+  listedIn: source.optional().describe("The marketplace that led there, in the form of `source`."),
+  entry: z
+    .strictObject({ format: z.enum(hookAgents), fields: z.record(z.unknown()) })
+    .optional()
+    .describe("What its marketplace entry says of its components."),
   version: text.optional().describe("Its tag's or npm version, or else what it calls its version."),
   digest: digest.describe("The digest of the files as published."),
   renamed: z
@@ -56,6 +62,11 @@ export const pin = z.strictObject({
     })
     .optional()
     .describe("Present if the skill is installed under another name."),
+  powers: powers.optional().describe("What it can do, as inferred from its bytes."),
+  requires: z
+    .strictObject(needs)
+    .optional()
+    .describe("What it needs, with the programs that its servers imply."),
   dependencies: z.record(text).optional().describe("From its manifest: a source for each name."),
   files: z.array(file).min(1).describe("Every file, as published."),
 });

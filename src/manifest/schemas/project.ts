@@ -1,6 +1,7 @@
 import { z } from "zod/v3";
 import { formats } from "../formats.js";
-import { schemaLink, text } from "./common.js";
+import { digest, hash, powers, schemaLink, text, timeout } from "./common.js";
+import { provider } from "./providers.js";
 
 export const request = z.strictObject({
   source: text.describe("Where it comes from. A local path is relative to the project."),
@@ -9,7 +10,8 @@ export const request = z.strictObject({
     .describe(
       "For git a branch, tag, commit or `semver:<range>`; for npm a range or dist-tag. Unset: the default branch, or `latest`.",
     ),
-  path: text.optional().describe("The skill's folder in the source. Unset: it is found by its name."),
+  path: text.optional().describe("Its folder in the source. Unset: it is found by its name."),
+  extension: text.optional().describe("For an extension: its name in the source or marketplace."),
 });
 
 const entry = request.extend({
@@ -19,17 +21,17 @@ const entry = request.extend({
 const consumer = z.strictObject({
   start: z.array(z.string()).min(1).describe("The program and arguments that start it on a generation."),
   stop: z.array(z.string()).min(1).optional().describe("The program and arguments that stop it."),
-  timeoutMs: z
-    .number()
-    .int()
-    .min(1)
-    .max(2 ** 31 - 1)
-    .optional()
-    .describe("For each command. Default: 60000."),
+  timeoutMs: timeout.optional().describe("For each command. Default: 60000."),
   replay: z
     .enum(["never", "safe"])
     .optional()
     .describe("Whether recovery may run it again without being asked. Default: `never`."),
+});
+
+const approval = z.strictObject({
+  digest: digest.describe("The bytes that were approved."),
+  powers,
+  entry: hash.optional().describe("The hash of its marketplace entry, if that defines a part of it."),
 });
 
 export const project = z
@@ -43,6 +45,8 @@ export const project = z
       .optional()
       .describe("Whether the skill folders are committed. Unset: git's files are left alone."),
     packages: z.record(entry).optional().describe("What to install, by name."),
+    approvals: z.record(approval).optional().describe("Which packages may run things with nobody asking."),
+    providers: z.record(provider).optional().describe("Who supplies capabilities, besides `git` and `gh`."),
     consumers: z
       .record(consumer)
       .optional()
@@ -52,4 +56,5 @@ export const project = z
 
 export type Request = z.infer<typeof request>;
 export type DeclaredConsumer = z.infer<typeof consumer>;
+export type Approval = z.infer<typeof approval>;
 export type Project = z.infer<typeof project>;

@@ -1,0 +1,68 @@
+import { stringify } from "smol-toml";
+import type { Prompt } from "../../manifest/extension/prompts.js";
+import type { HostId } from "./hosts.js";
+import type { PromptFile, Translation } from "./translation.js";
+import { pick, withFrontmatter } from "./translation.js";
+
+const claudeFields = `argument-hint arguments allowed-tools disallowed-tools model effort context agent hooks shell
+  disable-model-invocation user-invocable when_to_use`;
+const shellLine = /(?<=^|\s)!`([^`]+)`|```!\s*([^]*?)\s*```/g;
+
+export function translateCommand(prompt: Prompt, id: HostId): Translation<PromptFile> {
+  const { name, description, body } = prompt;
+  const { kept, dropped } = pick(
+    prompt,
+    { "claude-code": claudeFields, codex: "argument-hint", "github-copilot": "argument-hint" }[String(id)] ??
+      "",
+  );
+  const flat = name.replaceAll("/", "-");
+  const lacks = (what: string, pattern: RegExp) => (body.search(pattern) >= 0 ? [what] : []);
+  const [shell, positions] = [lacks("inline shell", shellLine), lacks("numbered arguments", /\$\d\b/)];
+  const withShell = (wrap: (command: string) => string) =>
+    body.replace(shellLine, (_whole, line?: string, block?: string) => wrap(line ?? block ?? ""));
+  const file = (path: string, text: string, lost: string[] = []) => ({
+    result: { file: path, text },
+    dropped: [...dropped, ...lost],
+  });
+  const hint = kept["argument-hint"];
+  // People write it as `[file]`, which YAML takes for a list.
+  const fields = {
+    description,
+    ...kept,
+    "argument-hint": Array.isArray(hint) ? `[${hint.join(", ")}]` : hint,
+  };
+  const braced = () => withShell((command) => `!{${command}}`).replaceAll("$ARGUMENTS", "{{args}}");
+  switch (id) {
+    case "claude-code":
+      return file(`${name}.md`, withFrontmatter(fields, body));
+    case "codex":
+      return file(`${flat}.md`, withFrontmatter(fields, body), shell);
+    case "cursor":
+      return file(`${flat}.md`, body, [...shell, ...positions]);
+    case "github-copilot":
+      return file(
+        `${flat}.prompt.md`,
+        withFrontmatter(
+          fields,
+          body.replaceAll("$ARGUMENTS", () => "${input:arguments}"),
+        ),
+        [...shell, ...positions],
+      );
+    case "gemini-cli":
+      return file(
+        `${name}.toml`,
+        `${stringify({ ...(description ? { description } : {}), prompt: braced() }).trim()}\n`,
+        positions,
+      );
+    case "opencode":
+      return file(
+        `${name}.md`,
+        withFrontmatter(
+          fields,
+          withShell((command) => `!\`${command}\``),
+        ),
+      );
+    case "qwen-code":
+      return file(`${name}.md`, withFrontmatter(fields, braced()), positions);
+  }
+}

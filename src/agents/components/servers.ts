@@ -1,0 +1,115 @@
+import { withoutEmpty } from "../../manifest/json.js";
+import type { LocalRuntime, Runtime } from "../../manifest/schemas/components.js";
+import type { Scope } from "../../manifest/scope.js";
+import { reference } from "../../platform/secrets.js";
+import { configuredFolders, resolveRuntime } from "./folders.js";
+import type { ServerSyntax } from "./hosts.js";
+import type { Translation } from "./translation.js";
+
+type Entry = Record<string, unknown>;
+
+const referenceIn: Partial<Record<ServerSyntax, (name: string) => string>> = {
+  cursor: (name) => `\${env:${name}}`,
+  vscode: (name) => `\${env:${name}}`,
+  opencode: (name) => `{env:${name}}`,
+};
+const withDefaults = new Set<ServerSyntax>(["claude-code", "gemini-cli"]);
+const withoutCwd = new Set<ServerSyntax>(["claude-code", "cursor", "opencode"]);
+
+/** A variable is written as a reference in the agent's own syntax, and its value is never read. */
+export function translateServer(
+  declared: Runtime,
+  syntax: ServerSyntax,
+  { name, exported }: { name: string; exported: readonly string[] },
+  scope: Scope,
+): Translation<Entry> {
+  const dropped = new Set<string>();
+  const refer = (text: string) =>
+    text.replace(reference, (whole, variable: string, fallback?: string) => {
+      if (withDefaults.has(syntax) || /^(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_ROOT)$/.test(variable)) return whole;
+      if (fallback) dropped.add(`the choice of ${variable}`);
+      return fallback || (referenceIn[syntax]?.(variable) ?? `\${${variable}}`);
+    });
+  const referAll = (values: Readonly<Record<string, string>> = {}) =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, refer(value)]));
+  const folders = configuredFolders(
+    name,
+    scope,
+    syntax === "cursor" || syntax === "vscode" ? "${workspaceFolder}" : ".",
+  );
+  const entry =
+    "url" in declared
+      ? remote(refer(declared.url), declared.transport === "sse", referAll(declared.headers), syntax)
+      : local(
+          resolveRuntime(
+            { ...declared, args: declared.args?.map(refer), env: referAll(declared.env) },
+            folders,
+            exported,
+          ),
+          syntax,
+        );
+  if (syntax === "codex" && (entry.type === "sse" || JSON.stringify(entry).search(reference) >= 0)) {
+    return {
+      refusal: entry.type === "sse" ? "it has no SSE transport" : "it cannot expand a variable there",
+    };
+  }
+  return { result: withoutEmpty(entry), dropped: [...dropped] };
+}
+
+function local(runtime: LocalRuntime, syntax: ServerSyntax): Entry {
+  const { command, args = [], env = {}, cwd } = runtime;
+  if (cwd !== undefined && withoutCwd.has(syntax)) {
+    return local({ command: "sh", args: ["-c", 'cd "$0" && exec "$@"', cwd, command, ...args], env }, syntax);
+  }
+  const basic = { command, args, env, cwd };
+  switch (syntax) {
+    case "codex": {
+      const passed = Object.keys(env).filter((key) => env[key] === `\${${key}}`);
+      return {
+        ...basic,
+        env: Object.fromEntries(Object.entries(env).filter(([key]) => !passed.includes(key))),
+        env_vars: passed,
+      };
+    }
+    case "cursor":
+    case "vscode":
+      return { type: "stdio", ...basic };
+    case "github-copilot":
+      return { type: "local", ...basic, tools: ["*"] };
+    case "opencode":
+      return { type: "local", command: [command, ...args], environment: env };
+    default:
+      return basic;
+  }
+}
+
+function remote(url: string, isSse: boolean, headers: Record<string, string>, syntax: ServerSyntax): Entry {
+  const type = isSse ? "sse" : "http";
+  switch (syntax) {
+    case "codex":
+      return isSse ? { type } : { url, ...codexHeaders(headers) };
+    case "cursor":
+      return { url, headers };
+    case "gemini-cli":
+    case "qwen-code":
+      return { [isSse ? "url" : "httpUrl"]: url, headers };
+    case "github-copilot":
+      return { type, url, headers, tools: ["*"] };
+    case "opencode":
+      return { type: "remote", url, headers };
+    default:
+      return { type, url, headers };
+  }
+}
+
+function codexHeaders(headers: Record<string, string>): Entry {
+  const [fixed, fromVariables]: [Entry, Entry] = [{}, {}];
+  let bearer: string | undefined;
+  for (const [header, value] of Object.entries(headers)) {
+    const [, scheme, variable] = /^(Bearer )?\$\{(\w+)\}$/.exec(value) ?? [];
+    if (variable && scheme && header.toLowerCase() === "authorization") bearer = variable;
+    else if (variable && !scheme) fromVariables[header] = variable;
+    else fixed[header] = value;
+  }
+  return { bearer_token_env_var: bearer, http_headers: fixed, env_http_headers: fromVariables };
+}

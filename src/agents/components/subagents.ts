@@ -1,0 +1,111 @@
+import { stringify } from "smol-toml";
+import type { Prompt } from "../../manifest/extension/prompts.js";
+import { isRecord } from "../../manifest/json.js";
+import { textOf } from "../../manifest/skill-file.js";
+import type { HostId } from "./hosts.js";
+import type { PromptFile, Translation } from "./translation.js";
+import { pick, withFrontmatter } from "./translation.js";
+
+/** Each of Claude Code's tools, with its name in Gemini CLI, Qwen Code and Copilot. */
+const toolNames: readonly (readonly [string, string, string, string])[] = [
+  ["Read", "read_file", "read_file", "read"],
+  ["Grep", "grep_search", "grep_search", "search"],
+  ["Glob", "glob", "glob", "search"],
+  ["LS", "list_directory", "list_directory", "search"],
+  ["Bash", "run_shell_command", "run_shell_command", "execute"],
+  ["Edit", "replace", "edit", "edit"],
+  ["Write", "write_file", "write_file", "edit"],
+  ["WebFetch", "web_fetch", "web_fetch", "web"],
+  ["WebSearch", "google_web_search", "web_search", "web"],
+  ["TodoWrite", "write_todos", "todo_write", "todo"],
+];
+const columns = { "gemini-cli": 1, "qwen-code": 2, "github-copilot": 3 } as const;
+const limitFields = "tools readonly sandbox_mode";
+
+/**
+ * Not `hooks`, `mcpServers` or `permissionMode`: Claude Code ignores those in a plugin's subagent, and would
+ * obey them here.
+ */
+const claudeFields =
+  "disallowedTools model color effort maxTurns skills memory background isolation initialPrompt";
+
+/** Only fields that the agent is known to accept are written, since one wrong field can disable its whole config. */
+export function translateSubagent(prompt: Prompt, id: HostId): Translation<PromptFile> {
+  const { name, description, body } = prompt;
+  const tools = toolsOf(prompt);
+  const isReadOnly =
+    isMarkedReadOnly(prompt) ||
+    (tools !== undefined && !tools.some((tool) => /^(Bash|Edit|Write|MultiEdit|NotebookEdit)\b/.test(tool)));
+  const own =
+    { "claude-code": claudeFields, codex: "nickname_candidates model_reasoning_effort" }[String(id)] ?? "";
+  const { kept, dropped: unknown } = pick(prompt, own);
+  const dropped = unknown.filter((field) => !limitFields.split(" ").includes(field));
+  const markdown = (fields: Record<string, unknown>, lost: string[] = [], ending = ".md") => ({
+    result: { file: name + ending, text: withFrontmatter(fields, body) },
+    dropped: [...dropped, ...lost],
+  });
+  const exactTools = prompt.fields.tools === undefined ? [] : ["tools"];
+  switch (id) {
+    case "claude-code":
+      return markdown({ name, description, tools: tools?.length === 0 ? [] : tools?.join(", "), ...kept });
+    case "codex": {
+      const fields = {
+        name,
+        description,
+        ...(isReadOnly ? { sandbox_mode: "read-only" } : {}),
+        ...kept,
+        developer_instructions: body,
+      };
+      return {
+        result: { file: `${name}.toml`, text: `${stringify(fields).trim()}\n` },
+        dropped: [...dropped, ...exactTools],
+      };
+    }
+    case "cursor":
+      return markdown({ name, description, readonly: isReadOnly || undefined }, exactTools);
+    case "opencode": {
+      const lacking = Object.entries({
+        edit: /^(Edit|Write)$/,
+        bash: /^Bash$/,
+        webfetch: /^WebFetch$/,
+      }).filter(([, pattern]) => tools && !tools.some((tool) => pattern.test(tool)));
+      const permission =
+        lacking.length > 0 ? Object.fromEntries(lacking.map(([kind]) => [kind, "deny"])) : undefined;
+      return markdown({ description, mode: "subagent", permission });
+    }
+    default: {
+      const nameOf = (tool: string) => toolNames.find(([claudes]) => claudes === tool)?.[columns[id]];
+      const mapped = tools && [...new Set(tools.flatMap((tool) => nameOf(tool) ?? []))];
+      if (mapped?.length === 0) return { refusal: "it has none of their tools" };
+      if (id === "qwen-code" && body.trim().length < 10) return { refusal: "it needs a longer prompt" };
+      if (id === "gemini-cli" && name.includes(".")) return { refusal: "it allows no dot in a name" };
+      const lost = tools?.some((tool) => !nameOf(tool)) ? ["some tools"] : [];
+      return markdown(
+        { name, description, tools: mapped },
+        lost,
+        id === "github-copilot" ? ".agent.md" : ".md",
+      );
+    }
+  }
+}
+
+function isMarkedReadOnly({ fields }: Prompt): boolean {
+  return String(fields.readonly) === "true" || fields.sandbox_mode === "read-only";
+}
+
+/** The tools that it is limited to, by Claude Code's names. Undefined for no limit. */
+function toolsOf(prompt: Prompt): string[] | undefined {
+  const { tools } = prompt.fields;
+  if (!tools) return isMarkedReadOnly(prompt) ? ["Read", "Grep", "Glob"] : undefined;
+  const enabled = isRecord(tools)
+    ? Object.keys(tools).filter((tool) => String(tools[tool]) === "true")
+    : tools;
+  const listed = Array.isArray(enabled)
+    ? enabled.map(String)
+    : ((textOf(enabled) ?? "").match(/[^\s,(]+(\([^)]*\))?/g) ?? []);
+  const claudesFor = (tool: string) =>
+    toolNames.filter((row) => row.includes(tool) || row[0].toLowerCase() === tool).map(([name]) => name);
+  return listed.includes("*")
+    ? undefined
+    : [...new Set(listed.flatMap((tool) => (claudesFor(tool).length > 0 ? claudesFor(tool) : tool)))];
+}

@@ -1,0 +1,43 @@
+import { stringify } from "yaml";
+import type { Prompt } from "../../manifest/extension/prompts.js";
+
+/** A component in one agent's format and what it lost on the way, or why that agent cannot take it. */
+export type Translation<T> = { result: T; dropped: string[] } | { refusal: string };
+
+export interface PromptFile {
+  /** Below the agent's folder. */
+  file: string;
+  text: string;
+}
+
+export function withFrontmatter(fields: Record<string, unknown>, body: string): string {
+  // Frontmatter is read with every scalar as text; this gives flags and numbers their types back.
+  const typed = (key: unknown, value: unknown) =>
+    typeof value === "string" &&
+    key !== "name" &&
+    key !== "description" &&
+    /^(true|false|[1-9]\d{0,8})$/.test(value)
+      ? JSON.parse(value)
+      : value;
+  const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  return Object.keys(given).length === 0
+    ? body
+    : `---\n${stringify(given, typed, { lineWidth: 0, version: "1.1" })}---\n${body}`;
+}
+
+/** The fields that an agent has too, and the names of the rest. */
+export function pick(
+  { fields }: Prompt,
+  names: string,
+): { kept: Record<string, unknown>; dropped: string[] } {
+  const known = new Set(names.split(/\s+/));
+  const isClaudes = (value: unknown) =>
+    /^(?!gpt|gemini|qwen|fast$|auto$)([a-z]+(\[1m\])?|claude-.*)$/.test(String(value));
+  // Only Claude Code is given a model, and only one of its own: an alias of one word, or a full name.
+  const keeps = ([key, value]: [string, unknown]) => known.has(key) && (key !== "model" || isClaudes(value));
+  const entries = Object.entries(fields);
+  return {
+    kept: Object.fromEntries(entries.filter(keeps)),
+    dropped: entries.filter((entry) => !keeps(entry) && entry[1] !== "inherit").map(([key]) => key),
+  };
+}

@@ -1,0 +1,105 @@
+import { runChild } from "../platform/child-process.js";
+import type { Context } from "../platform/context.js";
+import { hasCode } from "../platform/errors.js";
+import { git } from "../platform/git.js";
+import { withoutSecrets } from "../platform/secrets.js";
+
+export interface Answer {
+  status: number;
+  /** By their names in lower case. */
+  headers: ReadonlyMap<string, string>;
+  body: string;
+}
+
+const timeoutMs = 30_000;
+
+export async function runGh(
+  args: readonly string[],
+  folder: string,
+  { signal }: Context,
+): Promise<{ exitCode: number | null; stdout: string; said: string }> {
+  const { GH_FORCE_TTY: _tty, GH_DEBUG: _debug, DEBUG: _alsoDebug, ...inherited } = process.env;
+  const env = {
+    ...inherited,
+    CLICOLOR_FORCE: "0",
+    GH_PROMPT_DISABLED: "1",
+    GH_NO_UPDATE_NOTIFIER: "1",
+    GH_TELEMETRY: "0",
+  };
+  const chunks: Buffer[] = [];
+  let stderr = "";
+  try {
+    const { exitCode, failure } = await runChild(["gh", ...args], {
+      cwd: folder,
+      env,
+      signal,
+      timeoutMs,
+      onStdout: (chunk) => chunks.push(chunk),
+      onStderr: (text) => (stderr += text),
+    });
+    const said = withoutSecrets(stderr.trim().split("\n", 1)[0] || `gh ${failure}`, env);
+    return { exitCode, stdout: Buffer.concat(chunks).toString(), said };
+  } catch (error) {
+    if (!hasCode(error, "ENOENT")) throw error;
+    throw new Error("gh is not on the PATH; install the GitHub CLI", { cause: error });
+  }
+}
+
+/** Only ever a GET. Throws where there is no answer, or one that says nothing about rights. */
+export async function getFromGitHub(
+  host: string,
+  path: string,
+  folder: string,
+  context: Context,
+): Promise<Answer> {
+  const { exitCode, stdout, said } = await runGh(
+    ["api", "--include", "--method", "GET", "--hostname", host, path],
+    folder,
+    context,
+  );
+  if (exitCode === 4) throw new Error(`gh is logged out of ${host}; run \`gh auth login\``);
+  const [, status, head = "", body = ""] =
+    /^HTTP\S+ (\d+).*\r?\n((?:.+\r?\n)*)\r?\n([^]*)/.exec(stdout) ?? [];
+  if (status === undefined) throw new Error(`${host} could not be reached (${said})`);
+  const headers = new Map(
+    [...head.matchAll(/^([\w-]+):(.*)/gm)].map(([, name = "", value = ""]) => [
+      name.toLowerCase(),
+      value.trim(),
+    ]),
+  );
+  if (status === "401") throw new Error(`${host} does not accept the token; run \`gh auth login\``);
+  if (
+    status === "429" ||
+    (status === "403" && (headers.get("x-ratelimit-remaining") === "0" || headers.has("retry-after")))
+  ) {
+    throw new Error(`${host} is limiting requests; try again later`);
+  }
+  if (status.startsWith("5")) throw new Error(`${host} answered ${status}; try again later`);
+  return { status: Number(status), headers, body };
+}
+
+/** The repository that gh itself would take: GH_REPO, or else a remote. */
+export async function findGitHubRepository(
+  folder: string,
+  remote: string,
+  { signal }: Context,
+): Promise<{ host: string; name: string }> {
+  const { GH_REPO: given, GH_HOST: ownHost } = process.env;
+  const url =
+    given || (await git(["config", "--get", `remote.${remote}.url`], { cwd: folder, signal })).stdout.trim();
+  if (!url) throw new Error(`the project has no git remote named ${remote}; add one, or set GH_REPO`);
+  const [, found, name] =
+    /^(?:[\w+]+:\/\/)?(?:[^/]*@)?(?:([\w.-]+)(?::\d+)?[:/])?(\w[\w-]*\/(?!\.+\/?$)[\w.-]+?)(?:\.git)?\/?$/.exec(
+      url,
+    ) ?? [];
+  const host = (found ?? (given ? ownHost || "github.com" : ""))
+    .toLowerCase()
+    .replace(/^(ssh|www)\.(?=github\.com$)/, "");
+  // gh would send its enterprise token to any other host that it is given.
+  if (name === undefined || (host !== "github.com" && host !== ownHost?.toLowerCase())) {
+    throw new Error(
+      `${given ? "GH_REPO" : `the remote ${remote}`} is not a repository on github.com; for GitHub Enterprise, set GH_HOST`,
+    );
+  }
+  return { host, name };
+}

@@ -1,0 +1,41 @@
+import which from "which";
+import { projectFileName } from "../manifest/names.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { reasonsAgainst } from "./registry.js";
+import type { CapabilityRegistry } from "./types.js";
+
+/** Throws, naming each package, need and remedy, unless all is proved. Providers are probed only as far as needed. */
+export async function refuseUnmet(
+  needs: ReadonlyMap<string, NonNullable<Pin["requires"]>>,
+  registry: CapabilityRegistry,
+): Promise<void> {
+  await registry.negotiate([...needs.values()].flatMap(({ capabilities = [] }) => capabilities));
+  const lines = [...needs].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
+    ...programs
+      .filter((program) => !which.sync(program, { nothrow: true }))
+      .map((program) => `${name} needs the program ${program}; install it on the PATH`),
+    ...env
+      .filter((variable) => !process.env[variable])
+      .map((variable) => `${name} needs the variable ${variable}; set it`),
+    ...capabilities
+      .filter((one) => !registry.has(one))
+      .flatMap((one) => {
+        const reasons = reasonsAgainst(registry.providers, one);
+        return [
+          `${name} needs the capability ${one}`,
+          ...(reasons.length > 0 ? reasons : ["no provider offers it"]).map((reason) => `  ${reason}`),
+        ];
+      }),
+  ]);
+  if (lines.length === 0) return;
+  const hasCapability = lines.some((line) => line.startsWith(" "));
+  const assertion = hasCapability
+    ? `A capability can also be asserted by a static provider in ${projectFileName}. `
+    : "";
+  throw new SkillpmError(
+    "requirement-unproven",
+    `Some requirements are not met:${listed(lines)}`,
+    `${assertion}For an image or CI that only needs the files, pass --files-only.`,
+  );
+}

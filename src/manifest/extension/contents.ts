@@ -1,0 +1,77 @@
+import { posix } from "node:path";
+import { byBytes } from "../../platform/collections.js";
+import { SkillpmError } from "../../platform/errors.js";
+import type { Tree } from "../../platform/tree.js";
+import { readHead } from "../../platform/tree.js";
+import { decodeText, parseJson, refuseRepeatedKeys } from "../json.js";
+import { inMebibytes, limits, overLimit } from "../limits.js";
+import { parseToml } from "../toml.js";
+
+/** An extension's files while it is read, and what is noted on the way. */
+export interface Contents {
+  tree: Tree;
+  /** Its folder, as messages should name it. */
+  label: string;
+  /** The files below each folder, relative to that folder. The root is `.`. */
+  folders: ReadonlyMap<string, readonly string[]>;
+  /** What is not installed as it was published, each as a sentence. */
+  notes: string[];
+}
+
+export function contentsOf(tree: Tree, label: string): Contents {
+  return { tree, label, folders: filesByFolder(tree.entries.keys()), notes: [] };
+}
+
+export function filesByFolder(paths: Iterable<string>): Contents["folders"] {
+  const folders = new Map<string, string[]>([[".", []]]);
+  for (const path of [...paths].toSorted(byBytes)) {
+    folders.get(".")?.push(path);
+    for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) {
+      const below = folders.get(path.slice(0, end)) ?? [];
+      below.push(path.slice(end + 1));
+      folders.set(path.slice(0, end), below);
+    }
+  }
+  return folders;
+}
+
+export function invalidExtension({ label }: Contents, problem: string): SkillpmError {
+  return new SkillpmError(
+    "invalid-extension",
+    `${label}: ${problem}.`,
+    "It must be corrected at its source.",
+  );
+}
+
+/** The plain form of a path that a manifest gives, if the package has it. */
+export function findPath({ tree, folders }: Contents, written: string): string | undefined {
+  const path = posix.normalize(written.replaceAll("\\", "/")).replace(/(?<=.)\/$/, "");
+  return tree.entries.has(path) || folders.has(path) ? path : undefined;
+}
+
+export function requirePath(contents: Contents, written: string, subject: string): string {
+  const path = findPath(contents, written);
+  if (path === undefined)
+    throw invalidExtension(contents, `${subject} names "${written}", which is not in the package`);
+  return path;
+}
+
+export async function readWhole(
+  { tree, label }: Pick<Contents, "tree" | "label">,
+  path: string,
+): Promise<Buffer> {
+  const bytes = await readHead(tree, path, limits.manifestBytes + 1);
+  if (bytes.length > limits.manifestBytes)
+    throw overLimit(`${label}/${path}`, inMebibytes(limits.manifestBytes));
+  return bytes;
+}
+
+/** A JSON or TOML file. */
+export async function readData(contents: Pick<Contents, "tree" | "label">, path: string): Promise<unknown> {
+  const file = `${contents.label}/${path}`;
+  const text = decodeText(await readWhole(contents, path), file);
+  if (path.endsWith(".toml")) return parseToml(text, file);
+  const value = parseJson(text, file);
+  refuseRepeatedKeys(text, file);
+  return value;
+}

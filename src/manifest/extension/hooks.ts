@@ -1,0 +1,75 @@
+import { checkForeign } from "../documents.js";
+import { isRecord } from "../json.js";
+import type { Components } from "../schemas/components.js";
+import type { HookAgent } from "../vocabulary.js";
+import { hookAgents } from "../vocabulary.js";
+import type { Contents } from "./contents.js";
+import { invalidExtension, readData, requirePath } from "./contents.js";
+import { normaliseVariables, pluginRoot } from "./variables.js";
+
+/** One item of an event's list, in the format of its agent. */
+export interface Hook {
+  agent: HookAgent;
+  event: string;
+  item: Record<string, unknown>;
+}
+
+export async function readHooks(declared: Components["hooks"], contents: Contents): Promise<Hook[]> {
+  const usual = "hooks/hooks.json";
+  const sources = declared ?? { "claude-code": contents.tree.entries.has(usual) ? [usual] : [] };
+  const hooks: Hook[] = [];
+  const read = new Set<string>();
+  for (const agent of hookAgents) {
+    for (const source of sources[agent] ?? []) {
+      const file = typeof source === "string" ? requirePath(contents, source, '"hooks"') : "its manifest";
+      read.add(file);
+      const data = typeof source === "string" ? await readData(contents, file) : source;
+      const listed =
+        isRecord(data) && ("hooks" in data || "version" in data || "description" in data)
+          ? (data.hooks ?? {})
+          : data;
+      for (const [event, items] of Object.entries(
+        checkForeign("hookEvents", listed, `${contents.label}/${file}`),
+      )) {
+        if (!/^[A-Za-z]+$/.test(event))
+          throw invalidExtension(contents, `${file} has hooks for "${event}", which is no event`);
+        for (const item of items)
+          hooks.push({ agent, event, item: mapCommands(item, (command) => rooted(command, contents)) });
+      }
+    }
+  }
+  if (contents.tree.entries.has(usual) && !read.has(usual)) {
+    contents.notes.push(`${usual} is left out: no manifest says which agent it is for`);
+  }
+  return hooks;
+}
+
+/** How a hook's text is run: by a POSIX shell, by PowerShell, or as one word with no shell. */
+export type CommandForm = "shell" | "powershell" | "word";
+
+/** Rewrites every command of an item, whichever agent's format it has. */
+export function mapCommands(
+  item: Record<string, unknown>,
+  rewrite: (command: string, form: CommandForm) => string,
+): Record<string, unknown> {
+  const map = (key: string, value: unknown): unknown => {
+    if (key === "hooks" && Array.isArray(value))
+      return value.map((inner) => (isRecord(inner) ? mapCommands(inner, rewrite) : inner));
+    if (key === "args" && Array.isArray(value)) return value.map((arg) => map("cwd", arg));
+    if (typeof value !== "string") return value;
+    if (key === "cwd" || (key === "command" && Array.isArray(item.args))) return rewrite(value, "word");
+    if (key === "powershell" || (key === "command" && item.shell === "powershell"))
+      return rewrite(value, "powershell");
+    return key === "command" || key === "bash" ? rewrite(value, "shell") : value;
+  };
+  return Object.fromEntries(Object.entries(item).map(([key, value]) => [key, map(key, value)]));
+}
+
+/** Some agents run a plugin's hooks in its own folder, so `./` and one of its files means that file. */
+function rooted(command: string, contents: Contents): string {
+  return normaliseVariables(command, true)
+    .replace(/\$\{(workspacePath|workspaceFolder)\}/g, () => "${PROJECT_ROOT}")
+    .replace(/(?<=^|[\s"'])\.\/([\w./-]+)/g, (whole, path: string) =>
+      contents.tree.entries.has(path) ? `${pluginRoot}/${path}` : whole,
+    );
+}

@@ -1,0 +1,191 @@
+import { posix } from "node:path";
+import { present } from "../../platform/collections.js";
+import { checkDocument, checkForeign } from "../documents.js";
+import { isRecord } from "../json.js";
+import { manifestFileName } from "../names.js";
+import type { Components, Runtime } from "../schemas/components.js";
+import type { ForeignDocument } from "../schemas/index.js";
+import type { Pin } from "../schemas/lockfile.js";
+import type { Manifest } from "../schemas/manifest.js";
+import type { HookAgent } from "../vocabulary.js";
+import type { Contents } from "./contents.js";
+import { findPath, invalidExtension, readData, requirePath } from "./contents.js";
+import type { PluginFormat } from "./formats.js";
+import {
+  agentPlugin,
+  agentPluginsSchema,
+  claudePlugin,
+  marketplaceFiles,
+  pluginFormats,
+  unplaceable,
+} from "./formats.js";
+import { foreignRuntime, ownRuntimes } from "./runtimes.js";
+
+type Plugin = ForeignDocument<"plugin">;
+
+interface Definition {
+  format: PluginFormat;
+  plugin: Plugin;
+  /** For messages. */
+  file: string;
+}
+
+const sharedHooksFile = "hooks/hooks.json";
+
+/** Reads whichever manifests a package has, and its marketplace entry, into skillpm's own. */
+export async function readManifests(
+  contents: Contents,
+  entry: Pin["entry"],
+): Promise<{ manifest: Manifest; leftOut: typeof unplaceable }> {
+  const own = await readOwnManifest(contents);
+  // Where the package describes itself to skillpm, the other manifests are for the other tools.
+  const definitions = own?.components || own?.runtimes ? [] : await readDefinitions(contents, entry);
+  const first = (field: "name" | "version" | "description") =>
+    own?.[field] ?? definitions.flatMap(({ plugin }) => String(plugin[field] ?? "").trim() || [])[0];
+  const manifest: Manifest = {
+    ...own,
+    schemaVersion: 1,
+    name: first("name"),
+    version: first("version"),
+    description: first("description"),
+    components: own?.components ?? {
+      skills: placesOf("skills", definitions, contents),
+      agents: placesOf("agents", definitions, contents),
+      commands: placesOf("commands", definitions, contents),
+      workflows: placesOf("workflows", definitions, contents),
+      hooks: definitions.length > 0 ? await hooksOf(definitions, contents) : undefined,
+    },
+    runtimes: own?.runtimes
+      ? ownRuntimes(own.runtimes, contents)
+      : await serversOf(definitions.length > 0 ? definitions : [bare], contents),
+  };
+  const leftOut = unplaceable.filter(
+    ({ field = "", path }) =>
+      definitions.some(({ plugin }) => Object.keys(Object(plugin[field] ?? {})).length > 0) ||
+      (path !== undefined && findPath(contents, path) !== undefined),
+  );
+  return { manifest, leftOut };
+}
+
+const bare: Definition = { format: claudePlugin, plugin: {}, file: "the package" };
+
+export async function readOwnManifest(
+  contents: Pick<Contents, "tree" | "label">,
+): Promise<Manifest | undefined> {
+  if (!contents.tree.entries.has(manifestFileName)) return undefined;
+  return checkDocument(
+    "manifest",
+    await readData(contents, manifestFileName),
+    `${contents.label}/${manifestFileName}`,
+  );
+}
+
+async function readDefinitions(contents: Contents, entry: Pin["entry"]): Promise<Definition[]> {
+  const listed: Definition[] = [];
+  if (entry) {
+    const file = "its marketplace entry";
+    const format = present(pluginFormats.find(({ agent }) => agent === entry.format));
+    listed.push({ format, file, plugin: checkForeign("plugin", entry.fields, `${contents.label}: ${file}`) });
+    if (entry.fields.strict === false) return listed;
+  }
+  const found: Definition[] = [];
+  for (const format of pluginFormats.filter(({ manifest }) => contents.tree.entries.has(manifest))) {
+    const file = format.manifest;
+    const plugin = checkForeign("plugin", await readData(contents, file), `${contents.label}/${file}`);
+    const isNeutral = file === agentPlugin.manifest && String(plugin.$schema).startsWith(agentPluginsSchema);
+    const { name, version, description } = plugin;
+    // Its components are at fixed places, whatever else it says.
+    found.push(
+      isNeutral
+        ? { format: agentPlugin, file, plugin: { name, version, description } }
+        : { format, file, plugin },
+    );
+  }
+  return [...found, ...listed];
+}
+
+/** Undefined for the default place. Listed skills add to that, unless a marketplace picks from many. */
+function placesOf(
+  kind: "skills" | "agents" | "commands" | "workflows",
+  definitions: readonly Definition[],
+  contents: Contents,
+): string[] | undefined {
+  // Generated manifests name the default place whether or not it exists.
+  const isEmptyDefault = (path: string) =>
+    posix.join(path, ".").replace(/\/$/, "") === kind && !contents.folders.has(kind);
+  const listed = definitions.flatMap(({ plugin, file }) =>
+    [plugin[kind] ?? []]
+      .flat()
+      .filter((path) => !isEmptyDefault(path))
+      .map((path) => requirePath(contents, path, `"${kind}" in ${file}`)),
+  );
+  if (listed.length === 0) return undefined;
+  const isPicked =
+    definitions.some(({ plugin }) => plugin.strict === false) ||
+    marketplaceFiles.some(({ path }) => contents.tree.entries.has(path));
+  return kind === "skills" && !isPicked && contents.folders.has(kind) ? [kind, ...listed] : listed;
+}
+
+async function hooksOf(definitions: readonly Definition[], contents: Contents): Promise<Components["hooks"]> {
+  const agents = new Set(definitions.flatMap(({ format }) => format.agent ?? []));
+  const hooks: NonNullable<Components["hooks"]> = {};
+  for (const agent of agents) {
+    const declared = definitions.flatMap(({ format, plugin }) =>
+      format.agent === agent ? [plugin.hooks ?? []].flat() : [],
+    );
+    const usual =
+      agent === "codex" || agent === "github-copilot" ? [sharedHooksFile, "hooks.json"] : [sharedHooksFile];
+    const sources = declared.map((source) =>
+      typeof source === "string" ? requirePath(contents, source, '"hooks"') : source,
+    );
+    // Only Claude Code reads the usual file as well as the listed ones.
+    for (const path of sources.length === 0 || agent === "claude-code" ? usual : []) {
+      if (contents.tree.entries.has(path) && isWrittenFor(agent, await readData(contents, path), agents))
+        sources.push(path);
+    }
+    hooks[agent] = [...new Set(sources)];
+  }
+  return hooks;
+}
+
+/** Several tools look for hooks in the same file, which can be right for only some of them. */
+function isWrittenFor(agent: HookAgent, hooks: unknown, agents: ReadonlySet<HookAgent>): boolean {
+  if (agents.size === 1) return true;
+  const text = JSON.stringify(hooks);
+  if (!/"hooks":\[/.test(text))
+    return agent === "cursor"
+      ? text.includes('"command":')
+      : agent === "github-copilot" && /"(bash|powershell)":/.test(text);
+  const isGeminis = /\$\{extensionPath\}|"(Before|After)(Tool|Agent|Model)":/.test(text);
+  if (agent === "gemini-cli") return isGeminis || !(agents.has("claude-code") || agents.has("codex"));
+  return agent === "qwen-code" || (!isGeminis && (agent === "claude-code" || agent === "codex"));
+}
+
+async function serversOf(
+  definitions: readonly Definition[],
+  contents: Contents,
+): Promise<Record<string, Runtime>> {
+  const servers = new Map<string, Runtime>();
+  for (const { format, plugin, file } of definitions) {
+    const usual = format.serverFiles.filter((path) => contents.tree.entries.has(path));
+    const isCodexTree = file === bare.file && contents.tree.entries.has("config.toml");
+    for (const source of [
+      ...[plugin.mcpServers ?? []].flat(),
+      ...usual,
+      ...(isCodexTree ? ["config.toml"] : []),
+    ]) {
+      const where =
+        typeof source === "string" ? requirePath(contents, source, `"mcpServers" in ${file}`) : file;
+      if (/\.(mcpb|dxt)$/.test(where))
+        throw invalidExtension(contents, `${where} is an MCP bundle, which skillpm cannot read`);
+      const data = typeof source === "string" ? await readData(contents, where) : source;
+      if (!isRecord(data)) throw invalidExtension(contents, `${where} must hold an object`);
+      const named = where === "config.toml" ? (data.mcp_servers ?? {}) : (data.mcpServers ?? data);
+      for (const [name, server] of Object.entries(Object(named))) {
+        if (name !== "$schema" && !servers.has(name))
+          servers.set(name, foreignRuntime(name, server, format, where, contents));
+      }
+    }
+  }
+  return Object.fromEntries(servers);
+}

@@ -1,0 +1,141 @@
+import { posix } from "node:path";
+import { present } from "../../platform/collections.js";
+import type { Tree } from "../../platform/tree.js";
+import { readHeads } from "../../platform/tree.js";
+import { limits, overLimit } from "../limits.js";
+import { nameProblem, normaliseName, skillFileName } from "../names.js";
+import type { Runtime } from "../schemas/components.js";
+import type { Pin } from "../schemas/lockfile.js";
+import type { Manifest } from "../schemas/manifest.js";
+import type { SkillFile } from "../skill-file.js";
+import { parseSkillFile } from "../skill-file.js";
+import type { Contents } from "./contents.js";
+import { contentsOf, readWhole, requirePath } from "./contents.js";
+import { unplaceable } from "./formats.js";
+import type { Hook } from "./hooks.js";
+import { readHooks } from "./hooks.js";
+import { readManifests } from "./manifests.js";
+import type { Prompt } from "./prompts.js";
+import { readPrompts } from "./prompts.js";
+import { exportedVariable } from "./variables.js";
+
+export interface BundledSkill {
+  name: string;
+  /** Its folder in the package. */
+  path: string;
+  /** Relative to that folder. */
+  files: readonly string[];
+  skill: SkillFile;
+  /** Its SKILL.md. */
+  text: string;
+}
+
+export interface Workflow {
+  name: string;
+  path: string;
+  /** A script for Claude Code has its text; a folder for Codex has none. */
+  text: string | undefined;
+}
+
+/** An extension, whichever tool it was written for. */
+export interface Extension {
+  manifest: Manifest;
+  skills: BundledSkill[];
+  subagents: Prompt[];
+  commands: Prompt[];
+  workflows: Workflow[];
+  hooks: Hook[];
+  servers: Record<string, Runtime>;
+  /** The variables for its own folders that its scripts read from their environment. */
+  exported: string[];
+  leftOut: typeof unplaceable;
+  notes: string[];
+}
+
+export async function readExtension(tree: Tree, label: string, entry: Pin["entry"]): Promise<Extension> {
+  const contents = contentsOf(tree, label);
+  const { manifest, leftOut } = await readManifests(contents, entry);
+  const { components = {}, runtimes: servers = {} } = manifest;
+  const places = (kind: "skills" | "agents" | "commands" | "workflows") => [
+    ...new Set(
+      components[kind]?.map((path) => requirePath(contents, path, `"${kind}"`)) ??
+        (contents.folders.has(kind) ? [kind] : []),
+    ),
+  ];
+  const hooks = await readHooks(components.hooks, contents);
+  const entries = hooks.length + Object.keys(servers).length;
+  if (entries > limits.extensionEntries)
+    throw overLimit(label, `${limits.extensionEntries} hooks and MCP servers`);
+  const skillPlaces = places("skills");
+  return {
+    manifest,
+    skills: await readSkills(
+      skillPlaces.length === 0 && tree.entries.has(skillFileName) ? ["."] : skillPlaces,
+      contents,
+    ),
+    subagents: await readPrompts("subagent", places("agents"), contents),
+    commands: await readPrompts("command", places("commands"), contents),
+    workflows: await readWorkflows(places("workflows"), contents),
+    hooks,
+    servers,
+    exported: entries === 0 ? [] : await findExported(tree),
+    leftOut,
+    notes: contents.notes,
+  };
+}
+
+async function readSkills(places: readonly string[], contents: Contents): Promise<BundledSkill[]> {
+  const { folders, tree, notes } = contents;
+  const isSkill = (folder: string) => tree.entries.has(posix.join(folder, skillFileName));
+  const below = (place: string) =>
+    (folders.get(place) ?? [])
+      .filter((file) => file.endsWith(`/${skillFileName}`))
+      .map((file) => posix.join(place, posix.dirname(file)));
+  const isNested = (folder: string): boolean =>
+    folder.includes("/") && (isSkill(posix.dirname(folder)) || isNested(posix.dirname(folder)));
+  const paths = places
+    .map((place) => (posix.basename(place) === skillFileName ? posix.dirname(place) : place))
+    .flatMap((place) => (isSkill(place) ? place : below(place).filter((folder) => !isNested(folder))));
+  const skills = new Map<string, BundledSkill>();
+  for (const path of new Set(paths)) {
+    const file = posix.join(path, skillFileName);
+    const bytes = await readWhole(contents, file);
+    const skill = parseSkillFile(bytes);
+    if ("problem" in skill) {
+      notes.push(`${file}${skill.problem}; that skill is left out`);
+      continue;
+    }
+    const name = normaliseName(skill.name ?? posix.basename(path));
+    const twin = skills.get(name);
+    const problem = twin ? `is also that of ${twin.path}` : nameProblem(name);
+    if (problem) notes.push(`${file}: the name "${name}" ${problem}; that skill is left out`);
+    else skills.set(name, { name, path, files: present(folders.get(path)), skill, text: bytes.toString() });
+  }
+  return [...skills.values()];
+}
+
+async function readWorkflows(places: readonly string[], contents: Contents): Promise<Workflow[]> {
+  const workflows: Workflow[] = [];
+  for (const path of places.flatMap(
+    (place) => contents.folders.get(place)?.map((below) => posix.join(place, below)) ?? place,
+  )) {
+    const [, folder, script] = /(?:([^/]+)\/workflow\.json|([^/]+)\.js)$/.exec(path) ?? [];
+    if (folder) workflows.push({ name: folder, path: posix.dirname(path), text: undefined });
+    else if (script && (places.includes(path) || places.includes(posix.dirname(path)))) {
+      workflows.push({ name: script, path, text: (await readWhole(contents, path)).toString() });
+    }
+  }
+  return workflows;
+}
+
+async function findExported(tree: Tree): Promise<string[]> {
+  const scripts = [...tree.entries.keys()].filter(
+    (path) => !/\.(md|json|toml|png|jpe?g|gif|svg)$|^tests?\//.test(path),
+  );
+  const names = new Set<string>();
+  await readHeads(tree, scripts, limits.manifestBytes, (_index, head) => {
+    if (head.includes("PLUGIN_"))
+      for (const [name] of head.toString("latin1").matchAll(exportedVariable)) names.add(name);
+  });
+  return [...names].toSorted();
+}

@@ -1,0 +1,40 @@
+import { isUnattended } from "../manifest/vocabulary.js";
+import { present } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { approvalFor, approvalsOf, withApprovals } from "../provenance/approvals.js";
+import { change } from "./change.js";
+import { knownNames, requirePin, requireProject } from "./current.js";
+import { asInspected } from "./inspect.js";
+import { stockOf } from "./stock.js";
+import type { ChangeResult, SourceOptions, TrustOptions } from "./types.js";
+
+export interface ApproveOptions extends SourceOptions, TrustOptions {
+  names: readonly string[];
+  dryRun?: boolean | undefined;
+}
+
+/** Approves what the pinned bytes can do. It writes the project file, and activates nothing. */
+export async function approve(options: ApproveOptions): Promise<ChangeResult> {
+  const powers: ChangeResult["powers"] = [];
+  const result = await change("approve", { ...options, filesOnly: true }, async (current, workspace) => {
+    const { scope } = workspace;
+    requireProject(scope, current);
+    const pins = [...knownNames(options.names, current)].map(
+      (name) => [name, requirePin(name, current)] as const,
+    );
+    if (pins.length === 0)
+      throw new SkillpmError("usage", "No package is named.", "Run `skillpm approve <name...>`.");
+    const stock = stockOf(current, workspace);
+    await stock.stage(pins);
+    const approvals = approvalsOf(current.project);
+    for (const [name, pin] of pins) {
+      const inspection = present(await stock.inspect(name, pin));
+      const uses = inspection.uses.filter(({ power }) => isUnattended(power));
+      if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection)));
+      for (const use of uses) powers.push({ name, ...use });
+    }
+    const project = withApprovals(current.project, approvals);
+    return { project, pins: current.pins, locks: current.pins, targets: new Set(), skips: () => true };
+  });
+  return { ...result, outcome: result.outcome === "locked" ? "approved" : result.outcome, powers };
+}

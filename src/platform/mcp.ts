@@ -1,0 +1,123 @@
+import { spawn } from "node:child_process";
+import {
+  Client,
+  ReadBuffer,
+  serializeMessage,
+  type Tool,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { describeExit, finished, kill } from "./child-process.js";
+import type { Context } from "./context.js";
+import { throwIfCancelled } from "./context.js";
+import { listed, messageOf } from "./errors.js";
+import { isWindows } from "./paths.js";
+import { isSecretName, reference, withoutSecrets } from "./secrets.js";
+
+export interface ServerCommand {
+  /** These and `env` may refer to variables as `${NAME}` or `${NAME:-default}`. */
+  argv: readonly string[];
+  env?: Readonly<Record<string, string>> | undefined;
+  cwd: string;
+  /** For all of it, from the start to the last answer. */
+  timeoutMs?: number | undefined;
+}
+
+export interface McpSession {
+  name: string | undefined;
+  version: string | undefined;
+  tools: Tool[];
+  call: (name: string, input: Record<string, unknown>) => ReturnType<Client["callTool"]>;
+}
+
+const defaultTimeoutMs = 30_000;
+const shownCharacters = 2048;
+const exitGraceMs = 500;
+
+/**
+ * Starts a local server, completes the handshake, and ends its whole process group after `use`. The client's
+ * own transport ends only the first process, which for `npx` is not the server.
+ */
+export async function withMcpServer<T>(
+  server: ServerCommand,
+  context: Context,
+  use: (session: McpSession) => Promise<T>,
+): Promise<T> {
+  const { timeoutMs = defaultTimeoutMs } = server;
+  const own = Object.entries(server.env ?? {}).map(([name, value]) => [name, expand(value, () => true)]);
+  const env = { ...process.env, ...Object.fromEntries(own) };
+  const [program = "", ...args] = server.argv.map((word) =>
+    expand(word, (name) => {
+      if (isSecretName(name))
+        context.warn(
+          "secret-withheld",
+          `${name} is not put on a command line, so the server is started without it.`,
+        );
+      return !isSecretName(name);
+    }),
+  );
+  throwIfCancelled(context.signal);
+  const child = spawn(program, args, { cwd: server.cwd, env, detached: !isWindows, windowsHide: true });
+  let [stderr, failure] = ["", undefined as string | undefined];
+  const closed = finished(child).then(
+    () => void (failure ??= describeExit(child)),
+    (error: unknown) => void (failure ??= `could not be run (${messageOf(error)})`),
+  );
+  const end = () => kill(child, !isWindows);
+  const timer = setTimeout(() => {
+    failure ??= `did not answer within ${timeoutMs} ms`;
+    end();
+  }, timeoutMs);
+  context.signal?.addEventListener("abort", end);
+  child.on("exit", end).stdin.on("error", () => {});
+  child.stderr
+    .setEncoding("utf8")
+    .on("data", (text: string) => (stderr = (stderr + text).slice(-4 * shownCharacters)));
+  const buffer = new ReadBuffer();
+  const transport: Transport = {
+    async start() {
+      void closed.then(() => transport.onclose?.());
+      child.stdout.on("data", (chunk: Buffer) => {
+        try {
+          buffer.append(chunk);
+          for (let message = buffer.readMessage(); message; message = buffer.readMessage())
+            transport.onmessage?.(message);
+        } catch {
+          failure ??= "wrote something that is not MCP";
+          end();
+        }
+      });
+    },
+    send: async (message) => void child.stdin.write(serializeMessage(message)),
+    close: async () => void child.stdin.end(),
+  };
+  try {
+    const client = new Client({ name: "skillpm", version: "1" });
+    // The timer above is the only limit.
+    const options = { timeout: 2 ** 31 - 1 };
+    await client.connect(transport, options);
+    const { tools } = client.getServerCapabilities()?.tools
+      ? await client.listTools(undefined, options)
+      : { tools: [] };
+    const call: McpSession["call"] = (name, input) => client.callTool({ name, arguments: input }, options);
+    const { name, version } = client.getServerVersion() ?? {};
+    return await use({ name, version, tools, call });
+  } catch (error) {
+    throwIfCancelled(context.signal);
+    const output = withoutSecrets(stderr, env).slice(-shownCharacters).split(/\r?\n/).filter(Boolean);
+    // No cause is attached: it may hold a secret.
+    throw new Error(`${withoutSecrets(failure ? `it ${failure}.` : messageOf(error), env)}${listed(output)}`);
+  } finally {
+    child.stdin.end();
+    const grace = setTimeout(end, exitGraceMs);
+    await closed;
+    for (const one of [timer, grace]) clearTimeout(one);
+    context.signal?.removeEventListener("abort", end);
+  }
+}
+
+function expand(text: string, allows: (name: string) => boolean): string {
+  return text.replace(
+    reference,
+    (_whole, name: string, fallback = "") => (allows(name) && process.env[name]) || fallback,
+  );
+}

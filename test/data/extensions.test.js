@@ -1,0 +1,25 @@
+// A real `.codex` tree from ../shared/data.
+import fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { everyHost, userFiles } from "../support/plugins.js";
+import { checkout, sandbox } from "../support/sandbox.js";
+
+const tree = join(checkout, "../shared/data/routing/tree");
+
+test("it installs whole, audits clean and leaves no trace", async () => {
+  const { project } = sandbox();
+  await project.ok("install", tree, "-e", "tree", "-a", ...everyHost);
+  const placed = {
+    skills: [".agents/skills"],
+    workflows: [".codex/workflows"],
+    agents: [".codex/agents", ".claude/agents", ".opencode/agents"],
+  };
+  for (const [kind, folders] of Object.entries(placed)) {
+    for (const folder of folders)
+      expect(project.names(folder)).toHaveLength(fs.readdirSync(join(tree, kind)).length);
+  }
+  expect(await project.findings("--strict")).toEqual([]);
+  await project.ok("remove", "tree");
+  expect(userFiles(project)).toEqual({});
+});
