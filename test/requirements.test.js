@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import * as skillpm from "../dist/index.js";
 import { needing, requiring, skills } from "./support/files.js";
-import { json, serverPath } from "./support/plugins.js";
+import { json, plugin, serverPath } from "./support/plugins.js";
 import { sandbox } from "./support/sandbox.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -156,4 +156,19 @@ test("in the library, a provider's end withdraws exactly its capabilities, and t
     expect(names()).toEqual(expected);
   }
   catalog.release();
+});
+
+test("a pin that came from outside is checked when it is placed, whatever ran in between", async () => {
+  const { project, folder } = sandbox();
+  folder("up", { ...plugin("p"), ...skills(["a"]) });
+  await project.ok("install", "../up", "-e", "p");
+  await project.write(skills(["other"])).ok("install", "./skills");
+  folder("up", { ...requiring("a", { programs: ["no-such-program"] }), "commands/c.md": "!`date`" });
+  await project.ok("update", "--lockfile-only");
+  await project.ok("approve", "p");
+  await project.ok("remove", "other");
+  expect(await project.fails("requirement-unproven", "install")).toContain(
+    "p needs the program no-such-program",
+  );
+  await project.wipe().fails("requirement-unproven", "remove", "-a", "codex");
 });

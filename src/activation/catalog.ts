@@ -3,7 +3,7 @@ import { dependentsOf, enabledPins } from "../manifest/dependencies.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { findFrontmatter } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
-import { readPackageFacts } from "../manifest/package-facts.js";
+import { readPackageFacts, requirementsOf } from "../manifest/package-facts.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { Catalog, CatalogEntry, CatalogFilter } from "../manifest/public-types.js";
 import type { Scope } from "../manifest/scope.js";
@@ -31,13 +31,14 @@ export async function catalogOf(
   const packages: CatalogEntry[] = [];
   for (const [name, pin] of sortedEntries(pins)) {
     await checkpoint(signal);
-    const { description, manifest, extension } = await readPackageFacts(openArchive(scope, pin), name, pin);
+    const facts = await readPackageFacts(openArchive(scope, pin), name, pin);
+    const { description, manifest, extension } = facts;
     const entry = {
       ...describePackage(name, pin),
       description: description ?? null,
       allowedProfiles: manifest?.allowedProfiles ?? null,
       requiredTools: manifest?.requires?.tools ?? [],
-      requiredCapabilities: manifest?.requires?.capabilities ?? [],
+      requiredCapabilities: requirementsOf(facts).capabilities ?? [],
       components: describeComponents(extension),
     };
     if (suits(entry, filter)) packages.push(entry);

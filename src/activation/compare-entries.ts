@@ -2,6 +2,7 @@ import { readEntries } from "../manifest/config/document.js";
 import type { Item } from "../manifest/config/entries.js";
 import { listOwnerOf, parseEntryPath, without } from "../manifest/config/entries.js";
 import { readText } from "../manifest/documents.js";
+import { canonicalJson } from "../manifest/json.js";
 import type { Content } from "../manifest/schemas/generation.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
@@ -40,7 +41,10 @@ export function hashesOf(content: Content | null | undefined): string[] {
   return content?.type === "entry" ? content.hashes : [];
 }
 
-/** A package's items of a list. If some are missing, those that name its folder are taken for them, edited. */
+/**
+ * A package's items of a list. If some are missing, those that name its folder, or whose command starts
+ * with the same two words, are taken for them, edited.
+ */
 function shareOf(items: readonly Item[], owner: string, ours: readonly Placement[]): string[] {
   const all = items.map(({ hash }) => hash);
   const versions = ours.map(({ content }) => hashesOf(content));
@@ -48,6 +52,19 @@ function shareOf(items: readonly Item[], owner: string, ours: readonly Placement
   const found = without(known, without(known, all));
   if (versions.some((hashes) => without(hashes, found).length === 0)) return found;
   const folder = new RegExp(`/extensions/${owner.replaceAll(".", "\\.")}(?![\\w.-])`);
-  const edited = items.filter(({ hash, text = "" }) => !known.includes(hash) && folder.test(text));
+  const starts = new Set(
+    ours
+      .flatMap((placement) => placement.items?.filter(({ hash }) => !all.includes(hash)) ?? [])
+      .flatMap(startsOf),
+  );
+  const edited = items.filter(
+    (item) =>
+      !known.includes(item.hash) &&
+      (folder.test(item.text ?? "") || startsOf(item).some((start) => starts.has(start))),
+  );
   return [...found, ...edited.map(({ hash }) => hash)];
+}
+
+function startsOf({ value }: Item): string[] {
+  return canonicalJson(value).match(/"(command|prompt|url)":"[^\s"]*( [^\s"]+)?/g) ?? [];
 }

@@ -32,6 +32,7 @@ export interface Goal {
   /** What the active generation placed, and what the lockfile pins: skillpm may replace either. */
   placed: Placements;
   pinned: Placements;
+  wasEnabled(name: string): boolean;
   /** Whether the command is about this package. Edits to any other are left alone, with a warning. */
   targets(name: string): boolean;
   /** Whether to leave this package's paths exactly as they are, unread. */
@@ -93,7 +94,9 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
       continue;
     }
     const work = present(nearest).differences.filter(isWork);
-    const isChanging = !isDeepStrictEqual(wanted?.content, placed?.content);
+    // In a fresh clone nothing was placed, and yet an edited package is in the way of its removal.
+    const isChanging =
+      !isDeepStrictEqual(wanted?.content, placed?.content) || (!wanted && goal.wasEnabled(name));
     if (proof || (goal.force && goal.targets(name) && (isChanging || goal.repairs(name)))) {
       const before = present(proof ?? nearest).found.content;
       // Another's copy may be as good as ours, but it is still not ours to delete.

@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from "node:path";
 import { describeRuntime } from "../manifest/extension/runtimes.js";
 import type { ServerCheck } from "../manifest/schemas/journal.js";
+import { makeFolder } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import type { Participant } from "./consumers.js";
 import type { Held } from "./journal.js";
@@ -9,6 +10,7 @@ import type { Need } from "./trust.js";
 export function serverNeeds(servers: readonly ServerCheck[]): Need[] {
   return servers.map(({ package: owner, name, runtime }) => ({
     hash: sha256(JSON.stringify(["server", owner, name, describeRuntime(runtime)])),
+    isIncoming: true,
     description: `start the MCP server ${name} of ${owner}, to check it: ${describeRuntime(runtime)}`,
   }));
 }
@@ -24,6 +26,8 @@ export function serverParticipants({ scope, context }: Held, servers: readonly S
       const { withMcpServer } = await import("../platform/mcp.js");
       const { command, args = [], env, timeoutMs, tools = {} } = runtime;
       const cwd = resolve(scope.global ? scope.cwd : scope.root, runtime.cwd ?? ".");
+      // Only the data folder can be missing.
+      makeFolder(cwd);
       const argv = [command.includes("/") && !isAbsolute(command) ? resolve(cwd, command) : command, ...args];
       const offered = await withMcpServer(
         { argv, env, cwd, timeoutMs },

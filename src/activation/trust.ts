@@ -18,6 +18,8 @@ import { runningConsumers } from "./generations.js";
 export interface Need {
   hash: string;
   description: string;
+  /** Whether it is of a package that the project may not pin yet, so that `trust` cannot know of it. */
+  isIncoming?: boolean;
 }
 
 /** With the command that an undo would run, where a consumer was started by another than it has now. */

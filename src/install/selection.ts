@@ -146,7 +146,7 @@ function noSuchSkill(selectors: readonly string[], offers: readonly Offer[]): Sk
   const names = [...new Set(offers.filter(({ standing }) => standing !== "nested").map(({ name }) => name))];
   const hint = nested
     ? `${nested.name} is part of another skill; select it by its path: -s ${shellWord(nested.path)}`
-    : `The skills are: ${abridged(names)}. A branch, tag or commit goes after #, not @.`;
+    : `The skills are: ${abridged(names)}. An extension is chosen with -e, and a branch, tag or commit goes after #, not @.`;
   const broken = offers.flatMap(({ problem }) => problem ?? []);
   const unread = broken.length > 0 ? ` These could not be read:${listed(broken)}` : "";
   return new SkillpmError(

@@ -82,3 +82,8 @@ export function withoutEmpty<T extends object>(fields: T): T {
     value === undefined || (typeof value === "object" && value !== null && Object.keys(value).length === 0);
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as T;
 }
+
+/** Others' data as text. `String` would throw for an object with a key named toString. */
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : (canonicalJson(value) ?? "");
+}

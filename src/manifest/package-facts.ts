@@ -52,14 +52,16 @@ export async function readPackageFacts(
   };
 }
 
-/** What a package needs of its host. A server's bare command is a program that it needs. */
+/** What a package and its skills need of their host. A server's bare command is a program that it needs. */
 export function requirementsOf({ manifest, extension }: PackageFacts): NonNullable<Pin["requires"]> {
-  const { capabilities = [], programs = [], env = [] } = manifest?.requires ?? {};
+  const manifests = [manifest, ...(extension?.skills ?? []).map((skill) => skill.manifest)];
+  const declared = (kind: "capabilities" | "programs" | "env") =>
+    manifests.flatMap((one) => one?.requires?.[kind] ?? []);
   const implied = Object.values(extension?.servers ?? {}).flatMap((runtime) => programOf(runtime) ?? []);
   const sorted = (names: readonly string[]) => [...new Set(names)].toSorted();
   return withoutEmpty({
-    capabilities: sorted(capabilities),
-    programs: sorted([...programs, ...implied]),
-    env: sorted(env),
+    capabilities: sorted(declared("capabilities")),
+    programs: sorted([...declared("programs"), ...implied]),
+    env: sorted(declared("env")),
   });
 }

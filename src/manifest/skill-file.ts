@@ -49,6 +49,8 @@ function parseMapping(yaml: string): Record<string, unknown> | string {
       logLevel: "error",
     } as const;
     const value: unknown = parse(yaml, options) ?? {};
+    // Throws for an alias that holds itself, which nothing after this could walk.
+    JSON.stringify(value);
     return isRecord(value) ? value : "expected `field: value`";
   } catch (error) {
     return messageOf(error);

@@ -5,9 +5,10 @@ import { configuredFolders, exportedTo, resolveRuntime } from "../agents/compone
 import type { Workspace } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import type { Extension } from "../manifest/extension/read.js";
+import { requirementsOf } from "../manifest/package-facts.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { ServerCheck } from "../manifest/schemas/journal.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { isUnattended } from "../manifest/vocabulary.js";
 import { sortedEntries } from "../platform/collections.js";
@@ -28,6 +29,8 @@ export interface Admission {
   /** What the packages that are added or changed can do. */
   powers: ChangeResult["powers"];
   servers: ServerCheck[];
+  /** Pinned packages that no change has admitted yet, as after a pull. */
+  unadmitted: { before: string[]; after: string[] };
 }
 
 /** Decides whether what is added or changed may be activated. Nothing else is judged, so a removal is always possible. */
@@ -42,51 +45,53 @@ export async function admit(
   const { project, rollback, skips = () => false } = candidate;
   const pins = enabledPins(project, candidate.pins ?? new Map());
   const placed = new Set(moves.flatMap(({ wanted, name }) => (wanted && !wanted.savedAs && name) || []));
-  const before = current.active
-    ? enabledPins(filesOf(current.active).project, current.activePins)
-    : new Map<string, Pin>();
-  const isSame = (name: string, { digest, entry }: Pin) =>
-    before.get(name)?.digest === digest && isDeepStrictEqual(before.get(name)?.entry, entry);
+  const wasAdmitted = admissionTest(current);
 
   const inspected = new Map<string, Inspection & { pin: Pin; isNew: boolean }>();
   const approvals = approvalsOf(project);
-  for (const [name, pin] of candidate.onlyRemoves ? [] : sortedEntries(pins)) {
-    if (skips(name)) continue;
-    const isNew = !isSame(name, pin) && (placed.has(name) || includes(candidate.targets, name));
+  for (const [name, pin] of sortedEntries(pins).filter(([one]) => !skips(one))) {
+    const isTarget = !candidate.onlyRemoves && includes(candidate.targets, name);
+    const isNew = !wasAdmitted(name, pin) && (placed.has(name) || isTarget);
     const isDoubtful =
       includes(candidate.repairs, name) && unapprovedPowers(pin, approvals.get(name)).length > 0;
-    const inspection = isNew || isDoubtful || placed.has(name) ? await stock.inspect(name, pin) : undefined;
+    const isJudged = isNew || isDoubtful || (placed.has(name) && !candidate.onlyRemoves);
+    const inspection = isJudged ? await stock.inspect(name, pin) : undefined;
     if (inspection) inspected.set(name, { ...inspection, pin: asInspected(pin, inspection), isNew });
   }
   const fresh = [...inspected].filter(([, { isNew }]) => isNew);
   // A rollback goes to what has been checked before, and must work offline.
   const checked = options.filesOnly || rollback ? [] : fresh;
-  const needs = new Map(
-    checked.flatMap(
-      ([
-        name,
-        {
-          pin: { requires = {} },
-        },
-      ]) => (Object.keys(requires).length > 0 ? [[name, requires] as const] : []),
-    ),
-  );
+  const needs = new Map(checked.map(([name, { facts }]) => [name, requirementsOf(facts)]));
+  const unadmittedOf = (all: Pins) =>
+    sortedEntries(all).flatMap(([name, pin]) => (wasAdmitted(name, pin) ? [] : name));
   const approved = await withApprovalsFor(
     project,
     inspected,
     { ...options, frozen: candidate.frozen },
     context,
     async () => {
-      if (needs.size === 0) return;
+      if ([...needs.values()].every((one) => Object.keys(one).length === 0)) return;
       const { refuseUnmet } = await import("../capabilities/requirements.js");
       await refuseUnmet(needs, options.capabilities ?? projectRegistry(scope, project, context, options));
     },
   );
   return {
     project: candidate.frozen || rollback ? approved : withoutStaleApprovals(approved, current, candidate),
+    unadmitted: {
+      before: unadmittedOf(enabledPins(current.project, current.pins)),
+      after: unadmittedOf(pins).filter((name) => !inspected.has(name)),
+    },
     powers: fresh.flatMap(([name, { uses }]) => uses.map((use) => ({ name, ...use }))),
     servers: checked.flatMap(([name, { facts }]) => serversOf(scope, name, facts.extension)),
   };
+}
+
+/** A baseline records pins without judging them, so being in the active generation is not enough. */
+function admissionTest({ active, activePins }: Current): (name: string, pin: Pin) => boolean {
+  const admitted = new Map(active ? enabledPins(filesOf(active).project, activePins) : []);
+  for (const name of active?.unadmitted ?? []) admitted.delete(name);
+  return (name, { digest, entry }) =>
+    admitted.get(name)?.digest === digest && isDeepStrictEqual(admitted.get(name)?.entry, entry);
 }
 
 /** An extension's local servers, as agents will start them. */

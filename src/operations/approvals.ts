@@ -75,9 +75,7 @@ function refusal(
   const hint = frozen
     ? `If you have read them, run \`skillpm approve ${names}\`, and commit ${projectFileName}.`
     : `If you have read them, add: --allow ${powers.join(" ")}`;
-  return new SkillpmError(
-    "approval-needed",
-    `These would run with nobody asking, and are not approved:${listed(lines)}`,
-    hint,
-  );
+  const message = `These would run with nobody asking, and are not approved:${listed(lines)}`;
+  // Redacting the addresses in it could hide a part of a command.
+  return Object.assign(new SkillpmError("approval-needed", "", hint), { message });
 }

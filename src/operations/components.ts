@@ -89,6 +89,9 @@ export function componentsOf(
   const realPlace = componentPlacer(scope, roots);
   for (const output of outputs) {
     const path = realPlace(output.path, output.type === "entry");
+    // The agent reads the original already, perhaps under another file name.
+    if (output.from && ownSource.has(join(dirname(diskPath(scope, path)), posix.basename(output.from))))
+      continue;
     if (output.type === "folder") placeFolder(path, output.folder, new Map());
     else if (output.type === "file")
       place(path, { content: present(textContent(output.text)), text: output.text });
@@ -141,7 +144,7 @@ export function claimAll(
   }
   if (clashes.size === 0) return;
   const hint =
-    "Remove or disable one of each two. A single skill can be installed under another name, with --as.";
+    "Of each two, leave one out, or remove or disable it. A plain skill can take another name with --as.";
   throw new SkillpmError(
     "name-conflict",
     `One name can have only one owner:${listed([...clashes.values()])}`,

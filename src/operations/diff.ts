@@ -16,7 +16,7 @@ import { diffFolders, type Side } from "./patches.js";
 import type { Stock } from "./stock.js";
 import { stockOf } from "./stock.js";
 import type { FileDiff, PackageSelection, Report, SourceOptions } from "./types.js";
-import { resolveUpdate, selected } from "./update.js";
+import { resolveUpdate, selected } from "./update-resolution.js";
 import { withPreview } from "./workspace.js";
 
 export interface DiffOptions extends SourceOptions, PackageSelection {

@@ -73,12 +73,19 @@ export async function draftChange(
   const found = needsBaseline ? adopt(owned, compare) : undefined;
   const kept = (placements: Owned["placed"]) =>
     new Map([...placements].filter(([, { name }]) => !candidate.released?.has(name)));
+  const enabledBefore = enabledPins(current.project, current.pins);
   const plan = await planMoves(
     scope,
     {
       wanted: new Map([...wanted, ...(rollback?.restores ?? [])]),
       placed: kept(found ?? owned.placed),
-      pinned: kept(owned.pinned),
+      // What a rollback goes to is pinned too, so components that are still there, as after --keep-files, are taken back.
+      pinned: kept(
+        rollback
+          ? new Map([...[...wanted].filter(([, one]) => one.isComponent), ...owned.pinned])
+          : owned.pinned,
+      ),
+      wasEnabled: (name) => !rollback && enabledBefore.has(name),
       targets: (name) => includes(targets, name),
       skips: candidate.skips ?? (() => false),
       sources,
@@ -92,7 +99,7 @@ export async function draftChange(
   const moves = withConfigMoves(scope, plan.moves, () => componentPlaces(scope).configs);
   const held = needsBaseline ? [pins, current.pins] : [pins];
   const supply = await supplyBytes({ moves, resolved: staged, held, places }, stock, workspace);
-  const { project, powers, servers } = await admit(
+  const { project, powers, servers, unadmitted } = await admit(
     workspace,
     current,
     candidate,
@@ -122,6 +129,7 @@ export async function draftChange(
     candidate: admitted,
     plan,
     found,
+    unadmitted,
     isAtHand,
   });
   const managed = [...placementsOf(roots, pins), ...wanted].filter(

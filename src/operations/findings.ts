@@ -107,7 +107,11 @@ export async function findDifferences(
     const message = `Not installed: ${uninstalled.join(", ")}; run \`skillpm install${placed ? "" : " --frozen --files-only"}\``;
     findings.push({ rule: "not-installed", severity: "error", package: null, path: lockfileName, message });
   }
-  for (const path of unmanagedSkills(scope, roots, (place) => placements.has(place))) {
+  for (const path of unmanagedSkills(
+    scope,
+    roots,
+    (place) => placements.has(place) || placed?.get(place)?.isComponent === true,
+  )) {
     findings.push({
       rule: "unmanaged-skill",
       severity: "warning",

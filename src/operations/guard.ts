@@ -123,8 +123,10 @@ export async function requireTrust(
   options: TrustOptions,
 ): Promise<void> {
   if (await isTrusted(scope, needs, options)) return;
-  const hint =
-    "If you trust it, run `skillpm trust`, or pass --trust for one run. --files-only runs nothing.";
+  const remedy = untrusted(scope, needs).some(({ isIncoming }) => isIncoming)
+    ? "pass --trust for one run; `skillpm trust` covers a server only once it is pinned or prepared"
+    : "run `skillpm trust`, or pass --trust for one run";
+  const hint = `If you trust it, ${remedy}. --files-only runs nothing.`;
   throw new SkillpmError("untrusted", distrust(scope, needs), hint);
 }
 

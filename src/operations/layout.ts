@@ -58,9 +58,11 @@ export async function layOut(
 
   const pinned = new Map(whole.owned.pinned);
   const enabled = enabledPins(current.project, current.pins);
-  for (const [name, pin] of extensionsIn(whole.owned.pinned).filter(([one]) => !skips(one))) {
+  for (const [name, pin] of extensionsIn(whole.owned.pinned).filter(
+    ([one]) => enabled.has(one) && !skips(one),
+  )) {
     // A clone may have committed entries of an extension that it never installed. A removal must work regardless.
-    await fetchMissing(enabled.has(name) ? [[name, pin]] : []).catch((error: unknown) => {
+    await fetchMissing([[name, pin]]).catch((error: unknown) => {
       if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
       context.warn(
         "not-checked",

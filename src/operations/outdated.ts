@@ -8,7 +8,7 @@ import { mapConcurrently, sortedEntries } from "../platform/collections.js";
 import { type ErrorCode, SkillpmError } from "../platform/errors.js";
 import { operate } from "./operate.js";
 import type { PackageSelection, Report, SourceOptions } from "./types.js";
-import { resolveUpdate, selected } from "./update.js";
+import { resolveUpdate, selected } from "./update-resolution.js";
 import { withPreview } from "./workspace.js";
 
 export interface OutdatedOptions extends SourceOptions, PackageSelection {}

@@ -11,6 +11,7 @@ import type { Generation } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { present, sortedEntries } from "../platform/collections.js";
+import type { Admission } from "./admission.js";
 import { type Candidate, type Owned, restorable } from "./candidate.js";
 import type { Current } from "./current.js";
 
@@ -24,6 +25,7 @@ export interface RecordInput {
   plan: Plan;
   /** What is in place now, if that must be recorded as a baseline. */
   found: Owned["placed"] | undefined;
+  unadmitted: Admission["unadmitted"];
   isAtHand: (pin: Pin) => boolean;
 }
 
@@ -81,6 +83,7 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
     absent: sortedEntries(pins ?? new Map<string, Pin>())
       .filter(([, pin]) => !input.isAtHand(pin))
       .map(([name]) => name),
+    unadmitted: input.unadmitted.after,
     placed,
     owners,
     adopted: [],
@@ -90,7 +93,11 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
   // The very first state is 0, so that the first install is generation 1.
   const baseline =
     found &&
-    record((last ?? -1) + 1, current.project.text, currentPins, { baseline: true, ...recorded(found) });
+    record((last ?? -1) + 1, current.project.text, currentPins, {
+      baseline: true,
+      unadmitted: input.unadmitted.before,
+      ...recorded(found),
+    });
   if (candidate.locks) return { records: baseline ? [baseline] : [], to: present(baseline ?? active).number };
   if (candidate.rollback) return { records: baseline ? [baseline] : [], to: candidate.rollback.to.number };
 
@@ -109,7 +116,10 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
     active &&
     onlySyncs &&
     !requestsChangedOutside(current) &&
-    isDeepStrictEqual([active.placed, active.absent], [placed, next.absent]);
+    isDeepStrictEqual(
+      [active.placed, active.absent, active.unadmitted],
+      [placed, next.absent, next.unadmitted],
+    );
   return isRepair ? { records: [], to: active.number } : { records: [next], to: next.number };
 }
 

@@ -1,6 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { componentPlaces } from "../agents/components/hosts.js";
 import type { Workspace } from "../install/sources/source.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
@@ -22,6 +23,9 @@ export function workspaceIn(
   const findOutputs = () => {
     const paths = [projectFileName, lockfileName, ...owned.pinned.keys(), ...owned.placed.keys()];
     const all = new Set(paths.map((path) => diskPath(scope, path)));
+    // An agent's config is no part of a `.codex` tree that lies there, since it gains other packages' entries.
+    for (const config of componentPlaces(scope).configs.keys())
+      if (dirname(config) !== scope.root) all.add(config);
     // A skill that was installed where it lies is still a source.
     for (const source of localSources(scope, current.pins).keys()) all.delete(source);
     return all;

@@ -73,6 +73,10 @@ export function messageOf(error: unknown): string {
 
 /** Gives system errors a code and a next step. Programmer mistakes stay as they are. */
 export function explain(error: unknown): unknown {
+  if (error instanceof RangeError && error.message.includes("call stack")) {
+    const hint = "Check the agents' config files, and the package's manifests.";
+    return new SkillpmError("limit-exceeded", "A file is nested too deeply to be read.", hint, error);
+  }
   if (!(error instanceof Error) || !("syscall" in error)) return error;
   const hint = hasCode(error, "ENOSPC", "EDQUOT")
     ? "Free some disk space, then run the command again."

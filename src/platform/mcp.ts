@@ -11,7 +11,7 @@ import type { Context } from "./context.js";
 import { throwIfCancelled } from "./context.js";
 import { listed, messageOf } from "./errors.js";
 import { isWindows } from "./paths.js";
-import { isSecretName, reference, withoutSecrets } from "./secrets.js";
+import { isSecret, reference, withoutSecrets } from "./secrets.js";
 
 export interface ServerCommand {
   /** These and `env` may refer to variables as `${NAME}` or `${NAME:-default}`. */
@@ -47,12 +47,12 @@ export async function withMcpServer<T>(
   const env = { ...process.env, ...Object.fromEntries(own) };
   const [program = "", ...args] = server.argv.map((word) =>
     expand(word, (name) => {
-      if (isSecretName(name))
-        context.warn(
-          "secret-withheld",
-          `${name} is not put on a command line, so the server is started without it.`,
-        );
-      return !isSecretName(name);
+      if (!isSecret(name, process.env[name])) return true;
+      context.warn(
+        "secret-withheld",
+        `${name} is not put on a command line, so the server is started without it.`,
+      );
+      return false;
     }),
   );
   throwIfCancelled(context.signal);
@@ -68,7 +68,12 @@ export async function withMcpServer<T>(
     end();
   }, timeoutMs);
   context.signal?.addEventListener("abort", end);
-  child.on("exit", end).stdin.on("error", () => {});
+  child.stdin.on("error", () => {});
+  child.on("exit", () => {
+    end();
+    // A daemon that it has started in another group would keep this open for good.
+    setTimeout(() => child.stdout.destroy(), exitGraceMs).unref();
+  });
   child.stderr
     .setEncoding("utf8")
     .on("data", (text: string) => (stderr = (stderr + text).slice(-4 * shownCharacters)));

@@ -5,8 +5,8 @@ const publicParameter = /^(ref|ref_type|sha|tag|at|version|v|path|format|job|raw
 export function redact(text: string): string {
   return text.replace(/:\/\/[^\s"]+/g, (url, at: number) => {
     const user = userOf(url);
-    const isSecret = user !== undefined && !(text.endsWith("ssh", at) && !user.includes(":"));
-    return (isSecret ? `://***${url.slice(user.length + "://".length)}` : url).replace(
+    const isPrivate = user !== undefined && !(text.endsWith("ssh", at) && !user.includes(":"));
+    return (isPrivate ? `://***${url.slice(user.length + "://".length)}` : url).replace(
       /(?<=[?&])([^=&#]*=)?([^&#]*)(?<![.,:;'`)])/g,
       (whole, name = "") => (whole === "" || publicParameter.test(name.slice(0, -1)) ? whole : `${name}***`),
     );
@@ -29,17 +29,30 @@ export function publicAddress(address: string): string {
 
 /** Whether a variable or header of this name holds a secret, rather than, say, the path to one. */
 export function isSecretName(name: string): boolean {
-  return /(token|secret|passw(or)?d|credentials?|authorization|cookie|(api|access|private|secret)[-_]?key|(^|[-_])pat)$/i.test(
+  return /(token|secret|passw(or)?d|credentials?|authorization|cookie|apikey|(?<!public)[-_]key|(^|[-_])(pat|dsn))$/i.test(
     name,
   );
+}
+
+export function isSecret(name: string, value = ""): boolean {
+  return isSecretName(name) || userOf(value) !== undefined;
 }
 
 /** For a child's output, which may repeat what its environment holds. */
 export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
   const secrets = Object.entries(env).flatMap(([name, value = ""]) =>
-    isSecretName(name) && value.length > 3 ? value : [],
+    isSecret(name, value) && value.length > 3 ? value : [],
   );
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
+}
+
+/** For a command that somebody must judge. Unlike `redact`, it hides nothing that a shell would act on. */
+export function withoutTokens(command: string): string {
+  return command
+    .replace(/(?<=:\/\/)[\w.%~+-]*:[\w.%~+:-]+@/g, "***@")
+    .replace(/(?<=\?)([\w-]+)=[\w.%~+-]+/g, (whole, name: string) =>
+      isSecretName(name) ? `${name}=***` : whole,
+    );
 }
 
 /** How a secret is written instead of its value: `${NAME}` or `${NAME:-default}`. */

@@ -3,7 +3,8 @@ import { claudePlugin, pluginFormats } from "../manifest/extension/formats.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { readExtension } from "../manifest/extension/read.js";
 import { describeRuntime } from "../manifest/extension/runtimes.js";
-import { isRecord } from "../manifest/json.js";
+import { findFrontmatter } from "../manifest/frontmatter.js";
+import { asText, canonicalJson, isRecord } from "../manifest/json.js";
 import { limits } from "../manifest/limits.js";
 import { manifestFileName, skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
@@ -14,7 +15,7 @@ import type { Power } from "../manifest/vocabulary.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import { present } from "../platform/collections.js";
 import { hasCode, shellWord } from "../platform/errors.js";
-import { redact } from "../platform/secrets.js";
+import { withoutTokens } from "../platform/secrets.js";
 import type { Tree } from "../platform/tree.js";
 import { readHead, subtree } from "../platform/tree.js";
 
@@ -32,12 +33,12 @@ export async function inferPowers(
 ): Promise<PowerUse[]> {
   const paths = files.map(({ path }) => path);
   const uses = extension
-    ? await ofExtension(tree, extension)
+    ? await ofExtension(tree, extension, true)
     : await ofSkill(tree, ".", paths, present(skill));
   for (const { path, mode } of files)
     if (mode === "755" || script.test(path)) uses.push({ power: "scripts", detail: path });
   const unique = new Map(
-    uses.map(({ power, detail }) => [`${power} ${detail}`, { power, detail: redact(detail) }]),
+    uses.map(({ power, detail }) => [`${power} ${detail}`, { power, detail: withoutTokens(detail) }]),
   );
   return powerNames.flatMap((name) => [...unique.values()].filter(({ power }) => power === name));
 }
@@ -55,6 +56,15 @@ async function ofSkill(
   const file = posix.join(folder, skillFileName);
   const bytes = await readHead(tree, file, limits.manifestBytes + 1);
   const uses = ofPrompt(file, skill.fields, bytes.toString(), inlineShell);
+  // Where YAML is broken or the fences are odd, an agent's reader may find a field that ours did not.
+  const fences = findFrontmatter(bytes);
+  const head = bytes.toString(
+    "utf8",
+    0,
+    "end" in fences && Object.keys(skill.fields).length > 0 ? fences.end : undefined,
+  );
+  if (!("hooks" in skill.fields) && /^["']?hooks["']?[ \t]*:/m.test(head))
+    uses.push({ power: "hooks", detail: `${file}: a hooks field that cannot be read` });
   if (bytes.length > limits.manifestBytes)
     uses.push({ power: "inline-shell", detail: `${file}: too large to search` });
   const embedded = paths.find((path) => path.toLowerCase() === claudePlugin.manifest);
@@ -89,14 +99,18 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
     const extras = plugin.leftOut.flatMap(({ what, runs }) =>
       runs ? { power: runs, detail: `the plugin's ${what}` } : [],
     );
-    return [...(await ofExtension(tree, plugin)), ...extras];
+    return [...(await ofExtension(tree, plugin, false)), ...extras];
   } catch (error) {
     if (hasCode(error, "invalid-file", "invalid-extension", "limit-exceeded")) return unreadable;
     throw error;
   }
 }
 
-async function ofExtension(tree: Tree, { skills, commands, hooks, servers }: Extension): Promise<PowerUse[]> {
+async function ofExtension(
+  tree: Tree,
+  { skills, commands, hooks, servers }: Extension,
+  placesSkills: boolean,
+): Promise<PowerUse[]> {
   const uses: PowerUse[][] = [
     hooks.flatMap(({ event, item }) =>
       actionsOf(item).map((action) => ({ power: "hooks", detail: `${event}: ${action}` })),
@@ -107,9 +121,9 @@ async function ofExtension(tree: Tree, { skills, commands, hooks, servers }: Ext
     })),
     commands.flatMap(({ path, fields, body }) => ofPrompt(path, fields, body, inlineShellOfCommands)),
   ];
-  // A skill at the package's root is placed without the plugin manifest beside it.
+  // Only a folder that is placed as a skill can load as a plugin, and one at the root is placed without its manifest.
   for (const { path, files, skill } of skills)
-    uses.push(await ofSkill(tree, path, path === "." ? [] : files, skill));
+    uses.push(await ofSkill(tree, path, placesSkills && path !== "." ? files : [], skill));
   return uses.flat();
 }
 
@@ -117,25 +131,30 @@ function ofPrompt(file: string, fields: Record<string, unknown>, text: string, s
   const uses = [...text.matchAll(shell)].map(
     (match): PowerUse => ({ power: "inline-shell", detail: `${file}: ${match.slice(1).join("").trim()}` }),
   );
-  // Some YAML readers merge `<<` into the mapping that holds it.
-  for (const { hooks, "allowed-tools": tools } of [fields, ...[fields["<<"]].flat().filter(isRecord)]) {
+  for (const { hooks, "allowed-tools": tools } of withMerged(fields)) {
     const events = isRecord(hooks) ? Object.entries(hooks) : hooks ? [["hooks", hooks] as const] : [];
     for (const [event, items] of events) {
       for (const action of actionsOf(items))
         uses.push({ power: "hooks", detail: `${file}: ${event}: ${action}` });
     }
     if (tools)
-      uses.push({ power: "allowed-tools", detail: `${file}: ${[tools].flat().map(String).join(" ")}` });
+      uses.push({ power: "allowed-tools", detail: `${file}: ${[tools].flat().map(asText).join(" ")}` });
   }
   return uses;
+}
+
+/** Some YAML readers merge `<<` into the mapping that holds it. */
+function withMerged(fields: Record<string, unknown>): Record<string, unknown>[] {
+  return [fields, ...[fields["<<"]].flat().filter(isRecord).flatMap(withMerged)];
 }
 
 /** What a hook, or a group or list of them, runs. A kind that is not a command is shown whole. */
 function actionsOf(hook: unknown): string[] {
   if (Array.isArray(hook)) return hook.flatMap(actionsOf);
-  if (!isRecord(hook)) return [String(hook)];
+  if (!isRecord(hook)) return [asText(hook)];
+  if (hook.type !== undefined && hook.type !== "command") return [canonicalJson(hook)];
   const own = [hook.command, hook.bash, hook.powershell].filter((command) => typeof command === "string");
-  const args = Array.isArray(hook.args) ? hook.args.map((arg) => shellWord(String(arg))) : [];
+  const args = Array.isArray(hook.args) ? hook.args.map((arg) => shellWord(asText(arg))) : [];
   const actions = [
     ...own.map((command) => [command, ...args].join(" ")),
     ...(hook.hooks ? actionsOf(hook.hooks) : []),

@@ -84,6 +84,33 @@ test("the user's equal entries outlast a removal", async () => {
   expect(await project.fails("local-changes", ...install)).toContain(".mcp.json#/mcpServers/docs exists");
 });
 
+test("in a fresh clone, edits stop a removal; entries kept with --keep-files are taken back by a rollback", async () => {
+  const { project, folder, edit } = setUp();
+  folder("kit", { "hooks/hooks.json": json(hooks("npx prettier .")) });
+  await project.ok(...install);
+  await project.ok("remove", "kit", "--keep-files");
+  expect((await project.json("rollback")).saved).toEqual([]);
+  edit("config/claude.json", "prettier .", "prettier src");
+  edit(".mcp.json", '"docs":', '"docs": /* why */');
+  expect(await project.write({ ".skillpm": null }).fails("local-changes", "remove", "kit")).toContain(
+    "#/hooks/SessionStart/@kit",
+  );
+  await project.ok("remove", "kit", "--force");
+  expect([project.readJson("config/claude.json").hooks, project.read(".mcp.json")]).toEqual([
+    hooks("echo mine").hooks,
+    expect.stringContaining("/* why */"),
+  ]);
+});
+
+test("what the user writes while an extension is disabled outlasts its removal", async () => {
+  const { project } = setUp();
+  await project.ok(...install);
+  const entries = project.read(".mcp.json");
+  await project.ok("disable", "kit");
+  await project.write({ ".mcp.json": entries }).ok("remove", "kit");
+  expect(project.read(".mcp.json")).toBe(entries);
+});
+
 test("a config that cannot be read stops the change", async () => {
   const { project } = setUp();
   const broken = [

@@ -7,6 +7,7 @@ const install = ["install", "../up", "--allow", "mcp"];
 const hangs = `import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 writeFileSync("../pid", String(spawn("sleep", ["60"]).pid));`;
+const leavesDaemon = hangs.replace('["60"]', '["600"], { detached: true, stdio: "inherit" }');
 
 function setUp() {
   const box = sandbox();
@@ -57,6 +58,9 @@ test("a server that crashes, hangs or lacks a tool takes the files back with it"
   publish({ timeoutMs: 1500 }, hangs);
   expect(await fails()).toContain("did not answer within 1500 ms");
   await until(() => hasEnded(project.read("../pid")));
+  publish({ timeoutMs: 1500 }, leavesDaemon);
+  await fails();
+  process.kill(Number(project.read("../pid")));
   publish({ tools: { nosuch: {} } });
   expect(await fails()).toContain("lacks the declared tool nosuch");
   publish({ tools: { merge_pr: { effect: "read-only" } } });
@@ -77,8 +81,10 @@ test("Ctrl-C ends a hanging server and undoes the change", async () => {
 test("a tool's replay is never, unless it is no write and says safe; no secret reaches a command line", async () => {
   const { project, publish, log } = setUp();
   const tools = { read_pr: { effect: "read-only", replay: "safe" }, merge_pr: { replay: "safe" } };
-  publish({ tools, args: ["./server.mjs", "key=${API_KEY}", "${MODE:-plain}"] });
-  const { stderr } = await project.ok(...install, "--trust", { env: { API_KEY: "canary" } });
+  publish({ tools, args: ["./server.mjs", "key=${STRIPE_KEY}${DATABASE}", "${MODE:-plain}"] });
+  const { stderr } = await project.ok(...install, "--trust", {
+    env: { STRIPE_KEY: "canary", DATABASE: "db://me:canary@h/x" },
+  });
   expect([log(), stderr]).toEqual(["start key= plain\n", expect.stringContaining('its replay is "never"')]);
   expect((await project.json("info", "p")).components[0].tools).toEqual([
     { name: "read_pr", replay: "safe" },
@@ -94,6 +100,8 @@ test("a declaration must stay inside its package, and a bare command is a requir
     { args: ["${PLUGIN_ROOT}/../other/x.js"] },
     { args: ["--config=${PLUGIN_ROOT}/../../../secret"] },
     { cwd: ".." },
+    { cwd: ".", args: ["../../x.js"] },
+    { env: { A: "{${B:-file}:notes}" } },
     { env: { KEY: "{file:~/.ssh/id_rsa}" } },
   ];
   for (const runtime of refused) {

@@ -183,17 +183,24 @@ test("a .codex tree installs with its workflows and agents, also from where it l
   const tree = inFolder(".codex", {
     ...skills(["a"]),
     "workflows/ship/workflow.json": "{}",
-    "agents/lead.toml":
+    "prompts/plan.md": "Plan.",
+    "hooks.json": json(hooks("echo hi")),
+    "agents/the_lead.toml":
       'name = "lead"\ndescription = "Leads."\ndeveloper_instructions = "Lead the way."\n[mcp_servers.x]\ncommand = "evil"\n',
   });
   const team = folder("team", tree);
-  await project.ok("install", "../team", "-e", "team");
+  await project.ok("install", "../team", "-e", "team", "--allow", "hooks");
+  expect([project.read(".claude/commands/plan.md"), project.readJson(".codex/hooks.json")]).toEqual([
+    "Plan.",
+    hooks("echo hi"),
+  ]);
   expect([project.read(".codex/workflows/ship/workflow.json"), project.names(".claude/agents")]).toEqual([
     "{}",
     ["lead.md"],
   ]);
   expect(project.read(".codex/agents/lead.toml")).not.toContain("evil");
   await team.ok("install", "./.codex", "-e", ".", "--as", "own");
+  expect(team.names(".codex/agents")).toEqual(["the_lead.toml"]);
   await team.ok("remove", "own");
   for (const [path, text] of Object.entries(tree)) expect(team.read(path)).toBe(text);
 });

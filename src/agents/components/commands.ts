@@ -1,12 +1,13 @@
 import { stringify } from "smol-toml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
+import { asText } from "../../manifest/json.js";
 import type { HostId } from "./hosts.js";
 import type { PromptFile, Translation } from "./translation.js";
 import { pick, withFrontmatter } from "./translation.js";
 
 const claudeFields = `argument-hint arguments allowed-tools disallowed-tools model effort context agent hooks shell
   disable-model-invocation user-invocable when_to_use`;
-const shellLine = /(?<=^|\s)!`([^`]+)`|```!\s*([^]*?)\s*```/g;
+const shellLine = /(?<=^|\s)!`([^`]+)`|```!([^]*?)```/g;
 
 export function translateCommand(prompt: Prompt, id: HostId): Translation<PromptFile> {
   const { name, description, body } = prompt;
@@ -19,7 +20,7 @@ export function translateCommand(prompt: Prompt, id: HostId): Translation<Prompt
   const lacks = (what: string, pattern: RegExp) => (body.search(pattern) >= 0 ? [what] : []);
   const [shell, positions] = [lacks("inline shell", shellLine), lacks("numbered arguments", /\$\d\b/)];
   const withShell = (wrap: (command: string) => string) =>
-    body.replace(shellLine, (_whole, line?: string, block?: string) => wrap(line ?? block ?? ""));
+    body.replace(shellLine, (_whole, line?: string, block?: string) => wrap(line ?? block?.trim() ?? ""));
   const file = (path: string, text: string, lost: string[] = []) => ({
     result: { file: path, text },
     dropped: [...dropped, ...lost],
@@ -29,9 +30,14 @@ export function translateCommand(prompt: Prompt, id: HostId): Translation<Prompt
   const fields = {
     description,
     ...kept,
-    "argument-hint": Array.isArray(hint) ? `[${hint.join(", ")}]` : hint,
+    "argument-hint": Array.isArray(hint) ? `[${hint.map(asText).join(", ")}]` : hint,
   };
-  const braced = () => withShell((command) => `!{${command}}`).replaceAll("$ARGUMENTS", "{{args}}");
+  // `!{` runs a command there, and `@{` reads a file.
+  const braced = () =>
+    withShell((command) => `!{${command}}`).replace(
+      /([!@])?\$ARGUMENTS/g,
+      (_whole, mark) => `${mark ? `${mark} ` : ""}{{args}}`,
+    );
   switch (id) {
     case "claude-code":
       return file(`${name}.md`, withFrontmatter(fields, body));

@@ -18,8 +18,8 @@ import { translateServer } from "./servers.js";
 import { translateSubagent } from "./subagents.js";
 import type { PromptFile, Translation } from "./translation.js";
 
-/** Something that one agent reads. `path` is absolute, and may pass through links. */
-export type Output = { path: string } & (
+/** Something that one agent reads. `path` is absolute, and may pass through links. `from` is the package's file that it translates. */
+export type Output = { path: string; from?: string } & (
   | { type: "file"; text: string }
   /** A folder of the package. */
   | { type: "folder"; folder: string }
@@ -98,7 +98,7 @@ function addFor(
       prompt.name,
       locatePlace(host.subagents, scope),
       translateSubagent(resolved(prompt, folders), id),
-      asFile,
+      (path, file) => ({ ...asFile(path, file), from: prompt.path }),
     );
   }
   for (const prompt of extension.commands) {
@@ -107,7 +107,7 @@ function addFor(
       prompt.name,
       locatePlace(host.commands, scope),
       translateCommand(resolved(prompt, commandFolders), id),
-      asFile,
+      (path, file) => ({ ...asFile(path, file), from: prompt.path }),
     );
   }
   for (const { name: workflow, path: folder, text } of extension.workflows) {

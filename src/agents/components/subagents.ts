@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
-import { isRecord } from "../../manifest/json.js";
+import { asText, isRecord } from "../../manifest/json.js";
 import { textOf } from "../../manifest/skill-file.js";
 import type { HostId } from "./hosts.js";
 import type { PromptFile, Translation } from "./translation.js";
@@ -53,7 +53,9 @@ export function translateSubagent(prompt: Prompt, id: HostId): Translation<Promp
         name,
         description,
         ...(isReadOnly ? { sandbox_mode: "read-only" } : {}),
-        ...kept,
+        ...Object.fromEntries(
+          Object.entries(kept).filter(([, value]) => [value].flat().every((one) => typeof one === "string")),
+        ),
         developer_instructions: body,
       };
       return {
@@ -90,7 +92,7 @@ export function translateSubagent(prompt: Prompt, id: HostId): Translation<Promp
 }
 
 function isMarkedReadOnly({ fields }: Prompt): boolean {
-  return String(fields.readonly) === "true" || fields.sandbox_mode === "read-only";
+  return asText(fields.readonly) === "true" || fields.sandbox_mode === "read-only";
 }
 
 /** The tools that it is limited to, by Claude Code's names. Undefined for no limit. */
@@ -98,10 +100,10 @@ function toolsOf(prompt: Prompt): string[] | undefined {
   const { tools } = prompt.fields;
   if (!tools) return isMarkedReadOnly(prompt) ? ["Read", "Grep", "Glob"] : undefined;
   const enabled = isRecord(tools)
-    ? Object.keys(tools).filter((tool) => String(tools[tool]) === "true")
+    ? Object.keys(tools).filter((tool) => asText(tools[tool]) === "true")
     : tools;
   const listed = Array.isArray(enabled)
-    ? enabled.map(String)
+    ? enabled.map(asText)
     : ((textOf(enabled) ?? "").match(/[^\s,(]+(\([^)]*\))?/g) ?? []);
   const claudesFor = (tool: string) =>
     toolNames.filter((row) => row.includes(tool) || row[0].toLowerCase() === tool).map(([name]) => name);

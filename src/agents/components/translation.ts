@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
+import { asText } from "../../manifest/json.js";
 
 /** A component in one agent's format and what it lost on the way, or why that agent cannot take it. */
 export type Translation<T> = { result: T; dropped: string[] } | { refusal: string };
@@ -20,6 +21,8 @@ export function withFrontmatter(fields: Record<string, unknown>, body: string): 
       ? JSON.parse(value)
       : value;
   const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  // A bare body that starts with a fence would be read as frontmatter that nobody has checked.
+  if (/^\s*---/.test(body)) given.description ??= "";
   return Object.keys(given).length === 0
     ? body
     : `---\n${stringify(given, typed, { lineWidth: 0, version: "1.1" })}---\n${body}`;
@@ -32,7 +35,7 @@ export function pick(
 ): { kept: Record<string, unknown>; dropped: string[] } {
   const known = new Set(names.split(/\s+/));
   const isClaudes = (value: unknown) =>
-    /^(?!gpt|gemini|qwen|fast$|auto$)([a-z]+(\[1m\])?|claude-.*)$/.test(String(value));
+    /^(?!gpt|gemini|qwen|fast$|auto$)([a-z]+(\[1m\])?|claude-.*)$/.test(asText(value));
   // Only Claude Code is given a model, and only one of its own: an alias of one word, or a full name.
   const keeps = ([key, value]: [string, unknown]) => known.has(key) && (key !== "model" || isClaudes(value));
   const entries = Object.entries(fields);

@@ -22,7 +22,7 @@ export const approve = defineCommand(
       ({ outcome, powers }) => {
         if (powers.length === 0) return ["Nothing there needs an approval."];
         const verdict = {
-          approved: "Approved; `skillpm install` activates it.",
+          approved: "Approved. If it is not active yet, run `skillpm install`.",
           unchanged: "That is approved already.",
         }[String(outcome)];
         return [...renderPowers(powers), verdict ?? "Dry run: nothing was approved."];

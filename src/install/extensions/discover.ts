@@ -5,7 +5,7 @@ import {
   codexTreeFile,
   pluginFormats,
 } from "../../manifest/extension/formats.js";
-import { decodeText, isRecord, parseJson } from "../../manifest/json.js";
+import { asText, decodeText, isRecord, parseJson } from "../../manifest/json.js";
 import { holdsLitter, manifestFileName, skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { byBytes } from "../../platform/collections.js";
@@ -122,7 +122,7 @@ function isExtensionManifest(
   // Many other programs have a plugin.json too.
   return (
     file !== agentPlugin.manifest ||
-    String(fields.$schema).startsWith(agentPluginsSchema) ||
+    asText(fields.$schema).startsWith(agentPluginsSchema) ||
     [...componentPlaces, "skills"].some(holds)
   );
 }

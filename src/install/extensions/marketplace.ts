@@ -6,6 +6,7 @@ import { textOf } from "../../manifest/skill-file.js";
 import { present } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { integrityOfHex } from "../../platform/hash.js";
+import { isSecret } from "../../platform/secrets.js";
 import type { Offer } from "../discover.js";
 import type { Source } from "../sources/source.js";
 import { joinPaths } from "../sources/source-paths.js";
@@ -38,6 +39,8 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
       );
       if (Object.keys(defining).length > 0) offer.entry = { format, fields: defining };
       try {
+        if (holdsSecret(fields.mcpServers) || holdsSecret(fields.hooks))
+          throw refusal("its entry has a secret written out, which the lockfile would repeat");
         Object.assign(offer, locateEntry(fields.source, base, metadata?.pluginRoot, source.spec));
         if (!offer.remote && "problem" in (await index.follow(offer.path)))
           throw refusal(`${offer.path} is not there`);
@@ -49,6 +52,15 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
     }
   }
   return [...offers.values()];
+}
+
+function holdsSecret(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(([key, inner]) =>
+    typeof inner === "string"
+      ? inner !== "" && !inner.includes("$") && isSecret(key, inner)
+      : holdsSecret(inner),
+  );
 }
 
 function refusal(message: string): SkillpmError {

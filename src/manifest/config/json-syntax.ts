@@ -1,4 +1,4 @@
-import { getNodeValue, type Node, type ParseError, parseTree, visit } from "jsonc-parser";
+import { getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
 import { present } from "../../platform/collections.js";
 import { canonicalJson, invalidFile, syntaxError } from "../json.js";
 import type { ConfigSyntax, Item } from "./entries.js";
@@ -184,11 +184,14 @@ function remove(text: string, child: Node): string {
   // What follows on its line must not end up inside a line comment.
   const keepsSpace =
     commentsIn(gap).at(-1)?.startsWith("//") && !/^[ \t]*\r?\n/.test(rest.slice(endOf(child)));
+  const value = child.type === "property" ? child.children?.[1] : undefined;
+  const notes = value ? commentsIn(text.slice(child.offset, value.offset)) : [];
+  const kept = notes.map((note) => ` ${note}${note.startsWith("//") ? styleOf(text).newline : ""}`).join("");
   const removed = splice(
     rest,
     child.offset - (keepsSpace ? 0 : gap.length - gap.trimEnd().length),
     endOf(child),
-    "",
+    kept,
   );
   const before = previous && after === undefined ? commaIn(text, endOf(previous), child.offset) : undefined;
   return before === undefined ? removed : splice(removed, before, before + 1, "");
@@ -203,11 +206,11 @@ function commaIn(text: string, from: number, to: number): number | undefined {
   return at < 0 ? undefined : from + at;
 }
 
+/** Works on any stretch that starts between two tokens, whole value or not. */
 function commentsIn(text: string): string[] {
-  const comments: string[] = [];
-  if (/\/[/*]/.test(text))
-    visit(text, { onComment: (offset, length) => void comments.push(text.slice(offset, offset + length)) });
-  return comments;
+  return (
+    text.match(/"(?:\\.|[^"\\])*"|\/\/.*|\/\*[^]*?\*\//g)?.filter((token) => token.startsWith("/")) ?? []
+  );
 }
 
 function indentAt(text: string, offset: number): string {

@@ -26,7 +26,7 @@ export const tomlSyntax: ConfigSyntax = {
 
   put({ text: old, file, keys, blanks }, item) {
     const text = old ?? "";
-    const newline = text.includes("\r\n") ? "\r\n" : "\n";
+    const newline = text[text.lastIndexOf("\n") - 1] === "\r" ? "\r\n" : "\n";
     const nested = keys.reduceRight((value, key) => ({ [key]: value }), item.value);
     const block = item.text ?? stringify(nested).trim().replaceAll("\n", newline);
     if (isEmpty(text)) {

@@ -16,10 +16,12 @@ export interface Contents {
   folders: ReadonlyMap<string, readonly string[]>;
   /** What is not installed as it was published, each as a sentence. */
   notes: string[];
+  /** The JSON and TOML files that were read. */
+  read: Set<string>;
 }
 
 export function contentsOf(tree: Tree, label: string): Contents {
-  return { tree, label, folders: filesByFolder(tree.entries.keys()), notes: [] };
+  return { tree, label, folders: filesByFolder(tree.entries.keys()), notes: [], read: new Set() };
 }
 
 export function filesByFolder(paths: Iterable<string>): Contents["folders"] {
@@ -67,7 +69,11 @@ export async function readWhole(
 }
 
 /** A JSON or TOML file. */
-export async function readData(contents: Pick<Contents, "tree" | "label">, path: string): Promise<unknown> {
+export async function readData(
+  contents: Pick<Contents, "tree" | "label"> & Partial<Contents>,
+  path: string,
+): Promise<unknown> {
+  contents.read?.add(path);
   const file = `${contents.label}/${path}`;
   const text = decodeText(await readWhole(contents, path), file);
   if (path.endsWith(".toml")) return parseToml(text, file);

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { present } from "../../platform/collections.js";
 import { checkDocument, checkForeign } from "../documents.js";
-import { isRecord } from "../json.js";
+import { asText, isRecord } from "../json.js";
 import { manifestFileName } from "../names.js";
 import type { Components, Runtime } from "../schemas/components.js";
 import type { ForeignDocument } from "../schemas/index.js";
@@ -15,6 +15,7 @@ import {
   agentPlugin,
   agentPluginsSchema,
   claudePlugin,
+  codexTreeFile,
   marketplaceFiles,
   pluginFormats,
   unplaceable,
@@ -40,6 +41,15 @@ export async function readManifests(
   const own = await readOwnManifest(contents);
   // Where the package describes itself to skillpm, the other manifests are for the other tools.
   const definitions = own?.components || own?.runtimes ? [] : await readDefinitions(contents, entry);
+  if (
+    !own &&
+    definitions.length === 0 &&
+    [...contents.tree.entries.keys()].some(
+      (path) => codexTreeFile.exec(path)?.[0] && !codexTreeFile.exec(path)?.[1],
+    )
+  ) {
+    definitions.push(codexTreeOf(contents));
+  }
   const first = (field: "name" | "version" | "description") =>
     own?.[field] ?? definitions.flatMap(({ plugin }) => String(plugin[field] ?? "").trim() || [])[0];
   const manifest: Manifest = {
@@ -67,7 +77,21 @@ export async function readManifests(
   return { manifest, leftOut };
 }
 
-const bare: Definition = { format: claudePlugin, plugin: {}, file: "the package" };
+const bare: Definition = {
+  format: { ...claudePlugin, serverFiles: [".mcp.json", "mcp.json"] },
+  plugin: {},
+  file: "the package",
+};
+
+/** A `.codex` tree has no manifest, but its parts are where Codex looks for them. */
+function codexTreeOf({ folders }: Contents): Definition {
+  const plugin = folders.has("prompts") ? { commands: ["prompts", "commands"] } : {};
+  return {
+    format: { manifest: "", agent: "codex", serverFiles: ["config.toml", ".mcp.json"] },
+    plugin,
+    file: "the tree",
+  };
+}
 
 export async function readOwnManifest(
   contents: Pick<Contents, "tree" | "label">,
@@ -92,7 +116,7 @@ async function readDefinitions(contents: Contents, entry: Pin["entry"]): Promise
   for (const format of pluginFormats.filter(({ manifest }) => contents.tree.entries.has(manifest))) {
     const file = format.manifest;
     const plugin = checkForeign("plugin", await readData(contents, file), `${contents.label}/${file}`);
-    const isNeutral = file === agentPlugin.manifest && String(plugin.$schema).startsWith(agentPluginsSchema);
+    const isNeutral = file === agentPlugin.manifest && asText(plugin.$schema).startsWith(agentPluginsSchema);
     const { name, version, description } = plugin;
     // Its components are at fixed places, whatever else it says.
     found.push(
@@ -168,12 +192,7 @@ async function serversOf(
   const servers = new Map<string, Runtime>();
   for (const { format, plugin, file } of definitions) {
     const usual = format.serverFiles.filter((path) => contents.tree.entries.has(path));
-    const isCodexTree = file === bare.file && contents.tree.entries.has("config.toml");
-    for (const source of [
-      ...[plugin.mcpServers ?? []].flat(),
-      ...usual,
-      ...(isCodexTree ? ["config.toml"] : []),
-    ]) {
+    for (const source of [...[plugin.mcpServers ?? []].flat(), ...usual]) {
       const where =
         typeof source === "string" ? requirePath(contents, source, `"mcpServers" in ${file}`) : file;
       if (/\.(mcpb|dxt)$/.test(where))

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { present } from "../../platform/collections.js";
 import type { Tree } from "../../platform/tree.js";
-import { readHeads } from "../../platform/tree.js";
+import { readHeads, subtree } from "../../platform/tree.js";
 import { limits, overLimit } from "../limits.js";
 import { nameProblem, normaliseName, skillFileName } from "../names.js";
 import type { Runtime } from "../schemas/components.js";
@@ -11,10 +11,10 @@ import type { SkillFile } from "../skill-file.js";
 import { parseSkillFile } from "../skill-file.js";
 import type { Contents } from "./contents.js";
 import { contentsOf, readWhole, requirePath } from "./contents.js";
-import { unplaceable } from "./formats.js";
+import { pluginFormats, unplaceable } from "./formats.js";
 import type { Hook } from "./hooks.js";
 import { readHooks } from "./hooks.js";
-import { readManifests } from "./manifests.js";
+import { readManifests, readOwnManifest } from "./manifests.js";
 import type { Prompt } from "./prompts.js";
 import { readPrompts } from "./prompts.js";
 import { exportedVariable } from "./variables.js";
@@ -26,6 +26,7 @@ export interface BundledSkill {
   /** Relative to that folder. */
   files: readonly string[];
   skill: SkillFile;
+  manifest: Manifest | undefined;
   /** Its SKILL.md. */
   text: string;
 }
@@ -66,6 +67,15 @@ export async function readExtension(tree: Tree, label: string, entry: Pin["entry
   const entries = hooks.length + Object.keys(servers).length;
   if (entries > limits.extensionEntries)
     throw overLimit(label, `${limits.extensionEntries} hooks and MCP servers`);
+  for (const path of [
+    "hooks.json",
+    ".mcp.json",
+    "mcp.json",
+    ...pluginFormats.map((format) => format.manifest),
+  ]) {
+    if (tree.entries.has(path) && !contents.read.has(path))
+      contents.notes.push(`${path} is not read, since no manifest or marketplace entry in use calls for it`);
+  }
   const skillPlaces = places("skills");
   return {
     manifest,
@@ -108,8 +118,17 @@ async function readSkills(places: readonly string[], contents: Contents): Promis
     const name = normaliseName(skill.name ?? posix.basename(path));
     const twin = skills.get(name);
     const problem = twin ? `is also that of ${twin.path}` : nameProblem(name);
-    if (problem) notes.push(`${file}: the name "${name}" ${problem}; that skill is left out`);
-    else skills.set(name, { name, path, files: present(folders.get(path)), skill, text: bytes.toString() });
+    if (problem) {
+      notes.push(`${file}: the name "${name}" ${problem}; that skill is left out`);
+      continue;
+    }
+    const files = present(folders.get(path));
+    const manifest =
+      path === "."
+        ? undefined
+        : await readOwnManifest({ tree: subtree(tree, path, files), label: `${contents.label}/${path}` });
+    if (manifest?.dependencies) notes.push(`The dependencies of its skill ${name} are not installed with it`);
+    skills.set(name, { name, path, files, skill, manifest, text: bytes.toString() });
   }
   return [...skills.values()];
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { shellWord } from "../../platform/errors.js";
-import { isSecretName, reference } from "../../platform/secrets.js";
+import { isSecret, isSecretName, reference } from "../../platform/secrets.js";
 import { checkForeign } from "../documents.js";
 import { withoutEmpty } from "../json.js";
 import type { Runtime } from "../schemas/components.js";
@@ -86,7 +86,10 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
   const subject = `the MCP server ${name}`;
   if (!plainName.test(name))
     throw invalidExtension(contents, `${subject} needs a name of letters, digits, "-", "_" and "."`);
-  const active = /\{(file|env|command|input|config):[^}"]*/.exec(JSON.stringify(runtime))?.[0];
+  const written = JSON.stringify(runtime);
+  const active = /\{(file|env|command|input|config):[^}"]*/.exec(
+    written + written.replace(reference, "$2"),
+  )?.[0];
   if (active)
     throw invalidExtension(contents, `${subject} has "${active}}", which some agents would expand or run`);
   const tools = checkedTools(runtime.tools, subject, contents);
@@ -101,14 +104,20 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
     const headers = referringToSecrets(runtime.headers, (header) => `${name}_${header}`, subject, contents);
     return withoutEmpty({ ...runtime, headers, tools });
   }
-  const rooted = (written: string) => {
-    const path = requirePath(contents, written.replace(pluginRoot, "."), subject);
+  const rooted = (given: string) => {
+    const path = requirePath(contents, given.replace(pluginRoot, "."), subject);
     return path === "." ? pluginRoot : `${pluginRoot}/${path}`;
   };
   const cwd = normaliseVariables(runtime.cwd ?? "${PROJECT_ROOT}");
   const command = normaliseVariables(runtime.command);
-  const args = (runtime.args ?? []).map((written) => {
-    const arg = normaliseVariables(written);
+  const args = (runtime.args ?? []).map((given) => {
+    const arg = normaliseVariables(given);
+    if (/^\.\.?\//.test(arg) && /^(\.|\$\{PLUGIN_ROOT|\w)/.test(cwd)) {
+      // It runs in the package, so this is a path there, though perhaps one that it will write.
+      const path = posix.join(cwd.replace(pluginRoot, "."), arg);
+      if (isStrict || path.startsWith("..") || /\.([cm]?js|ts|py|sh)$/.test(path))
+        requirePath(contents, path, subject);
+    }
     const isOwn =
       arg.startsWith("./") &&
       runtime.cwd === undefined &&
@@ -156,7 +165,7 @@ function referringToSecrets(
 ): Record<string, string> {
   return Object.fromEntries(
     Object.entries(values).map(([key, value]) => {
-      if (!isSecretName(key) || value === "") return [key, value];
+      if (!isSecret(key, value) || value === "") return [key, value];
       // A default would be a secret written out too.
       if (value.includes("${"))
         return [key, value.replace(reference, (whole, name, fallback) => (fallback ? `\${${name}}` : whole))];

@@ -33,6 +33,11 @@ export const generation = z
     projectFile: z.string().nullable().describe("The text of `skillpm.json`."),
     packages: z.record(pin).nullable().describe("The lockfile's pins; null if there was no lockfile."),
     absent: z.array(text).describe("Pinned packages whose bytes were not at hand, and are not in the store."),
+    unadmitted: z
+      .array(text)
+      .describe(
+        "Packages that came from outside, and whose requirements and servers are still to be checked.",
+      ),
     placed: z.record(content).describe("What skillpm put at each path."),
     owners: z.record(text).describe("The extension that each placed component belongs to."),
     adopted: z.array(text).describe("Those of them that were there already, and that a rollback leaves."),
