@@ -45,6 +45,10 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.20",
   mainFields: ["module", "main"],
+  // Less to parse at every start. Names stay, so a stack can still be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   metafile: true,
   logLevel: "warning",
   define: { SKILLPM_VERSION: JSON.stringify(readJson("package.json").version) },

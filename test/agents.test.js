@@ -93,3 +93,11 @@ test("a warning says who would list a skill twice", async () => {
     "a: codex may list it twice: .agents/skills/old-copy",
   );
 });
+
+test("a folder that -g has made is no sign of an agent, until the agent uses it", async () => {
+  const { project, folder, home } = sandbox();
+  await project.write(skills(["a"])).ok("install", "./skills/a", "-g");
+  expect((await project.json("init")).agents).toEqual(["claude-code", "codex"]);
+  home.write({ ".claude/settings.json": "{}" });
+  expect((await folder("later").json("init")).agents).toEqual(["claude-code"]);
+});

@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import { afterEach, expect, test, vi } from "vitest";
 import * as skillpm from "../dist/index.js";
 import { skill, skills } from "./support/files.js";
+import { kit } from "./support/plugins.js";
 import { checkout, expectNoDebris, sandbox, until } from "./support/sandbox.js";
 
 const library = pathToFileURL(join(checkout, "dist/index.js")).href;
@@ -217,4 +218,26 @@ test("the example host swaps generations live and survives bad ones", async () =
   await expectReply("update", "serving generation 5");
   host.child.stdin.end();
   expect((await host.done).code).toBe(0);
+});
+
+test("a catalog has an extension's components, and no disabled package", async () => {
+  const { cwd, folder } = await setUp();
+  folder("kit", kit());
+  const approve = vi.fn(async () => true);
+  await skillpm.install({ cwd, sources: ["../kit"], extensions: ["kit"], approve });
+  expect(approve.mock.calls[0][0]).toMatchObject([
+    { name: "kit", powers: [{ power: "hooks" }, { power: "mcp" }] },
+  ]);
+  await skillpm.disable({ cwd, names: ["a"] });
+  const catalog = await skillpm.openCatalog({ cwd });
+  expect(catalog.packages.map(({ name }) => name)).toEqual(["b", "kit"]);
+  expect(catalog.packages[1].components.map(({ kind }) => kind)).toEqual([
+    "skill",
+    "subagent",
+    "command",
+    "hook",
+    "mcp",
+  ]);
+  expect(await catalog.readBody("kit", "lint")).toBe("one\n");
+  catalog.release();
 });

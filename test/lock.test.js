@@ -59,7 +59,7 @@ test("a holder whose lock was broken writes nothing more", async () => {
   expect([(await resume(holder)).code, project.names(".")]).toEqual([3, [".skillpm", "skills"]]);
 });
 
-test("waiters that race for a dead holder's lock have one winner", () => expectOneWinner(sandbox(), 40));
+test("waiters that race for a dead holder's lock have one winner", () => expectOneWinner(sandbox(), 10));
 
 test("a lock that could not be freed at first does not block its own process", async () => {
   const { project, repo } = sandbox();

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { stateFolderName } from "../manifest/names.js";
+import { pointerFileName, stateFolderName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 import { entryAt, flush, makeFolder, namesIn, removeTree, replaceFile } from "../platform/files.js";
@@ -9,7 +9,7 @@ import { isTracked } from "../platform/work-tree.js";
 const parts = {
   lock: "lock",
   ignore: ".gitignore",
-  pointer: "current.json",
+  pointer: pointerFileName,
   journal: "journal.json",
   staging: "staging",
   generations: "generations",

@@ -1,20 +1,30 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../manifest/documents.js";
+import { readDocument, readText } from "../manifest/documents.js";
+import { pointerFileName, stateFolderName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
-import { entryAt } from "../platform/files.js";
+import { entryAt, namesIn, realPathOf } from "../platform/files.js";
+import { toPosix, userConfigFolder } from "../platform/paths.js";
 import { locate, skillsFolderOf } from "./places.js";
 import { type Agent, agents, defaultAgentIds } from "./table.js";
 
 export function detectAgents(scope: Scope): Agent[] {
   return usableAgents(scope).filter(
     ({ signs, dependency }) =>
-      signs.some((sign) => existsSync(locate(sign, scope) ?? "")) &&
+      signs.some((sign) => isSign(locate(sign, scope) ?? "")) &&
       (!dependency ||
         readText(join(scope.root, "package.json"), "package.json")?.includes(`"${dependency}":`)),
   );
+}
+
+/** A folder that only `-g` has made says nothing about which agents are installed. */
+function isSign(path: string): boolean {
+  if (!existsSync(path)) return false;
+  if (!entryAt(join(path, "skills")) || namesIn(path).length > 1) return true;
+  const pointer = readDocument("pointer", join(userConfigFolder(), stateFolderName, pointerFileName));
+  return !pointer?.madeFolders.includes(toPosix(realPathOf(path)));
 }
 
 /** The agents of a project that names none yet. */

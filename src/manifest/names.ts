@@ -3,6 +3,7 @@ import { segmentProblem } from "./path-rules.js";
 export const projectFileName = "skillpm.json";
 export const lockfileName = "skillpm-lock.json";
 export const stateFolderName = ".skillpm";
+export const pointerFileName = "current.json";
 export const manifestFileName = "skillpm.package.json";
 export const skillFileName = "SKILL.md";
 
