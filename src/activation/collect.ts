@@ -14,7 +14,10 @@ export interface Garbage {
   bytes: number;
 }
 
-/** All but the newest `keep` generations, the active one, leased ones and `alsoKeep`, and what only those hold. */
+/**
+ * All but the newest `keep` generations, the active one, leased ones and `alsoKeep`, and what only those
+ * hold.
+ */
 export function findGarbage(scope: Scope, keep: number, alsoKeep: readonly number[]): Garbage {
   const pointer = readPointer(scope);
   const numbers = numbersOf(scope, "json").toReversed();

@@ -16,7 +16,7 @@ import { type Found, folderContent, readDisk } from "./disk.js";
 import { type Placement, pinnedContent } from "./placements.js";
 
 /** Each way in which a path can differ from its placement, and whether that is somebody's work. */
-export const differenceKinds = {
+const differenceKinds = {
   absent: { isWork: false, says: "is not installed" },
   "line-endings": { isWork: false, says: "has other line ends, as git gives it with core.autocrlf" },
   "link-as-file": {

@@ -55,7 +55,10 @@ export function pathsOfStep(scope: Scope, step: Step, index: number): StepPaths 
   };
 }
 
-/** Where `fresh` will overwrite a file: gives it that file's mode, and copies the file aside. Gives what to flush. */
+/**
+ * Where `fresh` will overwrite a file: gives it that file's mode, and copies the file aside. Gives what to
+ * flush.
+ */
 export function keepForUndo({ target, fresh, aside, overwrites }: StepPaths): string[] {
   if (!overwrites) return [];
   chmodSync(fresh, statSync(target).mode);

@@ -13,7 +13,10 @@ import { isArchiveSound } from "./store.js";
 
 const startOver = "Run `skillpm abort`, and prepare the change again.";
 
-/** A prepared change is committed only onto the project that it was planned for, with the bytes that were checked. */
+/**
+ * A prepared change is committed only onto the project that it was planned for, with the bytes that were
+ * checked.
+ */
 export async function verifyPending(scope: Scope, journal: Journal): Promise<void> {
   const expected = [
     ...Object.entries(journal.basis),

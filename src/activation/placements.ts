@@ -26,7 +26,9 @@ export interface Placement {
   savedAs?: string;
 }
 
-/** Every path that these pins occupy in these roots. An extension's components are worked out from its bytes. */
+/**
+ * Every path that these pins occupy in these roots. An extension's components are worked out from its bytes.
+ */
 export function placementsOf(roots: readonly PackageRoot[], pins: Pins): Map<string, Placement> {
   const placements = new Map<string, Placement>();
   for (const [name, pin] of pins) {

@@ -7,7 +7,10 @@ import { withMcpServer } from "../platform/mcp.js";
 import { verdicts } from "./registry.js";
 import type { ProviderOffer } from "./types.js";
 
-/** A server's name and list of tools prove nothing: it takes a mapping, matching schemas and a read that works. */
+/**
+ * A server's name and list of tools prove nothing: it takes a mapping, matching schemas and a read that
+ * works.
+ */
 export function probeMcp(
   folder: string,
   settings: McpProviderSettings,

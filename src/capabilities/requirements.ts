@@ -5,7 +5,10 @@ import { listed, SkillpmError } from "../platform/errors.js";
 import { reasonsAgainst } from "./registry.js";
 import type { CapabilityRegistry } from "./types.js";
 
-/** Throws, naming each package, need and remedy, unless all is proved. Providers are probed only as far as needed. */
+/**
+ * Throws, naming each package, need and remedy, unless all is proved. Providers are probed only as far as
+ * needed.
+ */
 export async function refuseUnmet(
   needs: ReadonlyMap<string, NonNullable<Pin["requires"]>>,
   registry: CapabilityRegistry,

@@ -97,7 +97,9 @@ function choiceOf({ spec }: Source, offer: Offer, alias: string | undefined, pin
   };
 }
 
-/** Installing what is already there moves no remote pin; `update` does that. Throws if the name is another's. */
+/**
+ * Installing what is already there moves no remote pin; `update` does that. Throws if the name is another's.
+ */
 function keepsPin(
   source: Source,
   choice: Choice,

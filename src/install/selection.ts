@@ -24,7 +24,10 @@ export interface Selection {
   choose: ((source: string, offers: readonly Offer[]) => Promise<readonly Offer[]>) | undefined;
 }
 
-/** What the selection picks from one source, and all that it was picked from. Notes each selector that picked something. */
+/**
+ * What the selection picks from one source, and all that it was picked from. Notes each selector that picked
+ * something.
+ */
 export async function selectFrom(
   source: Source,
   selection: Selection,
@@ -99,7 +102,10 @@ async function selectSkills(
   return unique;
 }
 
-/** Nothing was selected: a source with one skill, or with nothing but one extension, needs no choice, and any other needs the user. */
+/**
+ * Nothing was selected: a source with one skill, or with nothing but one extension, needs no choice, and any
+ * other needs the user.
+ */
 async function openChoice(source: Source, offers: readonly Offer[], { choose }: Selection): Promise<Offer[]> {
   const listable = offers.filter(({ standing }) => standing !== "nested");
   const sound = listable.filter(({ problem, nameProblem: unsafe }) => !problem && !unsafe);

@@ -22,7 +22,10 @@ export interface Want {
 
 export type Wants = readonly [Want, ...Want[]];
 
-/** Every name that the project needs, through these pins. The project's own want comes first, then the nearest. */
+/**
+ * Every name that the project needs, through these pins. The project's own want comes first, then the
+ * nearest.
+ */
 export function wantsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map<string, Wants> {
   const own = sortedEntries(requests).map(([name, request]): Want => {
     const spec = requestSpecs.get(request) ?? specOfRequest(request);
@@ -119,7 +122,9 @@ function placeOf(url: string, path = "."): string {
   return posix.join(homeOf(url), path, "/");
 }
 
-/** The one spec that answers all wants of a name, if any can: the first's source, at the ref that they share. */
+/**
+ * The one spec that answers all wants of a name, if any can: the first's source, at the ref that they share.
+ */
 export function jointSpec(wants: Wants): SourceSpec {
   const [{ spec: first }] = wants;
   if (first.refAndPath !== undefined) return first;

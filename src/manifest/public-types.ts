@@ -33,7 +33,9 @@ export interface PackageSummary {
   powers: Power[];
   /** Which source it is, whatever its revision. `path` is its folder there. */
   source: { type: "git" | "folder" | "archive" | "npm" | "well-known"; url: string; path: string };
-  /** How these bytes were chosen: the source and ref as requested, and the commit or download that they gave. */
+  /**
+   * How these bytes were chosen: the source and ref as requested, and the commit or download that they gave.
+   */
   provenance: { requested: string; ref: string | null; commit: string | null; integrity: string | null };
 }
 

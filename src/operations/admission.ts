@@ -33,7 +33,10 @@ export interface Admission {
   unadmitted: { before: string[]; after: string[] };
 }
 
-/** Decides whether what is added or changed may be activated. Nothing else is judged, so a removal is always possible. */
+/**
+ * Decides whether what is added or changed may be activated. Nothing else is judged, so a removal is always
+ * possible.
+ */
 export async function admit(
   workspace: Workspace,
   current: Current,

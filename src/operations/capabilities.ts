@@ -57,7 +57,10 @@ export function capabilities(options: CapabilitiesOptions = {}): Promise<Capabil
   });
 }
 
-/** The project's providers, none of them probed yet. Pass it to a change, a catalog or a consumer as `capabilities`. */
+/**
+ * The project's providers, none of them probed yet. Pass it to a change, a catalog or a consumer as
+ * `capabilities`.
+ */
 export async function openCapabilities(options: CapabilitiesOptions = {}): Promise<CapabilityRegistry> {
   const { registry } = await operate("capabilities", options, async (scope, context) => ({
     registry: projectRegistry(scope, readProject(scope), context, options),

@@ -30,7 +30,10 @@ export interface Placed {
   warnings: Warning[];
 }
 
-/** Every path and config entry that an extension occupies besides its own folder. It depends on nothing but its bytes and the agents. */
+/**
+ * Every path and config entry that an extension occupies besides its own folder. It depends on nothing but
+ * its bytes and the agents.
+ */
 export function componentsOf(
   scope: Scope,
   project: ProjectFile,
@@ -115,14 +118,20 @@ export function componentsOf(
   };
 }
 
-/** A `.codex` tree can be installed from where Codex reads it, and its own files and folders then stay as they are. */
+/**
+ * A `.codex` tree can be installed from where Codex reads it, and its own files and folders then stay as they
+ * are.
+ */
 function sourceFilesOf(scope: Scope, { source, files }: Pin): Set<string> {
   if (source.type !== "folder") return new Set();
   const folder = realPathOf(join(folderAt(scope.root, source.url), source.path));
   return new Set(files.flatMap(({ path }) => [join(folder, path), dirname(join(folder, path))]));
 }
 
-/** Adds an extension's components to what is wanted. Throws if a package that `matters` shares a name with another. */
+/**
+ * Adds an extension's components to what is wanted. Throws if a package that `matters` shares a name with
+ * another.
+ */
 export function claimAll(
   wanted: Map<string, Placement>,
   components: Iterable<ReadonlyMap<string, Placement>>,

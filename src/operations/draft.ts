@@ -79,7 +79,8 @@ export async function draftChange(
     {
       wanted: new Map([...wanted, ...(rollback?.restores ?? [])]),
       placed: kept(found ?? owned.placed),
-      // What a rollback goes to is pinned too, so components that are still there, as after --keep-files, are taken back.
+      // What a rollback goes to is pinned too, so components that are still there, as after --keep-files, are
+      // taken back.
       pinned: kept(
         rollback
           ? new Map([...[...wanted].filter(([, one]) => one.isComponent), ...owned.pinned])

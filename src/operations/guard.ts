@@ -26,7 +26,10 @@ export function ownFilePath(scope: Scope, name: string): string {
   );
 }
 
-/** Gives a test for paths that a record names. Only a real place that an agent reads packages or components from passes. */
+/**
+ * Gives a test for paths that a record names. Only a real place that an agent reads packages or components
+ * from passes.
+ */
 export function placeablePathTest(scope: Scope): (path: string) => boolean {
   const roots = new Map<string, boolean>();
   let places: ReturnType<typeof componentPlaces> | undefined;
@@ -55,7 +58,9 @@ function isComponentPlace(
   return folders.some((folder) => isWithin(folder, parent) && !isWithin(folder, scope.root));
 }
 
-/** Gives where a component really goes. The links on its way come with the repository, so they may be hostile. */
+/**
+ * Gives where a component really goes. The links on its way come with the repository, so they may be hostile.
+ */
 export function componentPlacer(
   scope: Scope,
   roots: readonly PackageRoot[],
@@ -71,7 +76,10 @@ export function componentPlacer(
   };
 }
 
-/** Git is not the only way that a project arrives, so a journal that was found is checked before it is followed. */
+/**
+ * Git is not the only way that a project arrives, so a journal that was found is checked before it is
+ * followed.
+ */
 export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): void {
   const isPlaceable = placeablePathTest(scope);
   const ownFiles = [

@@ -41,7 +41,10 @@ export async function* watchGenerations(options: ScopeOptions = {}): AsyncGenera
   }
 }
 
-/** Starts a consumer on the active generation, if there is one. Pass the result to a change as one of its `consumers`. */
+/**
+ * Starts a consumer on the active generation, if there is one. Pass the result to a change as one of its
+ * `consumers`.
+ */
 export async function attach(consumer: Consumer, options: CatalogOptions = {}): Promise<Attachment> {
   const { scope } = await operate("attach", options, async (found) => ({ scope: found }));
   const filter = { profile: options.profile, tools: options.tools, capabilities: options.capabilities };

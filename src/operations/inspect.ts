@@ -14,17 +14,20 @@ export interface Inspection {
   uses: PowerUse[];
 }
 
-export async function inspectTree(tree: Tree, name: string, pin: Pin): Promise<Inspection> {
+async function inspectTree(tree: Tree, name: string, pin: Pin): Promise<Inspection> {
   const facts = await readPackageFacts(tree, name, pin);
   return { facts, uses: await inferPowers(tree, pin.files, facts) };
 }
 
 /** For a folder that is known to hold the pin's files. */
-export function inspectFolder(folder: string, name: string, pin: Pin): Promise<Inspection> {
+function inspectFolder(folder: string, name: string, pin: Pin): Promise<Inspection> {
   return inspectTree(folderTree(folder, new Map(pin.files.map(({ path }) => [path, "file"]))), name, pin);
 }
 
-/** From the installed folder if that is as pinned, else from the store, whose every read is checked against the pin. */
+/**
+ * From the installed folder if that is as pinned, else from the store, whose every read is checked against
+ * the pin.
+ */
 export async function inspectInstalled(
   scope: Scope,
   name: string,

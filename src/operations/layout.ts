@@ -18,7 +18,10 @@ export interface Layout {
   warnings: Map<string, Warning[]>;
 }
 
-/** Adds the extensions' components to where whole packages are and shall be. Only what may move is fetched for that. */
+/**
+ * Adds the extensions' components to where whole packages are and shall be. Only what may move is fetched for
+ * that.
+ */
 export async function layOut(
   { scope, context }: Workspace,
   current: Current,
@@ -61,7 +64,8 @@ export async function layOut(
   for (const [name, pin] of extensionsIn(whole.owned.pinned).filter(
     ([one]) => enabled.has(one) && !skips(one),
   )) {
-    // A clone may have committed entries of an extension that it never installed. A removal must work regardless.
+    // A clone may have committed entries of an extension that it never installed. A removal must work
+    // regardless.
     await fetchMissing([[name, pin]]).catch((error: unknown) => {
       if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
       context.warn(

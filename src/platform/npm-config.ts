@@ -10,7 +10,9 @@ import { isWindows } from "./paths.js";
 /** npm's settings. Each has one value, but for `ca`. */
 export type NpmConfig = ReadonlyMap<string, readonly string[]>;
 
-/** In npm's order: variables win over the project's file, that over the user's, and that over the global one. */
+/**
+ * In npm's order: variables win over the project's file, that over the user's, and that over the global one.
+ */
 export function readNpmConfig(project: string | undefined): NpmConfig {
   const config = new Map<string, string[]>();
   const add = (key: string, values: string[]) => config.has(key) || config.set(key, values);

@@ -121,7 +121,8 @@ async function ofExtension(
     })),
     commands.flatMap(({ path, fields, body }) => ofPrompt(path, fields, body, inlineShellOfCommands)),
   ];
-  // Only a folder that is placed as a skill can load as a plugin, and one at the root is placed without its manifest.
+  // Only a folder that is placed as a skill can load as a plugin, and one at the root is placed without its
+  // manifest.
   for (const { path, files, skill } of skills)
     uses.push(await ofSkill(tree, path, placesSkills && path !== "." ? files : [], skill));
   return uses.flat();

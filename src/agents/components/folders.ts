@@ -26,7 +26,10 @@ export function configuredFolders(name: string, scope: Scope, projectVariable = 
   return foldersFrom(scope.global ? toPosix(homedir()) : projectVariable, name, scope);
 }
 
-/** A server with its folders filled in, each as seen from where it runs, and given to scripts that ask for them. */
+/**
+ * A server with its folders filled in, each as seen from where it runs, and given to scripts that ask for
+ * them.
+ */
 export function resolveRuntime(
   runtime: LocalRuntime,
   folders: Folders,

@@ -18,7 +18,10 @@ import { translateServer } from "./servers.js";
 import { translateSubagent } from "./subagents.js";
 import type { PromptFile, Translation } from "./translation.js";
 
-/** Something that one agent reads. `path` is absolute, and may pass through links. `from` is the package's file that it translates. */
+/**
+ * Something that one agent reads. `path` is absolute, and may pass through links. `from` is the package's
+ * file that it translates.
+ */
 export type Output = { path: string; from?: string } & (
   | { type: "file"; text: string }
   /** A folder of the package. */

@@ -29,7 +29,10 @@ const limitFields = "tools readonly sandbox_mode";
 const claudeFields =
   "disallowedTools model color effort maxTurns skills memory background isolation initialPrompt";
 
-/** Only fields that the agent is known to accept are written, since one wrong field can disable its whole config. */
+/**
+ * Only fields that the agent is known to accept are written, since one wrong field can disable its whole
+ * config.
+ */
 export function translateSubagent(prompt: Prompt, id: HostId): Translation<PromptFile> {
   const { name, description, body } = prompt;
   const tools = toolsOf(prompt);

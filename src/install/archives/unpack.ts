@@ -13,7 +13,10 @@ export interface Unpacked {
   wrapper: string | undefined;
 }
 
-/** Reads a whole archive into the spool, so that no path in it ever reaches a disk. `label` names it in messages. */
+/**
+ * Reads a whole archive into the spool, so that no path in it ever reaches a disk. `label` names it in
+ * messages.
+ */
 export async function unpack(
   file: string,
   label: string,

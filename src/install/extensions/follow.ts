@@ -5,7 +5,9 @@ import type { Source, Workspace } from "../sources/source.js";
 import type { Choice, StagedPackage } from "../stage.js";
 import { stagePackages } from "../stage.js";
 
-/** As stagePackages, and where a marketplace's entry leads to another source, from that one. Keeps the order. */
+/**
+ * As stagePackages, and where a marketplace's entry leads to another source, from that one. Keeps the order.
+ */
 export async function stageChoices(
   source: Source,
   choices: readonly Choice[],

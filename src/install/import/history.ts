@@ -21,7 +21,10 @@ interface Version<T> {
 /** How many versions of each folder share one download. */
 const versionsAtOnce = 16;
 
-/** The newest commit at which each folder had its hash: the tip, else in the tip's history, else on any branch. */
+/**
+ * The newest commit at which each folder had its hash: the tip, else in the tip's history, else on any
+ * branch.
+ */
 export async function findCommits<T extends Sought>(
   repository: CachedRepository,
   tip: string,

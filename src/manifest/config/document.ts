@@ -8,7 +8,10 @@ import { tomlSyntax } from "./toml-syntax.js";
 
 const syntaxes: Record<ConfigFormat, ConfigSyntax> = { json: jsonSyntax, toml: tomlSyntax };
 
-/** Gives a way to look up what is at an entry's keys: for a list, everybody's items. Throws if it cannot be parsed. */
+/**
+ * Gives a way to look up what is at an entry's keys: for a list, everybody's items. Throws if it cannot be
+ * parsed.
+ */
 export function readEntries(
   text: string | null,
   file: string,

@@ -81,7 +81,10 @@ export function programOf(runtime: Runtime): string | undefined {
   return "command" in runtime && !runtime.command.startsWith(pluginRoot) ? runtime.command : undefined;
 }
 
-/** Afterwards every path in the package starts with the root variable and exists, and no secret is written out. */
+/**
+ * Afterwards every path in the package starts with the root variable and exists, and no secret is written
+ * out.
+ */
 function checked(name: string, runtime: Runtime, contents: Contents, isStrict: boolean): Runtime {
   const subject = `the MCP server ${name}`;
   if (!plainName.test(name))
