@@ -13,6 +13,8 @@ export const limits = {
   indexBytes: 128 * mebibyte,
   frontmatterBytes: 256 * 1024,
   manifestBytes: 4 * mebibyte,
+  /** A signature names every file of its package. */
+  signatureBytes: 32 * mebibyte,
   /** Its MCP servers and hooks, for all agents together. */
   extensionEntries: 500,
   projectPackages: 20_000,

@@ -6,6 +6,7 @@ export const stateFolderName = ".skillpm";
 export const pointerFileName = "current.json";
 export const manifestFileName = "skillpm.package.json";
 export const skillFileName = "SKILL.md";
+export const signatureFileName = "skill.oms.sig";
 
 const litterNames = new Set(["__pycache__", ".DS_Store", "node_modules"]);
 

@@ -31,6 +31,10 @@ export const errorCodes = {
   "import-blocked": "Some skills could not be matched to their recorded content, so none was imported.",
   "requirement-unproven": "A capability, program or variable that a package needs is missing or unproven.",
   "approval-needed": "A package can run things with nobody asking, and these bytes are not approved.",
+  "policy-violation":
+    "A policy forbids a package's source, powers or digest, or demands a signature that it lacks.",
+  "signature-invalid": "A signature or attestation cannot be read, or is not for these bytes.",
+  "signer-changed": "A package would lose or change its signer, and that is not approved.",
   "digest-mismatch": "The bytes are not the ones that were pinned.",
   "update-blocked": "Some packages could not be checked or updated, so none was.",
   "local-changes": "The change would replace or delete your own files.",

@@ -1,11 +1,17 @@
 // Other people's formats: only the fields that skillpm reads. Any others are ignored.
 import { z } from "zod/v3";
-import { digest, text } from "./common.js";
+import { digest, hash, text } from "./common.js";
 
 const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();
 
 const release = open({
-  dist: open({ tarball: text, integrity: z.string().nullish(), shasum: z.string().nullish() }).optional(),
+  dist: open({
+    tarball: text,
+    integrity: z.string().nullish(),
+    shasum: z.string().nullish(),
+    signatures: z.unknown(),
+    attestations: z.unknown(),
+  }).optional(),
   deprecated: z.unknown(),
 });
 
@@ -21,6 +27,8 @@ const lockedSkill = open({
   skillFolderHash: z.string().optional(),
   wellKnownDigest: z.string().optional(),
 });
+
+const material = open({ uri: z.string().optional(), digest: z.record(z.string()).optional() });
 
 const places = z.union([z.string(), z.array(z.string())]).nullish();
 const placesOrInline = z
@@ -89,7 +97,29 @@ export const foreignSchemas = {
   packument: open({
     "dist-tags": z.record(z.string()).optional(),
     versions: z.record(release).optional(),
+    time: z.record(z.unknown()).optional(),
   }).describe("An npm registry's list of one package's versions."),
+  registrySignatures: z.array(open({ keyid: text, sig: text })).describe("A version's `dist.signatures`."),
+  registryKeys: open({
+    keys: z.array(open({ keyid: text, key: text, expires: z.string().nullish() })),
+  }).describe("The keys that an npm registry signs with."),
+  attestations: open({ attestations: z.array(open({ predicateType: text, bundle: z.unknown() })) }).describe(
+    "An npm registry's attestations of one version.",
+  ),
+  statement: open({
+    _type: text,
+    subject: z.array(open({ name: z.string().optional(), digest: z.record(z.string()) })).min(1),
+    predicateType: text,
+    predicate: z.unknown(),
+  }).describe("An in-toto statement."),
+  omsPredicate: open({
+    serialization: open({ method: z.literal("files"), hash_type: z.literal("sha256") }),
+    resources: z.array(open({ name: text, algorithm: z.literal("sha256"), digest: hash })),
+  }).describe("The files that an OpenSSF Model Signing signature covers."),
+  slsaPredicate: open({
+    buildDefinition: open({ resolvedDependencies: z.array(material).optional() }).optional(),
+    materials: z.array(material).optional(),
+  }).describe("SLSA provenance, version 1 or 0.2."),
   siteIndex: open({ $schema: z.string().optional(), skills: z.array(z.unknown()) }).describe(
     "A well-known index of skills.",
   ),
