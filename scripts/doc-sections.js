@@ -25,7 +25,7 @@ function fieldsOf(schema, prefix = "") {
     return [
       [code(prefix + name + (isRequired ? "" : "?")), typeOf({ anyOf: forms }), forms[0].description ?? ""],
       // These repeat a form that is described elsewhere.
-      ...(["listedIn", "runtime", "hooks"].includes(name) ||
+      ...(["listedIn", "runtime", "hooks", "policy"].includes(name) ||
       (name === "packages" && schema.properties?.generationVersion)
         ? []
         : fieldsOf(forms[0], `${prefix}${name}.`)),
@@ -87,7 +87,7 @@ function hostTable(hosts) {
   );
 }
 
-export function docSections({ jsonSchemas, errorCodes, agents, hosts, createProgram }) {
+export function docSections({ jsonSchemas, errorCodes, auditRules, agents, hosts, createProgram }) {
   const places = (list) =>
     list
       .flatMap((place) => place.split("|"))
@@ -104,6 +104,12 @@ export function docSections({ jsonSchemas, errorCodes, agents, hosts, createProg
         table(["Field", "Type", "Meaning"], fieldsOf(schema)),
       ]),
     ),
+    "docs/audit.md": {
+      rules: table(
+        ["Rule", "Severity", "Means"],
+        Object.entries(auditRules).map(([id, { severity, meaning }]) => [code(id), severity, meaning]),
+      ),
+    },
     "docs/extensions.md": { hosts: hostTable(hosts) },
     "docs/errors.md": {
       errors: table(

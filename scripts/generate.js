@@ -14,6 +14,7 @@ buildSync({
     contents: `
       export { schemas, foreignSchemas } from "./manifest/schemas/index.ts";
       export { errorCodes } from "./platform/errors.ts";
+      export { auditRules } from "./manifest/audit-rules.ts";
       export { agents } from "./agents/table.ts";
       export { hosts } from "./agents/components/hosts.ts";
       export { createProgram } from "./cli/program.ts";`,
@@ -30,7 +31,7 @@ const definitions = await import(new URL(`../${bundle}`, import.meta.url));
 const convert = (schema) => zodToJsonSchema(schema, { $refStrategy: "none" });
 
 /** The files that people write may carry their own `x-` keys, which zod cannot express. */
-const extensible = new Set(["project", "manifest"]);
+const extensible = new Set(["project", "manifest", "policy"]);
 const jsonSchemas = Object.fromEntries(
   Object.entries(definitions.schemas).map(([name, schema]) => [
     name,

@@ -2,7 +2,7 @@
 export type * from "./capabilities/types.js";
 export type * from "./manifest/public-types.js";
 export { type ApproveOptions, approve } from "./operations/approve.js";
-export { type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
+export { type AuditedPackage, type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
 export {
   type CapabilitiesOptions,
   type CapabilitiesResult,
@@ -14,7 +14,13 @@ export { type AbortResult, abort, commit } from "./operations/commit.js";
 export { type DiffOptions, type DiffResult, diff, type PackageDiff } from "./operations/diff.js";
 export { disable, type EnableOptions, enable } from "./operations/enable.js";
 export { type GcOptions, type GcResult, gc } from "./operations/gc.js";
-export { type GenerationSummary, type GenerationsResult, generations } from "./operations/generations.js";
+export {
+  type GenerationSummary,
+  type GenerationsOptions,
+  type GenerationsResult,
+  generations,
+  type RecordedPackage,
+} from "./operations/generations.js";
 export { attach, type CatalogOptions, openCatalog, watchGenerations } from "./operations/host.js";
 export { type ImportOptions, importSkills } from "./operations/import.js";
 export { type InfoResult, info } from "./operations/info.js";
@@ -31,6 +37,8 @@ export {
 export { type RecoverOptions, type RecoverResult, recover } from "./operations/recover.js";
 export { type RemoveOptions, remove } from "./operations/remove.js";
 export { type RollbackOptions, rollback } from "./operations/rollback.js";
+export { toSarif } from "./operations/sarif.js";
+export { type SbomResult, sbom } from "./operations/sbom.js";
 export { type StatusResult, status } from "./operations/status.js";
 export { type TrustProjectOptions, type TrustResult, trust } from "./operations/trust.js";
 export type * from "./operations/types.js";

@@ -12,6 +12,7 @@ const places = {
   lockfile: "skillpm-lock.json",
   manifest: "skills/a/skillpm.package.json",
   generation: ".skillpm/generations/1.json",
+  policy: "policy.json",
   pointer: ".skillpm/current.json",
   journal: ".skillpm/journal.json",
 };
@@ -23,11 +24,18 @@ async function withEveryFormat() {
   box.project.write({
     ...skills(["a", "b"]),
     [places.manifest]: JSON.stringify(manifest),
+    [places.policy]: JSON.stringify({
+      schemaVersion: 1,
+      sources: ["./skills"],
+      ignore: [{ rule: "litter", path: "**", reason: "Harmless" }],
+      signers: [{ packages: "x", publicKey: "x.pem" }],
+    }),
     [places.project]: JSON.stringify({
       schemaVersion: 1,
       consumers: { x: { start: ["true"], timeoutMs: 5000, replay: "safe" } },
     }),
   });
+  box.env.SKILLPM_POLICY = places.policy;
   await box.project.ok("trust");
   await box.project.ok("install", "./skills/a", "--as", "c");
   await box.project.ok("install", "./skills/b", "--prepare");

@@ -35,7 +35,7 @@ function recorder(name, log) {
 
 test("the library's exports are these", () => {
   const commands =
-    "abort approve audit capabilities commit diff disable enable gc generations importSkills info init install list listSource outdated recover remove rollback status trust update";
+    "abort approve audit capabilities commit diff disable enable gc generations importSkills info init install list listSource outdated recover remove rollback sbom status toSarif trust update";
   expect(Object.keys(skillpm).toSorted()).toEqual(
     [
       ...commands.split(" "),
@@ -112,6 +112,7 @@ test("a catalog holds metadata, filtered by profile and tools, and loads the res
       source: { type: "folder", url: "./skills", path: "a" },
       provenance: { requested: "./skills", ref: null, commit: null, integrity: null },
       powers: [],
+      vouched: { signer: null, registryKey: null, attestation: null },
       allowedProfiles: ["coder"],
       requiredTools: [],
       requiredCapabilities: [],

@@ -12,7 +12,7 @@ import { entryAt, readChunks } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import { isWindows } from "../platform/paths.js";
 import { entryComparer } from "./compare-entries.js";
-import { type Found, folderContent, readDisk } from "./disk.js";
+import { type FileReader, type Found, folderContent, readDisk } from "./disk.js";
 import { type Placement, pinnedContent } from "./placements.js";
 
 /** Each way in which a path can differ from its placement, and whether that is somebody's work. */
@@ -48,7 +48,7 @@ export interface Comparison {
 export type Compare = (path: string, placement: Placement, ours?: readonly Placement[]) => Comparison;
 
 /** The one comparison of disk and pins, for plans and audits alike. Each path is hashed once. */
-export function comparer(scope: Scope): Compare {
+export function comparer(scope: Scope, readerAt?: (path: string) => FileReader | undefined): Compare {
   const seen = new Map<string, Found>();
   const compareEntry = entryComparer(scope);
   return (path, placement, ours) => {
@@ -56,7 +56,7 @@ export function comparer(scope: Scope): Compare {
     if (content.type === "entry") return compareEntry(path, placement, ours);
     const expected = pin ? pinnedContent(pin) : part ? folderContent(part.files) : content;
     const key = [path, ...((expected.type === "folder" && expected.litter) || [])].join("\0");
-    const found = seen.get(key) ?? readDisk(diskPath(scope, path), expected);
+    const found = seen.get(key) ?? readDisk(diskPath(scope, path), expected, readerAt?.(path));
     seen.set(key, found);
     return { found, differences: differencesOf(diskPath(scope, path), path, found, placement) };
   };

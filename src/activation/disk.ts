@@ -9,6 +9,7 @@ import { entryAt } from "../platform/files.js";
 import { isExecutable, walkFolder } from "../platform/folder-tree.js";
 import { sha256, sha256OfFile } from "../platform/hash.js";
 import { isWindows, toPosix } from "../platform/paths.js";
+import type { Sink } from "../platform/tree.js";
 
 /** What a path holds now. Null content means nothing is there. */
 export interface Found {
@@ -19,10 +20,14 @@ export interface Found {
   litter: string[];
 }
 
+/** Gives what reads along as a file of a folder is hashed. */
+export type FileReader = (path: string) => Sink;
+
 /** Hashes every byte: sizes and times prove nothing. `expected` says which litter is the package's own. */
-export function readDisk(path: string, expected?: Content | null): Found {
+export function readDisk(path: string, expected?: Content | null, reader?: FileReader): Found {
   const stats = entryAt(path);
-  if (stats?.isDirectory()) return readFolder(path, (expected?.type === "folder" && expected.litter) || []);
+  if (stats?.isDirectory())
+    return readFolder(path, (expected?.type === "folder" && expected.litter) || [], reader);
   let content: Content | null = null;
   if (stats?.isSymbolicLink()) content = { type: "link", target: toPosix(readlinkSync(path)) };
   else if (stats)
@@ -54,7 +59,7 @@ export function exactContent(path: string): Content | null {
   return readFolder(path, [...walkFolder(path).entries.keys()].filter(holdsLitter)).content;
 }
 
-function readFolder(folder: string, shipped: readonly string[]): Found {
+function readFolder(folder: string, shipped: readonly string[], reader?: FileReader): Found {
   const kept = new Set(
     shipped.flatMap((path) =>
       path.split("/").map((_name, index, names) => names.slice(0, index + 1).join("/")),
@@ -69,7 +74,12 @@ function readFolder(folder: string, shipped: readonly string[]): Found {
   const files = [...entries].map(([path, type]): LockedFile => {
     const full = join(folder, path);
     const stats = type === "file" ? lstatSync(full, { throwIfNoEntry: false }) : undefined;
-    if (stats) return { path, hash: sha256OfFile(full), mode: isExecutable(stats.mode) ? "755" : "644" };
+    if (stats)
+      return {
+        path,
+        hash: sha256OfFile(full, reader?.(path)),
+        mode: isExecutable(stats.mode) ? "755" : "644",
+      };
     return { path, hash: type === "link" ? `link to ${readlinkSync(full)}` : type, mode: "644" };
   });
   return { content: folderContent(files), files, litter };

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { stateFolderName } from "../manifest/names.js";
 import { diskPath, type PackageRoot, type Scope, scopePath } from "../manifest/scope.js";
@@ -7,7 +8,7 @@ import { entryAt, realPathOf } from "../platform/files.js";
 import { isWindows, isWithin, toPosix } from "../platform/paths.js";
 import { extensionsFolder } from "./components/folders.js";
 import { locate, skillsFolderOf } from "./places.js";
-import { type Agent, agents, sharedFolder, sharedUserFolder } from "./table.js";
+import { type Agent, agents, alsoReadFolders, sharedFolder, sharedUserFolder } from "./table.js";
 
 /** The folders that the chosen agents read, merged by real path. The first holds the real skill folders. */
 export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean): PackageRoot[] {
@@ -63,6 +64,18 @@ function extensionsFolderOf(scope: Scope): string {
 export function isServed(scope: Scope, agent: Agent, roots: readonly PackageRoot[]): boolean {
   const read = [present(skillsFolderOf(agent, scope)), ...(agent.readsShared ? [sharedFolderOf(scope)] : [])];
   return read.some((folder) => roots.some(({ path }) => path === scopePath(scope, realPathOf(folder))));
+}
+
+/**
+ * The project's other skills folders, which an agent reads whether or not it is chosen. One such as `skills`
+ * is left out, since it is mostly where a repository keeps its sources.
+ */
+export function otherSkillsFolders(scope: Scope, roots: readonly PackageRoot[]): string[] {
+  if (scope.global) return [];
+  const folders = [...agents.map(({ project }) => project), ...alsoReadFolders]
+    .filter((folder) => folder.startsWith(".") && existsSync(join(scope.root, folder)))
+    .map((folder) => scopePath(scope, realPathOf(join(scope.root, folder))));
+  return [...new Set(folders)].filter((folder) => !roots.some(({ path }) => path === folder)).toSorted();
 }
 
 function sharedFolderOf(scope: Scope): string {

@@ -27,6 +27,10 @@ export type Quirk =
   | "skips-ignored-files";
 
 export const sharedFolder = ".agents/skills";
+/** Agents also read these in a project, though skillpm puts nothing there. */
+export const alsoReadFolders = [".codex", ".cursor", ".gemini", ".github", ".opencode"].map(
+  (folder) => `${folder}/skills`,
+);
 export const sharedUserFolder = "~/.agents/skills";
 export const defaultAgentIds = ["claude-code", "codex"];
 

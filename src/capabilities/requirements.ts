@@ -6,13 +6,13 @@ import { reasonsAgainst } from "./registry.js";
 import type { CapabilityRegistry } from "./types.js";
 
 /**
- * Throws, naming each package, need and remedy, unless all is proved. Providers are probed only as far as
- * needed.
+ * Gives the provider of each package's capabilities. Throws, naming each package, need and remedy, unless all
+ * is proved. Providers are probed only as far as needed.
  */
-export async function refuseUnmet(
+export async function requireMet(
   needs: ReadonlyMap<string, NonNullable<Pin["requires"]>>,
   registry: CapabilityRegistry,
-): Promise<void> {
+): Promise<Map<string, Record<string, string>>> {
   await registry.negotiate([...needs.values()].flatMap(({ capabilities = [] }) => capabilities));
   const lines = [...needs].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
     ...programs
@@ -31,7 +31,13 @@ export async function refuseUnmet(
         ];
       }),
   ]);
-  if (lines.length === 0) return;
+  if (lines.length === 0) {
+    const providerOf = (capability: string) =>
+      registry.providers.find(({ capabilities }) => capabilities.includes(capability))?.name ?? "host";
+    const supplied = (capabilities: readonly string[]) =>
+      Object.fromEntries(capabilities.map((one) => [one, providerOf(one)]));
+    return new Map([...needs].map(([name, { capabilities = [] }]) => [name, supplied(capabilities)]));
+  }
   const hasCapability = lines.some((line) => line.startsWith(" "));
   const assertion = hasCapability
     ? `A capability can also be asserted by a static provider in ${projectFileName}. `

@@ -24,9 +24,13 @@ export function withTrustFlags(command: Command): Command {
     .option("-y, --yes", "never prompt; grants no trust or approval, and makes no choice");
 }
 
+export function withPolicyFlag(command: Command): Command {
+  return command.option("--policy <file>", "a policy that must hold besides the project's own");
+}
+
 export function withCommitFlags(command: Command): Command {
   return withTrustFlags(
-    command
+    withPolicyFlag(command)
       .option("--offline", "use only what is on this machine")
       .option("--files-only", "check no requirements, and run no consumers or servers"),
   );
@@ -40,7 +44,7 @@ export function withChangeFlags(command: Command): Command {
       .option("--force", "move your own files that are in the way to .skillpm/saved/")
       .option(
         "--allow <power...>",
-        "approve hooks, mcp, inline-shell or all, for exactly these bytes",
+        "approve hooks, mcp, inline-shell or all, for exactly these bytes; or a signer-change",
         commaList,
       ),
   );

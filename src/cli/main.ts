@@ -1,13 +1,11 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { hasCode, SkillpmError } from "../platform/errors.js";
+import { skillpmVersion } from "../platform/version.js";
 import { createProgram } from "./program.js";
 import { fail } from "./run.js";
 
-/** Set by the build. */
-declare const SKILLPM_VERSION: string;
-
-const program = createProgram(SKILLPM_VERSION);
+const program = createProgram(skillpmVersion);
 const args = commandFirst(process.argv.slice(2));
 
 // A reader that has gone away, such as `head`, must not stop a change halfway.

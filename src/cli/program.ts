@@ -18,6 +18,7 @@ import { outdated } from "./commands/outdated.js";
 import { recover } from "./commands/recover.js";
 import { remove } from "./commands/remove.js";
 import { rollback } from "./commands/rollback.js";
+import { sbom } from "./commands/sbom.js";
 import { status } from "./commands/status.js";
 import { trust } from "./commands/trust.js";
 import { update } from "./commands/update.js";
@@ -53,6 +54,7 @@ export function createProgram(version: string): Command {
     info,
     status,
     audit,
+    sbom,
     generations,
     init,
     importCommand,

@@ -1,5 +1,5 @@
 import { autocompleteMultiselect, type CANCEL_SYMBOL, confirm, isCancel } from "@clack/prompts";
-import type { ApprovalRequest, OfferedPackage } from "../operations/types.js";
+import type { ApprovalRequest, OfferedPackage, SignerChange } from "../operations/types.js";
 import { groupBy } from "../platform/collections.js";
 import { cancelled } from "../platform/context.js";
 import { renderPowers } from "./render.js";
@@ -49,6 +49,22 @@ export async function confirmPowers(
   ]);
   return answered(
     await confirm({ message: "Approve them, for exactly these bytes?", initialValue: false, signal }),
+  );
+}
+
+export async function confirmSigners(
+  changes: readonly SignerChange[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  print(
+    changes.flatMap(({ name, from, to }) => [
+      oneLine(`${name} would lose or change its signer.`),
+      `  ${oneLine(`was: ${from.join("; ")}`)}`,
+      `  ${oneLine(`now: ${to.join("; ") || "no trusted signer"}`)}`,
+    ]),
+  );
+  return answered(
+    await confirm({ message: "Has the publisher confirmed that?", initialValue: false, signal }),
   );
 }
 

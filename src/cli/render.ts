@@ -1,7 +1,7 @@
-import type { PackageSummary } from "../manifest/public-types.js";
+import type { Finding, PackageSummary, SignatureSummary } from "../manifest/public-types.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { isUnattended } from "../manifest/vocabulary.js";
-import type { ChangeResult, Finding, PackageChange, PlanStep } from "../operations/types.js";
+import type { ChangeResult, PackageChange, PlanStep } from "../operations/types.js";
 import { counted, oneLine, paint, plain, table } from "./text.js";
 
 const marks = {
@@ -24,8 +24,11 @@ export function sourceOf({ source, provenance: { requested, ref } }: PackageSumm
 }
 
 /** What sets a package apart from a plain skill. */
-export function traitsOf({ kind, powers }: PackageSummary): string {
-  const traits = [...(kind === "skill" ? [] : [kind]), ...powers];
+export function traitsOf({ kind, powers }: PackageSummary, signature?: SignatureSummary): string {
+  const signed = signature
+    ? [signature.status === "verified" ? "signed" : `${signature.status} signature`]
+    : [];
+  const traits = [...(kind === "skill" ? [] : [kind]), ...powers, ...signed];
   return traits.length === 0 ? "" : `[${traits.join(", ")}]`;
 }
 
@@ -44,7 +47,11 @@ export function renderPowers(powers: ChangeResult["powers"]): string[] {
   );
 }
 
-export function renderChanges(changes: readonly PackageChange[]): string[] {
+export function renderChanges(
+  changes: readonly PackageChange[],
+  signatures: ChangeResult["signatures"] = [],
+): string[] {
+  const signatureOf = new Map(signatures.map((one) => [one.name, one]));
   const rows = table(
     changes.map(({ name, action, from, to }) => {
       const revisions = (action === "updated" ? [from, to] : [to ?? from]).flatMap((one) =>
@@ -52,9 +59,9 @@ export function renderChanges(changes: readonly PackageChange[]): string[] {
       );
       return [
         name,
-        revisions.join(" -> "),
+        [...new Set(revisions)].join(" -> "),
         action === "disabled" ? "(disabled)" : to ? sourceOf(to) : "",
-        action === "disabled" || !to ? "" : traitsOf(to),
+        action === "disabled" || !to ? "" : traitsOf(to, signatureOf.get(name)),
       ];
     }),
   );
@@ -77,12 +84,13 @@ export function renderChange({
   agents,
   changes,
   powers,
+  signatures,
   plan,
   saved,
 }: ChangeResult): string[] {
   if (outcome === "unchanged") return [`Nothing to change; generation ${generation} is active.`];
   const lines = [
-    ...renderChanges(changes),
+    ...renderChanges(changes, signatures),
     ...renderPowers(powers.filter(({ power }) => isUnattended(power))),
   ];
   if (outcome === "dry-run") {

@@ -15,6 +15,7 @@ export interface Flags {
   dryRun?: boolean;
   prepare?: boolean;
   force?: boolean;
+  policy?: string;
 }
 
 export interface Call extends ChangeOptions {
@@ -47,6 +48,9 @@ export async function run<T extends object>(
       trust: flags.trust ?? (prompts && askTrust),
       approve: prompts
         ? async (requests) => (await import("./prompts.js")).confirmPowers(requests, signal)
+        : undefined,
+      approveSigners: prompts
+        ? async (changes) => (await import("./prompts.js")).confirmSigners(changes, signal)
         : undefined,
       onProgress: showProgress,
       onWarning: (warning) => warnings.push(warning),

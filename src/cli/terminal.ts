@@ -1,6 +1,6 @@
 import type { ProgressEvent, Warning } from "../platform/context.js";
 import type { SkillpmError } from "../platform/errors.js";
-import { paint, paragraph, plain, shortened } from "./text.js";
+import { jsonText, paint, paragraph, shortened } from "./text.js";
 
 const warningsShownPerCode = 5;
 /** These are about the user's own files, or what was asked for and not given, so none is left out. */
@@ -39,8 +39,7 @@ export function print(lines: readonly string[]): void {
 }
 
 export function printJson(value: object): void {
-  // JSON leaves some control characters as they are, and the same escapes are valid there.
-  print([plain(JSON.stringify(value, undefined, 2))]);
+  print([jsonText(value)]);
 }
 
 export function printWarnings(warnings: readonly Warning[]): void {

@@ -10,6 +10,11 @@ export function plain(text: string): string {
   return text.replace(active, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** JSON leaves some control characters as they are, and the same escapes are valid there. */
+export function jsonText(value: object): string {
+  return plain(JSON.stringify(value, undefined, 2));
+}
+
 /** A message's further lines are all indented, so a line break in others' text cannot pass for our own. */
 export function paragraph(text: string): string {
   return plain(text.replace(/\n(?! {2})/g, "\\n"));
@@ -45,5 +50,16 @@ export function table(rows: readonly (readonly string[])[]): string[] {
       .map((cell, index) => (widths[index] === 0 ? "" : cell.padEnd((widths[index] ?? 0) + 2)))
       .join("")
       .trimEnd(),
+  );
+}
+
+/** A label and its values, one to a line. Null is no value. */
+export type Field = [string, ...(string | null)[]];
+
+export function fieldTable(fields: readonly Field[]): string[] {
+  return table(
+    fields.flatMap(([label, ...values]) =>
+      values.flatMap((value, index) => (value === null ? [] : [[index === 0 ? label : "", value]])),
+    ),
   );
 }

@@ -3,6 +3,7 @@ export const formats = {
   project: { key: "schemaVersion", version: 1 },
   lockfile: { key: "lockfileVersion", version: 1 },
   manifest: { key: "schemaVersion", version: 1 },
+  policy: { key: "schemaVersion", version: 1 },
   generation: { key: "generationVersion", version: 1 },
   pointer: { key: "pointerVersion", version: 1 },
   journal: { key: "journalVersion", version: 1 },

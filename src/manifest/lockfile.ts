@@ -65,7 +65,7 @@ function formatPin(pin: Pin): string {
     ([name, source]) => `    ${JSON.stringify(name)}: ${JSON.stringify(source)}`,
   );
   const dependencies = needs.length === 0 ? "" : `\n  "dependencies": {\n${needs.join(",\n")}\n  },`;
-  const lines = (["entry", "powers", "requires"] as const)
+  const lines = (["entry", "signer", "registryKey", "attestation", "powers", "requires"] as const)
     .filter((key) => pin[key])
     .map((key) => `\n  "${key}": ${canonicalJson(pin[key])},`);
   return `${head},${lines.join("")}${dependencies}\n  "files": [\n${files.join(",\n")}\n  ]\n}`.replaceAll(

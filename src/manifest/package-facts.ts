@@ -7,7 +7,8 @@ import { readExtension } from "./extension/read.js";
 import { programOf } from "./extension/runtimes.js";
 import { skillHeadBytes } from "./frontmatter.js";
 import { withoutEmpty } from "./json.js";
-import { skillFileName } from "./names.js";
+import { limits } from "./limits.js";
+import { signatureFileName, skillFileName } from "./names.js";
 import type { Pin } from "./schemas/lockfile.js";
 import type { Manifest } from "./schemas/manifest.js";
 import type { SkillFile } from "./skill-file.js";
@@ -20,6 +21,8 @@ export interface PackageFacts {
   manifest: Manifest | undefined;
   description: string | undefined;
   version: string | undefined;
+  /** The bytes of its signature file. */
+  signature: Buffer | undefined;
 }
 
 export function invalidSkill(message: string): SkillpmError {
@@ -36,10 +39,13 @@ export async function readPackageFacts(
   label: string,
   { kind, entry }: Pick<Pin, "kind" | "entry">,
 ): Promise<PackageFacts> {
+  const signature = tree.entries.has(signatureFileName)
+    ? await readHead(tree, signatureFileName, limits.signatureBytes + 1)
+    : undefined;
   if (kind === "extension") {
     const extension = await readExtension(tree, label, entry);
     const { manifest } = extension;
-    return { extension, manifest, description: manifest.description, version: manifest.version };
+    return { extension, manifest, description: manifest.description, version: manifest.version, signature };
   }
   const skill = parseSkillFile(await readHead(tree, skillFileName, skillHeadBytes));
   if ("problem" in skill) throw invalidSkill(`${label}/${skillFileName}${skill.problem}`);
@@ -49,6 +55,7 @@ export async function readPackageFacts(
     manifest,
     description: skill.description ?? manifest?.description,
     version: manifest?.version ?? skill.version,
+    signature,
   };
 }
 

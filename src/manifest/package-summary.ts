@@ -3,7 +3,7 @@ import type { Pin } from "./schemas/lockfile.js";
 
 export function describePackage(
   name: string,
-  { kind, version, digest, source, request, listedIn, powers = [] }: Pin,
+  { kind, version, digest, source, request, listedIn, powers = [], signer, registryKey, attestation }: Pin,
 ): PackageSummary {
   const asked = listedIn ?? source;
   return {
@@ -19,5 +19,6 @@ export function describePackage(
       commit: source.type === "git" ? source.commit : null,
       integrity: ("integrity" in source && source.integrity) || null,
     },
+    vouched: { signer: signer ?? null, registryKey: registryKey ?? null, attestation: attestation ?? null },
   };
 }

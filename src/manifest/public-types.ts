@@ -21,6 +21,49 @@ export interface ComponentSummary {
   tools: { name: string; replay: "never" | "safe" }[];
 }
 
+/** Who signed a package. Keys and roots go by the SHA-256 of their DER form. */
+export type Signer =
+  | { type: "key"; key: string }
+  | { type: "certificate"; subject: string; root: string }
+  | { type: "identity"; identity: string; issuer: string };
+
+/** Who built an npm tarball, and from what. */
+export interface Attestation {
+  identity: string;
+  issuer: string;
+  repository?: string | undefined;
+  commit?: string | undefined;
+}
+
+/** What a check of a package's signature found. */
+export interface SignatureSummary {
+  /** Only `verified` means signed: the signature is for these files, and a policy trusts its signer. */
+  status: "verified" | "unverified" | "invalid" | "unsigned";
+  signer: Signer | null;
+  /** Why it is unverified or invalid. */
+  problem: string | null;
+}
+
+export interface Finding {
+  /** A stable id, such as `file-modified`. */
+  rule: string;
+  severity: "error" | "warning";
+  package: string | null;
+  path: string;
+  message: string;
+}
+
+/** A finding, with the place that an editor or a pull request should show. */
+export interface AuditFinding extends Finding {
+  file: string;
+  line: number;
+}
+
+/** A finding that a policy's `ignore` accepts. */
+export interface WaivedFinding extends AuditFinding {
+  reason: string;
+}
+
 /** A pinned package. */
 export interface PackageSummary {
   name: string;
@@ -37,6 +80,8 @@ export interface PackageSummary {
    * How these bytes were chosen: the source and ref as requested, and the commit or download that they gave.
    */
   provenance: { requested: string; ref: string | null; commit: string | null; integrity: string | null };
+  /** Who the lockfile says vouched for it. `audit` and `info` check that. */
+  vouched: { signer: Signer | null; registryKey: string | null; attestation: Attestation | null };
 }
 
 export interface CatalogEntry extends PackageSummary {

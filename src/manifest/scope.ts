@@ -66,3 +66,7 @@ export interface PackageRoot {
   /** Whether it holds links to the real folders rather than copies. */
   links: boolean;
 }
+
+export function skillsFolders(roots: readonly PackageRoot[]): string[] {
+  return roots.flatMap(({ kind, path }) => (kind === "skill" ? path : []));
+}

@@ -7,6 +7,7 @@ import { enabledPins } from "../manifest/dependencies.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { requirementsOf } from "../manifest/package-facts.js";
 import type { ProjectFile } from "../manifest/project-file.js";
+import type { Checks } from "../manifest/schemas/generation.js";
 import type { ServerCheck } from "../manifest/schemas/journal.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
@@ -20,14 +21,19 @@ import type { Current } from "./current.js";
 import type { Inspection } from "./inspect.js";
 import { asInspected } from "./inspect.js";
 import { projectRegistry } from "./providers.js";
+import { settleSigners } from "./signing.js";
 import type { Stock } from "./stock.js";
 import type { ChangeOptions, ChangeResult } from "./types.js";
 
 export interface Admission {
   /** With the approvals that were given, and without those of packages that are gone. */
   project: ProjectFile;
-  /** What the packages that are added or changed can do. */
+  /** What the lockfile shall hold, with the signers that were verified. */
+  pins: Pins;
+  /** What the packages that are added or changed can do, and who signed them. */
   powers: ChangeResult["powers"];
+  signatures: ChangeResult["signatures"];
+  checks: Map<string, Checks>;
   servers: ServerCheck[];
   /** Pinned packages that no change has admitted yet, as after a pull. */
   unadmitted: { before: string[]; after: string[] };
@@ -67,6 +73,19 @@ export async function admit(
   const needs = new Map(checked.map(([name, { facts }]) => [name, requirementsOf(facts)]));
   const unadmittedOf = (all: Pins) =>
     sortedEntries(all).flatMap(([name, pin]) => (wasAdmitted(name, pin) ? [] : name));
+  const activated = new Set(
+    [...inspected].flatMap(([name, { isNew }]) => (isNew || placed.has(name) ? name : [])),
+  );
+  const { pins: signed, verdicts } = await settleSigners(
+    workspace,
+    current,
+    candidate,
+    { activated, stock },
+    options,
+  );
+  const checks = new Map<string, Checks>();
+  for (const [name, { signature }] of verdicts)
+    checks.set(name, { signature: signature.status === "unsigned" ? undefined : signature.status });
   const approved = await withApprovalsFor(
     project,
     inspected,
@@ -74,12 +93,19 @@ export async function admit(
     context,
     async () => {
       if ([...needs.values()].every((one) => Object.keys(one).length === 0)) return;
-      const { refuseUnmet } = await import("../capabilities/requirements.js");
-      await refuseUnmet(needs, options.capabilities ?? projectRegistry(scope, project, context, options));
+      const { requireMet } = await import("../capabilities/requirements.js");
+      const registry = options.capabilities ?? projectRegistry(scope, project, context, options);
+      for (const [name, capabilities] of await requireMet(needs, registry))
+        checks.set(name, { ...checks.get(name), capabilities });
     },
   );
   return {
     project: candidate.frozen || rollback ? approved : withoutStaleApprovals(approved, current, candidate),
+    pins: signed,
+    checks,
+    signatures: [...verdicts].flatMap(([name, { signature }]) =>
+      signature.status === "unsigned" ? [] : { name, ...signature },
+    ),
     unadmitted: {
       before: unadmittedOf(enabledPins(current.project, current.pins)),
       after: unadmittedOf(pins).filter((name) => !inspected.has(name)),

@@ -13,12 +13,12 @@ const shownUses = 20;
 
 /** Checks the words of `--allow`. */
 export function checkAllowed(allow: readonly string[] = []): void {
-  const unknown = allow.find((word) => word !== "all" && !powerNames.some((power) => power === word));
+  const unknown = allow.find((word) => ![...powerNames, "all", "signer-change"].includes(word));
   if (unknown === undefined) return;
   throw new SkillpmError(
     "usage",
     `"${unknown}" is not a power.`,
-    `Write the source first, and give --allow any of ${unattendedPowers.join(", ")}, or all.`,
+    `Write the source first, and give --allow any of ${unattendedPowers.join(", ")}, all or signer-change.`,
   );
 }
 

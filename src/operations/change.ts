@@ -64,13 +64,20 @@ async function carryOut(
   const owned = ownedPaths(scope, current);
   const workspace = workspaceIn(folder, scope, context, current, owned);
   const candidate = await compose(current, workspace);
-  const { draft, wanted, project, powers } = await draftChange(current, owned, candidate, workspace, options);
+  const { draft, wanted, project, pins, powers, signatures } = await draftChange(
+    current,
+    owned,
+    candidate,
+    workspace,
+    options,
+  );
   const agents = agentsOf(scope, project);
   const result = {
     generation: draft.to,
     agents: agents.map(({ id }) => id),
-    ...summarise(current, { project, pins: candidate.locks ?? candidate.pins ?? new Map() }, draft.moves),
+    ...summarise(current, { project, pins }, draft.moves),
     powers,
+    signatures,
     saved: [],
   };
   if (draft.to === draft.from && draft.moves.length + draft.archives.length + draft.records.length === 0) {

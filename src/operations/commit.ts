@@ -1,17 +1,25 @@
 import { filesOf, requireGeneration } from "../activation/generations.js";
 import { type Held, readJournal, writeJournal } from "../activation/journal.js";
 import { verifyPending } from "../activation/pending.js";
+import { enabledPins } from "../manifest/dependencies.js";
+import type { ProjectFile } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
+import type { Pins } from "../manifest/schemas/lockfile.js";
 import { SkillpmError } from "../platform/errors.js";
-import { agentsOf, readCurrent } from "./current.js";
+import { readPolicies } from "../provenance/policy.js";
+import { ownedPaths } from "./candidate.js";
+import { agentsOf, type Current, readCurrent } from "./current.js";
 import { execute } from "./execute.js";
 import { outsideNeeds, refuseStrayJournal, requireTrust } from "./guard.js";
 import { withSettled } from "./locked.js";
 import { runNeeds } from "./needs.js";
 import { operate } from "./operate.js";
 import { recoverJournal } from "./recovery.js";
+import { stockOf } from "./stock.js";
 import { summarise } from "./summary.js";
 import type { ChangeResult, CommitOptions, Report, TrustOptions } from "./types.js";
+import { vet } from "./vetting.js";
+import { withScratchFolder, workspaceIn } from "./workspace.js";
 
 /** Applies exactly the bytes that were prepared. Contacts no source. */
 export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
@@ -23,6 +31,8 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
       await verifyPending(scope, journal);
       // The lockfile is as it was when the change was prepared, and that may be with a git conflict.
       const current = readCurrent(scope, true);
+      const next = filesOf(requireGeneration(scope, journal.to));
+      await vetAgain(held, current, next, journal, options.policy);
       const toRun = runNeeds(scope, current.project, journal);
       await requireTrust(
         scope,
@@ -35,17 +45,44 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
         ],
         options,
       );
-      const next = filesOf(requireGeneration(scope, journal.to));
       return {
         outcome: "committed" as const,
         generation: journal.to,
         agents: agentsOf(scope, next.project).map(({ id }) => id),
         ...summarise(current, next, journal.steps),
         powers: [],
+        signatures: [],
         saved: await execute(held, journal, current.project, { prepare: false, commit: true }, options),
       };
     }),
   );
+}
+
+/** An outer policy, or a key that a policy names, may have changed since the change was prepared. */
+async function vetAgain(
+  { scope, context }: Held,
+  current: Current,
+  { project, pins }: { project: ProjectFile; pins: Pins },
+  { steps }: Journal,
+  outer: string | undefined,
+): Promise<void> {
+  const placed = new Set(steps.flatMap(({ name, after }) => (after && name) || []));
+  const names = [...enabledPins(project, pins)].flatMap(([name, { digest }]) =>
+    placed.has(name) || current.activePins.get(name)?.digest !== digest ? name : [],
+  );
+  const policies = names.length === 0 ? [] : readPolicies(scope, current.project, outer);
+  if (policies.length === 0) return;
+  await withScratchFolder((folder) => {
+    const workspace = workspaceIn(
+      folder,
+      scope,
+      { ...context, offline: true },
+      current,
+      ownedPaths(scope, current),
+    );
+    const stock = stockOf(current, workspace);
+    return vet({ workspace, project, pins, policies, stock, isProved: () => false }, names, () => true);
+  });
 }
 
 export interface AbortResult extends Report {

@@ -13,7 +13,7 @@ import { limits, overLimit } from "../manifest/limits.js";
 import { formatLockfile, samePins } from "../manifest/lockfile.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
-import { diskPath, type PackageRoot, type Scope } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, type Scope, skillsFolders } from "../manifest/scope.js";
 import type { Admission } from "./admission.js";
 import { admit } from "./admission.js";
 import { type Candidate, includes, localSources, type Owned } from "./candidate.js";
@@ -28,7 +28,9 @@ import type { ChangeOptions } from "./types.js";
 import { unmanagedSkills } from "./unmanaged.js";
 import { vendorMoves } from "./vendor.js";
 
-export interface Drafted extends Pick<Admission, "project" | "powers"> {
+export interface Drafted extends Pick<Admission, "project" | "powers" | "signatures"> {
+  /** What the lockfile shall hold. */
+  pins: Pins;
   draft: Draft;
   wanted: Map<string, Placement>;
 }
@@ -65,7 +67,11 @@ export async function draftChange(
   const sources = localSources(scope, current.activePins, current.pins, pins);
 
   if (staged.length > 0) {
-    const neighbours = unmanagedSkills(scope, roots, (path) => wanted.has(path) || owned.placed.has(path));
+    const neighbours = unmanagedSkills(
+      scope,
+      skillsFolders(roots),
+      (path) => wanted.has(path) || owned.placed.has(path),
+    );
     reviewNewPackages(scope, staged, { agents: agentsOf(scope, candidate.project), neighbours }, context);
   }
   const needsBaseline =
@@ -100,14 +106,20 @@ export async function draftChange(
   const moves = withConfigMoves(scope, plan.moves, () => componentPlaces(scope).configs);
   const held = needsBaseline ? [pins, current.pins] : [pins];
   const supply = await supplyBytes({ moves, resolved: staged, held, places }, stock, workspace);
-  const { project, powers, servers, unadmitted } = await admit(
-    workspace,
-    current,
-    candidate,
-    { moves: plan.moves, stock },
-    options,
-  );
-  const admitted = { ...candidate, project };
+  const {
+    project,
+    pins: locked,
+    powers,
+    signatures,
+    checks,
+    servers,
+    unadmitted,
+  } = await admit(workspace, current, candidate, { moves: plan.moves, stock }, options);
+  const admitted = {
+    ...candidate,
+    project,
+    ...(candidate.locks ? { locks: locked } : { pins: candidate.pins && locked }),
+  };
   const hasNewAgents =
     !isDeepStrictEqual(project.settings.agents, current.project.settings.agents) && !candidate.onlyRemoves;
   const placing = new Set([
@@ -131,6 +143,7 @@ export async function draftChange(
     plan,
     found,
     unadmitted,
+    checks,
     isAtHand,
   });
   const managed = [...placementsOf(roots, pins), ...wanted].filter(
@@ -156,7 +169,7 @@ export async function draftChange(
     staged: supply.staged,
     archives: supply.archives,
   };
-  return { draft, wanted, project, powers };
+  return { draft, wanted, project, pins: locked, powers, signatures };
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */

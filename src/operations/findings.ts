@@ -2,47 +2,61 @@ import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/compare.js";
 import type { Placement } from "../activation/placements.js";
 import { placementsOf } from "../activation/placements.js";
+import { otherSkillsFolders } from "../agents/layout.js";
 import { disagreements } from "../install/requested.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Finding } from "../manifest/public-types.js";
+import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
-import { diskPath, type Scope } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, type Scope, scopePath, skillsFolders } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
 import { type Context, checkpoint } from "../platform/context.js";
 import { hasCode, messageOf, shellWord } from "../platform/errors.js";
+import { realPathOf } from "../platform/files.js";
+import { isWithin } from "../platform/paths.js";
+import type { Sink } from "../platform/tree.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
+import { finding } from "../provenance/findings.js";
+import { localSources } from "./candidate.js";
 import { componentsOf } from "./components.js";
 import { type Files, rootsOf } from "./current.js";
 import type { Inspection } from "./inspect.js";
 import { asInspected, inspectInstalled } from "./inspect.js";
-import type { Finding } from "./types.js";
+import type { Installed } from "./judge-installed.js";
 import { unmanagedSkills } from "./unmanaged.js";
 
-/**
- * How the disk differs from the two committed files. An audit believes nothing in `.skillpm/`; with what
- * was `placed`, a package that a pull has left behind is told from one that was edited.
- */
-export async function findDifferences(
+export interface Survey {
+  findings: Finding[];
+  installed: Map<string, Installed>;
+}
+
+export interface SurveyOptions {
+  /** With what was placed, a package that a pull has left behind is told from one that was edited. */
+  placed?: ReadonlyMap<string, Placement>;
+  /** Reads along as each file of a package's real folder is hashed. */
+  read?: (name: string, path: string) => Sink;
+}
+
+/** How the disk differs from the two committed files. An audit believes nothing in `.skillpm/`. */
+export async function surveyDisk(
   scope: Scope,
   { project, pins }: Files,
   context: Context,
-  placed?: ReadonlyMap<string, Placement>,
-): Promise<Finding[]> {
-  const findings = disagreements(project.requests, pins).map(
-    ({ name, message }): Finding => ({
-      rule: "lock-mismatch",
-      severity: "error",
-      package: name,
-      path: lockfileName,
-      message,
-    }),
+  { placed, read }: SurveyOptions,
+): Promise<Survey> {
+  const findings = disagreements(project.requests, pins).map(({ name, message }) =>
+    finding("lock-mismatch", name, lockfileName, message),
   );
+  const installed: Survey["installed"] = new Map();
   const roots = rootsOf(scope, project, pins.values());
   const approvals = approvalsOf(project);
   const placements = placementsOf(roots, pins);
   const enabled = enabledPins(project, pins);
-  const compare = comparer(scope);
+  const compare = comparer(scope, (path) => {
+    const { name = "", pin, link } = placements.get(path) ?? {};
+    return read && pin && link === undefined ? (below) => read(name, `${path}/${below}`) : undefined;
+  });
   const uninstalled: string[] = [];
   for (const [name, places] of groupBy(placements, ([, placement]) => placement.name)) {
     await checkpoint(context.signal);
@@ -54,23 +68,25 @@ export async function findDifferences(
     if (!enabled.has(name)) {
       const { path } = present(comparisons.find(({ differences }) => differences[0]?.kind !== "absent"));
       const message = `${path} is there, but ${name} is disabled; run \`skillpm install\``;
-      findings.push({ rule: "disabled-present", severity: "error", package: name, path, message });
+      findings.push(finding("disabled-present", name, path, message));
       continue;
     }
     const real = present(comparisons[0]);
     const earlier = placed?.get(real.path);
     if (earlier && compare(real.path, earlier).differences.length < real.differences.length) {
       const message = `${real.path} is still at an earlier pin; run \`skillpm install\``;
-      findings.push({ rule: "earlier-pin", severity: "error", package: name, path: real.path, message });
+      findings.push(finding("earlier-pin", name, real.path, message));
       continue;
     }
     const pin = present(pins.get(name));
+    const isIntact = real.differences.length === 0;
     const inspection = await inspectInstalled(
       scope,
       name,
       pin,
-      real.differences.length === 0 ? diskPath(scope, real.path) : undefined,
+      isIntact ? diskPath(scope, real.path) : undefined,
     );
+    installed.set(name, { found: real.found, isIntact, inspection });
     if (inspection) findings.push(...checkClaims(name, pin, inspection, approvals.get(name)));
     const extension = inspection?.facts.extension;
     for (const [path, placement] of extension
@@ -81,59 +97,53 @@ export async function findDifferences(
         comparisons.push({ path, ...compare(path, placement) });
       } catch (error) {
         if (!hasCode(error, "invalid-file")) throw error;
-        findings.push({
-          rule: "config-unreadable",
-          severity: "error",
-          package: name,
-          path,
-          message: messageOf(error),
-        });
+        findings.push(finding("config-unreadable", name, path, messageOf(error)));
       }
     }
     for (const { path, found, differences } of comparisons) {
       for (const difference of differences) findings.push(findingOf(name, difference));
-      for (const litter of found.litter.map((below) => `${path}/${below}`)) {
-        findings.push({
-          rule: "litter",
-          severity: "warning",
-          package: name,
-          path: litter,
-          message: `${litter} is run-time litter, and is not checked`,
-        });
-      }
+      for (const litter of found.litter.map((below) => `${path}/${below}`))
+        findings.push(finding("litter", name, litter, `${litter} is run-time litter, and is not checked`));
     }
   }
   if (uninstalled.length > 0) {
     const message = `Not installed: ${uninstalled.join(", ")}; run \`skillpm install${placed ? "" : " --frozen --files-only"}\``;
-    findings.push({ rule: "not-installed", severity: "error", package: null, path: lockfileName, message });
+    findings.push(finding("not-installed", null, lockfileName, message));
   }
-  for (const path of unmanagedSkills(
-    scope,
-    roots,
-    (place) => placements.has(place) || placed?.get(place)?.isComponent === true,
-  )) {
-    findings.push({
-      rule: "unmanaged-skill",
-      severity: "warning",
-      package: null,
-      path,
-      message: `${path} is not in ${lockfileName}`,
-    });
-  }
-  return findings;
+  const isPlaced = (path: string) => placements.has(path) || placed?.get(path)?.isComponent === true;
+  for (const path of straySkills(scope, roots, pins, isPlaced))
+    findings.push(finding("unmanaged-skill", null, path, `${path} is not in ${lockfileName}`));
+  return { findings, installed };
+}
+
+/** In a folder that skillpm does not fill, a link to a package is no stranger, and nor is a package's source. */
+function straySkills(
+  scope: Scope,
+  roots: readonly PackageRoot[],
+  pins: Pins,
+  isPlaced: (path: string) => boolean,
+): string[] {
+  const sources = [...localSources(scope, pins).keys()].filter((source) => !isWithin(source, scope.root));
+  const isKnown = (real: string) =>
+    isPlaced(scopePath(scope, real)) || sources.some((source) => isWithin(source, real));
+  return [
+    ...unmanagedSkills(scope, skillsFolders(roots), isPlaced),
+    ...unmanagedSkills(scope, otherSkillsFolders(scope, roots), isPlaced).filter(
+      (path) => !isKnown(realPathOf(diskPath(scope, path))),
+    ),
+  ];
 }
 
 function findingOf(name: string, difference: Difference): Finding {
   const { kind, path } = difference;
   const prevention = kind === "line-endings" ? ', and "vendor": true prevents it' : "";
   const remedy = isWork(difference) ? "" : `; \`skillpm install\` repairs it${prevention}`;
-  return {
-    rule: kind === "absent" ? "not-installed" : kind,
-    severity: kind === "other-form" ? "warning" : "error",
-    package: name,
+  return finding(
+    kind === "absent" ? "not-installed" : kind,
+    name,
     path,
-    message: describeDifference(difference) + remedy,
-  };
+    describeDifference(difference) + remedy,
+  );
 }
 
 /** The digest covers neither the lockfile's lists nor the approval, so both are held against the bytes. */
@@ -143,24 +153,15 @@ function checkClaims(
   inspection: Inspection,
   approval: Approval | undefined,
 ): Finding[] {
-  const finding = (rule: string, path: string, message: string): Finding[] => [
-    { rule, severity: "error", package: name, path, message },
-  ];
+  const findings: Finding[] = [];
+  if (!isDeepStrictEqual(inspection.facts.manifest?.dependencies ?? {}, pin.dependencies ?? {})) {
+    const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`;
+    findings.push(finding("lock-mismatch", name, lockfileName, message));
+  }
   const unapproved = unapprovedPowers(asInspected(pin, inspection), approval);
-  return [
-    ...(isDeepStrictEqual(inspection.facts.manifest?.dependencies ?? {}, pin.dependencies ?? {})
-      ? []
-      : finding(
-          "lock-mismatch",
-          lockfileName,
-          `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`,
-        )),
-    ...(unapproved.length === 0
-      ? []
-      : finding(
-          "unapproved-power",
-          projectFileName,
-          `${name} has ${unapproved.join(", ")}, not approved for these bytes; see \`skillpm info ${shellWord(name)}\``,
-        )),
-  ];
+  if (unapproved.length > 0) {
+    const message = `${name} has ${unapproved.join(", ")}, not approved for these bytes; see \`skillpm info ${shellWord(name)}\``;
+    findings.push(finding("unapproved-power", name, projectFileName, message));
+  }
+  return findings;
 }

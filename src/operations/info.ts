@@ -2,18 +2,27 @@ import { comparer, describeDifference } from "../activation/compare.js";
 import { chainTo, dependentsOf, enabledPins, neededBy } from "../manifest/dependencies.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { describePackage } from "../manifest/package-summary.js";
-import type { ComponentSummary, PackageSummary, PowerUse } from "../manifest/public-types.js";
+import type {
+  ComponentSummary,
+  PackageSummary,
+  PowerUse,
+  SignatureSummary,
+} from "../manifest/public-types.js";
 import { diskPath } from "../manifest/scope.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { present } from "../platform/collections.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
+import { readPolicies } from "../provenance/policy.js";
 import { componentsOf } from "./components.js";
-import { knownNames, placesOf, readFiles, requirePin } from "./current.js";
+import { type Current, knownNames, placesOf, readCurrent, requirePin } from "./current.js";
+import { type RecordedPackage, recordedPackages } from "./generations.js";
 import { asInspected, inspectInstalled } from "./inspect.js";
+import { judgeInstalled } from "./judge-installed.js";
 import { operate } from "./operate.js";
 import { warnIfUnsettled } from "./recovery.js";
 import { readInstalledSkill } from "./review.js";
-import type { Report, ScopeOptions } from "./types.js";
+import type { PolicyOptions, Report, ScopeOptions } from "./types.js";
+import { readerWorkspace } from "./workspace.js";
 
 export interface InfoResult extends PackageSummary, Report {
   /** From the installed SKILL.md, or an extension's manifest. */
@@ -32,6 +41,15 @@ export interface InfoResult extends PackageSummary, Report {
   files: { path: string; hash: string; mode: "644" | "755" }[];
   /** How the disk differs from the pin, in words. */
   differences: string[];
+  /** Checked now, under the policies that apply now. */
+  signature: SignatureSummary;
+  /** What the active generation recorded, if that holds these bytes. */
+  record:
+    | ({ generation: number; command: string; time: string } & Pick<
+        RecordedPackage,
+        "signatureStatus" | "approved" | "capabilities"
+      >)
+    | null;
   enabled: boolean;
   /** Whether the project file names it. */
   requested: boolean;
@@ -41,16 +59,17 @@ export interface InfoResult extends PackageSummary, Report {
   chains: string[][];
 }
 
-export function info(options: ScopeOptions & { name: string }): Promise<InfoResult> {
-  return operate("info", options, async (scope, context) => {
+export function info(options: ScopeOptions & PolicyOptions & { name: string }): Promise<InfoResult> {
+  return operate("info", { ...options, offline: true }, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const files = readFiles(scope);
+    const files = readCurrent(scope);
     const [name = ""] = knownNames([options.name], files);
     const pin = requirePin(name, files);
     const whole = [...placesOf(scope, files.project, new Map([[name, pin]]))];
     const [path, real] = present(whole[0]);
     const compare = comparer(scope);
-    const isIntact = compare(path, real).differences.length === 0;
+    const { found, differences } = compare(path, real);
+    const isIntact = differences.length === 0;
     const inspection = await inspectInstalled(scope, name, pin, isIntact ? diskPath(scope, path) : undefined);
     const extension = inspection?.facts.extension;
     const components = extension && componentsOf(scope, files.project, name, pin, extension);
@@ -58,6 +77,8 @@ export function info(options: ScopeOptions & { name: string }): Promise<InfoResu
     const enabled = enabledPins(files.project, files.pins).has(name);
     const parents = neededBy(files.project.requests.keys(), files.pins);
     const { capabilities = [], programs = [], env = [] } = pin.requires ?? {};
+    const policies = readPolicies(scope, files.project, options.policy);
+    const judge = judgeInstalled(readerWorkspace(scope, context, files), files, policies);
     return {
       ...describePackage(name, pin),
       description:
@@ -73,6 +94,8 @@ export function info(options: ScopeOptions & { name: string }): Promise<InfoResu
       components: describeComponents(extension),
       notPlaced: components?.warnings.map(({ message }) => message) ?? [],
       files: pin.files,
+      signature: (await judge(name, { found, isIntact, inspection })).signature,
+      record: recordOf(name, pin.digest, files),
       enabled,
       requested: files.project.requests.has(name),
       dependencies: pin.dependencies ?? {},
@@ -82,4 +105,19 @@ export function info(options: ScopeOptions & { name: string }): Promise<InfoResu
       ),
     };
   });
+}
+
+function recordOf(name: string, digest: string, { active }: Current): InfoResult["record"] {
+  const recorded =
+    active && recordedPackages(active).find((one) => one.name === name && one.digest === digest);
+  if (!recorded) return null;
+  const { signatureStatus, approved, capabilities } = recorded;
+  return {
+    generation: active.number,
+    command: active.command,
+    time: active.time,
+    signatureStatus,
+    approved,
+    capabilities,
+  };
 }

@@ -20,7 +20,7 @@ async function inspectTree(tree: Tree, name: string, pin: Pin): Promise<Inspecti
 }
 
 /** For a folder that is known to hold the pin's files. */
-function inspectFolder(folder: string, name: string, pin: Pin): Promise<Inspection> {
+export function inspectFolder(folder: string, name: string, pin: Pin): Promise<Inspection> {
   return inspectTree(folderTree(folder, new Map(pin.files.map(({ path }) => [path, "file"]))), name, pin);
 }
 

@@ -5,12 +5,14 @@ import type { Plan } from "../activation/plan.js";
 import { savedPathOf } from "../activation/saved.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
 import { formats } from "../manifest/formats.js";
+import { withoutEmpty } from "../manifest/json.js";
 import { samePins } from "../manifest/lockfile.js";
 import { parseProjectFile } from "../manifest/project-file.js";
-import type { Generation } from "../manifest/schemas/generation.js";
+import type { Checks, Generation } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { present, sortedEntries } from "../platform/collections.js";
+import { isSameProof } from "../provenance/signers.js";
 import type { Admission } from "./admission.js";
 import { type Candidate, type Owned, restorable } from "./candidate.js";
 import type { Current } from "./current.js";
@@ -26,6 +28,7 @@ export interface RecordInput {
   /** What is in place now, if that must be recorded as a baseline. */
   found: Owned["placed"] | undefined;
   unadmitted: Admission["unadmitted"];
+  checks: Admission["checks"];
   isAtHand: (pin: Pin) => boolean;
 }
 
@@ -84,6 +87,7 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
       .filter(([, pin]) => !input.isAtHand(pin))
       .map(([name]) => name),
     unadmitted: input.unadmitted.after,
+    checks: checksOf(pins, current, input.checks),
     placed,
     owners,
     adopted: [],
@@ -96,6 +100,7 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
     record((last ?? -1) + 1, current.project.text, currentPins, {
       baseline: true,
       unadmitted: input.unadmitted.before,
+      checks: checksOf(currentPins, current, new Map()),
       ...recorded(found),
     });
   if (candidate.locks) return { records: baseline ? [baseline] : [], to: present(baseline ?? active).number };
@@ -121,6 +126,20 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
       [placed, next.absent, next.unadmitted],
     );
   return isRepair ? { records: [], to: active.number } : { records: [next], to: next.number };
+}
+
+/** What was established just now, and else what was of the same bytes before. */
+function checksOf(
+  pins: Pins | null,
+  { active, activePins }: Current,
+  made: Admission["checks"],
+): Record<string, Checks> {
+  const earlier = new Map(Object.entries(active?.checks ?? {}));
+  const entries = sortedEntries(pins ?? new Map<string, Pin>()).map(([name, pin]): [string, Checks] => [
+    name,
+    withoutEmpty({ ...(isSameProof(activePins.get(name), pin) ? earlier.get(name) : {}), ...made.get(name) }),
+  ]);
+  return withoutEmpty(Object.fromEntries(entries));
 }
 
 function recorded(placements: Owned["placed"]): Pick<Generation, "placed" | "owners"> {

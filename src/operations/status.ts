@@ -3,15 +3,16 @@ import { untrusted } from "../activation/trust.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
 import { enabledPins } from "../manifest/dependencies.js";
+import type { Finding } from "../manifest/public-types.js";
 import { ownedPaths } from "./candidate.js";
 import { agentsOf, placesOf, readCurrent, rootsOf } from "./current.js";
-import { findDifferences } from "./findings.js";
+import { surveyDisk } from "./findings.js";
 import { projectNeeds } from "./needs.js";
 import { operate } from "./operate.js";
 import { observeJournal } from "./recovery.js";
 import { stockOf } from "./stock.js";
 import { summarise } from "./summary.js";
-import type { Finding, PackageChange, PlanStep, Report, ScopeOptions } from "./types.js";
+import type { PackageChange, PlanStep, Report, ScopeOptions } from "./types.js";
 import { warnOfVendoring } from "./vendor.js";
 import { workspaceIn } from "./workspace.js";
 
@@ -70,7 +71,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       untrusted: untrusted(scope, await projectNeeds(scope, current, inspect)).map(
         ({ description }) => description,
       ),
-      findings: await findDifferences(scope, current, context, owned.placed),
+      findings: (await surveyDisk(scope, current, context, { placed: owned.placed })).findings,
     };
   });
 }

@@ -1,5 +1,5 @@
 import type { CapabilityRegistry } from "../capabilities/types.js";
-import type { Catalog, PackageSummary, PowerUse } from "../manifest/public-types.js";
+import type { Catalog, PackageSummary, PowerUse, SignatureSummary } from "../manifest/public-types.js";
 import type { Power } from "../manifest/vocabulary.js";
 import type { ProgressEvent, Warning } from "../platform/context.js";
 
@@ -26,7 +26,12 @@ export interface TrustOptions extends ScopeOptions {
   trust?: boolean | ((needs: string[]) => Promise<boolean>) | undefined;
 }
 
-export interface CommitOptions extends TrustOptions {
+export interface PolicyOptions {
+  /** A policy file that must hold, besides the project's own and that of `SKILLPM_POLICY`. */
+  policy?: string | undefined;
+}
+
+export interface CommitOptions extends TrustOptions, PolicyOptions {
   /** Consumers in this process that must start on the new generation. */
   consumers?: readonly Attachment[] | undefined;
   /** Check no requirements, and run no consumers or servers. */
@@ -39,8 +44,10 @@ export interface ChangeOptions extends CommitOptions, SourceOptions {
   prepare?: boolean | undefined;
   /** Move the user's work that is in the way to `.skillpm/saved/`. */
   force?: boolean | undefined;
-  /** Approve these powers, or `all`, for the packages that the change activates. */
-  allow?: readonly (Power | "all")[] | undefined;
+  /** Approve these powers, or `all`, for what the change activates. `all` does not include `signer-change`. */
+  allow?: readonly (Power | "all" | "signer-change")[] | undefined;
+  /** Asked about packages that would lose or change a signer. */
+  approveSigners?: ((changes: SignerChange[]) => Promise<boolean>) | undefined;
   /** Asked about what is still not approved. A yes is recorded in the project file. */
   approve?: ((requests: ApprovalRequest[]) => Promise<boolean>) | undefined;
   /** Negotiate requirements with this, instead of with the project's providers. */
@@ -52,6 +59,13 @@ export interface ApprovalRequest {
   name: string;
   digest: string;
   powers: PowerUse[];
+}
+
+/** Who vouched for a package and no longer would, and who would now, in words. */
+export interface SignerChange {
+  name: string;
+  from: string[];
+  to: string[];
 }
 
 export interface PackageSelection {
@@ -92,6 +106,8 @@ export interface ChangeResult extends Report {
   changes: PackageChange[];
   /** What the packages that are added or changed can do. */
   powers: (PowerUse & { name: string })[];
+  /** Each package that was checked and has a signature. */
+  signatures: (SignatureSummary & { name: string })[];
   plan: PlanStep[];
   saved: { path: string; savedAs: string }[];
 }
@@ -141,13 +157,4 @@ export interface Attachment {
   refresh(): Promise<void>;
   /** Stops it and releases its generation. */
   detach(): Promise<void>;
-}
-
-export interface Finding {
-  /** A stable id, such as `file-modified`. */
-  rule: string;
-  severity: "error" | "warning";
-  package: string | null;
-  path: string;
-  message: string;
 }

@@ -8,7 +8,7 @@ import { diskPath, type Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { removeTree } from "../platform/files.js";
 import { localSources, type Owned, ownedPaths } from "./candidate.js";
-import { type Current, readCurrent } from "./current.js";
+import { type Current, type Files, readCurrent } from "./current.js";
 import { warnIfUnsettled } from "./recovery.js";
 
 export function workspaceIn(
@@ -36,6 +36,14 @@ export function workspaceIn(
     outputs: () => (outputs ??= findOutputs()),
     newFolder: () => join(folder, "packages", String(count++)),
   };
+}
+
+/** For a reader that stages nothing, and believes nothing in the state folder. */
+export function readerWorkspace(scope: Scope, context: Context, files: Files): Workspace {
+  const current = { ...files, pointer: undefined, active: undefined, activePins: new Map() };
+  let workspace: Workspace | undefined;
+  const made = () => (workspace ??= workspaceIn("", scope, context, current, ownedPaths(scope, current)));
+  return { scope, context, outputs: () => made().outputs(), newFolder: () => made().newFolder() };
 }
 
 /** For readers that fetch and stage. They take no lock. */

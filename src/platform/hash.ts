@@ -1,12 +1,14 @@
 import { createHash, type Hash } from "node:crypto";
 import { readChunks } from "./files.js";
+import type { Sink } from "./tree.js";
 
 export function sha256(data: string | Uint8Array): string {
   return createHash("sha256").update(data).digest("hex");
 }
 
-export function sha256OfFile(path: string): string {
-  return hashFile(path, "sha256").digest("hex");
+/** `reader` sees the very bytes that are hashed. */
+export function sha256OfFile(path: string, reader?: Sink): string {
+  return hashFile(path, "sha256", reader).digest("hex");
 }
 
 /** An integrity is `<algorithm>-<base64>`, as npm and the web write it. */
@@ -24,8 +26,12 @@ export function parseIntegrity(integrity: string): { algorithm: string; hex: str
   return { algorithm, hex: Buffer.from(base64, "base64").toString("hex") };
 }
 
-function hashFile(path: string, algorithm: string): Hash {
+function hashFile(path: string, algorithm: string, reader?: Sink): Hash {
   const hash = createHash(algorithm);
-  readChunks(path, (chunk) => hash.update(chunk));
+  readChunks(path, (chunk) => {
+    hash.update(chunk);
+    reader?.write(chunk);
+  });
+  reader?.end();
   return hash;
 }

@@ -1,22 +1,37 @@
 import type { Power } from "../../manifest/vocabulary.js";
 import type { InfoResult } from "../../operations/info.js";
 import { groupBy } from "../../platform/collections.js";
-import { defineCommand } from "../define.js";
+import { defineCommand, withPolicyFlag } from "../define.js";
+import { describeSignature, negotiated, vouchedFields } from "../record.js";
 import { sourceOf } from "../render.js";
 import { type Flags, run } from "../run.js";
-import { counted, table } from "../text.js";
+import { counted, type Field, fieldTable } from "../text.js";
 
-export const info = defineCommand("info", "show one package: its source, pin and places", [
-  ["info pdf", "--json adds every file's hash"],
-])
+export const info = withPolicyFlag(
+  defineCommand("info", "show one package: its source, pin, signer and places", [
+    ["info pdf", "--json adds every file's hash"],
+  ]),
+)
   .argument("<name>", "an installed package")
   .action((name: string, flags: Flags) =>
     run(flags, async (call) => (await import("../../operations/info.js")).info({ ...call, name }), render),
   );
 
 function render(result: InfoResult): string[] {
-  const { name, description, version, source, provenance, digest, files, paths, differences } = result;
-  const fields: [string, ...(string | null)[]][] = [
+  const {
+    name,
+    description,
+    version,
+    source,
+    provenance,
+    digest,
+    files,
+    paths,
+    differences,
+    signature,
+    record,
+  } = result;
+  const fields: Field[] = [
     ["name", name],
     ["kind", result.kind],
     ["description", description],
@@ -26,6 +41,11 @@ function render(result: InfoResult): string[] {
     ["commit", provenance.commit],
     ["integrity", provenance.integrity],
     ["digest", digest],
+    ["signature", describeSignature(signature)],
+    ...vouchedFields(result.vouched, signature.status === "verified"),
+    ["recorded", record && `generation ${record.generation}, by ${record.command} at ${record.time}`],
+    ["approved", record?.approved.join(", ") || null],
+    ["negotiated", ...negotiated(record?.capabilities ?? {})],
     [
       "why",
       ...[...(result.requested ? [[name]] : []), ...result.chains].map((chain) =>
@@ -51,11 +71,7 @@ function render(result: InfoResult): string[] {
     ["paths", ...paths],
     ["on disk", ...(differences.length === 0 ? [result.enabled ? "as pinned" : "disabled"] : differences)],
   ];
-  return table(
-    fields.flatMap(([label, ...values]) =>
-      values.flatMap((value, index) => (value === null ? [] : [[index === 0 ? label : "", value]])),
-    ),
-  );
+  return fieldTable(fields);
 }
 
 function describePower(power: Power, { uses, unapproved }: InfoResult): string[] {

@@ -49,22 +49,26 @@ export function npmConfigOf({ scope, context }: Workspace): Promise<NpmConfig> {
 
 /** Undefined if the server has no such file. One operation sees one answer for each address. */
 export function download(request: DownloadRequest, workspace: Workspace): Promise<Download | undefined> {
-  return remembered(workspace.context, `get ${request.url} ${request.integrity}`, async () => {
-    const known = cachedDownload(request.integrity);
-    if (known) return known;
-    const address = publicAddress(request.url);
-    const note = inCache("addresses", sha256(address));
-    if (!workspace.context.offline) {
-      const fetched = await fetchToCache(request, address, workspace);
-      await replaceFile(note, fetched?.integrity ?? "none", inCache("addresses"));
-      return fetched;
-    }
-    const last = request.integrity ? undefined : ifExists(() => readFileSync(note, "utf8"));
-    if (last === "none") return undefined;
-    const cached = cachedDownload(last);
-    if (!cached) throw notCached(address);
-    return cached;
-  });
+  return remembered(
+    workspace.context,
+    `get ${request.url} ${request.integrity} ${request.accept}`,
+    async () => {
+      const known = cachedDownload(request.integrity);
+      if (known) return known;
+      const address = publicAddress(request.url);
+      const note = inCache("addresses", sha256(address));
+      if (!workspace.context.offline) {
+        const fetched = await fetchToCache(request, address, workspace);
+        await replaceFile(note, fetched?.integrity ?? "none", inCache("addresses"));
+        return fetched;
+      }
+      const last = request.integrity ? undefined : ifExists(() => readFileSync(note, "utf8"));
+      if (last === "none") return undefined;
+      const cached = cachedDownload(last);
+      if (!cached) throw notCached(address);
+      return cached;
+    },
+  );
 }
 
 export async function requireDownload(request: DownloadRequest, workspace: Workspace): Promise<Download> {

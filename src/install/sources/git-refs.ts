@@ -58,6 +58,19 @@ export async function fetchHistory(repository: CachedRepository): Promise<void> 
   if (failure) throw unavailable(repository, failure);
 }
 
+/**
+ * Whether a branch or tag of the repository leads to a commit. A forge also gives out, by name, the commits of
+ * forks and pull requests, so being able to fetch one proves nothing.
+ */
+export async function isReachable(repository: CachedRepository, commit: string): Promise<boolean> {
+  await fetchHistory(repository);
+  if ((await commitOf(repository, commit)) !== commit) return false;
+  const args = ["for-each-ref", "--count=1", `--contains=${commit}`, "refs/skillpm-history/"];
+  const { stdout, failure } = await inCache(repository, args);
+  if (failure) throw unavailable(repository, failure);
+  return stdout !== "";
+}
+
 async function fetchRefs(
   repository: CachedRepository,
   depth: string,

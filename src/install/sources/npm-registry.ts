@@ -1,7 +1,7 @@
 import { checkForeign, readText } from "../../manifest/documents.js";
 import { parseJson } from "../../manifest/json.js";
 import { limits } from "../../manifest/limits.js";
-import type { ForeignDocument } from "../../manifest/schemas/index.js";
+import type { ForeignDocument, ForeignFormat } from "../../manifest/schemas/index.js";
 import { remembered } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { integrityOfHex } from "../../platform/hash.js";
@@ -23,25 +23,33 @@ export interface NpmRelease {
   download: () => Promise<Download>;
 }
 
+/** A document of the registry that serves this package. Undefined if it has none. */
+export async function fromRegistry<F extends ForeignFormat>(
+  format: F,
+  name: string,
+  path: string,
+  workspace: Workspace,
+  accept = "application/json",
+): Promise<ForeignDocument<F> | undefined> {
+  const registry = registryFor(await npmConfigOf(workspace), name);
+  const url = registry + path;
+  const found = await download({ url, home: registry, accept, maxBytes: limits.indexBytes }, workspace);
+  const label = publicAddress(url);
+  return found && checkForeign(format, parseJson(readText(found.file, label) ?? "", label), label);
+}
+
 /** The registry's list of a package's versions. */
 export function packumentOf({ url }: SourceSpec, workspace: Workspace): Promise<Packument> {
   return remembered(workspace.context, url, async () => {
     const name = url.slice("npm:".length);
     const registry = registryFor(await npmConfigOf(workspace), name);
-    const request = { url: registry + name.replace("/", "%2f"), home: registry, accept: abbreviated };
-    const found = await download({ ...request, maxBytes: limits.indexBytes }, workspace);
-    if (!found) {
-      throw new SkillpmError(
-        "source-unavailable",
-        `The registry ${publicAddress(registry)} has no package ${name} (404).`,
-        "Check the name. A private package needs its scope's registry and credentials in .npmrc.",
-      );
-    }
-    const label = publicAddress(request.url);
-    return {
-      ...checkForeign("packument", parseJson(readText(found.file, label) ?? "", label), label),
-      registry,
-    };
+    const found = await fromRegistry("packument", name, name.replace("/", "%2f"), workspace, abbreviated);
+    if (found) return { ...found, registry };
+    throw new SkillpmError(
+      "source-unavailable",
+      `The registry ${publicAddress(registry)} has no package ${name} (404).`,
+      "Check the name. A private package needs its scope's registry and credentials in .npmrc.",
+    );
   });
 }
 

@@ -21,6 +21,11 @@ export const content = z.discriminatedUnion("type", [
 
 export const blanks = z.record(z.string());
 
+const checks = z.strictObject({
+  signature: z.enum(["verified", "unverified", "invalid"]).optional().describe("Unset if it had none."),
+  capabilities: z.record(text).optional().describe("The provider that supplied each capability."),
+});
+
 export const generation = z
   .strictObject({
     generationVersion: z.literal(formats.generation.version),
@@ -38,6 +43,10 @@ export const generation = z
       .describe(
         "Packages that came from outside, and whose requirements and servers are still to be checked.",
       ),
+    checks: z
+      .record(checks)
+      .optional()
+      .describe("What this machine established of a package when it was admitted."),
     placed: z.record(content).describe("What skillpm put at each path."),
     owners: z.record(text).describe("The extension that each placed component belongs to."),
     adopted: z.array(text).describe("Those of them that were there already, and that a rollback leaves."),
@@ -61,6 +70,7 @@ export const pointer = z
   })
   .describe("The commit point: `.skillpm/current.json`.");
 
+export type Checks = z.infer<typeof checks>;
 export type Content = z.infer<typeof content>;
 export type Generation = z.infer<typeof generation>;
 export type Pointer = z.infer<typeof pointer>;

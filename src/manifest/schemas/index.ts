@@ -5,13 +5,20 @@ import { generation, pointer } from "./generation.js";
 import { journal } from "./journal.js";
 import { lockfile } from "./lockfile.js";
 import { manifest } from "./manifest.js";
+import { policy } from "./policy.js";
 import { project } from "./project.js";
 import { trust } from "./trust.js";
 
-export const schemas = { project, lockfile, manifest, generation, pointer, journal, trust } satisfies Record<
-  Format,
-  z.ZodTypeAny
->;
+export const schemas = {
+  project,
+  lockfile,
+  manifest,
+  policy,
+  generation,
+  pointer,
+  journal,
+  trust,
+} satisfies Record<Format, z.ZodTypeAny>;
 
 export { foreignSchemas };
 

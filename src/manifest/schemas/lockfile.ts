@@ -42,6 +42,16 @@ const source = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("well-known"), url: text, path, integrity: integrity.optional() }),
 ]);
 
+const signer = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("key"), key: digest.describe("The hash of the public key's SPKI DER.") }),
+  z.strictObject({
+    type: z.literal("certificate"),
+    subject: text.describe("The signing certificate's."),
+    root: digest.describe("The hash of the root certificate's DER."),
+  }),
+  z.strictObject({ type: z.literal("identity"), identity: text, issuer: text }),
+]);
+
 export const pin = z.strictObject({
   request: request
     .optional()
@@ -62,6 +72,12 @@ export const pin = z.strictObject({
     })
     .optional()
     .describe("Present if the skill is installed under another name."),
+  signer: signer.optional().describe("Who signed it, as verified under a policy."),
+  registryKey: text.optional().describe("The id of the npm registry's key that signed its tarball."),
+  attestation: z
+    .strictObject({ identity: text, issuer: text, repository: text.optional(), commit: text.optional() })
+    .optional()
+    .describe("Who built its npm tarball and from what, by its verified SLSA provenance."),
   powers: powers.optional().describe("What it can do, as inferred from its bytes."),
   requires: z
     .strictObject(needs)

@@ -1,6 +1,7 @@
 import { z } from "zod/v3";
 import { formats } from "../formats.js";
 import { digest, hash, powers, schemaLink, text, timeout } from "./common.js";
+import { policyRules } from "./policy.js";
 import { provider } from "./providers.js";
 
 export const request = z.strictObject({
@@ -46,6 +47,7 @@ export const project = z
       .describe("Whether the skill folders are committed. Unset: git's files are left alone."),
     packages: z.record(entry).optional().describe("What to install, by name."),
     approvals: z.record(approval).optional().describe("Which packages may run things with nobody asking."),
+    policy: policyRules.optional().describe("What may be installed, in the form of a policy file."),
     providers: z.record(provider).optional().describe("Who supplies capabilities, besides `git` and `gh`."),
     consumers: z
       .record(consumer)

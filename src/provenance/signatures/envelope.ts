@@ -1,4 +1,4 @@
-import { type KeyObject, verify } from "node:crypto";
+import { type KeyObject, verify, X509Certificate } from "node:crypto";
 import { assertBundle, type BundleWithDsseEnvelope, isBundleWithDsseEnvelope } from "@sigstore/bundle";
 import { dsse } from "@sigstore/core";
 import { Bundle } from "@sigstore/protobuf-specs";
@@ -63,14 +63,30 @@ export function isSignedBy({ bundle }: Envelope, key: KeyObject): boolean {
   const signed = dsse.preAuthEncoding(payloadType, payload);
   // Sigstore's own signers use SHA-256 with every curve.
   const hashes = new Set([hashFor(key), hashFor(key) && "sha256"]);
-  return [...hashes].some((hash) => signatures.some(({ sig }) => verifies(hash, signed, key, sig)));
+  return [...hashes].some((hash) => signatures.some(({ sig }) => verifies(hash, signed, () => key, sig)));
 }
 
-export function verifies(hash: string | null, data: Buffer, key: KeyObject, signature: Buffer): boolean {
+/** Whether it carries a certificate that did not sign it. That shows without trusting anybody. */
+export function isForged(envelope: Envelope): boolean {
   try {
-    return verify(hash, data, key, signature);
+    const [leaf] = envelope.certificates.map((der) => new X509Certificate(der));
+    return leaf !== undefined && !isSignedBy(envelope, leaf.publicKey);
   } catch {
-    // A key that cannot sign, such as one for key exchange, has signed nothing.
+    // What is no certificate has signed nothing.
+    return true;
+  }
+}
+
+export function verifies(
+  hash: string | null,
+  data: Buffer,
+  key: () => KeyObject,
+  signature: Buffer,
+): boolean {
+  try {
+    return verify(hash, data, key(), signature);
+  } catch {
+    // A key that is damaged, or of a kind that cannot sign, has signed nothing.
     return false;
   }
 }

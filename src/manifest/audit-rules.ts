@@ -1,0 +1,42 @@
+const error = (meaning: string) => ({ severity: "error", meaning }) as const;
+const warning = (meaning: string) => ({ severity: "warning", meaning }) as const;
+
+/** Every rule, with the meaning that the manual and SARIF show. A released id keeps its meaning. */
+export const auditRules = {
+  interrupted: error("A change is running, or needs `recover`."),
+  "lock-mismatch": error(
+    "The project file and the lockfile disagree, or the lockfile and a manifest do about dependencies.",
+  ),
+  "not-installed": error("A pinned package is not there."),
+  "disabled-present": error("A disabled package is still there."),
+  "earlier-pin": error("Only in `status`: a pull has moved the pin, and `install` has not followed yet."),
+  "file-modified": error("A file's bytes are not the pinned ones."),
+  "file-missing": error("A pinned file is not there."),
+  "file-extra": error("A package's folder holds a file that is not pinned."),
+  "mode-changed": error("A file has gained or lost its executable bit."),
+  "link-redirected": error("An agent's link leads somewhere else."),
+  replaced: error("An agent's path holds another kind of thing than skillpm put there."),
+  "line-endings": error("Git converted a file's line ends; `install` repairs it."),
+  "link-as-file": error("Git wrote a link as a text file; `install` repairs it."),
+  "entry-modified": error("An extension's entry in a config file differs."),
+  "config-unreadable": error("A config file that should hold an extension's entry cannot be parsed."),
+  "unapproved-power": error("The bytes have hooks, MCP servers or inline shell that are not approved."),
+  "policy-source": error("A package's source, or its marketplace, is not among a policy's `sources`."),
+  "policy-power": error("A package has a power in a policy's `denyPowers`."),
+  "policy-digest": error("A package's digest is in a policy's `denyDigests`."),
+  "policy-signer": error("A `signers` rule matches a package, and none of those signers has signed it."),
+  "signature-invalid": error("A signature cannot be read, is forged, or is for other files."),
+  "signature-unchecked": error("A rule rests on npm provenance that is not in the cache; use `--online`."),
+  "signer-mismatch": error("The lockfile names another signer than the package has."),
+  "hidden-unicode": error("Text holds characters that hide or reorder what a reviewer sees."),
+  "embedded-token": error("Text holds what looks like an access token or a private key."),
+  "source-mismatch": error("With `--online`: the source does not hold the pinned bytes."),
+  "commit-unreachable": error("With `--online`: no branch or tag of the repository leads to the commit."),
+  "source-unchecked": error("With `--online`: the source could not be reached."),
+  "unmanaged-skill": warning("An agent would load a skill that is not in the lockfile."),
+  litter: warning("A package's folder holds run-time litter, which is not checked."),
+  "other-form": warning("The right bytes, but a copy for a link or a link for a copy."),
+  "stray-unicode": warning("Text holds a single invisible character, as pasting often leaves."),
+};
+
+export type RuleId = keyof typeof auditRules;

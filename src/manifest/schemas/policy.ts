@@ -1,0 +1,43 @@
+import { z } from "zod/v3";
+import { auditRules, type RuleId } from "../audit-rules.js";
+import { formats } from "../formats.js";
+import { digest, powers, schemaLink, text } from "./common.js";
+
+/** In a list of which any may match, a negation would let everything else in. */
+const glob = z.string().max(1024).regex(/^[^!]/);
+
+// One shape and a named check, since a union's complaints would not say which key is wrong.
+const signerRule = z.strictObject({
+  packages: glob.describe("A glob over package names, or over sources."),
+  publicKey: text.optional().describe("A PEM file with the signer's public key."),
+  certificateRoot: text.optional().describe("A PEM file with the roots that the signer's chain may end in."),
+  identity: text.optional().describe("A keyless signer's exact identity. It needs `issuer`."),
+  issuer: text.optional().describe("The exact OIDC issuer of that identity."),
+});
+
+const waiver = z.strictObject({
+  rule: z.enum(Object.keys(auditRules) as [RuleId]).describe("The rule that is waived."),
+  path: glob.describe("A glob over the finding's path, or a folder above it."),
+  reason: z.string().regex(/\S/).describe("Why, for the report."),
+  digest: digest.optional().describe("Only while the package, or that file or folder, has this digest."),
+});
+
+export const policyRules = z.strictObject({
+  sources: z.array(glob).optional().describe("The only sources that packages may come from. Unset: any."),
+  denyPowers: powers.optional().describe("Powers that no package may have, approved or not."),
+  denyDigests: z.array(digest).optional().describe("Packages that are banned, by their digest."),
+  ignore: z.array(waiver).optional().describe("Findings that are accepted."),
+  signers: z.array(signerRule).optional().describe("Who must have signed which packages."),
+});
+
+export const policy = z
+  .strictObject({
+    $schema: schemaLink,
+    schemaVersion: z.literal(formats.policy.version).optional().describe("Unset means 1."),
+    ...policyRules.shape,
+  })
+  .describe("What a project may install: the file of `--policy` or `SKILLPM_POLICY`.");
+
+export type PolicyRules = z.infer<typeof policyRules>;
+export type SignerRule = z.infer<typeof signerRule>;
+export type Waiver = z.infer<typeof waiver>;

@@ -1,0 +1,10 @@
+import { relative } from "node:path";
+import { toPosix } from "../platform/paths.js";
+import { findGitRoot } from "../platform/work-tree.js";
+import { sarifOf } from "../provenance/sarif.js";
+import type { AuditResult } from "./audit.js";
+
+/** An audit as a SARIF 2.1.0 log, with paths from the repository's root. */
+export function toSarif({ root, findings, waived }: AuditResult): object {
+  return sarifOf([...findings, ...waived], toPosix(relative(findGitRoot(root) ?? root, root)));
+}

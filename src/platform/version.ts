@@ -1,0 +1,4 @@
+/** Set by the build. */
+declare const SKILLPM_VERSION: string;
+
+export const skillpmVersion = SKILLPM_VERSION;

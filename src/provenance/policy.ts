@@ -1,0 +1,51 @@
+import { dirname, resolve } from "node:path";
+import { parseDocument, readText } from "../manifest/documents.js";
+import { invalidFile, refuseRepeatedKeys } from "../manifest/json.js";
+import { limits } from "../manifest/limits.js";
+import { projectFileName } from "../manifest/names.js";
+import type { ProjectFile } from "../manifest/project-file.js";
+import type { PolicyRules } from "../manifest/schemas/policy.js";
+import type { Scope } from "../manifest/scope.js";
+
+export interface Policy {
+  rules: PolicyRules;
+  /** Its file, as messages name it. */
+  file: string;
+  /** What its paths are relative to. */
+  folder: string;
+  /** Whether it comes from outside the project file, where a pull request cannot change it. */
+  isOuter: boolean;
+}
+
+/** Every policy that must hold. The flag adds to the variable, so that neither can switch the other off. */
+export function readPolicies(scope: Scope, { settings }: ProjectFile, given: string | undefined): Policy[] {
+  const files = [process.env.SKILLPM_POLICY || undefined, given].filter((file) => file !== undefined);
+  const outer = new Map(files.map((file) => [resolve(scope.cwd, file), file]));
+  const policies = [...outer].map(([path, file]): Policy => {
+    const text = readText(path, file, limits.manifestBytes);
+    if (text === undefined)
+      throw invalidFile(
+        file,
+        " does not exist",
+        "Check --policy and SKILLPM_POLICY: a policy is never skipped.",
+      );
+    const rules = parseDocument("policy", text, file);
+    refuseRepeatedKeys(text, file);
+    return { rules, file, folder: dirname(path), isOuter: true };
+  });
+  if (settings.policy)
+    policies.push({ rules: settings.policy, file: projectFileName, folder: scope.root, isOuter: false });
+  for (const policy of policies) checkSignerRules(policy);
+  return policies;
+}
+
+function checkSignerRules({ rules: { signers = [] }, file, isOuter }: Policy): void {
+  for (const [at, { publicKey, certificateRoot, identity, issuer }] of signers.entries()) {
+    const kinds = [publicKey, certificateRoot, identity].filter((kind) => kind !== undefined);
+    if (kinds.length === 1 && (identity === undefined) === (issuer === undefined)) continue;
+    throw invalidFile(
+      file,
+      `: ${isOuter ? "" : "policy."}signers.${at} needs exactly one of publicKey, certificateRoot, or identity with issuer`,
+    );
+  }
+}

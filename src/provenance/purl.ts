@@ -1,0 +1,28 @@
+import type { PinnedSource } from "../manifest/schemas/lockfile.js";
+
+/** As npm writes it in an attestation's subject. */
+export function npmPurl(name: string, version: string): string {
+  return `pkg:npm/${name.replace(/^@/, "%40")}@${version}`;
+}
+
+/** A package URL, for a source that others could fetch. */
+export function purlOf(name: string, source: PinnedSource): string | undefined {
+  const subpath = source.path === "." ? "" : `#${source.path.split("/").map(encoded).join("/")}`;
+  if (source.type === "npm")
+    return npmPurl(source.url.slice("npm:".length), encoded(source.version)) + subpath;
+  if (source.type === "git") {
+    const github = /^(?:https:\/\/|(?:ssh:\/\/)?git@)github\.com[/:]([\w-]+\/[\w.-]+?)(?:\.git)?$/.exec(
+      source.url,
+    );
+    if (github?.[1]) return `pkg:github/${github[1].toLowerCase()}@${source.commit}${subpath}`;
+    const url = encoded(`git+${source.url}@${source.commit}`);
+    return `pkg:generic/${encoded(name)}@${source.commit}?vcs_url=${url}${subpath}`;
+  }
+  if (!/^https?:/.test(source.url)) return undefined;
+  return `pkg:generic/${encoded(name)}?download_url=${encoded(source.url)}${subpath}`;
+}
+
+/** A lockfile can spell half a surrogate pair, which has no encoding. */
+function encoded(text: string): string {
+  return encodeURIComponent(Buffer.from(text).toString());
+}

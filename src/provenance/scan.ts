@@ -1,0 +1,107 @@
+import { StringDecoder } from "node:string_decoder";
+import type { RuleId } from "../manifest/audit-rules.js";
+import type { Sink } from "../platform/tree.js";
+
+/** The first place where a file breaks a rule. It never holds the text itself, which may be a secret. */
+export interface Sighting {
+  rule: RuleId;
+  line: number;
+  what: string;
+}
+
+const tokens = {
+  "a GitHub token": /gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{60,120}/,
+  "a GitLab token": /glpat-[\w-]{20}/,
+  "an npm token": /npm_[A-Za-z0-9]{36}/,
+  "a PyPI token": /pypi-AgE[\w-]{50}/,
+  "an AWS access key": /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9+/])/,
+  "a Google API key": /AIza[\w-]{35}(?![\w+/-])/,
+  "a Slack token": /xox[abprs]-\d{6,16}-[\w-]{16,80}/,
+  "a Stripe key": /[rs]k_live_[A-Za-z0-9]{24}/,
+  "an AI provider's key": /sk-(?:ant|proj|svcacct)-[\w-]{32,80}|hf_[A-Za-z]{34}\b|nvapi-[\w-]{60}/,
+  "a private key": /PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]){1,16}[A-Za-z0-9+/]{48}/,
+};
+const anyToken = new RegExp(
+  Object.values(tokens)
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
+const placeholder = /example|placeholder|redacted|your[-_]|xxxxxx/i;
+
+const invisible = "\\p{Default_Ignorable_Code_Point}";
+/** A whole flag of England, Scotland or Wales, which is spelt with tags, comes first and is left alone. */
+const unseen = new RegExp(
+  `\\u{1F3F4}\\u{E0067}\\u{E0062}[\\u{E0061}-\\u{E007A}]{3}\\u{E007F}|(${invisible}{1,64})`,
+  "gu",
+);
+/** Tags spell text that only a model reads, and these controls reorder what a person reads. */
+const neverInnocent = /[\u{E0000}-\u{E007F}\u202a-\u202e\u2066-\u2069]/u;
+/** Emoji, and scripts such as Persian or Mongolian, put one or two of these next to their own letters. */
+const partOfWriting = /^[\p{Variation_Selector}\p{Join_Control}\u200e\u200f\u061c\u180e]{1,2}$/u;
+
+/** Longer than any match, so one that straddles two chunks is whole in the later of them. */
+const overlap = 512;
+
+/** Looks through a file's text as it is hashed. As in git, a file that starts with a NUL in it is binary. */
+export function textScanner(path: string, report: (sighting: Sighting) => void): Sink {
+  const decoder = new StringDecoder();
+  const seen = new Set<RuleId>();
+  let isText: boolean | undefined;
+  let [window, from, linesBefore] = ["", 0, 0];
+
+  function sight(rule: RuleId, at: number, what: string): void {
+    if (!seen.has(rule)) report({ rule, line: linesBefore + linesIn(window, at) + 1, what });
+    seen.add(rule);
+  }
+
+  function search(until: number): void {
+    const isHere = ({ index }: RegExpExecArray) => index >= from && index < until;
+    for (const match of window.matchAll(anyToken)) {
+      const isInWord = /[A-Za-z0-9+]/.test(window[match.index - 1] ?? "");
+      if (!isHere(match) || isInWord || placeholder.test(match[0])) continue;
+      const [what = "a token"] = Object.entries(tokens).find(([, form]) => form.test(match[0])) ?? [];
+      sight("embedded-token", match.index, what);
+    }
+    for (const match of /[^\0-\x7f]/.test(window) ? window.matchAll(unseen) : []) {
+      const rule = isHere(match) && match[1] && unicodeRule(window, match.index, match[1]);
+      if (rule) sight(rule, match.index, codePointsOf(match[0]));
+    }
+  }
+
+  return {
+    write(chunk) {
+      // Agents read Markdown whatever else is in it.
+      isText ??= /\.md$/i.test(path) || !chunk.subarray(0, 8000).includes(0);
+      if (!isText) return;
+      if (window.length > 2 * overlap) {
+        search(window.length - overlap);
+        linesBefore += linesIn(window, window.length - 2 * overlap);
+        [window, from] = [window.slice(-2 * overlap), overlap];
+      }
+      window += decoder.write(chunk);
+    },
+    end: () => search(window.length),
+  };
+}
+
+function unicodeRule(text: string, at: number, run: string): RuleId | undefined {
+  if (neverInnocent.test(run) || /^.{3}/u.test(run)) return "hidden-unicode";
+  const isByteOrderMark = at === 0 && run === "\ufeff";
+  const touchesWriting = /[^\0-\x7f]/.test((text[at - 1] ?? "") + (text[at + run.length] ?? ""));
+  return isByteOrderMark || (touchesWriting && partOfWriting.test(run)) ? undefined : "stray-unicode";
+}
+
+function codePointsOf(run: string): string {
+  const points = Array.from(
+    run,
+    (one) => `U+${one.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`,
+  );
+  return `the invisible ${points.slice(0, 3).join(" ")}${points.length > 3 ? " and more" : ""}`;
+}
+
+function linesIn(text: string, end: number): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
