@@ -1,0 +1,70 @@
+import validRange from "semver/ranges/valid.js";
+import type { PackageJson } from "../manifest/schemas/authoring.js";
+import { SkillpmError } from "../platform/errors.js";
+import { authorizationAt } from "../platform/http.js";
+import { type NpmConfig, registryFor, setting } from "../platform/npm-config.js";
+import { publicAddress, userOf } from "../platform/secrets.js";
+
+export interface Choices {
+  registry?: string | undefined;
+  tag?: string | undefined;
+  access?: string | undefined;
+}
+
+/** Where one package goes, and how. */
+export interface Destination {
+  config: NpmConfig;
+  /** It may hold credentials; `address` is what may be shown and recorded. */
+  registry: string;
+  address: string;
+  /** The package's document in the registry. */
+  url: string;
+  authorization: string;
+  /** Undefined if nobody chose one. */
+  tag: string | undefined;
+  access: string | undefined;
+}
+
+export function refused(message: string, hint: string): SkillpmError {
+  return new SkillpmError("publish-refused", message, hint);
+}
+
+/** As in npm, a flag wins over `publishConfig`, and that over npm's settings. */
+export function findDestination(packageJson: PackageJson, npmrc: NpmConfig, choices: Choices): Destination {
+  const { name, publishConfig = {} } = packageJson;
+  if (packageJson.private) throw refused(`${name} is private.`, 'Remove "private" from package.json.');
+  // A package chooses where it goes, but not the proxy or the authorities that its credentials pass.
+  const own = Object.entries(publishConfig).flatMap(([key, value]): [string, string[]][] =>
+    /^(tag|access|(@.*:)?registry)$/.test(key) && typeof value === "string" ? [[key, [value]]] : [],
+  );
+  const config: NpmConfig = new Map([...npmrc, ...own]);
+  const registry =
+    choices.registry === undefined ? registryFor(config, name) : typedRegistry(choices.registry);
+  const tag = choices.tag ?? setting(config, "tag");
+  const access = choices.access ?? setting(config, "access");
+  if (tag !== undefined && (!/^\w[\w.-]*$/.test(tag) || validRange(tag) !== null)) {
+    const hint = "Use a word that is no range of versions, such as next.";
+    throw new SkillpmError("usage", `"${tag}" cannot be a dist-tag.`, hint);
+  }
+  if (access !== undefined && access !== "public" && (access !== "restricted" || !name.startsWith("@"))) {
+    const hint = "Access is public or, for a name with a @scope/, restricted.";
+    throw new SkillpmError("usage", `${name} cannot have the access "${access}".`, hint);
+  }
+  const url = registry + name.replace("/", "%2f");
+  const address = publicAddress(registry);
+  const authorization = authorizationAt(new URL(url), new URL(registry), config);
+  if (authorization === undefined || authorization.includes("${")) {
+    throw refused(
+      `There are no credentials for ${address}${authorization ? ": a variable that .npmrc names is not set" : ""}.`,
+      `Run \`npm login --registry ${address}\`, or set ${address.replace(/^\w+:/, "")}:_authToken in .npmrc.`,
+    );
+  }
+  return { config, registry, address, url, authorization, tag, access };
+}
+
+function typedRegistry(typed: string): string {
+  if (/^https?:\/\//i.test(typed) && URL.canParse(typed) && userOf(typed) === undefined)
+    return typed.replace(/\/*$/, "/");
+  const message = "--registry must be a web address without credentials.";
+  throw new SkillpmError("usage", message, "Credentials belong in .npmrc.");
+}

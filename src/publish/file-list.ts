@@ -1,0 +1,72 @@
+import { join, posix } from "node:path";
+import packlist from "npm-packlist";
+import { invalidFile, isRecord } from "../manifest/json.js";
+import { limits, overLimit } from "../manifest/limits.js";
+import { isLitter, manifestFileName, skillFileName, stateFolderName } from "../manifest/names.js";
+import { pathsProblem } from "../manifest/path-rules.js";
+import { byBytes } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { walkFolder } from "../platform/folder-tree.js";
+import { packageJsonName, tarballName } from "./package-json.js";
+
+export interface FileList {
+  paths: string[];
+  /** What else an install from the folder would get. */
+  unlisted: string[];
+  /** Those of them that are links, which npm never ships. */
+  links: string[];
+}
+
+/**
+ * The one list that is signed and packed. It is npm's own, so that `npm pack` ships the same files, less
+ * litter and earlier tarballs, and with `always`, SKILL.md and the manifest whether listed or not.
+ */
+export async function listFiles(
+  folder: string,
+  packageJson: Record<string, unknown>,
+  always: readonly string[],
+): Promise<FileList> {
+  const refuse = (problem: string) =>
+    new SkillpmError("unsafe-path", `In ${folder}, ${problem}.`, "Rename it, or move it out of the package.");
+  const { entries, folders } = walkFolder(
+    folder,
+    (_path, name) => name === ".git" || name === stateFolderName || isLitter(name),
+  );
+  // The library does not catch what it cannot read below the top folder.
+  const unreadable =
+    [...entries].find(([path, type]) => type === "unreadable" || path.includes("\ufffd"))?.[0] ??
+    folders.find((path) => /^\.(git|npm)ignore$/.test(posix.basename(path)));
+  if (unreadable !== undefined) throw refuse(`"${unreadable}" cannot be read`);
+
+  const chosen = await packlist({ path: folder, isProjectRoot: true, package: rulesOf(packageJson, folder) });
+  const wanted = new Set([
+    ...chosen.map((path) => posix.normalize(path)),
+    ...always,
+    skillFileName,
+    manifestFileName,
+  ]);
+  const isOwnTarball = ownTarballs(packageJson);
+  const isListed = (path: string) => entries.get(path) === "file" && wanted.has(path) && !isOwnTarball(path);
+  const all = [...entries.keys()].toSorted(byBytes);
+  const paths = all.filter(isListed);
+  if (paths.length > limits.packageFiles) throw overLimit(folder, `${limits.packageFiles} files`);
+  const problem = pathsProblem(paths);
+  if (problem) throw refuse(problem);
+  const unlisted = all.filter((path) => !isListed(path));
+  return { paths, unlisted, links: unlisted.filter((path) => entries.get(path) === "link") };
+}
+
+/** Tells the tarballs of any version of this package. */
+export function ownTarballs({ name }: Record<string, unknown>): (path: string) => boolean {
+  const start = tarballName({ name: String(name), version: "" }).slice(0, -".tgz".length);
+  return (path) => path.startsWith(start) && /^\d+\.\d+\.\d+[^/]*\.tgz$/.test(path.slice(start.length));
+}
+
+function rulesOf({ files, main, bin }: Record<string, unknown>, folder: string) {
+  const isText = (value: unknown) => typeof value === "string";
+  if (files !== undefined && !(Array.isArray(files) && files.every(isText))) {
+    throw invalidFile(join(folder, packageJsonName), ": files must be a list of paths and patterns");
+  }
+  const programs = (isRecord(bin) ? Object.values(bin) : [bin]).filter(isText);
+  return { files, main: isText(main) ? main : undefined, bin: programs.map((path) => posix.normalize(path)) };
+}

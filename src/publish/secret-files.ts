@@ -1,0 +1,47 @@
+import { createPrivateKey } from "node:crypto";
+import { join, posix } from "node:path";
+import { hasCode } from "../platform/errors.js";
+import { readBytes, readChunks } from "../platform/files.js";
+
+const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(\..+)?|.+\.env)$/i;
+const keyStore = /\.(p12|pfx)$/i;
+/** With the start of its body, so that a page that only shows the header passes. JSON has `\n` for a break. */
+const armouredKey =
+  /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----)[^]){0,300}?[A-Za-z0-9+/]{40}|^PuTTY-User-Key-File-\d: /m;
+const webKey = [/"kty"\s*:\s*"(EC|RSA|OKP)"/, /"d"\s*:\s*"[\w-]{40,}"/];
+const overlapBytes = 4096;
+const maxDerBytes = 16 * 1024;
+
+/** The files that must never be shipped, each with what it is. */
+export function findSecretFiles(folder: string, paths: readonly string[]): { path: string; what: string }[] {
+  return paths.flatMap((path) => {
+    const name = posix.basename(path);
+    if (envFile.test(name)) return { path, what: "is an environment file" };
+    return keyStore.test(name) || holdsPrivateKey(join(folder, path))
+      ? { path, what: "holds a private key" }
+      : [];
+  });
+}
+
+/** By content, since a key can have any name and lie within another file. */
+function holdsPrivateKey(file: string): boolean {
+  let [found, isDer, tail] = [false, undefined as boolean | undefined, ""];
+  readChunks(file, (chunk) => {
+    isDer ??= chunk[0] === 0x30;
+    // Without its zeros, the UTF-16 that PowerShell saves reads as ASCII.
+    const text = tail + chunk.toString("latin1").replaceAll("\0", "");
+    found ||= armouredKey.test(text) || webKey.every((pattern) => pattern.test(text));
+    tail = text.slice(-overlapBytes);
+  });
+  return found || (isDer === true && isDerKey(readBytes(file, { length: maxDerBytes })));
+}
+
+function isDerKey(key: Buffer): boolean {
+  return (["pkcs8", "sec1", "pkcs1"] as const).some((type) => {
+    try {
+      return createPrivateKey({ key, format: "der", type }).type === "private";
+    } catch (error) {
+      return hasCode(error, "ERR_MISSING_PASSPHRASE");
+    }
+  });
+}

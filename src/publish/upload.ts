@@ -1,0 +1,147 @@
+import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
+import { type Dispatcher, request } from "undici";
+import { isRecord } from "../manifest/json.js";
+import type { PackageJson } from "../manifest/schemas/authoring.js";
+import { messageOf } from "../platform/errors.js";
+import { readBytes } from "../platform/files.js";
+import { integrityOfFile, parseIntegrity } from "../platform/hash.js";
+import { deadlineFactor, newDispatcher, silenceMs } from "../platform/http.js";
+import { setting } from "../platform/npm-config.js";
+import { publicAddress } from "../platform/secrets.js";
+import type { Destination } from "./destination.js";
+import type { Tarball } from "./tarball.js";
+
+export type Reply =
+  | { outcome: "accepted" }
+  /** The registry said no. */
+  | { outcome: "refused"; status: number; reason: string; wantsOtp: boolean }
+  /** `unsent` is certain to have left nothing there. */
+  | { outcome: "unsent" | "unknown"; reason: string };
+
+export interface Upload {
+  packageJson: PackageJson;
+  tarball: Tarball;
+  tag: string;
+}
+
+/** A multiple of three, so that pieces of base64 join up. */
+const pieceBytes = 3 * 64 * 1024;
+const maxReplyBytes = 64 * 1024;
+
+/** One PUT. It is never repeated, and follows no redirect. */
+export async function upload(
+  sent: Upload,
+  destination: Destination,
+  signal: AbortSignal | undefined,
+): Promise<Reply> {
+  const { config, url, authorization } = destination;
+  const otp = setting(config, "otp");
+  const secrets = [authorization.slice(authorization.indexOf(" ") + 1), ...(otp ? [otp] : [])];
+  const hidden = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
+  let hasBegun = false;
+  let dispatcher: Dispatcher | undefined;
+  try {
+    const { length, pieces } = bodyOf(sent, destination);
+    // A connection of its own: one that was kept open may be closing, which would look like a lost reply.
+    dispatcher = newDispatcher(config);
+    const { statusCode, headers, body } = await request(publicAddress(url), {
+      method: "PUT",
+      idempotent: false,
+      dispatcher,
+      signal: AbortSignal.any([
+        AbortSignal.timeout(silenceMs() * deadlineFactor),
+        ...(signal ? [signal] : []),
+      ]),
+      headers: {
+        "user-agent": "skillpm",
+        "content-type": "application/json",
+        "content-length": String(length),
+        accept: "application/json",
+        authorization,
+        ...(otp ? { "npm-otp": otp } : {}),
+      },
+      // The body is first read when there is a connection.
+      body: Readable.from(
+        (function* () {
+          hasBegun = true;
+          yield* pieces;
+        })(),
+      ),
+    });
+    return replyOf(statusCode, headers, hidden(await headOf(body)));
+  } catch (error) {
+    const cause = error instanceof AggregateError ? error.errors[0] : error;
+    const reason = signal?.aborted ? "it was cancelled" : hidden(messageOf(cause));
+    return { outcome: hasBegun ? "unknown" : "unsent", reason };
+  } finally {
+    await dispatcher?.destroy();
+  }
+}
+
+/** The document that npm sends. The tarball is encoded piece by piece, as it may not fit in a string. */
+function bodyOf({ packageJson, tarball, tag }: Upload, { address, access }: Destination) {
+  const { name, version, description } = packageJson;
+  const file = `${name}-${version}.tgz`;
+  const dist = {
+    integrity: tarball.integrity,
+    shasum: parseIntegrity(integrityOfFile(tarball.file, "sha1")).hex,
+    tarball: `${address}${name}/-/${file}`,
+  };
+  const data = randomUUID();
+  const [head = "", tail = ""] = JSON.stringify({
+    _id: name,
+    name,
+    description,
+    "dist-tags": { [tag]: version },
+    versions: { [version]: { ...packageJson, _id: `${name}@${version}`, dist } },
+    access: access ?? null,
+    _attachments: { [file]: { content_type: "application/octet-stream", data, length: tarball.bytes } },
+  }).split(data);
+  function* pieces(): Generator<Buffer> {
+    yield Buffer.from(head);
+    for (let start = 0; start < tarball.bytes; start += pieceBytes)
+      yield Buffer.from(readBytes(tarball.file, { start, length: pieceBytes }).toString("base64"));
+    yield Buffer.from(tail);
+  }
+  return { length: Buffer.byteLength(head + tail) + 4 * Math.ceil(tarball.bytes / 3), pieces: pieces() };
+}
+
+function replyOf(status: number, headers: Dispatcher.ResponseData["headers"], text: string): Reply {
+  const said = errorIn(text);
+  const reason = `the server answered ${status}${said ? ` (${said.slice(0, 300)})` : ""}`;
+  if (status >= 200 && status < 300) {
+    // A sign-in page in front of the registry says 200 too.
+    const isPage = /^\s*</.test(text);
+    return isPage ? { outcome: "unknown", reason: `${reason} with a web page` } : { outcome: "accepted" };
+  }
+  // A gateway's 5xx or 408 can come after the registry has stored it, and a 303 points to a result.
+  if (status >= 500 || status === 408 || status === 303) return { outcome: "unknown", reason };
+  const wantsOtp = /\botp\b|one-time pass/i.test(`${String(headers["www-authenticate"])} ${text}`);
+  return { outcome: "refused", status, reason, wantsOtp };
+}
+
+/** The status has decided, so a body that breaks off loses only words. */
+async function headOf(body: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let total = 0;
+  try {
+    for await (const chunk of body) {
+      chunks.push(chunk);
+      total += chunk.length;
+      if (total > maxReplyBytes) break;
+    }
+  } catch {
+    // What came so far will do.
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function errorIn(text: string): string | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isRecord(value) && typeof value.error === "string" ? value.error : undefined;
+  } catch {
+    return undefined;
+  }
+}
