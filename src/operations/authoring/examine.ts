@@ -1,0 +1,117 @@
+import { mkdtempSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { discoverAll, type Offer } from "../../install/discover.js";
+import { allOffers } from "../../install/select.js";
+import type { Source, Workspace } from "../../install/sources/source.js";
+import { type StagedPackage, stagePackages } from "../../install/stage.js";
+import { indexTree } from "../../install/tree-index.js";
+import { skillHeadBytes } from "../../manifest/frontmatter.js";
+import { manifestFileName, normaliseName, skillFileName } from "../../manifest/names.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { readBytes } from "../../platform/files.js";
+import { folderTree } from "../../platform/folder-tree.js";
+import type { Finding } from "../types.js";
+import { checkFrontmatter } from "./frontmatter-check.js";
+import { type Site, shown } from "./site.js";
+import type { Snapshot } from "./snapshot.js";
+import type { AuthorFinding } from "./types.js";
+
+// A package is examined by staging it as an install would, so the two cannot disagree.
+
+export interface Examined {
+  offer: Offer;
+  /** Why an install would refuse it. */
+  refusal?: SkillpmError;
+  staged?: StagedPackage;
+  findings: AuthorFinding[];
+}
+
+export function workspaceAt({ scope, context, scratch }: Site): Workspace {
+  return {
+    scope,
+    context,
+    outputs: () => new Set(),
+    newFolder: () => join(mkdtempSync(join(scratch, "staged-")), "package"),
+  };
+}
+
+/** The listed files as a registry would serve them, so that a dependency on a local path is refused. */
+export function sourceOfSnapshot({ folder, scope, context }: Site, { copy, files }: Snapshot): Source {
+  const index = indexTree(folderTree(copy, new Map(files.map(({ path }) => [path, "file"])), context.signal));
+  const url = "a registry";
+  return {
+    spec: { type: "npm", source: `the listed files of ${shown(scope, folder)}`, url },
+    folderName: basename(folder),
+    pinAt: (path) => ({ type: "npm", url, path, version: "0.0.0", integrity: "" }),
+    index: async () => index,
+  };
+}
+
+/** Its own packages: not those that a marketplace points to, nor those installed in its agent folders. */
+export async function ownOffers(source: Source): Promise<Offer[]> {
+  const offers = (await discoverAll(source)).filter(({ remote }) => !remote);
+  const usual = new Set(allOffers(offers));
+  return offers.filter((offer) => usual.has(offer) || offer.path === ".");
+}
+
+export async function examine(site: Site, source: Source, offer: Offer): Promise<Examined> {
+  const { kind, name, path } = offer;
+  try {
+    const problem = offer.problem ?? offer.nameProblem;
+    if (problem) throw new SkillpmError(`invalid-${kind}`, `${problem}.`, `Correct the ${kind}.`);
+    const [staged] = await stagePackages(source, [{ ...offer, request: undefined }], workspaceAt(site));
+    const folderName = path === "." ? source.folderName : posix.basename(path);
+    return { offer, staged, findings: staged ? findingsOn(staged, folderName, site, path) : [] };
+  } catch (error) {
+    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    return { offer, refusal: error, findings: [findingOf(error, site, path, name)] };
+  }
+}
+
+/** What stops a command is a finding under its error's code. */
+export function findingOf(error: SkillpmError, site: Site, path: string, name: string | null): AuthorFinding {
+  const at = shown(site.scope, join(site.folder, path));
+  return { rule: error.code, severity: "error", package: name, path: at, line: null, message: error.message };
+}
+
+function findingsOn(
+  { name, folder, facts: { skill, extension, manifest }, remarks }: StagedPackage,
+  folderName: string,
+  site: Site,
+  below: string,
+): AuthorFinding[] {
+  const findings: AuthorFinding[] = [];
+  const add = (
+    rule: string,
+    severity: Finding["severity"],
+    file: string,
+    text: string,
+    line: number | null = null,
+  ) => {
+    const path = shown(site.scope, join(site.folder, below, file));
+    findings.push({
+      rule,
+      severity,
+      package: name,
+      path,
+      line,
+      message: `${path}${line ? `:${line}` : ""}: ${text}`,
+    });
+  };
+  if (skill) {
+    const head = readBytes(join(folder, skillFileName), { length: skillHeadBytes });
+    for (const { rule, severity, line, message } of checkFrontmatter(head, skill, folderName))
+      add(rule, severity, skillFileName, message, line);
+    if (manifest?.name && normaliseName(manifest.name) !== name)
+      add(
+        "skill-name",
+        "error",
+        manifestFileName,
+        `The name is "${manifest.name}", but the skill's is "${name}".`,
+      );
+  }
+  for (const note of extension?.notes ?? [])
+    add("not-placed", note.includes("left out") ? "error" : "warning", ".", `${note}.`);
+  for (const { code, message } of remarks) if (code === "lfs-pointer") add(code, "error", ".", message);
+  return findings;
+}

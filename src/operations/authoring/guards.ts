@@ -1,0 +1,60 @@
+import { join, posix } from "node:path";
+import { limits } from "../../manifest/limits.js";
+import { signatureFileName } from "../../manifest/names.js";
+import type { LockedFile } from "../../manifest/schemas/lockfile.js";
+import { listedBriefly } from "../../platform/brief-list.js";
+import { hasCode, messageOf, SkillpmError } from "../../platform/errors.js";
+import { readBytes } from "../../platform/files.js";
+import { type OmsSignature, omsDifferences, readOms } from "../../provenance/signatures/oms.js";
+import { findSecretFiles } from "../../publish/secret-files.js";
+
+// What must never be shipped. `validate` reports what the other commands throw.
+
+export function secretsIn(copy: string, files: readonly LockedFile[], label: string): SkillpmError[] {
+  const found = findSecretFiles(
+    copy,
+    files.map(({ path }) => path),
+  );
+  if (found.length === 0) return [];
+  const lines = found.map(({ path, what }) => `${path} ${what}`);
+  const hint = 'Move them out of the package, or leave them out with "!<path>" in package.json\'s "files".';
+  return [
+    new SkillpmError(
+      "secret-file",
+      `${label === "." ? "The package" : label} would ship secrets:${listedBriefly(lines)}`,
+      hint,
+    ),
+  ];
+}
+
+export function readSignature(copy: string, path = signatureFileName): OmsSignature {
+  return readOms(readBytes(join(copy, path), { length: limits.signatureBytes + 1 }), path);
+}
+
+/** Each signature is for the folder that holds it, as a skill within can be installed alone. */
+export function staleSignaturesIn(copy: string, files: readonly LockedFile[], label: string): SkillpmError[] {
+  return files
+    .filter(({ path }) => posix.basename(path) === signatureFileName)
+    .flatMap(({ path }) => {
+      const prefix = path.slice(0, -signatureFileName.length);
+      const within = files.flatMap((file) =>
+        file.path.startsWith(prefix) ? { ...file, path: file.path.slice(prefix.length) } : [],
+      );
+      const differences = differencesFrom(() => readSignature(copy, path), within);
+      if (differences.length === 0) return [];
+      return new SkillpmError(
+        "stale-signature",
+        `${posix.join(label, path)} is not for these files:${listedBriefly(differences)}`,
+        "Run `skillpm sign` on its folder again, or delete it.",
+      );
+    });
+}
+
+function differencesFrom(read: () => OmsSignature, files: readonly LockedFile[]): string[] {
+  try {
+    return omsDifferences(read(), files);
+  } catch (error) {
+    if (!hasCode(error, "invalid-file")) throw error;
+    return [messageOf(error)];
+  }
+}
