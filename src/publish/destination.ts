@@ -25,6 +25,13 @@ export interface Destination {
   access: string | undefined;
 }
 
+/** A package chooses where it goes, but not the proxy or the authorities that its credentials pass. */
+const ownSetting = /^(tag|access|(@.*:)?registry)$/;
+
+export function unusedSettings({ publishConfig = {} }: PackageJson): string[] {
+  return Object.keys(publishConfig).filter((key) => !ownSetting.test(key));
+}
+
 export function refused(message: string, hint: string): SkillpmError {
   return new SkillpmError("publish-refused", message, hint);
 }
@@ -33,9 +40,8 @@ export function refused(message: string, hint: string): SkillpmError {
 export function findDestination(packageJson: PackageJson, npmrc: NpmConfig, choices: Choices): Destination {
   const { name, publishConfig = {} } = packageJson;
   if (packageJson.private) throw refused(`${name} is private.`, 'Remove "private" from package.json.');
-  // A package chooses where it goes, but not the proxy or the authorities that its credentials pass.
   const own = Object.entries(publishConfig).flatMap(([key, value]): [string, string[]][] =>
-    /^(tag|access|(@.*:)?registry)$/.test(key) && typeof value === "string" ? [[key, [value]]] : [],
+    ownSetting.test(key) && typeof value === "string" ? [[key, [value]]] : [],
   );
   const config: NpmConfig = new Map([...npmrc, ...own]);
   const registry =

@@ -31,7 +31,10 @@ export function checkPackageJson(value: Record<string, unknown>, file: string): 
       .slice(file.length, -1)
       .replace(/must match pattern .*/s, "is not valid");
     const rule = Object.entries(schema.properties).find(([field]) => problem.startsWith(`: ${field} `))?.[1];
-    throw invalidFile(file, problem, rule && "description" in rule ? rule.description : undefined);
+    throw invalidFile(
+      file,
+      rule && "description" in rule ? `${problem}. ${rule.description.slice(0, -1)}` : problem,
+    );
   }
   const holdsLogin = Object.entries(checked.publishConfig ?? {}).some(
     ([key, inner]) => /(^|:)_(auth|authToken|password)$/.test(key) || userOf(String(inner)) !== undefined,

@@ -104,7 +104,11 @@ async function settle(earlier: PublishIntent, comparer: Comparer): Promise<Packu
       packument = await askRegistry(comparer);
     }
     const { state } = await compareRelease(packument, earlier, comparer);
-    const fate = { same: "did arrive", absent: "is not in the registry", other: "lost to another" }[state];
+    const fate = {
+      same: "did arrive",
+      absent: "is not in the registry",
+      other: "is not what the registry has",
+    }[state];
     context.warn(
       "earlier-upload",
       `The upload of ${earlier.name}@${earlier.version} at ${earlier.time} ${fate}.`,

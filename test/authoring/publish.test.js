@@ -59,8 +59,8 @@ test("latest moves neither back nor to a prerelease unasked", async () => {
   await notes.ok("publish", "--tag", "old");
   setVersion(notes, "3.0.0-rc.1");
   expect(await notes.fails("publish-refused", "publish")).toContain("a prerelease");
-  notes.editJson("package.json", (json) => (json.publishConfig = { tag: "next" }));
-  await notes.ok("publish");
+  notes.editJson("package.json", (json) => (json.publishConfig = { tag: "next", provenance: true }));
+  expect(codesOf(await notes.json("publish"))).toEqual(["no-effect"]);
   expect((await proxy.packument("notes"))["dist-tags"]).toEqual({
     latest: "2.0.0",
     old: "1.5.0",

@@ -82,6 +82,7 @@ test("only the author's own packages count, and nothing to check is no success",
   await project.fails("skill-not-found", "validate");
   await project.fails("usage", "validate", "nowhere");
   project.write({ ...skills(["a"]), "skills/a/example/SKILL.md": "", ".claude/skills/b/SKILL.md": "" });
+  project.write(npm({ files: ["dist"] }));
   expect((await project.json("validate")).packages).toEqual([{ name: "a", kind: "skill", path: "skills/a" }]);
 });
 

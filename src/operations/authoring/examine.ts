@@ -10,7 +10,6 @@ import { manifestFileName, normaliseName, skillFileName } from "../../manifest/n
 import { SkillpmError } from "../../platform/errors.js";
 import { readBytes } from "../../platform/files.js";
 import { folderTree } from "../../platform/folder-tree.js";
-import type { Finding } from "../types.js";
 import { checkFrontmatter } from "./frontmatter-check.js";
 import { type Site, shown } from "./site.js";
 import type { Snapshot } from "./snapshot.js";
@@ -83,7 +82,7 @@ function findingsOn(
   const findings: AuthorFinding[] = [];
   const add = (
     rule: string,
-    severity: Finding["severity"],
+    severity: AuthorFinding["severity"],
     file: string,
     text: string,
     line: number | null = null,

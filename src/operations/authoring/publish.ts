@@ -5,7 +5,7 @@ import { findScope } from "../../manifest/scope.js";
 import { entryAt, realPathOf } from "../../platform/files.js";
 import { readNpmConfig } from "../../platform/npm-config.js";
 import { placedTree, withSpool } from "../../platform/spool.js";
-import { findDestination } from "../../publish/destination.js";
+import { findDestination, unusedSettings } from "../../publish/destination.js";
 import { publishOnce } from "../../publish/publish-once.js";
 import type { Report } from "../types.js";
 import { buildRelease, describeRelease, requirePackageJson } from "./build.js";
@@ -36,6 +36,8 @@ export function publish(options: PublishOptions = {}): Promise<PublishResult> {
     const { folder, context, scratch } = site;
     const packageJson = requirePackageJson(site);
     const destination = findDestination(packageJson, readNpmConfig(npmrcFolder(folder)), options);
+    for (const key of unusedSettings(packageJson))
+      context.warn("no-effect", `publishConfig.${key} is not used.`);
     const release = await buildRelease(site, packageJson);
     const label = `The tarball at ${destination.address}`;
     const filesIn = (tarball: string) =>

@@ -1,14 +1,20 @@
 // What library users see of more than one command. It is written out, so that the declarations need no zod.
 
-import type { Finding, ScopeOptions } from "../types.js";
+import type { ScopeOptions } from "../types.js";
 
 export interface PackageOptions extends ScopeOptions {
   /** The package's folder. Default: the current one. */
   path?: string | undefined;
 }
 
-export interface AuthorFinding extends Finding {
+export interface AuthorFinding {
+  /** A stable id, such as `skill-name`, or the code of the error that it would cause. */
+  rule: string;
+  severity: "error" | "warning";
+  package: string | null;
+  path: string;
   line: number | null;
+  message: string;
 }
 
 export interface Packed {

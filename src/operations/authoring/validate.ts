@@ -70,6 +70,8 @@ async function checkAsListed(site: Site): Promise<Checked[] | undefined> {
     ];
   } catch (error) {
     if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    // A program's repository may have skills that its own npm package does not ship.
+    if (error.code === "skill-not-found") return undefined;
     return [{ packages: [], findings: [findingOf(error, site, packageJsonName, null)] }];
   }
 }
