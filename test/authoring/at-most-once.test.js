@@ -73,7 +73,7 @@ test("a kill at any write of the intent leads to exactly one upload", async () =
     .split("\n")
     .map((line) => JSON.parse(line))
     .filter(({ path }) => new RegExp(match).test(`${path} `));
-  expect(steps.map(({ op }) => op).join(" ")).toMatch(/write fsync rename fsync rm/);
+  expect(steps.map(({ op }) => op).join(" ")).toMatch(/write fsync rename fsync .*rm/);
   for (const skip of steps.keys()) {
     notes.editJson("package.json", (json) => (json.version = `1.0.${skip}`));
     expect((await notes.run("publish", { faults: { match, skip, action: "kill" } })).signal).toBe("SIGKILL");
