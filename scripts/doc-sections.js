@@ -87,7 +87,15 @@ function hostTable(hosts) {
   );
 }
 
-export function docSections({ jsonSchemas, errorCodes, auditRules, agents, hosts, createProgram }) {
+export function docSections({
+  jsonSchemas,
+  foreignJsonSchemas,
+  errorCodes,
+  auditRules,
+  agents,
+  hosts,
+  createProgram,
+}) {
   const places = (list) =>
     list
       .flatMap((place) => place.split("|"))
@@ -110,6 +118,12 @@ export function docSections({ jsonSchemas, errorCodes, auditRules, agents, hosts
         Object.entries(auditRules).map(([id, { severity, meaning }]) => [code(id), severity, meaning]),
       ),
     },
+    "docs/authoring.md": Object.fromEntries(
+      ["newPackage", "packageJson"].map((name) => [
+        name,
+        table(["Field", "Type", "Meaning"], fieldsOf(foreignJsonSchemas[name])),
+      ]),
+    ),
     "docs/extensions.md": { hosts: hostTable(hosts) },
     "docs/errors.md": {
       errors: table(

@@ -42,13 +42,18 @@ const jsonSchemas = Object.fromEntries(
   ]),
 );
 
+const foreignJsonSchemas = Object.fromEntries(
+  Object.entries(definitions.foreignSchemas).map(([name, schema]) => [name, convert(schema)]),
+);
+
 const outputs = new Map();
 const addSchema = (name, schema) =>
   outputs.set(`schemas/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
 for (const [name, schema] of Object.entries(jsonSchemas)) addSchema(name, schema);
-for (const [name, schema] of Object.entries(definitions.foreignSchemas))
-  addSchema(`foreign/${name}`, convert(schema));
-for (const [file, sections] of Object.entries(docSections({ ...definitions, jsonSchemas }))) {
+for (const [name, schema] of Object.entries(foreignJsonSchemas)) addSchema(`foreign/${name}`, schema);
+for (const [file, sections] of Object.entries(
+  docSections({ ...definitions, jsonSchemas, foreignJsonSchemas }),
+)) {
   const fill = (_whole, opening, name, closing) => `${opening}\n${sections[name]}\n${closing}`;
   outputs.set(
     file,

@@ -3,6 +3,13 @@ export type * from "./capabilities/types.js";
 export type * from "./manifest/public-types.js";
 export { type ApproveOptions, approve } from "./operations/approve.js";
 export { type AuditedPackage, type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
+export { type KeygenOptions, type KeygenResult, keygen } from "./operations/authoring/keygen.js";
+export { type NewOptions, type NewResult, newPackage, type Question } from "./operations/authoring/new.js";
+export { type PackOptions, type PackResult, pack } from "./operations/authoring/pack.js";
+export { type PublishOptions, type PublishResult, publish } from "./operations/authoring/publish.js";
+export { type SignOptions, type SignResult, sign } from "./operations/authoring/sign.js";
+export type * from "./operations/authoring/types.js";
+export { type ValidateOptions, type ValidateResult, validate } from "./operations/authoring/validate.js";
 export {
   type CapabilitiesOptions,
   type CapabilitiesResult,
@@ -19,7 +26,6 @@ export {
   type GenerationsOptions,
   type GenerationsResult,
   generations,
-  type RecordedPackage,
 } from "./operations/generations.js";
 export { attach, type CatalogOptions, openCatalog, watchGenerations } from "./operations/host.js";
 export { type ImportOptions, importSkills } from "./operations/import.js";

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { editJson } from "../src/manifest/json-edit.js";
 import { schemas } from "../src/manifest/schemas/index.js";
+import { leftIntent } from "./authoring/support.js";
 import { link, skills } from "./support/files.js";
 import { checkout, sandbox } from "./support/sandbox.js";
 
@@ -45,6 +46,7 @@ async function withEveryFormat() {
 test("the shipped schemas accept what is written, and agree with zod on damaged copies", async () => {
   const { project, home } = await withEveryFormat();
   const trust = home.readJson(`.config/skillpm/trust/${home.names(".config/skillpm/trust")[0]}`);
+  const publishIntent = await leftIntent();
   const pathsIn = (value) =>
     typeof value === "object" && value
       ? Object.keys(value).flatMap((key) => [[key], ...pathsIn(value[key]).map((rest) => [key, ...rest])])
@@ -53,7 +55,7 @@ test("the shipped schemas accept what is written, and agree with zod on damaged 
     const validate = new Ajv({ strict: true, allowUnionTypes: true }).compile(
       JSON.parse(fs.readFileSync(`${checkout}/schemas/${format}.schema.json`, "utf8")),
     );
-    const document = format === "trust" ? trust : project.readJson(places[format]);
+    const document = { trust, publishIntent }[format] ?? project.readJson(places[format]);
     expect([validate(document), validate(42), validate({ ...document, unknown: 1 })], format).toEqual([
       true,
       false,

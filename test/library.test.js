@@ -35,7 +35,7 @@ function recorder(name, log) {
 
 test("the library's exports are these", () => {
   const commands =
-    "abort approve audit capabilities commit diff disable enable gc generations importSkills info init install list listSource outdated recover remove rollback sbom status toSarif trust update";
+    "abort approve audit capabilities commit diff disable enable gc generations importSkills info init install keygen list listSource newPackage outdated pack publish recover remove rollback sbom sign status toSarif trust update validate";
   expect(Object.keys(skillpm).toSorted()).toEqual(
     [
       ...commands.split(" "),

@@ -1,6 +1,4 @@
 import { createHash } from "node:crypto";
-import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
 import { installedDigest, installedFiles } from "../manifest/digest.js";
@@ -9,12 +7,11 @@ import type { Scope } from "../manifest/scope.js";
 import { present } from "../platform/collections.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
 import { ifExists, namesIn, readBytes, readChunks } from "../platform/files.js";
+import { block, paddingFor, writeTar } from "../platform/tar-writer.js";
 import type { Tree } from "../platform/tree.js";
 import { statePath } from "./state-folder.js";
 
 // The store has one plain tar for each digest, so that a single file can be read without the rest.
-const block = 512;
-const paddingFor = (size: number) => (block - (size % block)) % block;
 
 export function archiveName(digest: string): string {
   return `${digest.replace(":", "-")}.tar`;
@@ -27,39 +24,7 @@ export function storedDigests(scope: Scope): Set<string> {
 
 /** Archives a folder's files, checking each as it goes: the folder may be one that people can edit. */
 export function writeArchive(archive: string, folder: string, files: readonly LockedFile[]): void {
-  const output = openSync(archive, "wx", 0o444);
-  try {
-    let padding = 0;
-    for (const { path, hash, mode } of files) {
-      const { size } = statSync(join(folder, path));
-      const header = new Header({
-        path,
-        size,
-        type: "File",
-        mode: Number.parseInt(mode, 8),
-        mtime: new Date(0),
-      });
-      const longName = header.encode() ? [new Pax({ path }).encode()] : [];
-      writeFileSync(output, Buffer.concat([Buffer.alloc(padding), ...longName, present(header.block)]));
-      const seen = createHash("sha256");
-      const copy = (chunk: Buffer) => {
-        seen.update(chunk);
-        writeFileSync(output, chunk);
-      };
-      readChunks(join(folder, path), copy, { length: size });
-      if (seen.digest("hex") !== hash) {
-        throw new SkillpmError(
-          "project-changed",
-          `${join(folder, path)} changed while it was read.`,
-          "Run the command again.",
-        );
-      }
-      padding = paddingFor(size);
-    }
-    writeFileSync(output, Buffer.alloc(padding + 2 * block));
-  } finally {
-    closeSync(output);
-  }
+  writeTar(archive, folder, files, { prefix: "", mtime: new Date(0) });
 }
 
 /** A package's installed files, from the store. Every read is checked against the pin before it ends. */

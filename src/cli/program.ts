@@ -13,15 +13,21 @@ import { importCommand } from "./commands/import.js";
 import { info } from "./commands/info.js";
 import { init } from "./commands/init.js";
 import { install } from "./commands/install.js";
+import { keygen } from "./commands/keygen.js";
 import { list } from "./commands/list.js";
+import { newCommand } from "./commands/new.js";
 import { outdated } from "./commands/outdated.js";
+import { pack } from "./commands/pack.js";
+import { publish } from "./commands/publish.js";
 import { recover } from "./commands/recover.js";
 import { remove } from "./commands/remove.js";
 import { rollback } from "./commands/rollback.js";
 import { sbom } from "./commands/sbom.js";
+import { sign } from "./commands/sign.js";
 import { status } from "./commands/status.js";
 import { trust } from "./commands/trust.js";
 import { update } from "./commands/update.js";
+import { validate } from "./commands/validate.js";
 import { withScopeFlags } from "./define.js";
 
 const examples = `
@@ -65,6 +71,12 @@ export function createProgram(version: string): Command {
     trust,
     capabilities,
     gc,
+    newCommand,
+    validate,
+    keygen,
+    sign,
+    pack,
+    publish,
   ];
   for (const command of commands) program.addCommand(withScopeFlags(command).copyInheritedSettings(program));
   return program;

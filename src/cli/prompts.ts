@@ -74,7 +74,7 @@ export async function confirmTrust(needs: readonly string[], signal: AbortSignal
   return answered(await confirm({ message, initialValue: false, signal }));
 }
 
-function answered<T>(answer: T | typeof CANCEL_SYMBOL): T {
+export function answered<T>(answer: T | typeof CANCEL_SYMBOL): T {
   if (isCancel(answer)) throw cancelled();
   return answer;
 }

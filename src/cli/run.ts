@@ -24,7 +24,12 @@ export interface Call extends ChangeOptions {
   prompts: boolean;
 }
 
-const exitCodes: Partial<Record<ErrorCode, number>> = { usage: 2, "choice-needed": 2, uncertain: 3 };
+const exitCodes: Partial<Record<ErrorCode, number>> = {
+  usage: 2,
+  "choice-needed": 2,
+  uncertain: 3,
+  "publish-uncertain": 3,
+};
 
 /** Calls an operation with what the flags mean, and prints its result or its failure. */
 export async function run<T extends object>(

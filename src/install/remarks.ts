@@ -3,15 +3,11 @@ import { join } from "node:path";
 import { manifestFileName, normaliseName, skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
 import type { SkillFile } from "../manifest/skill-file.js";
+import { isKnownField, isSpecName, maxDescription } from "../manifest/skill-spec.js";
 import type { Warning } from "../platform/context.js";
 
-/** The spec's fields, Claude Code's, and `version`. */
-const knownFields = new Set(
-  `name description license compatibility metadata allowed-tools version when_to_use argument-hint arguments
-  disable-model-invocation user-invocable disallowed-tools model effort context agent background hooks paths
-  shell`.split(/\s+/),
-);
-const maxDescription = 1024;
+/** What npm and `pack` put every package in. */
+const tarballFolder = "package";
 const lfsPointer = { start: "version https://git-lfs.github.com/spec/", minBytes: 100, maxBytes: 1024 };
 
 interface Subject {
@@ -44,9 +40,9 @@ function onSkill(skill: SkillFile, { name, label, sourceFolder, facts: { manifes
     );
   }
   if (skill.name === undefined) remark("skill-name", `${file} gives no name, so it is installed as ${name}`);
-  else if (!/^[a-z0-9]+(-[a-z0-9]+)*$/.test(skill.name) || skill.name.length > 64) {
+  else if (!isSpecName(skill.name)) {
     remark("skill-name", `${file}: the name "${skill.name}" is outside the spec; it is installed as ${name}`);
-  } else if (skill.name !== sourceFolder && skill.name === name) {
+  } else if (skill.name !== sourceFolder && skill.name === name && label !== tarballFolder) {
     remark("skill-name", `${file}: the name differs from its folder's; it is installed as ${name}`);
   }
   if (manifest?.name && skill.name && normaliseName(manifest.name) !== normaliseName(skill.name)) {
@@ -63,7 +59,7 @@ function onSkill(skill: SkillFile, { name, label, sourceFolder, facts: { manifes
       `${file}: the description has ${length} characters; the spec allows ${maxDescription}`,
     );
   }
-  const unknown = Object.keys(skill.fields).filter((field) => !knownFields.has(field));
+  const unknown = Object.keys(skill.fields).filter((field) => !isKnownField(field));
   if (unknown.length > 0) remark("skill-fields", `${file} has unknown fields: ${unknown.join(", ")}`);
   if (manifest?.components ?? manifest?.runtimes) {
     remark(

@@ -8,6 +8,7 @@ export const formats = {
   pointer: { key: "pointerVersion", version: 1 },
   journal: { key: "journalVersion", version: 1 },
   trust: { key: "trustVersion", version: 1 },
+  publishIntent: { key: "intentVersion", version: 1 },
 } as const;
 
 export type Format = keyof typeof formats;

@@ -15,13 +15,13 @@ import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { readPolicies } from "../provenance/policy.js";
 import { componentsOf } from "./components.js";
 import { type Current, knownNames, placesOf, readCurrent, requirePin } from "./current.js";
-import { type RecordedPackage, recordedPackages } from "./generations.js";
 import { asInspected, inspectInstalled } from "./inspect.js";
 import { judgeInstalled } from "./judge-installed.js";
 import { operate } from "./operate.js";
+import { recordedPackages } from "./recorded-packages.js";
 import { warnIfUnsettled } from "./recovery.js";
 import { readInstalledSkill } from "./review.js";
-import type { PolicyOptions, Report, ScopeOptions } from "./types.js";
+import type { PolicyOptions, RecordedPackage, Report, ScopeOptions } from "./types.js";
 import { readerWorkspace } from "./workspace.js";
 
 export interface InfoResult extends PackageSummary, Report {

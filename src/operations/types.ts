@@ -87,6 +87,15 @@ export interface PackageChange {
   to: PackageSummary | null;
 }
 
+/** A package, with what was established of it when it was admitted. */
+export interface RecordedPackage extends PackageSummary {
+  /** Null if it has no signature, or came from outside and was not checked. */
+  signatureStatus: "verified" | "unverified" | "invalid" | null;
+  approved: Power[];
+  /** The provider of each capability. Empty if none was negotiated, as with `--files-only`. */
+  capabilities: Record<string, string>;
+}
+
 export interface PlanStep {
   path: string;
   action: "create" | "replace" | "delete";

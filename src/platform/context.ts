@@ -7,7 +7,7 @@ export interface Warning {
 }
 
 export interface ProgressEvent {
-  phase: "wait" | "recover" | "fetch" | "stage" | "switch" | "start" | "undo";
+  phase: "wait" | "recover" | "fetch" | "stage" | "switch" | "start" | "undo" | "upload";
   message: string;
 }
 

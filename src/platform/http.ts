@@ -26,7 +26,7 @@ const maxRedirects = 10;
 const maxWaitMs = 60_000;
 const defaultSilenceSeconds = 30;
 /** A slow drip evades the limit on silence, so an attempt has this many times as long in all. */
-const deadlineFactor = 20;
+export const deadlineFactor = 20;
 const passingStatuses = new Set([408, 429, 500, 502, 503, 504]);
 const passingErrors = "ECONNRESET EPIPE EAI_AGAIN UND_ERR_SOCKET UND_ERR_RES_CONTENT_LENGTH_MISMATCH".split(
   " ",
@@ -110,7 +110,7 @@ async function follow(
   throw new Error(`it redirects more than ${maxRedirects} times`);
 }
 
-function authorizationAt(url: URL, home: URL, config: NpmConfig): string | undefined {
+export function authorizationAt(url: URL, home: URL, config: NpmConfig): string | undefined {
   // npm's keys name no scheme, so they are taken to mean plain HTTP only where the user's address says so.
   if (url.origin !== home.origin)
     return url.protocol === "https:" ? authorizationFor(config, url) : undefined;
@@ -126,12 +126,12 @@ function retryAfterMs(header: string | string[] | undefined): number | undefined
   return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
 }
 
-function silenceMs(): number {
+export function silenceMs(): number {
   const seconds = Number.parseFloat(process.env.SKILLPM_HTTP_TIMEOUT ?? "");
   return Math.ceil(Math.min(seconds > 0 ? seconds : defaultSilenceSeconds, 86_400) * 1000);
 }
 
-function newDispatcher(config: NpmConfig): Dispatcher {
+export function newDispatcher(config: NpmConfig): Dispatcher {
   const { env } = process;
   const authorities = [
     ...(config.get("ca") ?? []),

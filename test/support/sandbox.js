@@ -103,7 +103,9 @@ export function sandbox() {
         const result = await run("--json", ...words);
         const { error } = JSON.parse(result.stdout);
         expect(error?.code, result.text).toBe(code);
-        expect(result.code).toBe({ usage: 2, "choice-needed": 2, uncertain: 3 }[code] ?? 1);
+        expect(result.code).toBe(
+          { usage: 2, "choice-needed": 2, uncertain: 3, "publish-uncertain": 3 }[code] ?? 1,
+        );
         expect(self.snapshot()).toEqual(before);
         return `${error.message}\n${error.hint}`;
       },

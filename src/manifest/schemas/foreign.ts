@@ -1,5 +1,6 @@
 // Other people's formats: only the fields that skillpm reads. Any others are ignored.
 import { z } from "zod/v3";
+import { authoringSchemas } from "./authoring.js";
 import { digest, hash, text } from "./common.js";
 
 const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();
@@ -37,6 +38,7 @@ const placesOrInline = z
 const variables = z.record(z.union([z.string(), z.number(), z.boolean()])).optional();
 
 export const foreignSchemas = {
+  ...authoringSchemas,
   plugin: open({
     name: z.string().optional(),
     version: z.union([z.string(), z.number()]).nullish(),

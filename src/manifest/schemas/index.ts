@@ -1,5 +1,6 @@
 import type { z } from "zod/v3";
 import type { Format } from "../formats.js";
+import { publishIntent } from "./authoring.js";
 import { foreignSchemas } from "./foreign.js";
 import { generation, pointer } from "./generation.js";
 import { journal } from "./journal.js";
@@ -18,6 +19,7 @@ export const schemas = {
   pointer,
   journal,
   trust,
+  publishIntent,
 } satisfies Record<Format, z.ZodTypeAny>;
 
 export { foreignSchemas };
