@@ -8,9 +8,9 @@ import type { ConfigChange, EntryEdit, Journal, Step } from "../manifest/schemas
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
+import { flushablePaths } from "../platform/durable.js";
 import { hasCode, listed, SkillpmError } from "../platform/errors.js";
 import { entryAt, flush, move, replaceFile } from "../platform/files.js";
-import { flushablePaths } from "../platform/folder-tree.js";
 import { hashesOf } from "./compare-entries.js";
 import { holds, textContent } from "./disk.js";
 import { readPointer } from "./generations.js";

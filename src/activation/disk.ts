@@ -1,14 +1,13 @@
-import { lstatSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { readlinkSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { digestOf } from "../manifest/digest.js";
 import { holdsLitter, isLitter } from "../manifest/names.js";
 import type { Content } from "../manifest/schemas/generation.js";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
-import { entryAt } from "../platform/files.js";
+import { entryAt, ifExists } from "../platform/files.js";
 import { isExecutable, walkFolder } from "../platform/folder-tree.js";
-import { sha256, sha256OfFile } from "../platform/hash.js";
-import { isWindows, toPosix } from "../platform/paths.js";
+import { examineFile, sha256 } from "../platform/hash.js";
+import { inside, isWindows, toPosix } from "../platform/paths.js";
 import type { Sink } from "../platform/tree.js";
 
 /** What a path holds now. Null content means nothing is there. */
@@ -31,7 +30,7 @@ export function readDisk(path: string, expected?: Content | null, reader?: FileR
   let content: Content | null = null;
   if (stats?.isSymbolicLink()) content = { type: "link", target: toPosix(readlinkSync(path)) };
   else if (stats)
-    content = { type: "file", hash: stats.isFile() ? sha256OfFile(path) : sha256("not a file") };
+    content = { type: "file", hash: stats.isFile() ? examineFile(path).hash : sha256("not a file") };
   return { content, files: [], litter: [] };
 }
 
@@ -72,14 +71,9 @@ function readFolder(folder: string, shipped: readonly string[], reader?: FileRea
     return skip;
   });
   const files = [...entries].map(([path, type]): LockedFile => {
-    const full = join(folder, path);
-    const stats = type === "file" ? lstatSync(full, { throwIfNoEntry: false }) : undefined;
-    if (stats)
-      return {
-        path,
-        hash: sha256OfFile(full, reader?.(path)),
-        mode: isExecutable(stats.mode) ? "755" : "644",
-      };
+    const full = inside(folder, path);
+    const file = type === "file" ? ifExists(() => examineFile(full, reader?.(path))) : undefined;
+    if (file) return { path, hash: file.hash, mode: isExecutable(file.mode) ? "755" : "644" };
     return { path, hash: type === "link" ? `link to ${readlinkSync(full)}` : type, mode: "644" };
   });
   return { content: folderContent(files), files, litter };

@@ -4,6 +4,7 @@ import { type ProjectFile, parseProjectFile } from "../manifest/project-file.js"
 import type { Generation, Pointer } from "../manifest/schemas/generation.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
+import { memoised } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { namesIn } from "../platform/files.js";
 import { statePath } from "./state-folder.js";
@@ -38,9 +39,9 @@ export function filesOf(record: Generation): { project: ProjectFile; pins: Pins 
   return { project: parseProjectFile(record.projectFile), pins: pinsOf(record) };
 }
 
-export function pinsOf(generation: Generation): Pins {
-  return checkedPins(generation.packages ?? {}, `generation ${generation.number}`);
-}
+export const pinsOf = memoised(
+  (generation: Generation): Pins => checkedPins(generation.packages ?? {}, `generation ${generation.number}`),
+);
 
 /** Ascending. Records include those of a transaction that is not committed yet. */
 export function numbersOf(scope: Scope, kind: "json" | "undone"): number[] {

@@ -1,10 +1,9 @@
-import { posix } from "node:path";
 import type { Item } from "../manifest/config/entries.js";
 import { digestOf, installedDigest, installedFiles } from "../manifest/digest.js";
 import type { Content } from "../manifest/schemas/generation.js";
 import type { LockedFile, Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { PackageRoot } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { memoised, present } from "../platform/collections.js";
 import { folderContent } from "./disk.js";
 
 /** What one path holds for one package. */
@@ -35,7 +34,7 @@ export function placementsOf(roots: readonly PackageRoot[], pins: Pins): Map<str
     const folder = pinnedContent(pin);
     for (const { kind, path, toReal, links } of roots) {
       if (kind !== pin.kind) continue;
-      const link = toReal === undefined ? undefined : posix.join(toReal, name);
+      const link = toReal === undefined ? undefined : `${toReal}/${name}`;
       const content: Content = link !== undefined && links ? { type: "link", target: link } : folder;
       placements.set(`${path}/${name}`, { name, content, pin, link });
     }
@@ -48,10 +47,4 @@ export function digestOfPlacement({ pin, part }: Placement): string {
   return pin ? installedDigest(pin) : digestOf(present(part).files);
 }
 
-const contents = new WeakMap<Pin, Content>();
-
-export function pinnedContent(pin: Pin): Content {
-  const content = contents.get(pin) ?? folderContent(installedFiles(pin));
-  contents.set(pin, content);
-  return content;
-}
+export const pinnedContent = memoised((pin: Pin): Content => folderContent(installedFiles(pin)));

@@ -9,9 +9,9 @@ import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { present } from "../platform/collections.js";
 import { checkpoint } from "../platform/context.js";
+import { flushWritten } from "../platform/durable.js";
 import { hasCode } from "../platform/errors.js";
 import { flush, makeFolder, missingFolders, move } from "../platform/files.js";
-import { flushablePaths } from "../platform/folder-tree.js";
 import { sha256 } from "../platform/hash.js";
 import { recordPath } from "./generations.js";
 import { type Held, keepForUndo, pathsOfStep, type StepPaths } from "./journal.js";
@@ -52,7 +52,7 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
   for (const { pin, folder } of draft.archives) {
     await checkpoint(context.signal);
     const archive = join(staging, archiveName(installedDigest(pin)));
-    writeArchive(archive, folder, installedFiles(pin));
+    writeArchive(archive, folder, installedFiles(pin), draft.staged.get(installedDigest(pin)) === folder);
     unflushed.push(archive);
   }
   const records = draft.records.map((record) => {
@@ -64,8 +64,12 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
 
   const workFolderFor = workFolders(scope, transaction);
   const folders = new Set<string>();
+  const parents = new Set<string>();
   const holders = new Map<string, string>();
   const steps: Step[] = [];
+  const trees: string[] = [];
+  const places = new Set([staging, scope.root]);
+  let fileCount = draft.archives.length;
   for (const [index, change] of moves.entries()) {
     if (index % 32 === 31) await checkpoint(context.signal);
     const { path, name, config, before, after, save } = change;
@@ -75,11 +79,15 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
     const paths = pathsOfStep(scope, step, index);
     steps.push(step);
     supply(scope, change, paths, draft.staged, holders);
-    if (after) for (const folder of missingFolders(parent)) folders.add(scopePath(scope, folder));
-    for (const made of flushablePaths(paths.fresh)) unflushed.push(made);
+    if (after && !parents.has(parent))
+      for (const folder of missingFolders(parent)) folders.add(scopePath(scope, folder));
+    if (after) parents.add(parent);
+    trees.push(paths.fresh);
+    places.add(work);
+    if (after) fileCount += after.type === "folder" ? (change.wanted?.pin?.files.length ?? 1) : 1;
     unflushed.push(dirname(paths.fresh), dirname(paths.aside), work, dirname(work), ...keepForUndo(paths));
   }
-  await flush(unflushed);
+  await flushWritten({ trees, paths: unflushed, places: [...places], fileCount });
   return {
     journalVersion: formats.journal.version,
     transaction,

@@ -1,9 +1,9 @@
 import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
+import { flushablePaths } from "../platform/durable.js";
 import { hasCode } from "../platform/errors.js";
 import { entryAt, flush, makeFolder, move, removeTree } from "../platform/files.js";
-import { flushablePaths } from "../platform/folder-tree.js";
 import { statePath } from "./state-folder.js";
 
 export interface SavedWork {

@@ -22,9 +22,14 @@ export function storedDigests(scope: Scope): Set<string> {
   return new Set(names.map((name) => name.slice(0, -".tar".length).replace("-", ":")));
 }
 
-/** Archives a folder's files, checking each as it goes: the folder may be one that people can edit. */
-export function writeArchive(archive: string, folder: string, files: readonly LockedFile[]): void {
-  writeTar(archive, folder, files, { prefix: "", mtime: new Date(0) });
+/** Staged files were hashed as they were written. Any other folder is one that people can edit, and is checked. */
+export function writeArchive(
+  archive: string,
+  folder: string,
+  files: readonly LockedFile[],
+  isStaged: boolean,
+): void {
+  writeTar(archive, folder, files, { prefix: "", mtime: new Date(0), isHashed: isStaged });
 }
 
 /** A package's installed files, from the store. Every read is checked against the pin before it ends. */

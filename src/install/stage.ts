@@ -21,7 +21,7 @@ import { checkpoint, type Warning } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { folderTree } from "../platform/folder-tree.js";
 import { sha256 } from "../platform/hash.js";
-import { isWindows } from "../platform/paths.js";
+import { inside, isWindows } from "../platform/paths.js";
 import { inferPowers, powersOf } from "../provenance/powers.js";
 import type { Listing } from "./discover.js";
 import { listPackageFiles } from "./package-files.js";
@@ -149,7 +149,7 @@ async function writePackages(
         path,
         from,
         size,
-        to: folder && join(folder, path),
+        to: folder && inside(folder, path),
         mode: executable ? ("755" as const) : ("644" as const),
       };
     });

@@ -4,7 +4,7 @@ import { neededBy } from "../manifest/dependencies.js";
 import { manifestFileName, nameProblem } from "../manifest/names.js";
 import type { Pin, PinnedSource, Pins } from "../manifest/schemas/lockfile.js";
 import type { Request } from "../manifest/schemas/project.js";
-import { groupBy, present, sortedEntries } from "../platform/collections.js";
+import { groupBy, memoised, present, sortedEntries } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { rangeOf, versionOf } from "./sources/releases.js";
 import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "./sources/spec.js";
@@ -27,11 +27,9 @@ export type Wants = readonly [Want, ...Want[]];
  * nearest.
  */
 export function wantsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map<string, Wants> {
-  const own = sortedEntries(requests).map(([name, request]): Want => {
-    const spec = requestSpecs.get(request) ?? specOfRequest(request);
-    requestSpecs.set(request, spec);
-    return { name, by: null, spec, request };
-  });
+  const own = sortedEntries(requests).map(
+    ([name, request]): Want => ({ name, by: null, spec: requestSpec(request), request }),
+  );
   const declared = [...neededBy(requests.keys(), pins).keys()].flatMap((name) => {
     const pin = pins.get(name);
     return pin ? dependenciesOf(name, pin) : [];
@@ -40,7 +38,7 @@ export function wantsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map
 }
 
 // The resolver asks again in every round.
-const requestSpecs = new WeakMap<Request, SourceSpec>();
+const requestSpec = memoised(specOfRequest);
 const declaredWants = new WeakMap<Pin, Want[]>();
 
 /** Throws for a dependency that this package may not have. */

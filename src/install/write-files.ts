@@ -1,9 +1,10 @@
-import { createHash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { present } from "../platform/collections.js";
 import { makeFolder } from "../platform/files.js";
+import { hasher } from "../platform/hash.js";
+import { inside } from "../platform/paths.js";
 import type { Tree } from "../platform/tree.js";
 
 export interface Copy {
@@ -11,6 +12,7 @@ export interface Copy {
   /** Undefined to hash without writing. */
   to: string | undefined;
   mode: LockedFile["mode"];
+  size?: number;
 }
 
 /** Streams files out of a tree, and gives the hash of the very bytes that were written. */
@@ -27,11 +29,12 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[]): Promise<s
     await tree.read(
       copies.map(({ from }) => from),
       (index) => {
-        const { to, mode } = present(copies[index]);
-        const hash = createHash("sha256");
+        const { to, mode, size } = present(copies[index]);
+        const hash = hasher(size);
         if (to !== undefined) {
-          if (!folders.has(dirname(to))) makeFolder(dirname(to));
-          folders.add(dirname(to));
+          const folder = dirname(to);
+          if (!folders.has(folder)) makeFolder(folder);
+          folders.add(folder);
           file = openSync(to, "wx", Number.parseInt(mode, 8));
         }
         return {
@@ -41,7 +44,7 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[]): Promise<s
           },
           end() {
             close();
-            hashes.push(hash.digest("hex"));
+            hashes.push(hash.digest());
           },
         };
       },
@@ -60,7 +63,7 @@ export async function writeKnownFiles(
 ): Promise<boolean> {
   const hashes = await writeFiles(
     tree,
-    files.map(({ path, mode }) => ({ from: path, to: join(folder, path), mode })),
+    files.map(({ path, mode }) => ({ from: path, to: inside(folder, path), mode })),
   );
   return files.every(({ hash }, index) => hash === hashes[index]);
 }

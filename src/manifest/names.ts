@@ -10,13 +10,15 @@ export const signatureFileName = "skill.oms.sig";
 
 const litterNames = new Set(["__pycache__", ".DS_Store", "node_modules"]);
 
+const litterSegment = new RegExp(`(^|/)(${[...litterNames].join("|").replaceAll(".", "\\.")})(/|$)`);
+
 /** Whether a file or folder of this name is made by running a skill, and is nobody's work. */
 export function isLitter(name: string): boolean {
   return litterNames.has(name);
 }
 
 export function holdsLitter(path: string): boolean {
-  return path.split("/").some(isLitter);
+  return litterSegment.test(path);
 }
 
 /** Turns a name as an author wrote it into a package name, which may still be unsafe. */

@@ -4,8 +4,12 @@ const windowsDevice = /^(con|prn|aux|nul|conin\$|conout\$|com[0-9¹²³]|lpt[0-9
 /** macOS ignores these in names, so they can disguise `.git`. */
 const ignorable = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 
+/** Nearly every name, and none that a rule below but the one on devices could refuse. */
+const plainSegment = /^\w[\w.-]{0,200}\w$/;
+
 /** Why one name cannot be part of a package's path on every system that a teammate may use. */
 export function segmentProblem(name: string): string | undefined {
+  if (plainSegment.test(name) && !windowsDevice.test(name)) return undefined;
   if (name === "") return "is empty or absolute";
   if (name === "." || name === "..") return `has a "${name}" segment`;
   if (name.includes("\\")) return "holds a backslash";
@@ -25,13 +29,16 @@ export function pathsProblem(paths: Iterable<string>): string | undefined {
     if (segments.length > limits.packageLevels) {
       return `"${path}" is deeper than the limit of ${limits.packageLevels} levels`;
     }
+    const isAscii = /^[ -~]*$/.test(path);
     let prefix = "";
     for (const [index, segment] of segments.entries()) {
       const problem = segmentProblem(segment);
       if (problem) return `"${path}" ${problem}`;
       prefix += index === 0 ? segment : `/${segment}`;
       const isFile = index === segments.length - 1;
-      const folded = prefix.normalize("NFD").toUpperCase().toLowerCase().normalize("NFD");
+      const folded = isAscii
+        ? prefix.toLowerCase()
+        : prefix.normalize("NFD").toUpperCase().toLowerCase().normalize("NFD");
       const other = taken.get(folded);
       if (!other) taken.set(folded, { path: prefix, isFile });
       else if (other.path !== prefix)

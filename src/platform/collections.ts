@@ -1,9 +1,12 @@
 import pLimit from "p-limit";
 
+const surrogate = /[\ud800-\udfff]/;
+
 /** Orders by UTF-8 bytes, as git does, so that no result depends on a locale. */
 export function byBytes(left: string, right: string): number {
   // UTF-16 order is the same except where a surrogate meets a higher code unit.
-  if (/[\ud800-\udfff]/.test(left + right)) return Buffer.compare(Buffer.from(left), Buffer.from(right));
+  if (surrogate.test(left) || surrogate.test(right))
+    return Buffer.compare(Buffer.from(left), Buffer.from(right));
   return left < right ? -1 : left > right ? 1 : 0;
 }
 
@@ -40,4 +43,14 @@ export async function mapConcurrently<T, R>(
 export function present<T>(value: T | undefined | null): T {
   if (value === undefined || value === null) throw new Error("A value that must exist is missing.");
   return value;
+}
+
+/** For a function of an object that never changes. */
+export function memoised<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
 }

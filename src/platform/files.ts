@@ -3,6 +3,7 @@ import {
   chmodSync,
   closeSync,
   constants,
+  fstatSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -56,14 +57,25 @@ export function missingFolders(folder: string): string[] {
 
 const chunkBuffer = Buffer.allocUnsafeSlow(256 * 1024);
 
+/** Opening a pipe would otherwise wait for a writer. */
+const forReading = constants.O_RDONLY | constants.O_NONBLOCK;
+
+export function withFile<T>(path: string, use: (file: number, stats: Stats) => T): T {
+  const file = openSync(path, forReading);
+  try {
+    return use(file, fstatSync(file));
+  } finally {
+    closeSync(file);
+  }
+}
+
 /** Each chunk is valid only during its call: one buffer serves every read. An open file stays open. */
 export function readChunks(
   path: string | number,
   onChunk: (chunk: Buffer) => unknown,
   { start = 0, length = Number.POSITIVE_INFINITY } = {},
 ): void {
-  // Opening a pipe would otherwise wait for a writer.
-  const file = typeof path === "number" ? path : openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const file = typeof path === "number" ? path : openSync(path, forReading);
   try {
     for (let done = 0; done < length; ) {
       const count = readSync(file, chunkBuffer, 0, Math.min(chunkBuffer.length, length - done), start + done);
@@ -79,7 +91,12 @@ export function readChunks(
 export function readBytes(path: string | number, extent: { start?: number; length: number }): Buffer {
   const chunks: Buffer[] = [];
   readChunks(path, (chunk) => chunks.push(Buffer.from(chunk)), extent);
-  return Buffer.concat(chunks);
+  return joined(chunks);
+}
+
+/** `Buffer.concat`, without its copy of a lone chunk. */
+export function joined(chunks: readonly Buffer[]): Buffer {
+  return (chunks.length === 1 && chunks[0]) || Buffer.concat(chunks);
 }
 
 const renameDelaysMs = [10, 20, 40, 80, 160, 320, 640];

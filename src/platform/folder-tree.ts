@@ -1,9 +1,9 @@
 import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { dirname, isAbsolute, relative } from "node:path";
 import { checkpoint } from "./context.js";
 import { hasCode } from "./errors.js";
-import { entryAt, readChunks, realPathOf } from "./files.js";
-import { isWithin, toPosix } from "./paths.js";
+import { readChunks, realPathOf } from "./files.js";
+import { inside, isWithin, toPosix } from "./paths.js";
 import type { EntryType, Tree } from "./tree.js";
 
 /** Lists a folder without following links. What `skip` accepts is neither listed nor entered. */
@@ -16,7 +16,7 @@ export function walkFolder(
   for (const folder of folders) {
     let children: Dirent[] = [];
     try {
-      children = readdirSync(join(root, folder), { withFileTypes: true });
+      children = readdirSync(inside(root, folder), { withFileTypes: true });
     } catch (error) {
       // ENOENT is also what a name that is not UTF-8 gives.
       if (folder === "" || !hasCode(error, "EACCES", "EPERM", "ENOENT", "ENAMETOOLONG")) throw error;
@@ -42,15 +42,15 @@ export function folderTree(
     entries,
     describe: async (paths) =>
       paths.map((path) => {
-        const { size, mode } = lstatSync(join(root, path));
+        const { size, mode } = lstatSync(inside(root, path));
         return { size, executable: isExecutable(mode) };
       }),
     async read(paths, open) {
       for (const [index, path] of paths.entries()) {
         if (index % 64 === 63) await checkpoint(signal);
         const sink = open(index);
-        if (entries.get(path) === "link") sink.write(Buffer.from(linkTarget(root, join(root, path))));
-        else readChunks(join(root, path), (chunk) => sink.write(chunk));
+        if (entries.get(path) === "link") sink.write(Buffer.from(linkTarget(root, inside(root, path))));
+        else readChunks(inside(root, path), (chunk) => sink.write(chunk));
         sink.end();
       }
     },
@@ -67,13 +67,4 @@ function linkTarget(root: string, link: string): string {
   const target = readlinkSync(link);
   const real = isAbsolute(target) ? realPathOf(target) : undefined;
   return toPosix(real !== undefined && isWithin(root, real) ? relative(dirname(link), real) || "." : target);
-}
-
-/** Every regular file and folder at or below a path: flushing these makes all of it durable. */
-export function flushablePaths(path: string): string[] {
-  const stats = entryAt(path);
-  if (!stats?.isDirectory()) return stats?.isFile() ? [path] : [];
-  const { entries, folders } = walkFolder(path);
-  const files = [...entries].filter(([, type]) => type === "file").map(([file]) => file);
-  return [...files, ...folders].map((below) => join(path, below));
 }

@@ -4,7 +4,12 @@ import { join, resolve, sep } from "node:path";
 export const isWindows = process.platform === "win32";
 
 export function toPosix(path: string): string {
-  return path.split(sep).join("/");
+  return isWindows ? path.replaceAll(sep, "/") : path;
+}
+
+/** `join`, for a normalised folder and a path that has passed the path rules: it is called for every file. */
+export function inside(folder: string, path: string): string {
+  return path === "" ? folder : folder + sep + (isWindows ? path.replaceAll("/", sep) : path);
 }
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */

@@ -1,50 +1,63 @@
-import { createHash } from "node:crypto";
-import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
 import { present } from "./collections.js";
 import { SkillpmError } from "./errors.js";
-import { readChunks } from "./files.js";
+import { readChunks, withFile } from "./files.js";
+import { hasher } from "./hash.js";
+import { inside } from "./paths.js";
 
 export const block = 512;
 export const paddingFor = (size: number) => (block - (size % block)) % block;
 
+const zeros = Buffer.alloc(2 * block);
+/** Most archives fit, and so take one write. */
+const pending = Buffer.allocUnsafeSlow(512 * 1024);
+
 /**
- * Writes a plain tar whose bytes depend on nothing but its arguments. Each file is checked against its hash
- * on the way, since the folder may be one that people can edit.
+ * Writes a plain tar whose bytes depend on nothing but its arguments. Unless `isHashed` says that it has been,
+ * each file is checked against its hash on the way.
  */
 export function writeTar(
   archive: string,
   folder: string,
   files: readonly { path: string; hash: string; mode: string }[],
-  { prefix, mtime }: { prefix: string; mtime: Date },
+  { prefix, mtime, isHashed = false }: { prefix: string; mtime: Date; isHashed?: boolean },
 ): void {
   const output = openSync(archive, "wx", 0o444);
+  let used = 0;
+  const drain = () => {
+    writeFileSync(output, pending.subarray(0, used));
+    used = 0;
+  };
+  const add = (bytes: Buffer) => {
+    if (used + bytes.length > pending.length) drain();
+    used += bytes.copy(pending, used);
+  };
   try {
-    let padding = 0;
     for (const { path: below, hash, mode } of files) {
-      const [file, path] = [join(folder, below), prefix + below];
-      const { size } = statSync(file);
-      const header = new Header({ path, size, type: "File", mode: Number.parseInt(mode, 8), mtime });
-      const longName = header.encode() ? [new Pax({ path }).encode()] : [];
-      writeFileSync(output, Buffer.concat([Buffer.alloc(padding), ...longName, present(header.block)]));
-      const seen = createHash("sha256");
-      const copy = (chunk: Buffer) => {
-        seen.update(chunk);
-        writeFileSync(output, chunk);
-      };
-      readChunks(file, copy, { length: size });
-      if (seen.digest("hex") !== hash) {
-        throw new SkillpmError(
-          "project-changed",
-          `${file} changed while it was read.`,
-          "Run the command again.",
-        );
-      }
-      padding = paddingFor(size);
+      const [file, path] = [inside(folder, below), prefix + below];
+      withFile(file, (input, { size }) => {
+        const header = new Header({ path, size, type: "File", mode: Number.parseInt(mode, 8), mtime });
+        if (header.encode()) add(new Pax({ path }).encode());
+        add(present(header.block));
+        const seen = isHashed ? undefined : hasher(size);
+        const copy = (chunk: Buffer) => {
+          seen?.update(chunk);
+          add(chunk);
+        };
+        readChunks(input, copy, { length: size });
+        if (seen && seen.digest() !== hash)
+          throw new SkillpmError(
+            "project-changed",
+            `${file} changed while it was read.`,
+            "Run the command again.",
+          );
+        add(zeros.subarray(0, paddingFor(size)));
+      });
     }
-    writeFileSync(output, Buffer.alloc(padding + 2 * block));
+    add(zeros);
+    drain();
   } finally {
     closeSync(output);
   }

@@ -1,3 +1,5 @@
+import { joined } from "./files.js";
+
 export type EntryType = "file" | "link" | "submodule" | "special" | "unreadable";
 
 export interface FileFacts {
@@ -36,7 +38,7 @@ export function readHeads(
         if (room > 0) chunks.push(Buffer.from(chunk.subarray(0, room)));
         room -= chunk.length;
       },
-      end: () => use(index, Buffer.concat(chunks)),
+      end: () => use(index, joined(chunks)),
     };
   });
 }

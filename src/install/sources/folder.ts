@@ -6,7 +6,7 @@ import type { Scope } from "../../manifest/scope.js";
 import { SkillpmError, shellWord } from "../../platform/errors.js";
 import { entryAt, ifExists, realPathOf } from "../../platform/files.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
-import { cacheFolder, toPosix } from "../../platform/paths.js";
+import { cacheFolder, inside, toPosix } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
 import { indexTree } from "../tree-index.js";
 import { once, type UseSource, type Workspace } from "./source.js";
@@ -54,7 +54,7 @@ function openFolder(folder: string, outputs: ReadonlySet<string>, signal: AbortS
   const cache = realPathOf(cacheFolder());
   const { entries } = walkFolder(folder, (path, name) => {
     if (name === ".git" || name === stateFolderName || isLitter(name)) return true;
-    const full = join(folder, path);
+    const full = inside(folder, path);
     return full === cache || outputs.has(full);
   });
   return folderTree(folder, entries, signal);

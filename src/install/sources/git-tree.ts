@@ -28,9 +28,11 @@ export async function openGitTree(repository: CachedRepository, commit: string):
   /** Records the size of each blob that the cache has, and gives the rest. */
   async function measure(ids: string[]): Promise<string[]> {
     if (ids.length === 0) return [];
-    const { stdout, failure } = await inCache(repository, ["cat-file", "--batch-check", "--buffer"], {
-      input: lines(ids),
-    });
+    // Git searches its whole cache again for each object that it lacks, so for many it is quicker to list all.
+    const args = ["cat-file", "--batch-check", "--buffer"];
+    const { stdout, failure } = await (ids.length > 500
+      ? inCache(repository, [...args, "--batch-all-objects", "--unordered"])
+      : inCache(repository, args, { input: lines(ids) }));
     if (failure) throw new DamagedObjects(failure);
     for (const [, id = "", size] of stdout.matchAll(/^(\w+) blob (\d+)$/gm)) sizes.set(id, Number(size));
     return ids.filter((id) => !sizes.has(id));

@@ -1,0 +1,54 @@
+import { statfsSync, statSync } from "node:fs";
+import { groupBy } from "./collections.js";
+import { entryAt, flush } from "./files.js";
+import { walkFolder } from "./folder-tree.js";
+import { inside } from "./paths.js";
+
+/** Below this, flushing each file is quick, and does not wait for what other programs have written. */
+const manyFiles = 500;
+
+/** ext4, XFS, Btrfs, F2FS, overlayfs and tmpfs. On others, such as FUSE, `syncfs` promises less than `fsync`. */
+const syncedAsAWhole = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x794c7630, 0x01021994]);
+
+/** Every regular file and folder at or below a path: flushing these makes all of it durable. */
+export function flushablePaths(path: string): string[] {
+  const stats = entryAt(path);
+  if (!stats?.isDirectory()) return stats?.isFile() ? [path] : [];
+  const { entries, folders } = walkFolder(path);
+  const files = [...entries].flatMap(([below, type]) => (type === "file" ? below : []));
+  return [...files, ...folders].map((below) => inside(path, below));
+}
+
+export interface Written {
+  /** To be flushed with all that is in them. */
+  trees: readonly string[];
+  /** To be flushed by themselves. */
+  paths: readonly string[];
+  /** A folder on each file system that any of these is on. */
+  places: readonly string[];
+  fileCount: number;
+}
+
+/** Makes all that was written survive a power cut. For thousands of files, one `syncfs` is many times faster. */
+export async function flushWritten({ trees, paths, places, fileCount }: Written): Promise<void> {
+  if (fileCount >= manyFiles && (await syncFileSystems(places))) return;
+  await flush([...paths, ...trees.flatMap(flushablePaths)]);
+}
+
+/** Node has no `syncfs`, so this takes `sync -f`. False if that cannot be had here. */
+async function syncFileSystems(places: readonly string[]): Promise<boolean> {
+  if (process.platform !== "linux" || !entryAt("/bin/sync")) return false;
+  if (!places.every((place) => syncedAsAWhole.has(statfsSync(place).type))) return false;
+  const each = [...groupBy(places, (place) => String(statSync(place).dev)).values()].map(([first]) => first);
+  const { runChild } = await import("./child-process.js");
+  let said = "";
+  const { failure } = await runChild(["/bin/sync", "-f", ...each], {
+    env: {},
+    onStderr: (text) => (said += text),
+  });
+  if (failure === undefined || /option|usage/i.test(said)) return failure === undefined;
+  // The kernel reports a failed write once, so flushing again could wrongly succeed.
+  throw Object.assign(new Error(`Could not flush to disk: ${said.trim() || `sync ${failure}`}`), {
+    syscall: "syncfs",
+  });
+}
