@@ -1,0 +1,95 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { sep } from "node:path";
+import { limits, overLimit } from "../../manifest/limits.js";
+import { isLitter, skillFileName } from "../../manifest/names.js";
+import { scopePath } from "../../manifest/scope.js";
+import { byBytes } from "../../platform/collections.js";
+import { entryAt, ifExists, realPathOf } from "../../platform/files.js";
+import type { Home, Location } from "../entry.js";
+import type { RouteKind } from "../types.js";
+import { attempt, type Reading } from "./reading.js";
+import { contractFileName } from "./skill.js";
+import { playbookFileName, workflowFileName } from "./workflow.js";
+
+/** A file or folder that may hold entries of one kind. */
+export interface Place {
+  kind: RouteKind;
+  path: string;
+  home?: Home;
+}
+
+export interface Found {
+  location: Location;
+  place: Place;
+}
+
+/** One path in its three forms. Each grows by a name, since working them out anew is most of a search. */
+interface Step {
+  file: string;
+  path: string;
+  /** Undefined if its last name is a link. */
+  real: string | undefined;
+  depth: number;
+}
+
+/** The file that makes a folder an entry, and one that is of no use without it. */
+const signs = {
+  skill: [skillFileName, contractFileName],
+  workflow: [workflowFileName, playbookFileName],
+} as const;
+
+/** How far below a place its entries may be. */
+const deepest = 6;
+
+/** Each file once, and each folder searched once, however many links lead to them. */
+export async function findFiles(places: readonly Place[], reading: Reading): Promise<Found[]> {
+  const found: Found[] = [];
+  const seen = new Set<string>();
+  for (const place of places) {
+    const queue: Step[] = [
+      { file: place.path, path: scopePath(reading.scope, place.path), real: undefined, depth: 0 },
+    ];
+    for (const step of queue) {
+      await attempt(reading, step.file, () => {
+        const real =
+          step.real ??
+          ifExists(() => statSync(step.file, { throwIfNoEntry: false }) && realPathOf(step.file));
+        if (real === undefined || seen.has(place.kind + real)) return;
+        seen.add(place.kind + real);
+        const own = entryFileAt(step, place);
+        if (own) found.push({ location: { ...own, home: place.home }, place });
+        else if (step.depth < deepest) {
+          for (const child of childrenOf(step.file)) {
+            const below = child.isSymbolicLink() ? undefined : real + sep + child.name;
+            queue.push({ ...inside(step, child.name), real: below, depth: step.depth + 1 });
+          }
+        }
+      });
+      if (found.length > limits.projectPackages)
+        throw overLimit("The project", `${limits.projectPackages} skills, workflows and agents`);
+    }
+  }
+  return found;
+}
+
+export function childrenOf(folder: string) {
+  return (ifExists(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+    .filter(({ name }) => !name.startsWith(".") && !isLitter(name))
+    .toSorted((left, right) => byBytes(left.name, right.name));
+}
+
+function inside({ file, path }: Step, name: string): Omit<Location, "home"> {
+  return { file: file + sep + name, path: `${path}/${name}` };
+}
+
+/** The entry's own file, if this is one or is its folder. Its reader finds out if it is missing. */
+function entryFileAt(step: Step, { kind, home }: Place): Omit<Location, "home"> | undefined {
+  const { file, path } = step;
+  // Codex itself reads only TOML.
+  if (kind === "agent")
+    return path.endsWith(".toml") || (home && /(?<!\/readme)\.md$/i.test(path)) ? { file, path } : undefined;
+  const own = inside(step, signs[kind][0]);
+  return existsSync(own.file) || signs[kind].some((name) => entryAt(inside(step, name).file))
+    ? own
+    : undefined;
+}

@@ -1,0 +1,79 @@
+import { checkForeign } from "../../manifest/documents.js";
+import { decodeText, invalidFile, parseJson } from "../../manifest/json.js";
+import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
+import type { ForeignDocument, ForeignFormat } from "../../manifest/schemas/index.js";
+import { type Scope, scopePath } from "../../manifest/scope.js";
+import { parseToml } from "../../manifest/toml.js";
+import { explain, hasCode, SkillpmError } from "../../platform/errors.js";
+import { ifExists, readBytes } from "../../platform/files.js";
+
+/** Something wrong with one file. */
+export interface Problem {
+  rule: string;
+  path: string;
+  message: string;
+}
+
+/** What the readers share. */
+export interface Reading {
+  scope: Scope;
+  report: (problem: Problem) => void;
+}
+
+/** One bad file is reported, and routing goes on without it. */
+export async function attempt<T>(
+  { scope, report }: Reading,
+  file: string,
+  read: () => T | Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return await read();
+  } catch (thrown) {
+    const error = explain(thrown);
+    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    const path = scopePath(scope, file);
+    const message = error.message.includes(path) ? error.message : `${path}: ${error.message}`;
+    report({ rule: "bad-file", path, message });
+    return undefined;
+  }
+}
+
+/** Undefined if there is no such file. It asks the system nothing first, since it reads hundreds of them. */
+export function readStart(file: string, path: string, length: number): Buffer | undefined {
+  try {
+    return ifExists(() => readBytes(file, { length }));
+  } catch (error) {
+    throw hasCode(error, "EISDIR", "ESPIPE") ? invalidFile(path, " is not a regular file") : error;
+  }
+}
+
+export function readWhole(file: string, path: string): string | undefined {
+  const bytes = readStart(file, path, limits.manifestBytes + 1);
+  if (bytes && bytes.length > limits.manifestBytes) throw overLimit(path, inMebibytes(limits.manifestBytes));
+  return bytes && decodeText(bytes, path);
+}
+
+/** A JSON or TOML file, or undefined if there is none. */
+export function readData(file: string, path: string): unknown {
+  const text = readWhole(file, path);
+  return text === undefined ? undefined : (file.endsWith(".toml") ? parseToml : parseJson)(text, path);
+}
+
+export function readForeign<F extends ForeignFormat>(
+  format: F,
+  file: string,
+  path: string,
+): ForeignDocument<F> | undefined {
+  const data = readData(file, path);
+  return data === undefined ? undefined : checkForeign(format, data, path);
+}
+
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}
+
+/** A field that may be one text or a list of them. */
+export function textsOf(value: unknown): string[] {
+  const texts: unknown[] = Array.isArray(value) ? value : [value];
+  return texts.map((item) => (typeof item === "string" ? item.trim() : "")).filter(Boolean);
+}

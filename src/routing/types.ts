@@ -1,0 +1,131 @@
+// Types that library users see.
+
+export type RouteKind = "workflow" | "skill" | "agent";
+
+export interface RouteTarget {
+  kind: RouteKind;
+  name: string;
+}
+
+export interface RouteEntry extends RouteTarget {
+  description: string;
+  /** Its SKILL.md, workflow.json or agent file. */
+  path: string;
+  /** The installed extension that it is part of. */
+  extension: string | null;
+}
+
+/** One part of a score. */
+export interface RouteReason {
+  field: string;
+  /** The request's words, or the changed paths. */
+  matches: string[];
+  points: number;
+}
+
+export interface RouteCandidate extends RouteTarget {
+  score: number;
+  why: RouteReason[];
+}
+
+export type RouteOutcome = "exact" | "prefix" | "scored" | "ambiguous" | "catalog";
+
+interface Duties {
+  reads: string[];
+  commands: string[];
+  handoffs: string[];
+  verification: string[];
+}
+
+export interface SkillBriefing extends RouteEntry, Duties {
+  kind: "skill";
+  /** SKILL.md after its frontmatter. Null, with a warning, if it cannot be read. */
+  body: string | null;
+  riskTags: string[];
+}
+
+/** Its lists are the workflow's own, then its owner's, then its spoke's, each item once. */
+export interface WorkflowBriefing extends RouteEntry, Duties {
+  kind: "workflow";
+  /** Null, with a warning, if it cannot be read. */
+  playbook: string | null;
+  ownerSkill: string | null;
+  defaultSpoke: string | null;
+  commonFailures: string[];
+  deliverables: string[];
+  impactFields: string[];
+}
+
+export interface AgentBriefing extends RouteEntry {
+  kind: "agent";
+  /** An agent is a lane to delegate to, not instructions for the caller. */
+  lane: true;
+  instructions: string;
+  nicknames: string[];
+  reasoningEffort: string | null;
+  sandboxMode: string | null;
+}
+
+export type Briefing = SkillBriefing | WorkflowBriefing | AgentBriefing;
+
+export interface Routing {
+  outcome: RouteOutcome;
+  winner: RouteTarget | null;
+  /** Whatever matches at all, best first. */
+  candidates: RouteCandidate[];
+  briefing: Briefing | null;
+  /** For `ambiguous`: the best candidate and those too close to it. */
+  rivals: RouteEntry[];
+  /** For `catalog`: every entry. */
+  catalog: RouteEntry[];
+}
+
+export interface Coverage {
+  /** How many entries were tried. */
+  checked: number;
+  /** Neither their bare name nor their description routes to them. */
+  unreachable: RouteTarget[];
+  /** Each name or description that does not route to its own entry, and where it goes. */
+  misses: (RouteTarget & { by: "name" | "description"; outcome: RouteOutcome; instead: RouteTarget[] })[];
+  nearDuplicates: { entries: [RouteTarget, RouteTarget]; similarity: number }[];
+  /** Skills that no workflow has as its owner, spoke or handoff. */
+  unusedSkills: string[];
+}
+
+export interface Lane {
+  agent: string;
+  description: string;
+  reasoningEffort: string | null;
+  /** The evidence that is this lane's and no other's: changed paths, the request's words, workflow skills. */
+  paths: string[];
+  words: string[];
+  skills: string[];
+}
+
+/** What, if it turns up, calls for an agent that has no lane yet. */
+export interface LaneTrigger {
+  agent: string;
+  paths: string[];
+  topics: string[];
+}
+
+export interface Delegation {
+  decision: "delegate" | "local";
+  /** One line. */
+  reason: string;
+  phase: "start" | "mid";
+  workflow: string | null;
+  allowedBy: "user" | "workflow" | null;
+  /** Read-only, strongest first, and at most `maxThreads`. They are given whatever the decision. */
+  lanes: Lane[];
+  /** The lanes past `maxThreads`. */
+  deferred: Lane[];
+  maxThreads: number;
+  maxDepth: number;
+  /** What only the caller can judge. If one does not hold, the work stays local. */
+  conditions: string[];
+  parentOnly: string[];
+  handBack: string[];
+  /** Only in the mid phase. */
+  triggers: LaneTrigger[];
+}
