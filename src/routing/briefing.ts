@@ -1,0 +1,78 @@
+import {
+  byKey,
+  describeEntry,
+  type Entry,
+  keyOf,
+  ofKind,
+  ownSkillKeys,
+  type Skill,
+  type Workflow,
+} from "./entry.js";
+import { readBody } from "./read/body.js";
+import type { Reading } from "./read/reading.js";
+import { locateRead, relocate, type Whereabouts } from "./relocate.js";
+import type { Briefing } from "./types.js";
+
+type Part = Skill | Workflow;
+
+/** This is the only place where routing reads a body. */
+export async function briefingOf(
+  entry: Entry,
+  entries: readonly Entry[],
+  where: Whereabouts,
+  reading: Reading,
+): Promise<Briefing> {
+  const head = describeEntry(entry);
+  if (entry.kind === "agent") {
+    const { nicknames, reasoningEffort, sandboxMode } = entry;
+    const instructions = relocate(entry.instructions, entry, where);
+    return { ...head, kind: "agent", lane: true, instructions, nicknames, reasoningEffort, sandboxMode };
+  }
+  const skills = byKey(ofKind(entries, "skill"));
+  const parts = [
+    entry,
+    ...(entry.kind === "workflow" ? ownSkillKeys(entry) : []).flatMap((key) => skills.get(key) ?? []),
+  ];
+  const union = (listOf: (part: Part) => readonly string[] | undefined) => [
+    ...new Set(parts.flatMap((part) => listOf(part) ?? [])),
+  ];
+  const relocated = (listOf: (part: Part) => readonly string[] | undefined) =>
+    union((part) => listOf(part)?.map((text) => relocate(text, part, where)));
+  const duties = {
+    reads: union((part) => part.contract.required_reads?.map((read) => locateRead(read, part, where).path)),
+    commands: relocated(({ contract }) => contract.required_commands),
+    handoffs: union(handoffsOf),
+    verification: relocated(verificationOf),
+  };
+  const read = await readBody(entry, reading);
+  const text = read === undefined ? null : relocate(read, entry, where);
+  if (entry.kind === "skill")
+    return { ...head, kind: "skill", body: text, ...duties, riskTags: entry.contract.risk_tags ?? [] };
+
+  const { owner_skill: owner, default_spoke: spoke, deliverables, impact_fields: impact } = entry.contract;
+  for (const name of [owner, spoke].filter((one) => one && !skills.has(keyOf(one)))) {
+    const message = `The briefing of ${entry.name} lacks what its skill ${name} would add: there is none here.`;
+    reading.report({ rule: "unknown-skill", path: entry.path, message });
+  }
+  return {
+    ...head,
+    kind: "workflow",
+    playbook: text,
+    ownerSkill: owner || null,
+    defaultSpoke: spoke || null,
+    ...duties,
+    commonFailures: relocated(({ contract }) => contract.common_failures),
+    deliverables: deliverables ?? [],
+    impactFields: impact ?? [],
+  };
+}
+
+export function handoffsOf(part: Part): string[] {
+  return (part.kind === "skill" ? part.contract.handoff_targets : part.contract.handoff_chain) ?? [];
+}
+
+function verificationOf(part: Part): string[] {
+  const bundles =
+    part.kind === "skill" ? part.contract.verification_bundles : [part.contract.verification_bundle];
+  return (bundles ?? []).flatMap((bundle) => [...(bundle?.commands ?? []), ...(bundle?.tests ?? [])]);
+}

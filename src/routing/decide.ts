@@ -1,0 +1,80 @@
+import { groupBy } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { belongTogether, type Entry, isOfKind, keyOf, kinds } from "./entry.js";
+import { bestFirst, createRanker, type Ranker, type Scored } from "./score.js";
+import type { RouteKind, RouteOutcome } from "./types.js";
+
+export interface Question {
+  request: string;
+  kind?: RouteKind | undefined;
+  /** From the project's root. */
+  paths?: readonly string[] | undefined;
+  /** Nobody asked for routing, so a short reply such as "go" is not the start of a name. */
+  isOverheard?: boolean | undefined;
+}
+
+export interface Decision {
+  outcome: RouteOutcome;
+  winner: Entry | undefined;
+  candidates: Scored[];
+  rivals: Entry[];
+}
+
+const leastScore = 10;
+const rivalShare = 0.8;
+/** A name is not scored, and its namesakes are the only candidates. */
+const nameScore = 100;
+
+/** `focus` is the request, if there will be only one. */
+export function createRouter(entries: readonly Entry[], focus?: string): (question: Question) => Decision {
+  const names = groupBy(entries, ({ name }) => keyOf(name));
+  let rank: Ranker | undefined;
+
+  return (question) => {
+    const { request, kind } = withKind(question);
+    const fits = (entry: Entry) => isOfKind(entry, kind);
+    const key = keyOf(request);
+    const exact = names.get(key)?.filter(fits) ?? [];
+    if (exact.length > 0) return byName("exact", request, exact);
+    if (key !== "" && !question.isOverheard) {
+      const [only, another] = [...names].filter(([name, all]) => name.startsWith(key) && all.some(fits));
+      if (only && !another) return byName("prefix", request, only[1].filter(fits));
+    }
+    rank ??= createRanker(entries, focus);
+    return byScore(rank(request, question.paths, kind));
+  };
+}
+
+/** Takes `skill:` and its like off the request. */
+function withKind({ request, kind }: Question): Question {
+  const text = request.trim();
+  const written = kinds.find((one) => text.slice(0, one.length + 1).toLowerCase() === `${one}:`);
+  if (!written) return { request: text, kind };
+  if (kind !== undefined && kind !== written)
+    throw new SkillpmError(
+      "usage",
+      `The request starts with ${written}:, but --kind is ${kind}.`,
+      "Drop one.",
+    );
+  return { request: text.slice(written.length + 1).trim(), kind: written };
+}
+
+function byName(outcome: "exact" | "prefix", request: string, namesakes: readonly Entry[]): Decision {
+  const why = [{ field: `${outcome} name`, matches: [request], points: nameScore }];
+  const candidates = namesakes.map((entry) => ({ entry, score: nameScore, why })).toSorted(bestFirst);
+  return { outcome, winner: candidates[0]?.entry, candidates, rivals: [] };
+}
+
+function byScore(candidates: Scored[]): Decision {
+  const [best] = candidates;
+  if (!best || best.score < leastScore)
+    return { outcome: "catalog", winner: undefined, candidates, rivals: [] };
+  // In hundredths, where exactly 20% less is still a rival.
+  const least = Math.round(best.score * 100) * rivalShare - 0.01;
+  const rivals = candidates
+    .filter(({ entry, score }) => score * 100 >= least && !belongTogether(best.entry, entry))
+    .map(({ entry }) => entry);
+  return rivals.length > 1
+    ? { outcome: "ambiguous", winner: undefined, candidates, rivals }
+    : { outcome: "scored", winner: best.entry, candidates, rivals: [] };
+}

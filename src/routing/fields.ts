@@ -1,0 +1,90 @@
+import type { Entry } from "./entry.js";
+import type { Word } from "./tokens.js";
+
+/**
+ * How a field's texts count. `prose` and `labels` earn the weight for each token that they share; `paths` earn
+ * it for each path that shares any.
+ */
+type Form = "prose" | "labels" | "paths";
+type Row = readonly [
+  label: string,
+  weight: number,
+  form: Form,
+  texts: string | readonly string[] | null | undefined,
+];
+
+/** A field, or one of its paths. */
+export interface Field {
+  label: string;
+  weight: number;
+  countsOnce: boolean;
+  tokens: Set<string>;
+}
+
+export const nameWeight = 6;
+
+function rowsOf(entry: Entry): Row[] {
+  const name: Row = ["name", nameWeight, "labels", entry.name];
+  switch (entry.kind) {
+    case "skill":
+      return [
+        name,
+        ["task types", 5, "labels", entry.contract.task_types],
+        ["description", 4, "prose", entry.description],
+        ["primary scope", 4, "labels", entry.contract.primary_scope],
+        ["when to use", 2, "prose", entry.whenToUse],
+        ["owner family", 2, "labels", entry.contract.owner_family],
+        ["adjacent skills", 1, "labels", entry.contract.adjacent_skills],
+        ["owned paths", 2, "paths", entry.contract.owned_paths],
+      ];
+    case "workflow":
+      return [
+        name,
+        ["task type", 5, "labels", entry.contract.task_type],
+        ["description", 4, "prose", entry.contract.description],
+        ["goal", 3, "prose", entry.contract.goal],
+        ["title", 3, "labels", entry.contract.title],
+        ["deliverables", 2, "prose", entry.contract.deliverables],
+        ["affected surfaces", 1, "paths", entry.contract.affected_surfaces],
+      ];
+    case "agent":
+      return [
+        name,
+        ["nicknames", 4, "labels", entry.nicknames],
+        ["description", 4, "prose", entry.description],
+        ["skills", 2, "labels", entry.skills],
+        ["priorities", 1, "prose", entry.priorities],
+      ];
+  }
+}
+
+/** No text counts twice: a repeat counts in its heaviest field, and a label does not count the name again. */
+export function fieldsOf(entry: Entry, tokenize: (text: string) => Word[]): Field[] {
+  const name = phraseOf(entry.name);
+  const seen = new Set<string>();
+  const fields: Field[] = [];
+  for (const [label, weight, form, texts] of rowsOf(entry)) {
+    let field: Field | undefined;
+    for (const text of typeof texts === "string" ? [texts] : (texts ?? [])) {
+      let words = tokenize(text);
+      if (words.length === 0) continue;
+      const phrase = form === "paths" ? text : phraseOf(text);
+      if (seen.has(phrase)) continue;
+      seen.add(phrase);
+      if (form === "labels" && label !== "name" && phrase.includes(name))
+        words = tokenize(phrase.replace(name, " "));
+      if (!field || form === "paths")
+        fields.push((field = { label, weight, countsOnce: form === "paths", tokens: new Set() }));
+      for (const word of words) {
+        field.tokens.add(word.token);
+        for (const part of word.parts) field.tokens.add(part.token);
+      }
+    }
+  }
+  return fields;
+}
+
+/** The same for texts that differ only in case and punctuation. A space is around every word. */
+function phraseOf(text: string): string {
+  return ` ${text.toLowerCase()} `.replace(/[\s.,:;/_-]+/g, " ");
+}

@@ -1,0 +1,107 @@
+import { stemmer } from "stemmer";
+import { stopWords } from "./stop-words.js";
+
+export interface Word {
+  /** In lower case and without accents. */
+  text: string;
+  token: string;
+  /** The words inside a name such as `DataSource`. */
+  parts: readonly Word[];
+}
+
+/** Anything longer is a hash or the like, which has no stem. */
+const longestWord = 40;
+/** A longer text has so many words that little could be passed over. */
+const longestFocus = 1000;
+const everyWord = /[A-Za-z0-9]+[+#]{0,2}/g;
+
+/**
+ * Reads text as words. It remembers each, since most come up again and again. With a `focus`, it may pass over
+ * words that share no token with that text, which for one request is nearly all.
+ */
+export function createTokenizer(focus?: string): (text: string) => Word[] {
+  const pattern =
+    focus === undefined || focus.length > longestFocus ? everyWord : wordsLike(createTokenizer()(focus));
+  const known = new Map<string, Word[]>();
+  return (text) => {
+    const words: Word[] = [];
+    for (const written of isAscii(text) ? (text.match(pattern) ?? []) : splitAnyScript(text)) {
+      let found = known.get(written);
+      if (!found) known.set(written, (found = read(written)));
+      for (const word of found) words.push(word);
+    }
+    return words;
+  };
+}
+
+/** A word differs from its stem in at most the stem's last two letters, and an inner capital starts a part. */
+function wordsLike(words: readonly Word[]): RegExp {
+  const starts = new Set(
+    words
+      .flatMap((word) => [word, ...word.parts])
+      .flatMap(({ token }) => /^[a-z0-9]{1,8}/.exec(token.slice(0, Math.max(2, token.length - 2))) ?? []),
+  );
+  const anyCase = [...starts].map((start) =>
+    start.replace(/[a-z]/g, (one) => `[${one}${one.toUpperCase()}]`),
+  );
+  const compound = "[A-Za-z0-9]*?(?:[a-z][A-Z]|[A-Z]{3}[a-z])";
+  return new RegExp(`(?<![A-Za-z0-9])(?=${[...anyCase, compound].join("|")})${everyWord.source}`, "g");
+}
+
+/** Unicode's classes take milliseconds to compile, so text that is all ASCII never meets them. */
+function isAscii(text: string): boolean {
+  return !/[^\t-~]/.test(text);
+}
+
+function splitAnyScript(text: string): string[] {
+  const bare = text
+    .normalize("NFKD")
+    // Accents, and the vowel marks that Hebrew and Arabic mostly leave out. Other scripts' marks are letters.
+    .replace(/[\u0300-\u036f]|[\u0591-\u05bd]|[\u064b-\u065f]/g, "")
+    .normalize("NFC")
+    .replace(
+      /\p{sc=Han}+|\p{sc=Hiragana}+|[\p{sc=Katakana}ー]+|\p{sc=Hangul}+|[\u0e00-\u109f\u1780-\u17ff]+/gu,
+      " $& ",
+    );
+  return bare.match(/[\p{L}\p{N}\p{M}]+[+#]{0,2}/gu) ?? [];
+}
+
+function read(written: string): Word[] {
+  const text = written.toUpperCase().toLowerCase();
+  if (stopWords.has(text)) return [];
+  if (!isAscii(text)) return otherTokens(text).map((token) => ({ text: token, token, parts: [] }));
+  // C++ and C# are words of their own; in "2+" or "web+api" the sign is punctuation.
+  if (/[+#]$/.test(text) && !/^[a-z](\+\+|#)$/.test(text)) return read(written.replace(/[+#]+$/, ""));
+  if (text.length < 2) return [];
+  if (text.length > longestWord) return [{ text, token: text, parts: [] }];
+  const pieces = written.split(/(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/);
+  // The stemmer leaves "PRs" as it is, and parts "deploy" from "deployment" and "verify" from "verification".
+  const stem = stemmer(/^[A-Z]{2,}s$/.test(written) ? text.slice(0, -1) : text);
+  const token = stem.replace(/(?<=..)y$/, "i").replace(/(?<=..if)i$/, "");
+  return [{ text, token, parts: pieces.length > 1 ? pieces.flatMap(read) : [] }];
+}
+
+let segmenter: Intl.Segmenter | undefined;
+
+/** Rules that need no list of words, for the scripts that English stemming does nothing for. */
+function otherTokens(word: string): string[] {
+  const letters = Array.from(word);
+  // Chinese has no spaces, and most of its words have two characters.
+  if (/^\p{sc=Han}{2}/u.test(word)) return letters.slice(1).map((letter, index) => letters[index] + letter);
+  // Short runs of hiragana are endings and particles.
+  if (/^\p{sc=Hiragana}/u.test(word)) return letters.length > 3 ? [word] : [];
+  // Korean attaches its particles to the end.
+  if (/^\p{sc=Hangul}{2}/u.test(word)) return [word.slice(0, 2)];
+  if (/^[\p{sc=Cyrillic}\p{sc=Greek}]/u.test(word))
+    return letters.length > 2 ? [word.slice(0, 5).replace(/(?<=.{3})[аеиоуыэюяьіαεηιουως]+$/, "")] : [];
+  if (/^\p{sc=Arabic}/u.test(word)) return letters.length > 2 ? [word.replace(/^[وب]?ال(?=.{2})/, "")] : [];
+  // Thai, Lao, Tibetan, Burmese and Khmer have no spaces either.
+  if (/^[\u0e00-\u109f\u1780-\u17ff]/.test(word)) {
+    const words = (segmenter ??= new Intl.Segmenter("en", { granularity: "word" }));
+    // Its time grows with the square of a run's length.
+    return (word.match(/.{1,500}/g) ?? []).flatMap((run) =>
+      Array.from(words.segment(run), ({ segment }) => segment),
+    );
+  }
+  return letters.length > 1 || /\p{sc=Han}/u.test(word) ? [word] : [];
+}
