@@ -1,0 +1,77 @@
+import { overLimit } from "../manifest/limits.js";
+import { present } from "../platform/collections.js";
+import { checkpoint } from "../platform/context.js";
+import { handoffsOf } from "./briefing.js";
+import { createRouter } from "./decide.js";
+import { belongTogether, type Entry, idOf, keyOf, ofKind, ownSkillKeys, targetOf } from "./entry.js";
+import { rounded } from "./score.js";
+import { createTokenizer } from "./tokens.js";
+import type { Coverage } from "./types.js";
+
+/** Each entry is scored against all others, so the work grows with the square of their number. */
+const mostEntries = 2000;
+/** Only an entry's nearest few are named, or a hundred alike would make thousands of lines. */
+const nearest = 5;
+/** A description that is nearly the same is among the best matches for it. */
+const compared = 50;
+/** The share of two descriptions' tokens that both must have. */
+const leastSimilarity = 0.7;
+
+export async function coverageOf(
+  entries: readonly Entry[],
+  signal: AbortSignal | undefined,
+): Promise<Coverage> {
+  if (entries.length > mostEntries) throw overLimit("The project", `${mostEntries} entries for --coverage`);
+  const route = createRouter(entries);
+  const tokenize = createTokenizer();
+  const tokens = new Map(
+    entries.map((one) => [one, new Set(tokenize(one.description).map(({ token }) => token))]),
+  );
+  const unreachable: Coverage["unreachable"] = [];
+  const misses: Coverage["misses"] = [];
+  const pairs = new Map<string, Coverage["nearDuplicates"][number]>();
+  for (const entry of entries) {
+    await checkpoint(signal);
+    const tries = {
+      name: route({ request: entry.name }),
+      description: route({ request: entry.description }),
+    };
+    const failed = (["name", "description"] as const).filter((by) => tries[by].winner !== entry);
+    if (failed.length === 2) unreachable.push(targetOf(entry));
+    for (const by of failed) {
+      const { outcome, winner, rivals } = tries[by];
+      const instead = (winner ? [winner] : rivals.filter((rival) => rival !== entry)).slice(0, nearest);
+      misses.push({ ...targetOf(entry), by, outcome, instead: instead.map(targetOf) });
+    }
+    const alike = tries.description.candidates
+      .slice(0, compared)
+      .map(({ entry: other }) => ({
+        other,
+        share: similarity(present(tokens.get(entry)), present(tokens.get(other))),
+      }))
+      .filter(
+        ({ other, share }) => share >= leastSimilarity && other !== entry && !belongTogether(entry, other),
+      );
+    for (const { other, share } of alike.slice(0, nearest)) {
+      const key = JSON.stringify([idOf(entry), idOf(other)].toSorted());
+      if (!pairs.has(key))
+        pairs.set(key, { entries: [targetOf(entry), targetOf(other)], similarity: rounded(share) });
+    }
+  }
+  const used = new Set(
+    ofKind(entries, "workflow").flatMap((one) => [...ownSkillKeys(one), ...handoffsOf(one).map(keyOf)]),
+  );
+  return {
+    checked: entries.length,
+    unreachable,
+    misses,
+    nearDuplicates: [...pairs.values()],
+    unusedSkills: ofKind(entries, "skill").flatMap(({ name }) => (used.has(keyOf(name)) ? [] : name)),
+  };
+}
+
+function similarity(left: ReadonlySet<string>, right: ReadonlySet<string>): number {
+  let shared = 0;
+  for (const token of left) if (right.has(token)) shared++;
+  return shared === 0 ? 0 : shared / (left.size + right.size - shared);
+}

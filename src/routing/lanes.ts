@@ -1,0 +1,100 @@
+import { groupBy } from "../platform/collections.js";
+import { type Agent, type Entry, keyOf, ofKind, type Workflow } from "./entry.js";
+import { findLeads } from "./leads.js";
+import { createRanker } from "./score.js";
+import type { Lane, LaneTrigger } from "./types.js";
+
+export interface Work {
+  request: string;
+  paths: readonly string[];
+  workflow: Workflow | undefined;
+}
+
+/** What words alone must score for a lane: about one telling word of a description, where a route needs two. */
+const leastForLane = 4;
+/** An agent can claim a word that scores at least this share of what it does for any. */
+const claimShare = 0.5;
+
+/**
+ * Shares the evidence out among the agents. Each path, skill and word goes to only one, which is what makes
+ * the lanes independent. `idle` says what would call for each of the others.
+ */
+export function findLanes(entries: readonly Entry[], work: Work): { lanes: Lane[]; idle: LaneTrigger[] } {
+  const agents = laneAgents(entries, work.workflow);
+  const leads = findLeads(ofKind(entries, "skill"), agents);
+  const paths = groupBy(leads.ofPaths(work.paths), ([, agent]) => agent.name);
+  const skills = work.workflow ? leads.ofWorkflow(work.workflow) : [];
+  const words = wordScores(work.request, agents, entries);
+
+  const offers = agents.map((agent) => {
+    const lane: Lane = {
+      agent: agent.name,
+      description: agent.description,
+      reasoningEffort: agent.reasoningEffort,
+      paths: paths.get(agent.name)?.map(([path]) => path) ?? [],
+      skills: skills.flatMap((one) => (one.agent === agent ? one.skill.name : [])),
+      words: [],
+    };
+    return { agent, lane, anchors: lane.paths.length + lane.skills.length, claims: words.get(agent) ?? [] };
+  });
+  const sumOf = (claims: readonly Claim[]) => claims.reduce((sum, { score }) => sum + score, 0);
+  offers.sort((left, right) => right.anchors - left.anchors || sumOf(right.claims) - sumOf(left.claims));
+
+  const taken = new Set<string>();
+  const lanes: Lane[] = [];
+  const idle: LaneTrigger[] = [];
+  const led = groupBy(leads.ofSkill, ([, agent]) => agent.name);
+  for (const { agent, lane, anchors, claims } of offers) {
+    const free = claims.filter(({ word }) => !taken.has(word));
+    if (anchors > 0 || sumOf(free) >= leastForLane) {
+      lanes.push({ ...lane, words: free.map(({ word }) => word) });
+      for (const { word } of free) taken.add(word);
+    } else {
+      const owned = (led.get(agent.name) ?? []).flatMap(([skill]) => skill.contract.owned_paths ?? []);
+      const topics = [agent.description, ...agent.priorities].filter(Boolean);
+      idle.push({ agent: agent.name, paths: [...new Set(owned)], topics });
+    }
+  }
+  return { lanes, idle };
+}
+
+/** The agents that do not ask to write, with what the workflow's policy says of each. */
+function laneAgents(entries: readonly Entry[], workflow: Workflow | undefined): Agent[] {
+  const policy = groupBy(Object.entries(workflow?.contract.delegation_policy?.lanes ?? {}), ([, { agent }]) =>
+    keyOf(agent),
+  );
+  return ofKind(entries, "agent")
+    .filter(({ sandboxMode }) => sandboxMode === null || sandboxMode === "read-only")
+    .map((agent) => {
+      const named = policy.get(keyOf(agent.name)) ?? [];
+      return {
+        ...agent,
+        // A nickname is no evidence. A topic that the workflow gives the agent is, and is scored in its place.
+        nicknames: named.map(([topic]) => topic),
+        reasoningEffort: named[0]?.[1].reasoning_effort ?? agent.reasoningEffort,
+      };
+    });
+}
+
+interface Claim {
+  word: string;
+  score: number;
+}
+
+/** Rarity is that among all entries: a few agents do not show that "change" is a common word. */
+function wordScores(
+  request: string,
+  agents: readonly Agent[],
+  entries: readonly Entry[],
+): Map<Entry, Claim[]> {
+  const rank = createRanker([...entries.filter(({ kind }) => kind !== "agent"), ...agents], request);
+  const rankAgents = (text: string) => rank(text, [], "agent");
+  const claims = new Map<Entry, Claim[]>(agents.map((agent) => [agent, []]));
+  const matched = rankAgents(request).flatMap(({ why }) => why.flatMap(({ matches }) => matches));
+  for (const word of new Set(matched)) {
+    const scored = rankAgents(word);
+    for (const { entry, score } of scored)
+      if (score >= (scored[0]?.score ?? 0) * claimShare) claims.get(entry)?.push({ word, score });
+  }
+  return claims;
+}

@@ -1,0 +1,67 @@
+import { groupBy, present } from "../platform/collections.js";
+import { type Agent, byKey, type Entry, keyOf, ownSkillKeys, type Skill, type Workflow } from "./entry.js";
+import { createOwnership } from "./ownership.js";
+import { createRanker } from "./score.js";
+
+/** Which agent answers for what. Many may refer to one skill, and many skills may own one path. */
+export interface Leads {
+  ofSkill: ReadonlyMap<Skill, Agent>;
+  ofPaths(paths: readonly string[]): Map<string, Agent>;
+  ofWorkflow(workflow: Workflow): { skill: Skill; agent: Agent }[];
+}
+
+export function findLeads(skills: readonly Skill[], agents: readonly Agent[]): Leads {
+  const rank = createRanker(agents);
+  /** The agent that a text fits best, or else the first. */
+  function bestOf(choices: readonly Agent[], text: string): Agent {
+    const offered = new Set<Entry>(choices);
+    const best = offered.size > 1 ? rank(text).find(({ entry }) => offered.has(entry)) : undefined;
+    return present(choices.find((agent) => agent === best?.entry) ?? choices[0]);
+  }
+  const references = groupBy(
+    agents.flatMap((agent) => agent.skills.map((name) => ({ agent, key: keyOf(name) }))),
+    ({ key }) => key,
+  );
+  const skillsByKey = byKey(skills);
+  function leadOf(skill: Skill | undefined, hint = ""): Agent | undefined {
+    const choices = skill && references.get(keyOf(skill.name))?.map(({ agent }) => agent);
+    return skill && choices && bestOf(choices, `${skill.name} ${skill.description} ${hint}`);
+  }
+
+  const ofSkill = new Map<Skill, Agent>();
+  for (const skill of skills) {
+    // A spoke that no agent names goes with its owner.
+    const agent = leadOf(skill) ?? leadOf(skillsByKey.get(keyOf(skill.contract.owner_family ?? "")));
+    if (agent) ofSkill.set(skill, agent);
+  }
+  const ownersOf = createOwnership([...ofSkill.keys()]);
+  return {
+    ofSkill,
+    ofPaths(paths) {
+      const owned = paths
+        .map((path) => ({
+          path,
+          choices: [...new Set(ownersOf(path).map((skill) => present(ofSkill.get(skill))))],
+        }))
+        .filter(({ choices }) => choices.length > 0)
+        .toSorted((left, right) => left.choices.length - right.choices.length);
+      // Each top-level folder is a surface, and gets an agent of its own where there is a choice.
+      const surfaces = new Map<Agent, string>();
+      const leads = new Map<string, Agent>();
+      for (const { path, choices } of owned) {
+        const [surface = ""] = path.split("/", 1);
+        const free = choices.filter((agent) => (surfaces.get(agent) ?? surface) === surface);
+        const agent = bestOf(free.length > 0 ? free : choices, path);
+        if (!surfaces.has(agent)) surfaces.set(agent, surface);
+        leads.set(path, agent);
+      }
+      return leads;
+    },
+    ofWorkflow: (workflow) =>
+      [...new Set(ownSkillKeys(workflow))].flatMap((key) => {
+        const skill = skillsByKey.get(key);
+        const agent = skill && (leadOf(skill, workflow.name) ?? ofSkill.get(skill));
+        return skill && agent ? { skill, agent } : [];
+      }),
+  };
+}
