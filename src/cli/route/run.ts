@@ -1,0 +1,77 @@
+import { limits } from "../../manifest/limits.js";
+import type { RouteDelegationOptions, RouteOptions } from "../../operations/route/types.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { type Flags, run } from "../run.js";
+import { plain } from "../text.js";
+import { renderBriefing, renderRouting } from "./briefing.js";
+import { renderCheck, renderCoverage, renderDelegation } from "./reports.js";
+
+type Mode = "list" | "hook" | "delegation" | "check" | "coverage";
+
+export type RouteFlags = Flags &
+  Pick<RouteOptions & RouteDelegationOptions, "kind" | "workflow" | "phase" | "allowDelegation"> &
+  Partial<Record<Mode, boolean>>;
+
+const operations = () => import("../../operations/route/index.js");
+
+export async function runRoute(words: readonly string[], flags: RouteFlags): Promise<void> {
+  refuseStrayArguments(words, flags);
+  const request = words.join(" ");
+  const { route, routeCheck, routeCoverage, routeDelegation } = await operations();
+  if (flags.check) return run(flags, routeCheck, renderCheck, ({ ok }) => (ok ? 0 : 1));
+  if (flags.coverage) return run(flags, routeCoverage, renderCoverage);
+  if (flags.delegation) return run(flags, (call) => routeDelegation({ ...call, request }), renderDelegation);
+  if (flags.hook) return runHook(flags);
+  return run(
+    flags,
+    (call) => route({ ...call, request }),
+    (result) => renderRouting(result, request),
+  );
+}
+
+function refuseStrayArguments(words: readonly string[], flags: RouteFlags): void {
+  const mode = (["list", "hook", "check", "coverage"] as const).find((one) => flags[one]);
+  if (mode && words.length > 0)
+    throw new SkillpmError("usage", `--${mode} takes no request.`, "Drop one of them.");
+  if (!flags.delegation && (flags.workflow ?? flags.phase ?? flags.allowDelegation) !== undefined) {
+    const message = "--workflow, --phase and --allow-delegation go with --delegation.";
+    throw new SkillpmError("usage", message, "Add it. To route to a workflow, write workflow:<name>.");
+  }
+}
+
+/** The agent reads standard output, so that has the answer or nothing, with or without --json. */
+async function runHook(flags: RouteFlags): Promise<void> {
+  const input = await readInput();
+  await run(
+    { ...flags, json: false },
+    async (call) => (await operations()).routeHook({ ...call, input }),
+    ({ event, briefing }) => {
+      if (!briefing) return [];
+      const hookSpecificOutput = {
+        hookEventName: event,
+        additionalContext: renderBriefing(briefing).join("\n"),
+      };
+      return [plain(JSON.stringify({ hookSpecificOutput }))];
+    },
+  );
+  // Agents take 2 as an order to throw the user's prompt away.
+  if (process.exitCode === 2) process.exitCode = 1;
+}
+
+async function readInput(): Promise<string> {
+  if (process.stdin.isTTY)
+    throw new SkillpmError(
+      "usage",
+      "--hook reads JSON on standard input.",
+      "Let an agent's prompt hook run it.",
+    );
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    // Enough for the operation to refuse it.
+    if (bytes > limits.manifestBytes) break;
+  }
+  return Buffer.concat(chunks).toString();
+}
