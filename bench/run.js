@@ -18,6 +18,8 @@ const { values: flags, positionals: chosen } = parseArgs({
 /** A tool that has used this long on one row is not run on it again. */
 const patienceSeconds = 45;
 const { programs, versions } = installTools();
+// Compiled code fits only the Node that built it, and an install from git builds with the user's own.
+execFileSync(programs.node[0], [join(checkout, "scripts/build.js")]);
 const folder = fs.mkdtempSync(join(tmpdir(), "skillpm-bench-"));
 const start = ([program, ...args], ...rest) => timed([...(programs[program] ?? [program]), ...args], ...rest);
 const median = (values) => values.toSorted((left, right) => left - right)[values.length >> 1];

@@ -32,7 +32,7 @@ export function installTools() {
   return {
     versions: `${wanted.join(", ")}, Node ${execFileSync(node, ["--version"], { encoding: "utf8" }).trim()}`,
     programs: {
-      skillpm: [node, join(checkout, "dist/skillpm.js")],
+      skillpm: [node, join(checkout, "dist/skillpm.cjs")],
       skills: peer("skills"),
       openskills: peer("openskills"),
       node: [node],

@@ -22,7 +22,7 @@ function publish(message) {
 
 function skillpm(line, expected = 0) {
   console.log(`\n$ skillpm ${line}`);
-  const { status } = spawnSync(process.execPath, [join(checkout, "dist/skillpm.js"), ...line.split(" ")], {
+  const { status } = spawnSync(process.execPath, [join(checkout, "dist/skillpm.cjs"), ...line.split(" ")], {
     cwd: project,
     env,
     stdio: "inherit",

@@ -33,6 +33,11 @@ function fieldsOf(schema, prefix = "") {
   });
 }
 
+function fieldTables(schemas) {
+  const tableOf = (schema) => table(["Field", "Type", "Meaning"], fieldsOf(schema));
+  return Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, tableOf(schema)]));
+}
+
 function commandSections(program) {
   const flagsOf = (command) =>
     command.options
@@ -106,24 +111,15 @@ export function docSections({
     .map(({ id, project, user, signs }) => [code(id), code(project), places(user), places(signs)]);
   return {
     "docs/commands.md": commandSections(createProgram("")),
-    "docs/formats.md": Object.fromEntries(
-      Object.entries(jsonSchemas).map(([name, schema]) => [
-        name,
-        table(["Field", "Type", "Meaning"], fieldsOf(schema)),
-      ]),
-    ),
+    "docs/formats.md": fieldTables(jsonSchemas),
     "docs/audit.md": {
       rules: table(
         ["Rule", "Severity", "Means"],
         Object.entries(auditRules).map(([id, { severity, meaning }]) => [code(id), severity, meaning]),
       ),
     },
-    "docs/authoring.md": Object.fromEntries(
-      ["newPackage", "packageJson"].map((name) => [
-        name,
-        table(["Field", "Type", "Meaning"], fieldsOf(foreignJsonSchemas[name])),
-      ]),
-    ),
+    "docs/authoring.md": fieldTables(foreignJsonSchemas),
+    "docs/routing.md": fieldTables(foreignJsonSchemas),
     "docs/extensions.md": { hosts: hostTable(hosts) },
     "docs/errors.md": {
       errors: table(

@@ -27,7 +27,7 @@ async function skillsFor(request, count) {
 
 /** Runs alternate, so that a busy machine slows both alike. */
 function timeRatio(request) {
-  const command = fileURLToPath(new URL("../dist/skillpm.js", import.meta.url));
+  const command = fileURLToPath(new URL("../dist/skillpm.cjs", import.meta.url));
   const calls = [
     ["-e", "0"],
     [command, "route", request],

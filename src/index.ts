@@ -43,6 +43,7 @@ export {
 export { type RecoverOptions, type RecoverResult, recover } from "./operations/recover.js";
 export { type RemoveOptions, remove } from "./operations/remove.js";
 export { type RollbackOptions, rollback } from "./operations/rollback.js";
+export * from "./operations/route/index.js";
 export { toSarif } from "./operations/sarif.js";
 export { type SbomResult, sbom } from "./operations/sbom.js";
 export { type StatusResult, status } from "./operations/status.js";

@@ -43,6 +43,7 @@ test("the library's exports are these", () => {
       "attach",
       "openCapabilities",
       "openCatalog",
+      ..."route routeCheck routeCoverage routeDelegation routeHook".split(" "),
       "watchGenerations",
     ].toSorted(),
   );

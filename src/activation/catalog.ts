@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { suits } from "../manifest/audience.js";
 import { dependentsOf, enabledPins } from "../manifest/dependencies.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { findFrontmatter } from "../manifest/frontmatter.js";
@@ -93,9 +94,4 @@ export async function catalogOf(
       lease.release();
     },
   };
-}
-
-function suits({ allowedProfiles, requiredTools }: CatalogEntry, { profile, tools }: CatalogFilter): boolean {
-  const profileFits = profile === undefined || allowedProfiles === null || allowedProfiles.includes(profile);
-  return profileFits && (tools === undefined || requiredTools.every((tool) => tools.includes(tool)));
 }

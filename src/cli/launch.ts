@@ -1,26 +1,29 @@
 #!/usr/bin/env node
-// `route` may run before every prompt, so it has a bundle of its own, which the build has already compiled.
-// Node's modules are not imported, since an import loads all that a module exports.
-import type { Script } from "node:vm";
-import { commandFirst } from "./arguments.js";
+// Runs the command from the bundles in parts/, with the code that V8 compiled for them during the build.
+// It is built as CommonJS, which Node starts sooner than a module.
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Script } from "node:vm";
+import { skillpmVersion } from "../platform/version.js";
 
-/** By file. The build saves their compiled code after a trial run. */
-export const scripts = new Map<string, Script>();
+/** By file. The build saves their compiled code after its trial runs. */
+export const parts = new Map<string, { script: Script; exports: unknown }>();
 
-if (commandFirst(process.argv.slice(2))[0] === "route") runBundle("route");
-else await import("./main.js");
-
-function runBundle(name: string): unknown {
-  const { existsSync, readFileSync } = process.getBuiltinModule("node:fs");
-  const filename = process.getBuiltinModule("node:path").join(import.meta.dirname, "chunks", `${name}.cjs`);
-  // Code that another version of Node compiled is refused, and the source is compiled instead.
+function load(id: string): unknown {
+  const builtIn = process.getBuiltinModule(id);
+  if (builtIn) return builtIn;
+  const filename = join(__dirname, "parts", basename(id));
+  const known = parts.get(filename);
+  if (known) return known.exports;
+  // What another version of Node compiled is refused, and the source is compiled instead.
   const cachedData = existsSync(`${filename}.cache`) ? readFileSync(`${filename}.cache`) : undefined;
-  const vm = process.getBuiltinModule("node:vm");
-  const script = new vm.Script(readFileSync(filename, "latin1"), { filename, cachedData });
-  scripts.set(filename, script);
-  const load = process.getBuiltinModule("node:module").createRequire(filename);
-  const made = { exports: {} };
-  // Most calls need no YAML parser, so it is a second bundle.
-  script.runInThisContext()((id: string) => (id === "yaml" ? runBundle(id) : load(id)), made);
-  return made.exports;
+  const source = `(function (require, module, exports) {${readFileSync(filename, "latin1")}\n})`;
+  const part = { script: new Script(source, { filename, cachedData }), exports: {} };
+  parts.set(filename, part);
+  part.script.runInThisContext()(load, part, part.exports);
+  return part.exports;
 }
+
+// Scripts ask this to learn whether skillpm is there, and the answer needs none of the program.
+if (process.argv.length === 3 && process.argv[2] === "--version") process.stdout.write(`${skillpmVersion}\n`);
+else load("main.cjs");

@@ -4,6 +4,7 @@ import { approve } from "./commands/approve.js";
 import { audit } from "./commands/audit.js";
 import { capabilities } from "./commands/capabilities.js";
 import { commit } from "./commands/commit.js";
+import { completions } from "./commands/completions.js";
 import { diff } from "./commands/diff.js";
 import { disable } from "./commands/disable.js";
 import { enable } from "./commands/enable.js";
@@ -22,6 +23,7 @@ import { publish } from "./commands/publish.js";
 import { recover } from "./commands/recover.js";
 import { remove } from "./commands/remove.js";
 import { rollback } from "./commands/rollback.js";
+import { route } from "./commands/route.js";
 import { sbom } from "./commands/sbom.js";
 import { sign } from "./commands/sign.js";
 import { status } from "./commands/status.js";
@@ -61,6 +63,7 @@ export function createProgram(version: string): Command {
     status,
     audit,
     sbom,
+    route,
     generations,
     init,
     importCommand,
@@ -77,6 +80,7 @@ export function createProgram(version: string): Command {
     sign,
     pack,
     publish,
+    completions,
   ];
   for (const command of commands) program.addCommand(withScopeFlags(command).copyInheritedSettings(program));
   return program;

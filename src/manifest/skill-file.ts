@@ -1,7 +1,7 @@
-import { parse } from "yaml";
 import { messageOf } from "../platform/errors.js";
 import { findFrontmatter } from "./frontmatter.js";
 import { isRecord } from "./json.js";
+import { plainFields, yamlLibrary } from "./yaml.js";
 
 export interface SkillFile {
   name: string | undefined;
@@ -25,7 +25,7 @@ export function parseSkillFile(bytes: Buffer): SkillFile | Unreadable {
   if ("problem" in fences) return { problem: ` ${fences.problem}` };
   const yaml = bytes.toString("utf8", fences.start, fences.end).replace(/\r\n?/g, "\n");
   const firstLine = bytes.toString("latin1", 0, fences.start).split(/\r\n?|\n/).length;
-  const whole = parseMapping(yaml);
+  const whole = plainFields(yaml) ?? parseMapping(yaml);
   const read = typeof whole === "string" ? readEntryByEntry(yaml, firstLine) : { values: whole, repairs: [] };
   if ("problem" in read) return read;
   const { name, description, version, metadata } = read.values;
@@ -48,7 +48,7 @@ function parseMapping(yaml: string): Record<string, unknown> | string {
       prettyErrors: false,
       logLevel: "error",
     } as const;
-    const value: unknown = parse(yaml, options) ?? {};
+    const value: unknown = yamlLibrary().parse(yaml, options) ?? {};
     // Throws for an alias that holds itself, which nothing after this could walk.
     JSON.stringify(value);
     return isRecord(value) ? value : "expected `field: value`";

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import {
   chmodSync,
   closeSync,
@@ -7,6 +6,7 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  promises,
   readdirSync,
   readlinkSync,
   readSync,
@@ -17,7 +17,6 @@ import {
   type Stats,
   writeFileSync,
 } from "node:fs";
-import { open } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { mapConcurrently } from "./collections.js";
 import { hasCode } from "./errors.js";
@@ -135,7 +134,7 @@ export async function flush(paths: Iterable<string>): Promise<void> {
   await mapConcurrently(new Set(paths), 32, async (path) => {
     // Windows cannot open a folder, and flushes only what is open for writing.
     if (isWindows && entryAt(path)?.isDirectory()) return;
-    const handle = await open(path, isWindows ? "r+" : "r");
+    const handle = await promises.open(path, isWindows ? "r+" : "r");
     try {
       await handle.sync();
     } finally {
@@ -154,7 +153,7 @@ export async function replaceFile(
   scratchFolder: string,
   mode?: number,
 ): Promise<void> {
-  const scratch = join(scratchFolder, `${randomUUID()}.tmp`);
+  const scratch = join(scratchFolder, `${crypto.randomUUID()}.tmp`);
   makeFolder(scratchFolder);
   writeFileSync(scratch, text, { mode });
   if (mode !== undefined) chmodSync(scratch, mode);

@@ -1,5 +1,5 @@
 import { devNull } from "node:os";
-import { type ChildOptions, runChild } from "./child-process.js";
+import type { ChildOptions } from "./child-process.js";
 import { hasCode, SkillpmError } from "./errors.js";
 
 export interface GitOptions extends Omit<ChildOptions, "env" | "outputFile"> {
@@ -42,6 +42,8 @@ export async function git(args: readonly string[], options: GitOptions): Promise
     GIT_NO_REPLACE_OBJECTS: "1",
     ...options.env,
   };
+  // Most commands start no process, and Node is slow to load what starts one.
+  const { runChild } = await import("./child-process.js");
   const chunks: Buffer[] = [];
   let stderr = "";
   try {

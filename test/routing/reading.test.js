@@ -3,10 +3,10 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseSkillFile } from "../../src/manifest/skill-file.js";
+import { parse as parseYaml } from "yaml";
 import { parseToml } from "../../src/manifest/toml.js";
+import { plainFields } from "../../src/manifest/yaml.js";
 import { parseAgentToml } from "../../src/routing/read/agent.js";
-import { plainFields } from "../../src/routing/read/markdown.js";
 import { createTokenizer } from "../../src/routing/tokens.js";
 import { copyTree, link, skills } from "../support/files.js";
 import { checkout, command, sandbox } from "../support/sandbox.js";
@@ -190,7 +190,7 @@ test("plain frontmatter reads as YAML does", () => {
   const agrees = (text) => {
     const yaml = `a: ${text}\n`;
     const fields = plainFields(yaml);
-    if (fields) expect(fields).toEqual(parseSkillFile(Buffer.from(`---\n${yaml}---\n`)).fields);
+    if (fields) expect(fields).toEqual(parseYaml(yaml, { schema: "failsafe", uniqueKeys: false }));
   };
   fc.assert(fc.property(value, agrees), runs);
   expect(plainFields('name: a\ndescription: "Use: b"\n')).toEqual({ name: "a", description: "Use: b" });

@@ -8,7 +8,7 @@ import { expect, onTestFinished } from "vitest";
 import { copyTree, snapshot, writeFiles } from "./files.js";
 
 export const checkout = fileURLToPath(new URL("../..", import.meta.url));
-export const command = join(checkout, "dist/skillpm.js");
+export const command = join(checkout, "dist/skillpm.cjs");
 const preload = join(checkout, "test/support/faults.cjs");
 
 /** A scratch machine for one test: a home folder, a project, and the built command. */

@@ -1,6 +1,6 @@
-import { stringify } from "yaml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
 import { asText } from "../../manifest/json.js";
+import { yamlLibrary } from "../../manifest/yaml.js";
 
 /** A component in one agent's format and what it lost on the way, or why that agent cannot take it. */
 export type Translation<T> = { result: T; dropped: string[] } | { refusal: string };
@@ -25,7 +25,7 @@ export function withFrontmatter(fields: Record<string, unknown>, body: string): 
   if (/^\s*---/.test(body)) given.description ??= "";
   return Object.keys(given).length === 0
     ? body
-    : `---\n${stringify(given, typed, { lineWidth: 0, version: "1.1" })}---\n${body}`;
+    : `---\n${yamlLibrary().stringify(given, typed, { lineWidth: 0, version: "1.1" })}---\n${body}`;
 }
 
 /** The fields that an agent has too, and the names of the rest. */

@@ -3,6 +3,8 @@ import { z } from "zod/v3";
 import { authoringSchemas } from "./authoring.js";
 import { digest, hash, text } from "./common.js";
 
+import { routingSchemas } from "./routing.js";
+
 const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();
 
 const release = open({
@@ -39,6 +41,7 @@ const variables = z.record(z.union([z.string(), z.number(), z.boolean()])).optio
 
 export const foreignSchemas = {
   ...authoringSchemas,
+  ...routingSchemas,
   plugin: open({
     name: z.string().optional(),
     version: z.union([z.string(), z.number()]).nullish(),

@@ -1,7 +1,7 @@
-import { stringify } from "yaml";
 import { formats } from "../../manifest/formats.js";
 import { manifestFileName, signatureFileName, skillFileName } from "../../manifest/names.js";
 import type { ForeignDocument } from "../../manifest/schemas/index.js";
+import { yamlLibrary } from "../../manifest/yaml.js";
 
 import { packageJsonName } from "../../publish/package-json.js";
 
@@ -53,7 +53,7 @@ export function templateFiles(answers: Answers): Record<string, string> {
 
 /** Quoted so that the older YAML, which some agents read, gives the same text. */
 function markdown(fields: object, body: string): string {
-  return `---\n${stringify(fields, { lineWidth: 0, compat: "yaml-1.1" })}---\n\n${body}`;
+  return `---\n${yamlLibrary().stringify(fields, { lineWidth: 0, compat: "yaml-1.1" })}---\n\n${body}`;
 }
 
 function json(value: object): string {

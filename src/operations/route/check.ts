@@ -1,8 +1,9 @@
+import type { Finding } from "../../manifest/public-types.js";
 import { checkEntries } from "../../routing/check.js";
 import { suiting } from "../../routing/read/entries.js";
 import { readLaneLimits } from "../../routing/read/limits.js";
 import { operate } from "../operate.js";
-import type { Finding, ScopeOptions } from "../types.js";
+import type { ScopeOptions } from "../types.js";
 import { survey } from "./survey.js";
 import type { RouteCheckResult } from "./types.js";
 

@@ -1,5 +1,6 @@
+import type { Finding } from "../../manifest/public-types.js";
 import type { Coverage, Delegation, RouteKind, Routing } from "../../routing/types.js";
-import type { Finding, Report, ScopeOptions } from "../types.js";
+import type { Report, ScopeOptions } from "../types.js";
 
 export type * from "../../routing/types.js";
 

@@ -10,7 +10,7 @@ import { readWhole, textsOf, withLineFeeds } from "./reading.js";
 /** A Codex agent, or an extension's subagent in Markdown. */
 export async function readAgent({ file, path, home }: Location): Promise<Agent> {
   const { fields, text } = file.endsWith(".md")
-    ? await readMarkdown(file, path, limits.manifestBytes)
+    ? readMarkdown(file, path, limits.manifestBytes)
     : readToml(file, path);
   const first = (...values: unknown[]) => textsOf(values)[0] ?? null;
   const skills = [

@@ -7,7 +7,7 @@ import { attempt, type Reading, readForeign, textsOf } from "./reading.js";
 export const contractFileName = "skill.json";
 
 export async function readSkill({ file, path, home }: Location, reading: Reading): Promise<Skill> {
-  const { fields, text } = await readMarkdown(file, path);
+  const { fields, text } = readMarkdown(file, path);
   const beside = (one: string) => one.slice(0, -skillFileName.length) + contractFileName;
   const contract =
     (await attempt(reading, beside(file), () => readForeign("skillContract", beside(file), beside(path)))) ??

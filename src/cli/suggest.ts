@@ -1,0 +1,42 @@
+import type { Command, Option } from "commander";
+import { unattendedPowers } from "../manifest/vocabulary.js";
+import { agentIds } from "../operations/agent-ids.js";
+import { list } from "../operations/list.js";
+import { commandFirst } from "./arguments.js";
+
+/** What may stand in place of the last word, which is typed only in part. */
+export async function suggest(program: Command, words: readonly string[]): Promise<string[]> {
+  const typed = words.at(-1) ?? "";
+  const all = await candidates(program, commandFirst(words.slice(0, -1)), typed);
+  // A package's name comes from a repository, and a shell would put it on the command line unquoted.
+  return all.filter((word) => word.startsWith(typed) && /^[\p{L}\p{N}_.-]+$/u.test(word));
+}
+
+async function candidates(program: Command, [name, ...before]: string[], typed: string): Promise<string[]> {
+  const command = program.commands.find((one) => [one.name(), ...one.aliases()].includes(name ?? ""));
+  const flags = (command ?? program).createHelp().visibleOptions(command ?? program);
+  if (typed.startsWith("-")) return flags.map(({ long, short }) => long ?? String(short));
+  if (!command) return before.length === 0 && name === "-C" ? [] : program.commands.map((one) => one.name());
+  const at = before.findLastIndex((word) => word.startsWith("-"));
+  const flag = flags.find(({ long, short }) => at >= 0 && [long, short].includes(before[at]));
+  if (flag?.required && (flag.variadic || at === before.length - 1)) return valuesOf(flag, command, before);
+  const [argument] = command.registeredArguments;
+  return argument?.argChoices ?? (takesPackages(command) ? packageNames(before) : []);
+}
+
+function valuesOf(flag: Option, command: Command, before: string[]): string[] | Promise<string[]> {
+  if (flag.long === "--agent") return agentIds;
+  if (flag.long === "--allow") return [...unattendedPowers, "all", "signer-change"];
+  if (flag.long === "--exclude" && takesPackages(command)) return packageNames(before);
+  return flag.argChoices ?? [];
+}
+
+function takesPackages({ registeredArguments: [first] }: Command): boolean {
+  return /(installed|pinned) package/.test(first?.description ?? "");
+}
+
+async function packageNames(before: string[]): Promise<string[]> {
+  const cwd = before.includes("-C") ? before[before.indexOf("-C") + 1] : undefined;
+  const { packages } = await list({ cwd, global: before.includes("-g") || before.includes("--global") });
+  return packages.map(({ name }) => name);
+}
