@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const checkout = fileURLToPath(new URL("..", import.meta.url));
-const cache = join(checkout, "node_modules/.cache/bench");
+const cache = join(checkout, ".cache/bench");
 const peers = { skills: "1.7.4", openskills: "1.5.0" };
 const node = join(cache, "conda/bin/node");
 const quietly = (program, args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });

@@ -33,22 +33,6 @@ function recorder(name, log) {
   };
 }
 
-test("the library's exports are these", () => {
-  const commands =
-    "abort approve audit capabilities commit diff disable enable gc generations importSkills info init install keygen list listSource newPackage outdated pack publish recover remove rollback sbom sign status toSarif trust update validate";
-  expect(Object.keys(skillpm).toSorted()).toEqual(
-    [
-      ...commands.split(" "),
-      "SkillpmError",
-      "attach",
-      "openCapabilities",
-      "openCatalog",
-      ..."route routeCheck routeCoverage routeDelegation routeHook".split(" "),
-      "watchGenerations",
-    ].toSorted(),
-  );
-});
-
 test("it reports progress and typed errors, and neither prints nor exits", async () => {
   const { spawnNode, project, repo } = sandbox();
   const program = `

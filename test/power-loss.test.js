@@ -2,6 +2,7 @@
 // This replays the recorded operations against that rule, at each moment that depends on earlier ones.
 import { dirname, relative } from "node:path";
 import { expect, test } from "vitest";
+import { skill } from "./support/files.js";
 import { sandbox } from "./support/sandbox.js";
 import { scenarios, traced } from "./support/scenarios.js";
 
@@ -111,4 +112,35 @@ test("the check notices each kind of missing flush", async () => {
     const without = trace.filter(({ op, path }) => op !== "fsync" || !kind.test(path));
     expect(violations(without, box.project.path), String(kind)).not.toEqual([]);
   }
+});
+
+test("many files take one sync before the journal; its failure stops the change, and without it each is flushed", async () => {
+  const box = sandbox();
+  const names = Array.from({ length: 600 }, (_, number) => `notes/${number}.md`);
+  const source = box.folder("a", {
+    "SKILL.md": skill("a"),
+    ...Object.fromEntries(names.map((name) => [name, name])),
+  });
+  const words = ["install", source.path, "-a", "codex"];
+  /** Runs this script in place of `sync`, on what passes for ext4. */
+  const withSync = (script) => {
+    const preload = `const [fs, processes] = [require("node:fs"), require("node:child_process")];
+      const { spawn } = processes;
+      fs.statfsSync = () => ({ type: 0xef53 });
+      processes.spawn = (program, args, options) => spawn("/bin/sh", ["-c", ${JSON.stringify(script)}, program, ...args], options);`;
+    return { env: { NODE_OPTIONS: `--require ${box.folder(".", { "sync.cjs": preload }).at("sync.cjs")}` } };
+  };
+  const flushedNotes = (trace) =>
+    trace.filter(({ op, path }) => op === "fsync" && /notes\/\d/.test(path)).length;
+
+  expect(
+    await box.project.fails("io", ...words, withSync("echo 'Input/output error' >&2; exit 1")),
+  ).toContain("Input/output");
+  expect(
+    flushedNotes(await traced(box.folder("old"), words, withSync("echo 'unknown option' >&2; exit 1"))),
+  ).toBe(600);
+  const watching = withSync(`"$0" "$@" && /bin/ls .skillpm .skillpm/staging/new/0/notes > ../seen`);
+  expect(flushedNotes(await traced(box.project, words, watching))).toBe(0);
+  const seen = box.folder(".").read("seen");
+  expect([seen.includes("599.md"), seen.includes("journal.json")]).toEqual([true, false]);
 });

@@ -9,7 +9,7 @@ import { describePackage } from "../manifest/package-summary.js";
 import type { Catalog, CatalogEntry, CatalogFilter } from "../manifest/public-types.js";
 import type { Scope } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
-import { checkpoint } from "../platform/context.js";
+import { breathe } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { readHead } from "../platform/tree.js";
 import { filesOf, requireGeneration } from "./generations.js";
@@ -31,7 +31,7 @@ export async function catalogOf(
   for (const name of absent) pins.delete(name);
   const packages: CatalogEntry[] = [];
   for (const [name, pin] of sortedEntries(pins)) {
-    await checkpoint(signal);
+    await breathe(signal);
     const facts = await readPackageFacts(openArchive(scope, pin), name, pin);
     const { description, manifest, extension } = facts;
     const entry = {

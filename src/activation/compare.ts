@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { installedFiles } from "../manifest/digest.js";
-import { swapNameEntry } from "../manifest/frontmatter.js";
+import { nameEntryFor, swapNameEntry } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
 import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
@@ -74,7 +74,7 @@ function differencesOf(
   onDisk: string,
   path: string,
   found: Found,
-  { content, pin, part, link }: Placement,
+  { name, content, pin, part, link }: Placement,
 ): Difference[] {
   const whole = (kind: Difference["kind"]) => [{ kind, path }];
   const is = found.content;
@@ -98,7 +98,7 @@ function differencesOf(
   }
   const files = pin ? installedFiles(pin) : part?.files;
   if (!files) return whole("replaced");
-  const differences = fileDifferences(onDisk, found, files, pin).map((one) => ({
+  const differences = fileDifferences(onDisk, found, files, { name, pin }).map((one) => ({
     ...one,
     path: `${path}/${one.path}`,
   }));
@@ -109,7 +109,7 @@ function fileDifferences(
   folder: string,
   found: Found,
   files: readonly LockedFile[],
-  pin: Pin | undefined,
+  { name, pin }: Pick<Placement, "name" | "pin">,
 ): Difference[] {
   const actual = new Map(found.files.map((file) => [file.path.normalize("NFC"), file]));
   const differences: Difference[] = [];
@@ -123,20 +123,25 @@ function fileDifferences(
       const isConverted =
         /^[0-9a-f]{64}$/.test(file.hash) && hashesWithOtherLineEnds(join(folder, file.path)).includes(hash);
       differences.push({ kind: isConverted ? "line-endings" : "file-modified", path });
-    } else if (path === skillFileName && pin && !isHonestRename(folder, pin))
+    } else if (path === skillFileName && pin && !isHonestRename(folder, name, pin))
       differences.push({ kind: "file-modified", path });
   }
   for (const { path } of actual.values()) differences.push({ kind: "file-extra", path });
   return differences.toSorted((left, right) => byBytes(left.path, right.path));
 }
 
-/** The lockfile's hash of a renamed SKILL.md is only its own word; the published hash is in the digest. */
-function isHonestRename(folder: string, { renamed, files }: Pin): boolean {
+/**
+ * The lockfile's `renamed` is only its own word. Undoing the rename must give the published hash, which is in
+ * the digest, and doing it again must give these very bytes, or it could add or drop any text.
+ */
+function isHonestRename(folder: string, name: string, { renamed, files }: Pin): boolean {
   if (!renamed) return true;
-  const published = swapNameEntry(readFileSync(join(folder, skillFileName)), renamed.original);
+  const installed = readFileSync(join(folder, skillFileName));
+  const published = swapNameEntry(installed, renamed.original)?.bytes;
   return (
     published !== undefined &&
-    sha256(published.bytes) === files.find(({ path }) => path === skillFileName)?.hash
+    sha256(published) === files.find(({ path }) => path === skillFileName)?.hash &&
+    swapNameEntry(published, nameEntryFor(name))?.bytes.equals(installed) === true
   );
 }
 

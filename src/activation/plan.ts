@@ -4,7 +4,7 @@ import type { Content } from "../manifest/schemas/generation.js";
 import type { ConfigChange } from "../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { byBytes, present } from "../platform/collections.js";
-import { type Context, checkpoint } from "../platform/context.js";
+import { breathe, type Context } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { entryAt } from "../platform/files.js";
 import { type Compare, type Difference, describeDifference, isWork } from "./compare.js";
@@ -66,8 +66,8 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
   const paths = [...new Set([...goal.wanted.keys(), ...goal.placed.keys(), ...goal.pinned.keys()])].toSorted(
     byBytes,
   );
-  for (const [index, path] of paths.entries()) {
-    if (index % 32 === 31) await checkpoint(context.signal);
+  for (const path of paths) {
+    await breathe(context.signal);
     const [wanted, placed, pinned] = [goal.wanted.get(path), goal.placed.get(path), goal.pinned.get(path)];
     const { name } = present(wanted ?? placed ?? pinned);
     const leave = () => placed && plan.placed.set(path, placed);

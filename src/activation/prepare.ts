@@ -8,7 +8,7 @@ import type { Journal, Step } from "../manifest/schemas/journal.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { present } from "../platform/collections.js";
-import { checkpoint } from "../platform/context.js";
+import { breathe } from "../platform/context.js";
 import { flushWritten } from "../platform/durable.js";
 import { hasCode } from "../platform/errors.js";
 import { flush, makeFolder, missingFolders, move } from "../platform/files.js";
@@ -50,7 +50,7 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
   context.progress("stage", "Preparing the change");
 
   for (const { pin, folder } of draft.archives) {
-    await checkpoint(context.signal);
+    await breathe(context.signal);
     const archive = join(staging, archiveName(installedDigest(pin)));
     writeArchive(archive, folder, installedFiles(pin), draft.staged.get(installedDigest(pin)) === folder);
     unflushed.push(archive);
@@ -71,7 +71,7 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
   const places = new Set([staging, scope.root]);
   let fileCount = draft.archives.length;
   for (const [index, change] of moves.entries()) {
-    if (index % 32 === 31) await checkpoint(context.signal);
+    await breathe(context.signal);
     const { path, name, config, before, after, save } = change;
     const parent = dirname(diskPath(scope, path));
     const work = await workFolderFor(parent, name !== undefined);

@@ -15,6 +15,13 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// Left alone, V8 lets a long command's heap grow to several times what it holds, and is no faster for it.
+// Changing a flag makes V8 refuse precompiled code, so this waits until the parts have loaded.
+setTimeout(() => {
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  for (const flag of ["--semi-space-growth-factor=1", "--heap-growing-percent=30"]) setFlagsFromString(flag);
+}, 250).unref();
+
 program.parseAsync(args.length === 0 ? ["--help"] : args, { from: "user" }).catch((error: unknown) => {
   if (!(error instanceof CommanderError)) fail(error, args.includes("--json"));
   else if (error.exitCode !== 0) fail(usageError(error), args.includes("--json"));

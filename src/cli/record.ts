@@ -16,9 +16,9 @@ export function vouchedFields(
   const origin = [attestation?.repository, attestation?.commit].filter(Boolean).join(" at ");
   return [
     ["locked signer", signer && !isVerified ? `${describeSigner(signer)} (not verified here)` : null],
-    ["registry key", registryKey],
-    ["built by", attestation && describeSigner({ type: "identity", ...attestation })],
-    ["built from", origin || null],
+    ["locked registry key", registryKey],
+    ["locked builder", attestation && describeSigner({ type: "identity", ...attestation })],
+    ["locked origin", origin || null],
   ];
 }
 

@@ -100,7 +100,7 @@ export async function doubtAttestation(
   workspace: Workspace,
 ): Promise<string | undefined> {
   const { source } = pin;
-  if (source.type !== "npm") return `${lockfileName} gives npm provenance to what is not from npm`;
+  if (source.type !== "npm") return "it is not from npm";
   const release = releaseOf(source);
   const { digests, proof } = await remembered(workspace.context, `proof ${JSON.stringify(release)}`, () =>
     withSource(specOfPin(source), workspace, async (opened) => {

@@ -47,8 +47,11 @@ export async function discoverAll(source: Source): Promise<Offer[]> {
   return [...skills, ...extensions];
 }
 
-/** Every skill at or below the source's path, broken ones too. Downloads their SKILL.md and nothing else. */
-export async function discover(source: Source): Promise<Offer[]> {
+/**
+ * Every skill at or below the source's path, broken ones too. Downloads their SKILL.md and nothing else, unless
+ * all are about to be installed.
+ */
+export async function discover(source: Source, takesAll = false): Promise<Offer[]> {
   if (source.listing) return listedOffers(source, source.listing);
   const index = await source.index(["."]);
   const base = await index.follow(source.spec.path ?? ".");
@@ -63,8 +66,12 @@ export async function discover(source: Source): Promise<Offer[]> {
       paths[0] ? `: agents read only ${skillFileName}, in capitals, and not ${paths[0]}` : "",
     );
   }
-  const skills = await readSkillFiles(index, folders);
   const all = new Set(folders);
+  if (takesAll && index.tree.expect) {
+    const taken = folders.filter((path) => standingOf(path, base.path, all) === "plain");
+    await index.tree.expect([...paths, ...taken.flatMap((path) => index.under(path))]);
+  }
+  const skills = await readSkillFiles(index, folders);
   const offers = folders.map((path): Offer => {
     const read = present(skills.get(path));
     const skill = "problem" in read ? undefined : read;

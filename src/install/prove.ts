@@ -1,15 +1,17 @@
+import { isDeepStrictEqual } from "node:util";
 import type { RuleId } from "../manifest/audit-rules.js";
 import { lockfileName } from "../manifest/names.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
+import type { Pin, PinnedSource, Pins } from "../manifest/schemas/lockfile.js";
 import { groupBy, mapConcurrently, present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { doubtAttestation } from "./attest.js";
+import { findExtension } from "./extensions/choose.js";
 import { cachedRepository } from "./sources/git-cache.js";
 import { isReachable } from "./sources/git-refs.js";
 import { sourcesAtOnce, withSource } from "./sources/open.js";
-import type { Workspace } from "./sources/source.js";
+import type { Source, Workspace } from "./sources/source.js";
 import { joinPaths } from "./sources/source-paths.js";
-import { specOfPin } from "./sources/spec.js";
+import { specOfPin, specOfRequest } from "./sources/spec.js";
 import { digestInSource } from "./stage.js";
 
 export interface Disproof {
@@ -18,25 +20,36 @@ export interface Disproof {
   message: string;
 }
 
-/** Asks each pin's source whether it holds the pinned bytes. What the cache remembers is not its answer. */
+/** What the lockfile says of one source: that it holds a package's files, or that it lists the package. */
+interface Claim {
+  name: string;
+  pin: Pin;
+  source: PinnedSource;
+}
+
+/** Asks each source whether it holds what the lockfile says. What the cache remembers is not its answer. */
 export async function proveSources(pins: Pins, workspace: Workspace): Promise<Disproof[]> {
+  const claims = [...pins].flatMap(([name, pin]) =>
+    [pin.source, pin.listedIn ?? []].flat().map((source) => ({ name, pin, source })),
+  );
   // One repository's commits go in turn, since fetching one of them cuts the history that another needs.
-  const sources = groupBy(pins, ([, { source }]) => source.url).values();
-  const results = await mapConcurrently(sources, sourcesAtOnce, async (ofSource) => {
+  const bySource = groupBy(claims, ({ source }) => source.url).values();
+  const results = await mapConcurrently(bySource, sourcesAtOnce, async (ofSource) => {
     const found: Disproof[][] = [];
-    for (const group of groupBy(ofSource, ([, { source }]) =>
-      JSON.stringify({ ...source, path: "" }),
-    ).values())
-      found.push(await proveRevision(new Map(group), workspace));
+    for (const group of groupBy(ofSource, ({ source }) => JSON.stringify({ ...source, path: "" })).values())
+      found.push(await proveRevision(group, workspace));
     return found.flat();
   });
   return results.flat();
 }
 
-async function proveRevision(pins: Pins, workspace: Workspace): Promise<Disproof[]> {
-  const { source } = present([...pins.values()][0]);
+async function proveRevision(
+  claims: readonly [Claim, ...Claim[]],
+  workspace: Workspace,
+): Promise<Disproof[]> {
+  const [{ source }] = claims;
   const ofAll = (rule: RuleId, message: string) =>
-    [...pins.keys()].map((name) => ({ name, rule, message: `${name}: ${message}` }));
+    claims.map(({ name }) => ({ name, rule, message: `${name}: ${message}` }));
   try {
     const spec = { ...specOfPin(source), integrity: undefined, path: undefined };
     if (
@@ -49,24 +62,56 @@ async function proveRevision(pins: Pins, workspace: Workspace): Promise<Disproof
         `no branch or tag of ${source.url} leads to ${source.commit}; ${causes}`,
       );
     }
-    const packages = [...pins].map(([name, pin]) => ({
-      name,
-      pin,
-      path: present(joinPaths(pin.source.path)),
-    }));
-    const digests = await withSource(spec, workspace, (opened) => digestInSource(opened, packages));
-    const found: Disproof[] = [];
-    for (const [{ name, pin }, digest] of digests) {
-      const doubt =
-        digest === pin.digest
-          ? pin.attestation && (await doubtAttestation(pin, pins, workspace))
-          : `${source.url} gives ${digest}, but ${lockfileName} pins ${pin.digest}`;
-      if (doubt) found.push({ name, rule: "source-mismatch", message: `${name}: ${doubt}` });
-    }
-    return found;
+    return await withSource(spec, workspace, async (opened) => {
+      const doubts = await doubtFiles(opened, claims, workspace);
+      for (const claim of claims) {
+        const { name, pin } = claim;
+        if (pin.kind === "extension" && claim.source === (pin.listedIn ?? pin.source))
+          doubts.push([name, await doubtListing(opened, claim)]);
+      }
+      return doubts.flatMap(([name, doubt]): Disproof[] =>
+        doubt === undefined ? [] : [{ name, rule: "source-mismatch", message: `${name}: ${doubt}` }],
+      );
+    });
   } catch (error) {
     if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
     const isUnreached = ["source-unavailable", "git-missing", "locked"].includes(error.code);
     return ofAll(isUnreached ? "source-unchecked" : "source-mismatch", error.message);
   }
+}
+
+async function doubtFiles(
+  opened: Source,
+  claims: readonly Claim[],
+  workspace: Workspace,
+): Promise<[name: string, doubt: string | undefined][]> {
+  const held = claims
+    .filter(({ pin, source }) => source === pin.source)
+    .map(({ name, pin }) => ({ name, pin, path: present(joinPaths(pin.source.path)) }));
+  const pins = new Map(held.map(({ name, pin }) => [name, pin]));
+  const doubts: [string, string | undefined][] = [];
+  for (const [{ name, pin }, digest] of await digestInSource(opened, held)) {
+    if (digest !== pin.digest)
+      doubts.push([name, `${pin.source.url} gives ${digest}, but ${lockfileName} pins ${pin.digest}`]);
+    else if (pin.attestation) doubts.push([name, await doubtAttestation(pin, pins, workspace)]);
+  }
+  return doubts;
+}
+
+/** A marketplace's entry says where an extension is and can add hooks to it, and no digest covers that. */
+async function doubtListing(opened: Source, { name, pin, source }: Claim): Promise<string | undefined> {
+  const { request, entry, listedIn } = pin;
+  if (!request && !entry && !listedIn) return undefined;
+  const path = listedIn ? joinPaths(listedIn.path) : request && specOfRequest(request).path;
+  const offer = await findExtension(
+    { ...opened, spec: { ...opened.spec, path } },
+    request?.extension ?? name,
+  );
+  const commit = /^[0-9a-f]{40}$/.exec(offer.remote?.ref ?? "")?.[0];
+  const leadsThere =
+    offer.path === pin.source.path &&
+    offer.remote?.url === (listedIn && pin.source.url) &&
+    (commit === undefined || (pin.source.type === "git" && pin.source.commit === commit));
+  if (leadsThere && isDeepStrictEqual(offer.entry, entry)) return undefined;
+  return `${source.url} does not list it as ${lockfileName} says`;
 }

@@ -38,7 +38,9 @@ export async function selectFrom(
   const namesSkills = source.spec.skill !== undefined || skills.length > 0 || all;
   const named = extensions.length > 0 ? await selectExtensions(source, selection, matched) : undefined;
   if (named && !namesSkills) return named;
-  const offers = namesSkills ? await discover(source) : await discoverAll(source);
+  const offers = namesSkills
+    ? await discover(source, all && selection.exclude.length === 0)
+    : await discoverAll(source);
   const own = offers.filter(({ kind }) => kind === "skill");
   const open = namesSkills ? [] : await openChoice(source, offers, selection);
   const chosen = await selectSkills(

@@ -17,7 +17,7 @@ import type { Request } from "../manifest/schemas/project.js";
 import type { SkillFile } from "../manifest/skill-file.js";
 import { parseSkillFile } from "../manifest/skill-file.js";
 import { present } from "../platform/collections.js";
-import { checkpoint, type Warning } from "../platform/context.js";
+import { breathe, type Warning } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { folderTree } from "../platform/folder-tree.js";
 import { sha256 } from "../platform/hash.js";
@@ -67,7 +67,7 @@ export async function stagePackages(
   const staged: StagedPackage[] = [];
   for (const [at, choice] of choices.entries()) {
     const { kind, name, path, request, previous, entry, listedIn } = choice;
-    await checkpoint(workspace.context.signal);
+    await breathe(workspace.context.signal);
     const folder = present(folders[at]);
     const { files: found, submodules, sizes } = present(written[at]);
     if (kind === "skill" ? !found.some((file) => file.path === skillFileName) : found.length === 0) {

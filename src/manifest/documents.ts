@@ -7,7 +7,7 @@ import { decodeText, invalidFile, isRecord, parseJson } from "./json.js";
 import { inMebibytes, limits, overLimit } from "./limits.js";
 import type { DocumentOf, ForeignDocument, ForeignFormat } from "./schemas/index.js";
 import validators, { foreignValidators } from "./validators.js";
-import { capabilityPattern, knownCapabilities } from "./vocabulary.js";
+import { capabilityPattern, globPattern, knownCapabilities } from "./vocabulary.js";
 
 /** The text of a file, or undefined only if there is no such file. */
 export function readText(
@@ -78,6 +78,8 @@ function describe(errors: ErrorObject[]): string {
     case "enum":
       return `${field()} must be one of ${JSON.stringify(error.params.allowedValues)}`;
     case "pattern":
+      if (error.params.pattern === globPattern.source)
+        return `${field()} must be a glob that does not start with !, with at most four of *, ** and {`;
       return error.params.pattern === capabilityPattern.source
         ? `${field(...(error.propertyName ? [error.propertyName] : []))} must be one of ${knownCapabilities.join(", ")}, or a host's own such as acme.deploy`
         : `${field()} ${error.message}`;

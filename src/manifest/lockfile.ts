@@ -26,7 +26,12 @@ export function checkedPins(packages: Record<string, Pin>, file: string): Pins {
   return pins;
 }
 
-function pinProblem({ files, digest, kind }: Pin, name: string): string | undefined {
+function pinProblem(pin: Pin, name: string): string | undefined {
+  const { files, digest, kind, source } = pin;
+  if (kind === "skill" && (pin.listedIn ?? pin.entry))
+    return "kind cannot be a skill for a marketplace's entry";
+  if (source.type !== "npm" && (pin.attestation ?? pin.registryKey))
+    return "source must be npm, to have npm's proofs";
   const paths = files.map(({ path }) => path);
   const breach = pathsProblem(paths);
   if (breach) return `files: ${breach}`;

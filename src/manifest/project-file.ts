@@ -14,10 +14,19 @@ export interface ProjectFile {
   disabled: ReadonlySet<string>;
 }
 
+/** A command meets the same text on disk and in the active generation. */
+let last: ProjectFile | undefined;
+
 export function parseProjectFile(text: string | null): ProjectFile {
   if (text === null) return { text, settings: {}, requests: new Map(), disabled: new Set() };
-  const settings = parseDocument("project", text, projectFileName);
+  if (last?.text === text) return last;
+  const file = projectFileOf(text);
   refuseRepeatedKeys(text, projectFileName);
+  return (last = file);
+}
+
+function projectFileOf(text: string): ProjectFile {
+  const settings = parseDocument("project", text, projectFileName);
   const entries = Object.entries(settings.packages ?? {});
   const requests = new Map(entries.map(([name, { disabled: _disabled, ...request }]) => [name, request]));
   checkPackageNames(requests, projectFileName);
@@ -39,5 +48,8 @@ export function checkPackageNames(packages: ReadonlyMap<string, unknown>, file: 
 
 /** Sets the given keys, or removes them where undefined, and keeps the rest as the user wrote it. */
 export function editProjectFile(file: ProjectFile, changes: Project): ProjectFile {
-  return parseProjectFile(editJson(file.text ?? "{}\n", { ...file.settings, ...changes }));
+  const settings = { ...file.settings, ...changes };
+  if (file.text !== null && JSON.stringify(settings) === JSON.stringify(file.settings))
+    return parseProjectFile(file.text);
+  return projectFileOf(editJson(file.text ?? "{}\n", settings));
 }

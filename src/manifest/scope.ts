@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
+import { present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { entryAt, ifExists, realPathOf } from "../platform/files.js";
 import { isWithin, toPosix, userConfigFolder } from "../platform/paths.js";
@@ -69,4 +70,9 @@ export interface PackageRoot {
 
 export function skillsFolders(roots: readonly PackageRoot[]): string[] {
   return roots.flatMap(({ kind, path }) => (kind === "skill" ? path : []));
+}
+
+/** The first root of each kind holds the real folders. */
+export function realFolderOf(name: string, kind: PackageRoot["kind"], roots: readonly PackageRoot[]): string {
+  return `${present(roots.find((root) => root.kind === kind)).path}/${name}`;
 }

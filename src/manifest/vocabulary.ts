@@ -31,6 +31,12 @@ export const capabilityPattern = new RegExp(
 /** The MCP servers and tools, subagents and extensions that skillpm names in others' files and commands. */
 export const plainName = /^[A-Za-z0-9][\w.-]{0,127}$/;
 
+/**
+ * In a list of which any glob may match, a negation would let everything else in. Each wildcard multiplies the
+ * time that a mismatch can take.
+ */
+export const globPattern = /^(?=[^!])[^*{]*(?:(?:\*\*?(?!\*)|\{)[^*{]*){0,4}$/;
+
 /** Only the four reads may be repeated without asking. Nothing is known of a host's own. */
 export function isReplaySafe(capability: string): boolean {
   return readCapabilities.some((one) => one === capability);

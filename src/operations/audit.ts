@@ -1,5 +1,6 @@
 import { readDisk } from "../activation/disk.js";
 import { statePath } from "../activation/state-folder.js";
+import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type {
@@ -8,10 +9,12 @@ import type {
   SignatureSummary,
   WaivedFinding,
 } from "../manifest/public-types.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
+import type { Waiver } from "../manifest/schemas/policy.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
-import { type Context, checkpoint } from "../platform/context.js";
+import { breathe, type Context } from "../platform/context.js";
+import { realPathOf } from "../platform/files.js";
+import { isWithin } from "../platform/paths.js";
 import { finding } from "../provenance/findings.js";
 import { locator } from "../provenance/locate.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
@@ -58,7 +61,14 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
     const files = readFiles(scope);
     if (!unsettled) requireProject(scope, files);
     const policies = readPolicies(scope, files.project, options.policy);
-    const { charges, packages } = await examine(scope, files, policies, context);
+    for (const { file, folder, isOuter } of policies) {
+      if (isOuter && isWithin(scope.root, realPathOf(folder)))
+        context.warn(
+          "policy-inside",
+          `The policy ${file} is inside the project, where a pull request can change it.`,
+        );
+    }
+    const { charges, packages, waive } = await examine(scope, files, policies, context);
     if (unsettled) {
       const path = scopePath(scope, statePath(scope, "journal"));
       charges.unshift({ finding: finding("interrupted", null, path, unsettled) });
@@ -66,7 +76,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
     const locate = locator(scope, files.project.text, files.lockText);
     const [findings, waived]: [AuditFinding[], WaivedFinding[]] = [[], []];
     for (const charge of charges) {
-      const waiver = waiverOf(charge, policies, scope, () => digestsOf(charge, scope, files.pins));
+      const waiver = waive(charge);
       if (waiver) waived.push({ ...locate(charge.finding), reason: waiver.reason });
       else findings.push(locate(charge.finding));
     }
@@ -87,7 +97,7 @@ async function examine(
   files: Files,
   policies: readonly Policy[],
   context: Context,
-): Promise<{ charges: Charge[]; packages: AuditedPackage[] }> {
+): Promise<{ charges: Charge[]; packages: AuditedPackage[]; waive: (charge: Charge) => Waiver | undefined }> {
   const sighted: Charge[] = [];
   const { findings, installed } = await surveyDisk(scope, files, context, {
     read: (name, path) =>
@@ -97,45 +107,50 @@ async function examine(
       }),
   });
   const charges: Charge[] = [...findings.map((one) => ({ finding: one })), ...sighted];
+  const intact = new Map(
+    [...files.pins].flatMap(([name, { digest }]) =>
+      installed.get(name)?.differences.length ? [] : [[name, digest]],
+    ),
+  );
+  const waive = (charge: Charge) => waiverOf(charge, policies, scope, () => digestsOf(charge, scope, intact));
   const workspace = readerWorkspace(scope, context, files);
   const packages: AuditedPackage[] = [];
   const judge = judgeInstalled(workspace, files, policies);
-  for (const [at, [name, pin]] of sortedEntries(files.pins).entries()) {
-    if (at % 64 === 63) await checkpoint(context.signal);
+  for (const [name, pin] of sortedEntries(files.pins)) {
+    await breathe(context.signal);
     const verdict = await judge(name, installed.get(name));
     charges.push(...verdict.charges);
     packages.push({ ...describePackage(name, pin), signature: verdict.signature });
   }
-  if (context.offline) return { charges, packages };
+  if (context.offline) return { charges, packages, waive };
 
   // A lockfile can name any host, and one that a policy forbids is not contacted.
   const forbidden = new Set(
     charges.flatMap((charge) =>
-      charge.finding.rule === "policy-source" &&
-      !waiverOf(charge, policies, scope, () => digestsOf(charge, scope, files.pins))
-        ? [charge.finding.package]
-        : [],
+      charge.finding.rule === "policy-source" && !waive(charge) ? [charge.finding.package] : [],
     ),
   );
   const { proveSources } = await import("../install/prove.js");
-  const allowed = new Map([...files.pins].filter(([name]) => !forbidden.has(name)));
+  const allowed = new Map(
+    [...enabledPins(files.project, files.pins)].filter(([name]) => !forbidden.has(name)),
+  );
   for (const { rule, name, message } of await proveSources(allowed, workspace))
     charges.push({ finding: finding(rule, name, lockfileName, message) });
-  return { charges, packages };
+  return { charges, packages, waive };
 }
 
+/** The pin's digest stands for a package only while the disk holds just that. */
 function digestsOf(
   { finding: { package: name, path } }: Charge,
   scope: Scope,
-  pins: Pins,
+  intact: ReadonlyMap<string, string>,
 ): (string | undefined)[] {
   const { content } = readDisk(diskPath(scope, path));
-  return [
-    pins.get(name ?? "")?.digest,
+  const onDisk =
     content?.type === "folder"
       ? content.digest
       : content?.type === "file"
         ? `sha256:${content.hash}`
-        : undefined,
-  ];
+        : undefined;
+  return [intact.get(name ?? ""), onDisk];
 }

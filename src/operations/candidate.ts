@@ -77,11 +77,14 @@ export function ownedPaths(scope: Scope, { project, pins, active, activePins }: 
 export function localSources(scope: Scope, ...pinSets: Pins[]): Map<string, string> {
   const sources = new Map<string, string>();
   const seen = new Set<string>();
+  const homes = new Map<string, string>();
   for (const [name, { source }] of pinSets.flatMap((pins) => [...pins])) {
     const key = `${source.url}\0${source.path}`;
     if (source.type !== "folder" || seen.has(key)) continue;
     seen.add(key);
-    sources.set(realPathOf(join(folderAt(scope.root, source.url), source.path)), name);
+    const home = homes.get(source.url) ?? folderAt(scope.root, source.url);
+    homes.set(source.url, home);
+    sources.set(realPathOf(join(home, source.path)), name);
   }
   return sources;
 }

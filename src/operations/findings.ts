@@ -2,29 +2,25 @@ import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/compare.js";
 import type { Placement } from "../activation/placements.js";
 import { placementsOf } from "../activation/placements.js";
-import { otherSkillsFolders } from "../agents/layout.js";
 import { disagreements } from "../install/requested.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import type { Finding } from "../manifest/public-types.js";
-import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
-import { diskPath, type PackageRoot, type Scope, scopePath, skillsFolders } from "../manifest/scope.js";
+import { diskPath, type Scope } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
-import { type Context, checkpoint } from "../platform/context.js";
+import { breathe, type Context } from "../platform/context.js";
 import { hasCode, messageOf, shellWord } from "../platform/errors.js";
-import { realPathOf } from "../platform/files.js";
-import { isWithin } from "../platform/paths.js";
 import type { Sink } from "../platform/tree.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { finding } from "../provenance/findings.js";
-import { localSources } from "./candidate.js";
 import { componentsOf } from "./components.js";
 import { type Files, rootsOf } from "./current.js";
 import type { Inspection } from "./inspect.js";
 import { asInspected, inspectInstalled } from "./inspect.js";
 import type { Installed } from "./judge-installed.js";
-import { unmanagedSkills } from "./unmanaged.js";
+import { straySkills } from "./unmanaged.js";
 
 export interface Survey {
   findings: Finding[];
@@ -59,7 +55,7 @@ export async function surveyDisk(
   });
   const uninstalled: string[] = [];
   for (const [name, places] of groupBy(placements, ([, placement]) => placement.name)) {
-    await checkpoint(context.signal);
+    await breathe(context.signal);
     const comparisons = places.map(([path, placement]) => ({ path, ...compare(path, placement) }));
     if (comparisons.every(({ differences }) => differences[0]?.kind === "absent")) {
       if (enabled.has(name)) uninstalled.push(name);
@@ -86,7 +82,7 @@ export async function surveyDisk(
       pin,
       isIntact ? diskPath(scope, real.path) : undefined,
     );
-    installed.set(name, { found: real.found, isIntact, inspection });
+    installed.set(name, { found: real.found, differences: real.differences, inspection });
     if (inspection) findings.push(...checkClaims(name, pin, inspection, approvals.get(name)));
     const extension = inspection?.facts.extension;
     for (const [path, placement] of extension
@@ -111,27 +107,9 @@ export async function surveyDisk(
     findings.push(finding("not-installed", null, lockfileName, message));
   }
   const isPlaced = (path: string) => placements.has(path) || placed?.get(path)?.isComponent === true;
-  for (const path of straySkills(scope, roots, pins, isPlaced))
+  for (const path of straySkills(scope, roots, enabled, isPlaced))
     findings.push(finding("unmanaged-skill", null, path, `${path} is not in ${lockfileName}`));
   return { findings, installed };
-}
-
-/** In a folder that skillpm does not fill, a link to a package is no stranger, and nor is a package's source. */
-function straySkills(
-  scope: Scope,
-  roots: readonly PackageRoot[],
-  pins: Pins,
-  isPlaced: (path: string) => boolean,
-): string[] {
-  const sources = [...localSources(scope, pins).keys()].filter((source) => !isWithin(source, scope.root));
-  const isKnown = (real: string) =>
-    isPlaced(scopePath(scope, real)) || sources.some((source) => isWithin(source, real));
-  return [
-    ...unmanagedSkills(scope, skillsFolders(roots), isPlaced),
-    ...unmanagedSkills(scope, otherSkillsFolders(scope, roots), isPlaced).filter(
-      (path) => !isKnown(realPathOf(diskPath(scope, path))),
-    ),
-  ];
 }
 
 function findingOf(name: string, difference: Difference): Finding {

@@ -94,7 +94,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       components: describeComponents(extension),
       notPlaced: components?.warnings.map(({ message }) => message) ?? [],
       files: pin.files,
-      signature: (await judge(name, { found, isIntact, inspection })).signature,
+      signature: (await judge(name, { found, differences, inspection })).signature,
       record: recordOf(name, pin.digest, files),
       enabled,
       requested: files.project.requests.has(name),

@@ -3,9 +3,10 @@ import type { PackageFacts } from "../manifest/package-facts.js";
 import { readPackageFacts, requirementsOf } from "../manifest/package-facts.js";
 import type { PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import type { Scope } from "../manifest/scope.js";
+import { type PackageRoot, realFolderOf, type Scope } from "../manifest/scope.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Tree } from "../platform/tree.js";
+import type { Subject } from "../provenance/judge.js";
 import { inferPowers, powersOf } from "../provenance/powers.js";
 
 /** What a package's bytes say, whatever the lockfile claims. */
@@ -43,4 +44,21 @@ export async function inspectInstalled(
 /** The pin, with the powers and requirements that its bytes have. */
 export function asInspected(pin: Pin, { facts, uses }: Inspection): Pin {
   return { ...pin, powers: powersOf(uses), requires: requirementsOf(facts) };
+}
+
+/** What a policy judges of a pin: its bytes if they were at hand, and else what the lockfile says. */
+export function asPinned(
+  name: string,
+  pin: Pin,
+  roots: readonly PackageRoot[],
+  inspection: Inspection | undefined,
+): Omit<Subject, "doubtAttestation"> {
+  return {
+    name,
+    pin,
+    path: realFolderOf(name, pin.kind, roots),
+    powers: inspection ? powersOf(inspection.uses) : (pin.powers ?? []),
+    files: pin.files,
+    signature: inspection?.facts.signature,
+  };
 }

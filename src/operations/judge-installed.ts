@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Difference } from "../activation/compare.js";
 import type { Found } from "../activation/disk.js";
 import { doubtAttestation } from "../install/attest.js";
 import type { Workspace } from "../install/sources/source.js";
@@ -14,12 +15,12 @@ import { judge, type Subject, type Verdict } from "../provenance/judge.js";
 import type { Policy } from "../provenance/policy.js";
 import { powersOf } from "../provenance/powers.js";
 import { type Files, rootsOf } from "./current.js";
-import { type Inspection, inspectFolder } from "./inspect.js";
+import { asPinned, type Inspection, inspectFolder } from "./inspect.js";
 
 /** A package's real folder, as it was found. */
 export interface Installed {
   found: Found;
-  isIntact: boolean;
+  differences: readonly Difference[];
   /** Of the pinned bytes, if they are on this machine. */
   inspection: Inspection | undefined;
 }
@@ -35,28 +36,28 @@ export function judgeInstalled(
   const enabled = enabledPins(project, pins);
   return async (name, installed) => {
     const pin = present(pins.get(name));
-    const { inspection } = installed ?? {};
-    const pinned: Subject = {
-      name,
-      pin,
-      path: `${present(roots.find(({ kind }) => kind === pin.kind)).path}/${name}`,
-      powers: inspection ? powersOf(inspection.uses) : (pin.powers ?? []),
-      files: pin.files,
-      signature: inspection?.facts.signature,
+    const pinned = {
+      ...asPinned(name, pin, roots, installed?.inspection),
       doubtAttestation: () => doubtAttestation(pin, pins, workspace),
     };
-    const isEdited = installed && !installed.isIntact && installed.found.content?.type === "folder";
-    const subject = isEdited ? await asEdited(scope, pinned, installed.found.files) : pinned;
+    const isEdited =
+      installed && installed.differences.length > 0 && installed.found.content?.type === "folder";
+    const subject = isEdited ? await asEdited(scope, pinned, installed) : pinned;
     // No agent reads a disabled package; it is judged when it is enabled.
     return judge(subject, enabled.has(name) ? policies : [], scope);
   };
 }
 
-async function asEdited(scope: Scope, pinned: Subject, found: readonly LockedFile[]): Promise<Subject> {
+async function asEdited(
+  scope: Scope,
+  pinned: Subject,
+  { found: { files: found }, differences }: Installed,
+): Promise<Subject> {
   const { name, pin, path } = pinned;
   const folder = diskPath(scope, path);
   const regular = found.filter(({ hash }) => /^[0-9a-f]{64}$/.test(hash));
   const has = (file: string) => regular.some((one) => one.path === file);
+  const isSkillFileIntact = !differences.some((one) => one.path === `${path}/${skillFileName}`);
   const isReadable = pin.kind === "extension" || has(skillFileName);
   const inspection =
     isReadable &&
@@ -67,7 +68,7 @@ async function asEdited(scope: Scope, pinned: Subject, found: readonly LockedFil
   return {
     ...pinned,
     powers: inspection ? powersOf(inspection.uses) : pinned.powers,
-    files: found.map((file) => asPublished(file, pin)),
+    files: found.map((file) => (isSkillFileIntact ? asPublished(file, pin) : file)),
     signature: has(signatureFileName)
       ? readBytes(join(folder, signatureFileName), { length: limits.signatureBytes + 1 })
       : undefined,

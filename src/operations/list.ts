@@ -1,8 +1,8 @@
 import { dependentsOf, enabledPins } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
-import { diskPath } from "../manifest/scope.js";
-import { present, sortedEntries } from "../platform/collections.js";
+import { diskPath, realFolderOf } from "../manifest/scope.js";
+import { sortedEntries } from "../platform/collections.js";
 import { entryAt } from "../platform/files.js";
 import { readFiles, rootsOf } from "./current.js";
 import { operate } from "./operate.js";
@@ -33,7 +33,7 @@ export function list(options: ScopeOptions = {}): Promise<ListResult> {
     const roots = pins.size === 0 ? [] : rootsOf(scope, project, pins.values());
     const [enabled, dependents] = [enabledPins(project, pins), dependentsOf(pins)];
     const packages = sortedEntries(pins).map(([name, pin]) => {
-      const path = `${present(roots.find(({ kind }) => kind === pin.kind)).path}/${name}`;
+      const path = realFolderOf(name, pin.kind, roots);
       return {
         ...describePackage(name, pin),
         path,

@@ -3,12 +3,12 @@ import { findScope, type Scope } from "../manifest/scope.js";
 import { type Context, throwIfCancelled, type Warning } from "../platform/context.js";
 import { explain } from "../platform/errors.js";
 import { redact } from "../platform/secrets.js";
-import type { Report, SourceOptions } from "./types.js";
+import type { PolicyOptions, Report, SourceOptions } from "./types.js";
 
 /** What every operation starts and ends with: its scope, its warnings, and errors that have codes. */
 export async function operate<T extends object>(
   command: string,
-  options: SourceOptions,
+  options: SourceOptions & PolicyOptions,
   body: (scope: Scope, context: Context) => Promise<T>,
   locate: (options: SourceOptions) => Scope = findScope,
 ): Promise<T & Report> {
@@ -19,6 +19,7 @@ export async function operate<T extends object>(
     signal: options.signal,
     offline: options.offline ?? false,
     interactive: options.interactive ?? false,
+    hasOuterPolicy: Boolean(options.policy ?? process.env.SKILLPM_POLICY),
     progress: (phase, message) => tell(() => options.onProgress?.({ phase, message: redact(message) })),
     warn(code, message) {
       if (said.has(message)) return;

@@ -10,7 +10,7 @@ import { installedDigest, installedFiles } from "../manifest/digest.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { groupBy, present } from "../platform/collections.js";
-import { checkpoint } from "../platform/context.js";
+import { breathe } from "../platform/context.js";
 import { folderTree } from "../platform/folder-tree.js";
 import { ownedPaths } from "./candidate.js";
 import type { Current } from "./current.js";
@@ -78,7 +78,7 @@ export function openStock(
     for (const [name, pin] of pins) {
       const digest = installedDigest(pin);
       if (staged.has(digest) || missing.has(name)) continue;
-      await checkpoint(context.signal);
+      await breathe(context.signal);
       const folder = await stageFromHere(pin, digest);
       if (folder === undefined) missing.set(name, pin);
       else staged.set(digest, folder);

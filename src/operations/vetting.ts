@@ -4,12 +4,12 @@ import { signatureFileName } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { present } from "../platform/collections.js";
-import { checkpoint } from "../platform/context.js";
+import { breathe } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import type { Verdict } from "../provenance/judge.js";
 import type { Policy } from "../provenance/policy.js";
-import { powersOf } from "../provenance/powers.js";
 import { rootsOf } from "./current.js";
+import { asPinned } from "./inspect.js";
 import type { Stock } from "./stock.js";
 
 export interface Vetting {
@@ -42,17 +42,11 @@ export async function vet(
   const roots = rootsOf(scope, project, pins.values());
   const refusals: string[] = [];
   for (const name of judged) {
-    await checkpoint(context.signal);
+    await breathe(context.signal);
     const pin = present(pins.get(name));
     if (blocks(name) && !(await stock.inspect(name, pin))) await stock.stage([[name, pin]]);
-    const inspection = await stock.inspect(name, pin);
     const subject = {
-      name,
-      pin,
-      path: `${present(roots.find(({ kind }) => kind === pin.kind)).path}/${name}`,
-      powers: inspection ? powersOf(inspection.uses) : (pin.powers ?? []),
-      files: pin.files,
-      signature: inspection?.facts.signature,
+      ...asPinned(name, pin, roots, await stock.inspect(name, pin)),
       doubtAttestation: async () =>
         isProved(name, pin) ? undefined : doubtAttestation(pin, pins, workspace),
     };

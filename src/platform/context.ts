@@ -19,6 +19,8 @@ export interface Context {
   offline: boolean;
   /** Whether git and ssh may ask for credentials on the terminal. */
   interactive: boolean;
+  /** Under an outer policy the project is under judgement, and may not say where its sources are asked. */
+  hasOuterPolicy: boolean;
   progress(phase: ProgressEvent["phase"], message: string): void;
   warn(code: string, message: string): void;
 }
@@ -41,8 +43,17 @@ export function cancelled(cause?: unknown): SkillpmError {
   return new SkillpmError("interrupted", "Cancelled.", "Run the command again when you are ready.", cause);
 }
 
-/** File work is synchronous for speed, so long loops call this to let a signal or the host's events in. */
+/** File work is synchronous for speed, so this lets a signal or the host's events in. */
 export async function checkpoint(signal: AbortSignal | undefined): Promise<void> {
   await setImmediate();
+  lastTurn = Date.now();
   throwIfCancelled(signal);
+}
+
+let lastTurn = 0;
+
+/** For every round of a long loop: a checkpoint, if the last one was a while ago. */
+export function breathe(signal: AbortSignal | undefined): Promise<void> | undefined {
+  throwIfCancelled(signal);
+  return Math.abs(Date.now() - lastTurn) > 10 ? checkpoint(signal) : undefined;
 }

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { unescape as percentDecoded } from "node:querystring";
 import { pipeline, type Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,6 +6,7 @@ import { createGunzip } from "node:zlib";
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { type Context, remembered, throwIfCancelled } from "./context.js";
 import { hasCode, messageOf, SkillpmError } from "./errors.js";
+import { readBytes } from "./files.js";
 import { authorizationFor, basicAuthorization, type NpmConfig, pathSetting, setting } from "./npm-config.js";
 import { publicAddress } from "./secrets.js";
 
@@ -21,6 +21,7 @@ export interface HttpRequest {
   accept?: string | undefined;
 }
 
+const maxAuthoritiesBytes = 16 * 1024 * 1024;
 const attempts = 4;
 const maxRedirects = 10;
 const maxWaitMs = 60_000;
@@ -136,7 +137,7 @@ export function newDispatcher(config: NpmConfig): Dispatcher {
   const authorities = [
     ...(config.get("ca") ?? []),
     ...[pathSetting(config, "cafile"), env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) =>
-      file ? readFileSync(file, "utf8") : [],
+      file ? readBytes(file, { length: maxAuthoritiesBytes }).toString() : [],
     ),
   ];
   const timeout = silenceMs();

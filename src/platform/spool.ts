@@ -3,7 +3,7 @@ import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { present } from "./collections.js";
-import { checkpoint } from "./context.js";
+import { breathe } from "./context.js";
 import { readChunks } from "./files.js";
 import type { Sink, Tree } from "./tree.js";
 
@@ -57,7 +57,7 @@ export function placedTree(files: ReadonlyMap<string, PlacedFile>, signal?: Abor
         .map(({ length, executable }) => ({ size: length, executable })),
     async read(paths, open) {
       for (const [index, path] of paths.entries()) {
-        if (index % 64 === 63) await checkpoint(signal);
+        await breathe(signal);
         const placed = present(files.get(path));
         const sink = open(index);
         readChunks(placed.file, (chunk) => sink.write(chunk), placed);

@@ -19,6 +19,8 @@ export interface Tree {
   entries: ReadonlyMap<string, EntryType>;
   /** Downloads the files if need be, so ask for all of them at once. */
   describe(paths: readonly string[]): Promise<FileFacts[]>;
+  /** Says that these will be read, so that a remote tree can get them in one request. */
+  expect?(paths: readonly string[]): Promise<void>;
   /** Streams each path's bytes (a link's are its target), in order. */
   read(paths: readonly string[], open: (index: number) => Sink): Promise<void>;
 }

@@ -44,7 +44,7 @@ export function matchesSource(glob: string, source: PinnedSource, policy: Policy
   }
   const pattern = withoutGitEnding(expandShorthand(asUrl(glob)).replace(/^([\w+]+:\/\/)[^/@]*@/, "$1"));
   const address = source.type === "npm" ? source.url : plainAddress(source.url);
-  if (address === undefined) return false;
+  if (address === undefined || pattern === "") return false;
   const hasScheme = /^(npm:|\w+:\/\/)/.test(pattern);
   if (source.type === "npm" && !hasScheme) return false;
   const whole = source.path === "." ? address : `${address}/${source.path}`;

@@ -3,7 +3,7 @@ import type { RuleId } from "../manifest/audit-rules.js";
 import { installedDigest } from "../manifest/digest.js";
 import { lockfileName, normaliseName, signatureFileName } from "../manifest/names.js";
 import type { Power, SignatureSummary, Signer } from "../manifest/public-types.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Pin, PinnedSource } from "../manifest/schemas/lockfile.js";
 import type { SignerRule } from "../manifest/schemas/policy.js";
 import type { Scope } from "../manifest/scope.js";
 import { describeSigner } from "../manifest/signer.js";
@@ -42,7 +42,7 @@ export async function judge(subject: Subject, policies: readonly Policy[], scope
     charges.push({ finding: finding(rule, name, path, `${name} ${message}`), policy });
   for (const policy of policies) {
     const { sources, denyPowers = [], denyDigests = [] } = policy.rules;
-    for (const source of pin.listedIn ? [pin.listedIn, pin.source] : [pin.source]) {
+    for (const source of sourcesOf(pin)) {
       if (sources && !sources.some((glob) => matchesSource(glob, source, policy, scope)))
         charge("policy-source", `comes from ${source.url}, which ${policy.file} does not allow`, policy);
     }
@@ -69,7 +69,15 @@ async function judgeSignature(
 
   const signers: Signer[] = [];
   const problems: string[] = [];
+  const refuse = (problem: string, policy: Policy) => {
+    problems.push(problem);
+    charge("policy-signer", `needs a signer that ${policy.file} trusts, but ${problem}`, policy);
+  };
   for (const [policy, rules] of demandsOn(subject, policies, scope)) {
+    if (runsUnsigned(pin)) {
+      refuse("its marketplace entry adds hooks or servers, which no signature covers", policy);
+      continue;
+    }
     const results = rules.flatMap((rule) =>
       typeof oms === "object" && verifier ? verifier.signerUnder(rule, policy, oms) : [],
     );
@@ -92,8 +100,7 @@ async function judgeSignature(
     const problem =
       reasons.join("; ") ||
       (typeof oms === "string" ? `its signature is not valid: ${oms}` : "it is not signed");
-    problems.push(problem);
-    charge("policy-signer", `needs a signer that ${policy.file} trusts, but ${problem}`, policy);
+    refuse(problem, policy);
   }
 
   const signer = signers.find((one) => isDeepStrictEqual(one, pin.signer)) ?? signers[0];
@@ -110,8 +117,8 @@ async function judgeSignature(
 }
 
 /**
- * Sets of rules, of each of which one must hold. A renamed skill answers for both its names, so that `--as`
- * neither escapes a rule nor borrows another's.
+ * Sets of rules, of each of which one must hold. A package answers for each of its names and sources, so that
+ * neither `--as` nor a marketplace escapes a rule or borrows another's.
  */
 function demandsOn(
   { name, pin }: Subject,
@@ -120,16 +127,29 @@ function demandsOn(
 ): [Policy, SignerRule[]][] {
   const published = pin.renamed?.original.replace(/^[^:]*:\s*(?:[|>][-+]?\s)?|\s#.*|["']/gs, "").trim();
   const names = published === undefined ? [name] : [name, normaliseName(published)];
-  const isFor = (glob: string, one: string, policy: Policy) =>
-    /[/:]/.test(glob)
-      ? [pin.source, pin.listedIn].some((source) => source && matchesSource(glob, source, policy, scope))
-      : matches(glob, one, true);
+  const guises = names.flatMap((one) => sourcesOf(pin).map((source) => ({ name: one, source })));
   return policies.flatMap((policy) =>
-    names
-      .map((one) => policy.rules.signers?.filter(({ packages }) => isFor(packages, one, policy)) ?? [])
-      .filter((rules, at, all) => rules.length > 0 && (at === 0 || !isDeepStrictEqual(rules, all[0])))
+    guises
+      .map(({ name: one, source }) =>
+        (policy.rules.signers ?? []).filter(({ packages: glob }) =>
+          /[/:]/.test(glob) ? matchesSource(glob, source, policy, scope) : matches(glob, one, true),
+        ),
+      )
+      .filter(
+        (rules, at, all) => rules.length > 0 && at === all.findIndex((one) => isDeepStrictEqual(one, rules)),
+      )
       .map((rules): [Policy, SignerRule[]] => [policy, rules]),
   );
+}
+
+function sourcesOf({ listedIn, source }: Pin): PinnedSource[] {
+  return listedIn ? [listedIn, source] : [source];
+}
+
+/** An entry that names a file leads to signed bytes. One that spells out what to run does not. */
+function runsUnsigned({ entry }: Pin): boolean {
+  const { hooks = [], mcpServers = [] } = entry?.fields ?? {};
+  return [hooks, mcpServers].flat().some((value) => value !== null && typeof value !== "string");
 }
 
 async function attestedUnder(rules: readonly SignerRule[], subject: Subject): Promise<Signer | string> {

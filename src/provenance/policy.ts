@@ -19,8 +19,12 @@ export interface Policy {
 
 /** Every policy that must hold. The flag adds to the variable, so that neither can switch the other off. */
 export function readPolicies(scope: Scope, { settings }: ProjectFile, given: string | undefined): Policy[] {
-  const files = [process.env.SKILLPM_POLICY || undefined, given].filter((file) => file !== undefined);
-  const outer = new Map(files.map((file) => [resolve(scope.cwd, file), file]));
+  const { SKILLPM_POLICY: standing } = process.env;
+  // The variable was not written with any one command's -C in mind.
+  const outer = new Map([
+    ...(standing ? [[resolve(standing), standing] as const] : []),
+    ...(given === undefined ? [] : [[resolve(scope.cwd, given), given] as const]),
+  ]);
   const policies = [...outer].map(([path, file]): Policy => {
     const text = readText(path, file, limits.manifestBytes);
     if (text === undefined)

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import type { RuleId } from "../manifest/audit-rules.js";
 import type { Sink } from "../platform/tree.js";
@@ -48,6 +49,7 @@ export function textScanner(path: string, report: (sighting: Sighting) => void):
   const decoder = new StringDecoder();
   const seen = new Set<RuleId>();
   let isText: boolean | undefined;
+  let hasUnicode = false;
   let [window, from, linesBefore] = ["", 0, 0];
 
   function sight(rule: RuleId, at: number, what: string): void {
@@ -63,7 +65,7 @@ export function textScanner(path: string, report: (sighting: Sighting) => void):
       const [what = "a token"] = Object.entries(tokens).find(([, form]) => form.test(match[0])) ?? [];
       sight("embedded-token", match.index, what);
     }
-    for (const match of /[^\0-\x7f]/.test(window) ? window.matchAll(unseen) : []) {
+    for (const match of hasUnicode ? window.matchAll(unseen) : []) {
       const rule = isHere(match) && match[1] && unicodeRule(window, match.index, match[1]);
       if (rule) sight(rule, match.index, codePointsOf(match[0]));
     }
@@ -79,6 +81,7 @@ export function textScanner(path: string, report: (sighting: Sighting) => void):
         linesBefore += linesIn(window, window.length - 2 * overlap);
         [window, from] = [window.slice(-2 * overlap), overlap];
       }
+      hasUnicode ||= !isAscii(chunk);
       window += decoder.write(chunk);
     },
     end: () => search(window.length),

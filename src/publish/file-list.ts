@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join, posix } from "node:path";
 import packlist from "npm-packlist";
 import { invalidFile, isRecord } from "../manifest/json.js";
@@ -35,7 +36,9 @@ export async function listFiles(
   // The library does not catch what it cannot read below the top folder.
   const unreadable =
     [...entries].find(([path, type]) => type === "unreadable" || path.includes("\ufffd"))?.[0] ??
-    folders.find((path) => /^\.(git|npm)ignore$/.test(posix.basename(path)));
+    [...folders, ...entries.keys()]
+      .filter((path) => /(^|\/)\.(git|npm)ignore$/.test(path))
+      .find((path) => statSync(join(folder, path), { throwIfNoEntry: false })?.isFile() === false);
   if (unreadable !== undefined) throw refuse(`"${unreadable}" cannot be read`);
 
   const chosen = await packlist({ path: folder, isProjectRoot: true, package: rulesOf(packageJson, folder) });

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import { hasCode } from "../platform/errors.js";
 import { readBytes, readChunks } from "../platform/files.js";
 
-const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(\..+)?|.+\.env)$/i;
+const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(rc|[._-].+)?|.+\.env(\.(bak|old|local))?)$/i;
 const keyStore = /\.(p12|pfx)$/i;
 /** With the start of its body, so that a page that only shows the header passes. JSON has `\n` for a break. */
 const armouredKey =

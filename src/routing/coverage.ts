@@ -1,6 +1,6 @@
 import { overLimit } from "../manifest/limits.js";
 import { present } from "../platform/collections.js";
-import { checkpoint } from "../platform/context.js";
+import { breathe } from "../platform/context.js";
 import { handoffsOf } from "./briefing.js";
 import { createRouter } from "./decide.js";
 import { belongTogether, type Entry, idOf, keyOf, ofKind, ownSkillKeys, targetOf } from "./entry.js";
@@ -31,7 +31,7 @@ export async function coverageOf(
   const misses: Coverage["misses"] = [];
   const pairs = new Map<string, Coverage["nearDuplicates"][number]>();
   for (const entry of entries) {
-    await checkpoint(signal);
+    await breathe(signal);
     const tries = {
       name: route({ request: entry.name }),
       description: route({ request: entry.description }),

@@ -2,9 +2,10 @@ import { expect, test } from "vitest";
 import { inFolder, tgz } from "../support/archives.js";
 import { skill, skills } from "../support/files.js";
 import { serveGit } from "../support/git-server.js";
+import { hooks, json, plugin } from "../support/plugins.js";
 import { startRegistry } from "../support/registry.js";
 import { sandbox } from "../support/sandbox.js";
-import { setPolicy } from "../support/signing.js";
+import { keySigner, setPolicy, signed } from "../support/signing.js";
 import { serve, siteOf } from "../support/web.js";
 
 const online = async (project) =>
@@ -87,4 +88,74 @@ test("archives, sites, registries and folders are asked again, and one that is d
     "source-mismatch packed",
     "source-unchecked review",
   ]);
+});
+
+test("what the lockfile says of a marketplace is proved, and borrows no other source's signer", async () => {
+  const { project, repo } = sandbox();
+  const [acme, other] = [keySigner(), keySigner()];
+  const [far, stranger] = [
+    repo("far", await signed(plugin("far", skills(["a"])), other)),
+    repo("stranger", plugin("far", skills(["a"]))),
+  ];
+  const plugins = [
+    { name: "far", source: { source: "url", url: far.url } },
+    { name: "near", source: "./near" },
+  ];
+  const market = repo("market", {
+    ".claude-plugin/marketplace.json": json({ name: "market", plugins }),
+    ...inFolder("near", await signed(plugin("near", skills(["b"])), acme)),
+  });
+  await project.ok("install", market.url, "-e", "far", "near", "-a", "claude-code");
+  expect(await online(project)).toEqual([]);
+  const forged = (name, edit) => {
+    const copy = project.copy(name);
+    copy.editJson("skillpm-lock.json", ({ packages }) => edit(packages));
+    return copy;
+  };
+
+  const hooked = forged(
+    "hooked",
+    ({ near }) => (near.entry = { format: "claude-code", fields: hooks("id") }),
+  );
+  await hooked.ok("install", "--allow", "hooks");
+  expect(await online(hooked)).toEqual(["source-mismatch near"]);
+  setPolicy(hooked.write({ "acme.pem": acme.pem }), {
+    signers: [{ packages: "near", publicKey: "acme.pem" }],
+  });
+  expect((await hooked.run("audit")).stdout).toContain("which no signature covers");
+
+  stranger.commit({ "skill.oms.sig": far.read("skill.oms.sig") });
+  const moved = { url: stranger.url, commit: stranger.git("rev-parse", "HEAD") };
+  expect(await online(forged("moved", ({ far: pin }) => Object.assign(pin.source, moved)))).toEqual([
+    "source-mismatch far",
+  ]);
+  const disguised = forged(
+    "disguised",
+    ({ far: pin }) => (pin.source = { type: "folder", url: `${far.url}#main`, path: "." }),
+  );
+  await disguised.wipe().fails("invalid-source", "install", "--frozen");
+
+  const signers = [
+    { packages: market.url, publicKey: "acme.pem" },
+    { packages: far.url, publicKey: "other.pem" },
+  ];
+  setPolicy(project.write({ "acme.pem": acme.pem, "other.pem": other.pem }), { signers });
+  expect(await project.findings()).toEqual(["policy-signer .agents/extensions/far"]);
+});
+
+test("under an outer policy, the project cannot send the proof to a proxy of its own", async () => {
+  const { project, folder } = sandbox();
+  const archive = (body) => ({ "/a.tgz": tgz(inFolder("x", { "SKILL.md": skill("packed", body) })) });
+  const [site, proxy] = [await serve(archive()), await serve(archive())];
+  await project.ok("install", `${site.origin}/a.tgz`, "-a", "codex");
+  Object.assign(site.pages, archive("What the site really has.\n"));
+  project.write({ ".npmrc": `proxy=${proxy.origin}\n` });
+  const { text } = await project.run(
+    "audit",
+    "--online",
+    "--policy",
+    folder("org", { "p.json": "{}" }).at("p.json"),
+  );
+  expect(text).toMatch(/source-mismatch[^]*\.npmrc is not read/);
+  expect(proxy.requests).toEqual([]);
 });

@@ -63,7 +63,7 @@ test.each([
   [
     "git@git.example:team/skills.git",
     ["git.example/team/*", "git@git.example:team/*", "ssh://git@git.example/team/skills", "*.example/**"],
-    ["team/*", "git.example/tea", "https://git.example/**"],
+    [".git", "team/*", "git.example/tea", "https://git.example/**"],
   ],
   ["ssh://git@git.example:7999/a/b.git", ["git.example:7999/a/*"], ["git.example/**"]],
   ["https://github.com/acme/../evil/x.git", ["evil/*"], ["acme/*", "github.com/acme/**"]],
@@ -137,6 +137,12 @@ test("a waiver needs its rule, path and digest, and under an outer policy only t
     }),
   ).toContain("policy-source .agents/skills/pdf");
   expect((await project.ok("audit")).stdout).toContain("waived[hidden-unicode]");
+
+  setPolicy(project, { ignore: [{ ...waiver, rule: "file-modified", digest: project.pins().pdf.digest }] });
+  project.write({ ".agents/skills/pdf/a.md": "Edited.", "strict.json": "{}" });
+  expect(await project.findings()).toEqual(["file-modified .agents/skills/pdf/a.md", unmanaged]);
+  const { stdout } = await org.run("-C", project.path, "audit", { env: { SKILLPM_POLICY: "strict.json" } });
+  expect(stdout).toContain("policy-source");
 });
 
 test("a policy that cannot be read is never skipped, and one saved on Windows is the same policy", async () => {
@@ -149,6 +155,8 @@ test("a policy that cannot be read is never skipped, and one saved on Windows is
     ['{"sources": [], "sources": ["**"]}', "given twice"],
     [json({ source: [] }), "source is not a known field"],
     [json({ sources: ["!evil/*"] }), "sources.0"],
+    [json({ sources: ["*a*a*a*a*a*a*b"] }), "at most four"],
+    [json({ signers: [{ packages: "*", publicKey: "a\0b" }] }), "publicKey"],
     [json({ denyPowers: ["hook"] }), "must be one of"],
     [json({ ignore: [{ rule: "litter", path: "**", reason: " " }] }), "reason"],
     [json({ signers: [{ packages: "*", identity: "a" }] }), "identity with issuer"],

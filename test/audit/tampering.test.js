@@ -83,6 +83,36 @@ const tamperings = {
       project.write({ ".github/skills/x/SKILL.md": skill("x"), ".roo/skills/pdf": link(`../../${pdf}`) }),
     "unmanaged-skill .github/skills/x/SKILL.md:1",
   ],
+  "one under a name that litter has, and one that is the folder itself": [
+    (project) =>
+      project.write({
+        ".claude/skills/node_modules/SKILL.md": skill("x"),
+        ".cursor/skills/SKILL.md": skill("y"),
+      }),
+    "unmanaged-skill .claude/skills/node_modules/SKILL.md:1",
+    "unmanaged-skill .cursor/skills/SKILL.md:1",
+  ],
+  "one that is the source of a disabled package": [
+    async (project) => {
+      await project.write({ ".github/skills/x/SKILL.md": skill("x") }).ok("install", "./.github/skills/x");
+      expect(await project.findings()).toEqual([]);
+      await project.ok("disable", "x");
+    },
+    "unmanaged-skill .github/skills/x/SKILL.md:1",
+  ],
+  "text that a rename is said to have added": [
+    (project) => {
+      const text = skill("sealed").replace("name: sealed", "name: sealed\n  Unsigned.");
+      project.write({ ".agents/skills/sealed/SKILL.md": text });
+      project.editJson(
+        "skillpm-lock.json",
+        ({ packages }) => (packages.sealed.renamed = { original: "name: sealed", hash: sha256(text) }),
+      );
+    },
+    "file-modified .agents/skills/sealed/SKILL.md:1",
+    "signature-invalid skillpm-lock.json:sealed",
+    "policy-signer skillpm-lock.json:sealed",
+  ],
   litter: [(project) => project.write({ [`${pdf}/.DS_Store`]: "x" }), `litter ${pdf}/.DS_Store:1`],
   "another ref in the project file": [
     (project) => project.editJson("skillpm.json", ({ packages }) => (packages.pdf.ref = "next")),

@@ -80,6 +80,7 @@ test("sign and pack refuse private keys and .env, in any form, and repeat none o
   const pem = privateKey.export({ type: "pkcs8", format: "pem" }).toString();
   const secrets = {
     "assets/.env": "A=b",
+    "assets/.envrc": "export A=b",
     "assets/.ENV.local": "A=b",
     "assets/notes.txt": privateKey.export({ type: "sec1", format: "pem" }).replaceAll("\n", "\r\n"),
     "assets/locked": privateKey.export({

@@ -36,6 +36,7 @@ const cases = {
   device: [{ ...having(), "aux.md": "" }, "error unsafe-path"],
   dangling: [{ ...having(), gone: link("nowhere") }, "error unsafe-path"],
   secret: [{ ...having(), ".env": "A=b" }, "error secret-file"],
+  hidden: [{ ...having(), "notes.md": "\n\u202e" }, "error hidden-unicode 2"],
   signature: [{ ...having(), "skill.oms.sig": "{}" }, "error stale-signature"],
   version: [{ ...having(), ...npm({ version: "1.0" }) }, "error invalid-file"],
   versions: [{ ...having(), ...npm(), ...manifest({ version: "0.9.0" }) }, "error version-mismatch"],

@@ -174,9 +174,9 @@ test("compiled code that this Node refuses only costs time", async () => {
   const { project, root, spawnNode } = sandbox();
   const copy = copyTree(dirname(command), join(root, "package/dist"));
   fs.copyFileSync(join(checkout, "package.json"), join(copy, "../package.json"));
-  fs.writeFileSync(join(copy, "chunks/route.cjs.cache"), "from another version");
+  fs.writeFileSync(join(copy, "parts/main.cjs.cache"), "from another version");
   project.write(shop());
-  const { stdout } = await spawnNode([join(copy, "skillpm.js"), "route", "server"], project.path).done;
+  const { stdout } = await spawnNode([join(copy, "skillpm.cjs"), "route", "server"], project.path).done;
   expect(stdout).toBe((await project.ok("route", "server")).stdout);
 });
 

@@ -1,9 +1,9 @@
 // Runs the built command each time that a folder's name arrives. It stays alive between runs, since
 // waiters that must first start Node arrive too far apart to race.
 import fs from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
+import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import { pathToFileURL } from "node:url";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const [, , command] = process.argv;
 const { renameSync, rmSync } = fs;
@@ -23,13 +23,15 @@ fs.rmSync = (path, options) => {
   }
   rmSync(path, options);
 };
-syncBuiltinESMExports();
 
-let round = 0;
+const require = createRequire(import.meta.url);
 for await (const folder of createInterface(process.stdin)) {
   process.argv = [process.execPath, command, "init", "-C", folder];
-  await import(`${pathToFileURL(command).href}?${round++}`);
+  process.exitCode = undefined;
+  delete require.cache[command];
+  require(command);
+  while (process.exitCode === undefined) await sleep(2);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(signal);
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error");
-  console.log(`done ${process.exitCode}`);
+  console.log(`done ${String(process.exitCode)}`);
 }

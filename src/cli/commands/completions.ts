@@ -36,22 +36,20 @@ export const completions = defineCommand(
 )
   .addArgument(new Argument("<shell>", "bash, zsh or fish").choices(Object.keys(scripts)))
   .addOption(new Option("--suggest").hideHelp())
-  .allowExcessArguments()
-  .action((shell: keyof typeof scripts, flags: Flags & { suggest?: boolean }, command: Command) =>
-    flags.suggest
-      ? run(
-          flags,
-          async () => ({
-            words: await (await import("../suggest.js")).suggest(
-              command.parent ?? command,
-              command.args.slice(1),
-            ),
-          }),
-          ({ words }) => words,
-        )
-      : run(
-          flags,
-          async () => ({ script: scripts[shell] }),
-          ({ script }) => [script],
-        ),
+  .argument("[word...]", "what has been typed; only the script gives these")
+  .action(
+    (shell: keyof typeof scripts, words: string[], flags: Flags & { suggest?: boolean }, command: Command) =>
+      flags.suggest
+        ? run(
+            flags,
+            async () => ({
+              words: await (await import("../suggest.js")).suggest(command.parent ?? command, words),
+            }),
+            (result) => result.words,
+          )
+        : run(
+            flags,
+            async () => ({ script: scripts[shell] }),
+            ({ script }) => [script],
+          ),
   );

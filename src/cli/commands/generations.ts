@@ -25,13 +25,13 @@ function render(all: readonly GenerationSummary[]): string[] {
   return table(
     all.map((generation) => {
       const { number, active, time, command, baseline, filesOnly, packages } = generation;
-      const origin = (baseline ? "baseline" : command) + (filesOnly ? " --files-only" : "");
+      const origin = command + (filesOnly ? " --files-only" : "");
       const parent = all.find((other) => other.number === generation.parent);
       return [
         active ? "*" : "",
         String(number),
         time.replace(/\.\d+/, ""),
-        origin,
+        baseline ? `baseline, at ${origin}` : origin,
         counted(packages.length, "package"),
         parent ? changesSince(parent, generation) : "",
       ];

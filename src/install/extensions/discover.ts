@@ -8,7 +8,7 @@ import {
 import { asText, decodeText, isRecord, parseJson } from "../../manifest/json.js";
 import { holdsLitter, manifestFileName, skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
-import { byBytes } from "../../platform/collections.js";
+import { byBytes, memoised } from "../../platform/collections.js";
 import { hasCode, messageOf } from "../../platform/errors.js";
 import type { Offer } from "../discover.js";
 import type { Source } from "../sources/source.js";
@@ -23,6 +23,16 @@ const componentPlaces = ["agents", "commands", "workflows", "hooks/hooks.json", 
 export async function discoverExtensions(source: Source): Promise<Offer[]> {
   if (source.listing) return [];
   const index = await source.index(["."]);
+  // An update asks once for each extension of a marketplace.
+  const known = discoveredIn(index);
+  const offers = known.get(source.spec.path) ?? (await search(source, index));
+  known.set(source.spec.path, offers);
+  return offers;
+}
+
+const discoveredIn = memoised((_index: TreeIndex) => new Map<string | undefined, Offer[]>());
+
+async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
   const base = await index.follow(source.spec.path ?? ".");
   if ("problem" in base) return [];
   const listed = await readMarketplaces(source, index, base.path);

@@ -42,9 +42,13 @@ export function cachedDownload(integrity: string | undefined): Download | undefi
 }
 
 export function npmConfigOf({ scope, context }: Workspace): Promise<NpmConfig> {
-  return remembered(context, "npm config", async () =>
-    (await import("../../platform/npm-config.js")).readNpmConfig(scope.global ? undefined : scope.root),
-  );
+  return remembered(context, "npm config", async () => {
+    const { readNpmConfig } = await import("../../platform/npm-config.js");
+    if (!scope.global && !context.hasOuterPolicy) return readNpmConfig(scope.root);
+    if (!scope.global && entryAt(join(scope.root, ".npmrc")))
+      context.warn("npmrc-ignored", "Under an outer policy the project's .npmrc is not read; your own is.");
+    return readNpmConfig(undefined);
+  });
 }
 
 /** Undefined if the server has no such file. One operation sees one answer for each address. */

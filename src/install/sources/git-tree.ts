@@ -53,6 +53,7 @@ export async function openGitTree(repository: CachedRepository, commit: string):
 
   return {
     entries,
+    expect: (paths) => download(idsOf(paths.filter((path) => entries.get(path) !== "submodule"))),
     async describe(paths) {
       await download(idsOf(paths));
       return paths.map((path) => {

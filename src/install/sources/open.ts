@@ -5,7 +5,7 @@ import type { UseSource, Workspace } from "./source.js";
 import type { SourceSpec } from "./spec-type.js";
 import { siteSpec } from "./web-spec.js";
 
-export const sourcesAtOnce = 8;
+export const sourcesAtOnce = 16;
 
 /** Opens a source for `use`, which is run once more if the cache turns out to be damaged. */
 export async function withSource<T>(spec: SourceSpec, workspace: Workspace, use: UseSource<T>): Promise<T> {

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { projectFileName } from "../../manifest/names.js";
+import { lockfileName, projectFileName } from "../../manifest/names.js";
 import type { PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { SkillpmError } from "../../platform/errors.js";
@@ -85,6 +85,10 @@ export function specOfPin(source: PinnedSource): SourceSpec {
   const ref = source.type === "git" ? source.commit : source.type === "npm" ? source.version : undefined;
   const written = source.type === "well-known" ? `well-known:${source.url}` : source.url;
   const spec = specOfRequest({ source: written, ...(ref === undefined ? {} : { ref }) });
+  if (spec.type !== source.type) {
+    const message = `${lockfileName} gives ${source.url} as a source of the type ${source.type}, which it is not.`;
+    throw new SkillpmError("invalid-source", message, "Restore the lockfile from version control.");
+  }
   const integrity = "integrity" in source ? source.integrity : undefined;
   return { ...spec, integrity, path: source.type === "well-known" && integrity ? source.path : undefined };
 }

@@ -1,16 +1,17 @@
 import { z } from "zod/v3";
 import { auditRules, type RuleId } from "../audit-rules.js";
 import { formats } from "../formats.js";
+import { globPattern } from "../vocabulary.js";
 import { digest, powers, schemaLink, text } from "./common.js";
 
-/** In a list of which any may match, a negation would let everything else in. */
-const glob = z.string().max(1024).regex(/^[^!]/);
+const glob = z.string().max(1024).regex(globPattern);
+const path = z.string().regex(/^[ -~\u00a0-\u{10ffff}]+$/u);
 
 // One shape and a named check, since a union's complaints would not say which key is wrong.
 const signerRule = z.strictObject({
   packages: glob.describe("A glob over package names, or over sources."),
-  publicKey: text.optional().describe("A PEM file with the signer's public key."),
-  certificateRoot: text.optional().describe("A PEM file with the roots that the signer's chain may end in."),
+  publicKey: path.optional().describe("A PEM file with the signer's public key."),
+  certificateRoot: path.optional().describe("A PEM file with the roots that the signer's chain may end in."),
   identity: text.optional().describe("A keyless signer's exact identity. It needs `issuer`."),
   issuer: text.optional().describe("The exact OIDC issuer of that identity."),
 });

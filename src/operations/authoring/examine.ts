@@ -5,11 +5,14 @@ import { allOffers } from "../../install/select.js";
 import type { Source, Workspace } from "../../install/sources/source.js";
 import { type StagedPackage, stagePackages } from "../../install/stage.js";
 import { indexTree } from "../../install/tree-index.js";
+import { auditRules } from "../../manifest/audit-rules.js";
 import { skillHeadBytes } from "../../manifest/frontmatter.js";
 import { manifestFileName, normaliseName, skillFileName } from "../../manifest/names.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { readBytes } from "../../platform/files.js";
 import { folderTree } from "../../platform/folder-tree.js";
+import { examineFile } from "../../platform/hash.js";
+import { textScanner } from "../../provenance/scan.js";
 import { checkFrontmatter } from "./frontmatter-check.js";
 import { type Site, shown } from "./site.js";
 import type { Snapshot } from "./snapshot.js";
@@ -74,7 +77,7 @@ export function findingOf(error: SkillpmError, site: Site, path: string, name: s
 }
 
 function findingsOn(
-  { name, folder, facts: { skill, extension, manifest }, remarks }: StagedPackage,
+  { name, folder, pin, facts: { skill, extension, manifest }, remarks }: StagedPackage,
   folderName: string,
   site: Site,
   below: string,
@@ -108,6 +111,12 @@ function findingsOn(
         manifestFileName,
         `The name is "${manifest.name}", but the skill's is "${name}".`,
       );
+  }
+  for (const { path } of pin.files) {
+    const scanner = textScanner(path, ({ rule, line, what }) =>
+      add(rule, auditRules[rule].severity, path, `It has ${what}.`, line),
+    );
+    examineFile(join(folder, path), scanner);
   }
   for (const note of extension?.notes ?? [])
     add("not-placed", note.includes("left out") ? "error" : "warning", ".", `${note}.`);

@@ -5,7 +5,7 @@ import { limits } from "../../manifest/limits.js";
 import { manifestFileName } from "../../manifest/names.js";
 import type { CatalogFilter } from "../../manifest/public-types.js";
 import { scopePath } from "../../manifest/scope.js";
-import { checkpoint } from "../../platform/context.js";
+import { breathe } from "../../platform/context.js";
 import { readBytes } from "../../platform/files.js";
 import { type Entry, idOf } from "../entry.js";
 import { readAgent } from "./agent.js";
@@ -23,8 +23,8 @@ export async function readEntries(
   signal: AbortSignal | undefined,
 ): Promise<Entry[]> {
   const kept = new Map<string, { entry: Entry; place: Place }>();
-  for (const [index, { location, place }] of (await findFiles(places, reading)).entries()) {
-    if (index % 256 === 255) await checkpoint(signal);
+  for (const { location, place } of await findFiles(places, reading)) {
+    await breathe(signal);
     await attempt(reading, location.file, async () => {
       const entry = await readers[place.kind](location, reading);
       const id = idOf(entry);
