@@ -8,7 +8,7 @@ import { archiveName, storedDigests } from "./store.js";
 
 export const defaultKeep = 10;
 
-export interface Garbage {
+interface Garbage {
   generations: number[];
   archives: string[];
   bytes: number;

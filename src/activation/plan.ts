@@ -27,7 +27,7 @@ export interface Move {
   config?: ConfigChange | undefined;
 }
 
-export interface Goal {
+interface Goal {
   wanted: Placements;
   /** What the active generation placed, and what the lockfile pins: skillpm may replace either. */
   placed: Placements;

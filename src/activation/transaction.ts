@@ -96,7 +96,7 @@ export function ledgerOf(held: Held, journal: Journal, participants: readonly Pa
   return ledger;
 }
 
-export interface UndoOptions {
+interface UndoOptions {
   cause: string;
   /** Why consumers may not be run. Files still go back, and the state is then uncertain. */
   withheld?: string | undefined;

@@ -3,7 +3,7 @@ import type { SkillFile } from "../manifest/skill-file.js";
 import type { Context } from "../platform/context.js";
 import type { Agent, Quirk } from "./table.js";
 
-export interface InstalledSkill {
+interface InstalledSkill {
   name: string;
   file: SkillFile;
   paths: readonly string[];

@@ -4,7 +4,7 @@ import { hasCode } from "../platform/errors.js";
 import { git } from "../platform/git.js";
 import { withoutSecrets } from "../platform/secrets.js";
 
-export interface Answer {
+interface Answer {
   status: number;
   /** By their names in lower case. */
   headers: ReadonlyMap<string, string>;

@@ -18,7 +18,7 @@ export interface Flags {
   policy?: string;
 }
 
-export interface Call extends ChangeOptions {
+interface Call extends ChangeOptions {
   signal: AbortSignal;
   /** Whether the user can be asked. */
   prompts: boolean;

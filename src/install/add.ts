@@ -19,7 +19,7 @@ import type { SourceSpec } from "./sources/spec-type.js";
 import { type Choice, type StagedPackage } from "./stage.js";
 import { homeOf } from "./wants.js";
 
-export interface Additions {
+interface Additions {
   staged: StagedPackage[];
   /** Every selected name, with those that keep their pins. */
   names: string[];

@@ -3,7 +3,7 @@ import { pathsProblem } from "../manifest/path-rules.js";
 import { SkillpmError } from "../platform/errors.js";
 import type { TreeIndex } from "./tree-index.js";
 
-export interface PackageFiles {
+interface PackageFiles {
   /** Each file's path in the package, and the regular file in the source that has its bytes. */
   files: { path: string; from: string }[];
   submodules: string[];

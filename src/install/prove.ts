@@ -14,7 +14,7 @@ import { joinPaths } from "./sources/source-paths.js";
 import { specOfPin, specOfRequest } from "./sources/spec.js";
 import { digestInSource } from "./stage.js";
 
-export interface Disproof {
+interface Disproof {
   name: string;
   rule: RuleId;
   message: string;

@@ -26,7 +26,7 @@ export interface Resolution {
   blockers: Blocker[];
 }
 
-export interface Preferences {
+interface Preferences {
   /** Just chosen, and so newer than any pin. */
   staged?: readonly StagedPackage[];
   /** Whether to look for something newer than a pin that fits. */

@@ -7,7 +7,7 @@ import { hasher } from "../platform/hash.js";
 import { inside } from "../platform/paths.js";
 import type { Tree } from "../platform/tree.js";
 
-export interface Copy {
+interface Copy {
   from: string;
   /** Undefined to hash without writing. */
   to: string | undefined;

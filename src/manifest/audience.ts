@@ -1,7 +1,7 @@
 import type { CatalogEntry, CatalogFilter } from "./public-types.js";
 
 /** The hosts that a package is for. */
-export type Audience = Pick<CatalogEntry, "allowedProfiles" | "requiredTools">;
+type Audience = Pick<CatalogEntry, "allowedProfiles" | "requiredTools">;
 
 export function suits(
   { allowedProfiles, requiredTools }: Audience,

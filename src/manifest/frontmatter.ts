@@ -3,7 +3,7 @@ import { limits } from "./limits.js";
 /** Enough of a SKILL.md to find the end of any frontmatter that is within the limit. */
 export const skillHeadBytes = limits.frontmatterBytes + 4096;
 
-export interface Fences {
+interface Fences {
   /** Byte offsets of the YAML, and of the Markdown after it. */
   start: number;
   end: number;

@@ -24,7 +24,7 @@ import { isWindows, toPosix } from "../platform/paths.js";
 import { agentsOf, rootsOf } from "./current.js";
 import { componentPlacer } from "./guard.js";
 
-export interface Placed {
+interface Placed {
   placements: Map<string, Placement>;
   /** What agents do not get as it was published. */
   warnings: Warning[];

@@ -28,7 +28,7 @@ import type { ChangeOptions } from "./types.js";
 import { unmanagedSkills } from "./unmanaged.js";
 import { vendorMoves } from "./vendor.js";
 
-export interface Drafted extends Pick<Admission, "project" | "powers" | "signatures"> {
+interface Drafted extends Pick<Admission, "project" | "powers" | "signatures"> {
   /** What the lockfile shall hold. */
   pins: Pins;
   draft: Draft;

@@ -22,12 +22,12 @@ import { asInspected, inspectInstalled } from "./inspect.js";
 import type { Installed } from "./judge-installed.js";
 import { straySkills } from "./unmanaged.js";
 
-export interface Survey {
+interface Survey {
   findings: Finding[];
   installed: Map<string, Installed>;
 }
 
-export interface SurveyOptions {
+interface SurveyOptions {
   /** With what was placed, a package that a pull has left behind is told from one that was edited. */
   placed?: ReadonlyMap<string, Placement>;
   /** Reads along as each file of a package's real folder is hashed. */

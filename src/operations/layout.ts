@@ -10,7 +10,7 @@ import { claimAll, componentsOf } from "./components.js";
 import type { Current } from "./current.js";
 import type { Stock } from "./stock.js";
 
-export interface Layout {
+interface Layout {
   wanted: Map<string, Placement>;
   /** `Owned`, with the components of the extensions that the lockfile pins. */
   owned: Owned;

@@ -17,7 +17,7 @@ import type { Admission } from "./admission.js";
 import { type Candidate, type Owned, restorable } from "./candidate.js";
 import type { Current } from "./current.js";
 
-export interface RecordInput {
+interface RecordInput {
   scope: Scope;
   command: string;
   transaction: string;

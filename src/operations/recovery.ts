@@ -12,7 +12,7 @@ import { readProject } from "./current.js";
 import { distrust, isTrusted, outsideNeeds, refuseStrayJournal, requireTrust } from "./guard.js";
 import type { CommitOptions } from "./types.js";
 
-export interface RecoveryOptions extends CommitOptions {
+interface RecoveryOptions extends CommitOptions {
   /** Whether the user asked for it, which is what lets a consumer run that is not replay-safe. */
   asked?: boolean;
   withoutConsumers?: boolean | undefined;
@@ -75,7 +75,7 @@ async function undo(held: Held, journal: Journal, options: RecoveryOptions): Pro
   });
 }
 
-export type TransactionState = "idle" | "prepared" | "running" | "interrupted" | "uncertain";
+type TransactionState = "idle" | "prepared" | "running" | "interrupted" | "uncertain";
 
 /** How a reader, which takes no lock, sees the journal. */
 export function observeJournal(scope: Scope): { state: TransactionState; journal: Journal | undefined } {

@@ -13,7 +13,7 @@ import { present } from "../platform/collections.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Stock } from "./stock.js";
 
-export interface Supply {
+interface Supply {
   /** A staged folder for each digest that a move places. */
   staged: Map<string, string>;
   /** What the store lacks, and where to read it. */
@@ -22,7 +22,7 @@ export interface Supply {
   isAtHand: (pin: Pin) => boolean;
 }
 
-export interface Demand {
+interface Demand {
   moves: readonly Move[];
   resolved: readonly StagedPackage[];
   /** The pins that generations will hold. */

@@ -12,7 +12,7 @@ import { rootsOf } from "./current.js";
 import { asPinned } from "./inspect.js";
 import type { Stock } from "./stock.js";
 
-export interface Vetting {
+interface Vetting {
   workspace: Workspace;
   project: ProjectFile;
   pins: Pins;

@@ -18,7 +18,7 @@ export interface ChildOptions {
   onStderr?: (text: string) => void;
 }
 
-export interface ChildResult {
+interface ChildResult {
   /** Undefined for success, else how the child ended, in words. */
   failure: string | undefined;
   exitCode: number | null;

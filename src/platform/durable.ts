@@ -19,7 +19,7 @@ export function flushablePaths(path: string): string[] {
   return [...files, ...folders].map((below) => inside(path, below));
 }
 
-export interface Written {
+interface Written {
   /** To be flushed with all that is in them. */
   trees: readonly string[];
   /** To be flushed by themselves. */

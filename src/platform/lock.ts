@@ -21,7 +21,7 @@ export interface Lock {
   release(): Promise<void>;
 }
 
-export interface LockOptions {
+interface LockOptions {
   breakUnverified?: boolean | undefined;
   /** What to tell a user who has given up on a holder that cannot be verified. */
   remedy: string;

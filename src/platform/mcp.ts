@@ -13,7 +13,7 @@ import { listed, messageOf } from "./errors.js";
 import { isWindows } from "./paths.js";
 import { isSecret, reference, withoutSecrets } from "./secrets.js";
 
-export interface ServerCommand {
+interface ServerCommand {
   /** These and `env` may refer to variables as `${NAME}` or `${NAME:-default}`. */
   argv: readonly string[];
   env?: Readonly<Record<string, string>> | undefined;
@@ -22,7 +22,7 @@ export interface ServerCommand {
   timeoutMs?: number | undefined;
 }
 
-export interface McpSession {
+interface McpSession {
   name: string | undefined;
   version: string | undefined;
   tools: Tool[];

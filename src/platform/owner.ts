@@ -12,7 +12,7 @@ import { sha256 } from "./hash.js";
  */
 const ownerPattern = /^(\d+)-(\d+)-(\d+)-([0-9a-f]+)-([0-9a-f]+)-[0-9a-f]+$/;
 
-export type Liveness = "alive" | "dead" | "unknown";
+type Liveness = "alive" | "dead" | "unknown";
 
 export function newOwner(): string {
   const { namespace, boot, host } = thisMachine();

@@ -6,7 +6,7 @@ import { parseIntegrity, sha256 } from "../platform/hash.js";
 import { skillpmVersion } from "../platform/version.js";
 import { purlOf } from "./purl.js";
 
-export interface Inventory {
+interface Inventory {
   pins: Pins;
   /** The packages that the project file names, and those that agents get. */
   requested: Iterable<string>;

@@ -4,7 +4,7 @@ import type { RuleId } from "../manifest/audit-rules.js";
 import type { Sink } from "../platform/tree.js";
 
 /** The first place where a file breaks a rule. It never holds the text itself, which may be a secret. */
-export interface Sighting {
+interface Sighting {
   rule: RuleId;
   line: number;
   what: string;

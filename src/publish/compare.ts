@@ -12,7 +12,7 @@ export interface Comparer extends Asker {
   filesIn(tarball: string): Promise<LockedFile[]>;
 }
 
-export type Held = { state: "absent" | "same" } | { state: "other"; digest: string; files: LockedFile[] };
+type Held = { state: "absent" | "same" } | { state: "other"; digest: string; files: LockedFile[] };
 
 /**
  * What the registry holds under a version, by the tarball that it serves. The integrity that it lists would

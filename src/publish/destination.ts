@@ -5,7 +5,7 @@ import { authorizationAt } from "../platform/http.js";
 import { type NpmConfig, registryFor, setting } from "../platform/npm-config.js";
 import { publicAddress, userOf } from "../platform/secrets.js";
 
-export interface Choices {
+interface Choices {
   registry?: string | undefined;
   tag?: string | undefined;
   access?: string | undefined;

@@ -21,7 +21,7 @@ export interface Release {
   tarball: Tarball;
 }
 
-export interface Publication {
+interface Publication {
   outcome: "published" | "already-published" | "dry-run";
   tag: string;
 }

@@ -19,7 +19,7 @@ export type Reply =
   /** `unsent` is certain to have left nothing there. */
   | { outcome: "unsent" | "unknown"; reason: string };
 
-export interface Upload {
+interface Upload {
   packageJson: PackageJson;
   tarball: Tarball;
   tag: string;

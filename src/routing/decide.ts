@@ -4,7 +4,7 @@ import { belongTogether, type Entry, isOfKind, keyOf, kinds } from "./entry.js";
 import { bestFirst, createRanker, type Ranker, type Scored } from "./score.js";
 import type { RouteKind, RouteOutcome } from "./types.js";
 
-export interface Question {
+interface Question {
   request: string;
   kind?: RouteKind | undefined;
   /** From the project's root. */
@@ -13,7 +13,7 @@ export interface Question {
   isOverheard?: boolean | undefined;
 }
 
-export interface Decision {
+interface Decision {
   outcome: RouteOutcome;
   winner: Entry | undefined;
   candidates: Scored[];

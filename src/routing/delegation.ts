@@ -5,7 +5,7 @@ import type { LaneLimits } from "./read/limits.js";
 import { textsOf } from "./read/reading.js";
 import type { Delegation } from "./types.js";
 
-export interface DelegationQuestion extends Work {
+interface DelegationQuestion extends Work {
   phase: Delegation["phase"];
   isAllowedByUser: boolean;
 }

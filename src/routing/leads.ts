@@ -4,7 +4,7 @@ import { createOwnership } from "./ownership.js";
 import { createRanker } from "./score.js";
 
 /** Which agent answers for what. Many may refer to one skill, and many skills may own one path. */
-export interface Leads {
+interface Leads {
   ofSkill: ReadonlyMap<Skill, Agent>;
   ofPaths(paths: readonly string[]): Map<string, Agent>;
   ofWorkflow(workflow: Workflow): { skill: Skill; agent: Agent }[];

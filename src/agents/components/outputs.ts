@@ -22,14 +22,14 @@ import type { PromptFile, Translation } from "./translation.js";
  * Something that one agent reads. `path` is absolute, and may pass through links. `from` is the package's
  * file that it translates.
  */
-export type Output = { path: string; from?: string } & (
+type Output = { path: string; from?: string } & (
   | { type: "file"; text: string }
   /** A folder of the package. */
   | { type: "folder"; folder: string }
   | { type: "entry"; keys: string[]; values: unknown[] }
 );
 
-export interface Outputs {
+interface Outputs {
   outputs: Output[];
   /** What an agent does not get at all, and what it gets without some of its settings. */
   warnings: Warning[];

@@ -8,7 +8,7 @@ import { renderCheck, renderCoverage, renderDelegation } from "./reports.js";
 
 type Mode = "list" | "hook" | "delegation" | "check" | "coverage";
 
-export type RouteFlags = Flags &
+type RouteFlags = Flags &
   Pick<RouteOptions & RouteDelegationOptions, "kind" | "workflow" | "phase" | "allowDelegation"> &
   Partial<Record<Mode, boolean>>;
 

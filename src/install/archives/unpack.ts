@@ -7,7 +7,7 @@ import { type PlacedFile, placedTree, type Spool } from "../../platform/spool.js
 import { indexTree } from "../tree-index.js";
 import type { AcceptEntry } from "./entries.js";
 
-export interface Unpacked {
+interface Unpacked {
   files: Map<string, PlacedFile>;
   /** The one folder that held everything, and was taken off. */
   wrapper: string | undefined;

@@ -6,7 +6,7 @@ import { openGitTree } from "../sources/git-tree.js";
 import { indexTree } from "../tree-index.js";
 import { hasContentHash } from "./content-hash.js";
 
-export interface Sought {
+interface Sought {
   path: string;
   /** A hash of the folder's content, or its git id. */
   hash: string;

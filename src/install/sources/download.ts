@@ -20,7 +20,7 @@ export interface Download {
   integrity: string;
 }
 
-export interface DownloadRequest extends HttpRequest {
+interface DownloadRequest extends HttpRequest {
   maxBytes: number;
   /** What the publisher says that the bytes hash to. Other bytes are refused. */
   integrity?: string | undefined;

@@ -45,7 +45,7 @@ export async function readHooks(declared: Components["hooks"], contents: Content
 }
 
 /** How a hook's text is run: by a POSIX shell, by PowerShell, or as one word with no shell. */
-export type CommandForm = "shell" | "powershell" | "word";
+type CommandForm = "shell" | "powershell" | "word";
 
 /** Rewrites every command of an item, whichever agent's format it has. */
 export function mapCommands(

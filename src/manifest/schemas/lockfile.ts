@@ -98,4 +98,3 @@ export type LockedFile = z.infer<typeof file>;
 export type Pin = z.infer<typeof pin>;
 export type PinnedSource = Pin["source"];
 export type Pins = ReadonlyMap<string, Pin>;
-export type Lockfile = z.infer<typeof lockfile>;

@@ -6,7 +6,7 @@ import { foreignValidators } from "../../manifest/validators.js";
 import { present } from "../../platform/collections.js";
 import { placeholderDescription } from "./templates.js";
 
-export interface Breach {
+interface Breach {
   rule: string;
   severity: "error" | "warning";
   line: number;

@@ -10,7 +10,7 @@ import {
   removeTree,
 } from "../../platform/files.js";
 
-export interface NewFile {
+interface NewFile {
   path: string;
   text: string;
   mode?: number;

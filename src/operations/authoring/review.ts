@@ -7,7 +7,7 @@ import { type Site, shown } from "./site.js";
 import type { Snapshot } from "./snapshot.js";
 import type { AuthorFinding } from "./types.js";
 
-export interface Review {
+interface Review {
   packages: Examined[];
   /** Secrets and stale signatures. */
   hazards: SkillpmError[];

@@ -17,7 +17,7 @@ import type { Whereabouts } from "../../routing/relocate.js";
 import type { RouteFilter } from "./types.js";
 
 /** All that can be routed to in a scope. */
-export interface Survey {
+interface Survey {
   entries: Entry[];
   /** The `config.toml` files that may limit delegation. */
   configs: string[];

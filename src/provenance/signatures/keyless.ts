@@ -8,7 +8,7 @@ import { present } from "../../platform/collections.js";
 import { messageOf } from "../../platform/errors.js";
 import type { Envelope } from "./envelope.js";
 
-export interface Keyless {
+interface Keyless {
   identity: string;
   issuer: string;
   /** What the certificate authority itself says that the workflow was run from. */

@@ -18,7 +18,7 @@ export interface Place {
   home?: Home;
 }
 
-export interface Found {
+interface Found {
   location: Location;
   place: Place;
 }
