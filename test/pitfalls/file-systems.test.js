@@ -108,3 +108,10 @@ test("projects share one cold cache safely", async () => {
   await Promise.all(projects.map((project) => project.ok("install", source.url, "--all")));
   expect(new Set(projects.map((project) => JSON.stringify(project.snapshot()))).size).toBe(1);
 });
+
+test("a folder whose accents are typed in another Unicode form is named as that", async () => {
+  const { project } = sandbox();
+  project.write({ "mes café/SKILL.md": skill("menu") });
+  expect(await project.fails("source-unavailable", "install", "./mes cafe\u0301")).toContain("Unicode form");
+  await project.ok("install", "./mes café");
+});

@@ -41,11 +41,11 @@ function openFolder(folder: string, outputs: ReadonlySet<string>, signal: AbortS
   const stats = ifExists(() => statSync(folder));
   if (!stats?.isDirectory()) {
     const message = `The source ${folder} ${stats ? "is not a folder" : "does not exist"}.`;
-    throw new SkillpmError(
-      "source-unavailable",
-      message,
-      "Give the folder that holds the skill, or a .tgz, .tar.gz, .tar, .zip or .skill file.",
-    );
+    const twin = stats ? undefined : ["NFC", "NFD"].map((form) => folder.normalize(form)).find(entryAt);
+    const hint = twin
+      ? `${twin} does, with its accents in another Unicode form. Copy the name from the folder itself.`
+      : "Give the folder that holds the skill, or a .tgz, .tar.gz, .tar, .zip or .skill file.";
+    throw new SkillpmError("source-unavailable", message, hint);
   }
   if (["HEAD", "objects", "refs"].every((name) => entryAt(join(folder, name)))) {
     const hint = `To read its commits, write ${shellWord(`file://${toPosix(folder)}`)}`;
