@@ -1,5 +1,5 @@
 // Installs the build tools if they are missing, so that one command works in a fresh clone.
-import { execSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
@@ -12,8 +12,16 @@ if (
   modified("node_modules/.package-lock.json") < modified("package-lock.json") - 5000
 ) {
   // Standard output stays clean for callers such as `npm pack --json`.
-  execSync("npm ci --global=false --include=dev --ignore-scripts --dry-run=false", {
-    cwd: root,
-    stdio: ["ignore", 2, 2],
-  });
+  const { status } = spawnSync(
+    "npm ci --global=false --include=dev --ignore-scripts --dry-run=false --loglevel=error",
+    {
+      cwd: root,
+      shell: true,
+      stdio: ["ignore", 2, 2],
+    },
+  );
+  if (status !== 0) {
+    console.error("npm could not install the build tools.");
+    process.exit(1);
+  }
 }

@@ -132,3 +132,24 @@ test("--as rewrites the name line alone, and the published digest can still be a
   );
   await project.ok("audit");
 });
+
+test("a slip in a name or a field is met with what was probably meant", async () => {
+  const { project, folder } = sandbox();
+  await project.ok("install", folder("up", { "SKILL.md": skill("lint") }).path, "-a", "codex");
+  expect(await project.fails("unknown-package", "remove", "lnt")).toContain("Did you mean lint?");
+  expect(await project.fails("unknown-agent", "install", "-a", "codx")).toContain("Did you mean codex?");
+  expect(
+    await project.fails(
+      "invalid-file",
+      "audit",
+      "--policy",
+      project.write({ "p.json": '{"policy": {}}' }).at("p.json"),
+    ),
+  ).toContain("rules alone");
+  project.write({ "skillpm-lock.json": null });
+  expect((await project.ok("status")).stdout).toContain("There is no skillpm-lock.json");
+  project.write({ "skillpm.json": project.read("skillpm.json").replace('"source"', '"sorce"') });
+  expect(await project.fails("invalid-file", "install")).toContain(
+    'packages.lint.source is required, but there is "sorce"',
+  );
+});

@@ -24,6 +24,8 @@ test("bash completes commands, flags, their values and installed names, and noth
     "add --fr": "--frozen",
     "install x -a codex clau": "claude-code",
     "audit --format ": "text sarif markdown",
+    "audit --format = s": "sarif",
+    "rollback ": "0 1",
     "audit --policy ": "",
     "rm pdf p": "pdf pptx",
     "update --exclude pd": "pdf",
@@ -31,6 +33,6 @@ test("bash completes commands, flags, their values and installed names, and noth
     "install ./": "",
   }))
     expect(complete(line), line).toBe(words);
-  expect(complete(`-C ${project.path} info pd`, source.path)).toBe("pdf");
+  expect(complete(`-C "${project.path}" info pd`, source.path)).toBe("pdf");
   expect(complete("info ", project.write({ "skillpm.json": "{" }).path)).toBe("");
 });

@@ -7,6 +7,7 @@ import { groupBy, present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { entryAt, namesIn, realPathOf } from "../platform/files.js";
 import { toPosix, userConfigFolder } from "../platform/paths.js";
+import { nearest } from "../platform/spelling.js";
 import { locate, skillsFolderOf } from "./places.js";
 import { type Agent, agents, defaultAgentIds } from "./table.js";
 
@@ -69,7 +70,9 @@ function findAgent(id: string, scope: Scope): Agent {
   if (agent)
     throw new SkillpmError("unknown-agent", `${id} has no skills folder for the user.`, "Use it without -g.");
   const ids = agents.map((known) => known.id).toSorted();
-  const near = ids.filter((known) => id.length > 2 && known.includes(id.toLowerCase()));
+  const near = ids.filter(
+    (known) => (id.length > 2 && known.includes(id.toLowerCase())) || known === nearest(id.trim(), ids),
+  );
   const hint = near.length > 0 ? `Did you mean ${near.join(" or ")}?` : `The agents are: ${ids.join(", ")}.`;
   throw new SkillpmError("unknown-agent", `"${id}" is not a known agent.`, hint);
 }

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { hasCode, SkillpmError } from "../platform/errors.js";
+import { explain, hasCode, SkillpmError } from "../platform/errors.js";
 import { skillpmVersion } from "../platform/version.js";
 import { commandFirst } from "./arguments.js";
 import { createProgram } from "./program.js";
@@ -11,7 +11,9 @@ const args = commandFirst(process.argv.slice(2));
 // A reader that has gone away, such as `head`, must not stop a change halfway.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
-    if (!hasCode(error, "EPIPE", "EIO")) process.exitCode ||= 1;
+    if (hasCode(error, "EPIPE", "EIO")) return;
+    if (stream === process.stdout) fail(explain(error), false);
+    process.exitCode ||= 1;
   });
 }
 

@@ -113,8 +113,13 @@ export function renderChange({
 }
 
 export function renderFindings(findings: readonly Finding[]): string[] {
-  return findings.map(
+  const lines = findings.map(
     ({ rule, severity, message }) =>
       `${paint(severity === "error" ? "red" : "yellow", `${severity}[${rule}]:`)} ${oneLine(message)}`,
   );
+  const hint =
+    "`skillpm diff --local` shows edits; `skillpm install --force` saves them and restores the pins.";
+  return findings.some(({ rule }) => /^(file-|mode-)/.test(rule))
+    ? [...lines, `${paint("cyan", "hint:")} ${hint}`]
+    : lines;
 }

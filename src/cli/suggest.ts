@@ -1,13 +1,21 @@
+import { homedir } from "node:os";
 import type { Command, Option } from "commander";
 import { unattendedPowers } from "../manifest/vocabulary.js";
 import { agentIds } from "../operations/agent-ids.js";
+import { generations } from "../operations/generations.js";
 import { list } from "../operations/list.js";
+import type { ScopeOptions } from "../operations/types.js";
 import { commandFirst } from "./arguments.js";
 
 /** What may stand in place of the last word, which is typed only in part. */
 export async function suggest(program: Command, words: readonly string[]): Promise<string[]> {
-  const typed = words.at(-1) ?? "";
-  const all = await candidates(program, commandFirst(words.slice(0, -1)), typed);
+  // Bash makes the = of `--flag=value` a word of its own.
+  const typed = words.at(-1)?.replace(/^=$/, "") ?? "";
+  const all = await candidates(
+    program,
+    commandFirst(words.slice(0, -1).filter((word) => word !== "=")),
+    typed,
+  );
   // A package's name comes from a repository, and a shell would put it on the command line unquoted.
   return all.filter((word) => word.startsWith(typed) && /^[\p{L}\p{N}_.-]+$/u.test(word));
 }
@@ -21,6 +29,8 @@ async function candidates(program: Command, [name, ...before]: string[], typed: 
   const flag = flags.find(({ long, short }) => at >= 0 && [long, short].includes(before[at]));
   if (flag?.required && (flag.variadic || at === before.length - 1)) return valuesOf(flag, command, before);
   const [argument] = command.registeredArguments;
+  if (["rollback", "generations"].includes(command.name()))
+    return (await generations(scopeOf(before))).generations.map(({ number }) => String(number));
   return argument?.argChoices ?? (takesPackages(command) ? packageNames(before) : []);
 }
 
@@ -36,7 +46,14 @@ function takesPackages({ registeredArguments: [first] }: Command): boolean {
 }
 
 async function packageNames(before: string[]): Promise<string[]> {
-  const cwd = before.includes("-C") ? before[before.indexOf("-C") + 1] : undefined;
-  const { packages } = await list({ cwd, global: before.includes("-g") || before.includes("--global") });
-  return packages.map(({ name }) => name);
+  return (await list(scopeOf(before))).packages.map(({ name }) => name);
+}
+
+/** The shell gives the words as they were typed, with their quotes. */
+function scopeOf(before: string[]): ScopeOptions {
+  const typed = before.includes("-C") ? before[before.indexOf("-C") + 1] : undefined;
+  return {
+    cwd: typed?.replace(/^~(?=$|\/)/, () => homedir()).replace(/\\(.)|["']/g, "$1"),
+    global: before.includes("-g") || before.includes("--global"),
+  };
 }

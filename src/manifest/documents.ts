@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import type { ErrorObject } from "ajv";
 import { SkillpmError } from "../platform/errors.js";
 import { ifExists } from "../platform/files.js";
+import { nearest } from "../platform/spelling.js";
 import { type Format, formats } from "./formats.js";
 import { decodeText, invalidFile, isRecord, parseJson } from "./json.js";
 import { inMebibytes, limits, overLimit } from "./limits.js";
@@ -43,8 +44,10 @@ export function checkDocument<F extends Format>(format: F, value: unknown, file:
   if (validate(value)) return value;
   throw invalidFile(
     file,
-    `: ${describe(validate.errors ?? [])}`,
-    `Correct the file; schemas/${format}.schema.json describes it.`,
+    `: ${describe(validate.errors ?? [], value)}`,
+    format === "policy" && isRecord(value) && "policy" in value
+      ? 'A policy file holds the rules alone, with no "policy" around them.'
+      : "Correct the file. The manual's Formats page lists its fields.",
   );
 }
 
@@ -55,22 +58,30 @@ export function checkForeign<F extends ForeignFormat>(
 ): ForeignDocument<F> {
   const validate = foreignValidators[format];
   if (validate(value)) return value;
-  throw invalidFile(file, `: ${describe(validate.errors ?? [])}`, "It must be corrected where it was made.");
+  throw invalidFile(
+    file,
+    `: ${describe(validate.errors ?? [], value)}`,
+    "It must be corrected where it was made.",
+  );
 }
 
 /** Of a union's complaints, the telling one is from the branch that got past its `type`. */
-function describe(errors: ErrorObject[]): string {
+function describe(errors: ErrorObject[], document: unknown): string {
   const telling = errors.filter(({ keyword }) => keyword !== "anyOf" && keyword !== "const");
   const [error] = (telling.length > 0 ? telling : errors).toSorted(
     (left, right) => right.instancePath.length - left.instancePath.length,
   );
   if (!error) return "does not match its schema";
+  const unescaped = (key: string) => key.replaceAll("~1", "/").replaceAll("~0", "~");
   const path = error.instancePath.split("/").slice(1);
-  const field = (...more: unknown[]) =>
-    [...path, ...more].join(".").replaceAll("~1", "/").replaceAll("~0", "~") || "the top level";
+  const field = (...more: unknown[]) => [...path.map(unescaped), ...more].join(".") || "the top level";
   switch (error.keyword) {
-    case "required":
-      return `${field(error.params.missingProperty)} is required`;
+    case "required": {
+      const missing = String(error.params.missingProperty);
+      const holder = path.reduce((value, key) => Object(value)[unescaped(key)], document);
+      const slip = nearest(missing, Object.keys(Object(holder)));
+      return `${field(missing)} is required${slip === undefined ? "" : `, but there is "${slip}"`}`;
+    }
     case "additionalProperties":
       return `${field(error.params.additionalProperty)} is not a known field`;
     case "const":

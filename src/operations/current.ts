@@ -14,6 +14,7 @@ import type { Generation, Pointer } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { PackageRoot, Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
+import { didYouMean } from "../platform/spelling.js";
 
 /** The two committed files. */
 export interface Files {
@@ -89,5 +90,6 @@ export function knownNames(typed: readonly string[], { project, pins }: Files): 
   const unknown = [...names].filter((name) => !pins.has(name) && !project.requests.has(name));
   if (unknown.length === 0) return names;
   const message = `No installed package is named ${unknown.map((name) => `"${name}"`).join(", ")}.`;
-  throw new SkillpmError("unknown-package", message, "`skillpm list` shows the names.");
+  const hint = `${didYouMean(unknown[0] ?? "", pins.keys())}\`skillpm list\` shows the names.`;
+  throw new SkillpmError("unknown-package", message, hint);
 }

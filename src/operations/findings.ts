@@ -37,13 +37,17 @@ interface SurveyOptions {
 /** How the disk differs from the two committed files. An audit believes nothing in `.skillpm/`. */
 export async function surveyDisk(
   scope: Scope,
-  { project, pins }: Files,
+  { project, pins, lockText }: Files,
   context: Context,
   { placed, read }: SurveyOptions,
 ): Promise<Survey> {
   const findings = disagreements(project.requests, pins).map(({ name, message }) =>
     finding("lock-mismatch", name, lockfileName, message),
   );
+  if (lockText === null && findings.length > 0) {
+    const message = `There is no ${lockfileName}; restore it from version control, or run \`skillpm install\``;
+    return { findings: [finding("lock-mismatch", null, lockfileName, message)], installed: new Map() };
+  }
   const installed: Survey["installed"] = new Map();
   const roots = rootsOf(scope, project, pins.values());
   const approvals = approvalsOf(project);
@@ -108,7 +112,14 @@ export async function surveyDisk(
   }
   const isPlaced = (path: string) => placements.has(path) || placed?.get(path)?.isComponent === true;
   for (const path of straySkills(scope, roots, enabled, isPlaced))
-    findings.push(finding("unmanaged-skill", null, path, `${path} is not in ${lockfileName}`));
+    findings.push(
+      finding(
+        "unmanaged-skill",
+        null,
+        path,
+        `${path} is not in ${lockfileName}${placed?.has(path) ? " any more; `skillpm install` removes it" : ""}`,
+      ),
+    );
   return { findings, installed };
 }
 

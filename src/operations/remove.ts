@@ -23,7 +23,9 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
     const hint = "Run `skillpm remove <name...> [--keep-files]`, or `skillpm remove --agent <id...>`.";
     throw new SkillpmError(
       "usage",
-      "Name either packages or agents: every agent of a project gets every package.",
+      names.length + agents.length === 0
+        ? "Nothing is named."
+        : "Name either packages or agents: every agent of a project gets every package.",
       hint,
     );
   }

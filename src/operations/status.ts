@@ -51,6 +51,8 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
     );
     const owned = ownedPaths(scope, current);
     const { inspect } = stockOf(current, workspaceIn("", scope, context, current, owned));
+    if (project.settings.policy ?? context.hasOuterPolicy)
+      context.warn("policy-unchecked", "`status` does not check the policy; `skillpm audit` does.");
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,

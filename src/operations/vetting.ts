@@ -60,7 +60,10 @@ export async function vet(
     }
   }
   if (refusals.length === 0) return verdicts;
-  const hint = "Leave those packages out, or ask whoever keeps the policy.";
+  const rotation = refusals.some((line) => line.endsWith("[policy-signer]"))
+    ? " If a publisher has a new key, add it to the policy beside the old one."
+    : "";
+  const hint = `Leave those packages out, or ask whoever keeps the policy.${rotation}`;
   throw new SkillpmError("policy-violation", `A policy forbids this:${listed(refusals)}`, hint);
 }
 

@@ -14,7 +14,7 @@ test("new, sign, publish through a proxy that drops the reply, install under a s
   const box = await withSkill("--npm-name", "@acme/notes");
   const { notes, project, folder } = box;
   const proxy = await withProxiedRegistry(box);
-  const { publicKeyFile } = await notes.json("keygen");
+  const { publicKeyFile, fingerprint } = await notes.json("keygen");
   await notes.write({ "scripts/run.sh": executable("echo hi\n") }).ok("validate", "--strict");
   await notes.ok("sign");
   proxy.onUpload = dropReply;
@@ -24,7 +24,7 @@ test("new, sign, publish through a proxy that drops the reply, install under a s
 
   const { signatures } = await trusting(project, publicKeyFile).json("install", "npm:@acme/notes");
   expect(signatures).toMatchObject([{ name: "notes", status: "verified" }]);
-  expect(project.pins().notes).toMatchObject({ digest, version: "0.1.0" });
+  expect(project.pins().notes).toMatchObject({ digest, version: "0.1.0", signer: { key: fingerprint } });
   expect(await project.json("audit", "--strict")).toMatchObject({ ok: true, findings: [] });
 
   const stranger = await notes.json("keygen", "--out", "../stranger.pem");

@@ -11,9 +11,10 @@ export const keygen = defineCommand("keygen", "make a key pair for `sign`", [
     run(
       flags,
       async (call) => (await import("../../operations/authoring/keygen.js")).keygen(call),
-      ({ privateKeyFile, publicKeyFile }) => [
+      ({ privateKeyFile, publicKeyFile, fingerprint }) => [
         plain(`Private key: ${privateKeyFile} (keep it secret, and back it up)`),
         plain(`Public key:  ${publicKeyFile} (give it to those who install your packages)`),
+        `Fingerprint: ${fingerprint}`,
       ],
     ),
   );

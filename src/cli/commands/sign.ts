@@ -15,10 +15,11 @@ export const sign = defineCommand("sign", "sign a package's files, in skill.oms.
     run(
       flags,
       async (call) => (await import("../../operations/authoring/sign.js")).sign({ ...call, path }),
-      ({ name, path: file, changed, files }) => [
+      ({ name, path: file, changed, fingerprint, files }) => [
         oneLine(
           `${changed ? "Signed" : "This key has already signed"} ${counted(files.length, "file")} of ${name}, in ${file}`,
         ),
+        `Key: ${fingerprint}`,
       ],
     ),
   );

@@ -1,5 +1,7 @@
+import { createPublicKey } from "node:crypto";
 import { basename, dirname } from "node:path";
 import { findGitRoot, ignoredByGit } from "../../platform/work-tree.js";
+import { fingerprintOf } from "../../provenance/signatures/pem.js";
 import { newSigningKey, publicKeyPem } from "../../provenance/signatures/sign.js";
 import type { Report, ScopeOptions } from "../types.js";
 import { privateKeyFile, publicKeyFile } from "./key-files.js";
@@ -15,6 +17,8 @@ export interface KeygenResult extends Report {
   privateKeyFile: string;
   /** What a policy's `publicKey` names. */
   publicKeyFile: string;
+  /** What lockfiles and messages call the key. */
+  fingerprint: string;
 }
 
 /** Makes a key pair for `sign`. It never replaces a key. */
@@ -34,6 +38,10 @@ export function keygen(options: KeygenOptions = {}): Promise<KeygenResult> {
     const ignored = await ignoredByGit(dirname(file), [basename(file)]).catch(() => []);
     if (findGitRoot(dirname(file)) !== undefined && ignored.length === 0)
       context.warn("key-exposed", `${file} is in a git repository, and not ignored. Do not commit it.`);
-    return { privateKeyFile: file, publicKeyFile: publicKeyFile(file) };
+    return {
+      privateKeyFile: file,
+      publicKeyFile: publicKeyFile(file),
+      fingerprint: fingerprintOf(createPublicKey(key)),
+    };
   });
 }

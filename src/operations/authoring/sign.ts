@@ -5,6 +5,7 @@ import { hasCode, SkillpmError } from "../../platform/errors.js";
 import { flush, replaceFile } from "../../platform/files.js";
 import { isSignedBy } from "../../provenance/signatures/envelope.js";
 import { needsNoSignature, omsDifferences } from "../../provenance/signatures/oms.js";
+import { fingerprintOf } from "../../provenance/signatures/pem.js";
 import { signFiles } from "../../provenance/signatures/sign.js";
 import { packageJsonName, readPackageJson } from "../../publish/package-json.js";
 import type { Report } from "../types.js";
@@ -27,6 +28,8 @@ export interface SignResult extends Report {
   path: string;
   /** False if this key had signed these files already. */
   changed: boolean;
+  /** What lockfiles and messages call the key. */
+  fingerprint: string;
   files: string[];
 }
 
@@ -50,14 +53,23 @@ export function sign(options: SignOptions = {}): Promise<SignResult> {
     const path = join(folder, signatureFileName);
     const earlier = earlierSignature(whole, key);
     if (earlier === "foreign")
-      context.warn("signature-replaced", `${shown(scope, path)} was not made with this key.`);
+      context.warn(
+        "signature-replaced",
+        `The earlier ${shown(scope, path)} was by another signer, and is replaced. Those who trust that one must add this key.`,
+      );
     // ECDSA gives other bytes each time, and those would be another digest of the same package.
     if (earlier !== "current") {
       await replaceFile(path, signFiles(name, snapshot.files, key), folder);
       await flush([folder]);
     }
     const files = snapshot.files.map((file) => file.path).filter((file) => !needsNoSignature(file));
-    return { name, path, changed: earlier !== "current", files };
+    return {
+      name,
+      path,
+      changed: earlier !== "current",
+      fingerprint: fingerprintOf(createPublicKey(key)),
+      files,
+    };
   });
 }
 

@@ -1,0 +1,16 @@
+import leven from "leven";
+
+/** The known word that this one is probably a slip for. */
+export function nearest(typed: string, known: Iterable<string>): string | undefined {
+  const most = typed.length > 5 ? 2 : 1;
+  const distanceTo = (word: string) => leven(typed.toLowerCase(), word.toLowerCase());
+  return [...known]
+    .filter((word) => Math.abs(word.length - typed.length) <= most && distanceTo(word) <= most)
+    .toSorted((left, right) => distanceTo(left) - distanceTo(right))[0];
+}
+
+/** The start of a hint; empty if no known word is near. */
+export function didYouMean(typed: string, known: Iterable<string>): string {
+  const word = nearest(typed, known);
+  return word === undefined ? "" : `Did you mean ${word}? `;
+}
