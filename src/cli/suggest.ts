@@ -1,10 +1,10 @@
-import { homedir } from "node:os";
 import type { Command, Option } from "commander";
 import { unattendedPowers } from "../manifest/vocabulary.js";
 import { agentIds } from "../operations/agent-ids.js";
 import { generations } from "../operations/generations.js";
 import { list } from "../operations/list.js";
 import type { ScopeOptions } from "../operations/types.js";
+import { withHome } from "../platform/paths.js";
 import { commandFirst } from "./arguments.js";
 
 /** What may stand in place of the last word, which is typed only in part. */
@@ -53,7 +53,7 @@ async function packageNames(before: string[]): Promise<string[]> {
 function scopeOf(before: string[]): ScopeOptions {
   const typed = before.includes("-C") ? before[before.indexOf("-C") + 1] : undefined;
   return {
-    cwd: typed?.replace(/^~(?=$|\/)/, () => homedir()).replace(/\\(.)|["']/g, "$1"),
+    cwd: typed && withHome(typed).replace(/\\(.)|["']/g, "$1"),
     global: before.includes("-g") || before.includes("--global"),
   };
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { checkForeign } from "../manifest/documents.js";
 import { withoutEmpty } from "../manifest/json.js";
-import { lockfileName } from "../manifest/names.js";
+import { lockfileName, npmNameInUrl, npmNameOf } from "../manifest/names.js";
 import type { Attestation } from "../manifest/public-types.js";
 import type { Pin, PinnedSource, Pins } from "../manifest/schemas/lockfile.js";
 import { remembered } from "../platform/context.js";
@@ -18,7 +18,7 @@ type NpmSource = Extract<PinnedSource, { type: "npm" }>;
 const verifier = () => import("../provenance/signatures/npm.js");
 
 function releaseOf({ url, version, integrity }: NpmSource): Release {
-  return { name: url.slice("npm:".length), version, integrity };
+  return { name: npmNameOf(url), version, integrity };
 }
 
 /**
@@ -71,7 +71,7 @@ async function registryKeyOf(
   const lasting = signers.find(({ expires }) => !expires || Date.parse(expires) > Date.now());
   if (lasting) return lasting.keyid;
   // Only the full list of versions says when each was published.
-  const full = await fromRegistry("packument", release.name, release.name.replace("/", "%2f"), workspace);
+  const full = await fromRegistry("packument", release.name, npmNameInUrl(release.name), workspace);
   const published = Date.parse(String(full?.time?.[release.version]));
   return (
     signers.find(({ expires }) => published < Date.parse(String(expires)))?.keyid ?? {
@@ -84,7 +84,7 @@ async function attestationOf(
   release: Release,
   workspace: Workspace,
 ): Promise<Attestation | { doubt: string }> {
-  const path = `-/npm/v1/attestations/${release.name.replace("/", "%2f")}@${release.version}`;
+  const path = `-/npm/v1/attestations/${npmNameInUrl(release.name)}@${release.version}`;
   const all = (await fromRegistry("attestations", release.name, path, workspace)) ?? { attestations: [] };
   const result = (await verifier()).verifyAttestation(release, all);
   return typeof result === "string" ? { doubt: result } : result;

@@ -37,3 +37,13 @@ export function nameProblem(name: string): string | undefined {
   if (name !== normaliseName(name)) return `is not in its plain form, "${normaliseName(name)}"`;
   return segmentProblem(name);
 }
+
+/** The npm package that a source's address names. */
+export function npmNameOf(url: string): string {
+  return url.slice("npm:".length);
+}
+
+/** An npm package's name, as one segment of a registry's address. */
+export function npmNameInUrl(name: string): string {
+  return name.replace("/", "%2f");
+}

@@ -58,8 +58,8 @@ export async function settleSigners(
     const [before, pin] = [current.pins.get(name), present(pins.get(name))];
     const next = withSigner(pin, before, verdicts.get(name));
     if (!frozen && !isDeepStrictEqual(next, pin)) pins.set(name, next);
-    if (before && lostSigners(before, next).length > 0)
-      changes.push({ name, from: lostSigners(before, next), to: vouchersOf(next) });
+    const lost = before ? lostSigners(before, next) : [];
+    if (lost.length > 0) changes.push({ name, from: lost, to: vouchersOf(next) });
   }
   await requireApproval(changes, { ...options, frozen }, workspace);
   return { pins, verdicts };

@@ -17,6 +17,11 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
+/** With the home folder for a leading `~`. */
+export function withHome(path: string): string {
+  return path.replace(/^~(?=$|\/)/, () => toPosix(homedir()));
+}
+
 export function configHome(): string {
   return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
 }

@@ -1,9 +1,8 @@
-import { homedir } from "node:os";
 import { posix, relative, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { PinnedSource } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
-import { toPosix } from "../platform/paths.js";
+import { toPosix, withHome } from "../platform/paths.js";
 import type { Policy } from "./policy.js";
 
 const matchers = new Map<string, picomatch.Matcher>();
@@ -22,7 +21,7 @@ export function matches(glob: string, text: string, nocase = false): boolean {
  */
 export function matchesPath(glob: string, path: string, policy: Policy, scope: Scope): boolean {
   const whole = resolve(scope.root, path);
-  const pattern = glob.replace(/^~(?=$|\/)/, () => toPosix(homedir())).replace(/(?<=.)\/+$/, "");
+  const pattern = withHome(glob).replace(/(?<=.)\/+$/, "");
   const spellings = posix.isAbsolute(pattern)
     ? [whole]
     : [policy.folder, scope.root].map((base) => relative(base, whole) || ".");
@@ -36,10 +35,7 @@ export function matchesSource(glob: string, source: PinnedSource, policy: Policy
   if (/^\*\*?$/.test(glob)) return true;
   const localPath = /^(\.{1,2}|~)($|\/)|^\//;
   if (localPath.test(glob) || localPath.test(source.url)) {
-    const path = posix.join(
-      source.url.replace(/^~(?=$|\/)/, () => toPosix(homedir())),
-      source.path,
-    );
+    const path = posix.join(withHome(source.url), source.path);
     return localPath.test(glob) && localPath.test(source.url) && matchesPath(glob, path, policy, scope);
   }
   const pattern = withoutGitEnding(expandShorthand(asUrl(glob)).replace(/^([\w+]+:\/\/)[^/@]*@/, "$1"));

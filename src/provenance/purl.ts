@@ -1,3 +1,4 @@
+import { npmNameOf } from "../manifest/names.js";
 import type { PinnedSource } from "../manifest/schemas/lockfile.js";
 
 /** As npm writes it in an attestation's subject. */
@@ -8,8 +9,7 @@ export function npmPurl(name: string, version: string): string {
 /** A package URL, for a source that others could fetch. */
 export function purlOf(name: string, source: PinnedSource): string | undefined {
   const subpath = source.path === "." ? "" : `#${source.path.split("/").map(encoded).join("/")}`;
-  if (source.type === "npm")
-    return npmPurl(source.url.slice("npm:".length), encoded(source.version)) + subpath;
+  if (source.type === "npm") return npmPurl(npmNameOf(source.url), encoded(source.version)) + subpath;
   if (source.type === "git") {
     const github = /^(?:https:\/\/|(?:ssh:\/\/)?git@)github\.com[/:]([\w-]+\/[\w.-]+?)(?:\.git)?$/.exec(
       source.url,

@@ -1,4 +1,5 @@
 import validRange from "semver/ranges/valid.js";
+import { npmNameInUrl } from "../manifest/names.js";
 import type { PackageJson } from "../manifest/schemas/authoring.js";
 import { SkillpmError } from "../platform/errors.js";
 import { authorizationAt } from "../platform/http.js";
@@ -56,7 +57,7 @@ export function findDestination(packageJson: PackageJson, npmrc: NpmConfig, choi
     const hint = "Access is public or, for a name with a @scope/, restricted.";
     throw new SkillpmError("usage", `${name} cannot have the access "${access}".`, hint);
   }
-  const url = registry + name.replace("/", "%2f");
+  const url = registry + npmNameInUrl(name);
   const address = publicAddress(registry);
   const authorization = authorizationAt(new URL(url), new URL(registry), config);
   if (authorization === undefined || authorization.includes("${")) {

@@ -1,6 +1,7 @@
 import { checkForeign, readText } from "../../manifest/documents.js";
 import { parseJson } from "../../manifest/json.js";
 import { limits } from "../../manifest/limits.js";
+import { npmNameInUrl, npmNameOf } from "../../manifest/names.js";
 import type { ForeignDocument, ForeignFormat } from "../../manifest/schemas/index.js";
 import { remembered } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
@@ -41,9 +42,9 @@ export async function fromRegistry<F extends ForeignFormat>(
 /** The registry's list of a package's versions. */
 export function packumentOf({ url }: SourceSpec, workspace: Workspace): Promise<Packument> {
   return remembered(workspace.context, url, async () => {
-    const name = url.slice("npm:".length);
+    const name = npmNameOf(url);
     const registry = registryFor(await npmConfigOf(workspace), name);
-    const found = await fromRegistry("packument", name, name.replace("/", "%2f"), workspace, abbreviated);
+    const found = await fromRegistry("packument", name, npmNameInUrl(name), workspace, abbreviated);
     if (found) return { ...found, registry };
     throw new SkillpmError(
       "source-unavailable",

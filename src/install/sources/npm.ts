@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { lockfileName } from "../../manifest/names.js";
+import { lockfileName, npmNameOf } from "../../manifest/names.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { placedTree, withSpool } from "../../platform/spool.js";
 import { unpack } from "../archives/unpack.js";
@@ -23,7 +23,7 @@ export async function withNpmPackage<T>(
   return withSpool((spool) =>
     use({
       spec,
-      folderName: posix.basename(url.slice("npm:".length)),
+      folderName: posix.basename(npmNameOf(url)),
       pinAt: (path) => ({ type: "npm", url, ...tag, path, version, integrity }),
       index: once(async () => {
         if (deprecated) context.warn("deprecated", `${url}@${version} is deprecated: ${deprecated}`);
