@@ -16,7 +16,7 @@ buildSync({
       export { errorCodes } from "./platform/errors.ts";
       export { auditRules } from "./manifest/audit-rules.ts";
       export { agents } from "./agents/table.ts";
-      export { hosts } from "./agents/components/hosts.ts";
+      export { hosts } from "./agents/components/targets.ts";
       export { createProgram } from "./cli/program.ts";`,
   },
   external: ["../../operations/*"],

@@ -3,13 +3,6 @@ export type * from "./capabilities/types.js";
 export type * from "./manifest/public-types.js";
 export { type ApproveOptions, approve } from "./operations/approve.js";
 export { type AuditedPackage, type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
-export { type KeygenOptions, type KeygenResult, keygen } from "./operations/authoring/keygen.js";
-export { type NewOptions, type NewResult, newPackage, type Question } from "./operations/authoring/new.js";
-export { type PackOptions, type PackResult, pack } from "./operations/authoring/pack.js";
-export { type PublishOptions, type PublishResult, publish } from "./operations/authoring/publish.js";
-export { type SignOptions, type SignResult, sign } from "./operations/authoring/sign.js";
-export type * from "./operations/authoring/types.js";
-export { type ValidateOptions, type ValidateResult, validate } from "./operations/authoring/validate.js";
 export {
   type CapabilitiesOptions,
   type CapabilitiesResult,
@@ -32,23 +25,29 @@ export { type ImportOptions, importSkills } from "./operations/import.js";
 export { type InfoResult, info } from "./operations/info.js";
 export { type InitOptions, type InitResult, init } from "./operations/init.js";
 export { type InstallOptions, install } from "./operations/install.js";
+export { type KeygenOptions, type KeygenResult, keygen } from "./operations/keygen.js";
 export { type ListedPackage, type ListResult, list } from "./operations/list.js";
 export { type ListSourceOptions, type ListSourceResult, listSource } from "./operations/list-source.js";
+export { type NewOptions, type NewResult, newPackage, type Question } from "./operations/new.js";
 export {
   type OutdatedOptions,
   type OutdatedPackage,
   type OutdatedResult,
   outdated,
 } from "./operations/outdated.js";
+export { type PackOptions, type PackResult, pack } from "./operations/pack.js";
+export { type PublishOptions, type PublishResult, publish } from "./operations/publish.js";
 export { type RecoverOptions, type RecoverResult, recover } from "./operations/recover.js";
 export { type RemoveOptions, remove } from "./operations/remove.js";
 export { type RollbackOptions, rollback } from "./operations/rollback.js";
-export * from "./operations/route/index.js";
+export { route, routeCheck, routeCoverage, routeDelegation, routeHook } from "./operations/route.js";
 export { toSarif } from "./operations/sarif.js";
 export { type SbomResult, sbom } from "./operations/sbom.js";
+export { type SignOptions, type SignResult, sign } from "./operations/sign.js";
 export { type StatusResult, status } from "./operations/status.js";
 export { type TrustProjectOptions, type TrustResult, trust } from "./operations/trust.js";
-export type * from "./operations/types.js";
 export { type UpdateOptions, update } from "./operations/update.js";
+export { type ValidateOptions, type ValidateResult, validate } from "./operations/validate.js";
 export type { ProgressEvent, Warning } from "./platform/context.js";
 export { type ErrorCode, SkillpmError } from "./platform/errors.js";
+export type * from "./types.js";

@@ -1,7 +1,8 @@
-import { autocompleteMultiselect, type CANCEL_SYMBOL, confirm, isCancel } from "@clack/prompts";
-import type { ApprovalRequest, OfferedPackage, SignerChange } from "../operations/types.js";
+import { autocompleteMultiselect, type CANCEL_SYMBOL, confirm, isCancel, select, text } from "@clack/prompts";
+import type { Question } from "../operations/new.js";
 import { groupBy } from "../platform/collections.js";
 import { cancelled } from "../platform/context.js";
+import type { ApprovalRequest, OfferedPackage, SignerChange } from "../types.js";
 import { renderPowers } from "./render.js";
 import { clearProgress, print } from "./terminal.js";
 import { oneLine, shortened } from "./text.js";
@@ -77,4 +78,18 @@ export async function confirmTrust(needs: readonly string[], signal: AbortSignal
 export function answered<T>(answer: T | typeof CANCEL_SYMBOL): T {
   if (isCancel(answer)) throw cancelled();
   return answer;
+}
+
+/** One question of `new`. */
+export async function ask(question: Question, signal: AbortSignal): Promise<string> {
+  const { field, description, choices, fallback } = question;
+  const message = `${field.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}: ${description}`;
+  if (choices) {
+    const options = choices.map((value) => ({ value }));
+    return answered(await select({ message, options, initialValue: fallback, signal }));
+  }
+  const validate = (answer = "") => question.problemWith(answer.trim());
+  return answered(
+    await text({ message, placeholder: fallback, defaultValue: fallback, validate, signal }),
+  ).trim();
 }

@@ -1,5 +1,5 @@
+import { describeSigner } from "../manifest/package-summary.js";
 import type { PackageSummary, SignatureSummary } from "../manifest/public-types.js";
-import { describeSigner } from "../manifest/signer.js";
 import type { GenerationSummary } from "../operations/generations.js";
 import { type Field, fieldTable } from "./text.js";
 

@@ -1,4 +1,4 @@
-import type { Packed } from "../operations/authoring/types.js";
+import type { Packed } from "../types.js";
 import { counted, plain } from "./text.js";
 
 /** What is shipped, so that its author sees each file. */

@@ -1,7 +1,7 @@
 import type { Finding, PackageSummary, SignatureSummary } from "../manifest/public-types.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { isUnattended } from "../manifest/vocabulary.js";
-import type { ChangeResult, PackageChange, PlanStep } from "../operations/types.js";
+import type { ChangeResult, PackageChange, PlanStep } from "../types.js";
 import { counted, oneLine, paint, plain, table } from "./text.js";
 
 const marks = {

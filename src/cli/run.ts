@@ -1,6 +1,6 @@
-import type { ChangeOptions } from "../operations/types.js";
 import type { Warning } from "../platform/context.js";
 import { type ErrorCode, messageOf, SkillpmError } from "../platform/errors.js";
+import type { ChangeOptions } from "../types.js";
 import { print, printFailure, printJson, printWarnings, showProgress } from "./terminal.js";
 
 /** The flags that several commands share. */

@@ -1,10 +1,10 @@
 import type { Command, Option } from "commander";
 import { unattendedPowers } from "../manifest/vocabulary.js";
-import { agentIds } from "../operations/agent-ids.js";
+import { agentIds } from "../operations/agents.js";
 import { generations } from "../operations/generations.js";
 import { list } from "../operations/list.js";
-import type { ScopeOptions } from "../operations/types.js";
 import { withHome } from "../platform/paths.js";
+import type { ScopeOptions } from "../types.js";
 import { commandFirst } from "./arguments.js";
 
 /** What may stand in place of the last word, which is typed only in part. */

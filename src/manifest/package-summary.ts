@@ -1,4 +1,4 @@
-import type { PackageSummary } from "./public-types.js";
+import type { CatalogEntry, CatalogFilter, PackageSummary, Signer } from "./public-types.js";
 import type { Pin } from "./schemas/lockfile.js";
 
 export function describePackage(
@@ -21,4 +21,26 @@ export function describePackage(
     },
     vouched: { signer: signer ?? null, registryKey: registryKey ?? null, attestation: attestation ?? null },
   };
+}
+
+/** The hosts that a package is for. */
+type Audience = Pick<CatalogEntry, "allowedProfiles" | "requiredTools">;
+
+export function suits(
+  { allowedProfiles, requiredTools }: Audience,
+  { profile, tools }: CatalogFilter,
+): boolean {
+  const profileFits = profile === undefined || allowedProfiles === null || allowedProfiles.includes(profile);
+  return profileFits && (tools === undefined || requiredTools.every((tool) => tools.includes(tool)));
+}
+
+export function describeSigner(signer: Signer): string {
+  switch (signer.type) {
+    case "key":
+      return `the key ${signer.key}`;
+    case "certificate":
+      return `${signer.subject}, under the root ${signer.root}`;
+    case "identity":
+      return `${signer.identity}, by ${signer.issuer}`;
+  }
 }

@@ -1,12 +1,12 @@
+import { change } from "../change/change.js";
 import { isUnattended } from "../manifest/vocabulary.js";
 import { present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
+import { asInspected } from "../project/inspection.js";
+import { stockOf } from "../project/packages.js";
+import { knownNames, requirePin, requireProject } from "../project/project.js";
 import { approvalFor, approvalsOf, withApprovals } from "../provenance/approvals.js";
-import { change } from "./change.js";
-import { knownNames, requirePin, requireProject } from "./current.js";
-import { asInspected } from "./inspect.js";
-import { stockOf } from "./stock.js";
-import type { ChangeResult, SourceOptions, TrustOptions } from "./types.js";
+import type { ChangeResult, SourceOptions, TrustOptions } from "../types.js";
 
 export interface ApproveOptions extends SourceOptions, TrustOptions {
   names: readonly string[];

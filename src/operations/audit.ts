@@ -1,5 +1,8 @@
-import { readDisk } from "../activation/disk.js";
-import { statePath } from "../activation/state-folder.js";
+import { statePath } from "../activation/history/state-folder.js";
+import { readDisk } from "../activation/plan/disk.js";
+import { surveyDisk } from "../audit/disk.js";
+import { locator } from "../audit/locate.js";
+import { judgeInstalled } from "../audit/policy.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
@@ -15,18 +18,14 @@ import { sortedEntries } from "../platform/collections.js";
 import { breathe, type Context } from "../platform/context.js";
 import { realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
+import { operate, readerWorkspace } from "../project/context.js";
+import { type Files, readFiles, requireProject } from "../project/project.js";
+import { describeUnsettled, observeJournal } from "../project/recovery.js";
 import { finding } from "../provenance/findings.js";
-import { locator } from "../provenance/locate.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
-import { textScanner } from "../provenance/scan.js";
+import { textScanner } from "../provenance/text-scan.js";
 import { type Charge, waiverOf } from "../provenance/waivers.js";
-import { type Files, readFiles, requireProject } from "./current.js";
-import { surveyDisk } from "./findings.js";
-import { judgeInstalled } from "./judge-installed.js";
-import { operate } from "./operate.js";
-import { describeUnsettled, observeJournal } from "./recovery.js";
-import type { PolicyOptions, Report, ScopeOptions } from "./types.js";
-import { readerWorkspace } from "./workspace.js";
+import type { PolicyOptions, Report, ScopeOptions } from "../types.js";
 
 export interface AuditOptions extends ScopeOptions, PolicyOptions {
   /** Fail on warnings too. */
@@ -130,7 +129,7 @@ async function examine(
       charge.finding.rule === "policy-source" && !waive(charge) ? [charge.finding.package] : [],
     ),
   );
-  const { proveSources } = await import("../install/prove.js");
+  const { proveSources } = await import("../audit/sources.js");
   const allowed = new Map(
     [...enabledPins(files.project, files.pins)].filter(([name]) => !forbidden.has(name)),
   );

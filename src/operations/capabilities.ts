@@ -2,10 +2,10 @@ import { reasonsAgainst } from "../capabilities/registry.js";
 import type { CapabilityRegistry, ProviderSummary } from "../capabilities/types.js";
 import { isReplaySafe, knownCapabilities } from "../manifest/vocabulary.js";
 import { groupBy, sortedEntries } from "../platform/collections.js";
-import { readFiles, readProject } from "./current.js";
-import { operate } from "./operate.js";
-import { projectRegistry } from "./providers.js";
-import type { Report, SourceOptions, TrustOptions } from "./types.js";
+import { operate } from "../project/context.js";
+import { readFiles, readProject } from "../project/project.js";
+import { projectRegistry } from "../project/trust.js";
+import type { Report, SourceOptions, TrustOptions } from "../types.js";
 
 export interface CapabilitiesOptions extends SourceOptions, TrustOptions {}
 

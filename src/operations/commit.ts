@@ -1,25 +1,24 @@
-import { filesOf, requireGeneration } from "../activation/generations.js";
-import { type Held, readJournal, writeJournal } from "../activation/journal.js";
-import { verifyPending } from "../activation/pending.js";
+import { filesOf, requireGeneration } from "../activation/history/generations.js";
+import { type Held, readJournal, writeJournal } from "../activation/transaction/journal.js";
+import { verifyPending } from "../activation/transaction/verify-prepared.js";
+import { vet } from "../change/admit-policy.js";
+import { execute } from "../change/apply.js";
+import { ownedPaths } from "../change/candidate.js";
+import { summarise } from "../change/summary.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import { SkillpmError } from "../platform/errors.js";
+import { operate, withScratchFolder, workspaceIn } from "../project/context.js";
+import { withSettled } from "../project/lock.js";
+import { stockOf } from "../project/packages.js";
+import { agentsOf, type Current, readCurrent } from "../project/project.js";
+import { recoverJournal } from "../project/recovery.js";
+import { runNeeds } from "../project/trust.js";
+import { outsideNeeds, refuseStrayJournal, requireTrust } from "../project/writable-paths.js";
 import { readPolicies } from "../provenance/policy.js";
-import { ownedPaths } from "./candidate.js";
-import { agentsOf, type Current, readCurrent } from "./current.js";
-import { execute } from "./execute.js";
-import { outsideNeeds, refuseStrayJournal, requireTrust } from "./guard.js";
-import { withSettled } from "./locked.js";
-import { runNeeds } from "./needs.js";
-import { operate } from "./operate.js";
-import { recoverJournal } from "./recovery.js";
-import { stockOf } from "./stock.js";
-import { summarise } from "./summary.js";
-import type { ChangeResult, CommitOptions, Report, TrustOptions } from "./types.js";
-import { vet } from "./vetting.js";
-import { withScratchFolder, workspaceIn } from "./workspace.js";
+import type { ChangeResult, CommitOptions, Report, TrustOptions } from "../types.js";
 
 /** Applies exactly the bytes that were prepared. Contacts no source. */
 export function commit(options: CommitOptions = {}): Promise<ChangeResult> {

@@ -1,5 +1,8 @@
-import { comparer, describeDifference } from "../activation/compare.js";
-import type { Placement } from "../activation/placements.js";
+import { comparer, describeDifference } from "../activation/plan/compare.js";
+import type { Placement } from "../activation/plan/placement.js";
+import { diffFolders, type Side } from "../audit/text-diff.js";
+import { ownedPaths } from "../change/candidate.js";
+import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
 import type { Workspace } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { installedDigest, installedFiles } from "../manifest/digest.js";
@@ -8,16 +11,11 @@ import type { PackageSummary, PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { byBytes, mapConcurrently, present } from "../platform/collections.js";
-import { refuseBlockedUpdate } from "./blockers.js";
-import { ownedPaths } from "./candidate.js";
-import { type Current, placesOf, requireProject } from "./current.js";
-import { operate } from "./operate.js";
-import { diffFolders, type Side } from "./patches.js";
-import type { Stock } from "./stock.js";
-import { stockOf } from "./stock.js";
-import type { FileDiff, PackageSelection, Report, SourceOptions } from "./types.js";
-import { resolveUpdate, selected } from "./update-resolution.js";
-import { withPreview } from "./workspace.js";
+import { operate, withPreview } from "../project/context.js";
+import type { Stock } from "../project/packages.js";
+import { stockOf } from "../project/packages.js";
+import { type Current, placesOf, requireProject } from "../project/project.js";
+import type { FileDiff, PackageSelection, Report, SourceOptions } from "../types.js";
 
 export interface DiffOptions extends SourceOptions, PackageSelection {
   /** Show your own edits, instead of what an update would change. */

@@ -1,13 +1,13 @@
+import { changedNames, localSources, ownedPaths, withRequests } from "../change/candidate.js";
+import { change } from "../change/change.js";
+import { refuseNeeded } from "../change/resolution.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
-import { changedNames, localSources, ownedPaths, withRequests } from "./candidate.js";
-import { change } from "./change.js";
-import type { Current } from "./current.js";
-import { knownNames, requireProject } from "./current.js";
-import { refuseNeeded } from "./needed.js";
-import type { ChangeOptions, ChangeResult } from "./types.js";
+import type { Current } from "../project/project.js";
+import { knownNames, requireProject } from "../project/project.js";
+import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface EnableOptions extends ChangeOptions {
   names: readonly string[];

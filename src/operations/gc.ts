@@ -1,11 +1,11 @@
-import { collectGarbage, defaultKeep, findGarbage } from "../activation/collect.js";
-import { readJournal } from "../activation/journal.js";
+import { collectGarbage, defaultKeep, findGarbage } from "../activation/history/gc.js";
+import { readJournal } from "../activation/transaction/journal.js";
 import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
-import { withSettled } from "./locked.js";
-import { operate } from "./operate.js";
-import { warnIfUnsettled } from "./recovery.js";
-import type { Report, TrustOptions } from "./types.js";
+import { operate } from "../project/context.js";
+import { withSettled } from "../project/lock.js";
+import { warnIfUnsettled } from "../project/recovery.js";
+import type { Report, TrustOptions } from "../types.js";
 
 export interface GcOptions extends TrustOptions {
   /** How many of the newest generations to keep, besides active, prepared and leased ones. Default: 10. */

@@ -1,9 +1,9 @@
-import { committedNumbers, readGeneration, readPointer } from "../activation/generations.js";
+import { committedNumbers, readGeneration, readPointer } from "../activation/history/generations.js";
 import { SkillpmError } from "../platform/errors.js";
-import { operate } from "./operate.js";
-import { recordedPackages } from "./recorded-packages.js";
-import { warnIfUnsettled } from "./recovery.js";
-import type { RecordedPackage, Report, ScopeOptions } from "./types.js";
+import { operate } from "../project/context.js";
+import { recordedPackages } from "../project/recorded-packages.js";
+import { warnIfUnsettled } from "../project/recovery.js";
+import type { RecordedPackage, Report, ScopeOptions } from "../types.js";
 
 export interface GenerationSummary {
   number: number;

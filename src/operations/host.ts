@@ -6,14 +6,14 @@ import {
   restartStopped,
   startAll,
   stopRunning,
-} from "../activation/consumers.js";
-import { readPointer } from "../activation/generations.js";
-import { leaseActive } from "../activation/leases.js";
+} from "../activation/consumers/consumers.js";
+import { readPointer } from "../activation/history/generations.js";
+import { leaseActive } from "../activation/history/leases.js";
+import { type Attached, asParticipant, attachedOf, disposeOf, openLeased } from "../change/host-consumers.js";
 import type { Catalog, CatalogFilter } from "../manifest/public-types.js";
 import { explain, listed, messageOf, SkillpmError } from "../platform/errors.js";
-import { type Attached, asParticipant, attachedOf, disposeOf, openLeased } from "./attachments.js";
-import { operate } from "./operate.js";
-import type { Attachment, Consumer, ScopeOptions } from "./types.js";
+import { operate } from "../project/context.js";
+import type { Attachment, Consumer, ScopeOptions } from "../types.js";
 
 export interface CatalogOptions extends ScopeOptions, CatalogFilter {}
 

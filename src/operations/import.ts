@@ -1,22 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Compare, comparer, isWork } from "../activation/compare.js";
-import { placementsOf } from "../activation/placements.js";
+import { type Compare, comparer, isWork } from "../activation/plan/compare.js";
+import { placementsOf } from "../activation/plan/placement.js";
 import { agentsHolding, findAgents, firstAgentIds } from "../agents/choose.js";
+import { withRequests } from "../change/candidate.js";
+import { change } from "../change/change.js";
+import { refuseBlockedImport, refuseBlockedInstall } from "../change/resolution.js";
 import { matchSkills } from "../install/import/match.js";
 import { isLeftOutOfCopies, readSkillsLock } from "../install/import/skills-lock.js";
-import { resolve } from "../install/resolve.js";
-import type { StagedPackage } from "../install/stage.js";
+import { resolve } from "../install/resolve/resolve.js";
+import type { StagedPackage } from "../install/stage/stage.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
 import { diskPath, type PackageRoot, type Scope } from "../manifest/scope.js";
 import { present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { entryAt } from "../platform/files.js";
-import { refuseBlockedImport, refuseBlockedInstall } from "./blockers.js";
-import { withRequests } from "./candidate.js";
-import { change } from "./change.js";
-import { requireProject, rootsOf } from "./current.js";
-import type { ChangeOptions, ChangeResult } from "./types.js";
+import { requireProject, rootsOf } from "../project/project.js";
+import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface ImportOptions extends ChangeOptions {
   /** Skills to leave to the other tool. */

@@ -1,4 +1,6 @@
-import { comparer, describeDifference } from "../activation/compare.js";
+import { comparer, describeDifference } from "../activation/plan/compare.js";
+import { judgeInstalled } from "../audit/policy.js";
+import { readInstalledSkill } from "../change/agent-warnings.js";
 import { chainTo, dependentsOf, enabledPins, neededBy } from "../manifest/dependencies.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { describePackage } from "../manifest/package-summary.js";
@@ -11,18 +13,15 @@ import type {
 import { diskPath } from "../manifest/scope.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { present } from "../platform/collections.js";
+import { componentsOf } from "../project/components.js";
+import { operate, readerWorkspace } from "../project/context.js";
+import { asInspected, inspectInstalled } from "../project/inspection.js";
+import { type Current, knownNames, placesOf, readCurrent, requirePin } from "../project/project.js";
+import { recordedPackages } from "../project/recorded-packages.js";
+import { warnIfUnsettled } from "../project/recovery.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { readPolicies } from "../provenance/policy.js";
-import { componentsOf } from "./components.js";
-import { type Current, knownNames, placesOf, readCurrent, requirePin } from "./current.js";
-import { asInspected, inspectInstalled } from "./inspect.js";
-import { judgeInstalled } from "./judge-installed.js";
-import { operate } from "./operate.js";
-import { recordedPackages } from "./recorded-packages.js";
-import { warnIfUnsettled } from "./recovery.js";
-import { readInstalledSkill } from "./review.js";
-import type { PolicyOptions, RecordedPackage, Report, ScopeOptions } from "./types.js";
-import { readerWorkspace } from "./workspace.js";
+import type { PolicyOptions, RecordedPackage, Report, ScopeOptions } from "../types.js";
 
 export interface InfoResult extends PackageSummary, Report {
   /** From the installed SKILL.md, or an extension's manifest. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { statePath } from "../activation/state-folder.js";
+import { statePath } from "../activation/history/state-folder.js";
 import { findAgents, firstAgentIds } from "../agents/choose.js";
 import { projectFileName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
@@ -7,10 +7,10 @@ import { findScope } from "../manifest/scope.js";
 import { present } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { flush, replaceFile } from "../platform/files.js";
-import { agentsOf, readFiles, requireProject } from "./current.js";
-import { refusePending, withSettled } from "./locked.js";
-import { operate } from "./operate.js";
-import type { Report, ScopeOptions } from "./types.js";
+import { operate } from "../project/context.js";
+import { refusePending, withSettled } from "../project/lock.js";
+import { agentsOf, readFiles, requireProject } from "../project/project.js";
+import type { Report, ScopeOptions } from "../types.js";
 
 export interface InitOptions extends ScopeOptions {
   /** Default: those that are detected. */

@@ -1,19 +1,18 @@
 import { findAgents, firstAgentIds } from "../agents/choose.js";
-import { addFromSources } from "../install/add.js";
-import { refuseDisagreement } from "../install/requested.js";
-import { resolve } from "../install/resolve.js";
+import { type Candidate, changedNames, withRequests } from "../change/candidate.js";
+import { change } from "../change/change.js";
+import { refuseBlockedInstall } from "../change/resolution.js";
+import { offeredPackage } from "../install/discover/discovered.js";
+import { addFromSources } from "../install/resolve/add.js";
+import { refuseDisagreement } from "../install/resolve/agreement.js";
+import { resolve } from "../install/resolve/resolve.js";
 import type { Workspace } from "../install/sources/source.js";
-import { credentialsAdvice } from "../install/sources/spec.js";
-import { typedSource } from "../install/sources/typed.js";
+import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
 import { projectFileName } from "../manifest/names.js";
 import { present } from "../platform/collections.js";
 import { SkillpmError, shellWord } from "../platform/errors.js";
-import { refuseBlockedInstall } from "./blockers.js";
-import { type Candidate, changedNames, withRequests } from "./candidate.js";
-import { change } from "./change.js";
-import { type Current, requireProject } from "./current.js";
-import { offeredPackage } from "./offered.js";
-import type { ChangeOptions, ChangeResult, OfferedPackage } from "./types.js";
+import { type Current, requireProject } from "../project/project.js";
+import type { ChangeOptions, ChangeResult, OfferedPackage } from "../types.js";
 
 export interface InstallOptions extends ChangeOptions {
   /** With none, the disk is made to match the project file and lockfile. */

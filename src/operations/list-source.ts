@@ -1,18 +1,17 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { discoverAll } from "../install/discover.js";
+import { ownedPaths } from "../change/candidate.js";
+import { offeredPackage } from "../install/discover/discovered.js";
+import { discoverAll } from "../install/discover/skills.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
-import { typedSource } from "../install/sources/typed.js";
+import { typedSource } from "../install/sources/spec/spec.js";
 import { findScope } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
-import { ownedPaths } from "./candidate.js";
-import { readCurrent } from "./current.js";
-import { offeredPackage } from "./offered.js";
-import { operate } from "./operate.js";
-import type { OfferedPackage, Report, SourceOptions } from "./types.js";
-import { workspaceIn } from "./workspace.js";
+import { operate, workspaceIn } from "../project/context.js";
+import { readCurrent } from "../project/project.js";
+import type { OfferedPackage, Report, SourceOptions } from "../types.js";
 
 export interface ListSourceOptions extends SourceOptions {
   sources: readonly string[];

@@ -4,10 +4,10 @@ import type { PackageSummary } from "../manifest/public-types.js";
 import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { entryAt } from "../platform/files.js";
-import { readFiles, rootsOf } from "./current.js";
-import { operate } from "./operate.js";
-import { warnIfUnsettled } from "./recovery.js";
-import type { Report, ScopeOptions } from "./types.js";
+import { operate } from "../project/context.js";
+import { readFiles, rootsOf } from "../project/project.js";
+import { warnIfUnsettled } from "../project/recovery.js";
+import type { Report, ScopeOptions } from "../types.js";
 
 export interface ListedPackage extends PackageSummary {
   /** Its real folder. */

@@ -1,15 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { newerRelease } from "../install/newer.js";
+import { resolveUpdate, selected } from "../change/resolution.js";
+import { wantsOf } from "../install/resolve/constraints.js";
+import { newerRelease } from "../install/resolve/versions.js";
 import { sourcesAtOnce } from "../install/sources/open.js";
-import { wantsOf } from "../install/wants.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
 import { mapConcurrently, sortedEntries } from "../platform/collections.js";
 import { type ErrorCode, SkillpmError } from "../platform/errors.js";
-import { operate } from "./operate.js";
-import type { PackageSelection, Report, SourceOptions } from "./types.js";
-import { resolveUpdate, selected } from "./update-resolution.js";
-import { withPreview } from "./workspace.js";
+import { operate, withPreview } from "../project/context.js";
+import type { PackageSelection, Report, SourceOptions } from "../types.js";
 
 export interface OutdatedOptions extends SourceOptions, PackageSelection {}
 

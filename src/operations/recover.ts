@@ -1,9 +1,9 @@
-import { readPointer } from "../activation/generations.js";
-import { readJournal } from "../activation/journal.js";
-import { withLock } from "./locked.js";
-import { operate } from "./operate.js";
-import { recoverJournal } from "./recovery.js";
-import type { Report, TrustOptions } from "./types.js";
+import { readPointer } from "../activation/history/generations.js";
+import { readJournal } from "../activation/transaction/journal.js";
+import { operate } from "../project/context.js";
+import { withLock } from "../project/lock.js";
+import { recoverJournal } from "../project/recovery.js";
+import type { Report, TrustOptions } from "../types.js";
 
 export interface RecoverOptions extends TrustOptions {
   /** Accept the restored files without consumers, and break a lock whose holder cannot be verified. */

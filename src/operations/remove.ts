@@ -1,13 +1,13 @@
 import { findAgents } from "../agents/choose.js";
+import { type Candidate, withRequests } from "../change/candidate.js";
+import { change } from "../change/change.js";
+import { refuseNeeded } from "../change/resolution.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
-import { type Candidate, withRequests } from "./candidate.js";
-import { change } from "./change.js";
-import { agentsOf, type Current, knownNames, requireProject } from "./current.js";
-import { refuseNeeded } from "./needed.js";
-import type { ChangeOptions, ChangeResult } from "./types.js";
+import { agentsOf, type Current, knownNames, requireProject } from "../project/project.js";
+import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface RemoveOptions extends ChangeOptions {
   names?: readonly string[] | undefined;

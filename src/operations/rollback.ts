@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { committedNumbers, pinsOf, requireGeneration } from "../activation/generations.js";
+import { committedNumbers, pinsOf, requireGeneration } from "../activation/history/generations.js";
+import { type Candidate, changedNames, restorable } from "../change/candidate.js";
+import { change } from "../change/change.js";
+import { pinsChangedOutside, requestsChangedOutside } from "../change/next-generation.js";
+import { displacedSince } from "../change/saved-work.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Generation } from "../manifest/schemas/generation.js";
 import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
-import { type Candidate, changedNames, restorable } from "./candidate.js";
-import { change } from "./change.js";
-import type { Current } from "./current.js";
-import { displacedSince } from "./displaced.js";
-import { pinsChangedOutside, requestsChangedOutside } from "./records.js";
-import type { ChangeOptions, ChangeResult } from "./types.js";
+import type { Current } from "../project/project.js";
+import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface RollbackOptions extends ChangeOptions {
   /** Any kept generation. Default: the active one's parent. */

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
+import { sarifOf } from "../audit/sarif.js";
 import { toPosix } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
-import { sarifOf } from "../provenance/sarif.js";
 import type { AuditResult } from "./audit.js";
 
 /** An audit as a SARIF 2.1.0 log, with paths from the repository's root. */

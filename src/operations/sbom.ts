@@ -1,10 +1,10 @@
-import { refuseDisagreement } from "../install/requested.js";
+import { cycloneDxOf } from "../audit/sbom.js";
+import { refuseDisagreement } from "../install/resolve/agreement.js";
 import { enabledPins } from "../manifest/dependencies.js";
-import { cycloneDxOf } from "../provenance/cyclonedx.js";
-import { readFiles, requireProject } from "./current.js";
-import { operate } from "./operate.js";
-import { warnIfUnsettled } from "./recovery.js";
-import type { Report, ScopeOptions } from "./types.js";
+import { operate } from "../project/context.js";
+import { readFiles, requireProject } from "../project/project.js";
+import { warnIfUnsettled } from "../project/recovery.js";
+import type { Report, ScopeOptions } from "../types.js";
 
 export interface SbomResult extends Report {
   /** A CycloneDX document. */

@@ -1,20 +1,18 @@
-import { filesOf, requireGeneration } from "../activation/generations.js";
-import { untrusted } from "../activation/trust.js";
+import { filesOf, requireGeneration } from "../activation/history/generations.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
+import { surveyDisk } from "../audit/disk.js";
+import { ownedPaths } from "../change/candidate.js";
+import { warnOfVendoring } from "../change/git-files.js";
+import { summarise } from "../change/summary.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import type { Finding } from "../manifest/public-types.js";
-import { ownedPaths } from "./candidate.js";
-import { agentsOf, placesOf, readCurrent, rootsOf } from "./current.js";
-import { surveyDisk } from "./findings.js";
-import { projectNeeds } from "./needs.js";
-import { operate } from "./operate.js";
-import { observeJournal } from "./recovery.js";
-import { stockOf } from "./stock.js";
-import { summarise } from "./summary.js";
-import type { PackageChange, PlanStep, Report, ScopeOptions } from "./types.js";
-import { warnOfVendoring } from "./vendor.js";
-import { workspaceIn } from "./workspace.js";
+import { operate, workspaceIn } from "../project/context.js";
+import { stockOf } from "../project/packages.js";
+import { agentsOf, placesOf, readCurrent, rootsOf } from "../project/project.js";
+import { observeJournal } from "../project/recovery.js";
+import { projectNeeds, untrusted } from "../project/trust.js";
+import type { PackageChange, PlanStep, Report, ScopeOptions } from "../types.js";
 
 export interface StatusResult extends Report {
   root: string;

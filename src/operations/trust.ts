@@ -1,10 +1,8 @@
-import { writeGrants } from "../activation/trust.js";
 import { enabledPins } from "../manifest/dependencies.js";
-import { projectNeeds } from "./needs.js";
-import { operate } from "./operate.js";
-import { stockOf } from "./stock.js";
-import type { Report, SourceOptions } from "./types.js";
-import { withPreview } from "./workspace.js";
+import { operate, withPreview } from "../project/context.js";
+import { stockOf } from "../project/packages.js";
+import { projectNeeds, writeGrants } from "../project/trust.js";
+import type { Report, SourceOptions } from "../types.js";
 
 export interface TrustProjectOptions extends SourceOptions {
   revoke?: boolean | undefined;

@@ -1,8 +1,7 @@
-import { refuseBlockedUpdate } from "./blockers.js";
-import { changedNames } from "./candidate.js";
-import { change } from "./change.js";
-import type { ChangeOptions, ChangeResult, PackageSelection } from "./types.js";
-import { resolveUpdate } from "./update-resolution.js";
+import { changedNames } from "../change/candidate.js";
+import { change } from "../change/change.js";
+import { refuseBlockedUpdate, resolveUpdate } from "../change/resolution.js";
+import type { ChangeOptions, ChangeResult, PackageSelection } from "../types.js";
 
 export interface UpdateOptions extends ChangeOptions, PackageSelection {
   /** Write the new pins, and activate nothing. */

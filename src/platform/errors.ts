@@ -104,3 +104,11 @@ export function listed(items: readonly string[]): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-][\w@%+=:,./#-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+const itemsShown = 10;
+
+/** As `listed`, for a list that may be as long as a package has files. */
+export function listedBriefly(items: readonly string[]): string {
+  const more = items.length - itemsShown;
+  return listed(more > 0 ? [...items.slice(0, itemsShown), `and ${more} more`] : items);
+}

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { describeSigner } from "../manifest/package-summary.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { describeSigner } from "../manifest/signer.js";
 
 /**
  * Each who vouched for a package and does not vouch for its next pin, in words. A workflow's identity ends in

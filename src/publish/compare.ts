@@ -1,10 +1,9 @@
 import { digestOf } from "../manifest/digest.js";
 import type { PublishIntent } from "../manifest/schemas/authoring.js";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
-import { listedBriefly } from "../platform/brief-list.js";
 import { byBytes } from "../platform/collections.js";
 import { remembered } from "../platform/context.js";
-import { SkillpmError } from "../platform/errors.js";
+import { listedBriefly, SkillpmError } from "../platform/errors.js";
 import { type Asker, fetchTarball, type Packument } from "./lookup.js";
 
 export interface Comparer extends Asker {

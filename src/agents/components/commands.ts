@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
 import { asText } from "../../manifest/json.js";
-import type { HostId } from "./hosts.js";
+import type { HostId } from "./targets.js";
 import type { PromptFile, Translation } from "./translation.js";
 import { pick, withFrontmatter } from "./translation.js";
 

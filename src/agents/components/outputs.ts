@@ -12,10 +12,10 @@ import { translateCommand } from "./commands.js";
 import type { Folders } from "./folders.js";
 import { configuredFolders, exportedTo } from "./folders.js";
 import { resolveHook } from "./hook-commands.js";
-import type { Host } from "./hosts.js";
-import { hosts, locatePlace } from "./hosts.js";
 import { translateServer } from "./servers.js";
 import { translateSubagent } from "./subagents.js";
+import type { Host } from "./targets.js";
+import { hosts, locatePlace } from "./targets.js";
 import type { PromptFile, Translation } from "./translation.js";
 
 /**

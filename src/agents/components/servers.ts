@@ -3,7 +3,7 @@ import type { LocalRuntime, Runtime } from "../../manifest/schemas/components.js
 import type { Scope } from "../../manifest/scope.js";
 import { reference } from "../../platform/secrets.js";
 import { configuredFolders, resolveRuntime } from "./folders.js";
-import type { ServerSyntax } from "./hosts.js";
+import type { ServerSyntax } from "./targets.js";
 import type { Translation } from "./translation.js";
 
 type Entry = Record<string, unknown>;

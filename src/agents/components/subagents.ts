@@ -2,7 +2,7 @@ import { stringify } from "smol-toml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
 import { asText, isRecord } from "../../manifest/json.js";
 import { textOf } from "../../manifest/skill-file.js";
-import type { HostId } from "./hosts.js";
+import type { HostId } from "./targets.js";
 import type { PromptFile, Translation } from "./translation.js";
 import { pick, withFrontmatter } from "./translation.js";
 

@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import type { PowerUse } from "../../manifest/public-types.js";
 import type { PackageDiff } from "../../operations/diff.js";
-import type { FileDiff } from "../../operations/types.js";
+import type { FileDiff } from "../../types.js";
 import { commaList, defineCommand } from "../define.js";
 import { codeBlock, codeSpan } from "../markdown.js";
 import { powerNouns, revisionOf } from "../render.js";

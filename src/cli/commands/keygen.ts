@@ -10,7 +10,7 @@ export const keygen = defineCommand("keygen", "make a key pair for `sign`", [
   .action((flags: Flags) =>
     run(
       flags,
-      async (call) => (await import("../../operations/authoring/keygen.js")).keygen(call),
+      async (call) => (await import("../../operations/keygen.js")).keygen(call),
       ({ privateKeyFile, publicKeyFile, fingerprint }) => [
         plain(`Private key: ${privateKeyFile} (keep it secret, and back it up)`),
         plain(`Public key:  ${publicKeyFile} (give it to those who install your packages)`),

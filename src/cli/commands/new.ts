@@ -1,5 +1,5 @@
 import { fields } from "../../manifest/new-fields.js";
-import type { NewOptions } from "../../operations/authoring/new.js";
+import type { NewOptions } from "../../operations/new.js";
 import { defineCommand } from "../define.js";
 import { type Flags, run } from "../run.js";
 import { oneLine } from "../text.js";
@@ -21,11 +21,11 @@ newCommand
     run(
       flags,
       async (call) =>
-        (await import("../../operations/authoring/new.js")).newPackage({
+        (await import("../../operations/new.js")).newPackage({
           ...call,
           path,
           ask: call.prompts
-            ? async (question) => (await import("../ask.js")).ask(question, call.signal)
+            ? async (question) => (await import("../prompts.js")).ask(question, call.signal)
             : undefined,
         }),
       ({ name, kind, path: folder, files }) => [

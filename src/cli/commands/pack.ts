@@ -13,7 +13,7 @@ export const pack = defineCommand("pack", "write a package as a reproducible npm
   .action((path: string | undefined, flags: Flags) =>
     run(
       flags,
-      async (call) => (await import("../../operations/authoring/pack.js")).pack({ ...call, path }),
+      async (call) => (await import("../../operations/pack.js")).pack({ ...call, path }),
       (result) => [
         ...renderPacked(result),
         oneLine(`${flags.dryRun ? "Would write" : "Wrote"} ${result.path}`),

@@ -1,4 +1,4 @@
-import type { PublishResult } from "../../operations/authoring/publish.js";
+import type { PublishResult } from "../../operations/publish.js";
 import { defineCommand } from "../define.js";
 import { renderPacked } from "../render-packed.js";
 import { type Flags, run } from "../run.js";
@@ -18,7 +18,7 @@ export const publish = defineCommand("publish", "upload a package to an npm regi
   .action((path: string | undefined, flags: Flags) =>
     run(
       flags,
-      async (call) => (await import("../../operations/authoring/publish.js")).publish({ ...call, path }),
+      async (call) => (await import("../../operations/publish.js")).publish({ ...call, path }),
       (result) => [...renderPacked(result), oneLine(verdictOf(result))],
     ),
   );

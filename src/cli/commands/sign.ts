@@ -14,7 +14,7 @@ export const sign = defineCommand("sign", "sign a package's files, in skill.oms.
   .action((path: string | undefined, flags: Flags) =>
     run(
       flags,
-      async (call) => (await import("../../operations/authoring/sign.js")).sign({ ...call, path }),
+      async (call) => (await import("../../operations/sign.js")).sign({ ...call, path }),
       ({ name, path: file, changed, fingerprint, files }) => [
         oneLine(
           `${changed ? "Signed" : "This key has already signed"} ${counted(files.length, "file")} of ${name}, in ${file}`,

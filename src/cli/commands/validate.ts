@@ -1,4 +1,4 @@
-import type { ValidateResult } from "../../operations/authoring/validate.js";
+import type { ValidateResult } from "../../operations/validate.js";
 import { defineCommand } from "../define.js";
 import { renderFindings } from "../render.js";
 import { type Flags, run } from "../run.js";
@@ -17,7 +17,7 @@ export const validate = defineCommand(
   .action((path: string | undefined, flags: Flags) =>
     run(
       flags,
-      async (call) => (await import("../../operations/authoring/validate.js")).validate({ ...call, path }),
+      async (call) => (await import("../../operations/validate.js")).validate({ ...call, path }),
       render,
       ({ ok }) => (ok ? 0 : 1),
     ),

@@ -1,4 +1,4 @@
-import type { RouteTarget } from "../../operations/route/types.js";
+import type { RouteTarget } from "../../types.js";
 import { codeSpan } from "../markdown.js";
 
 /** Some lines of Markdown. An empty block is left out. */

@@ -1,4 +1,4 @@
-import type { Briefing, RouteEntry, Routing } from "../../operations/route/types.js";
+import type { Briefing, RouteEntry, Routing } from "../../types.js";
 import { codeBlock, codeSpan } from "../markdown.js";
 import { type Block, bullets, joined, reference, section, spans } from "./blocks.js";
 

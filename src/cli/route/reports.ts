@@ -1,4 +1,4 @@
-import type { Coverage, Delegation, Lane, RouteCheckResult } from "../../operations/route/types.js";
+import type { Coverage, Delegation, Lane, RouteCheckResult } from "../../types.js";
 import { codeSpan } from "../markdown.js";
 import { renderFindings } from "../render.js";
 import { counted } from "../text.js";

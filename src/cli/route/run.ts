@@ -1,6 +1,6 @@
 import { limits } from "../../manifest/limits.js";
-import type { RouteDelegationOptions, RouteOptions } from "../../operations/route/types.js";
 import { SkillpmError } from "../../platform/errors.js";
+import type { RouteDelegationOptions, RouteOptions } from "../../types.js";
 import { type Flags, run } from "../run.js";
 import { plain } from "../text.js";
 import { renderBriefing, renderRouting } from "./briefing.js";
@@ -12,7 +12,7 @@ type RouteFlags = Flags &
   Pick<RouteOptions & RouteDelegationOptions, "kind" | "workflow" | "phase" | "allowDelegation"> &
   Partial<Record<Mode, boolean>>;
 
-const operations = () => import("../../operations/route/index.js");
+const operations = () => import("../../operations/route.js");
 
 export async function runRoute(words: readonly string[], flags: RouteFlags): Promise<void> {
   refuseStrayArguments(words, flags);

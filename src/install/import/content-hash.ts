@@ -3,7 +3,7 @@ import { limits } from "../../manifest/limits.js";
 import { skillFileName } from "../../manifest/names.js";
 import { present } from "../../platform/collections.js";
 import { readHeads } from "../../platform/tree.js";
-import type { TreeIndex } from "../tree-index.js";
+import type { TreeIndex } from "../sources/tree-index.js";
 
 // The `skills` command hashes each file's path and bytes, in the order of the machine's locale and as git
 // checked them out. Neither is recorded, so the likely ones are all tried.

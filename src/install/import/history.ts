@@ -1,9 +1,9 @@
 import { groupBy } from "../../platform/collections.js";
-import { DamagedObjects } from "../../platform/git-objects.js";
-import { type CachedRepository, inCache } from "../sources/git-cache.js";
-import { fetchHistory } from "../sources/git-refs.js";
-import { openGitTree } from "../sources/git-tree.js";
-import { indexTree } from "../tree-index.js";
+import { type CachedRepository, inCache } from "../sources/git/cache.js";
+import { DamagedObjects } from "../sources/git/objects.js";
+import { fetchHistory } from "../sources/git/refs.js";
+import { openGitTree } from "../sources/git/tree.js";
+import { indexTree } from "../sources/tree-index.js";
 import { hasContentHash } from "./content-hash.js";
 
 interface Sought {

@@ -6,11 +6,10 @@ import { nameProblem, normaliseName } from "../../manifest/names.js";
 import type { ForeignDocument } from "../../manifest/schemas/index.js";
 import type { Scope } from "../../manifest/scope.js";
 import { SkillpmError } from "../../platform/errors.js";
-import { checkedRef } from "../sources/git-spec.js";
-import { joinPaths } from "../sources/source-paths.js";
-import { isLocal, parseSource } from "../sources/spec.js";
-import type { SourceSpec } from "../sources/spec-type.js";
-import { typedSource } from "../sources/typed.js";
+import { checkedRef } from "../sources/spec/git.js";
+import { isLocal, parseSource, typedSource } from "../sources/spec/spec.js";
+import type { SourceSpec } from "../sources/spec/type.js";
+import { joinPaths } from "../sources/spec/type.js";
 
 type Entry = ForeignDocument<"skillsLock">["skills"][string];
 

@@ -5,14 +5,14 @@ import { SkillpmError } from "../../platform/errors.js";
 import { ifExists } from "../../platform/files.js";
 import { integrityOfFile } from "../../platform/hash.js";
 import { placedTree, withSpool } from "../../platform/spool.js";
-import { unpack } from "../archives/unpack.js";
-import { indexTree } from "../tree-index.js";
+import { unpack } from "./archives/unpack.js";
 import { cachedDownload, type Download, requireDownload } from "./download.js";
 import { folderAt } from "./folder.js";
 import type { UseSource, Workspace } from "./source.js";
-import { isLocal } from "./spec.js";
-import type { SourceSpec } from "./spec-type.js";
-import { archiveEnding } from "./web-spec.js";
+import { isLocal } from "./spec/spec.js";
+import type { SourceSpec } from "./spec/type.js";
+import { archiveEnding } from "./spec/web.js";
+import { indexTree } from "./tree-index.js";
 
 /**
  * A pinned integrity finds the file in the cache, but does not bind the server: people pack the same files

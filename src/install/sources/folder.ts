@@ -8,9 +8,9 @@ import { entryAt, ifExists, realPathOf } from "../../platform/files.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
 import { cacheFolder, inside, toPosix } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
-import { indexTree } from "../tree-index.js";
 import { once, type UseSource, type Workspace } from "./source.js";
-import type { SourceSpec } from "./spec-type.js";
+import type { SourceSpec } from "./spec/type.js";
+import { indexTree } from "./tree-index.js";
 
 export function withFolder<T>(spec: SourceSpec, workspace: Workspace, use: UseSource<T>): Promise<T> {
   const folder = folderAt(workspace.scope.root, spec.url);

@@ -11,7 +11,7 @@ import { publicAddress } from "../../platform/secrets.js";
 import { type Download, download, npmConfigOf, requireDownload } from "./download.js";
 import { highestRelease, rangesOf } from "./releases.js";
 import type { Workspace } from "./source.js";
-import type { SourceSpec } from "./spec-type.js";
+import type { SourceSpec } from "./spec/type.js";
 
 const abbreviated = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*";
 

@@ -2,13 +2,13 @@ import { posix } from "node:path";
 import { lockfileName, npmNameOf } from "../../manifest/names.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { placedTree, withSpool } from "../../platform/spool.js";
-import { unpack } from "../archives/unpack.js";
-import { indexTree } from "../tree-index.js";
+import { unpack } from "./archives/unpack.js";
 import { cachedDownload } from "./download.js";
 import { findRelease, type NpmRelease } from "./npm-registry.js";
 import { rangeOf } from "./releases.js";
 import { once, type UseSource, type Workspace } from "./source.js";
-import type { SourceSpec } from "./spec-type.js";
+import type { SourceSpec } from "./spec/type.js";
+import { indexTree } from "./tree-index.js";
 
 /** The tarball is only read: no script runs, and the package's npm dependencies are not installed. */
 export async function withNpmPackage<T>(

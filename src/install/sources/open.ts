@@ -1,9 +1,9 @@
 import { hasCode, listed, SkillpmError } from "../../platform/errors.js";
 import { withFolder } from "./folder.js";
-import { withRepository } from "./git.js";
+import { withRepository } from "./git/source.js";
 import type { UseSource, Workspace } from "./source.js";
-import type { SourceSpec } from "./spec-type.js";
-import { siteSpec } from "./web-spec.js";
+import type { SourceSpec } from "./spec/type.js";
+import { siteSpec } from "./spec/web.js";
 
 export const sourcesAtOnce = 16;
 

@@ -5,7 +5,7 @@ import validRange from "semver/ranges/valid.js";
 import type { PinnedSource } from "../../manifest/schemas/lockfile.js";
 import { byBytes } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
-import type { SourceSpec } from "./spec-type.js";
+import type { SourceSpec } from "./spec/type.js";
 
 // A release is a version of an npm package, or a git tag that is a version, with or without a `v`.
 

@@ -2,8 +2,8 @@ import type { PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
 import type { Context } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
-import type { TreeIndex } from "../tree-index.js";
-import type { SourceSpec } from "./spec-type.js";
+import type { SourceSpec } from "./spec/type.js";
+import type { TreeIndex } from "./tree-index.js";
 
 /** What reading and staging need from the operation that they serve. */
 export interface Workspace {

@@ -5,11 +5,11 @@ import { skillFileName } from "../../manifest/names.js";
 import { groupBy, mapConcurrently, present } from "../../platform/collections.js";
 import { readBytes } from "../../platform/files.js";
 import { type PlacedFile, placedTree, withSpool } from "../../platform/spool.js";
-import { unpack } from "../archives/unpack.js";
-import { indexTree } from "../tree-index.js";
+import { unpack } from "./archives/unpack.js";
 import { cachedDownload, requireDownload } from "./download.js";
 import type { UseSource, Workspace } from "./source.js";
-import type { SourceSpec } from "./spec-type.js";
+import type { SourceSpec } from "./spec/type.js";
+import { indexTree } from "./tree-index.js";
 import { readSiteIndex, type SiteSkill } from "./well-known-index.js";
 
 const downloadsAtOnce = 8;

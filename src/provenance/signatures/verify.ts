@@ -1,6 +1,6 @@
+import { describeSigner } from "../../manifest/package-summary.js";
 import type { Signer } from "../../manifest/public-types.js";
 import type { SignerRule } from "../../manifest/schemas/policy.js";
-import { describeSigner } from "../../manifest/signer.js";
 import { hasCode, messageOf } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
 import type { Policy } from "../policy.js";

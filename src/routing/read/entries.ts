@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
-import { suits } from "../../manifest/audience.js";
 import { checkDocument } from "../../manifest/documents.js";
 import { limits } from "../../manifest/limits.js";
 import { manifestFileName } from "../../manifest/names.js";
+import { suits } from "../../manifest/package-summary.js";
 import type { CatalogFilter } from "../../manifest/public-types.js";
 import { scopePath } from "../../manifest/scope.js";
 import { breathe } from "../../platform/context.js";

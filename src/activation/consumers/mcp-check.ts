@@ -1,0 +1,46 @@
+import { isAbsolute, resolve } from "node:path";
+import { describeRuntime } from "../../manifest/extension/runtimes.js";
+import type { ServerCheck } from "../../manifest/schemas/journal.js";
+import { makeFolder } from "../../platform/files.js";
+import { sha256 } from "../../platform/hash.js";
+import type { Need } from "../../project/trust.js";
+import type { Held } from "../transaction/journal.js";
+import type { Participant } from "./consumers.js";
+
+export function serverNeeds(servers: readonly ServerCheck[]): Need[] {
+  return servers.map(({ package: owner, name, runtime }) => ({
+    hash: sha256(JSON.stringify(["server", owner, name, describeRuntime(runtime)])),
+    isIncoming: true,
+    description: `start the MCP server ${name} of ${owner}, to check it: ${describeRuntime(runtime)}`,
+  }));
+}
+
+/** Each is started, asked for its tools and ended, so there is never one to stop or to start again. */
+export function serverParticipants({ scope, context }: Held, servers: readonly ServerCheck[]): Participant[] {
+  return servers.map(({ package: owner, name, runtime }) => ({
+    name: `${name}, the MCP server of ${owner},`,
+    declared: undefined,
+    running: false,
+    async start(_side, signal) {
+      context.progress("start", `Starting the MCP server ${name}`);
+      const { withMcpServer } = await import("../../platform/mcp.js");
+      const { command, args = [], env, timeoutMs, tools = {} } = runtime;
+      const cwd = resolve(scope.global ? scope.cwd : scope.root, runtime.cwd ?? ".");
+      // Only the data folder can be missing.
+      makeFolder(cwd);
+      const argv = [command.includes("/") && !isAbsolute(command) ? resolve(cwd, command) : command, ...args];
+      const offered = await withMcpServer(
+        { argv, env, cwd, timeoutMs },
+        { ...context, signal },
+        async ({ tools: all }) => all,
+      );
+      for (const [tool, { effect }] of Object.entries(tools)) {
+        const found = offered.find((one) => one.name === tool);
+        if (!found) throw new Error(`it lacks the declared tool ${tool}.`);
+        if (effect === "read-only" && found.annotations?.readOnlyHint === false) {
+          throw new Error(`its tool ${tool} is declared read-only, but says that it writes.`);
+        }
+      }
+    },
+  }));
+}

@@ -1,0 +1,50 @@
+import { writeFileSync } from "node:fs";
+import type { Scope } from "../../manifest/scope.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { makeFolder, namesIn, removeTree } from "../../platform/files.js";
+import { livenessOf, newOwner } from "../../platform/owner.js";
+import { readPointer } from "./generations.js";
+import { statePath } from "./state-folder.js";
+
+/** Keeps a generation from collection: an empty file, `leases/<generation>.<owner>`. */
+export interface Lease {
+  generation: number;
+  release(): void;
+}
+
+/** For a caller that holds the scope's lock, so that no collection can be running. */
+export function leaseGeneration(scope: Scope, generation: number): Lease {
+  const file = statePath(scope, "leases", `${generation}.${newOwner()}`);
+  makeFolder(statePath(scope, "leases"));
+  writeFileSync(file, "");
+  return { generation, release: () => removeTree(file) };
+}
+
+/**
+ * Takes no lock. The active generation is never collected, so if it is still active once the lease is
+ * written, any collection that could take it starts later and sees the lease.
+ */
+export function leaseActive(scope: Scope): Lease {
+  for (;;) {
+    const generation = readPointer(scope)?.generation;
+    if (generation === undefined) {
+      throw new SkillpmError(
+        "unknown-generation",
+        `${scope.root} has no generation yet.`,
+        "Run `skillpm install` there.",
+      );
+    }
+    const lease = leaseGeneration(scope, generation);
+    if (readPointer(scope)?.generation === generation) return lease;
+    lease.release();
+  }
+}
+
+/** A holder that cannot be verified keeps its lease. */
+export function readLeases(scope: Scope): { generation: number; file: string; isLive: boolean }[] {
+  return namesIn(statePath(scope, "leases")).map((name) => ({
+    generation: Number.parseInt(name, 10),
+    file: statePath(scope, "leases", name),
+    isLive: livenessOf(name.slice(name.indexOf(".") + 1)) !== "dead",
+  }));
+}

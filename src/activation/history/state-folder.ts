@@ -1,0 +1,72 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pointerFileName, stateFolderName } from "../../manifest/names.js";
+import type { Scope } from "../../manifest/scope.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { entryAt, flush, makeFolder, namesIn, removeTree, replaceFile } from "../../platform/files.js";
+import { isTracked } from "../../platform/work-tree.js";
+
+const parts = {
+  lock: "lock",
+  ignore: ".gitignore",
+  pointer: pointerFileName,
+  journal: "journal.json",
+  staging: "staging",
+  generations: "generations",
+  store: "store",
+  saved: "saved",
+  leases: "leases",
+} as const;
+
+export function statePath(scope: Scope, part?: keyof typeof parts, ...below: string[]): string {
+  return join(scope.root, stateFolderName, part ? parts[part] : "", ...below);
+}
+
+/** State is believed, so it must never be state that came with a repository. */
+export async function refuseForeignState(scope: Scope): Promise<void> {
+  const folder = statePath(scope);
+  const stats = entryAt(folder);
+  if (!stats) return;
+  const isLink = (path: string) => entryAt(path)?.isSymbolicLink();
+  const inside = (parent: string) => namesIn(parent).map((name) => join(parent, name));
+  const odd = stats.isDirectory()
+    ? [...inside(folder), ...inside(statePath(scope, "staging"))].find(isLink)
+    : folder;
+  if (odd)
+    throw new SkillpmError(
+      "state-committed",
+      `${odd} is not skillpm's own: it is a link or a file.`,
+      "Delete it.",
+    );
+  if (!scope.global && (await isTracked(scope.root, stateFolderName))) {
+    throw new SkillpmError(
+      "state-committed",
+      `Git tracks files in ${stateFolderName}/, which holds one machine's state and must not come from a repository.`,
+      `Run \`git rm -r ${stateFolderName}\` and commit that.`,
+    );
+  }
+}
+
+export function ignoreStateFolder(scope: Scope): void {
+  // A crash can leave it empty.
+  if (!entryAt(statePath(scope, "ignore"))?.size) writeFileSync(statePath(scope, "ignore"), "*\n");
+}
+
+/** Lets a command that failed or did nothing in a new project leave no trace there. Needs the lock. */
+export function dropUnusedState(scope: Scope): void {
+  const isUsed = namesIn(statePath(scope)).some(
+    (name) => name !== parts.ignore && !name.startsWith(parts.lock),
+  );
+  if (!isUsed) removeTree(statePath(scope, "ignore"));
+}
+
+/** The caller flushes the state folder, which makes the new file durable. */
+export function writeState(scope: Scope, part: "pointer" | "journal", value: object): Promise<void> {
+  return replaceFile(statePath(scope, part), `${JSON.stringify(value)}\n`, statePath(scope, "staging"));
+}
+
+export async function makeStateFolders(scope: Scope, ...names: ("generations" | "store")[]): Promise<void> {
+  const missing = names.map((name) => statePath(scope, name)).filter((path) => !entryAt(path));
+  for (const path of missing) makeFolder(path);
+  if (missing.length > 0) await flush([statePath(scope)]);
+}

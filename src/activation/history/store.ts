@@ -1,0 +1,111 @@
+import { createHash } from "node:crypto";
+import { Header } from "tar/header";
+import { Pax } from "tar/pax";
+import { installedDigest, installedFiles } from "../../manifest/digest.js";
+import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
+import type { Scope } from "../../manifest/scope.js";
+import { present } from "../../platform/collections.js";
+import { hasCode, SkillpmError } from "../../platform/errors.js";
+import { ifExists, namesIn, readBytes, readChunks } from "../../platform/files.js";
+import { block, paddingFor, writeTar } from "../../platform/tar-writer.js";
+import type { Tree } from "../../platform/tree.js";
+import { statePath } from "./state-folder.js";
+
+// The store has one plain tar for each digest, so that a single file can be read without the rest.
+
+export function archiveName(digest: string): string {
+  return `${digest.replace(":", "-")}.tar`;
+}
+
+export function storedDigests(scope: Scope): Set<string> {
+  const names = namesIn(statePath(scope, "store")).filter((name) => /^sha256-[0-9a-f]{64}\.tar$/.test(name));
+  return new Set(names.map((name) => name.slice(0, -".tar".length).replace("-", ":")));
+}
+
+/** Staged files were hashed as they were written. Any other folder is one that people can edit, and is checked. */
+export function writeArchive(
+  archive: string,
+  folder: string,
+  files: readonly LockedFile[],
+  isStaged: boolean,
+): void {
+  writeTar(archive, folder, files, { prefix: "", mtime: new Date(0), isHashed: isStaged });
+}
+
+/** A package's installed files, from the store. Every read is checked against the pin before it ends. */
+export function openArchive(scope: Scope, pin: Pin): Tree {
+  const archive = statePath(scope, "store", archiveName(installedDigest(pin)));
+  const damaged = () =>
+    new SkillpmError(
+      "store-damaged",
+      `${archive} is missing or damaged.`,
+      "Delete it, and run `skillpm install`.",
+    );
+  const extents = ifExists(() => readExtents(archive));
+  const files = new Map(installedFiles(pin).map((file) => [file.path, file]));
+  if (![...files.keys()].every((path) => extents?.has(path))) throw damaged();
+  const extentOf = (path: string) => present(extents?.get(path));
+  return {
+    entries: new Map([...files.keys()].map((path) => [path, "file"])),
+    describe: async (paths) =>
+      paths.map((path) => ({ size: extentOf(path).length, executable: files.get(path)?.mode === "755" })),
+    async read(paths, open) {
+      for (const [index, path] of paths.entries()) {
+        const sink = open(index);
+        const seen = createHash("sha256");
+        const pass = (chunk: Buffer) => {
+          seen.update(chunk);
+          sink.write(chunk);
+        };
+        readChunks(archive, pass, extentOf(path));
+        if (seen.digest("hex") !== files.get(path)?.hash) throw damaged();
+        sink.end();
+      }
+    },
+  };
+}
+
+/** Runs `use` on the archive, and says whether it was there and whole. */
+export async function withArchive(
+  scope: Scope,
+  pin: Pin,
+  use: (tree: Tree) => Promise<unknown>,
+): Promise<boolean> {
+  try {
+    await use(openArchive(scope, pin));
+    return true;
+  } catch (error) {
+    if (hasCode(error, "store-damaged")) return false;
+    throw error;
+  }
+}
+
+export function isArchiveSound(scope: Scope, pin: Pin): Promise<boolean> {
+  return withArchive(scope, pin, (tree) =>
+    tree.read([...tree.entries.keys()], () => ({ write() {}, end() {} })),
+  );
+}
+
+/** Stops at the first header that makes no sense, which leaves files missing. */
+function readExtents(archive: string): Map<string, { start: number; length: number }> {
+  const extents = new Map<string, { start: number; length: number }>();
+  let longName: string | undefined;
+  for (let offset = 0; ; ) {
+    const header = decodeHeader(readBytes(archive, { start: offset, length: block }));
+    if (!header?.cksumValid) return extents;
+    const extent = { start: offset + block, length: header.size ?? 0 };
+    if (header.type === "File") extents.set(longName ?? header.path ?? "", extent);
+    longName =
+      header.type === "ExtendedHeader" ? Pax.parse(readBytes(archive, extent).toString()).path : undefined;
+    offset = extent.start + extent.length + paddingFor(extent.length);
+  }
+}
+
+function decodeHeader(bytes: Buffer): Header | undefined {
+  try {
+    return new Header(bytes);
+  } catch {
+    // It throws only on a short block or a number that is no number.
+    return undefined;
+  }
+}

@@ -1,0 +1,144 @@
+import { statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { editEntries, holdsEntry, readEntries } from "../../manifest/config/document.js";
+import type { Item } from "../../manifest/config/entries.js";
+import { entryPath, listOwnerOf, parseEntryPath, without } from "../../manifest/config/entries.js";
+import { readText } from "../../manifest/documents.js";
+import type { ConfigChange, EntryEdit, Journal, Step } from "../../manifest/schemas/journal.js";
+import type { Scope } from "../../manifest/scope.js";
+import { diskPath } from "../../manifest/scope.js";
+import { groupBy, present } from "../../platform/collections.js";
+import { flushablePaths } from "../../platform/durable.js";
+import { hasCode, listed, SkillpmError } from "../../platform/errors.js";
+import { entryAt, flush, move, replaceFile } from "../../platform/files.js";
+import { readPointer } from "../history/generations.js";
+import { hashesOf } from "../plan/compare-entries.js";
+import { holds, textContent } from "../plan/disk.js";
+import type { Move } from "../plan/plan.js";
+import type { StepPaths } from "./journal.js";
+import { keepForUndo, pathsOfStep } from "./journal.js";
+
+// A config file is switched like any other file. Its step also names the entries that change, so that
+// the change can be made, or taken back, after somebody has edited the rest of the file.
+
+/** Turns the moves of entries into one move for each file. `seeds` has what each real file starts as. */
+export function withConfigMoves(
+  scope: Scope,
+  moves: readonly Move[],
+  seeds: () => ReadonlyMap<string, string>,
+): Move[] {
+  const isEntry = ({ before, after }: Move) => (before ?? after)?.type === "entry";
+  const files = groupBy(moves.filter(isEntry), ({ path }) => parseEntryPath(path).file);
+  const edited = [...files].map(([file, entries]): Move => {
+    const items = new Map(entries.map(({ path, wanted }) => [path, wanted?.items ?? []]));
+    const change = {
+      edits: entries.map(({ path, name, before, after }) => ({
+        name: present(name),
+        keys: parseEntryPath(path).keys,
+        before: hashesOf(before),
+        after: hashesOf(after),
+      })),
+      format: parseEntryPath(entries[0].path).format,
+      seed: seeds().get(diskPath(scope, file)) ?? "{}",
+      revision: 0,
+    };
+    const save = entries.some((entry) => entry.save);
+    return {
+      path: file,
+      save,
+      ...applyNow(scope, file, change, (keys) => present(items.get(entryPath(file, keys)))),
+    };
+  });
+  return [...moves.filter((one) => !isEntry(one)), ...edited];
+}
+
+function applyNow(
+  scope: Scope,
+  file: string,
+  change: Omit<ConfigChange, "blanks">,
+  itemsFor: (keys: readonly string[]) => readonly Item[],
+): Pick<Step, "before" | "after" | "config"> & { text: string | null } {
+  const old = readText(diskPath(scope, file), file) ?? null;
+  const changed = changedEntries(old, file, change);
+  if (changed.length > 0) {
+    throw new SkillpmError(
+      "project-changed",
+      `These changed while skillpm was working:${listed(changed)}`,
+      "Run the command again.",
+    );
+  }
+  const { text, blanks } = editEntries(
+    old,
+    file,
+    { ...change, blanks: readPointer(scope)?.blanks[file] ?? {} },
+    itemsFor,
+  );
+  return { before: textContent(old), after: textContent(text), text, config: { ...change, blanks } };
+}
+
+/** The entries that no longer hold what the change expects. */
+export function changedEntries(
+  text: string | null,
+  file: string,
+  { edits, format }: Pick<ConfigChange, "edits" | "format">,
+): string[] {
+  const lookUp = readEntries(text, file, format);
+  return edits
+    .filter(({ keys, before }) => !holdsEntry(lookUp(keys), keys, before))
+    .map(({ keys }) => entryPath(file, keys));
+}
+
+/**
+ * Stages again each config file that has changed since it was staged, and says whether there was one. The
+ * new bytes go beside the old, so the journal on disk stays true until the caller replaces it.
+ */
+export async function restageConfigs(scope: Scope, journal: Journal): Promise<boolean> {
+  const unflushed: string[] = [];
+  for (const [index, step] of journal.steps.entries()) {
+    const { path, config } = step;
+    const { target, fresh } = pathsOfStep(scope, step, index);
+    if (!config || holds(target, step.before)) continue;
+    const staged = readEntries(readText(fresh, path) ?? null, path, config.format);
+    const { text, ...now } = applyNow(scope, path, { ...config, revision: config.revision + 1 }, staged);
+    const paths = pathsOfStep(scope, Object.assign(step, now), index);
+    if (text !== null) writeFileSync(paths.fresh, text, { mode: entryAt(target)?.mode });
+    unflushed.push(
+      ...keepForUndo(paths),
+      ...flushablePaths(paths.fresh),
+      dirname(paths.fresh),
+      dirname(paths.aside),
+    );
+  }
+  await flush(unflushed);
+  return unflushed.length > 0;
+}
+
+/** Takes the entries back out of a file that was edited after the switch. False if one was itself edited. */
+export async function revertEntries(
+  { path, config }: Step,
+  { target, fresh, aside }: StepPaths,
+): Promise<boolean> {
+  if (!config || !entryAt(target)?.isFile()) return false;
+  try {
+    const current = readText(target, path) ?? null;
+    const lookUp = readEntries(current, path, config.format);
+    const edits = config.edits.flatMap((edit) => reversed(edit, lookUp(edit.keys)));
+    const earlier = readEntries(readText(aside, path) ?? null, path, config.format);
+    const { text } = editEntries(current, path, { ...config, edits }, earlier);
+    if (text === null) move(target, fresh);
+    else if (text !== current) await replaceFile(target, text, dirname(fresh), statSync(target).mode);
+    return changedEntries(text, path, config).length === 0;
+  } catch (error) {
+    if (hasCode(error, "invalid-file")) return false;
+    throw error;
+  }
+}
+
+/** What is left to undo of an edit, so that undoing twice is harmless. */
+function reversed(edit: EntryEdit, items: readonly Item[]): EntryEdit[] {
+  const { keys, before, after } = edit;
+  if (listOwnerOf(keys) === undefined)
+    return holdsEntry(items, keys, after) ? [{ ...edit, before: after, after: before }] : [];
+  const found = items.map(({ hash }) => hash);
+  return [{ ...edit, before: without(after, before), after: without(before, found) }];
+}

@@ -1,0 +1,124 @@
+import { closeSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Journal, Step } from "../../manifest/schemas/journal.js";
+import { diskPath, type Scope } from "../../manifest/scope.js";
+import { messageOf, SkillpmError } from "../../platform/errors.js";
+import { entryAt, flush, makeFolder, move, removeIfEmpty } from "../../platform/files.js";
+import { holds } from "../plan/disk.js";
+import { revertEntries } from "./config-steps.js";
+import { type Held, pathsOfStep, type StepPaths } from "./journal.js";
+import { type SavedWork, saveAside } from "./saved.js";
+
+/**
+ * Applies the steps by renames alone, with no pause between them. A crash leaves each path old, new or
+ * (between its two renames) absent; the work folders show which.
+ */
+export async function switchFiles({ scope, lock }: Held, journal: Journal): Promise<void> {
+  lock.assertHeld();
+  for (const folder of journal.folders) makeFolder(diskPath(scope, folder));
+  for (const [index, step] of journal.steps.entries()) {
+    const { target, fresh, aside, overwrites } = pathsOfStep(scope, step, index);
+    // What goes aside is checked later, when nobody can still be writing to it. These two have no later.
+    if ((overwrites || !step.before) && !holds(target, step.before)) {
+      throw new SkillpmError(
+        "project-changed",
+        `${step.path} changed while skillpm was working.`,
+        "Run the command again.",
+      );
+    }
+    if (step.before && !overwrites) move(target, aside);
+    if (step.after) move(fresh, target);
+  }
+  await flushSwitched(scope, journal);
+}
+
+/** The consumer that every project has: agents must be able to read what was placed. */
+export function probeAgents(scope: Scope, journal: Journal): void {
+  for (const probe of journal.probes) {
+    try {
+      closeSync(openSync(diskPath(scope, probe), "r"));
+    } catch (error) {
+      const message = `An agent could not read ${probe}: ${messageOf(error)}`;
+      throw new SkillpmError("consumer-failed", message, "Check that folder's links and permissions.", error);
+    }
+  }
+}
+
+/** Undoes whatever part of the switch happened. It can be stopped anywhere and run again. */
+export async function restoreFiles(held: Held, journal: Journal, acceptLoss: boolean): Promise<void> {
+  const { scope, context, lock } = held;
+  lock.assertHeld();
+  for (const [index, step] of [...journal.steps.entries()].toReversed()) {
+    const paths = pathsOfStep(scope, step, index);
+    if (restoreStep(step, paths, acceptLoss) || (await revertEntries(step, paths))) continue;
+    context.warn(
+      "left-alone",
+      `${step.path} holds neither what it held nor what skillpm put there, so it is left alone.`,
+    );
+    await keepIfWork(held, journal, step, paths);
+  }
+  await flushSwitched(scope, journal);
+  const made = journal.folders.map((folder) => diskPath(scope, folder));
+  for (const folder of made.toReversed()) removeIfEmpty(folder);
+  await flush(made.map((folder) => dirname(folder)).filter((folder) => entryAt(folder)));
+}
+
+/** False if somebody else has changed the path since. */
+function restoreStep(
+  step: Step,
+  { target, fresh, aside, overwrites }: StepPaths,
+  acceptLoss: boolean,
+): boolean {
+  const wasMovedIn = step.after !== null && !entryAt(fresh);
+  if (wasMovedIn && holds(target, step.after)) {
+    if (step.before && !entryAt(aside)) {
+      if (acceptLoss) return false;
+      throw new Error(`what ${step.path} held is gone from the staging area`);
+    }
+    if (overwrites) move(aside, target);
+    else move(target, fresh);
+  } else if (wasMovedIn && (overwrites || entryAt(target))) {
+    return holds(target, step.before);
+  }
+  if (overwrites || !entryAt(aside)) return true;
+  if (entryAt(target)) return false;
+  makeFolder(dirname(target));
+  move(aside, target);
+  return true;
+}
+
+/** After the commit: moves the user's work out of staging, which is about to be deleted. */
+export async function keepSetAsideWork(held: Held, journal: Journal): Promise<SavedWork[]> {
+  const saved = [];
+  for (const [index, step] of journal.steps.entries()) {
+    const kept = await keepIfWork(held, journal, step, pathsOfStep(held.scope, step, index));
+    if (kept) saved.push(kept);
+  }
+  return saved;
+}
+
+async function keepIfWork(
+  { scope, context }: Held,
+  journal: Journal,
+  step: Step,
+  paths: StepPaths,
+): Promise<SavedWork | undefined> {
+  if (!entryAt(paths.aside) || (!step.save && (paths.overwrites || holds(paths.aside, step.before))))
+    return undefined;
+  const saved = await saveAside(scope, journal.transaction, step.path, paths.aside);
+  if (!step.save)
+    context.warn(
+      "saved",
+      `${step.path} was edited while it was being replaced; it is now in ${saved.savedAs}.`,
+    );
+  return saved;
+}
+
+async function flushSwitched(scope: Scope, journal: Journal): Promise<void> {
+  const folders = new Set(journal.folders.map((folder) => dirname(diskPath(scope, folder))));
+  for (const [index, step] of journal.steps.entries()) {
+    const { target, fresh, aside } = pathsOfStep(scope, step, index);
+    for (const path of [target, fresh, aside]) folders.add(dirname(path));
+  }
+  await flush([...folders].filter((folder) => entryAt(folder)));
+}

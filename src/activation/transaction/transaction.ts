@@ -1,0 +1,195 @@
+import { dirname } from "node:path";
+import { formats } from "../../manifest/formats.js";
+import { withoutEmpty } from "../../manifest/json.js";
+import type { Pointer } from "../../manifest/schemas/generation.js";
+import type { Journal } from "../../manifest/schemas/journal.js";
+import { diskPath } from "../../manifest/scope.js";
+import { checkpoint } from "../../platform/context.js";
+import { listed, messageOf, SkillpmError } from "../../platform/errors.js";
+import { entryAt, flush, move, removeIfEmpty } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
+import {
+  askParticipants,
+  type Ledger,
+  type Participant,
+  restartStopped,
+  startAll,
+  stopRunning,
+  stopStarted,
+} from "../consumers/consumers.js";
+import { readPointer, recordPath, tombstonePath } from "../history/generations.js";
+import { statePath, writeState } from "../history/state-folder.js";
+import { restageConfigs } from "./config-steps.js";
+import { closeJournal, type Held, writeJournal } from "./journal.js";
+import { publishRecords } from "./prepare.js";
+import type { SavedWork } from "./saved.js";
+import { keepSetAsideWork, probeAgents, restoreFiles, switchFiles } from "./switch.js";
+
+export interface Phases {
+  /** False for a change that an earlier process prepared. */
+  prepare: boolean;
+  /** False to leave the change pending. */
+  commit: boolean;
+}
+
+/** The one executor. Whatever fails before the pointer's rename is undone; after it, nothing is. */
+export async function runTransaction(
+  held: Held,
+  journal: Journal,
+  participants: readonly Participant[],
+  phases: Phases,
+): Promise<SavedWork[]> {
+  const { scope, context, lock } = held;
+  const ledger = ledgerOf(held, journal, participants);
+  let pointer: Pointer;
+  try {
+    await writeJournal(held, { ...journal, state: "open" });
+    if (phases.prepare) await publishRecords(scope, journal);
+    await askParticipants(participants);
+    await checkpoint(context.signal);
+    if (!phases.commit) {
+      await writeJournal(held, { ...journal, state: "prepared" });
+      return [];
+    }
+    await stopRunning(participants, ledger);
+    context.progress("switch", `Switching to generation ${journal.to}`);
+    if (await restageConfigs(scope, journal)) await ledger.record();
+    await switchFiles(held, journal);
+    probeAgents(scope, journal);
+    await startAll(participants, ledger, context.signal);
+    await checkpoint(context.signal);
+    pointer = nextPointer(held, journal, participants);
+    lock.assertHeld();
+    await writeState(scope, "pointer", pointer);
+  } catch (error) {
+    await undoTransaction(held, journal, participants, ledger, { cause: messageOf(error) });
+    throw error;
+  }
+  try {
+    return await finishTransaction(held, journal, pointer);
+  } catch (error) {
+    context.warn(
+      "cleanup",
+      `The change is committed, and the next command will finish tidying up: ${messageOf(error)}`,
+    );
+    return [];
+  }
+}
+
+/** The journal's lists, as the participants that they name. */
+export function ledgerOf(held: Held, journal: Journal, participants: readonly Participant[]): Ledger {
+  const named = (names: string[]) =>
+    new Set(participants.filter(({ name, declared }) => declared && names.includes(name)));
+  const names = (set: Set<Participant>) =>
+    [...set].filter(({ declared }) => declared).map(({ name }) => name);
+  const ledger: Ledger = {
+    stopped: named(journal.stopped),
+    started: named(journal.started),
+    record: (reason?: string) =>
+      writeJournal(held, {
+        ...journal,
+        ...(reason === undefined ? { state: "open" } : { state: "uncertain", reason }),
+        stopped: names(ledger.stopped),
+        started: names(ledger.started),
+      }),
+  };
+  return ledger;
+}
+
+interface UndoOptions {
+  cause: string;
+  /** Why consumers may not be run. Files still go back, and the state is then uncertain. */
+  withheld?: string | undefined;
+  acceptLoss?: boolean | undefined;
+}
+
+/** Puts files and consumers back, or records that it could not and throws `uncertain`. */
+export async function undoTransaction(
+  held: Held,
+  journal: Journal,
+  participants: readonly Participant[],
+  ledger: Ledger,
+  { cause, withheld, acceptLoss = false }: UndoOptions,
+): Promise<void> {
+  const { scope, context } = held;
+  context.progress("undo", "Undoing the change");
+  const problems = withheld === undefined ? await stopStarted(ledger) : [withheld];
+  try {
+    await restoreFiles(held, journal, acceptLoss);
+    if (withheld === undefined) problems.push(...(await restartStopped(participants, ledger)));
+  } catch (error) {
+    problems.push(`The files could not all be put back: ${messageOf(error)}`);
+  }
+  if (problems.length > 0) {
+    // If even this fails, the open journal makes the next command try again.
+    await ledger.record(problems.join("\n")).catch((error: unknown) => problems.push(messageOf(error)));
+    throw uncertain([cause, ...problems].join("\n"));
+  }
+  try {
+    const published = journal.records.filter(({ number }) => entryAt(recordPath(scope, number)));
+    for (const { number } of published) move(recordPath(scope, number), tombstonePath(scope, number));
+    if (entryAt(statePath(scope, "generations"))) await flush([statePath(scope, "generations")]);
+    await closeJournal(scope);
+  } catch (error) {
+    context.warn(
+      "cleanup",
+      `The change is undone, and the next command will finish tidying up: ${messageOf(error)}`,
+    );
+  }
+}
+
+export function uncertain(reason: string): SkillpmError {
+  return new SkillpmError(
+    "uncertain",
+    `A change could not be proved undone, so the state is uncertain:${listed(reason.split("\n"))}`,
+    "Correct the cause and run `skillpm recover`; `skillpm recover --force` accepts the files without consumers.",
+  );
+}
+
+/** Everything after the commit point. It can be stopped anywhere and run again. */
+export async function finishTransaction(
+  held: Held,
+  journal: Journal,
+  pointer: Pointer,
+): Promise<SavedWork[]> {
+  const { scope } = held;
+  // Nothing old may be deleted until the pointer is durable.
+  await flush([statePath(scope)]);
+  const saved = await keepSetAsideWork(held, journal);
+  const emptied = [
+    ...new Set(journal.steps.filter(({ after }) => !after).map(({ path }) => dirname(diskPath(scope, path)))),
+  ];
+  for (const folder of pointer.madeFolders
+    .map((path) => diskPath(scope, path))
+    .toSorted()
+    .toReversed()) {
+    if (emptied.some((root) => isWithin(folder, root))) removeIfEmpty(folder);
+  }
+  await closeJournal(scope);
+  return saved;
+}
+
+function nextPointer({ scope }: Held, journal: Journal, participants: readonly Participant[]): Pointer {
+  const old = readPointer(scope);
+  const made = [...(old?.madeFolders ?? []), ...journal.folders].filter((folder) =>
+    entryAt(diskPath(scope, folder)),
+  );
+  return {
+    pointerVersion: formats.pointer.version,
+    generation: journal.to,
+    transaction: journal.transaction,
+    newest: Math.max(old?.newest ?? 0, journal.to),
+    running: journal.filesOnly
+      ? (old?.running ?? {})
+      : Object.fromEntries(
+          participants.flatMap(({ name, declared }) => (declared ? [[name, declared]] : [])),
+        ),
+    blanks: withoutEmpty({
+      ...old?.blanks,
+      ...Object.fromEntries(
+        journal.steps.flatMap(({ path, config }) => (config ? [[path, config.blanks]] : [])),
+      ),
+    }),
+    madeFolders: [...new Set(made)],
+  };
+}

@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
+import { installedDigest } from "../../manifest/digest.js";
+import { readText } from "../../manifest/documents.js";
+import type { Journal } from "../../manifest/schemas/journal.js";
+import { diskPath, type Scope } from "../../manifest/scope.js";
+import { listed, SkillpmError } from "../../platform/errors.js";
+import { realPathOf } from "../../platform/files.js";
+import { pinsOf, recordPath, requireGeneration } from "../history/generations.js";
+import { isArchiveSound } from "../history/store.js";
+import { exactContent, holds } from "../plan/disk.js";
+import { changedEntries } from "./config-steps.js";
+import { pathsOfStep } from "./journal.js";
+
+const startOver = "Run `skillpm abort`, and prepare the change again.";
+
+/**
+ * A prepared change is committed only onto the project that it was planned for, with the bytes that were
+ * checked.
+ */
+export async function verifyPending(scope: Scope, journal: Journal): Promise<void> {
+  const expected = [
+    ...Object.entries(journal.basis),
+    ...journal.steps.filter(({ config }) => !config).map(({ path, before }) => [path, before] as const),
+  ];
+  const changed = expected
+    .filter(([path, content]) => {
+      const target = diskPath(scope, path);
+      return !holds(path in journal.basis ? realPathOf(target) : target, content);
+    })
+    .map(([path]) => path);
+  for (const { path, config } of journal.steps) {
+    if (config) changed.push(...changedEntries(readText(diskPath(scope, path), path) ?? null, path, config));
+  }
+  if (changed.length > 0) {
+    const message = `The project has changed since the change was prepared:${listed([...new Set(changed)])}`;
+    throw new SkillpmError("project-changed", message, startOver);
+  }
+  const altered = journal.steps
+    .filter((step, index) => {
+      const { fresh, aside, overwrites } = pathsOfStep(scope, step, index);
+      // Nothing has run in staging, so even litter there was put in by someone.
+      const isExact = isDeepStrictEqual(exactContent(fresh), step.after);
+      return !isExact || !holds(aside, overwrites ? step.before : null);
+    })
+    .map(({ path }) => path);
+  for (const { number, hash } of journal.records) {
+    if (!holds(recordPath(scope, number), { type: "file", hash })) altered.push(`generation ${number}`);
+  }
+  const archives = new Set(journal.archives);
+  for (const [name, pin] of altered.length === 0 ? pinsOf(requireGeneration(scope, journal.to)) : []) {
+    if (archives.has(installedDigest(pin)) && !(await isArchiveSound(scope, pin)))
+      altered.push(`the archive of ${name}`);
+  }
+  if (altered.length > 0) {
+    throw new SkillpmError(
+      "digest-mismatch",
+      `The staged bytes have changed since they were checked:${listed(altered)}`,
+      startOver,
+    );
+  }
+}

@@ -1,0 +1,53 @@
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import type { LockedFile } from "../manifest/schemas/lockfile.js";
+import { byBytes } from "../platform/collections.js";
+import { readBytes } from "../platform/files.js";
+import type { FileDiff } from "../types.js";
+
+/** Beyond these, a file is only named. The time of a comparison grows with the square of the edits. */
+const maxTextBytes = 1024 * 1024;
+const maxEditedLines = 2_000;
+
+export interface Side {
+  folder: string;
+  files: readonly LockedFile[];
+}
+
+export function diffFolders(before: Side | undefined, after: Side | undefined): FileDiff[] {
+  const byPath = (side: Side | undefined) => new Map(side?.files.map((file) => [file.path, file]));
+  const [olds, news] = [byPath(before), byPath(after)];
+  return [...new Set([...olds.keys(), ...news.keys()])].toSorted(byBytes).flatMap((path): FileDiff | [] => {
+    const [old, now] = [olds.get(path), news.get(path)];
+    if (old?.hash === now?.hash && old?.mode === now?.mode) return [];
+    return {
+      path,
+      action: !old ? "added" : now ? "modified" : "removed",
+      oldMode: old?.mode ?? null,
+      newMode: now?.mode ?? null,
+      patch: old?.hash === now?.hash ? "" : patchOf(path, textOf(before, old), textOf(after, now)),
+    };
+  });
+}
+
+/** Null if there is no such file; undefined if it is not text that can be shown. */
+function textOf(side: Side | undefined, file: LockedFile | undefined): string | null | undefined {
+  if (!side || !file) return null;
+  if (!/^[0-9a-f]{64}$/.test(file.hash)) return undefined;
+  const bytes = readBytes(join(side.folder, file.path), { length: maxTextBytes + 1 });
+  return bytes.length <= maxTextBytes && !bytes.includes(0) && isUtf8(bytes) ? bytes.toString() : undefined;
+}
+
+function patchOf(
+  path: string,
+  old: string | null | undefined,
+  now: string | null | undefined,
+): string | null {
+  if (old === undefined || now === undefined) return null;
+  const [from, to] = [old === null ? "/dev/null" : `a/${path}`, now === null ? "/dev/null" : `b/${path}`];
+  // A whole file that comes or goes is cheap, however long it is.
+  const maxEditLength = old && now ? maxEditedLines : Number.MAX_SAFE_INTEGER;
+  const options = { context: 3, maxEditLength, headerOptions: FILE_HEADERS_ONLY };
+  return createTwoFilesPatch(from, to, old ?? "", now ?? "", undefined, undefined, options) ?? null;
+}

@@ -1,0 +1,167 @@
+import { mkdtempSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { allOffers } from "../install/discover/match.js";
+import { discoverAll, type Offer } from "../install/discover/skills.js";
+import type { Source, Workspace } from "../install/sources/source.js";
+import { indexTree } from "../install/sources/tree-index.js";
+import { type StagedPackage, stagePackages } from "../install/stage/stage.js";
+import { auditRules } from "../manifest/audit-rules.js";
+import { skillHeadBytes } from "../manifest/frontmatter.js";
+import { manifestFileName, normaliseName, skillFileName } from "../manifest/names.js";
+import { SkillpmError } from "../platform/errors.js";
+import { readBytes } from "../platform/files.js";
+import { folderTree } from "../platform/folder-tree.js";
+import { examineFile } from "../platform/hash.js";
+import { textScanner } from "../provenance/text-scan.js";
+import { packageJsonName } from "../publish/package-json.js";
+import type { AuthorFinding } from "../types.js";
+import { checkFrontmatter } from "./frontmatter.js";
+import { secretsIn, staleSignaturesIn } from "./must-not-ship.js";
+import type { Snapshot } from "./package-folder.js";
+import { type Site, shown } from "./package-folder.js";
+
+// A package is examined by staging it as an install would, so the two cannot disagree.
+
+export interface Examined {
+  offer: Offer;
+  /** Why an install would refuse it. */
+  refusal?: SkillpmError;
+  staged?: StagedPackage;
+  findings: AuthorFinding[];
+}
+
+export function workspaceAt({ scope, context, scratch }: Site): Workspace {
+  return {
+    scope,
+    context,
+    outputs: () => new Set(),
+    newFolder: () => join(mkdtempSync(join(scratch, "staged-")), "package"),
+  };
+}
+
+/** The listed files as a registry would serve them, so that a dependency on a local path is refused. */
+export function sourceOfSnapshot({ folder, scope, context }: Site, { copy, files }: Snapshot): Source {
+  const index = indexTree(folderTree(copy, new Map(files.map(({ path }) => [path, "file"])), context.signal));
+  const url = "a registry";
+  return {
+    spec: { type: "npm", source: `the listed files of ${shown(scope, folder)}`, url },
+    folderName: basename(folder),
+    pinAt: (path) => ({ type: "npm", url, path, version: "0.0.0", integrity: "" }),
+    index: async () => index,
+  };
+}
+
+/** Its own packages: not those that a marketplace points to, nor those installed in its agent folders. */
+export async function ownOffers(source: Source): Promise<Offer[]> {
+  const offers = (await discoverAll(source)).filter(({ remote }) => !remote);
+  const usual = new Set(allOffers(offers));
+  return offers.filter((offer) => usual.has(offer) || offer.path === ".");
+}
+
+export async function examine(site: Site, source: Source, offer: Offer): Promise<Examined> {
+  const { kind, name, path } = offer;
+  try {
+    const problem = offer.problem ?? offer.nameProblem;
+    if (problem) throw new SkillpmError(`invalid-${kind}`, `${problem}.`, `Correct the ${kind}.`);
+    const [staged] = await stagePackages(source, [{ ...offer, request: undefined }], workspaceAt(site));
+    const folderName = path === "." ? source.folderName : posix.basename(path);
+    return { offer, staged, findings: staged ? findingsOn(staged, folderName, site, path) : [] };
+  } catch (error) {
+    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    return { offer, refusal: error, findings: [findingOf(error, site, path, name)] };
+  }
+}
+
+/** What stops a command is a finding under its error's code. */
+export function findingOf(error: SkillpmError, site: Site, path: string, name: string | null): AuthorFinding {
+  const at = shown(site.scope, join(site.folder, path));
+  return { rule: error.code, severity: "error", package: name, path: at, line: null, message: error.message };
+}
+
+function findingsOn(
+  { name, folder, pin, facts: { skill, extension, manifest }, remarks }: StagedPackage,
+  folderName: string,
+  site: Site,
+  below: string,
+): AuthorFinding[] {
+  const findings: AuthorFinding[] = [];
+  const add = (
+    rule: string,
+    severity: AuthorFinding["severity"],
+    file: string,
+    text: string,
+    line: number | null = null,
+  ) => {
+    const path = shown(site.scope, join(site.folder, below, file));
+    findings.push({
+      rule,
+      severity,
+      package: name,
+      path,
+      line,
+      message: `${path}${line ? `:${line}` : ""}: ${text}`,
+    });
+  };
+  if (skill) {
+    const head = readBytes(join(folder, skillFileName), { length: skillHeadBytes });
+    for (const { rule, severity, line, message } of checkFrontmatter(head, skill, folderName))
+      add(rule, severity, skillFileName, message, line);
+    if (manifest?.name && normaliseName(manifest.name) !== name)
+      add(
+        "skill-name",
+        "error",
+        manifestFileName,
+        `The name is "${manifest.name}", but the skill's is "${name}".`,
+      );
+  }
+  for (const { path } of pin.files) {
+    const scanner = textScanner(path, ({ rule, line, what }) =>
+      add(rule, auditRules[rule].severity, path, `It has ${what}.`, line),
+    );
+    examineFile(join(folder, path), scanner);
+  }
+  for (const note of extension?.notes ?? [])
+    add("not-placed", note.includes("left out") ? "error" : "warning", ".", `${note}.`);
+  for (const { code, message } of remarks) if (code === "lfs-pointer") add(code, "error", ".", message);
+  return findings;
+}
+
+interface Review {
+  packages: Examined[];
+  /** Secrets and stale signatures. */
+  hazards: SkillpmError[];
+  /** The packages' own, and any version that is not package.json's. */
+  findings: AuthorFinding[];
+}
+
+/** Examines the listed files as those who install them will get them. */
+export async function review(site: Site, snapshot: Snapshot, version: unknown): Promise<Review> {
+  const { copy, files } = snapshot;
+  const label = shown(site.scope, site.folder);
+  const hazards = [...secretsIn(copy, files, label), ...staleSignaturesIn(copy, files, label)];
+  const source = sourceOfSnapshot(site, snapshot);
+  const packages: Examined[] = [];
+  for (const offer of await ownOffers(source)) packages.push(await examine(site, source, offer));
+  const findings = packages.flatMap((one) => one.findings);
+  const root = packages.find(({ offer }) => offer.path === ".")?.staged;
+  if (typeof version === "string" && root?.facts.version !== undefined && root.facts.version !== version) {
+    const path = shown(site.scope, join(site.folder, packageJsonName));
+    const message = `${path}: The version is ${version}, but the package calls itself ${root.facts.version}.`;
+    findings.push({
+      rule: "version-mismatch",
+      severity: "error",
+      package: root.name,
+      path,
+      line: null,
+      message,
+    });
+  }
+  return { packages, hazards, findings };
+}
+
+/** Refuses a hazard, and what could not be installed. A breach of the specification is only a warning here. */
+export function requireShippable({ context }: Site, { packages, hazards, findings }: Review): void {
+  const [refusal] = [...hazards, ...packages.flatMap((one) => one.refusal ?? [])];
+  if (refusal) throw refusal;
+  for (const { rule, message } of findings) context.warn(rule, message);
+}

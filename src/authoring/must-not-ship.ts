@@ -1,0 +1,102 @@
+import { createPrivateKey } from "node:crypto";
+import { join, posix } from "node:path";
+import { limits } from "../manifest/limits.js";
+import { signatureFileName } from "../manifest/names.js";
+import type { LockedFile } from "../manifest/schemas/lockfile.js";
+import { hasCode, listedBriefly, messageOf, SkillpmError } from "../platform/errors.js";
+import { readBytes, readChunks } from "../platform/files.js";
+import { type OmsSignature, omsDifferences, readOms } from "../provenance/signatures/oms.js";
+
+// What must never be shipped. `validate` reports what the other commands throw.
+
+export function secretsIn(copy: string, files: readonly LockedFile[], label: string): SkillpmError[] {
+  const found = findSecretFiles(
+    copy,
+    files.map(({ path }) => path),
+  );
+  if (found.length === 0) return [];
+  const lines = found.map(({ path, what }) => `${path} ${what}`);
+  const hint = 'Move them out of the package, or leave them out with "!<path>" in package.json\'s "files".';
+  return [
+    new SkillpmError(
+      "secret-file",
+      `${label === "." ? "The package" : label} would ship secrets:${listedBriefly(lines)}`,
+      hint,
+    ),
+  ];
+}
+
+export function readSignature(copy: string, path = signatureFileName): OmsSignature {
+  return readOms(readBytes(join(copy, path), { length: limits.signatureBytes + 1 }), path);
+}
+
+/** Each signature is for the folder that holds it, as a skill within can be installed alone. */
+export function staleSignaturesIn(copy: string, files: readonly LockedFile[], label: string): SkillpmError[] {
+  return files
+    .filter(({ path }) => posix.basename(path) === signatureFileName)
+    .flatMap(({ path }) => {
+      const prefix = path.slice(0, -signatureFileName.length);
+      const within = files.flatMap((file) =>
+        file.path.startsWith(prefix) ? { ...file, path: file.path.slice(prefix.length) } : [],
+      );
+      const differences = differencesFrom(() => readSignature(copy, path), within);
+      if (differences.length === 0) return [];
+      return new SkillpmError(
+        "stale-signature",
+        `${posix.join(label, path)} is not for these files:${listedBriefly(differences)}`,
+        "Run `skillpm sign` on its folder again, or delete it.",
+      );
+    });
+}
+
+function differencesFrom(read: () => OmsSignature, files: readonly LockedFile[]): string[] {
+  try {
+    return omsDifferences(read(), files);
+  } catch (error) {
+    if (!hasCode(error, "invalid-file")) throw error;
+    return [messageOf(error)];
+  }
+}
+
+const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(rc|[._-].+)?|.+\.env(\.(bak|old|local))?)$/i;
+const keyStore = /\.(p12|pfx)$/i;
+/** With the start of its body, so that a page that only shows the header passes. JSON has `\n` for a break. */
+const armouredKey =
+  /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----)[^]){0,300}?[A-Za-z0-9+/]{40}|^PuTTY-User-Key-File-\d: /m;
+const webKey = [/"kty"\s*:\s*"(EC|RSA|OKP)"/, /"d"\s*:\s*"[\w-]{40,}"/];
+const overlapBytes = 4096;
+const maxDerBytes = 16 * 1024;
+
+/** The files that must never be shipped, each with what it is. */
+export function findSecretFiles(folder: string, paths: readonly string[]): { path: string; what: string }[] {
+  return paths.flatMap((path) => {
+    const name = posix.basename(path);
+    if (envFile.test(name)) return { path, what: "is an environment file" };
+    return keyStore.test(name) || holdsPrivateKey(join(folder, path))
+      ? { path, what: "holds a private key" }
+      : [];
+  });
+}
+
+/** By content, since a key can have any name and lie within another file. */
+function holdsPrivateKey(file: string): boolean {
+  let [found, isDer, tail] = [false, undefined as boolean | undefined, ""];
+  readChunks(file, (chunk) => {
+    isDer ??= chunk[0] === 0x30;
+    // Without its zeros, the UTF-16 that PowerShell saves reads as ASCII.
+    const text = tail + chunk.toString("latin1").replaceAll("\0", "");
+    found ||= armouredKey.test(text) || webKey.every((pattern) => pattern.test(text));
+    tail = text.slice(-overlapBytes);
+  });
+  return found || (isDer === true && isDerKey(readBytes(file, { length: maxDerBytes })));
+}
+
+function isDerKey(key: Buffer): boolean {
+  return (["pkcs8", "sec1", "pkcs1"] as const).some((type) => {
+    try {
+      return createPrivateKey({ key, format: "der", type }).type === "private";
+    } catch (error) {
+      return hasCode(error, "ERR_MISSING_PASSPHRASE");
+    }
+  });
+}

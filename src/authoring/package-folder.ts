@@ -1,0 +1,91 @@
+import { mkdtempSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { writeFiles } from "../install/stage/write.js";
+import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
+import { signatureFileName, skillFileName } from "../manifest/names.js";
+import type { LockedFile } from "../manifest/schemas/lockfile.js";
+import { findScope, type Scope } from "../manifest/scope.js";
+import { present } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { SkillpmError } from "../platform/errors.js";
+import { ifExists, realPathOf } from "../platform/files.js";
+import { folderTree } from "../platform/folder-tree.js";
+import { isWithin, toPosix } from "../platform/paths.js";
+import type { Tree } from "../platform/tree.js";
+import { operate, withScratchFolder } from "../project/context.js";
+import type { FileList } from "../publish/file-list.js";
+import { listFiles } from "../publish/file-list.js";
+import type { PackageOptions, Report, ScopeOptions } from "../types.js";
+
+/** Where an author's command works. */
+export interface Site {
+  scope: Scope;
+  context: Context;
+  /** The real folder that was named. */
+  folder: string;
+  scratch: string;
+}
+
+/** An author's commands belong to no project, so they need none and touch none. */
+export function asAuthor<T extends object>(
+  command: string,
+  options: ScopeOptions,
+  body: (scope: Scope, context: Context) => Promise<T>,
+): Promise<T & Report> {
+  const run: typeof body = (scope, context) => {
+    if (options.global)
+      context.warn("no-effect", `-g means nothing to \`${command}\`, which belongs to no project.`);
+    return body(scope, context);
+  };
+  return operate(command, options, run, ({ cwd }) => findScope({ cwd, global: true }));
+}
+
+export function atPackage<T extends object>(
+  command: string,
+  options: PackageOptions,
+  body: (site: Site) => Promise<T>,
+): Promise<T & Report> {
+  return asAuthor(command, options, (scope, context) => {
+    const given = resolve(scope.cwd, options.path ?? ".");
+    const folder = basename(given) === skillFileName ? dirname(given) : given;
+    if (!ifExists(() => statSync(folder))?.isDirectory())
+      throw new SkillpmError("usage", `${folder} is not a folder.`, "Give a package's folder.");
+    return withScratchFolder((scratch) => body({ scope, context, folder: realPathOf(folder), scratch }));
+  });
+}
+
+/** A path as the user would type it. */
+export function shown({ cwd }: Scope, path: string): string {
+  return toPosix(isWithin(cwd, path) ? relative(cwd, path) || "." : path);
+}
+
+/** A copy of the listed files, so that what is checked is what is signed or shipped, whatever is edited meanwhile. */
+export interface Snapshot extends Omit<FileList, "paths"> {
+  copy: string;
+  files: LockedFile[];
+}
+
+export async function takeSnapshot(
+  { folder, scratch, context }: Site,
+  packageJson: Record<string, unknown>,
+): Promise<Snapshot> {
+  const { paths, ...rest } = await listFiles(folder, packageJson, [signatureFileName]);
+  const tree = folderTree(folder, new Map(paths.map((path) => [path, "file"])), context.signal);
+  const copy = mkdtempSync(join(scratch, "copy-"));
+  return { ...rest, copy, files: await hashFiles(tree, folder, copy) };
+}
+
+/** A tree's files, which are written to `copy` if there is one. `label` names the tree in messages. */
+export async function hashFiles(tree: Tree, label: string, copy?: string): Promise<LockedFile[]> {
+  const paths = [...tree.entries.keys()];
+  const facts = await tree.describe(paths);
+  if (facts.reduce((total, { size }) => total + size, 0) > limits.packageBytes)
+    throw overLimit(label, inMebibytes(limits.packageBytes));
+  const copies = paths.map((from, at) => ({
+    from,
+    to: copy && join(copy, from),
+    mode: present(facts[at]).executable ? ("755" as const) : ("644" as const),
+  }));
+  const hashes = await writeFiles(tree, copies);
+  return copies.map(({ from, mode }, at) => ({ path: from, hash: present(hashes[at]), mode }));
+}

@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { digestOf } from "../manifest/digest.js";
+import { signatureFileName } from "../manifest/names.js";
+import type { PackageJson } from "../manifest/schemas/authoring.js";
+import { SkillpmError } from "../platform/errors.js";
+import { ownTarballs } from "../publish/file-list.js";
+import { checkPackageJson, packageJsonName, readPackageJson } from "../publish/package-json.js";
+import type { Release } from "../publish/publish-once.js";
+import { writeTarball } from "../publish/tarball.js";
+import type { Packed } from "../types.js";
+import { requireShippable, review } from "./check.js";
+import { type Site, shown, takeSnapshot } from "./package-folder.js";
+import { leftOut } from "./unlisted-files.js";
+
+export function requirePackageJson({ scope, folder }: Site): PackageJson {
+  const file = shown(scope, join(folder, packageJsonName));
+  const written = readPackageJson(folder, file);
+  if (written) return checkPackageJson(written, file);
+  const hint = '`skillpm new` writes one. The least is {"name": "my-skill", "version": "1.0.0"}';
+  throw new SkillpmError("invalid-file", `${folder} has no ${packageJsonName}.`, hint);
+}
+
+/** Checks the listed files, and packs them in the scratch folder. */
+export async function buildRelease(site: Site, packageJson: PackageJson): Promise<Release> {
+  const { folder, scratch, context } = site;
+  const snapshot = await takeSnapshot(site, packageJson);
+  // The name and version that a registry is told must be those in the tarball.
+  if (JSON.stringify(readPackageJson(snapshot.copy, packageJsonName)) !== JSON.stringify(packageJson)) {
+    const message = `${join(folder, packageJsonName)} is a link, or changed while it was read.`;
+    throw new SkillpmError("project-changed", message, "Make it a regular file, and run the command again.");
+  }
+  for (const { code, message } of await leftOut(folder, snapshot, ownTarballs(packageJson)))
+    context.warn(code, message);
+  requireShippable(site, await review(site, snapshot, packageJson.version));
+  const { copy, files } = snapshot;
+  return { packageJson, files, tarball: await writeTarball(copy, files, scratch, context.signal) };
+}
+
+export function describeRelease({ packageJson: { name, version }, files, tarball }: Release): Packed {
+  return {
+    name,
+    version,
+    digest: digestOf(files),
+    integrity: tarball.integrity,
+    bytes: tarball.bytes,
+    hasSignature: files.some(({ path }) => path === signatureFileName),
+    files: files.map(({ path }) => path),
+  };
+}

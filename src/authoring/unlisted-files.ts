@@ -1,0 +1,65 @@
+import { join, relative } from "node:path";
+import { signatureFileName } from "../manifest/names.js";
+import type { Warning } from "../platform/context.js";
+import { listedBriefly } from "../platform/errors.js";
+import { git } from "../platform/git.js";
+import { toPosix } from "../platform/paths.js";
+import { findGitRoot, ignoredByGit } from "../platform/work-tree.js";
+import { needsNoSignature } from "../provenance/signatures/oms.js";
+import type { Snapshot } from "./package-folder.js";
+
+// A tarball holds exactly the listed files. An install from the folder, or from git, may get others.
+
+/** Files that an author may have meant to ship. */
+export async function leftOut(
+  folder: string,
+  { unlisted, links }: Snapshot,
+  isTarball: (path: string) => boolean,
+): Promise<Warning[]> {
+  const ignored = new Set(await ignoredByGit(folder, unlisted));
+  const isLink = new Set(links);
+  const lines = unlisted
+    .filter(
+      (path) =>
+        !ignored.has(path) && !needsNoSignature(path) && !isTarball(path) && !/^\.npm(rc|ignore)$/.test(path),
+    )
+    .map((path) => (isLink.has(path) ? `${path} (a link, which a tarball cannot hold)` : path));
+  if (lines.length === 0) return [];
+  return [
+    { code: "left-out", message: `These are not in the file list, and are left out:${listedBriefly(lines)}` },
+  ];
+}
+
+/** Where a signature of the listed files would fail. */
+export async function signatureGaps(folder: string, { files, unlisted }: Snapshot): Promise<Warning[]> {
+  const signed = files.map(({ path }) => path).filter((path) => !needsNoSignature(path));
+  const extra = unlisted.filter((path) => !needsNoSignature(path));
+  const gaps = new Map([["this folder", extra.map((path) => `${path} is not in the file list`)]]);
+  const root = findGitRoot(folder);
+  if (root !== undefined) {
+    const ignored = new Set(await ignoredByGit(folder, [...extra, ...signed, signatureFileName]));
+    gaps.set("git", [
+      ...extra.filter((path) => !ignored.has(path)).map((path) => `${path} is not in the file list`),
+      ...[...signed, signatureFileName]
+        .filter((path) => ignored.has(path))
+        .map((path) => `${path} is ignored by git`),
+      ...(await convertedByGit(root, folder, signed)).map(
+        (path) => `${path} is changed by git as it is committed (line ends, or a filter)`,
+      ),
+    ]);
+  }
+  return [...gaps]
+    .filter(([, lines]) => lines.length > 0)
+    .map(([place, lines]) => ({
+      code: "signature-gap",
+      message: `The signature holds for the tarball, but not for an install from ${place}:${listedBriefly(lines)}`,
+    }));
+}
+
+async function convertedByGit(root: string, folder: string, paths: readonly string[]): Promise<string[]> {
+  const input = paths.map((path) => `${toPosix(relative(root, join(folder, path)))}\n`).join("");
+  const idsWith = async (...flags: string[]) =>
+    (await git(["hash-object", "--stdin-paths", ...flags], { cwd: root, input })).stdout.split("\n");
+  const [stored, raw] = await Promise.all([idsWith(), idsWith("--no-filters")]);
+  return paths.filter((_path, at) => stored[at] !== raw[at]);
+}

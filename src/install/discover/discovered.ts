@@ -1,0 +1,79 @@
+import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
+import { nameProblem, normaliseName } from "../../manifest/names.js";
+import { textOf } from "../../manifest/skill-file.js";
+import { plainName } from "../../manifest/vocabulary.js";
+import { present } from "../../platform/collections.js";
+import { readHeads } from "../../platform/tree.js";
+import type { OfferedPackage } from "../../types.js";
+import { describeSpec } from "../resolve/constraints.js";
+import type { TreeIndex } from "../sources/tree-index.js";
+import type { Offer } from "./skills.js";
+
+export function extensionOffer(
+  written: string,
+  path: string,
+  { description, version }: Record<string, unknown>,
+): Offer {
+  const name = normaliseName(written);
+  const problem = extensionNameProblem(name);
+  return {
+    kind: "extension",
+    name,
+    path,
+    description: textOf(description),
+    version: textOf(version),
+    standing: "plain",
+    problem: undefined,
+    nameProblem: problem && `${path}: the name "${name}" ${problem}`,
+  };
+}
+
+/** Its name goes into hooks' command lines, so it is held to more than a skill's. */
+export function extensionNameProblem(name: string): string | undefined {
+  return nameProblem(name) ?? (plainName.test(name) ? undefined : 'may have only a-z, digits, "-" and "."');
+}
+
+/** Manifests, through any links, in one download. One that is no regular file is left out. */
+export async function readFollowing(
+  index: TreeIndex,
+  paths: readonly string[],
+): Promise<Map<string, Buffer>> {
+  const readable: { path: string; from: string }[] = [];
+  for (const path of paths) {
+    const end = await index.follow(path);
+    if ("path" in end && index.tree.entries.get(end.path) === "file") readable.push({ path, from: end.path });
+  }
+  const texts = new Map<string, Buffer>();
+  await readHeads(
+    index.tree,
+    readable.map(({ from }) => from),
+    limits.manifestBytes + 1,
+    (at, head) => {
+      const { path } = present(readable[at]);
+      if (head.length > limits.manifestBytes) throw overLimit(path, inMebibytes(limits.manifestBytes));
+      texts.set(path, head);
+    },
+  );
+  return texts;
+}
+
+export function offeredPackage({
+  name,
+  path,
+  kind,
+  remote,
+  description,
+  version,
+  problem,
+  nameProblem,
+}: Offer): OfferedPackage {
+  return {
+    name,
+    path,
+    kind,
+    remote: remote ? describeSpec({ ...remote, path: undefined }) : null,
+    description: description ?? null,
+    version: version ?? null,
+    problem: problem ?? nameProblem ?? null,
+  };
+}

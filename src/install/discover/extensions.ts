@@ -1,0 +1,149 @@
+import { posix } from "node:path";
+import {
+  agentPlugin,
+  agentPluginsSchema,
+  codexTreeFile,
+  pluginFormats,
+} from "../../manifest/extension/formats.js";
+import { asText, decodeText, isRecord, parseJson } from "../../manifest/json.js";
+import { holdsLitter, manifestFileName, skillFileName } from "../../manifest/names.js";
+import { textOf } from "../../manifest/skill-file.js";
+import { byBytes, memoised } from "../../platform/collections.js";
+import { hasCode, messageOf } from "../../platform/errors.js";
+import type { Source } from "../sources/source.js";
+import type { TreeIndex } from "../sources/tree-index.js";
+import { extensionOffer, readFollowing } from "./discovered.js";
+import { readMarketplaces } from "./marketplace.js";
+import type { Offer } from "./skills.js";
+
+const manifestPaths = [manifestFileName, ...pluginFormats.map(({ manifest }) => manifest)];
+const componentPlaces = ["agents", "commands", "workflows", "hooks/hooks.json", ".mcp.json", "mcp.json"];
+
+/** Every extension at or below the source's path, broken ones too. Downloads manifests and nothing else. */
+export async function discoverExtensions(source: Source): Promise<Offer[]> {
+  if (source.listing) return [];
+  const index = await source.index(["."]);
+  // An update asks once for each extension of a marketplace.
+  const known = discoveredIn(index);
+  const offers = known.get(source.spec.path) ?? (await search(source, index));
+  known.set(source.spec.path, offers);
+  return offers;
+}
+
+const discoveredIn = memoised((_index: TreeIndex) => new Map<string | undefined, Offer[]>());
+
+async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
+  const base = await index.follow(source.spec.path ?? ".");
+  if ("problem" in base) return [];
+  const listed = await readMarketplaces(source, index, base.path);
+  const taken = new Set(listed.flatMap(({ path, remote }) => (remote ? [] : path)));
+  const names = new Set(listed.map(({ name }) => name));
+  const roots = [...rootsIn(index, base.path)].filter(([folder]) => !taken.has(folder));
+  const texts = await readFollowing(
+    index,
+    roots.flatMap(([folder, files]) => files.map((file) => posix.join(folder, file))),
+  );
+  const found = roots.flatMap(([folder, files]) => {
+    const offer = offerAt(source, index, folder, files, texts);
+    if (!offer) return [];
+    // What a marketplace lists is what its source offers; the rest can still be chosen.
+    return {
+      ...offer,
+      standing: names.has(offer.name) ? "nested" : listed.length > 0 ? "aside" : "plain",
+    } satisfies Offer;
+  });
+  return [...listed, ...found].toSorted(
+    (left, right) => byBytes(left.name, right.name) || byBytes(left.path, right.path),
+  );
+}
+
+/** A plugin needs no manifest, but a folder without one is taken for a plugin only when it is asked for. */
+export async function bareExtension(source: Source): Promise<Offer[]> {
+  const path = source.spec.path ?? ".";
+  const index = source.listing ? undefined : await source.index(["."]);
+  const isPlugin = index && [...componentPlaces, "skills"].some((place) => has(index, path, place));
+  return isPlugin ? [extensionOffer(folderNameOf(source, path), path, {})] : [];
+}
+
+/** The extensions that have more than skills, by their folders. Downloads nothing. */
+export async function richExtensions(source: Source): Promise<string[]> {
+  if (source.listing) return [];
+  const index = await source.index(["."]);
+  return [...rootsIn(index, source.spec.path ?? ".")].flatMap(([folder, files]) => {
+    const isSkill = has(index, folder, skillFileName) && files.every((file) => file === manifestFileName);
+    const isPrompt = (path: string) => /\.(md|toml|js|json)$/.test(path);
+    const hasMore = componentPlaces.some(
+      (place) =>
+        index.tree.entries.has(posix.join(folder, place)) ||
+        index.under(posix.join(folder, place)).some(isPrompt),
+    );
+    return hasMore && !isSkill ? folder : [];
+  });
+}
+
+/** Each folder that may be an extension, with its manifests. A `.codex` tree has none. */
+function rootsIn(index: TreeIndex, base: string): Map<string, string[]> {
+  const roots = new Map<string, string[]>();
+  for (const path of index.under(base)) {
+    if (!/\.(json|toml)$/.test(path) || holdsLitter(path)) continue;
+    const file = manifestPaths.find((manifest) => `/${path}`.endsWith(`/${manifest}`));
+    const tree = file ? undefined : codexTreeFile.exec(path);
+    if (!file && !tree) continue;
+    const folder = (file ? path.slice(0, -file.length).replace(/\/$/, "") : tree?.[1]) || ".";
+    if (base !== "." && !`${folder}/`.startsWith(`${base}/`)) continue;
+    roots.set(folder, [...(roots.get(folder) ?? []), ...(file ? [file] : [])]);
+  }
+  return roots;
+}
+
+function offerAt(
+  source: Source,
+  index: TreeIndex,
+  folder: string,
+  files: readonly string[],
+  texts: ReadonlyMap<string, Buffer>,
+): Offer | undefined {
+  const fallback = folderNameOf(source, folder);
+  const manifests: Record<string, unknown>[] = [];
+  for (const file of manifestPaths.filter((path) => files.includes(path))) {
+    const path = posix.join(folder, file);
+    try {
+      const value = parseJson(decodeText(texts.get(path) ?? Buffer.alloc(0), path), path);
+      if (isRecord(value) && isExtensionManifest(file, value, (place) => has(index, folder, place)))
+        manifests.push(value);
+    } catch (error) {
+      if (!hasCode(error, "invalid-file")) throw error;
+      if (file !== agentPlugin.manifest)
+        return { ...extensionOffer(fallback, folder, {}), problem: messageOf(error).replace(/\.$/, "") };
+    }
+  }
+  if (files.length > 0 && manifests.length === 0) return undefined;
+  const fields = Object.assign({}, ...manifests.toReversed());
+  return extensionOffer(textOf(fields.name) ?? fallback, folder, fields);
+}
+
+function isExtensionManifest(
+  file: string,
+  fields: Record<string, unknown>,
+  holds: (place: string) => boolean,
+): boolean {
+  if (file === manifestFileName)
+    return !holds(skillFileName) || "components" in fields || "runtimes" in fields;
+  // Many other programs have a plugin.json too.
+  return (
+    file !== agentPlugin.manifest ||
+    asText(fields.$schema).startsWith(agentPluginsSchema) ||
+    [...componentPlaces, "skills"].some(holds)
+  );
+}
+
+function has(index: TreeIndex, folder: string, place: string): boolean {
+  const path = posix.join(folder, place);
+  return index.tree.entries.has(path) || index.under(path).length > 0;
+}
+
+/** `.codex` is called after what holds it. */
+function folderNameOf(source: Source, folder: string): string {
+  const names = [source.folderName, ...folder.split("/")];
+  return names.findLast((name) => !name.startsWith(".")) ?? source.folderName.replace(/^\.+/, "");
+}

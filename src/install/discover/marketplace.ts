@@ -1,0 +1,111 @@
+import { posix } from "node:path";
+import { checkForeign } from "../../manifest/documents.js";
+import { entryFields, marketplaceFiles } from "../../manifest/extension/formats.js";
+import { decodeText, isRecord, parseJson } from "../../manifest/json.js";
+import { textOf } from "../../manifest/skill-file.js";
+import { present } from "../../platform/collections.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { integrityOfHex } from "../../platform/hash.js";
+import { isSecret } from "../../platform/secrets.js";
+import type { Source } from "../sources/source.js";
+import { isLocal, isOnThisMachine, specOfRequest } from "../sources/spec/spec.js";
+import type { SourceSpec } from "../sources/spec/type.js";
+import { joinPaths } from "../sources/spec/type.js";
+import type { TreeIndex } from "../sources/tree-index.js";
+import { extensionOffer, readFollowing } from "./discovered.js";
+import type { Offer } from "./skills.js";
+
+/** The entries of the marketplaces in one folder. One bad entry does not spoil the others. */
+export async function readMarketplaces(source: Source, index: TreeIndex, base: string): Promise<Offer[]> {
+  const files = marketplaceFiles.map(({ path, format }) => ({ file: posix.join(base, path), format }));
+  const texts = await readFollowing(
+    index,
+    files.map(({ file }) => file),
+  );
+  const offers = new Map<string, Offer>();
+  for (const { file, format } of files) {
+    const bytes = texts.get(file);
+    if (!bytes) continue;
+    const { plugins, metadata } = checkForeign("marketplace", parseJson(decodeText(bytes, file), file), file);
+    for (const [at, plugin] of plugins.entries()) {
+      const fields = isRecord(plugin) ? plugin : {};
+      const offer: Offer = {
+        ...extensionOffer(textOf(fields.name) ?? `entry-${at + 1}`, base, fields),
+        marketplace: base,
+      };
+      if (offers.has(offer.name)) continue;
+      const defining = Object.fromEntries(
+        entryFields.flatMap((field) => (fields[field] === undefined ? [] : [[field, fields[field]]])),
+      );
+      if (Object.keys(defining).length > 0) offer.entry = { format, fields: defining };
+      try {
+        if (holdsSecret(fields.mcpServers) || holdsSecret(fields.hooks))
+          throw refusal("its entry has a secret written out, which the lockfile would repeat");
+        Object.assign(offer, locateEntry(fields.source, base, metadata?.pluginRoot, source.spec));
+        if (!offer.remote && "problem" in (await index.follow(offer.path)))
+          throw refusal(`${offer.path} is not there`);
+      } catch (error) {
+        if (!(error instanceof SkillpmError)) throw error;
+        offer.problem = `${file} (${offer.name}): ${error.message.replace(/\.$/, "")}`;
+      }
+      offers.set(offer.name, offer);
+    }
+  }
+  return [...offers.values()];
+}
+
+function holdsSecret(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(([key, inner]) =>
+    typeof inner === "string"
+      ? inner !== "" && !inner.includes("$") && isSecret(key, inner)
+      : holdsSecret(inner),
+  );
+}
+
+function refusal(message: string): SkillpmError {
+  return new SkillpmError("invalid-source", message, "");
+}
+
+function locateEntry(
+  written: unknown,
+  base: string,
+  pluginRoot: string | undefined,
+  home: SourceSpec,
+): Pick<Offer, "path" | "remote"> {
+  const local = (path: string) => ({
+    path: present(joinPaths(base, path.startsWith(".") ? undefined : pluginRoot, path)),
+  });
+  if (typeof written === "string") return local(written);
+  const {
+    source: kind,
+    repo,
+    url,
+    path,
+    ref,
+    sha,
+    package: name,
+    version,
+    registry,
+    sha256: hash,
+  } = checkForeign("marketplaceSource", written, "its source");
+  if (kind === "command") throw refusal("its source is a command, and skillpm runs none to get a package");
+  if (kind === "local" || (kind === "url" && url?.startsWith(".")))
+    return local(posix.join(".", url ?? ".", path ?? ".").replace(/^(?!\.)/, "./"));
+  if (kind === "npm" && registry)
+    throw refusal("it names a registry of its own; set that in .npmrc and install it with npm:");
+  const address = { github: repo, url, "git-subdir": url, archive: url, npm: name && `npm:${name}` }[kind];
+  if (typeof address !== "string") throw refusal(`its source "${kind}" is of an unknown kind, or incomplete`);
+  const wanted = kind === "npm" ? version : (sha ?? ref);
+  const spec = specOfRequest({
+    source: address,
+    ...(wanted ? { ref: wanted } : {}),
+    ...(path ? { path } : {}),
+  });
+  if (isLocal(spec) || (isOnThisMachine(spec) && !isOnThisMachine(home)))
+    throw refusal(`"${address}" is a local path, which it may not name`);
+  if (kind === "archive" && spec.type !== "archive")
+    throw refusal(`"${address}" is not an archive's address`);
+  const integrity = hash && integrityOfHex("sha256", hash);
+  return { path: spec.path ?? ".", remote: { ...spec, integrity, maybeSite: false } };
+}

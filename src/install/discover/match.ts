@@ -1,0 +1,159 @@
+import { posix } from "node:path";
+import { normaliseName } from "../../manifest/names.js";
+import { groupBy } from "../../platform/collections.js";
+import { listed, SkillpmError, shellWord } from "../../platform/errors.js";
+import type { Source } from "../sources/source.js";
+import { joinPaths } from "../sources/spec/type.js";
+import { digestInSource } from "../stage/stage.js";
+import { bareExtension, discoverExtensions } from "./extensions.js";
+import type { Selection } from "./select.js";
+import type { Offer } from "./skills.js";
+
+/** What a name or path picks: by name first, as that is what agents show. */
+export function matchOffers(
+  offers: readonly Offer[],
+  selectors: readonly string[],
+  base = ".",
+): Map<string, Offer[]> {
+  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const byName = groupBy(listable, ({ name }) => name);
+  const byPath = groupBy(offers, ({ path }) => path);
+  const byFolder = groupBy(listable, ({ path }) => normaliseName(posix.basename(path)));
+  const match = (selector: string): Offer[] | undefined =>
+    byName.get(normaliseName(selector)) ??
+    byPath.get(joinPaths(selector) ?? "") ??
+    byPath.get(joinPaths(base, selector) ?? "") ??
+    byFolder.get(normaliseName(selector));
+  return new Map(selectors.map((selector) => [selector, match(selector) ?? []]));
+}
+
+/** As matchOffers, and a path also stands for everything below it. */
+export function matchExclusions(
+  offers: readonly Offer[],
+  selectors: readonly string[],
+  base = ".",
+): Map<string, Offer[]> {
+  const matches = matchOffers(offers, selectors, base);
+  for (const [selector, matched] of matches) {
+    if (matched.length > 0) continue;
+    const prefixes = [`${joinPaths(selector)}/`, `${joinPaths(base, selector)}/`];
+    matches.set(
+      selector,
+      offers.filter(({ path }) => prefixes.some((prefix) => path.startsWith(prefix))),
+    );
+  }
+  return matches;
+}
+
+/** What `--all` means. */
+export function allOffers(offers: readonly Offer[]): Offer[] {
+  const plain = offers.filter(({ standing }) => standing === "plain");
+  return plain.length > 0 ? plain : offers.filter(({ standing }) => standing === "aside");
+}
+
+/** One offer a name: identical trees count once, and different ones are an error. */
+export async function withoutNamesakes(source: Source, offers: readonly Offer[]): Promise<Offer[]> {
+  const groups = [...groupBy(new Set(offers), ({ name }) => name).values()];
+  const contested = groups.filter((group) => group.length > 1);
+  const digests = await digestInSource(source, contested.flat());
+  const clashes = contested.filter((group) => new Set(group.map((offer) => digests.get(offer))).size > 1);
+  if (clashes.length > 0) {
+    const lines = clashes.map((group) => `${group[0].name}: ${group.map(({ path }) => path).join(", ")}`);
+    const later = clashes.flatMap((group) => group.slice(1).map(({ path }) => shellWord(path)));
+    throw new SkillpmError(
+      "name-conflict",
+      `${source.spec.source} has different ${offers[0]?.kind}s of one name:${listed(lines)}`,
+      `Select one by its path with ${offers[0]?.kind === "skill" ? "-s" : "-e"}, or keep the first of each with: --exclude ${later.join(" ")}`,
+    );
+  }
+  return groups.map((group) => group.find(({ standing }) => standing === "plain") ?? group[0]);
+}
+
+/** `renamed` says that `--as` replaces the skill's own name. */
+export function refuseBroken(source: Source, offers: readonly Offer[], renamed: boolean): void {
+  const problemOf = (offer: Offer) => offer.problem ?? (renamed ? undefined : offer.nameProblem);
+  const broken = offers.filter(problemOf);
+  const kind = broken[0]?.kind;
+  if (kind === undefined) return;
+  const rename = broken.some(({ problem }) => !problem) ? " A bad name can be replaced with --as." : "";
+  const exclude = `leave it out with: --exclude ${broken.map(({ name, path, marketplace }) => shellWord(marketplace ? name : path)).join(" ")}`;
+  throw new SkillpmError(
+    `invalid-${kind}`,
+    `Cannot install from ${source.spec.source}:${listed(broken.flatMap((offer) => problemOf(offer) ?? []))}`,
+    `${rename} Correct the ${kind} at its source${offers.length > broken.length ? `, or ${exclude}` : "."}`.trim(),
+  );
+}
+
+export function abridged(names: readonly string[]): string {
+  return names.length > 30
+    ? `${names.slice(0, 30).join(", ")} and ${names.length - 30} more (see --list)`
+    : names.join(", ");
+}
+
+/** What `-e` picks from a source; `*` is all that it offers. Notes each selector that picked something. */
+export async function selectExtensions(
+  source: Source,
+  { extensions, exclude, as }: Selection,
+  matched: Set<string>,
+): Promise<{ offers: Offer[]; selected: Offer[] }> {
+  const offers = await extensionsOrBare(source);
+  const base = source.spec.path;
+  const named = matchExtensions(offers, extensions, base);
+  const exclusions = matchOffers(offers, exclude, base);
+  for (const [selector, found] of [...named, ...exclusions]) if (found.length > 0) matched.add(selector);
+  const excluded = new Set([...exclusions.values()].flat());
+  const selected = [...new Set([...named.values()].flat())].filter((offer) => !excluded.has(offer));
+  refuseBroken(source, selected, as !== undefined);
+  return { offers, selected: await withoutNamesakes(source, selected) };
+}
+
+/** The extension that a project file's entry, or a dependency, names. */
+export async function findExtension(source: Source, name: string): Promise<Offer> {
+  const offers = await extensionsOrBare(source);
+  const named = matchExtensions(offers, [name], source.spec.path).get(name) ?? [];
+  // The folder that was chosen is still that extension under a new name.
+  const matches =
+    named.length > 0
+      ? named
+      : offers.filter(
+          ({ path, marketplace }) => marketplace === undefined && path === (source.spec.path ?? "."),
+        );
+  refuseBroken(source, matches, true);
+  const [offer] = await withoutNamesakes(source, matches);
+  if (offer) return offer;
+  throw noSuchExtension([name], offers);
+}
+
+export function noSuchExtension(selectors: readonly string[], offers: readonly Offer[]): SkillpmError {
+  const names = [...new Set(offers.map(({ name }) => name))];
+  return new SkillpmError(
+    "extension-not-found",
+    `The source has no extension ${selectors.map((text) => `"${text}"`).join(", ")}.`,
+    names.length > 0
+      ? `The extensions are: ${abridged(names)}.`
+      : "It has none. A skill is selected with -s.",
+  );
+}
+
+async function extensionsOrBare(source: Source): Promise<Offer[]> {
+  const offers = await discoverExtensions(source);
+  return offers.length > 0 ? offers : bareExtension(source);
+}
+
+function matchExtensions(
+  offers: readonly Offer[],
+  selectors: readonly string[],
+  base: string | undefined,
+): Map<string, Offer[]> {
+  const matches = matchOffers(offers, selectors, base);
+  for (const [selector, found] of matches) {
+    // The path of an entry that lies elsewhere says nothing about this source.
+    matches.set(
+      selector,
+      selector === "*"
+        ? allOffers(offers)
+        : found.filter(({ name, remote }) => !remote || name === normaliseName(selector)),
+    );
+  }
+  return matches;
+}

@@ -1,0 +1,174 @@
+import { groupBy, present } from "../../platform/collections.js";
+import { listed, SkillpmError, shellWord } from "../../platform/errors.js";
+import type { Source, Workspace } from "../sources/source.js";
+import { richExtensions } from "./extensions.js";
+import {
+  abridged,
+  allOffers,
+  matchExclusions,
+  matchOffers,
+  noSuchExtension,
+  refuseBroken,
+  selectExtensions,
+  withoutNamesakes,
+} from "./match.js";
+import type { Offer } from "./skills.js";
+import { discover, discoverAll } from "./skills.js";
+
+export interface Selection {
+  skills: readonly string[];
+  all: boolean;
+  extensions: readonly string[];
+  exclude: readonly string[];
+  as: string | undefined;
+  /** Asks the user. */
+  choose: ((source: string, offers: readonly Offer[]) => Promise<readonly Offer[]>) | undefined;
+}
+
+/**
+ * What the selection picks from one source, and all that it was picked from. Notes each selector that picked
+ * something.
+ */
+export async function selectFrom(
+  source: Source,
+  selection: Selection,
+  matched: Set<string>,
+  workspace: Workspace,
+): Promise<{ offers: Offer[]; selected: Offer[] }> {
+  const { skills, all, extensions } = selection;
+  const namesSkills = source.spec.skill !== undefined || skills.length > 0 || all;
+  const named = extensions.length > 0 ? await selectExtensions(source, selection, matched) : undefined;
+  if (named && !namesSkills) return named;
+  const offers = namesSkills
+    ? await discover(source, all && selection.exclude.length === 0)
+    : await discoverAll(source);
+  const own = offers.filter(({ kind }) => kind === "skill");
+  const open = namesSkills ? [] : await openChoice(source, offers, selection);
+  const chosen = await selectSkills(
+    source,
+    own,
+    open.filter(({ kind }) => kind === "skill"),
+    selection,
+    matched,
+    workspace,
+  );
+  const others = named?.selected ?? open.filter(({ kind }) => kind === "extension");
+  refuseBroken(source, others, selection.as !== undefined);
+  const rich = others.length === 0 && (all || !namesSkills) ? await richExtensions(source) : [];
+  if (rich.length > 0) {
+    const where =
+      rich.length === 1
+        ? `add -e ${shellWord(present(rich[0]))} instead`
+        : `--list shows its extensions, and -e installs one`;
+    workspace.context.warn(
+      "left-behind",
+      `Only skills are taken from ${source.spec.source}, and not its subagents, commands, hooks or MCP servers; for those, ${where}.`,
+    );
+  }
+  return { offers: [...offers, ...(named?.offers ?? [])], selected: [...chosen, ...others] };
+}
+
+async function selectSkills(
+  source: Source,
+  offers: readonly Offer[],
+  picked: readonly Offer[],
+  selection: Selection,
+  matched: Set<string>,
+  { context }: Workspace,
+): Promise<Offer[]> {
+  const { skill, path: base } = source.spec;
+  const own = matchOffers(offers, skill === undefined ? [] : [skill], base);
+  const named = matchOffers(offers, selection.skills, base);
+  const exclusions = matchExclusions(offers, selection.exclude, base);
+  for (const [selector, found] of [...named, ...exclusions]) if (found.length > 0) matched.add(selector);
+  if (skill !== undefined && own.get(skill)?.length === 0) throw noSuchSkill([skill], offers);
+
+  const excluded = new Set([...exclusions.values()].flat());
+  const wanted = [picked, ...own.values(), ...named.values(), selection.all ? allOffers(offers) : []].flat();
+  const selected = new Set(wanted.filter((offer) => !excluded.has(offer)));
+  refuseBroken(source, [...selected], selection.as !== undefined);
+  const unique = await withoutNamesakes(source, [...selected]);
+  if (selection.as !== undefined && unique.length > 1) throw asNeedsOne(unique.length);
+
+  const names = new Set(unique.map(({ name }) => name));
+  for (const offer of offers) {
+    if (selected.has(offer) || excluded.has(offer) || offer.standing === "nested") continue;
+    const problem = offer.problem ?? offer.nameProblem;
+    if (problem) context.warn("broken-skill", `${problem}; that skill was not selected.`);
+    else if (selection.all && !names.has(offer.name)) {
+      context.warn(
+        "left-out",
+        `--all leaves out ${offer.name}, the source's own; add it with -s ${shellWord(offer.path)}`,
+      );
+    }
+  }
+  return unique;
+}
+
+/**
+ * Nothing was selected: a source with one skill, or with nothing but one extension, needs no choice, and any
+ * other needs the user.
+ */
+async function openChoice(source: Source, offers: readonly Offer[], { choose }: Selection): Promise<Offer[]> {
+  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const sound = listable.filter(({ problem, nameProblem: unsafe }) => !problem && !unsafe);
+  if (sound.length === 0) return listable;
+  const kinds = [...groupBy(sound, ({ kind }) => kind)].map(([kind, all]) => ({
+    kind,
+    all,
+    names: [...new Set(all.map(({ name }) => name))],
+  }));
+  const [first, second] = kinds;
+  if (first?.names.length === 1 && (second?.names.length ?? 0) <= 1) return first.all;
+  if (choose) return [...(await choose(source.spec.source, sound))];
+  const has = kinds.map(
+    ({ kind, names }) => `${names.length} ${kind}${names.length === 1 ? "" : "s"}: ${abridged(names)}`,
+  );
+  const hints = kinds.map(({ kind }) =>
+    kind === "skill"
+      ? "Choose with --skill <name...>, or take them all with --all."
+      : "Choose extensions with --extension <name...>.",
+  );
+  throw new SkillpmError(
+    "choice-needed",
+    `${source.spec.source} has ${has.join("; and ")}.`,
+    hints.join(" "),
+  );
+}
+
+export function refuseUnmatched(
+  { skills, extensions, exclude }: Selection,
+  matched: ReadonlySet<string>,
+  offers: readonly Offer[],
+): void {
+  const unmatched = (selectors: readonly string[]) => selectors.filter((selector) => !matched.has(selector));
+  const ofKind = (kind: Offer["kind"]) => offers.filter((offer) => offer.kind === kind);
+  const onlyExtensions = ofKind("skill").length === 0 && extensions.length > 0;
+  const noExtensions = unmatched([...extensions, ...(onlyExtensions ? exclude : [])]);
+  if (noExtensions.length > 0) throw noSuchExtension(noExtensions, ofKind("extension"));
+  const noSkills = unmatched([...skills, ...exclude]);
+  if (noSkills.length > 0) throw noSuchSkill(noSkills, ofKind("skill"));
+}
+
+function noSuchSkill(selectors: readonly string[], offers: readonly Offer[]): SkillpmError {
+  const nested = offers.find(({ name, standing }) => standing === "nested" && selectors.includes(name));
+  const names = [...new Set(offers.filter(({ standing }) => standing !== "nested").map(({ name }) => name))];
+  const hint = nested
+    ? `${nested.name} is part of another skill; select it by its path: -s ${shellWord(nested.path)}`
+    : `The skills are: ${abridged(names)}. An extension is chosen with -e, and a branch, tag or commit goes after #, not @.`;
+  const broken = offers.flatMap(({ problem }) => problem ?? []);
+  const unread = broken.length > 0 ? ` These could not be read:${listed(broken)}` : "";
+  return new SkillpmError(
+    "skill-not-found",
+    `The source has no skill ${selectors.map((text) => `"${text}"`).join(", ")}.${unread}`,
+    hint,
+  );
+}
+
+export function asNeedsOne(count: number): SkillpmError {
+  return new SkillpmError(
+    "usage",
+    `--as names one package, and ${count} are selected.`,
+    "Select one with --skill <name> or --extension <name>.",
+  );
+}

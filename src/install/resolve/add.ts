@@ -1,0 +1,152 @@
+import { join, posix } from "node:path";
+import { nameProblem, normaliseName } from "../../manifest/names.js";
+import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
+import type { Request } from "../../manifest/schemas/project.js";
+import { groupBy, mapConcurrently, present } from "../../platform/collections.js";
+import { SkillpmError, shellWord } from "../../platform/errors.js";
+import { realPathOf } from "../../platform/files.js";
+import { extensionNameProblem } from "../discover/discovered.js";
+import type { Selection } from "../discover/select.js";
+import { asNeedsOne, refuseUnmatched, selectFrom } from "../discover/select.js";
+import { type Offer } from "../discover/skills.js";
+import { folderAt } from "../sources/folder.js";
+import { sourcesAtOnce, withSource } from "../sources/open.js";
+import type { Source, Workspace } from "../sources/source.js";
+import { isLocal, specOfRequest } from "../sources/spec/spec.js";
+import type { SourceSpec } from "../sources/spec/type.js";
+import { stageChoices } from "../stage/follow.js";
+import { type Choice, type StagedPackage } from "../stage/stage.js";
+import { homeOf } from "./constraints.js";
+import { isSameRevision } from "./versions.js";
+
+interface Additions {
+  staged: StagedPackage[];
+  /** Every selected name, with those that keep their pins. */
+  names: string[];
+}
+
+/** Selects from each source, and stages whatever is not already pinned at that source and ref. */
+export async function addFromSources(
+  specs: readonly SourceSpec[],
+  selection: Selection,
+  pins: Pins,
+  workspace: Workspace,
+): Promise<Additions> {
+  const matched = new Set<string>();
+  const offered: Offer[] = [];
+  // Prompts come one at a time.
+  const results = await mapConcurrently(specs, selection.choose ? 1 : sourcesAtOnce, (spec) =>
+    withSource(spec, workspace, async (source) => {
+      const { offers, selected } = await selectFrom(source, selection, matched, workspace);
+      for (const offer of offers) offered.push(offer);
+      if (specs.length === 1) refuseUnmatched(selection, matched, offers);
+      const choices = selected.map((offer) => choiceOf(source, offer, selection.as, pins));
+      const fresh = choices.filter((choice) => !keepsPin(source, choice, offers, workspace));
+      return {
+        staged: await stageChoices(source, fresh, workspace),
+        names: choices.map(({ name }) => name),
+      };
+    }),
+  );
+  refuseUnmatched(selection, matched, offered);
+  const names = results.flatMap((result) => result.names);
+  if (names.length === 0)
+    throw new SkillpmError("usage", "Nothing is left to install.", "Select more, or exclude less.");
+  if (selection.as !== undefined && names.length > 1) throw asNeedsOne(names.length);
+  const staged = groupBy(
+    results.flatMap((result) => result.staged),
+    ({ name }) => name,
+  );
+  for (const [name, [first, ...others]] of staged) {
+    const rival = others.find(({ pin }) => pin.digest !== first.pin.digest || pin.kind !== first.pin.kind);
+    if (rival) throw nameTaken(name, first.pin, placeOf(rival.pin.source));
+  }
+  return { staged: [...staged.values()].map(([first]) => first), names };
+}
+
+function choiceOf({ spec }: Source, offer: Offer, alias: string | undefined, pins: Pins): Choice {
+  const name = alias === undefined ? offer.name : normaliseName(alias);
+  const { kind, entry, remote, marketplace, version } = offer;
+  const problem = (kind === "skill" ? nameProblem : extensionNameProblem)(name);
+  if (problem)
+    throw new SkillpmError(
+      "usage",
+      `The name "${alias}" ${problem}.`,
+      "Give --as a plain name, such as my-skill.",
+    );
+  // A marketplace's entry is followed by its name, wherever it moves.
+  const path = marketplace ?? offer.path;
+  const request: Request = {
+    source: spec.source,
+    ...(spec.ref === undefined ? {} : { ref: spec.ref }),
+    ...(path === "." && (kind === "extension" || offer.name === name) && spec.path === undefined
+      ? {}
+      : { path }),
+    ...(kind === "extension" ? { extension: offer.name } : {}),
+  };
+  return {
+    kind,
+    name,
+    path: offer.path,
+    request,
+    previous: pins.get(name),
+    entry,
+    remote,
+    marketplace,
+    version,
+  };
+}
+
+/**
+ * Installing what is already there moves no remote pin; `update` does that. Throws if the name is another's.
+ */
+function keepsPin(
+  source: Source,
+  choice: Choice,
+  offers: readonly Offer[],
+  { scope, context }: Workspace,
+): boolean {
+  const { name, previous, request } = choice;
+  if (!previous) return false;
+  const path = choice.remote ? present(choice.marketplace) : choice.path;
+  const [was, now] = [previous.listedIn ?? previous.source, { ...source.spec, path }];
+  const earlierName = previous.request?.extension ?? request?.extension;
+  if (previous.kind !== choice.kind || (choice.marketplace && earlierName !== request?.extension))
+    throw nameTaken(name, previous, `the ${choice.kind} in ${placeOf(now)}`);
+  const home = ({ url }: { url: string }) => (isLocal({ url }) ? folderAt(scope.root, url) : homeOf(url));
+  const folderOf = (place: typeof was | typeof now) => realPathOf(join(home(place), place.path));
+  const sameHome = was.type === now.type && home(was) === home(now);
+  const samePlace =
+    was.type === "folder" && now.type === "folder"
+      ? folderOf(was) === folderOf(now)
+      : sameHome && was.path === path;
+  const hasMoved = !samePlace && sameHome && !offers.some((offer) => offer.path === was.path);
+  // An archive's address usually holds its version, so that is its ref.
+  const series = ({ url }: { url: string }) => url.replace(/(?<=[-_/=]v?)\d+(\.\d+)+/g, "");
+  const isNextArchive = was.type === "archive" && was.path === path && series(was) === series(now);
+  if (!samePlace && !isNextArchive && !(hasMoved && (source.spec.path ?? ".") === "."))
+    throw nameTaken(name, previous, placeOf(now));
+  const asked = previous.request && specOfRequest(previous.request);
+  if (isLocal(was) || !samePlace || !asked || asked.url !== now.url) return false;
+  if (now.ref !== undefined && now.ref !== asked.ref) return false;
+  if (!isSameRevision(was, source.pinAt(path))) {
+    const remedy =
+      now.ref === asked.ref
+        ? `\`skillpm update ${shellWord(name)}\` moves it to what the source has now`
+        : `to leave ${asked.ref}, give another ref`;
+    context.warn("pin-kept", `${name} stays at its pin; ${remedy}.`);
+  }
+  return true;
+}
+
+function nameTaken(name: string, holder: Pin, rival: string): SkillpmError {
+  return new SkillpmError(
+    "name-conflict",
+    `The name ${name} belongs to ${placeOf(holder.source)}, so ${rival} cannot have it.`,
+    `Install it under another name with --as <name>, or first run \`skillpm remove ${shellWord(name)}\`.`,
+  );
+}
+
+function placeOf({ url, path }: { url: string; path: string }): string {
+  return path === "." ? url : `${url} (${posix.normalize(path)})`;
+}

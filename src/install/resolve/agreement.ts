@@ -1,0 +1,58 @@
+import { isDeepStrictEqual } from "node:util";
+import { lockfileName, projectFileName } from "../../manifest/names.js";
+import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
+import type { Request } from "../../manifest/schemas/project.js";
+import { listed, SkillpmError } from "../../platform/errors.js";
+import { specOfRequest } from "../sources/spec/spec.js";
+import { describeSpec, fits, type Wants, wantsOf } from "./constraints.js";
+
+/** The pin, with the project's present request in it, if it can stay. */
+export function keptPin(pin: Pin | undefined, wants: Wants): Pin | undefined {
+  if (!pin || !wants.every((want) => fits(pin, want))) return undefined;
+  const [{ request, spec }] = wants;
+  if (isDeepStrictEqual(pin.request, request)) return pin;
+  const { request: earlier, ...rest } = pin;
+  if (!request) return rest;
+  const was = earlier && specOfRequest(earlier);
+  const isSameSkill = was
+    ? was.path === spec.path && was.skill === spec.skill && earlier.extension === request.extension
+    : request.extension === undefined && (spec.path ?? pin.source.path) === pin.source.path;
+  // A ref that was taken away asks for the default branch.
+  return isSameSkill && (!was || spec.ref !== undefined) ? { ...rest, request } : undefined;
+}
+
+/** Each way in which the project file and the lockfile differ, as a sentence. */
+export function disagreements(
+  requests: ReadonlyMap<string, Request>,
+  pins: Pins,
+): { name: string; message: string }[] {
+  const wants = wantsOf(requests, pins);
+  return [...new Set([...wants.keys(), ...pins.keys()])].flatMap((name) => {
+    const problem = disagreement(wants.get(name), pins.get(name));
+    return problem === undefined ? [] : { name, message: `${name} ${problem}` };
+  });
+}
+
+function disagreement(wants: Wants | undefined, pin: Pin | undefined): string | undefined {
+  const [first] = wants ?? [];
+  if (!wants || !first || (pin?.request && !first.request))
+    return `is in ${lockfileName}, but not in ${projectFileName}`;
+  if (!pin)
+    return `is ${first.by === null ? `in ${projectFileName}` : `needed by ${first.by}`}, but not in ${lockfileName}`;
+  if (keptPin(pin, wants) === pin) return undefined;
+  const unmet = wants.find((want) => want.by !== null && !fits(pin, want));
+  return unmet
+    ? `is pinned to something other than ${describeSpec(unmet.spec)}, which ${unmet.by} needs`
+    : `has one source, ref or path in ${projectFileName} and another in ${lockfileName}`;
+}
+
+export function refuseDisagreement(requests: ReadonlyMap<string, Request>, pins: Pins): void {
+  const found = disagreements(requests, pins).map(({ message }) => message);
+  if (found.length === 0) return;
+  const hint = "Run `skillpm install` without --frozen, and commit both files.";
+  throw new SkillpmError(
+    "lock-mismatch",
+    `${projectFileName} and ${lockfileName} disagree:${listed(found)}`,
+    hint,
+  );
+}

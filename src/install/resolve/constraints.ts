@@ -1,0 +1,142 @@
+import { posix } from "node:path";
+import satisfies from "semver/functions/satisfies.js";
+import { neededBy } from "../../manifest/dependencies.js";
+import { manifestFileName, nameProblem } from "../../manifest/names.js";
+import type { Pin, PinnedSource, Pins } from "../../manifest/schemas/lockfile.js";
+import type { Request } from "../../manifest/schemas/project.js";
+import { groupBy, memoised, present, sortedEntries } from "../../platform/collections.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { rangeOf, versionOf } from "../sources/releases.js";
+import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "../sources/spec/spec.js";
+import type { SourceSpec } from "../sources/spec/type.js";
+
+/** What the project, or one package, asks of a name. */
+export interface Want {
+  name: string;
+  /** The package that wants it; null for the project. */
+  by: string | null;
+  spec: SourceSpec;
+  /** The project file's entry. */
+  request?: Request;
+}
+
+export type Wants = readonly [Want, ...Want[]];
+
+/**
+ * Every name that the project needs, through these pins. The project's own want comes first, then the
+ * nearest.
+ */
+export function wantsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map<string, Wants> {
+  const own = sortedEntries(requests).map(
+    ([name, request]): Want => ({ name, by: null, spec: requestSpec(request), request }),
+  );
+  const declared = [...neededBy(requests.keys(), pins).keys()].flatMap((name) => {
+    const pin = pins.get(name);
+    return pin ? dependenciesOf(name, pin) : [];
+  });
+  return groupBy([...own, ...declared], ({ name }) => name);
+}
+
+// The resolver asks again in every round.
+const requestSpec = memoised(specOfRequest);
+const declaredWants = new WeakMap<Pin, Want[]>();
+
+/** Throws for a dependency that this package may not have. */
+export function dependenciesOf(by: string, pin: Pin): Want[] {
+  const wants =
+    declaredWants.get(pin) ??
+    sortedEntries(new Map(Object.entries(pin.dependencies ?? {}))).map(([name, written]) => {
+      try {
+        return { name, by, spec: dependencySpec(name, written, pin.source) };
+      } catch (error) {
+        if (!(error instanceof SkillpmError)) throw error;
+        const message = `${by} cannot depend on ${name}. ${error.message}`;
+        throw new SkillpmError(
+          error.code,
+          message,
+          `Its ${manifestFileName} must be corrected. ${error.hint}`,
+        );
+      }
+    });
+  declaredWants.set(pin, wants);
+  return wants;
+}
+
+function dependencySpec(name: string, written: string, from: PinnedSource): SourceSpec {
+  const refuse = (message: string, hint: string) => new SkillpmError("invalid-source", message, hint);
+  const problem = nameProblem(name);
+  if (problem) throw refuse(`That name ${problem}.`, "Use a plain name, such as my-skill.");
+  const spec = parseSource(written);
+  if (spec.secretUrl) throw refuse(`The source "${written}" holds credentials.`, "Remove them.");
+  if (isLocal(spec) ? from.type !== "folder" : isOnThisMachine(spec) && !isOnThisMachine(from)) {
+    const message = `"${written}" is a local path, which a package from ${from.url} may not name.`;
+    throw refuse(message, "Give a source that every machine can reach.");
+  }
+  if (!spec.url.startsWith(".")) return spec;
+  const path = posix.join(from.url, from.path, spec.url.replaceAll("\\", "/"));
+  const source = isLocal({ url: path }) ? path : `./${path}`;
+  return { ...spec, source, url: source };
+}
+
+/** Whether a pin is one that this want accepts. A want without a ref accepts any revision. */
+export function fits(pin: Pin, { spec, by }: Want): boolean {
+  const source = pin.listedIn ?? pin.source;
+  const isSite = spec.maybeSite === true && source.type === "well-known";
+  if (source.type !== spec.type && !isSite) return false;
+  // The project's address is compared exactly, so that an edited lockfile cannot redirect it.
+  if (by === null)
+    return source.url === (isSite ? spec.url.replace(/\/$/, "") : spec.url) && fitsRef(source, spec);
+  // One folder can be reached as any of the folders above it, and a path.
+  const isSameHome = source.type === "folder" || homeOf(source.url) === homeOf(spec.url);
+  const isInside = placeOf(source.url, source.path).startsWith(
+    placeOf(spec.url, spec.path).replace(/^\.\/$/, ""),
+  );
+  return isSameHome && isInside && fitsRef(source, spec);
+}
+
+function fitsRef(source: PinnedSource, spec: SourceSpec): boolean {
+  const range = rangeOf(spec);
+  if (range !== undefined) return satisfies(versionOf(source) ?? "", range);
+  const pinned =
+    source.type === "git" ? (source.ref ?? source.commit) : source.type === "npm" ? source.ref : undefined;
+  const page = spec.refAndPath?.replace(/^refs\/(heads|tags)\//, "");
+  if (page !== undefined) return `${page}/`.startsWith(`${pinned}/`);
+  if (source.type === "git" && /^[0-9a-f]{40}$/i.test(spec.ref ?? ""))
+    return source.commit === spec.ref?.toLowerCase();
+  return spec.ref === undefined || spec.ref === pinned;
+}
+
+/** A repository is the same one over HTTPS and SSH, and with or without `.git`. */
+export function homeOf(url: string): string {
+  if (isLocal({ url })) return posix.normalize(`${url}/`);
+  return url
+    .replace(/^(?:https|ssh):\/\/(?:[^@/]+@)?|^[\w.-]+@([\w.-]+):/, (_all, host?: string) =>
+      host ? `${host}/` : "",
+    )
+    .replace(/\/?(\.git)?\/?$/, "");
+}
+
+function placeOf(url: string, path = "."): string {
+  return posix.join(homeOf(url), path, "/");
+}
+
+/**
+ * The one spec that answers all wants of a name, if any can: the first's source, at the ref that they share.
+ */
+export function jointSpec(wants: Wants): SourceSpec {
+  const [{ spec: first }] = wants;
+  if (first.refAndPath !== undefined) return first;
+  const specs = wants
+    .map(({ spec }) => spec)
+    .filter(({ type, ref }) => type === first.type && ref !== undefined);
+  const exact = specs.find((spec) => rangeOf(spec) === undefined);
+  const [lead, ...others] = exact ? [exact] : specs;
+  return lead
+    ? { ...first, ref: lead.ref, alsoWithin: others.map((spec) => present(rangeOf(spec))), maybeSite: false }
+    : first;
+}
+
+export function describeSpec({ type, source, ref, refAndPath, path }: SourceSpec): string {
+  const at = ref ?? refAndPath;
+  return `${source}${at === undefined ? "" : `${type === "npm" ? "@" : "#"}${at}`}${path && path !== "." ? ` (${path})` : ""}`;
+}

@@ -1,0 +1,120 @@
+import { isDeepStrictEqual } from "node:util";
+import { chainTo, neededBy } from "../../manifest/dependencies.js";
+import { projectFileName } from "../../manifest/names.js";
+import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
+import type { Request } from "../../manifest/schemas/project.js";
+import { present } from "../../platform/collections.js";
+import { listed, SkillpmError } from "../../platform/errors.js";
+import type { Workspace } from "../sources/source.js";
+import type { StagedPackage } from "../stage/stage.js";
+import { keptPin } from "./agreement.js";
+import { describeSpec, fits, jointSpec } from "./constraints.js";
+import { type Outcome, type Solution, solve } from "./solve.js";
+import { fetchLatest, type Wish } from "./versions.js";
+
+export interface Blocker {
+  names: string[];
+  error: SkillpmError;
+  /** The installed packages that must stay at their pins for the rest to go on. */
+  causes: string[];
+}
+
+export interface Resolution {
+  pins: Pins;
+  /** The packages whose pins are new. */
+  staged: StagedPackage[];
+  blockers: Blocker[];
+}
+
+interface Preferences {
+  /** Just chosen, and so newer than any pin. */
+  staged?: readonly StagedPackage[];
+  /** Whether to look for something newer than a pin that fits. */
+  refreshes?: (name: string) => boolean;
+  /** Pins that may not move, even if another package wants them to. */
+  held?: ReadonlySet<string>;
+}
+
+/**
+ * Makes the pins match the requests, with all that those depend on: the existing pin where it fits, else
+ * the newest that does. The rest are dropped. Every source is tried, whatever others do.
+ */
+export async function resolve(
+  requests: ReadonlyMap<string, Request>,
+  locked: Pins,
+  workspace: Workspace,
+  { staged: chosen = [], refreshes = () => false, held = new Set() }: Preferences = {},
+): Promise<Resolution> {
+  const staged = new Map<Pin, StagedPackage>(chosen.map((one) => [one.pin, one]));
+  const pins = new Map([...locked, ...chosen.map(({ name, pin }) => [name, pin] as const)]);
+  const solution = await solve(requests, pins, async (open) => {
+    const outcomes = new Map<string, Outcome>();
+    const wishes: Wish[] = [];
+    for (const [name, wants] of open) {
+      const pin = pins.get(name);
+      const previous = keptPin(pin, wants);
+      const stays = refreshes(name) ? undefined : (previous ?? (held.has(name) ? pin : undefined));
+      if (stays) outcomes.set(name, stays);
+      else wishes.push({ name, request: wants[0].request, spec: jointSpec(wants), previous });
+      const fresh = pin && staged.get(pin);
+      if (fresh && stays) staged.set(stays, { ...fresh, pin: stays });
+    }
+    for (const [name, found] of await fetchLatest(wishes, workspace)) {
+      if ("folder" in found) staged.set(found.pin, found);
+      outcomes.set(name, "folder" in found ? found.pin : found);
+    }
+    return outcomes;
+  });
+  return {
+    pins: solution.pins,
+    staged: [...solution.pins.values()].flatMap((pin) => staged.get(pin) ?? []),
+    blockers: blockersOf(solution, requests, locked),
+  };
+}
+
+/** One blocker for each error: a source that is down is said once, however many packages it has. */
+function blockersOf(
+  { pins, wants, failures }: Solution,
+  requests: ReadonlyMap<string, Request>,
+  locked: Pins,
+): Blocker[] {
+  if (failures.size === 0) return [];
+  const parents = neededBy(requests.keys(), pins);
+  const blockers = new Map<SkillpmError, Blocker>();
+  for (const [name, failure] of failures) {
+    const all = present(wants.get(name));
+    const chains = all.map(({ by }) => (by === null ? [] : chainTo(by, parents)));
+    const who = listed(
+      all.map(
+        ({ spec }, at) =>
+          `${[projectFileName, ...present(chains[at])].join(" > ")} wants ${describeSpec(spec)}`,
+      ),
+    );
+    const hasKeptPin = keptPin(locked.get(name), all) !== undefined;
+    const isContested = new Set(all.map(({ spec }) => describeSpec(spec))).size > 1;
+    let error = failure ?? conflict(name, who);
+    if (failure?.code === "ref-not-found" && isContested) error = conflict(name, who, failure.hint);
+    else if (failure && !hasKeptPin && !requests.has(name)) {
+      error = new SkillpmError(failure.code, `${failure.message}${who}`, failure.hint);
+    }
+    const hasMoved = (other: string) =>
+      locked.has(other) && !isDeepStrictEqual(locked.get(other), pins.get(other));
+    const pin = locked.get(name);
+    const unmet = chains.filter((_chain, at) => !pin || !fits(pin, present(all[at])));
+    const movers = unmet.flatMap((chain) => chain.findLast(hasMoved) ?? []);
+    const blocker = blockers.get(error) ?? { names: [], error, causes: [] };
+    blocker.names.push(name);
+    blocker.causes.push(...(movers.length > 0 ? movers : [name]));
+    blockers.set(error, blocker);
+  }
+  return [...blockers.values()];
+}
+
+function conflict(name: string, who: string, versions = ""): SkillpmError {
+  const hint = `${versions} A project has one version of a name: change a range, or use another version of a package that wants it.`;
+  return new SkillpmError(
+    "version-conflict",
+    `No one version of ${name} satisfies all who want it:${who}`,
+    hint.trim(),
+  );
+}

@@ -1,0 +1,64 @@
+import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
+import type { Request } from "../../manifest/schemas/project.js";
+import { present } from "../../platform/collections.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { sha256 } from "../../platform/hash.js";
+import { describeSpec, fits, type Wants, wantsOf } from "./constraints.js";
+
+/** The best pin for some wants, or why there is none. */
+export type Outcome = Pin | SkillpmError;
+
+export interface Solution {
+  pins: Pins;
+  wants: ReadonlyMap<string, Wants>;
+  /** Names that have no pin for their wants. Undefined stands for wants that contradict each other. */
+  failures: Map<string, SkillpmError | undefined>;
+}
+
+/**
+ * Finds one pin for each name. A pin's dependencies change what is wanted of other names, so it goes in
+ * rounds until nothing moves. A failure counts only then: the want that caused it may yet go away.
+ * `known` pins stand in for failed names, so that their dependencies are still checked.
+ */
+export async function solve(
+  requests: ReadonlyMap<string, Request>,
+  known: Pins,
+  settle: (open: ReadonlyMap<string, Wants>) => Promise<ReadonlyMap<string, Outcome>>,
+): Promise<Solution> {
+  const chosen = new Map<string, Pin>();
+  const outcomes = new Map<string, Outcome>();
+  const visits = new Map<string, number>();
+  for (let isCircling = false; ; ) {
+    const wants = wantsOf(requests, chosen);
+    const keys = new Map([...wants].map(([name, all]) => [name, keyOf(all)]));
+    const open = new Map([...wants].filter(([name]) => !outcomes.has(present(keys.get(name)))));
+    for (const [name, outcome] of open.size === 0 ? [] : await settle(open))
+      outcomes.set(present(keys.get(name)), outcome);
+
+    // In a cycle, two pins can each undo the reason for the other. From then on, one that fits stays.
+    const state = sha256([...keys.values()].join("\n"));
+    const visit = (visits.get(state) ?? 0) + 1;
+    visits.set(state, visit);
+    isCircling ||= visit > 2;
+
+    const failures: Solution["failures"] = new Map();
+    const moves = new Map<string, Pin>();
+    for (const [name, all] of wants) {
+      const suits = (pin: Pin) => all.every((want) => fits(pin, want));
+      const [now, best] = [chosen.get(name), present(outcomes.get(present(keys.get(name))))];
+      if (isCircling && now && suits(now) && !(best instanceof SkillpmError)) continue;
+      const isUsable = !(best instanceof SkillpmError) && suits(best) && visit <= 4;
+      if (!isUsable) failures.set(name, best instanceof SkillpmError ? best : undefined);
+      const next = isUsable ? best : (now ?? known.get(name));
+      if (next && next !== now) moves.set(name, next);
+    }
+    if (moves.size === 0)
+      return { pins: new Map([...chosen].filter(([name]) => wants.has(name))), wants, failures };
+    for (const [name, pin] of moves) chosen.set(name, pin);
+  }
+}
+
+/** A further want that asks nothing new gives the same key, and so costs no second download. */
+function keyOf(wants: Wants): string {
+  return JSON.stringify([wants[0].name, ...new Set(wants.map(({ spec }) => describeSpec(spec)))]);
+}

@@ -1,0 +1,216 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import greater from "semver/functions/gt.js";
+import prerelease from "semver/functions/prerelease.js";
+import valid from "semver/functions/valid.js";
+import { installedDigest } from "../../manifest/digest.js";
+import { skillFileName } from "../../manifest/names.js";
+import type { Pin, PinnedSource } from "../../manifest/schemas/lockfile.js";
+import type { Request } from "../../manifest/schemas/project.js";
+import { groupBy, mapConcurrently, present } from "../../platform/collections.js";
+import { hasCode, SkillpmError, shellWord } from "../../platform/errors.js";
+import { findExtension, matchOffers, refuseBroken, withoutNamesakes } from "../discover/match.js";
+import { discover, discoverAll, type Offer } from "../discover/skills.js";
+import { cachedRepository } from "../sources/git/cache.js";
+import { listTags } from "../sources/git/refs.js";
+import { packumentOf } from "../sources/npm-registry.js";
+import { sourcesAtOnce, withSource } from "../sources/open.js";
+import { newestFirst, versionOf } from "../sources/releases.js";
+import type { Source, Workspace } from "../sources/source.js";
+import { specOfPin } from "../sources/spec/spec.js";
+import type { SourceSpec } from "../sources/spec/type.js";
+import { joinPaths } from "../sources/spec/type.js";
+import { stageChoices } from "../stage/follow.js";
+import { type Choice, type StagedPackage } from "../stage/stage.js";
+import type { Want } from "./constraints.js";
+import { describeSpec, fits } from "./constraints.js";
+
+export interface Wish {
+  name: string;
+  /** Undefined for a package that is only a dependency. */
+  request: Request | undefined;
+  spec: SourceSpec;
+  /** A pin that would do. */
+  previous: Pin | undefined;
+}
+
+type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
+
+/**
+ * What each wish names now, with one fetch a source and ref: a staged package, the previous pin if its
+ * bytes are unchanged, or what went wrong.
+ */
+export async function fetchLatest(wishes: readonly Wish[], workspace: Workspace): Promise<Findings> {
+  const found: Findings = new Map();
+  const groups = groupBy(wishes, ({ spec }) =>
+    JSON.stringify([spec.source, spec.ref, spec.alsoWithin, spec.refAndPath]),
+  );
+  await mapConcurrently(groups.values(), sourcesAtOnce, (group) =>
+    withSource({ ...group[0].spec, path: undefined }, workspace, async (source) =>
+      stageEach(source, await locateAll(source, group, found), workspace, found),
+    ).catch((error: unknown) => block(found, group, error)),
+  );
+  return found;
+}
+
+/** Whether two pins are known, without a download, to hold the same bytes. */
+export function isSameRevision(left: PinnedSource, right: PinnedSource): boolean {
+  const idOf = (source: PinnedSource) =>
+    "commit" in source ? source.commit : "integrity" in source ? source.integrity : undefined;
+  return idOf(left) !== undefined && idOf(left) === idOf(right);
+}
+
+function block(found: Findings, blocked: readonly { name: string }[], error: unknown): void {
+  if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+  for (const { name } of blocked) found.set(name, error);
+}
+
+/** All at once; only if that fails, one by one, to learn which of them are at fault. */
+async function stageEach(
+  source: Source,
+  choices: Choice[],
+  workspace: Workspace,
+  found: Findings,
+): Promise<void> {
+  try {
+    for (const [at, staged] of (await stageChoices(source, choices, workspace)).entries()) {
+      const previous = choices[at]?.previous;
+      const isSame =
+        previous &&
+        installedDigest(previous) === installedDigest(staged.pin) &&
+        isDeepStrictEqual(previous.entry, staged.pin.entry) &&
+        previous.source.url === staged.pin.source.url;
+      found.set(
+        staged.name,
+        isSame && (previous.listedIn || !(await source.hasLost?.(previous.source))) ? previous : staged,
+      );
+    }
+  } catch (error) {
+    const isSources =
+      !source.listing &&
+      !choices.some(({ remote }) => remote) &&
+      hasCode(error, "source-unavailable", "offline", "invalid-archive");
+    if (choices.length === 1 || isSources || !(error instanceof SkillpmError))
+      return block(found, choices, error);
+    for (const choice of choices) await stageEach(source, [choice], workspace, found);
+  }
+}
+
+async function locateAll(source: Source, wishes: readonly Wish[], found: Findings): Promise<Choice[]> {
+  const choices: Choice[] = [];
+  const offersAt = new Map<string | undefined, Promise<Offer[]>>();
+  const listed = new Set(source.listing?.flatMap(({ name, problem }) => (problem ? [] : name)));
+  const hasSkill = async (path: string) =>
+    source.listing
+      ? listed.has(path)
+      : "path" in (await (await source.index([path])).follow(posix.join(path, skillFileName)));
+  for (const wish of wishes) {
+    const { name, previous, spec, request } = wish;
+    if (
+      previous &&
+      !previous.listedIn &&
+      isSameRevision(previous.source, source.pinAt(previous.source.path))
+    ) {
+      found.set(name, previous);
+      continue;
+    }
+    const base = joinPaths(source.spec.path, spec.path);
+    const known = previous ? joinPaths(previous.source.path) : base;
+    const extension = request?.extension ?? (previous?.kind === "extension" ? name : undefined);
+    if (extension === undefined && known !== undefined && (await hasSkill(known))) {
+      choices.push({ ...wish, kind: "skill", path: known });
+      continue;
+    }
+    const within = (path: string | undefined) => ({ ...source, spec: { ...spec, path } });
+    try {
+      if (extension !== undefined) {
+        choices.push({ ...(await findExtension(within(base), extension)), ...wish });
+        continue;
+      }
+      // The user chose a folder, and is asked before another takes its place. A dependency goes by its name.
+      const isGone = previous !== undefined && request !== undefined;
+      const searched = isGone ? undefined : base;
+      if (!offersAt.has(searched))
+        offersAt.set(searched, (isGone ? discover : discoverAll)(within(searched)));
+      const offers = present(offersAt.get(searched));
+      if (isGone) throw await goneUpstream(source, wish, previous.source.path, offers);
+      const skills = (await offers).filter(({ kind }) => kind === "skill");
+      const isExtension =
+        !spec.skill &&
+        !skills.some((one) => one.name === name) &&
+        (await offers).some((one) => one.name === name);
+      const offer = isExtension
+        ? await findExtension(within(base), name)
+        : { kind: "skill" as const, path: await findByName(source, wish, skills) };
+      choices.push({ ...offer, ...wish });
+    } catch (error) {
+      block(found, [wish], error);
+    }
+  }
+  return choices;
+}
+
+/** For a dependency, or an entry that was written by hand without a path. */
+export async function findByName(
+  source: Source,
+  { name, spec }: Pick<Wish, "name" | "spec">,
+  offers: readonly Offer[],
+): Promise<string> {
+  const wanted = spec.skill ?? name;
+  const named = matchOffers(offers, [wanted]).get(wanted) ?? [];
+  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const matches = named.length === 0 && listable.length === 1 && !spec.skill ? listable : named;
+  refuseBroken(source, matches, true);
+  const [offer] = await withoutNamesakes(source, matches);
+  if (offer) return offer.path;
+  const hint = `Correct the name, or give its "path"; \`skillpm install ${shellWord(spec.source)} --list\` shows both.`;
+  throw new SkillpmError("skill-not-found", `${spec.source} has no skill named ${wanted}.`, hint);
+}
+
+async function goneUpstream(
+  source: Source,
+  { name, spec }: Wish,
+  path: string,
+  offers: Promise<Offer[]>,
+): Promise<SkillpmError> {
+  const all = await offers.catch((error: unknown) => {
+    if (hasCode(error, "skill-not-found")) return [];
+    throw error;
+  });
+  refuseBroken(
+    source,
+    all.filter((offer) => offer.path === path),
+    true,
+  );
+  const moved = all.find((offer) => offer.name === name);
+  const hint = moved
+    ? `To follow it, run: skillpm install ${shellWord(describeSpec({ ...spec, path: undefined }))} -s ${shellWord(moved.path)}`
+    : `It stays installed; to let it go, run: skillpm remove ${shellWord(name)}`;
+  const fate = moved ? `has moved from ${path} to ${moved.path} in` : `is gone from ${path} in`;
+  return new SkillpmError("skill-not-found", `${name} ${fate} ${spec.source}.`, hint);
+}
+
+/** The source's newest stable version, if it is newer than the pin's and these wants do not allow it. */
+export async function newerRelease(
+  pin: Pin,
+  wants: readonly Want[],
+  workspace: Workspace,
+): Promise<string | undefined> {
+  const source = pin.listedIn ?? pin.source;
+  const pinned = valid(versionOf(source));
+  if (!pinned || (source.type !== "git" && source.type !== "npm")) return undefined;
+  const spec = specOfPin(source);
+  const releases =
+    source.type === "git"
+      ? await listTags(cachedRepository(spec, workspace.context))
+      : [(await packumentOf(spec, workspace))["dist-tags"]?.latest ?? ""];
+  const newest = newestFirst(releases).find((release) => !prerelease(release));
+  if (newest === undefined || !greater(newest, pinned)) return undefined;
+  const moved = {
+    ...pin,
+    listedIn: undefined,
+    source:
+      source.type === "git" ? { ...source, ref: newest } : { ...source, ref: "latest", version: newest },
+  };
+  return wants.every((want) => fits(moved, want)) ? undefined : (valid(newest) ?? undefined);
+}

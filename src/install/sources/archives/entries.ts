@@ -1,0 +1,14 @@
+import type { Sink } from "../../../platform/tree.js";
+
+/** An entry as its archive has it. Nothing about it has been checked. */
+export interface ArchiveEntry {
+  path: string;
+  type: "file" | "folder" | "link" | "hard-link" | "special";
+  executable: boolean;
+  size: number;
+  /** For a hard link: the earlier entry that has its bytes. */
+  sameAs?: string | undefined;
+}
+
+/** Gives the place for an entry's bytes (a link's are its target), or throws to refuse the archive. */
+export type AcceptEntry = (entry: ArchiveEntry) => Sink;

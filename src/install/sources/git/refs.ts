@@ -1,0 +1,140 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { remembered } from "../../../platform/context.js";
+import { SkillpmError } from "../../../platform/errors.js";
+import { entryAt, ifExists, replaceFile } from "../../../platform/files.js";
+import { sha256 } from "../../../platform/hash.js";
+import { checkedRef } from "../spec/git.js";
+import { type CachedRepository, fromRemote, inCache, unavailable } from "./cache.js";
+
+export const fetchArguments = [
+  "fetch",
+  "--progress",
+  "--no-tags",
+  "--no-write-fetch-head",
+  "--recurse-submodules=no",
+  "--filter=blob:none",
+];
+
+const unknownToServer = /couldn't find remote ref|not our ref|unadvertised object|no such remote ref/i;
+
+/** The commit that a ref names now, with its trees in the cache. No ref means the default branch. */
+export async function resolveRef(repository: CachedRepository, ref: string | undefined): Promise<string> {
+  const wanted = ref ?? "HEAD";
+  const isHex = /^[0-9a-f]{4,40}$/i.test(wanted);
+  const isCommit = isHex && wanted.length === 40;
+  const local = `refs/skillpm/${sha256(wanted)}`;
+  if (isCommit || repository.context.offline) {
+    const cached = await commitOf(repository, isCommit ? wanted : local);
+    if (cached) return cached;
+  }
+  const failure = await fetchRefs(repository, "1", [`+${wanted}:${local}`]);
+  if (failure && !unknownToServer.test(failure)) throw unavailable(repository, failure);
+  if (failure && isHex) await fetchHistory(repository);
+  const commit = await commitOf(repository, failure ? (isHex ? wanted : undefined) : local);
+  if (commit) return commit;
+  const hint = isCommit
+    ? "Its history may have been rewritten. `skillpm update` moves a pin to what the source has now."
+    : "Check the name; a commit's short form must be unique.";
+  const subject =
+    ref === undefined ? "default branch" : isCommit ? `commit ${ref}` : `branch, tag or commit "${ref}"`;
+  throw new SkillpmError("ref-not-found", `${repository.url} has no ${subject}.`, hint);
+}
+
+/** Asks the server, since the cache keeps what a force-push drops. */
+export function isCommitGone(repository: CachedRepository, commit: string): Promise<boolean> {
+  const { url, context } = repository;
+  return remembered(
+    context,
+    `gone ${url} ${commit}`,
+    async () => !context.offline && /not our ref/.test((await fetchRefs(repository, "1", [commit])) ?? ""),
+  );
+}
+
+/** A short commit, or one that the server will not give by name, can only be found in the history. */
+export async function fetchHistory(repository: CachedRepository): Promise<void> {
+  const refspecs = ["heads", "tags"].map((kind) => `+refs/${kind}/*:refs/skillpm-history/${kind}/*`);
+  const failure = await fetchRefs(repository, String(2 ** 31 - 1), ["--prune", ...refspecs]);
+  if (failure) throw unavailable(repository, failure);
+}
+
+/**
+ * Whether a branch or tag of the repository leads to a commit. A forge also gives out, by name, the commits of
+ * forks and pull requests, so being able to fetch one proves nothing.
+ */
+export async function isReachable(repository: CachedRepository, commit: string): Promise<boolean> {
+  await fetchHistory(repository);
+  if ((await commitOf(repository, commit)) !== commit) return false;
+  const args = ["for-each-ref", "--count=1", `--contains=${commit}`, "refs/skillpm-history/"];
+  const { stdout, failure } = await inCache(repository, args);
+  if (failure) throw unavailable(repository, failure);
+  return stdout !== "";
+}
+
+async function fetchRefs(
+  repository: CachedRepository,
+  depth: string,
+  refspecs: string[],
+): Promise<string | undefined> {
+  const { failure } = await fromRemote(repository, [
+    ...fetchArguments,
+    `--depth=${depth}`,
+    "origin",
+    ...refspecs,
+  ]);
+  if (!failure?.includes("dumb http transport")) return failure;
+  return (await fromRemote(repository, [...fetchArguments, "origin", ...refspecs])).failure;
+}
+
+async function commitOf(repository: CachedRepository, name: string | undefined): Promise<string | undefined> {
+  if (name === undefined || !entryAt(repository.folder)) return undefined;
+  const { stdout, failure } = await inCache(repository, [
+    "rev-parse",
+    "--verify",
+    "--quiet",
+    `${name}^{commit}`,
+  ]);
+  return failure ? undefined : stdout.trim();
+}
+
+/** The remote's branches and tags, by their full names. Offline, those that it last had. */
+function listRefs(repository: CachedRepository): Promise<string[]> {
+  const { url, folder, context } = repository;
+  return remembered(context, `refs ${url}`, async () => {
+    const file = join(folder, "skillpm-refs");
+    let listing = context.offline ? ifExists(() => readFileSync(file, "utf8")) : undefined;
+    if (listing === undefined) {
+      const { stdout, failure } = await fromRemote(repository, [
+        "ls-remote",
+        "--refs",
+        "--heads",
+        "--tags",
+        "origin",
+      ]);
+      if (failure) throw unavailable(repository, failure);
+      await replaceFile(file, stdout, folder);
+      listing = stdout;
+    }
+    return listing.match(/(?<=\t).+/g) ?? [];
+  });
+}
+
+export async function listTags(repository: CachedRepository): Promise<string[]> {
+  return (await listRefs(repository)).flatMap((ref) => /^refs\/tags\/(.+)/.exec(ref)?.[1] ?? []);
+}
+
+/** Splits a browser URL's `feature/x/skills/a` at the longest branch or tag that the remote has. */
+export async function splitRefAndPath(
+  repository: CachedRepository,
+  refAndPath: string,
+): Promise<{ ref: string; path: string | undefined }> {
+  const short = (name: string) => name.replace(/^refs\/(heads|tags)\//, "");
+  const refs = new Set((await listRefs(repository)).map(short));
+  const segments = short(refAndPath).split("/");
+  const last = segments.findLastIndex((_segment, index) => refs.has(segments.slice(0, index + 1).join("/")));
+  const length = Math.max(last, 0) + 1;
+  return {
+    ref: checkedRef(segments.slice(0, length).join("/")),
+    path: segments.slice(length).join("/") || undefined,
+  };
+}

@@ -1,0 +1,50 @@
+import { remembered } from "../../../platform/context.js";
+import { highestRelease, rangesOf } from "../releases.js";
+import { once, type UseSource, type Workspace } from "../source.js";
+import type { SourceSpec } from "../spec/type.js";
+import { joinPaths } from "../spec/type.js";
+import { indexTree } from "../tree-index.js";
+import { cachedRepository, discardCache, unavailable } from "./cache.js";
+import { DamagedObjects } from "./objects.js";
+import { isCommitGone, listTags, resolveRef, splitRefAndPath } from "./refs.js";
+import { openGitTree } from "./tree.js";
+
+export async function withRepository<T>(
+  given: SourceSpec,
+  { context }: Workspace,
+  use: UseSource<T>,
+): Promise<T> {
+  const { url } = given;
+  const repository = cachedRepository(given, context);
+  const page =
+    given.refAndPath === undefined ? undefined : await splitRefAndPath(repository, given.refAndPath);
+  const spec = page ? { ...given, ref: page.ref, path: joinPaths(joinPaths(page.path), given.path) } : given;
+  const ranges = rangesOf(spec);
+  const ref = ranges.length === 0 ? spec.ref : highestRelease(spec, await listTags(repository), ranges);
+  const folderName = /[^/:]*$/.exec(url.replace(/\/?\.git$/, ""))?.[0] ?? "";
+  for (let attempt = 1; ; attempt++) {
+    try {
+      // A package and its dependencies see one commit of a branch, however often the source is opened.
+      const commit = await remembered(context, `ref ${url} ${ref} ${attempt}`, () =>
+        resolveRef(repository, ref),
+      );
+      return await use({
+        spec,
+        folderName,
+        pinAt: (path) => ({
+          type: "git",
+          url,
+          ...(ref === undefined || ref === commit ? {} : { ref }),
+          path,
+          commit,
+        }),
+        hasLost: async (pinned) => pinned.type === "git" && isCommitGone(repository, pinned.commit),
+        index: once(async () => indexTree(await openGitTree(repository, commit))),
+      });
+    } catch (error) {
+      if (!(error instanceof DamagedObjects)) throw error;
+      if (attempt === 2) throw unavailable(repository, error.message);
+      await discardCache(repository);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { present } from "../../../platform/collections.js";
+import type { EntryType, Tree } from "../../../platform/tree.js";
+import { type CachedRepository, fromRemote, inCache, unavailable } from "./cache.js";
+import { DamagedObjects, objectSplitter } from "./objects.js";
+import { fetchArguments } from "./refs.js";
+
+/**
+ * A commit's files, straight from git objects: no checkout, so no attribute, filter or line-end setting
+ * can change a byte. Blobs are downloaded when they are first asked for, in one fetch for each batch.
+ */
+export async function openGitTree(repository: CachedRepository, commit: string): Promise<Tree> {
+  const listing = await inCache(repository, ["ls-tree", "-r", "-z", "--full-tree", commit]);
+  if (listing.failure) throw new DamagedObjects(listing.failure);
+  const entries = new Map<string, EntryType>();
+  const blobs = new Map<string, { id: string; executable: boolean }>();
+  for (const line of listing.stdout.split("\0").slice(0, -1)) {
+    const tab = line.indexOf("\t");
+    const [mode, , id = ""] = line.slice(0, tab).split(" ");
+    const path = line.slice(tab + 1);
+    const type = mode === "120000" ? "link" : mode === "160000" ? "submodule" : "file";
+    // Only a crafted tree lists a path twice, and tools disagree on which one counts.
+    entries.set(path, entries.has(path) ? "special" : type);
+    blobs.set(path, { id, executable: mode === "100755" });
+  }
+  const sizes = new Map<string, number>();
+  const idsOf = (paths: readonly string[]) => paths.map((path) => present(blobs.get(path)).id);
+
+  /** Records the size of each blob that the cache has, and gives the rest. */
+  async function measure(ids: string[]): Promise<string[]> {
+    if (ids.length === 0) return [];
+    // Git searches its whole cache again for each object that it lacks, so for many it is quicker to list all.
+    const args = ["cat-file", "--batch-check", "--buffer"];
+    const { stdout, failure } = await (ids.length > 500
+      ? inCache(repository, [...args, "--batch-all-objects", "--unordered"])
+      : inCache(repository, args, { input: lines(ids) }));
+    if (failure) throw new DamagedObjects(failure);
+    for (const [, id = "", size] of stdout.matchAll(/^(\w+) blob (\d+)$/gm)) sizes.set(id, Number(size));
+    return ids.filter((id) => !sizes.has(id));
+  }
+
+  async function download(ids: string[]): Promise<void> {
+    const missing = await measure([...new Set(ids)].filter((id) => !sizes.has(id)));
+    if (missing.length === 0) return;
+    const { failure } = await fromRemote(
+      repository,
+      [...fetchArguments, "--stdin", "origin"],
+      lines(missing),
+    );
+    if (failure) throw unavailable(repository, failure);
+    const [absent] = await measure(missing);
+    if (absent) throw new DamagedObjects(`${absent} did not arrive`);
+  }
+
+  return {
+    entries,
+    expect: (paths) => download(idsOf(paths.filter((path) => entries.get(path) !== "submodule"))),
+    async describe(paths) {
+      await download(idsOf(paths));
+      return paths.map((path) => {
+        const { id, executable } = present(blobs.get(path));
+        return { size: present(sizes.get(id)), executable };
+      });
+    },
+    async read(paths, open) {
+      if (paths.length === 0) return;
+      const ids = idsOf(paths);
+      await download(ids);
+      const splitter = objectSplitter(open);
+      const { failure } = await inCache(repository, ["cat-file", "--batch", "--buffer"], {
+        input: lines(ids),
+        onStdout: (chunk) => splitter.write(chunk),
+      });
+      if (failure || splitter.count() !== ids.length)
+        throw new DamagedObjects(failure ?? "objects are missing");
+    },
+  };
+}
+
+function lines(ids: readonly string[]): string {
+  return `${ids.join("\n")}\n`;
+}

@@ -1,0 +1,48 @@
+import validRange from "semver/ranges/valid.js";
+import { SkillpmError } from "../../../platform/errors.js";
+import { publicAddress } from "../../../platform/secrets.js";
+import type { SourceSpec } from "./type.js";
+
+export const archiveEnding = /\.(tgz|tar\.gz|tar|zip|skill)$/i;
+
+export function isWebAddress(text: string): boolean {
+  return /^https?:\/\//i.test(text) && URL.canParse(text);
+}
+
+/** On the forges `owner/name.skill` is a repository. */
+export function isArchiveAddress(text: string): boolean {
+  if (!isWebAddress(text)) return false;
+  const { host, pathname } = new URL(text);
+  return (
+    archiveEnding.test(pathname) && !(/^(github|gitlab)\.com$/.test(host) && pathname.split("/").length === 3)
+  );
+}
+
+export function archiveSpec(address: string): SourceSpec {
+  const url = publicAddress(address);
+  return { type: "archive", source: url, url, secretUrl: secretOf(address) };
+}
+
+export function siteSpec(address: string): SourceSpec {
+  const url = publicAddress(address).replace(/\/+$/, "");
+  return { type: "well-known", source: `well-known:${url}`, url, secretUrl: secretOf(address) };
+}
+
+function secretOf(address: string): string | undefined {
+  const { href } = Object.assign(new URL(address), { hash: "" });
+  return href === publicAddress(address) ? undefined : href;
+}
+
+/** `npm:name`, `npm:@scope/name`, and either with `@range` or `@dist-tag`. */
+export function npmSpec(text: string): SourceSpec | undefined {
+  const [, source, ref] = /^(npm:(?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@(.+))?$/.exec(text) ?? [];
+  return source === undefined
+    ? undefined
+    : { type: "npm", source, url: source, ref: ref && checkedNpmRef(ref) };
+}
+
+export function checkedNpmRef(ref: string): string {
+  if (validRange(ref) !== null || /^\w[\w.-]*$/.test(ref)) return ref;
+  const hint = "Write npm:name@^1.2 or npm:name@next.";
+  throw new SkillpmError("invalid-source", `"${ref}" is neither a range of versions nor a dist-tag.`, hint);
+}

@@ -1,0 +1,67 @@
+import { posix } from "node:path";
+import { present } from "../../platform/collections.js";
+import { readHeads, type Tree } from "../../platform/tree.js";
+
+/** Look-ups by folder and through links, over a tree's flat list. The root is `.`. */
+export interface TreeIndex {
+  tree: Tree;
+  /** Every entry below a folder. */
+  under(folder: string): string[];
+  /** Where a path leads through the links on its way, without ever touching the disk outside the tree. */
+  follow(path: string): Promise<{ path: string } | { problem: string }>;
+}
+
+const maxHops = 40;
+const maxTargetBytes = 4096;
+
+export function indexTree(tree: Tree): TreeIndex {
+  const paths = [...tree.entries.keys()].toSorted();
+  let targets: Promise<Map<string, string>> | undefined;
+
+  function firstFrom(bound: string): number {
+    let [low, high] = [0, paths.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (present(paths[middle]) < bound) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** All links at once, on first need: one small download instead of one for each hop. */
+  async function readTargets(): Promise<Map<string, string>> {
+    const links = paths.filter((path) => tree.entries.get(path) === "link");
+    const read = new Map<string, string>();
+    await readHeads(tree, links, maxTargetBytes, (index, head) =>
+      read.set(present(links[index]), head.toString()),
+    );
+    return read;
+  }
+
+  return {
+    tree,
+    // "0" is the character after "/".
+    under: (folder) =>
+      folder === "." ? paths : paths.slice(firstFrom(`${folder}/`), firstFrom(`${folder}0`)),
+    async follow(path) {
+      const ahead = path.split("/").toReversed();
+      let here = ".";
+      for (let hops = 0, segment = ahead.pop(); segment !== undefined; segment = ahead.pop()) {
+        if (segment === ".." && here === ".") return { problem: "leaves the source" };
+        const next = posix.join(here, segment);
+        if (tree.entries.get(next) === "link") {
+          const target = present((await (targets ??= readTargets())).get(next));
+          if (/^(\/|[a-z]:)/i.test(target)) return { problem: "leaves the source" };
+          if (++hops > maxHops) return { problem: "loops" };
+          ahead.push(...target.split("/").toReversed());
+          continue;
+        }
+        const isFolder = next === "." || paths[firstFrom(`${next}/`)]?.startsWith(`${next}/`);
+        if (!isFolder && (ahead.length > 0 || !tree.entries.has(next)))
+          return { problem: "leads to nothing" };
+        here = next;
+      }
+      return { path: here };
+    },
+  };
+}

@@ -1,0 +1,114 @@
+import { checkForeign } from "../manifest/documents.js";
+import { parseJson } from "../manifest/json.js";
+import type { Finding } from "../manifest/public-types.js";
+import { byBytes } from "../platform/collections.js";
+import { hasCode, SkillpmError } from "../platform/errors.js";
+import { operate } from "../project/context.js";
+import { refuseLongRequest, survey, workOf } from "../project/routing-inputs.js";
+import { briefingOf } from "../routing/briefing.js";
+import { checkEntries } from "../routing/check.js";
+import { coverageOf } from "../routing/coverage.js";
+import { createRouter } from "../routing/decide.js";
+import { delegationOf } from "../routing/delegation.js";
+import { byKey, describeEntry, isOfKind, keyOf, kinds, ofKind, targetOf } from "../routing/entry.js";
+import { suiting } from "../routing/read/entries.js";
+import { readLaneLimits } from "../routing/read/limits.js";
+import type {
+  RouteCheckResult,
+  RouteCoverageResult,
+  RouteDelegationOptions,
+  RouteDelegationResult,
+  RouteFilter,
+  RouteHookOptions,
+  RouteHookResult,
+  RouteOptions,
+  RouteResult,
+  ScopeOptions,
+} from "../types.js";
+
+export function route(options: RouteOptions = {}): Promise<RouteResult> {
+  return decide(options, false);
+}
+
+/** Routes a prompt that was meant for the agent, and so briefs only on a confident match. */
+export async function routeHook(options: RouteHookOptions): Promise<RouteHookResult> {
+  refuseLongRequest(Buffer.byteLength(options.input));
+  const label = "The hook's input";
+  const input = checkForeign("promptHook", parseJson(options.input, label), label);
+  const event = input.hook_event_name || "UserPromptSubmit";
+  try {
+    const cwd = options.cwd ?? (input.cwd || undefined);
+    const { briefing, warnings } = await decide({ ...options, cwd, request: input.prompt }, true);
+    return { event, briefing, warnings };
+  } catch (error) {
+    // An agent may be started in the home folder, where there is nothing to route to.
+    if (hasCode(error, "no-project")) return { event, briefing: null, warnings: [] };
+    throw error;
+  }
+}
+
+function decide(options: RouteOptions, isOverheard: boolean): Promise<RouteResult> {
+  return operate("route", options, async (scope, context) => {
+    const { kind } = options;
+    if (kind !== undefined && !kinds.includes(kind))
+      throw new SkillpmError("usage", `"${kind}" is not a kind.`, `The kinds are ${kinds.join(", ")}.`);
+    const { entries, where, reading } = await survey(scope, context, options);
+    const work = await workOf(options, where.base, scope, context);
+    const offered = entries.filter((entry) => !(isOverheard && entry.kind === "skill" && entry.isManual));
+    const { outcome, winner, candidates, rivals } = createRouter(
+      offered,
+      work.request,
+    )({ ...work, kind, isOverheard });
+    const listed = outcome === "catalog" ? offered.filter((entry) => isOfKind(entry, kind)) : [];
+    return {
+      outcome,
+      winner: winner ? targetOf(winner) : null,
+      candidates: candidates.map(({ entry, score, why }) => ({ ...targetOf(entry), score, why })),
+      briefing: winner ? await briefingOf(winner, entries, where, reading) : null,
+      rivals: rivals.map(describeEntry),
+      catalog: listed
+        .map(describeEntry)
+        .toSorted(
+          (left, right) =>
+            kinds.indexOf(left.kind) - kinds.indexOf(right.kind) || byBytes(left.name, right.name),
+        ),
+    };
+  });
+}
+
+export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult> {
+  return operate("route", options, async (scope, context) => {
+    const findings: Finding[] = [];
+    const { entries, configs, where, reading } = await survey(scope, context, {}, ({ rule, path, message }) =>
+      findings.push({ rule, severity: "error", package: null, path, message }),
+    );
+    // These two read the files that only some calls need, and report the bad ones.
+    await readLaneLimits(configs, reading);
+    await suiting(entries, {}, reading);
+    await checkEntries(entries, where, reading);
+    return { ok: findings.length === 0, checked: entries.length, findings };
+  });
+}
+
+export function routeCoverage(options: RouteFilter = {}): Promise<RouteCoverageResult> {
+  return operate("route", options, async (scope, context) =>
+    coverageOf((await survey(scope, context, options)).entries, context.signal),
+  );
+}
+
+export function routeDelegation(options: RouteDelegationOptions = {}): Promise<RouteDelegationResult> {
+  return operate("route", options, async (scope, context) => {
+    const { phase = "start", workflow: name } = options;
+    if (!["start", "mid"].includes(phase))
+      throw new SkillpmError("usage", `"${phase}" is not a phase.`, "The phases are start and mid.");
+    const { entries, configs, where, reading } = await survey(scope, context, options);
+    const workflow = name === undefined ? undefined : byKey(ofKind(entries, "workflow")).get(keyOf(name));
+    if (name !== undefined && !workflow) {
+      const hint = "`skillpm route --list --kind workflow` shows the names.";
+      throw new SkillpmError("usage", `No workflow is named "${name}".`, hint);
+    }
+    const work = await workOf(options, where.base, scope, context);
+    const question = { ...work, workflow, phase, isAllowedByUser: options.allowDelegation === true };
+    return delegationOf(entries, question, await readLaneLimits(configs, reading));
+  });
+}

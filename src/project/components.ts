@@ -1,0 +1,162 @@
+import { basename, dirname, join, posix, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { folderContent, textContent } from "../activation/plan/disk.js";
+import type { Placement } from "../activation/plan/placement.js";
+import { configuredFolders } from "../agents/components/folders.js";
+import { outputsOf } from "../agents/components/outputs.js";
+import { folderAt } from "../install/sources/folder.js";
+import { entryPath, itemOf } from "../manifest/config/entries.js";
+import { filesByFolder } from "../manifest/extension/contents.js";
+import type { Extension } from "../manifest/extension/read.js";
+import { withFoldersInProse } from "../manifest/extension/variables.js";
+import { skillFileName } from "../manifest/names.js";
+import type { ProjectFile } from "../manifest/project-file.js";
+import type { Content } from "../manifest/schemas/generation.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Scope } from "../manifest/scope.js";
+import { diskPath } from "../manifest/scope.js";
+import { present } from "../platform/collections.js";
+import type { Warning } from "../platform/context.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { realPathOf } from "../platform/files.js";
+import { sha256 } from "../platform/hash.js";
+import { isWindows, toPosix } from "../platform/paths.js";
+import { agentsOf, rootsOf } from "./project.js";
+import { componentPlacer } from "./writable-paths.js";
+
+interface Placed {
+  placements: Map<string, Placement>;
+  /** What agents do not get as it was published. */
+  warnings: Warning[];
+}
+
+/**
+ * Every path and config entry that an extension occupies besides its own folder. It depends on nothing but
+ * its bytes and the agents.
+ */
+export function componentsOf(
+  scope: Scope,
+  project: ProjectFile,
+  name: string,
+  pin: Pin,
+  extension: Extension,
+): Placed {
+  const roots = rootsOf(scope, project, [pin]);
+  const home = diskPath(scope, `${present(roots.at(-1)).path}/${name}`);
+  const mayLink = !project.settings.copy && !isWindows;
+  const placements = new Map<string, Placement>();
+  const { outputs, warnings } = outputsOf(name, extension, agentsOf(scope, project), scope);
+  const ownSource = sourceFilesOf(scope, pin);
+  const files = new Map(pin.files.map((file) => [file.path, file]));
+  const folders = filesByFolder(files.keys());
+
+  function place(path: string, placement: Omit<Placement, "name">): void {
+    const taken = placements.get(path);
+    if (taken && !isDeepStrictEqual(taken.content, placement.content)) {
+      warnings.push({
+        code: "not-placed",
+        message: `${name}: two components or agents share ${path}, which holds only the first.`,
+      });
+    }
+    if (!taken && !ownSource.has(diskPath(scope, path)))
+      placements.set(path, { ...placement, name, isComponent: true });
+  }
+
+  /** A link into the extension, so that its `../` paths work, unless the copy must differ. */
+  function placeFolder(
+    path: string,
+    folder: string,
+    texts: ReadonlyMap<string, string>,
+    toCopy?: string,
+  ): void {
+    const own = present(folders.get(folder))
+      .filter((file) => folder !== "." || !file.toLowerCase().startsWith(".claude-plugin/"))
+      .map((file) => {
+        const { hash, mode } = present(files.get(posix.join(folder, file)));
+        return { path: file, hash: texts.has(file) ? sha256(present(texts.get(file))) : hash, mode };
+      });
+    const isExact = texts.size === 0 && folder !== ".";
+    const link = isExact ? toPosix(relative(dirname(diskPath(scope, path)), join(home, folder))) : toCopy;
+    const content: Content =
+      link !== undefined && mayLink ? { type: "link", target: link } : folderContent(own);
+    place(path, { content, link, part: { of: pin, folder, files: own, texts } });
+  }
+
+  for (const skill of extension.skills) {
+    const text = withFoldersInProse(skill.text, configuredFolders(name, scope));
+    const texts = new Map(text === skill.text ? [] : [[skillFileName, text]]);
+    for (const { path, toReal } of roots.filter(({ kind }) => kind === "skill")) {
+      placeFolder(`${path}/${skill.name}`, skill.path, texts, toReal && posix.join(toReal, skill.name));
+    }
+  }
+  const realPlace = componentPlacer(scope, roots);
+  for (const output of outputs) {
+    const path = realPlace(output.path, output.type === "entry");
+    // The agent reads the original already, perhaps under another file name.
+    if (output.from && ownSource.has(join(dirname(diskPath(scope, path)), posix.basename(output.from))))
+      continue;
+    if (output.type === "folder") placeFolder(path, output.folder, new Map());
+    else if (output.type === "file")
+      place(path, { content: present(textContent(output.text)), text: output.text });
+    else {
+      const items = output.values.map((value) => itemOf(value));
+      place(entryPath(path, output.keys), {
+        content: { type: "entry", hashes: items.map(({ hash }) => hash).toSorted() },
+        items,
+      });
+    }
+  }
+  const { notes, leftOut } = extension;
+  const unplaced =
+    leftOut.length === 0 ? [] : [`No agent is given its ${leftOut.map(({ what }) => what).join(", ")}`];
+  return {
+    placements,
+    warnings: [
+      ...[...notes, ...unplaced].map((note) => ({ code: "not-placed", message: `${name}: ${note}.` })),
+      ...warnings,
+    ],
+  };
+}
+
+/**
+ * A `.codex` tree can be installed from where Codex reads it, and its own files and folders then stay as they
+ * are.
+ */
+function sourceFilesOf(scope: Scope, { source, files }: Pin): Set<string> {
+  if (source.type !== "folder") return new Set();
+  const folder = realPathOf(join(folderAt(scope.root, source.url), source.path));
+  return new Set(files.flatMap(({ path }) => [join(folder, path), dirname(join(folder, path))]));
+}
+
+/**
+ * Adds an extension's components to what is wanted. Throws if a package that `matters` shares a name with
+ * another.
+ */
+export function claimAll(
+  wanted: Map<string, Placement>,
+  components: Iterable<ReadonlyMap<string, Placement>>,
+  matters: (name: string) => boolean,
+): void {
+  const owners = new Map([...wanted].map(([path, { name }]) => [path.toLowerCase(), name]));
+  const clashes = new Map<string, string>();
+  for (const placements of components) {
+    for (const [path, placement] of placements) {
+      const [rival, { name }] = [owners.get(path.toLowerCase()), placement];
+      if (rival === undefined) {
+        owners.set(path.toLowerCase(), name);
+        wanted.set(path, placement);
+      } else if (matters(name) || matters(rival)) {
+        const key = `${rival} ${name} ${basename(path).split(".", 1)[0]}`;
+        clashes.set(key, clashes.get(key) ?? `${rival} and ${name} both have ${path}`);
+      }
+    }
+  }
+  if (clashes.size === 0) return;
+  const hint =
+    "Of each two, leave one out, or remove or disable it. A plain skill can take another name with --as.";
+  throw new SkillpmError(
+    "name-conflict",
+    `One name can have only one owner:${listed([...clashes.values()])}`,
+    hint,
+  );
+}

@@ -1,0 +1,84 @@
+import { collectGarbage, defaultKeep, findGarbage } from "../activation/history/gc.js";
+import { dropUnusedState, ignoreStateFolder, statePath } from "../activation/history/state-folder.js";
+import { type Held, readJournal } from "../activation/transaction/journal.js";
+import { clearStaging } from "../activation/transaction/work-folders.js";
+import type { Scope } from "../manifest/scope.js";
+import type { Context } from "../platform/context.js";
+import { messageOf, SkillpmError } from "../platform/errors.js";
+import { entryAt, removeIfEmpty } from "../platform/files.js";
+import { acquireLock } from "../platform/lock.js";
+import type { CommitOptions } from "../types.js";
+import { recoverJournal } from "./recovery.js";
+
+/** Holds the scope's lock for `body`, and leaves no debris, whether its own or a dead process's. */
+export async function withLock<T>(
+  scope: Scope,
+  context: Context,
+  body: (held: Held) => Promise<T>,
+  breakUnverified = false,
+): Promise<T> {
+  // By now the outcome is settled, and a failure to tidy must not misreport it.
+  const tidily = async (work: () => void | Promise<void>) => {
+    try {
+      await work();
+    } catch (error) {
+      context.warn("cleanup", `Could not tidy ${statePath(scope)}: ${messageOf(error)}`);
+    }
+  };
+  try {
+    const remedy = "run `skillpm recover --force`";
+    const lock = await acquireLock(statePath(scope, "lock"), context, { breakUnverified, remedy });
+    try {
+      ignoreStateFolder(scope);
+      return await body({ scope, context, lock });
+    } finally {
+      await tidily(async () => {
+        lock.assertHeld();
+        if (isStagingDebris(scope)) {
+          // Staging goes last: while it is there, the next command knows to collect.
+          await tidily(() => collectGarbage(scope, findGarbage(scope, defaultKeep, [])));
+          clearStaging(scope);
+        }
+        dropUnusedState(scope);
+      });
+      await lock.release();
+    }
+  } finally {
+    await tidily(() => removeIfEmpty(statePath(scope)));
+  }
+}
+
+/** As withLock, once any interrupted transaction is settled. */
+export function withSettled<T>(
+  scope: Scope,
+  context: Context,
+  options: CommitOptions,
+  body: (held: Held) => Promise<T>,
+): Promise<T> {
+  return withLock(scope, context, async (held) => {
+    const outcome = await recoverJournal(held, options);
+    if (outcome !== "nothing") context.warn("recovered", `An interrupted change was ${outcome} first.`);
+    if (isStagingDebris(scope)) {
+      await collectGarbage(scope, findGarbage(scope, defaultKeep, []));
+      clearStaging(scope);
+    }
+    return body(held);
+  });
+}
+
+export function refusePending(scope: Scope): void {
+  const journal = readJournal(scope);
+  if (!journal) return;
+  if (journal.state !== "prepared") {
+    throw new SkillpmError("io", "An interrupted change could not be tidied away.", "Run `skillpm recover`.");
+  }
+  throw new SkillpmError(
+    "change-pending",
+    `A prepared ${journal.command} is pending.`,
+    "Run `skillpm commit` or `skillpm abort` first.",
+  );
+}
+
+function isStagingDebris(scope: Scope): boolean {
+  return entryAt(statePath(scope, "staging")) !== undefined && !entryAt(statePath(scope, "journal"));
+}

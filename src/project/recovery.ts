@@ -1,0 +1,104 @@
+import { declaredParticipants } from "../activation/consumers/commands.js";
+import { readPointer } from "../activation/history/generations.js";
+import { statePath } from "../activation/history/state-folder.js";
+import { type Held, readJournal } from "../activation/transaction/journal.js";
+import {
+  finishTransaction,
+  ledgerOf,
+  uncertain,
+  undoTransaction,
+} from "../activation/transaction/transaction.js";
+import type { Journal } from "../manifest/schemas/journal.js";
+import type { Scope } from "../manifest/scope.js";
+import type { Context } from "../platform/context.js";
+import { isLocked } from "../platform/lock.js";
+import type { CommitOptions } from "../types.js";
+import { readProject } from "./project.js";
+import { consumerNeeds } from "./trust.js";
+import { distrust, isTrusted, outsideNeeds, refuseStrayJournal, requireTrust } from "./writable-paths.js";
+
+interface RecoveryOptions extends CommitOptions {
+  /** Whether the user asked for it, which is what lets a consumer run that is not replay-safe. */
+  asked?: boolean;
+  withoutConsumers?: boolean | undefined;
+}
+
+/** Finishes the journal's transaction if the pointer names it, and undoes it otherwise. */
+export async function recoverJournal(
+  held: Held,
+  options: RecoveryOptions,
+): Promise<"finished" | "undone" | "nothing"> {
+  const { scope, context } = held;
+  const journal = readJournal(scope);
+  if (!journal || journal.state === "prepared") return "nothing";
+  if (journal.state === "uncertain" && !options.asked) throw uncertain(journal.reason ?? "");
+  refuseStrayJournal(scope, journal);
+  await requireTrust(
+    scope,
+    outsideNeeds(
+      scope,
+      journal.steps.map(({ path }) => path),
+    ),
+    options,
+  );
+  context.progress("recover", `Recovering an interrupted ${journal.command}`);
+  const pointer = readPointer(scope);
+  if (pointer?.transaction === journal.transaction) {
+    for (const { path, savedAs } of await finishTransaction(held, journal, pointer)) {
+      context.warn("saved", `Your ${path} is now in ${savedAs}.`);
+    }
+    return "finished";
+  }
+  await undo(held, journal, options);
+  return "undone";
+}
+
+async function undo(held: Held, journal: Journal, options: RecoveryOptions): Promise<void> {
+  const { scope } = held;
+  const touched = new Set(options.withoutConsumers ? [] : [...journal.stopped, ...journal.started]);
+  // The commands come from the project file, never from the journal, so that a bad one can be corrected.
+  const all = touched.size === 0 ? {} : (readProject(scope).settings.consumers ?? {});
+  const declared = Object.fromEntries(Object.entries(all).filter(([name]) => touched.has(name)));
+  const unsafe = Object.entries(declared).filter(([, { replay }]) => replay !== "safe" || options.filesOnly);
+  const needs = consumerNeeds(scope, declared);
+  let withheld: string | undefined;
+  if (!options.asked && unsafe.length > 0) {
+    withheld = `The files are back, but ${unsafe.map(([name]) => name).join(", ")} may not be run again unasked.`;
+  } else if (!(await isTrusted(scope, needs, options))) {
+    withheld = distrust(scope, needs);
+  }
+  const participants = declaredParticipants(
+    held,
+    declared,
+    { old: journal.from, new: journal.to },
+    new Map(journal.stopped.map((name) => [name, declared[name]?.start ?? []])),
+  );
+  await undoTransaction(held, journal, participants, ledgerOf(held, journal, participants), {
+    cause: `An earlier ${journal.command} did not finish.`,
+    withheld,
+    acceptLoss: options.withoutConsumers,
+  });
+}
+
+type TransactionState = "idle" | "prepared" | "running" | "interrupted" | "uncertain";
+
+/** How a reader, which takes no lock, sees the journal. */
+export function observeJournal(scope: Scope): { state: TransactionState; journal: Journal | undefined } {
+  // Before and after, as a transaction may begin or end while the journal is read.
+  const wasLocked = isLocked(statePath(scope, "lock"));
+  const journal = readJournal(scope);
+  if (journal?.state !== "open") return { state: journal?.state ?? "idle", journal };
+  return { state: wasLocked || isLocked(statePath(scope, "lock")) ? "running" : "interrupted", journal };
+}
+
+export function describeUnsettled({ state, journal }: ReturnType<typeof observeJournal>): string | undefined {
+  if (state === "running") return `Another skillpm is in the middle of ${journal?.command}.`;
+  if (state === "interrupted")
+    return `An earlier ${journal?.command} was interrupted; run \`skillpm recover\`.`;
+  return state === "uncertain" ? "The state is uncertain; run `skillpm recover`." : undefined;
+}
+
+export function warnIfUnsettled(scope: Scope, context: Context): void {
+  const message = describeUnsettled(observeJournal(scope));
+  if (message) context.warn("interrupted", message);
+}

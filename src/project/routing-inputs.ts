@@ -1,0 +1,139 @@
+import { join, relative, resolve } from "node:path";
+import { statePath } from "../activation/history/state-folder.js";
+import { configuredFolders, extensionsFolder } from "../agents/components/folders.js";
+import { locate, skillsFolderOf } from "../agents/places.js";
+import { agents, developersFolders, sharedFolder } from "../agents/table.js";
+import { readDocument } from "../manifest/documents.js";
+import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
+import { projectFileName } from "../manifest/names.js";
+import type { Scope } from "../manifest/scope.js";
+import { present } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { SkillpmError } from "../platform/errors.js";
+import { entryAt, namesIn, realPathOf } from "../platform/files.js";
+import { git } from "../platform/git.js";
+import { isWithin, toPosix } from "../platform/paths.js";
+import { findGitRoot } from "../platform/work-tree.js";
+import type { Entry } from "../routing/entry.js";
+import { readEntries, suiting } from "../routing/read/entries.js";
+import { childrenOf, type Place } from "../routing/read/folders.js";
+import { attempt, type Reading } from "../routing/read/reading.js";
+import type { Whereabouts } from "../routing/relocate.js";
+import type { RouteFilter, WorkOptions } from "../types.js";
+
+/** All that can be routed to in a scope. */
+interface Survey {
+  entries: Entry[];
+  /** The `config.toml` files that may limit delegation. */
+  configs: string[];
+  where: Whereabouts;
+  reading: Reading;
+}
+
+/** Reads what is on the disk, as agents do. A call is made for every prompt, so what is rare loads late. */
+export async function survey(
+  scope: Scope,
+  context: Context,
+  { profile, tools }: RouteFilter,
+  report: Reading["report"] = ({ rule, message }) => context.warn(rule, message),
+): Promise<Survey> {
+  const reading = { scope, report };
+  const journal = statePath(scope, "journal");
+  if (entryAt(journal))
+    await attempt(reading, journal, async () =>
+      (await import("./recovery.js")).warnIfUnsettled(scope, context),
+    );
+
+  const codex = present(locate(scope.global ? "$CODEX_HOME|~/.codex" : "./.codex", scope));
+  const extensionRoot = present(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
+  const extensions = ((await attempt(reading, extensionRoot, () => childrenOf(extensionRoot))) ?? [])
+    .filter((child) => !child.isFile())
+    .map(({ name }) => join(extensionRoot, name));
+  // Extensions come first, so that their parts are known as theirs and not by the copies that agents get.
+  const places: Place[] = [
+    ...(extensions.length === 0
+      ? []
+      : await (await import("../routing/read/extensions.js")).extensionPlaces(extensions, reading)),
+    ...(await skillsFolders(codex, reading)).map((path) => ({ kind: "skill" as const, path })),
+    { kind: "workflow", path: join(codex, "workflows") },
+    { kind: "agent", path: join(codex, "agents") },
+  ];
+  const all = await readEntries(places, reading, context.signal);
+  const isFiltered = profile !== undefined || tools !== undefined;
+  return {
+    entries: isFiltered ? await suiting(all, { profile, tools }, reading) : all,
+    configs: [codex, ...extensions].map((folder) => join(folder, "config.toml")),
+    where: {
+      scope,
+      base: scope.global ? scope.cwd : scope.root,
+      foldersOf: (name) => configuredFolders(name, scope),
+    },
+    reading,
+  };
+}
+
+/** Every agent's, chosen or not, since a hand-written skill may be in any. */
+async function skillsFolders(codex: string, reading: Reading): Promise<string[]> {
+  const { scope } = reading;
+  const first = [
+    present(locate(`${scope.global ? "~" : "."}/${sharedFolder}`, scope)),
+    join(codex, "skills"),
+  ];
+  if (scope.global)
+    return [...new Set([...first, ...agents.flatMap((one) => skillsFolderOf(one, scope) ?? [])])];
+  // A folder such as `skills` is more likely a source, unless the project has chosen the agent that reads it.
+  const file = join(scope.root, projectFileName);
+  const names = new Set(namesIn(scope.root));
+  const isThere = (folder: string) => names.has(folder.replace(/\/.*/, ""));
+  const doubtful = agents.filter(({ project }) => !project.startsWith(".") && isThere(project));
+  const chosen =
+    doubtful.length === 0 ? [] : (await attempt(reading, file, () => readDocument("project", file)))?.agents;
+  const others = [
+    ...developersFolders.filter(isThere),
+    ...doubtful
+      .filter(({ id }) => chosen?.includes(id) || chosen?.includes("*"))
+      .map(({ project }) => project),
+  ];
+  return [...new Set([...first, ...others.map((folder) => join(scope.root, folder))])];
+}
+
+export function refuseLongRequest(bytes: number): void {
+  if (bytes > limits.manifestBytes) throw overLimit("The request", inMebibytes(limits.manifestBytes));
+}
+
+/** The request, and the changed paths as they are written from `base`. */
+export async function workOf(
+  { request = "", paths = [], changed }: WorkOptions,
+  base: string,
+  scope: Scope,
+  context: Context,
+): Promise<{ request: string; paths: string[] }> {
+  refuseLongRequest(Buffer.byteLength(request));
+  const given = paths.flatMap((written) => {
+    const path = resolve(scope.cwd, written.replaceAll("\\", "/"));
+    // An absolute path may come through a link to the project.
+    const inside = isWithin(base, path) ? path : realPathOf(path);
+    if (isWithin(base, inside)) return inside;
+    context.warn("outside-path", `${written} is outside the project, so no skill owns it.`);
+    return [];
+  });
+  const fromGit = changed ? (await changedFiles(base, context)).filter((path) => isWithin(base, path)) : [];
+  return {
+    request,
+    paths: [...new Set([...given, ...fromGit].map((path) => toPosix(relative(base, path))))],
+  };
+}
+
+/** Staged, unstaged and untracked files, and both ends of a rename. */
+async function changedFiles(folder: string, { signal }: Context): Promise<string[]> {
+  const root = findGitRoot(folder);
+  const hint = "Name the paths with --paths.";
+  if (root === undefined) throw new SkillpmError("usage", "--changed needs a git repository.", hint);
+  const { stdout, failure } = await git(
+    // Without the first flag, git would write its index.
+    ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"],
+    { cwd: root, signal },
+  );
+  if (failure) throw new SkillpmError("io", `git could not list the changed files: ${failure}`, hint);
+  return stdout.split("\0").flatMap((line) => (line ? join(root, line.slice("XY ".length)) : []));
+}

@@ -1,0 +1,82 @@
+import { statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { folderContent, holds } from "../activation/plan/disk.js";
+import { otherSkillsFolders } from "../agents/layout.js";
+import { localSources } from "../change/candidate.js";
+import { limits } from "../manifest/limits.js";
+import { skillFileName } from "../manifest/names.js";
+import type { Pins } from "../manifest/schemas/lockfile.js";
+import { diskPath, type PackageRoot, type Scope, scopePath, skillsFolders } from "../manifest/scope.js";
+import { present } from "../platform/collections.js";
+import { entryAt, namesIn, realPathOf } from "../platform/files.js";
+import { isWithin, toPosix } from "../platform/paths.js";
+
+/**
+ * Every skill that some agent would load and that these pins do not account for. In a folder that skillpm does
+ * not fill, a link to a package is accounted for, and so is a local source that holds just the pinned bytes.
+ */
+export function straySkills(
+  scope: Scope,
+  roots: readonly PackageRoot[],
+  pins: Pins,
+  isPlaced: (path: string) => boolean,
+): string[] {
+  const elsewhere = unmanagedSkills(scope, otherSkillsFolders(scope, roots), isPlaced);
+  const sources = elsewhere.length === 0 ? [] : [...localSources(scope, pins)];
+  const isPinned = (real: string, [source, name]: [string, string]) => {
+    if (!isWithin(source, real)) return false;
+    const prefix = real === source ? "" : `${toPosix(relative(source, real))}/`;
+    const files = present(pins.get(name)).files.filter(({ path }) => path.startsWith(prefix));
+    return holds(
+      real,
+      folderContent(files.map((file) => ({ ...file, path: file.path.slice(prefix.length) }))),
+    );
+  };
+  const isKnown = (real: string) =>
+    isPlaced(scopePath(scope, real)) || sources.some((one) => isPinned(real, one));
+  return [
+    ...unmanagedSkills(scope, skillsFolders(roots), isPlaced),
+    ...elsewhere.filter((path) => !isKnown(realPathOf(diskPath(scope, path)))),
+  ];
+}
+
+/**
+ * The folders that agents will load as skills, and that are not `managed`. Agents search below a skills
+ * folder too, and through links; a link that leaves the project is not searched any deeper.
+ */
+export function unmanagedSkills(
+  scope: Scope,
+  folders: readonly string[],
+  managed: (path: string) => boolean,
+): string[] {
+  const searched = new Set<string>();
+  const isSkill = (path: string) => reached(join(diskPath(scope, path), skillFileName))?.isFile() === true;
+  function search(folder: string, levels: number): string[] {
+    return namesIn(diskPath(scope, folder))
+      .toSorted()
+      .flatMap((name) => {
+        const path = `${folder}/${name}`;
+        if (managed(path) || name === ".git") return [];
+        // A name that is not UTF-8 cannot be looked into from here, though an agent may.
+        if (isSkill(path) || name.includes("\ufffd")) return [path];
+        const full = diskPath(scope, path);
+        if (levels === 0 || !reached(full)?.isDirectory()) return [];
+        const real = realPathOf(full);
+        if (searched.has(real)) return [];
+        searched.add(real);
+        return search(path, entryAt(full)?.isSymbolicLink() && !isWithin(scope.root, real) ? 0 : levels - 1);
+      });
+  }
+  return folders
+    .filter((folder) => reached(diskPath(scope, folder))?.isDirectory())
+    .flatMap((folder) => [...(isSkill(folder) ? [folder] : []), ...search(folder, limits.packageLevels)]);
+}
+
+function reached(path: string): ReturnType<typeof statSync> {
+  try {
+    return statSync(path);
+  } catch {
+    // What cannot be reached, no agent loads.
+    return undefined;
+  }
+}

@@ -1,0 +1,143 @@
+import { basename, dirname, join } from "node:path";
+import { statePath } from "../activation/history/state-folder.js";
+import { isOutpost } from "../activation/transaction/work-folders.js";
+import { componentPlaces } from "../agents/components/targets.js";
+import { isPackageRoot, isReserved } from "../agents/layout.js";
+import { vendorFiles } from "../change/git-files.js";
+import { lockfileName, nameProblem, projectFileName } from "../manifest/names.js";
+import type { Journal } from "../manifest/schemas/journal.js";
+import type { PackageRoot } from "../manifest/scope.js";
+import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { entryAt, realPathOf } from "../platform/files.js";
+import { isWithin } from "../platform/paths.js";
+import type { TrustOptions } from "../types.js";
+import { type Need, outsideNeed, readGrants, untrusted, writeGrants } from "./trust.js";
+
+/** Where an edit of the project file or lockfile goes: through a link, which is kept. */
+export function ownFilePath(scope: Scope, name: string): string {
+  const path = join(scope.root, name);
+  const real = realPathOf(path);
+  if (real === path || (entryAt(real) && !isReserved(scope, real))) return scopePath(scope, real);
+  throw new SkillpmError(
+    "unsafe-path",
+    `${name} is a link to ${real}, where skillpm may not write.`,
+    "Delete the link.",
+  );
+}
+
+/**
+ * Gives a test for paths that a record names. Only a real place that an agent reads packages or components
+ * from passes.
+ */
+export function placeablePathTest(scope: Scope): (path: string) => boolean {
+  const roots = new Map<string, boolean>();
+  let places: ReturnType<typeof componentPlaces> | undefined;
+  return (path) => {
+    const full = diskPath(scope, path);
+    const root = dirname(full);
+    // The user's folders depend on variables that may have changed since.
+    if (scope.global) return realPathOf(root) === root;
+    const isRoot = roots.get(root) ?? isPackageRoot(scope, root);
+    roots.set(root, isRoot);
+    if (isRoot) return nameProblem(basename(full)) === undefined;
+    places ??= componentPlaces(scope);
+    return isComponentPlace(scope, places, full);
+  };
+}
+
+function isComponentPlace(
+  scope: Scope,
+  { folders, configs }: ReturnType<typeof componentPlaces>,
+  path: string,
+): boolean {
+  const parent = dirname(path);
+  if (isReserved(scope, path) || realPathOf(parent) !== parent) return false;
+  if (configs.has(path))
+    return ![projectFileName, lockfileName].some((name) => realPathOf(join(scope.root, name)) === path);
+  return folders.some((folder) => isWithin(folder, parent) && !isWithin(folder, scope.root));
+}
+
+/**
+ * Gives where a component really goes. The links on its way come with the repository, so they may be hostile.
+ */
+export function componentPlacer(
+  scope: Scope,
+  roots: readonly PackageRoot[],
+): (path: string, isConfig: boolean) => string {
+  const places = componentPlaces(scope);
+  return (path, isConfig) => {
+    const real = isConfig ? realPathOf(path) : join(realPathOf(dirname(path)), basename(path));
+    const dangles = isConfig && entryAt(path) && !entryAt(real);
+    const isInPackage = roots.some((root) => isWithin(diskPath(scope, root.path), real));
+    if (!dangles && !isInPackage && isComponentPlace(scope, places, real)) return scopePath(scope, real);
+    const message = `${scopePath(scope, path)} leads to ${scopePath(scope, real)}, ${dangles ? "which does not exist" : "where skillpm may not write"}.`;
+    throw new SkillpmError("unsafe-path", message, "Delete the link, or point it at a place of its own.");
+  };
+}
+
+/**
+ * Git is not the only way that a project arrives, so a journal that was found is checked before it is
+ * followed.
+ */
+export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): void {
+  const isPlaceable = placeablePathTest(scope);
+  const ownFiles = [
+    ...[projectFileName, lockfileName].map((name) => ownFilePath(scope, name)),
+    ...vendorFiles,
+  ];
+  const parents = [...new Set(steps.map(({ path }) => dirname(diskPath(scope, path))))];
+  const isAbove = (folder: string) => parents.some((parent) => isWithin(folder, parent));
+  const isWork = (work: string) =>
+    work === statePath(scope, "staging") || (isOutpost(work) && isAbove(dirname(work)));
+  const stray =
+    steps.find(({ path }) => !ownFiles.includes(path) && !isPlaceable(path))?.path ??
+    [...new Set(steps.map(({ work }) => diskPath(scope, work)))].find(
+      (work) =>
+        !isWork(work) || ["new", "old"].some((part) => realPathOf(join(work, part)) !== join(work, part)),
+    ) ??
+    folders.find((folder) => !isAbove(diskPath(scope, folder)));
+  if (stray === undefined) return;
+  const message = `${statePath(scope, "journal")} names ${stray}, which is not an agent's folder or skillpm's own.`;
+  throw new SkillpmError(
+    "unsafe-path",
+    message,
+    "Restore the links that it was written for, or delete the journal.",
+  );
+}
+
+/** The folders outside the project that writing these paths would touch. */
+export function outsideNeeds(scope: Scope, paths: Iterable<string>): Need[] {
+  const folders = new Set([...paths].map((path) => dirname(diskPath(scope, path))));
+  return [...folders].filter((folder) => !isWithin(scope.root, folder)).map(outsideNeed);
+}
+
+export async function isTrusted(
+  scope: Scope,
+  needs: readonly Need[],
+  { trust }: TrustOptions,
+): Promise<boolean> {
+  const missing = trust === true ? [] : untrusted(scope, needs);
+  if (missing.length === 0) return true;
+  if (typeof trust !== "function" || !(await trust(missing.map(({ description }) => description))))
+    return false;
+  await writeGrants(scope, [...readGrants(scope), ...missing.map(({ hash }) => hash)]);
+  return true;
+}
+
+export async function requireTrust(
+  scope: Scope,
+  needs: readonly Need[],
+  options: TrustOptions,
+): Promise<void> {
+  if (await isTrusted(scope, needs, options)) return;
+  const remedy = untrusted(scope, needs).some(({ isIncoming }) => isIncoming)
+    ? "pass --trust for one run; `skillpm trust` covers a server only once it is pinned or prepared"
+    : "run `skillpm trust`, or pass --trust for one run";
+  const hint = `If you trust it, ${remedy}. --files-only runs nothing.`;
+  throw new SkillpmError("untrusted", distrust(scope, needs), hint);
+}
+
+export function distrust(scope: Scope, needs: readonly Need[]): string {
+  return `This project is not trusted to:${listed(untrusted(scope, needs).map(({ description }) => description))}`;
+}

@@ -1,0 +1,161 @@
+import { isDeepStrictEqual } from "node:util";
+import type { RuleId } from "../manifest/audit-rules.js";
+import { installedDigest } from "../manifest/digest.js";
+import { lockfileName, normaliseName, signatureFileName } from "../manifest/names.js";
+import { describeSigner } from "../manifest/package-summary.js";
+import type { Power, SignatureSummary, Signer } from "../manifest/public-types.js";
+import type { Pin, PinnedSource } from "../manifest/schemas/lockfile.js";
+import type { SignerRule } from "../manifest/schemas/policy.js";
+import type { Scope } from "../manifest/scope.js";
+import { hasCode, messageOf } from "../platform/errors.js";
+import { finding } from "./findings.js";
+import { matches, matchesSource } from "./globs.js";
+import type { Policy } from "./policy.js";
+import type { SignedFile } from "./signatures/oms.js";
+import type { Charge } from "./waivers.js";
+
+/** A package as it is judged: by its bytes where they are at hand, and else by what the lockfile says. */
+export interface Subject {
+  name: string;
+  pin: Pin;
+  /** Its real folder. */
+  path: string;
+  powers: readonly Power[];
+  /** As published. */
+  files: readonly SignedFile[];
+  /** Undefined if it has no signature file, or its bytes are not at hand. */
+  signature: Buffer | undefined;
+  /** Why the pin's npm provenance is not borne out, if it is not. Called only when a rule rests on it. */
+  doubtAttestation: () => Promise<string | undefined>;
+}
+
+export interface Verdict {
+  signature: SignatureSummary;
+  charges: Charge[];
+}
+
+/** The one judgement of a package against policies, for activations and audits alike. */
+export async function judge(subject: Subject, policies: readonly Policy[], scope: Scope): Promise<Verdict> {
+  const { name, pin, path, powers } = subject;
+  const charges: Charge[] = [];
+  const charge = (rule: RuleId, message: string, policy?: Policy) =>
+    charges.push({ finding: finding(rule, name, path, `${name} ${message}`), policy });
+  for (const policy of policies) {
+    const { sources, denyPowers = [], denyDigests = [] } = policy.rules;
+    for (const source of sourcesOf(pin)) {
+      if (sources && !sources.some((glob) => matchesSource(glob, source, policy, scope)))
+        charge("policy-source", `comes from ${source.url}, which ${policy.file} does not allow`, policy);
+    }
+    const denied = powers.filter((power) => denyPowers.includes(power));
+    if (denied.length > 0)
+      charge("policy-power", `has ${denied.join(", ")}, which ${policy.file} denies`, policy);
+    const digest = [pin.digest, installedDigest(pin)].find((one) => denyDigests.includes(one));
+    if (digest) charge("policy-digest", `is ${digest}, which ${policy.file} denies`, policy);
+  }
+  return { signature: await judgeSignature(subject, policies, scope, charge), charges };
+}
+
+async function judgeSignature(
+  subject: Subject,
+  policies: readonly Policy[],
+  scope: Scope,
+  charge: (rule: RuleId, message: string, policy?: Policy) => void,
+): Promise<SignatureSummary> {
+  const { pin, signature: bytes, files } = subject;
+  const hasFile = files.some(({ path }) => path === signatureFileName);
+  const verifier = bytes && (await import("./signatures/verify.js"));
+  const oms = bytes && verifier?.intactSignature(bytes, files);
+  if (typeof oms === "string") charge("signature-invalid", `does not match its signature: ${oms}`);
+
+  const signers: Signer[] = [];
+  const problems: string[] = [];
+  const refuse = (problem: string, policy: Policy) => {
+    problems.push(problem);
+    charge("policy-signer", `needs a signer that ${policy.file} trusts, but ${problem}`, policy);
+  };
+  for (const [policy, rules] of demandsOn(subject, policies, scope)) {
+    if (runsUnsigned(pin)) {
+      refuse("its marketplace entry adds hooks or servers, which no signature covers", policy);
+      continue;
+    }
+    const results = rules.flatMap((rule) =>
+      typeof oms === "object" && verifier ? verifier.signerUnder(rule, policy, oms) : [],
+    );
+    const hasSigner = () => results.some((result) => typeof result !== "string");
+    try {
+      if (!hasSigner() && pin.attestation) results.push(await attestedUnder(rules, subject));
+    } catch (error) {
+      if (!hasCode(error, "offline", "source-unavailable")) throw error;
+      charge(
+        "signature-unchecked",
+        `has npm provenance that could not be checked: ${messageOf(error)}`,
+        policy,
+      );
+      continue;
+    }
+    signers.push(...results.filter((result) => typeof result !== "string"));
+    // A package that is not at hand is reported as such.
+    if (hasSigner() || (hasFile && !bytes)) continue;
+    const reasons = results.filter((result) => typeof result === "string");
+    const problem =
+      reasons.join("; ") ||
+      (typeof oms === "string" ? `its signature is not valid: ${oms}` : "it is not signed");
+    refuse(problem, policy);
+  }
+
+  const signer = signers.find((one) => isDeepStrictEqual(one, pin.signer)) ?? signers[0];
+  const isClaimed = hasFile || pin.attestation !== undefined;
+  if (pin.signer && (signer ? !isDeepStrictEqual(signer, pin.signer) : !isClaimed)) {
+    const truth = signer ? `is signed by ${describeSigner(signer)}` : "is not signed";
+    charge("signer-mismatch", `${truth}, but ${lockfileName} says ${describeSigner(pin.signer)}`);
+  }
+  if (typeof oms === "string") return { status: "invalid", signer: null, problem: oms };
+  if (signer && problems.length === 0) return { status: "verified", signer, problem: null };
+  if (!isClaimed && !pin.registryKey) return { status: "unsigned", signer: null, problem: null };
+  const otherwise = hasFile && !bytes ? "it is not installed" : "no policy trusts a signer for it";
+  return { status: "unverified", signer: null, problem: problems[0] ?? otherwise };
+}
+
+/**
+ * Sets of rules, of each of which one must hold. A package answers for each of its names and sources, so that
+ * neither `--as` nor a marketplace escapes a rule or borrows another's.
+ */
+function demandsOn(
+  { name, pin }: Subject,
+  policies: readonly Policy[],
+  scope: Scope,
+): [Policy, SignerRule[]][] {
+  const published = pin.renamed?.original.replace(/^[^:]*:\s*(?:[|>][-+]?\s)?|\s#.*|["']/gs, "").trim();
+  const names = published === undefined ? [name] : [name, normaliseName(published)];
+  const guises = names.flatMap((one) => sourcesOf(pin).map((source) => ({ name: one, source })));
+  return policies.flatMap((policy) =>
+    guises
+      .map(({ name: one, source }) =>
+        (policy.rules.signers ?? []).filter(({ packages: glob }) =>
+          /[/:]/.test(glob) ? matchesSource(glob, source, policy, scope) : matches(glob, one, true),
+        ),
+      )
+      .filter(
+        (rules, at, all) => rules.length > 0 && at === all.findIndex((one) => isDeepStrictEqual(one, rules)),
+      )
+      .map((rules): [Policy, SignerRule[]] => [policy, rules]),
+  );
+}
+
+function sourcesOf({ listedIn, source }: Pin): PinnedSource[] {
+  return listedIn ? [listedIn, source] : [source];
+}
+
+/** An entry that names a file leads to signed bytes. One that spells out what to run does not. */
+function runsUnsigned({ entry }: Pin): boolean {
+  const { hooks = [], mcpServers = [] } = entry?.fields ?? {};
+  return [hooks, mcpServers].flat().some((value) => value !== null && typeof value !== "string");
+}
+
+async function attestedUnder(rules: readonly SignerRule[], subject: Subject): Promise<Signer | string> {
+  const { identity = "", issuer = "" } = subject.pin.attestation ?? {};
+  const signer: Signer = { type: "identity", identity, issuer };
+  if (!rules.some((rule) => rule.identity === identity && rule.issuer === issuer))
+    return `its npm provenance is from ${describeSigner(signer)}`;
+  return (await subject.doubtAttestation()) ?? signer;
+}

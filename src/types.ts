@@ -1,0 +1,261 @@
+import type { CapabilityRegistry } from "./capabilities/types.js";
+import type {
+  Catalog,
+  Finding,
+  PackageSummary,
+  PowerUse,
+  SignatureSummary,
+} from "./manifest/public-types.js";
+import type { Power } from "./manifest/vocabulary.js";
+import type { ProgressEvent, Warning } from "./platform/context.js";
+import type { Coverage, Delegation, RouteKind, Routing } from "./routing/types.js";
+
+export interface ScopeOptions {
+  /** Where to look for the project. Default: the current folder. */
+  cwd?: string | undefined;
+  /** Work on the user's own skills instead. */
+  global?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+  onProgress?: ((event: ProgressEvent) => void) | undefined;
+  /** Hears each warning as it arises, also those of a call that then fails. */
+  onWarning?: ((warning: Warning) => void) | undefined;
+}
+
+export interface SourceOptions extends ScopeOptions {
+  /** Use only what is on this machine. */
+  offline?: boolean | undefined;
+  /** Let git and ssh ask for credentials on the terminal. */
+  interactive?: boolean | undefined;
+}
+
+export interface TrustOptions extends ScopeOptions {
+  /** Trust the project for this call. A function is asked about what is untrusted, and a yes is remembered. */
+  trust?: boolean | ((needs: string[]) => Promise<boolean>) | undefined;
+}
+
+export interface PolicyOptions {
+  /** A policy file that must hold, besides the project's own and that of `SKILLPM_POLICY`. */
+  policy?: string | undefined;
+}
+
+export interface CommitOptions extends TrustOptions, PolicyOptions {
+  /** Consumers in this process that must start on the new generation. */
+  consumers?: readonly Attachment[] | undefined;
+  /** Check no requirements, and run no consumers or servers. */
+  filesOnly?: boolean | undefined;
+}
+
+export interface ChangeOptions extends CommitOptions, SourceOptions {
+  dryRun?: boolean | undefined;
+  /** Stop before the switch, and leave the change for `commit` or `abort`. */
+  prepare?: boolean | undefined;
+  /** Move the user's work that is in the way to `.skillpm/saved/`. */
+  force?: boolean | undefined;
+  /** Approve these powers, or `all`, for what the change activates. `all` does not include `signer-change`. */
+  allow?: readonly (Power | "all" | "signer-change")[] | undefined;
+  /** Asked about packages that would lose or change a signer. */
+  approveSigners?: ((changes: SignerChange[]) => Promise<boolean>) | undefined;
+  /** Asked about what is still not approved. A yes is recorded in the project file. */
+  approve?: ((requests: ApprovalRequest[]) => Promise<boolean>) | undefined;
+  /** Negotiate requirements with this, instead of with the project's providers. */
+  capabilities?: CapabilityRegistry | undefined;
+}
+
+/** What a package would run with nobody asking. */
+export interface ApprovalRequest {
+  name: string;
+  digest: string;
+  powers: PowerUse[];
+}
+
+/** Who vouched for a package and no longer would, and who would now, in words. */
+export interface SignerChange {
+  name: string;
+  from: string[];
+  to: string[];
+}
+
+export interface PackageSelection {
+  /** With none, every package. */
+  names?: readonly string[] | undefined;
+  /** These stay at their pins. */
+  exclude?: readonly string[] | undefined;
+}
+
+export interface Report {
+  warnings: Warning[];
+}
+
+export interface PackageChange {
+  name: string;
+  /** `placed` keeps its pin, and some agent gains or loses it. */
+  action: "added" | "updated" | "removed" | "enabled" | "disabled" | "placed";
+  from: PackageSummary | null;
+  to: PackageSummary | null;
+}
+
+/** A package, with what was established of it when it was admitted. */
+export interface RecordedPackage extends PackageSummary {
+  /** Null if it has no signature, or came from outside and was not checked. */
+  signatureStatus: "verified" | "unverified" | "invalid" | null;
+  approved: Power[];
+  /** The provider of each capability. Empty if none was negotiated, as with `--files-only`. */
+  capabilities: Record<string, string>;
+}
+
+export interface PlanStep {
+  path: string;
+  action: "create" | "replace" | "delete";
+  type: "folder" | "link" | "file";
+  /** For a config file: the entries that change in it, as `a.b` keys. */
+  entries: string[];
+  /** Whether what is there now is the user's work, and is saved. */
+  saves: boolean;
+}
+
+export interface ChangeResult extends Report {
+  /** `locked` wrote the lockfile, and `approved` the project file; neither activated anything. */
+  outcome: "committed" | "locked" | "approved" | "unchanged" | "prepared" | "dry-run";
+  /** The generation that is active now, or that would be. */
+  generation: number;
+  agents: string[];
+  changes: PackageChange[];
+  /** What the packages that are added or changed can do. */
+  powers: (PowerUse & { name: string })[];
+  /** Each package that was checked and has a signature. */
+  signatures: (SignatureSummary & { name: string })[];
+  plan: PlanStep[];
+  saved: { path: string; savedAs: string }[];
+}
+
+/** A package that a source offers. */
+export interface OfferedPackage {
+  name: string;
+  /** Its folder in the source. */
+  path: string;
+  kind: "skill" | "extension";
+  /** For a marketplace's entry that lies in another source: that source. `path` is then its folder there. */
+  remote: string | null;
+  description: string | null;
+  version: string | null;
+  /** Why it cannot be installed as it is. */
+  problem: string | null;
+}
+
+export interface FileDiff {
+  path: string;
+  action: "added" | "modified" | "removed";
+  oldMode: "644" | "755" | null;
+  newMode: "644" | "755" | null;
+  /** A unified diff: empty if only the mode changed, and null if the file is binary or too large. */
+  patch: string | null;
+}
+
+export type Disposer = () => void | Promise<void>;
+
+/** Code that runs on a generation, in the host's process. */
+export interface Consumer {
+  name: string;
+  /** Sees the candidate before anything changes. Throwing vetoes it. */
+  prepare?(catalog: Catalog): void | Promise<void>;
+  /** Throwing undoes the change. The catalog stays readable until the disposer has run. */
+  start(
+    catalog: Catalog,
+    signal: AbortSignal | undefined,
+  ): Disposer | undefined | Promise<Disposer | undefined>;
+}
+
+/** A consumer that is joined to a scope. */
+export interface Attachment {
+  /** The generation that it runs on. */
+  readonly generation: number | null;
+  /** Moves it to the active generation. If it fails there, it runs on its old one again and this throws. */
+  refresh(): Promise<void>;
+  /** Stops it and releases its generation. */
+  detach(): Promise<void>;
+}
+
+// What library users see of more than one command. It is written out, so that the declarations need no zod.
+
+export interface PackageOptions extends ScopeOptions {
+  /** The package's folder. Default: the current one. */
+  path?: string | undefined;
+}
+
+export interface AuthorFinding {
+  /** A stable id, such as `skill-name`, or the code of the error that it would cause. */
+  rule: string;
+  severity: "error" | "warning";
+  package: string | null;
+  path: string;
+  line: number | null;
+  message: string;
+}
+
+export interface Packed {
+  /** Its name in a registry. */
+  name: string;
+  version: string;
+  /** Of its files. An install of the whole tarball pins the same. */
+  digest: string;
+  /** Of the tarball that was packed here, in the form that a registry lists. */
+  integrity: string;
+  bytes: number;
+  /** Whether it has a signature that lists these files. Whose it is, is not checked. */
+  hasSignature: boolean;
+  files: string[];
+}
+
+export type * from "./routing/types.js";
+
+/** What a host is and has. A filter that is left out hides nothing. */
+export interface RouteFilter extends ScopeOptions {
+  profile?: string | undefined;
+  tools?: readonly string[] | undefined;
+}
+
+export interface WorkOptions extends RouteFilter {
+  request?: string | undefined;
+  /** The paths that the work changes, from `cwd`. */
+  paths?: readonly string[] | undefined;
+  /** Add the paths that git sees as changed since the last commit. */
+  changed?: boolean | undefined;
+}
+
+/** With no request, the result is the catalog. */
+export interface RouteOptions extends WorkOptions {
+  kind?: RouteKind | undefined;
+}
+
+export interface RouteResult extends Routing, Report {}
+
+export interface RouteHookOptions extends Omit<RouteOptions, "request"> {
+  /** The JSON that the agent gave its prompt hook. */
+  input: string;
+}
+
+export interface RouteHookResult extends Report {
+  /** The hook's event, which the answer must name. */
+  event: string;
+  /** Null unless the match is confident. */
+  briefing: Routing["briefing"];
+}
+
+export interface RouteDelegationOptions extends WorkOptions {
+  workflow?: string | undefined;
+  /** Default: `start`. */
+  phase?: Delegation["phase"] | undefined;
+  /** The user has allowed delegation. */
+  allowDelegation?: boolean | undefined;
+}
+
+export interface RouteDelegationResult extends Delegation, Report {}
+
+export interface RouteCheckResult extends Report {
+  ok: boolean;
+  /** How many entries could be read. */
+  checked: number;
+  findings: Finding[];
+}
+
+export interface RouteCoverageResult extends Coverage, Report {}
