@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { readDocument, readText } from "../manifest/documents.js";
 import { pointerFileName, stateFolderName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
-import { groupBy, present } from "../platform/collections.js";
+import { assertDefined, groupBy } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
-import { entryAt, namesIn, realPathOf } from "../platform/files.js";
+import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
 import { toPosix, userConfigFolder } from "../platform/paths.js";
 import { nearest } from "../platform/spelling.js";
 import { locate, skillsFolderOf } from "./places.js";
@@ -23,7 +23,7 @@ export function detectAgents(scope: Scope): Agent[] {
 /** A folder that only `-g` has made says nothing about which agents are installed. */
 function isSign(path: string): boolean {
   if (!existsSync(path)) return false;
-  if (!entryAt(join(path, "skills")) || namesIn(path).length > 1) return true;
+  if (!lstatIfExists(join(path, "skills")) || namesIn(path).length > 1) return true;
   const pointer = readDocument("pointer", join(userConfigFolder(), stateFolderName, pointerFileName));
   return !pointer?.madeFolders.includes(toPosix(realPathOf(path)));
 }
@@ -44,12 +44,12 @@ export function agentsHolding(scope: Scope, names: readonly string[], chosenIds:
     ...findAgents(defaultAgentIds, scope),
     ...usableAgents(scope),
   ]);
-  const byFolder = groupBy(preferred, (agent) => present(skillsFolderOf(agent, scope)));
+  const byFolder = groupBy(preferred, (agent) => assertDefined(skillsFolderOf(agent, scope)));
   return [...byFolder].flatMap(([folder, [agent]]) => {
     // A folder such as `skills` is more likely a source, unless it has links.
     const isSurely = scope.global || agent.project.startsWith(".") || detected.includes(agent);
     const holds = names
-      .map((name) => entryAt(join(folder, name)))
+      .map((name) => lstatIfExists(join(folder, name)))
       .some((entry) => entry && (isSurely || entry.isSymbolicLink()));
     return holds && !chosen.includes(agent) ? agent : [];
   });

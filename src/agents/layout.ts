@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { stateFolderName } from "../manifest/names.js";
 import { diskPath, type PackageRoot, type Scope, scopePath } from "../manifest/scope.js";
-import { groupBy, present } from "../platform/collections.js";
+import { assertDefined, groupBy } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
-import { entryAt, realPathOf } from "../platform/files.js";
+import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { isWindows, isWithin, toPosix } from "../platform/paths.js";
 import { extensionsFolder } from "./components/folders.js";
 import { locate, skillsFolderOf } from "./places.js";
@@ -16,7 +16,7 @@ export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean):
   const usesShared = chosen.some(({ project }) => project === sharedFolder);
   const folders = chosen
     .filter(({ readsShared }) => !(usesShared && readsShared))
-    .map((agent) => present(skillsFolderOf(agent, scope)));
+    .map((agent) => assertDefined(skillsFolderOf(agent, scope)));
   const roots = groupBy(new Set(usesShared ? [shared, ...folders] : folders), realPathOf);
   const paths = [...roots.keys()];
   return [...roots].map(([path, via], index) => {
@@ -33,7 +33,7 @@ export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean):
       kind: "skill",
       path: scopePath(scope, path),
       via: via.map((folder) => scopePath(scope, folder)),
-      toReal: index === 0 ? undefined : toPosix(relative(path, present(paths[0]))),
+      toReal: index === 0 ? undefined : toPosix(relative(path, assertDefined(paths[0]))),
       links: index > 0 && !copy && !isWindows,
     };
   });
@@ -57,12 +57,15 @@ export function extensionRootOf(scope: Scope, skillRoots: readonly PackageRoot[]
 }
 
 function extensionsFolderOf(scope: Scope): string {
-  return present(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
+  return assertDefined(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
 }
 
 /** Whether an agent, chosen or not, reads one of these roots. */
 export function isServed(scope: Scope, agent: Agent, roots: readonly PackageRoot[]): boolean {
-  const read = [present(skillsFolderOf(agent, scope)), ...(agent.readsShared ? [sharedFolderOf(scope)] : [])];
+  const read = [
+    assertDefined(skillsFolderOf(agent, scope)),
+    ...(agent.readsShared ? [sharedFolderOf(scope)] : []),
+  ];
   return read.some((folder) => roots.some(({ path }) => path === scopePath(scope, realPathOf(folder))));
 }
 
@@ -79,7 +82,7 @@ export function otherSkillsFolders(scope: Scope, roots: readonly PackageRoot[]):
 }
 
 function sharedFolderOf(scope: Scope): string {
-  return scope.global ? present(locate(sharedUserFolder, scope)) : join(scope.root, sharedFolder);
+  return scope.global ? assertDefined(locate(sharedUserFolder, scope)) : join(scope.root, sharedFolder);
 }
 
 /** Whether this real folder holds extensions, or some agent, chosen or not, reads skills from it. */
@@ -100,7 +103,7 @@ function rootProblem(scope: Scope, path: string, others: readonly string[]): str
   if (isReserved(scope, path)) return `${leads}, where skillpm may not put skills`;
   if (others.some((other) => other !== path && isWithin(other, path)))
     return `${leads}, inside another skills folder`;
-  if (entryAt(path)?.isDirectory() === false) {
+  if (lstatIfExists(path)?.isDirectory() === false) {
     return "is a file (git writes links as files where core.symlinks is false)";
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Scope } from "../manifest/scope.js";
+import { environment, homeFolder } from "../platform/invocation.js";
 import { configHome } from "../platform/paths.js";
 import type { Agent } from "./table.js";
 
@@ -17,9 +17,9 @@ export function locate(place: string, scope: Scope): string | undefined {
 
 function baseOf(head: string, scope: Scope): string | undefined {
   if (head === "") return "/";
-  if (head === "~") return homedir();
+  if (head === "~") return homeFolder();
   if (head === ".") return scope.global ? undefined : scope.root;
-  return head === "$CONFIG" ? configHome() : process.env[head.slice(1)];
+  return head === "$CONFIG" ? configHome() : environment()[head.slice(1)];
 }
 
 export function skillsFolderOf(agent: Agent, scope: Scope): string | undefined {

@@ -9,9 +9,10 @@ import type { Finding } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
-import { groupBy, present } from "../platform/collections.js";
-import { breathe, type Context } from "../platform/context.js";
-import { hasCode, messageOf, shellWord } from "../platform/errors.js";
+import { assertDefined, groupBy } from "../platform/collections.js";
+import { type Context, yieldIfDue } from "../platform/context.js";
+import { hasCode, messageOf } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { Sink } from "../platform/tree.js";
 import { componentsOf } from "../project/components.js";
 import type { Inspection } from "../project/inspection.js";
@@ -45,7 +46,7 @@ export async function surveyDisk(
     finding("lock-mismatch", name, lockfileName, message),
   );
   if (lockText === null && findings.length > 0) {
-    const message = `There is no ${lockfileName}; restore it from version control, or run \`skillpm install\``;
+    const message = `There is no ${lockfileName}; restore it from version control, or run ${quotedCommand`install`}`;
     return { findings: [finding("lock-mismatch", null, lockfileName, message)], installed: new Map() };
   }
   const installed: Survey["installed"] = new Map();
@@ -59,26 +60,28 @@ export async function surveyDisk(
   });
   const uninstalled: string[] = [];
   for (const [name, places] of groupBy(placements, ([, placement]) => placement.name)) {
-    await breathe(context.signal);
+    await yieldIfDue(context.signal);
     const comparisons = places.map(([path, placement]) => ({ path, ...compare(path, placement) }));
     if (comparisons.every(({ differences }) => differences[0]?.kind === "absent")) {
       if (enabled.has(name)) uninstalled.push(name);
       continue;
     }
     if (!enabled.has(name)) {
-      const { path } = present(comparisons.find(({ differences }) => differences[0]?.kind !== "absent"));
-      const message = `${path} is there, but ${name} is disabled; run \`skillpm install\``;
+      const { path } = assertDefined(
+        comparisons.find(({ differences }) => differences[0]?.kind !== "absent"),
+      );
+      const message = `${path} is there, but ${name} is disabled; run ${quotedCommand`install`}`;
       findings.push(finding("disabled-present", name, path, message));
       continue;
     }
-    const real = present(comparisons[0]);
+    const real = assertDefined(comparisons[0]);
     const earlier = placed?.get(real.path);
     if (earlier && compare(real.path, earlier).differences.length < real.differences.length) {
-      const message = `${real.path} is still at an earlier pin; run \`skillpm install\``;
+      const message = `${real.path} is still at an earlier pin; run ${quotedCommand`install`}`;
       findings.push(finding("earlier-pin", name, real.path, message));
       continue;
     }
-    const pin = present(pins.get(name));
+    const pin = assertDefined(pins.get(name));
     const isIntact = real.differences.length === 0;
     const inspection = await inspectInstalled(
       scope,
@@ -107,7 +110,7 @@ export async function surveyDisk(
     }
   }
   if (uninstalled.length > 0) {
-    const message = `Not installed: ${uninstalled.join(", ")}; run \`skillpm install${placed ? "" : " --frozen --files-only"}\``;
+    const message = `Not installed: ${uninstalled.join(", ")}; run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
     findings.push(finding("not-installed", null, lockfileName, message));
   }
   const isPlaced = (path: string) => placements.has(path) || placed?.get(path)?.isComponent === true;
@@ -117,7 +120,7 @@ export async function surveyDisk(
         "unmanaged-skill",
         null,
         path,
-        `${path} is not in ${lockfileName}${placed?.has(path) ? " any more; `skillpm install` removes it" : ""}`,
+        `${path} is not in ${lockfileName}${placed?.has(path) ? ` any more; ${quotedCommand`install`} removes it` : ""}`,
       ),
     );
   return { findings, installed };
@@ -126,7 +129,7 @@ export async function surveyDisk(
 function findingOf(name: string, difference: Difference): Finding {
   const { kind, path } = difference;
   const prevention = kind === "line-endings" ? ', and "vendor": true prevents it' : "";
-  const remedy = isWork(difference) ? "" : `; \`skillpm install\` repairs it${prevention}`;
+  const remedy = isWork(difference) ? "" : `; ${quotedCommand`install`} repairs it${prevention}`;
   return finding(
     kind === "absent" ? "not-installed" : kind,
     name,
@@ -149,7 +152,7 @@ function checkClaims(
   }
   const unapproved = unapprovedPowers(asInspected(pin, inspection), approval);
   if (unapproved.length > 0) {
-    const message = `${name} has ${unapproved.join(", ")}, not approved for these bytes; see \`skillpm info ${shellWord(name)}\``;
+    const message = `${name} has ${unapproved.join(", ")}, not approved for these bytes; see ${quotedCommand`info ${name}`}`;
     findings.push(finding("unapproved-power", name, projectFileName, message));
   }
   return findings;

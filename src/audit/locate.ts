@@ -3,7 +3,7 @@ import { parseEntryPath } from "../manifest/config/entries.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
 import type { AuditFinding, Finding } from "../manifest/public-types.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
-import { entryAt } from "../platform/files.js";
+import { lstatIfExists } from "../platform/files.js";
 
 /**
  * Gives each finding a file that exists and a line in it. What is about a whole package, or about a file that
@@ -25,10 +25,10 @@ export function locator(
     const file =
       rule === "unmanaged-skill"
         ? `${path}/${skillFileName}`
-        : path.includes("#/") && !entryAt(diskPath(scope, path))
+        : path.includes("#/") && !lstatIfExists(diskPath(scope, path))
           ? parseEntryPath(path).file
           : path;
-    const stats = Object.hasOwn(texts, file) ? undefined : entryAt(diskPath(scope, file));
+    const stats = Object.hasOwn(texts, file) ? undefined : lstatIfExists(diskPath(scope, file));
     if (stats && !stats.isDirectory()) return { ...finding, file, line: line ?? 1 };
     const order =
       path === projectFileName || lockText === null

@@ -8,7 +8,7 @@ import { limits } from "../manifest/limits.js";
 import { signatureFileName, skillFileName } from "../manifest/names.js";
 import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
 import { asPinned, type Inspection, inspectFolder } from "../project/inspection.js";
@@ -35,7 +35,7 @@ export function judgeInstalled(
   const roots = rootsOf(scope, project, pins.values());
   const enabled = enabledPins(project, pins);
   return async (name, installed) => {
-    const pin = present(pins.get(name));
+    const pin = assertDefined(pins.get(name));
     const pinned = {
       ...asPinned(name, pin, roots, installed?.inspection),
       doubtAttestation: () => doubtAttestation(pin, pins, workspace),
@@ -78,5 +78,5 @@ async function asEdited(
 
 function asPublished(file: LockedFile, { renamed, files }: Pin): LockedFile {
   const isRenamed = file.path === skillFileName && file.hash === renamed?.hash;
-  return isRenamed ? present(files.find(({ path }) => path === skillFileName)) : file;
+  return isRenamed ? assertDefined(files.find(({ path }) => path === skillFileName)) : file;
 }

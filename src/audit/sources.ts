@@ -11,7 +11,7 @@ import { digestInSource } from "../install/stage/stage.js";
 import type { RuleId } from "../manifest/audit-rules.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Pin, PinnedSource, Pins } from "../manifest/schemas/lockfile.js";
-import { groupBy, mapConcurrently, present } from "../platform/collections.js";
+import { assertDefined, groupBy, mapConcurrently } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 
 interface Disproof {
@@ -87,7 +87,7 @@ async function doubtFiles(
 ): Promise<[name: string, doubt: string | undefined][]> {
   const held = claims
     .filter(({ pin, source }) => source === pin.source)
-    .map(({ name, pin }) => ({ name, pin, path: present(joinPaths(pin.source.path)) }));
+    .map(({ name, pin }) => ({ name, pin, path: assertDefined(joinPaths(pin.source.path)) }));
   const pins = new Map(held.map(({ name, pin }) => [name, pin]));
   const doubts: [string, string | undefined][] = [];
   for (const [{ name, pin }, digest] of await digestInSource(opened, held)) {

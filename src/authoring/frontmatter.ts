@@ -3,7 +3,7 @@ import { findFrontmatter } from "../manifest/frontmatter.js";
 import type { SkillFile } from "../manifest/skill-file.js";
 import { isKnownField, specRules } from "../manifest/skill-spec.js";
 import { foreignValidators } from "../manifest/validators.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { placeholderDescription } from "./scaffold.js";
 
 interface Breach {
@@ -27,7 +27,7 @@ export function checkFrontmatter(head: Buffer, skill: SkillFile, folderName: str
     error("skill-yaml", line, `"${field}" is not valid YAML. Put its value in quotes.`);
   for (const { line, message } of yamlErrors) error("skill-yaml", line, `${message}.`);
   for (const field of ["name", "description"].filter((required) => !fields.has(required)))
-    error(`skill-${field}`, 1, `"${field}" is required. ${present(specRules.get(field))}`);
+    error(`skill-${field}`, 1, `"${field}" is required. ${assertDefined(specRules.get(field))}`);
 
   for (const [field, { value, line }] of fields) {
     const rule = specRules.get(field);

@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 import { readText } from "../manifest/documents.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
+import { environment } from "../platform/invocation.js";
 import { isWindows, userConfigFolder } from "../platform/paths.js";
 import { parseSigningKey } from "../provenance/signatures/sign.js";
 
@@ -28,13 +30,13 @@ export function publicKeyFile(privateFile: string): string {
 
 /** The given file, else the variable, else the default file. */
 export function readSigningKey(cwd: string, given: string | undefined, context: Context): KeyObject {
-  const inVariable = process.env[keyVariable];
+  const inVariable = environment()[keyVariable];
   // An empty one is a CI secret that did not arrive, and another key must not stand in for it.
   if (given === undefined && inVariable !== undefined) return parseSigningKey(inVariable, keyVariable);
   const file = privateKeyFile(cwd, given);
   const text = readText(file, file, maxKeyBytes);
   if (text === undefined) {
-    const hint = `Run \`skillpm keygen\`, or give a key with --key or ${keyVariable}.`;
+    const hint = `Run ${quotedCommand`keygen`}, or give a key with --key or ${keyVariable}.`;
     throw new SkillpmError("invalid-key", `There is no key at ${file}.`, hint);
   }
   const key = parseSigningKey(text, file);

@@ -5,6 +5,7 @@ import { signatureFileName } from "../manifest/names.js";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { hasCode, listedBriefly, messageOf, SkillpmError } from "../platform/errors.js";
 import { readBytes, readChunks } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
 import { type OmsSignature, omsDifferences, readOms } from "../provenance/signatures/oms.js";
 
 // What must never be shipped. `validate` reports what the other commands throw.
@@ -44,7 +45,7 @@ export function staleSignaturesIn(copy: string, files: readonly LockedFile[], la
       return new SkillpmError(
         "stale-signature",
         `${posix.join(label, path)} is not for these files:${listedBriefly(differences)}`,
-        "Run `skillpm sign` on its folder again, or delete it.",
+        `Run ${quotedCommand`sign`} on its folder again, or delete it.`,
       );
     });
 }

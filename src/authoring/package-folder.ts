@@ -5,7 +5,7 @@ import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
 import { signatureFileName, skillFileName } from "../manifest/names.js";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { findScope, type Scope } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { ifExists, realPathOf } from "../platform/files.js";
@@ -84,8 +84,8 @@ export async function hashFiles(tree: Tree, label: string, copy?: string): Promi
   const copies = paths.map((from, at) => ({
     from,
     to: copy && join(copy, from),
-    mode: present(facts[at]).executable ? ("755" as const) : ("644" as const),
+    mode: assertDefined(facts[at]).executable ? ("755" as const) : ("644" as const),
   }));
   const hashes = await writeFiles(tree, copies);
-  return copies.map(({ from, mode }, at) => ({ path: from, hash: present(hashes[at]), mode }));
+  return copies.map(({ from, mode }, at) => ({ path: from, hash: assertDefined(hashes[at]), mode }));
 }

@@ -3,6 +3,7 @@ import { digestOf } from "../manifest/digest.js";
 import { signatureFileName } from "../manifest/names.js";
 import type { PackageJson } from "../manifest/schemas/authoring.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { ownTarballs } from "../publish/file-list.js";
 import { checkPackageJson, packageJsonName, readPackageJson } from "../publish/package-json.js";
 import type { Release } from "../publish/publish-once.js";
@@ -16,7 +17,7 @@ export function requirePackageJson({ scope, folder }: Site): PackageJson {
   const file = shown(scope, join(folder, packageJsonName));
   const written = readPackageJson(folder, file);
   if (written) return checkPackageJson(written, file);
-  const hint = '`skillpm new` writes one. The least is {"name": "my-skill", "version": "1.0.0"}';
+  const hint = `${quotedCommand`new`} writes one. The least is {"name": "my-skill", "version": "1.0.0"}`;
   throw new SkillpmError("invalid-file", `${folder} has no ${packageJsonName}.`, hint);
 }
 

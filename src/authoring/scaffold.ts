@@ -5,7 +5,14 @@ import { manifestFileName, signatureFileName, skillFileName } from "../manifest/
 import type { ForeignDocument } from "../manifest/schemas/index.js";
 import { yamlLibrary } from "../manifest/yaml.js";
 import { listed, SkillpmError } from "../platform/errors.js";
-import { entryAt, flush, makeFolder, missingFolders, removeIfEmpty, removeTree } from "../platform/files.js";
+import {
+  flush,
+  lstatIfExists,
+  makeFolder,
+  missingFolders,
+  removeIfEmpty,
+  removeTree,
+} from "../platform/files.js";
 import { packageJsonName } from "../publish/package-json.js";
 
 interface NewFile {
@@ -15,7 +22,7 @@ interface NewFile {
 }
 
 export function refuseExisting(paths: readonly string[], hint: string): void {
-  const taken = paths.filter((path) => entryAt(path));
+  const taken = paths.filter((path) => lstatIfExists(path));
   if (taken.length > 0)
     throw new SkillpmError("already-exists", `Nothing was written, as these exist:${listed(taken)}`, hint);
 }

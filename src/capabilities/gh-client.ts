@@ -2,6 +2,7 @@ import { runChild } from "../platform/child-process.js";
 import type { Context } from "../platform/context.js";
 import { hasCode } from "../platform/errors.js";
 import { git } from "../platform/git.js";
+import { environment } from "../platform/invocation.js";
 import { withoutSecrets } from "../platform/secrets.js";
 
 interface Answer {
@@ -18,7 +19,7 @@ export async function runGh(
   folder: string,
   { signal }: Context,
 ): Promise<{ exitCode: number | null; stdout: string; said: string }> {
-  const { GH_FORCE_TTY: _tty, GH_DEBUG: _debug, DEBUG: _alsoDebug, ...inherited } = process.env;
+  const { GH_FORCE_TTY: _tty, GH_DEBUG: _debug, DEBUG: _alsoDebug, ...inherited } = environment();
   const env = {
     ...inherited,
     CLICOLOR_FORCE: "0",
@@ -84,7 +85,7 @@ export async function findGitHubRepository(
   remote: string,
   { signal }: Context,
 ): Promise<{ host: string; name: string }> {
-  const { GH_REPO: given, GH_HOST: ownHost } = process.env;
+  const { GH_REPO: given, GH_HOST: ownHost } = environment();
   const url =
     given || (await git(["config", "--get", `remote.${remote}.url`], { cwd: folder, signal })).stdout.trim();
   if (!url) throw new Error(`the project has no git remote named ${remote}; add one, or set GH_REPO`);

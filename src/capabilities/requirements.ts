@@ -2,6 +2,7 @@ import which from "which";
 import { projectFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { listed, SkillpmError } from "../platform/errors.js";
+import { environment } from "../platform/invocation.js";
 import { reasonsAgainst } from "./registry.js";
 import type { CapabilityRegistry } from "./types.js";
 
@@ -19,7 +20,7 @@ export async function requireMet(
       .filter((program) => !which.sync(program, { nothrow: true }))
       .map((program) => `${name} needs the program ${program}; install it on the PATH`),
     ...env
-      .filter((variable) => !process.env[variable])
+      .filter((variable) => !environment()[variable])
       .map((variable) => `${name} needs the variable ${variable}; set it`),
     ...capabilities
       .filter((one) => !registry.has(one))

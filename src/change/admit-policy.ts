@@ -3,8 +3,8 @@ import { doubtAttestation } from "../install/stage/npm-provenance.js";
 import { signatureFileName } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import { present } from "../platform/collections.js";
-import { breathe } from "../platform/context.js";
+import { assertDefined } from "../platform/collections.js";
+import { yieldIfDue } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { asPinned } from "../project/inspection.js";
 import type { Stock } from "../project/packages.js";
@@ -33,7 +33,9 @@ export async function vet(
 ): Promise<Map<string, Verdict>> {
   const { scope, context } = workspace;
   const verdicts = new Map<string, Verdict>();
-  const judged = [...names].filter((name) => policies.length > 0 || isVouchedFor(present(pins.get(name))));
+  const judged = [...names].filter(
+    (name) => policies.length > 0 || isVouchedFor(assertDefined(pins.get(name))),
+  );
   if (judged.length === 0) return verdicts;
   const [{ judge }, { waiverOf }] = await Promise.all([
     import("../provenance/policy-check.js"),
@@ -42,8 +44,8 @@ export async function vet(
   const roots = rootsOf(scope, project, pins.values());
   const refusals: string[] = [];
   for (const name of judged) {
-    await breathe(context.signal);
-    const pin = present(pins.get(name));
+    await yieldIfDue(context.signal);
+    const pin = assertDefined(pins.get(name));
     if (blocks(name) && !(await stock.inspect(name, pin))) await stock.stage([[name, pin]]);
     const subject = {
       ...asPinned(name, pin, roots, await stock.inspect(name, pin)),

@@ -4,7 +4,8 @@ import type { PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import type { Context } from "../platform/context.js";
-import { listed, SkillpmError, shellWord } from "../platform/errors.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { approvalFor, approvalsOf, unapprovedPowers, withApprovals } from "../provenance/approvals.js";
 import { powersOf } from "../provenance/powers.js";
 import type { ApprovalRequest, ChangeOptions } from "../types.js";
@@ -71,9 +72,9 @@ function refusal(
     ];
   });
   const powers = powersOf(requests.flatMap((request) => request.powers));
-  const names = requests.map(({ name }) => shellWord(name)).join(" ");
+  const names = requests.map(({ name }) => name);
   const hint = frozen
-    ? `If you have read them, run \`skillpm approve ${names}\`, and commit ${projectFileName}.`
+    ? `If you have read them, run ${quotedCommand`approve ${names}`}, and commit ${projectFileName}.`
     : `If you have read them, add: --allow ${powers.join(" ")}`;
   const message = `These would run with nobody asking, and are not approved:${listed(lines)}`;
   // Redacting the addresses in it could hide a part of a command.

@@ -5,8 +5,9 @@ import { enabledPins } from "../manifest/dependencies.js";
 import { withoutEmpty } from "../manifest/json.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { listed, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { Stock } from "../project/packages.js";
 import type { Current } from "../project/project.js";
 import { readPolicies } from "../provenance/policy.js";
@@ -33,7 +34,7 @@ export async function settleSigners(
   const policies = readPolicies(workspace.scope, project, options.policy);
   const fresh = new Set(staged.map(({ name }) => name));
   for (const name of fresh) {
-    const pin = present(pins.get(name));
+    const pin = assertDefined(pins.get(name));
     if (pin.source.type === "npm") pins.set(name, { ...pin, ...(await evidenceFor(pin.source, workspace)) });
   }
   const enabled = enabledPins(project, pins);
@@ -55,7 +56,7 @@ export async function settleSigners(
 
   const changes: SignerChange[] = [];
   for (const name of frozen ? names.filter(blocks) : names) {
-    const [before, pin] = [current.pins.get(name), present(pins.get(name))];
+    const [before, pin] = [current.pins.get(name), assertDefined(pins.get(name))];
     const next = withSigner(pin, before, verdicts.get(name));
     if (!frozen && !isDeepStrictEqual(next, pin)) pins.set(name, next);
     const lost = before ? lostSigners(before, next) : [];
@@ -87,7 +88,7 @@ async function requireApproval(
   ]);
   const message = `These would lose or change their signer:${listed(lines)}`;
   const hint = frozen
-    ? `Find out why ${lockfileName} says otherwise. \`skillpm install --allow signer-change\` locks the present signer.`
+    ? `Find out why ${lockfileName} says otherwise. ${quotedCommand`install --allow signer-change`} locks the present signer.`
     : "If the publisher confirms it, add: --allow signer-change";
   if (!dryRun || frozen) throw new SkillpmError("signer-changed", message, hint);
   context.warn("signer-changed", `${message}\n  ${hint}`);

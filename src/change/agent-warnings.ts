@@ -6,7 +6,7 @@ import { skillHeadBytes } from "../manifest/frontmatter.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { parseSkillFile, type SkillFile } from "../manifest/skill-file.js";
-import { groupBy, present } from "../platform/collections.js";
+import { assertDefined, groupBy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { hasCode } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
@@ -25,7 +25,7 @@ export function reviewNewPackages(
     const { name, facts, pin, remarks } = staged;
     for (const { code, message } of remarks) context.warn(code, message);
     const skills = facts.extension?.skills ?? [
-      { name, skill: present(facts.skill), files: pin.files.map(({ path }) => path) },
+      { name, skill: assertDefined(facts.skill), files: pin.files.map(({ path }) => path) },
     ];
     for (const { name: own, skill, files } of skills) {
       warnOfQuirks(

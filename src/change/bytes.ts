@@ -9,7 +9,7 @@ import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
 import { installedDigest } from "../manifest/digest.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Stock } from "../project/packages.js";
 
@@ -37,14 +37,14 @@ export async function supplyBytes(demand: Demand, stock: Stock, workspace: Works
   const folders = demand.moves.flatMap(({ after, wanted }) => (after?.type === "folder" && wanted) || []);
   await stock.stage(
     folders.flatMap(({ name, pin, part }) =>
-      (pin ?? part) ? [[name, present(pin ?? part?.of)] as const] : [],
+      (pin ?? part) ? [[name, assertDefined(pin ?? part?.of)] as const] : [],
     ),
   );
   for (const placement of folders) {
     const { part } = placement;
     if (!part || staged.has(digestOfPlacement(placement))) continue;
     const [from, to] = [
-      join(present(staged.get(installedDigest(part.of))), part.folder),
+      join(assertDefined(staged.get(installedDigest(part.of))), part.folder),
       workspace.newFolder(),
     ];
     await writeKnownFiles(folderTree(from, new Map()), part.files, to);

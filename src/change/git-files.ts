@@ -11,7 +11,7 @@ import type { Scope } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
-import { entryAt } from "../platform/files.js";
+import { lstatIfExists } from "../platform/files.js";
 import { ignoredByGit } from "../platform/work-tree.js";
 
 export const vendorFiles = [".gitattributes", ".gitignore"] as const;
@@ -44,7 +44,7 @@ export function vendorMoves(
     ".gitignore": vendor ? [] : patterns,
   };
   return vendorFiles.flatMap((path) => {
-    if (entryAt(join(scope.root, path))?.isSymbolicLink()) {
+    if (lstatIfExists(join(scope.root, path))?.isSymbolicLink()) {
       if (blocks[path].length === 0) return [];
       throw new SkillpmError(
         "unsafe-path",

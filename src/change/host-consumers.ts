@@ -3,7 +3,7 @@ import type { Participant } from "../activation/consumers/consumers.js";
 import type { Lease } from "../activation/history/leases.js";
 import type { Catalog, CatalogFilter } from "../manifest/public-types.js";
 import type { Scope } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { catalogOf } from "../project/catalog.js";
 import type { Attachment, Consumer, Disposer } from "../types.js";
@@ -67,7 +67,7 @@ export async function asParticipant<T>(
         await disposeOf(attached);
       },
       async start(side, signal) {
-        const catalog = present(side === "new" ? candidate : old);
+        const catalog = assertDefined(side === "new" ? candidate : old);
         attached.dispose = (await consumer.start(catalog, signal)) ?? (() => {});
         runsOn = catalog;
       },

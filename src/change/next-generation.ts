@@ -11,7 +11,7 @@ import { parseProjectFile } from "../manifest/project-file.js";
 import type { Checks, Generation } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
-import { present, sortedEntries } from "../platform/collections.js";
+import { assertDefined, sortedEntries } from "../platform/collections.js";
 import type { Current } from "../project/project.js";
 import { isSameProof } from "../provenance/signers.js";
 import type { Admission } from "./admit.js";
@@ -103,7 +103,8 @@ export function recordsFor(input: RecordInput): { records: Generation[]; to: num
       checks: checksOf(currentPins, current, new Map()),
       ...recorded(found),
     });
-  if (candidate.locks) return { records: baseline ? [baseline] : [], to: present(baseline ?? active).number };
+  if (candidate.locks)
+    return { records: baseline ? [baseline] : [], to: assertDefined(baseline ?? active).number };
   if (candidate.rollback) return { records: baseline ? [baseline] : [], to: candidate.rollback.to.number };
 
   const next = record((last ?? 0) + 1, candidate.project.text, candidate.pins, { adopted, saved });

@@ -3,7 +3,8 @@ import { type Resolution, resolve } from "../install/resolve/resolve.js";
 import type { Workspace } from "../install/sources/source.js";
 import { chainTo, neededBy } from "../manifest/dependencies.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
-import { listed, SkillpmError, shellWord } from "../platform/errors.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { commandLine, shellWord } from "../platform/hints.js";
 import type { Current } from "../project/project.js";
 import { knownNames, requireProject } from "../project/project.js";
 import type { PackageSelection } from "../types.js";
@@ -85,7 +86,7 @@ export function refuseNeeded(
   const needers = staying.filter((root) =>
     [...neededBy([root], pins).keys()].some((name) => going.has(name)),
   );
-  const line = ["skillpm", command, ...[...needers, ...going].map(shellWord)].join(" ");
+  const line = commandLine`${command} ${[...needers, ...going]}`;
   throw new SkillpmError(
     "package-needed",
     `Other packages still need that:${listed(chains.map((chain) => chain.join(" needs ")))}`,

@@ -4,7 +4,7 @@ import { enabledPins } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
-import { byBytes, present } from "../platform/collections.js";
+import { assertDefined, byBytes } from "../platform/collections.js";
 import type { Current } from "../project/project.js";
 import type { PackageChange, PlanStep } from "../types.js";
 
@@ -21,7 +21,7 @@ export function summarise(
       path,
       action: !before ? "create" : content ? "replace" : "delete",
       type: ({ folder: "folder", link: "link", file: "file", entry: "file" } as const)[
-        present(content ?? before).type
+        assertDefined(content ?? before).type
       ],
       entries: [
         ...new Set(config?.edits.map(({ keys }) => keys.filter((key) => !key.startsWith("@")).join("."))),

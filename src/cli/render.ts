@@ -1,6 +1,7 @@
 import type { Finding, PackageSummary, SignatureSummary } from "../manifest/public-types.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { isUnattended } from "../manifest/vocabulary.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { ChangeResult, PackageChange, PlanStep } from "../types.js";
 import { counted, oneLine, paint, plain, table } from "./text.js";
 
@@ -101,9 +102,13 @@ export function renderChange({
     ];
   }
   if (outcome === "prepared") {
-    return [...lines, `Generation ${generation} is prepared. Run \`skillpm commit\` or \`skillpm abort\`.`];
+    return [
+      ...lines,
+      `Generation ${generation} is prepared. Run ${quotedCommand`commit`} or ${quotedCommand`abort`}.`,
+    ];
   }
-  if (outcome === "locked") return [...lines, "Only the lockfile changed; `skillpm install` activates it."];
+  if (outcome === "locked")
+    return [...lines, `Only the lockfile changed; ${quotedCommand`install`} activates it.`];
   const readers = agents.length > 6 ? counted(agents.length, "agent") : agents.join(", ");
   return [
     ...lines,
@@ -117,8 +122,7 @@ export function renderFindings(findings: readonly Finding[]): string[] {
     ({ rule, severity, message }) =>
       `${paint(severity === "error" ? "red" : "yellow", `${severity}[${rule}]:`)} ${oneLine(message)}`,
   );
-  const hint =
-    "`skillpm diff --local` shows edits; `skillpm install --force` saves them and restores the pins.";
+  const hint = `${quotedCommand`diff --local`} shows edits; ${quotedCommand`install --force`} saves them and restores the pins.`;
   return findings.some(({ rule }) => /^(file-|mode-)/.test(rule))
     ? [...lines, `${paint("cyan", "hint:")} ${hint}`]
     : lines;

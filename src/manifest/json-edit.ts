@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Node, parseTree } from "jsonc-parser";
-import { byBytes, present } from "../platform/collections.js";
+import { assertDefined, byBytes } from "../platform/collections.js";
 import { isRecord, parseJson } from "./json.js";
 
 interface Style {
@@ -14,7 +14,7 @@ interface Style {
  * what is new takes the file's indentation and line ends.
  */
 export function editJson(text: string, value: unknown): string {
-  const root = present(parseTree(text.replace(/^\ufeff/, " ")));
+  const root = assertDefined(parseTree(text.replace(/^\ufeff/, " ")));
   const style = {
     text,
     indent: /\n([ \t]+)"/.exec(text)?.[1] ?? "  ",

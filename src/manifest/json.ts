@@ -1,6 +1,7 @@
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
 import { sortedEntries } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { lockfileName } from "./names.js";
 
 export function invalidFile(file: string, problem: string, hint = "Correct the file."): SkillpmError {
@@ -49,7 +50,7 @@ export function syntaxError(text: string, file: string, allowComments = false): 
   if (marker >= 0) {
     const hint =
       file === lockfileName
-        ? "`skillpm install`, without --frozen, merges it."
+        ? `${quotedCommand`install`}, without --frozen, merges it.`
         : "Resolve the conflict by hand.";
     return invalidFile(file, `${at(marker)}has a git conflict marker`, hint);
   }

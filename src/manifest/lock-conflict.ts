@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, listed, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { checkDocument } from "./documents.js";
 import { parseJson } from "./json.js";
 import { checkedPins } from "./lockfile.js";
@@ -9,7 +10,8 @@ import type { Pin, Pins } from "./schemas/lockfile.js";
 type Side = "ours" | "base" | "theirs";
 
 const opens: Record<string, Side | undefined> = { "<": "ours", "|": "base", "=": "theirs", ">": undefined };
-const hint = `Take one side with \`git checkout --ours ${lockfileName}\` or --theirs, then run \`skillpm install\`.`;
+const hint = () =>
+  `Take one side with \`git checkout --ours ${lockfileName}\` or --theirs, then run ${quotedCommand`install`}.`;
 
 export function hasConflictMarkers(text: string): boolean {
   return /^<{7}/m.test(text);
@@ -28,7 +30,7 @@ export function mergeLockfile(text: string): Pins {
   }
   if (disputed.length > 0) {
     const message = `The two sides of the git conflict in ${lockfileName} pin these differently:${listed(disputed)}`;
-    throw new SkillpmError("lock-conflict", message, hint);
+    throw new SkillpmError("lock-conflict", message, hint());
   }
   return checkedPins(Object.fromEntries(merged), lockfileName);
 }
@@ -53,7 +55,7 @@ function pinsOfSide(text: string, side: Side): Map<string, Pin> {
   });
   try {
     if (within)
-      throw new SkillpmError("invalid-file", `${lockfileName} has a git conflict that never ends.`, hint);
+      throw new SkillpmError("invalid-file", `${lockfileName} has a git conflict that never ends.`, hint());
     return new Map(
       Object.entries(
         checkDocument("lockfile", parseJson(lines.join("\n"), lockfileName), lockfileName).packages,
@@ -63,6 +65,6 @@ function pinsOfSide(text: string, side: Side): Map<string, Pin> {
     if (!(error instanceof SkillpmError) || error.code !== "invalid-file") throw error;
     const line = text.slice(0, text.search(/^<{7}/m)).split("\n").length;
     const message = `${lockfileName}:${line}: has a git conflict marker, and the sides cannot be merged:${listed([error.message])}`;
-    throw new SkillpmError("invalid-file", message, hint);
+    throw new SkillpmError("invalid-file", message, hint());
   }
 }

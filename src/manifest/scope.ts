@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
-import { entryAt, ifExists, realPathOf } from "../platform/files.js";
+import { ifExists, lstatIfExists, realPathOf } from "../platform/files.js";
+import { absolutePath, homeFolder } from "../platform/invocation.js";
 import { isWithin, toPosix, userConfigFolder } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
 import { projectFileName } from "./names.js";
@@ -22,13 +22,13 @@ export function findScope(
   options: { cwd?: string | undefined; global?: boolean | undefined },
   here = false,
 ): Scope {
-  const given = resolve(options.cwd ?? ".");
+  const given = absolutePath(options.cwd ?? ".");
   if (!ifExists(() => statSync(given))?.isDirectory()) {
     throw new SkillpmError("usage", `${given} is not a folder.`, "Give -C a folder that exists.");
   }
   const cwd = realPathOf(given);
   if (options.global) return { global: true, root: realPathOf(userConfigFolder()), cwd };
-  const home = realPathOf(homedir());
+  const home = realPathOf(homeFolder());
   if (cwd === home) {
     const hint = "Add -g to manage your own skills, or go to a project's folder.";
     throw new SkillpmError("no-project", "The home folder cannot be a project.", hint);
@@ -40,7 +40,7 @@ function findRoot(cwd: string, home: string): string {
   const gitRoot = findGitRoot(cwd);
   // A home folder that is a dotfiles repository does not make everything below it one project.
   for (let folder = cwd; folder !== home; folder = dirname(folder)) {
-    if (folder === gitRoot || entryAt(join(folder, projectFileName))) return folder;
+    if (folder === gitRoot || lstatIfExists(join(folder, projectFileName))) return folder;
     if (dirname(folder) === folder) break;
   }
   return cwd;
@@ -74,5 +74,5 @@ export function skillsFolders(roots: readonly PackageRoot[]): string[] {
 
 /** The first root of each kind holds the real folders. */
 export function realFolderOf(name: string, kind: PackageRoot["kind"], roots: readonly PackageRoot[]): string {
-  return `${present(roots.find((root) => root.kind === kind)).path}/${name}`;
+  return `${assertDefined(roots.find((root) => root.kind === kind)).path}/${name}`;
 }

@@ -1,7 +1,8 @@
 import { change } from "../change/change.js";
 import { isUnattended } from "../manifest/vocabulary.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { asInspected } from "../project/inspection.js";
 import { stockOf } from "../project/packages.js";
 import { knownNames, requirePin, requireProject } from "../project/project.js";
@@ -23,12 +24,12 @@ export async function approve(options: ApproveOptions): Promise<ChangeResult> {
       (name) => [name, requirePin(name, current)] as const,
     );
     if (pins.length === 0)
-      throw new SkillpmError("usage", "No package is named.", "Run `skillpm approve <name...>`.");
+      throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`approve <name...>`}.`);
     const stock = stockOf(current, workspace);
     await stock.stage(pins);
     const approvals = approvalsOf(current.project);
     for (const [name, pin] of pins) {
-      const inspection = present(await stock.inspect(name, pin));
+      const inspection = assertDefined(await stock.inspect(name, pin));
       const uses = inspection.uses.filter(({ power }) => isUnattended(power));
       if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection)));
       for (const use of uses) powers.push({ name, ...use });

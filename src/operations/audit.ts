@@ -15,7 +15,7 @@ import type {
 import type { Waiver } from "../manifest/schemas/policy.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
-import { breathe, type Context } from "../platform/context.js";
+import { type Context, yieldIfDue } from "../platform/context.js";
 import { realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import { operate, readerWorkspace } from "../project/context.js";
@@ -116,7 +116,7 @@ async function examine(
   const packages: AuditedPackage[] = [];
   const judge = judgeInstalled(workspace, files, policies);
   for (const [name, pin] of sortedEntries(files.pins)) {
-    await breathe(context.signal);
+    await yieldIfDue(context.signal);
     const verdict = await judge(name, installed.get(name));
     charges.push(...verdict.charges);
     packages.push({ ...describePackage(name, pin), signature: verdict.signature });

@@ -10,7 +10,7 @@ import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary, PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
-import { byBytes, mapConcurrently, present } from "../platform/collections.js";
+import { assertDefined, byBytes, mapConcurrently } from "../platform/collections.js";
 import { operate, withPreview } from "../project/context.js";
 import type { Stock } from "../project/packages.js";
 import { stockOf } from "../project/packages.js";
@@ -98,7 +98,7 @@ async function localDiffs(
     const whole = differences.find((difference) => difference.path === path);
     if (whole) context.warn("local-changes", `${describeDifference(whole)}.`);
     if (whole || differences.length === 0) return [];
-    return { name: placement.name, pin: present(placement.pin), path, files: found.files };
+    return { name: placement.name, pin: assertDefined(placement.pin), path, files: found.files };
   });
   const stock = stockOf(current, workspace);
   await stock.stage(edited.map(({ name, pin }) => [name, pin]));
@@ -116,7 +116,7 @@ async function localDiffs(
 }
 
 function sideOf({ staged }: Stock, pin: Pin): Side {
-  return { folder: present(staged.get(installedDigest(pin))), files: installedFiles(pin) };
+  return { folder: assertDefined(staged.get(installedDigest(pin))), files: installedFiles(pin) };
 }
 
 function usesBeyond(these: readonly PowerUse[], those: readonly PowerUse[]): PowerUse[] {

@@ -5,6 +5,7 @@ import { enabledPins } from "../manifest/dependencies.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { Current } from "../project/project.js";
 import { knownNames, requireProject } from "../project/project.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
@@ -28,7 +29,7 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
     const { requests } = current.project;
     const names = knownNames(options.names, current);
     if (names.size === 0)
-      throw new SkillpmError("usage", "No package is named.", `Run \`skillpm ${command} <name...>\`.`);
+      throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`${command} <name...>`}.`);
     const disabled = new Set(current.project.disabled);
     for (const name of names) disabled[command === "disable" ? "add" : "delete"](name);
     const project = withRequests({ ...current.project, disabled }, requests);
@@ -45,11 +46,11 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
     );
     if (stuck !== undefined) {
       throw requests.has(stuck)
-        ? new SkillpmError("lock-mismatch", `${stuck} is not pinned yet.`, "Run `skillpm install`.")
+        ? new SkillpmError("lock-mismatch", `${stuck} is not pinned yet.`, `Run ${quotedCommand`install`}.`)
         : new SkillpmError(
             "usage",
             `${stuck} is only a dependency.`,
-            `\`skillpm info ${stuck}\` shows which package to ${command}.`,
+            `${quotedCommand`info ${stuck}`} shows which package to ${command}.`,
           );
     }
     const targets = new Set([...names, ...changedNames(current, project, current.pins)]);

@@ -1,5 +1,6 @@
 import { committedNumbers, readGeneration, readPointer } from "../activation/history/generations.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { recordedPackages } from "../project/recorded-packages.js";
 import { warnIfUnsettled } from "../project/recovery.js";
@@ -53,6 +54,10 @@ export function generations(options: GenerationsOptions = {}): Promise<Generatio
     });
     if (options.generation === undefined || kept.length > 0) return { generations: kept };
     const message = `No generation ${options.generation} is kept.`;
-    throw new SkillpmError("unknown-generation", message, "`skillpm generations` lists the kept ones.");
+    throw new SkillpmError(
+      "unknown-generation",
+      message,
+      `${quotedCommand`generations`} lists the kept ones.`,
+    );
   });
 }

@@ -12,9 +12,9 @@ import type { StagedPackage } from "../install/stage/stage.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
 import { diskPath, type PackageRoot, type Scope } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
-import { entryAt } from "../platform/files.js";
+import { lstatIfExists } from "../platform/files.js";
 import { requireProject, rootsOf } from "../project/project.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
@@ -57,7 +57,7 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
     const agents = [...new Set([...(current.project.settings.agents ?? []), ...more.map(({ id }) => id)])];
     const requests = new Map([
       ...current.project.requests,
-      ...imported.map(({ name, pin }) => [name, present(pin.request)] as const),
+      ...imported.map(({ name, pin }) => [name, assertDefined(pin.request)] as const),
     ]);
     const plain = withRequests(current.project, requests, {
       agents: agents.length > 0 ? agents : firstAgentIds(scope),
@@ -87,7 +87,7 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
 }
 
 function hasCopies(scope: Scope, project: ProjectFile, names: readonly string[]): boolean {
-  const isFolder = (path: string) => entryAt(diskPath(scope, path))?.isDirectory();
+  const isFolder = (path: string) => lstatIfExists(diskPath(scope, path))?.isDirectory();
   return rootsOf(scope, project).some(
     ({ path, links }) => links && names.some((name) => isFolder(`${path}/${name}`)),
   );

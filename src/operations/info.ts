@@ -12,7 +12,7 @@ import type {
 } from "../manifest/public-types.js";
 import { diskPath } from "../manifest/scope.js";
 import type { Power } from "../manifest/vocabulary.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { componentsOf } from "../project/components.js";
 import { operate, readerWorkspace } from "../project/context.js";
 import { asInspected, inspectInstalled } from "../project/inspection.js";
@@ -65,7 +65,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
     const [name = ""] = knownNames([options.name], files);
     const pin = requirePin(name, files);
     const whole = [...placesOf(scope, files.project, new Map([[name, pin]]))];
-    const [path, real] = present(whole[0]);
+    const [path, real] = assertDefined(whole[0]);
     const compare = comparer(scope);
     const { found, differences } = compare(path, real);
     const isIntact = differences.length === 0;

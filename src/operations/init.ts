@@ -4,9 +4,10 @@ import { findAgents, firstAgentIds } from "../agents/choose.js";
 import { projectFileName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import { findScope } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { flush, replaceFile } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { refusePending, withSettled } from "../project/lock.js";
 import { agentsOf, readFiles, requireProject } from "../project/project.js";
@@ -41,7 +42,7 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
             throw new SkillpmError(
               "project-changed",
               `${path} exists already.`,
-              "Edit it, then run `skillpm install`.",
+              `Edit it, then run ${quotedCommand`install`}.`,
             );
           }
           return { path, created: false, agents: agentsOf(scope, files.project).map(({ id }) => id) };
@@ -50,7 +51,7 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
         if (files.pins.size > 0) requireProject(scope, files);
         const ids = agents.length > 0 ? findAgents(agents, scope).map(({ id }) => id) : firstAgentIds(scope);
         const { text } = editProjectFile(files.project, { agents: ids, copy, vendor, packages: {} });
-        await replaceFile(path, present(text), statePath(scope, "staging"));
+        await replaceFile(path, assertDefined(text), statePath(scope, "staging"));
         await flush([scope.root]);
         return { path, created: true, agents: ids };
       }),

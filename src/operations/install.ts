@@ -9,8 +9,9 @@ import { resolve } from "../install/resolve/resolve.js";
 import type { Workspace } from "../install/sources/source.js";
 import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
 import { projectFileName } from "../manifest/names.js";
-import { present } from "../platform/collections.js";
-import { SkillpmError, shellWord } from "../platform/errors.js";
+import { assertDefined } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { commandLine, quotedCommand, shellWord } from "../platform/hints.js";
 import { type Current, requireProject } from "../project/project.js";
 import type { ChangeOptions, ChangeResult, OfferedPackage } from "../types.js";
 
@@ -53,7 +54,11 @@ function checkUsage({
 }: InstallOptions): void {
   if (flags.frozen && (sources.length > 0 || agents.length > 0 || flags.copy)) {
     const message = `--frozen never writes ${projectFileName}, so it takes no source, --agent or --copy.`;
-    throw new SkillpmError("usage", message, "Run `skillpm install --frozen` alone, or leave --frozen out.");
+    throw new SkillpmError(
+      "usage",
+      message,
+      `Run ${quotedCommand`install --frozen`} alone, or leave --frozen out.`,
+    );
   }
   if (sources.length > 0) return;
   // A list swallows a source that is written after it.
@@ -72,7 +77,7 @@ function checkUsage({
   ];
   if (selection.length === 0 && swallowed === undefined) return;
   const line = [
-    "skillpm install",
+    commandLine`install`,
     swallowed ? shellWord(swallowed) : "<source>",
     ...selection,
     ...list("--agent", agents),
@@ -138,7 +143,7 @@ async function compose(current: Current, workspace: Workspace, options: InstallO
     if (kept && !requests.has(name)) requests.set(name, kept);
     disabled.delete(name);
   }
-  for (const { name, pin } of added.staged) requests.set(name, present(pin.request));
+  for (const { name, pin } of added.staged) requests.set(name, assertDefined(pin.request));
   const project = withRequests({ ...current.project, disabled }, requests, {
     agents,
     ...(options.copy ? { copy: true } : {}),

@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { ownedPaths } from "../change/candidate.js";
 import { offeredPackage } from "../install/discover/discovered.js";
 import { discoverAll } from "../install/discover/skills.js";
@@ -9,6 +7,8 @@ import { findScope } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
+import { absolutePath, homeFolder } from "../platform/invocation.js";
 import { operate, workspaceIn } from "../project/context.js";
 import { readCurrent } from "../project/project.js";
 import type { OfferedPackage, Report, SourceOptions } from "../types.js";
@@ -28,7 +28,7 @@ export function listSource(options: ListSourceOptions): Promise<ListSourceResult
   const locate = () =>
     findScope({
       ...options,
-      global: options.global || realPathOf(resolve(options.cwd ?? ".")) === realPathOf(homedir()),
+      global: options.global || realPathOf(absolutePath(options.cwd ?? ".")) === realPathOf(homeFolder()),
     });
   return operate(
     "install",
@@ -38,7 +38,7 @@ export function listSource(options: ListSourceOptions): Promise<ListSourceResult
         throw new SkillpmError(
           "usage",
           "--list needs a source.",
-          "Run `skillpm install <source> --list`, or `skillpm list` for what is installed.",
+          `Run ${quotedCommand`install <source> --list`}, or ${quotedCommand`list`} for what is installed.`,
         );
       }
       const current = readCurrent(scope);

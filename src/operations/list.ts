@@ -3,7 +3,7 @@ import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
 import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
-import { entryAt } from "../platform/files.js";
+import { lstatIfExists } from "../platform/files.js";
 import { operate } from "../project/context.js";
 import { readFiles, rootsOf } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";
@@ -37,7 +37,7 @@ export function list(options: ScopeOptions = {}): Promise<ListResult> {
       return {
         ...describePackage(name, pin),
         path,
-        installed: entryAt(diskPath(scope, path)) !== undefined,
+        installed: lstatIfExists(diskPath(scope, path)) !== undefined,
         enabled: enabled.has(name),
         requested: project.requests.has(name),
         neededBy: dependents.get(name) ?? [],

@@ -10,8 +10,9 @@ import {
 import { nameProblem } from "../manifest/names.js";
 import { type Field, fields } from "../manifest/new-fields.js";
 import { foreignValidators } from "../manifest/validators.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
+import { commandLine } from "../platform/hints.js";
 import { packageJsonName } from "../publish/package-json.js";
 import type { Report, ScopeOptions } from "../types.js";
 
@@ -58,7 +59,7 @@ export function newPackage(options: NewOptions = {}): Promise<NewResult> {
       name: named && basename(named),
     };
     if (given.name === undefined && !options.ask)
-      throw new SkillpmError("usage", "The new package needs a name.", "Write skillpm new <folder>");
+      throw new SkillpmError("usage", "The new package needs a name.", `Write ${commandLine`new <folder>`}`);
     const answers: Answers = {};
     const accept = (field: Field, value: string | undefined, subject: string) => {
       const problem = value === undefined ? undefined : problemWith(field, value);
@@ -68,7 +69,7 @@ export function newPackage(options: NewOptions = {}): Promise<NewResult> {
     // All that can be refused is, before anybody has typed answers.
     for (const { field, flag } of fields)
       accept(field, given[field], field === "name" ? `The name "${given.name}"` : `The value of ${flag}`);
-    const folderOf = () => named ?? join(cwd, present(answers.name));
+    const folderOf = () => named ?? join(cwd, assertDefined(answers.name));
     for (const { field, description, choices } of fields) {
       if (answers[field] === undefined) {
         const fallback = fallbackFor(field, answers);
@@ -86,8 +87,8 @@ export function newPackage(options: NewOptions = {}): Promise<NewResult> {
       takenHint,
     );
     return {
-      name: present(answers.name),
-      kind: present(answers.kind),
+      name: assertDefined(answers.name),
+      kind: assertDefined(answers.kind),
       path: folderOf(),
       files: files.map(([path]) => path),
     };
@@ -105,7 +106,7 @@ function fallbackFor(field: Field, { name }: Answers): string | undefined {
 }
 
 function problemWith(field: Field, value: string): string | undefined {
-  const { description, choices } = present(fields.find((one) => one.field === field));
+  const { description, choices } = assertDefined(fields.find((one) => one.field === field));
   if (!foreignValidators.newPackage({ [field]: value }))
     return choices ? `Write ${choices.join(" or ")}.` : description;
   const unsafe = field === "name" ? nameProblem(value) : undefined;

@@ -1,10 +1,10 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { atPackage, hashFiles } from "../authoring/package-folder.js";
 import { buildRelease, describeRelease, requirePackageJson } from "../authoring/release.js";
 import { unpack } from "../install/sources/archives/unpack.js";
 import { findScope } from "../manifest/scope.js";
-import { entryAt, realPathOf } from "../platform/files.js";
+import { lstatIfExists, realPathOf } from "../platform/files.js";
+import { homeFolder } from "../platform/invocation.js";
 import { readNpmConfig } from "../platform/npm-config.js";
 import { placedTree, withSpool } from "../platform/spool.js";
 import { findDestination, unusedSettings } from "../publish/destination.js";
@@ -54,6 +54,6 @@ export function publish(options: PublishOptions = {}): Promise<PublishResult> {
 
 /** npm would overlook the project's file above a package, and so send a team's skill to the public. */
 function npmrcFolder(folder: string): string {
-  const isOwn = entryAt(join(folder, ".npmrc")) || folder === realPathOf(homedir());
+  const isOwn = lstatIfExists(join(folder, ".npmrc")) || folder === realPathOf(homeFolder());
   return isOwn ? folder : findScope({ cwd: folder }).root;
 }

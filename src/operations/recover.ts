@@ -1,5 +1,6 @@
 import { readPointer } from "../activation/history/generations.js";
 import { readJournal } from "../activation/transaction/journal.js";
+import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { withLock } from "../project/lock.js";
 import { recoverJournal } from "../project/recovery.js";
@@ -27,7 +28,10 @@ export function recover(options: RecoverOptions = {}): Promise<RecoverResult> {
           withoutConsumers: options.force,
         });
         if (readJournal(scope)?.state === "prepared")
-          context.warn("pending", "A prepared change waits for `skillpm commit` or `skillpm abort`.");
+          context.warn(
+            "pending",
+            `A prepared change waits for ${quotedCommand`commit`} or ${quotedCommand`abort`}.`,
+          );
         return { outcome, generation: readPointer(scope)?.generation ?? null };
       },
       options.force,

@@ -6,6 +6,7 @@ import { neededBy } from "../manifest/dependencies.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { agentsOf, type Current, knownNames, requireProject } from "../project/project.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
@@ -20,7 +21,7 @@ export interface RemoveOptions extends ChangeOptions {
 export async function remove(options: RemoveOptions): Promise<ChangeResult> {
   const { names = [], agents = [], keepFiles } = options;
   if (names.length > 0 === agents.length > 0 || (keepFiles && agents.length > 0)) {
-    const hint = "Run `skillpm remove <name...> [--keep-files]`, or `skillpm remove --agent <id...>`.";
+    const hint = `Run ${quotedCommand`remove <name...> [--keep-files]`}, or ${quotedCommand`remove --agent <id...>`}.`;
     throw new SkillpmError(
       "usage",
       names.length + agents.length === 0
@@ -63,7 +64,7 @@ function withoutAgents(scope: Scope, current: Current, ids: readonly string[]): 
     throw new SkillpmError(
       "usage",
       "A project needs at least one agent.",
-      "Add another first, with `skillpm install --agent <id>`.",
+      `Add another first, with ${quotedCommand`install --agent <id>`}.`,
     );
   }
   return {

@@ -10,6 +10,7 @@ import { editProjectFile, type ProjectFile, parseProjectFile } from "../manifest
 import type { Generation } from "../manifest/schemas/generation.js";
 import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { Current } from "../project/project.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
@@ -31,7 +32,7 @@ export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
     if (unavailable.size > 0) {
       context.warn(
         "not-installed",
-        `Generation ${to.number} pins but had not installed ${[...unavailable].join(", ")}; \`skillpm install\` installs what is missing.`,
+        `Generation ${to.number} pins but had not installed ${[...unavailable].join(", ")}; ${quotedCommand`install`} installs what is missing.`,
       );
     }
     const restored = new Set([...restores.values()].map(({ name }) => name));
@@ -54,8 +55,7 @@ export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
 function chooseGeneration(scope: Scope, current: Current, asked: number | undefined): number {
   const { active } = current;
   const kept = committedNumbers(scope, current.pointer);
-  const hint =
-    "`skillpm generations` lists the kept ones, and `skillpm rollback <number>` goes to any of them.";
+  const hint = `${quotedCommand`generations`} lists the kept ones, and ${quotedCommand`rollback <number>`} goes to any of them.`;
   if (asked !== undefined) {
     if (kept.includes(asked)) return asked;
     throw new SkillpmError("unknown-generation", `No generation ${asked} is kept.`, hint);
@@ -64,7 +64,7 @@ function chooseGeneration(scope: Scope, current: Current, asked: number | undefi
     throw new SkillpmError(
       "project-changed",
       `${projectFileName} or ${lockfileName} has changed since generation ${active.number}, as a pull does, and a rollback would drop that change.`,
-      `Run \`skillpm install\` to take it up, or name a generation: \`skillpm rollback ${active.number}\`.`,
+      `Run ${quotedCommand`install`} to take it up, or name a generation: ${quotedCommand`rollback ${active.number}`}.`,
     );
   }
   if (!active || active.parent === null || !kept.includes(active.parent)) {
@@ -74,7 +74,7 @@ function chooseGeneration(scope: Scope, current: Current, asked: number | undefi
   throw new SkillpmError(
     "project-changed",
     `The pins of generation ${active.number} came from outside skillpm, as in a pull, and a rollback would drop that change.`,
-    `To do so anyway, run \`skillpm rollback ${active.parent}\`.`,
+    `To do so anyway, run ${quotedCommand`rollback ${active.parent}`}.`,
   );
 }
 

@@ -3,6 +3,7 @@ import { parseJson } from "../manifest/json.js";
 import type { Finding } from "../manifest/public-types.js";
 import { byBytes } from "../platform/collections.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { refuseLongRequest, survey, workOf } from "../project/routing-inputs.js";
 import { briefingOf } from "../routing/briefing.js";
@@ -104,7 +105,7 @@ export function routeDelegation(options: RouteDelegationOptions = {}): Promise<R
     const { entries, configs, where, reading } = await survey(scope, context, options);
     const workflow = name === undefined ? undefined : byKey(ofKind(entries, "workflow")).get(keyOf(name));
     if (name !== undefined && !workflow) {
-      const hint = "`skillpm route --list --kind workflow` shows the names.";
+      const hint = `${quotedCommand`route --list --kind workflow`} shows the names.`;
       throw new SkillpmError("usage", `No workflow is named "${name}".`, hint);
     }
     const work = await workOf(options, where.base, scope, context);

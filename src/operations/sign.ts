@@ -8,6 +8,7 @@ import { signatureGaps } from "../authoring/unlisted-files.js";
 import { signatureFileName } from "../manifest/names.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
 import { flush, replaceFile } from "../platform/files.js";
+import { commandLine } from "../platform/hints.js";
 import { isSignedBy } from "../provenance/signatures/envelope.js";
 import { needsNoSignature, omsDifferences } from "../provenance/signatures/oms.js";
 import { fingerprintOf } from "../provenance/signatures/pem.js";
@@ -43,7 +44,7 @@ export function sign(options: SignOptions = {}): Promise<SignResult> {
     const name = reviewed.packages.find(({ offer }) => offer.path === ".")?.offer.name;
     if (name === undefined) {
       const message = `${folder} holds packages, but is none itself, and a signature is for one package.`;
-      throw new SkillpmError("usage", message, "Sign each of them: skillpm sign <folder>");
+      throw new SkillpmError("usage", message, `Sign each of them: ${commandLine`sign <folder>`}`);
     }
     requireShippable(site, reviewed);
     for (const { code, message } of await signatureGaps(folder, snapshot)) context.warn(code, message);

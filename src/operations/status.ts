@@ -7,6 +7,7 @@ import { warnOfVendoring } from "../change/git-files.js";
 import { summarise } from "../change/summary.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import type { Finding } from "../manifest/public-types.js";
+import { quotedCommand } from "../platform/hints.js";
 import { operate, workspaceIn } from "../project/context.js";
 import { stockOf } from "../project/packages.js";
 import { agentsOf, placesOf, readCurrent, rootsOf } from "../project/project.js";
@@ -50,7 +51,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
     const owned = ownedPaths(scope, current);
     const { inspect } = stockOf(current, workspaceIn("", scope, context, current, owned));
     if (project.settings.policy ?? context.hasOuterPolicy)
-      context.warn("policy-unchecked", "`status` does not check the policy; `skillpm audit` does.");
+      context.warn("policy-unchecked", `\`status\` does not check the policy; ${quotedCommand`audit`} does.`);
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,

@@ -1,6 +1,7 @@
 import { changedNames } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { refuseBlockedUpdate, resolveUpdate } from "../change/resolution.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { ChangeOptions, ChangeResult, PackageSelection } from "../types.js";
 
 export interface UpdateOptions extends ChangeOptions, PackageSelection {
@@ -22,7 +23,7 @@ export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
       if (staged.some(({ pin }) => project.settings.vendor || pin.kind === "extension")) {
         workspace.context.warn(
           "vendor-stale",
-          "Committed skill folders and config entries are not updated. Run `skillpm install` here to do that; a fresh clone would take them for edits.",
+          `Committed skill folders and config entries are not updated. Run ${quotedCommand`install`} here to do that; a fresh clone would take them for edits.`,
         );
       }
       const active = current.lockText === null ? null : current.pins;

@@ -40,7 +40,7 @@ export async function mapConcurrently<T, R>(
 }
 
 /** For a lookup that the caller's own logic guarantees. */
-export function present<T>(value: T | undefined | null): T {
+export function assertDefined<T>(value: T | undefined | null): T {
   if (value === undefined || value === null) throw new Error("A value that must exist is missing.");
   return value;
 }

@@ -53,7 +53,7 @@ export async function checkpoint(signal: AbortSignal | undefined): Promise<void>
 let lastTurn = 0;
 
 /** For every round of a long loop: a checkpoint, if the last one was a while ago. */
-export function breathe(signal: AbortSignal | undefined): Promise<void> | undefined {
+export function yieldIfDue(signal: AbortSignal | undefined): Promise<void> | undefined {
   throwIfCancelled(signal);
   return Math.abs(Date.now() - lastTurn) > 10 ? checkpoint(signal) : undefined;
 }

@@ -1,6 +1,6 @@
 import { statfsSync, statSync } from "node:fs";
 import { groupBy } from "./collections.js";
-import { entryAt, flush } from "./files.js";
+import { flush, lstatIfExists } from "./files.js";
 import { walkFolder } from "./folder-tree.js";
 import { inside } from "./paths.js";
 
@@ -12,7 +12,7 @@ const syncedAsAWhole = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x79
 
 /** Every regular file and folder at or below a path: flushing these makes all of it durable. */
 export function flushablePaths(path: string): string[] {
-  const stats = entryAt(path);
+  const stats = lstatIfExists(path);
   if (!stats?.isDirectory()) return stats?.isFile() ? [path] : [];
   const { entries, folders } = walkFolder(path);
   const files = [...entries].flatMap(([below, type]) => (type === "file" ? below : []));
@@ -37,7 +37,7 @@ export async function flushWritten({ trees, paths, places, fileCount }: Written)
 
 /** Node has no `syncfs`, so this takes `sync -f`. False if that cannot be had here. */
 async function syncFileSystems(places: readonly string[]): Promise<boolean> {
-  if (process.platform !== "linux" || !entryAt("/bin/sync")) return false;
+  if (process.platform !== "linux" || !lstatIfExists("/bin/sync")) return false;
   if (!places.every((place) => syncedAsAWhole.has(statfsSync(place).type))) return false;
   const each = [...groupBy(places, (place) => String(statSync(place).dev)).values()].map(([first]) => first);
   const { runChild } = await import("./child-process.js");

@@ -100,11 +100,6 @@ export function listed(items: readonly string[]): string {
   return items.map((item) => `\n  ${item.replaceAll("\n", "\\n")}`).join("");
 }
 
-/** Others' text as one word of a command line that a hint offers. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-][\w@%+=:,./#-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
 const itemsShown = 10;
 
 /** As `listed`, for a list that may be as long as a package has files. */

@@ -32,7 +32,7 @@ export function ifExists<T>(read: () => T): T | undefined {
   }
 }
 
-export function entryAt(path: string): Stats | undefined {
+export function lstatIfExists(path: string): Stats | undefined {
   return ifExists(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
@@ -46,12 +46,12 @@ export function realPathOf(path: string): string {
   if (real !== undefined) return real;
   const parent = realPathOf(dirname(path));
   const here = join(parent, basename(path));
-  return entryAt(here)?.isSymbolicLink() ? realPathOf(resolve(parent, readlinkSync(here))) : here;
+  return lstatIfExists(here)?.isSymbolicLink() ? realPathOf(resolve(parent, readlinkSync(here))) : here;
 }
 
 /** The folders that must be made for `folder` to exist, outermost first. */
 export function missingFolders(folder: string): string[] {
-  return entryAt(folder) ? [] : [...missingFolders(dirname(folder)), folder];
+  return lstatIfExists(folder) ? [] : [...missingFolders(dirname(folder)), folder];
 }
 
 const chunkBuffer = Buffer.allocUnsafeSlow(256 * 1024);
@@ -133,7 +133,7 @@ export function removeIfEmpty(folder: string): void {
 export async function flush(paths: Iterable<string>): Promise<void> {
   await mapConcurrently(new Set(paths), 32, async (path) => {
     // Windows cannot open a folder, and flushes only what is open for writing.
-    if (isWindows && entryAt(path)?.isDirectory()) return;
+    if (isWindows && lstatIfExists(path)?.isDirectory()) return;
     const handle = await promises.open(path, isWindows ? "r+" : "r");
     try {
       await handle.sync();

@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, relative } from "node:path";
-import { breathe } from "./context.js";
+import { yieldIfDue } from "./context.js";
 import { hasCode } from "./errors.js";
 import { readChunks, realPathOf } from "./files.js";
 import { inside, isWithin, toPosix } from "./paths.js";
@@ -47,7 +47,7 @@ export function folderTree(
       }),
     async read(paths, open) {
       for (const [index, path] of paths.entries()) {
-        await breathe(signal);
+        await yieldIfDue(signal);
         const sink = open(index);
         if (entries.get(path) === "link") sink.write(Buffer.from(linkTarget(root, inside(root, path))));
         else readChunks(inside(root, path), (chunk) => sink.write(chunk));

@@ -1,6 +1,7 @@
 import { devNull } from "node:os";
 import type { ChildOptions } from "./child-process.js";
 import { hasCode, SkillpmError } from "./errors.js";
+import { environment } from "./invocation.js";
 
 export interface GitOptions extends Omit<ChildOptions, "env" | "outputFile"> {
   env?: NodeJS.ProcessEnv;
@@ -35,7 +36,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
     `${key}=${value}`,
   ]);
   const env = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !repositoryVariables.test(name))),
+    ...Object.fromEntries(Object.entries(environment()).filter(([name]) => !repositoryVariables.test(name))),
     ...(options.interactive ? {} : { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never" }),
     // Some failures are told apart by their wording.
     LC_ALL: "C",

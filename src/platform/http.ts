@@ -7,6 +7,7 @@ import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { type Context, remembered, throwIfCancelled } from "./context.js";
 import { hasCode, messageOf, SkillpmError } from "./errors.js";
 import { readBytes } from "./files.js";
+import { environment } from "./invocation.js";
 import { authorizationFor, basicAuthorization, type NpmConfig, pathSetting, setting } from "./npm-config.js";
 import { publicAddress } from "./secrets.js";
 
@@ -128,7 +129,7 @@ function retryAfterMs(header: string | string[] | undefined): number | undefined
 }
 
 export function silenceMs(): number {
-  const seconds = Number.parseFloat(process.env.SKILLPM_HTTP_TIMEOUT ?? "");
+  const seconds = Number.parseFloat(environment().SKILLPM_HTTP_TIMEOUT ?? "");
   return Math.ceil(Math.min(seconds > 0 ? seconds : defaultSilenceSeconds, 86_400) * 1000);
 }
 

@@ -6,7 +6,9 @@ import { callbackify } from "node:util";
 import { lock as keepLock } from "proper-lockfile";
 import { type Context, throwIfCancelled } from "./context.js";
 import { hasCode, messageOf, SkillpmError } from "./errors.js";
-import { entryAt, ifExists, makeFolder, namesIn, removeIfEmpty, removeTree } from "./files.js";
+import { ifExists, lstatIfExists, makeFolder, namesIn, removeIfEmpty, removeTree } from "./files.js";
+import { quotedCommand } from "./hints.js";
+import { environment } from "./invocation.js";
 import { livenessOf, newOwner } from "./owner.js";
 import { isWindows } from "./paths.js";
 
@@ -54,11 +56,11 @@ export async function acquireLock(path: string, context: Context, options: LockO
   });
   return {
     assertHeld() {
-      if (entryAt(ownerFile)) return;
+      if (lstatIfExists(ownerFile)) return;
       throw new SkillpmError(
         "uncertain",
         `The lock ${path} was broken while held.`,
-        "Run `skillpm recover`.",
+        `Run ${quotedCommand`recover`}.`,
       );
     },
     release: () =>
@@ -104,7 +106,7 @@ async function claim(path: string, owner: string, context: Context, options: Loc
       }
       const who =
         ifExists(() => readFileSync(join(path, holder), "utf8"))?.slice(0, 200) || "another process";
-      const lastSeen = entryAt(join(path, holder))?.mtimeMs ?? Date.now();
+      const lastSeen = lstatIfExists(join(path, holder))?.mtimeMs ?? Date.now();
       if (liveness === "unknown" && Date.now() - lastSeen > silenceMs) {
         const message = `${path} is held by ${who}, which is silent and cannot be checked from here.`;
         throw new SkillpmError("locked", message, `If that process has ended, ${options.remedy}.`);
@@ -151,7 +153,7 @@ function removeDeadBids(path: string): void {
 }
 
 function timeoutMs(): number {
-  const seconds = Number.parseFloat(process.env.SKILLPM_LOCK_TIMEOUT ?? "");
+  const seconds = Number.parseFloat(environment().SKILLPM_LOCK_TIMEOUT ?? "");
   return (seconds >= 0 ? seconds : defaultTimeoutSeconds) * 1000;
 }
 

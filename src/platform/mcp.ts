@@ -10,6 +10,7 @@ import { describeExit, finished, kill } from "./child-process.js";
 import type { Context } from "./context.js";
 import { throwIfCancelled } from "./context.js";
 import { listed, messageOf } from "./errors.js";
+import { environment } from "./invocation.js";
 import { isWindows } from "./paths.js";
 import { isSecret, reference, withoutSecrets } from "./secrets.js";
 
@@ -44,10 +45,10 @@ export async function withMcpServer<T>(
 ): Promise<T> {
   const { timeoutMs = defaultTimeoutMs } = server;
   const own = Object.entries(server.env ?? {}).map(([name, value]) => [name, expand(value, () => true)]);
-  const env = { ...process.env, ...Object.fromEntries(own) };
+  const env = { ...environment(), ...Object.fromEntries(own) };
   const [program = "", ...args] = server.argv.map((word) =>
     expand(word, (name) => {
-      if (!isSecret(name, process.env[name])) return true;
+      if (!isSecret(name, environment()[name])) return true;
       context.warn(
         "secret-withheld",
         `${name} is not put on a command line, so the server is started without it.`,
@@ -123,6 +124,6 @@ export async function withMcpServer<T>(
 function expand(text: string, allows: (name: string) => boolean): string {
   return text.replace(
     reference,
-    (_whole, name: string, fallback = "") => (allows(name) && process.env[name]) || fallback,
+    (_whole, name: string, fallback = "") => (allows(name) && environment()[name]) || fallback,
   );
 }

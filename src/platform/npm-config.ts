@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "ini";
 import { defaultUrl } from "registry-url";
 import { SkillpmError } from "./errors.js";
-import { entryAt, realPathOf } from "./files.js";
+import { lstatIfExists, realPathOf } from "./files.js";
+import { environment, homeFolder } from "./invocation.js";
 import { isWindows } from "./paths.js";
 
 /** npm's settings. Each has one value, but for `ca`. */
@@ -16,19 +16,19 @@ export type NpmConfig = ReadonlyMap<string, readonly string[]>;
 export function readNpmConfig(project: string | undefined): NpmConfig {
   const config = new Map<string, string[]>();
   const add = (key: string, values: string[]) => config.has(key) || config.set(key, values);
-  for (const [name, value] of Object.entries(process.env)) {
+  for (const [name, value] of Object.entries(environment())) {
     const key = /^npm_config_(.+)$/i.exec(name)?.[1];
     if (key && value) add(key.startsWith("//") ? key : key.replace(/(?!^)_/g, "-").toLowerCase(), [value]);
   }
   const addFile = (path: string) => {
-    if (!entryAt(realPathOf(path))?.isFile()) return;
+    if (!lstatIfExists(realPathOf(path))?.isFile()) return;
     for (const [key, value] of Object.entries(parse(new TextDecoder().decode(readFileSync(path))))) {
       const values = [value].flat().filter((one) => typeof one === "string" && one !== "");
       if (values.length > 0) add(expand(key), values.map(expand));
     }
   };
   if (project) addFile(join(project, ".npmrc"));
-  addFile(pathSetting(config, "userconfig") ?? join(homedir(), ".npmrc"));
+  addFile(pathSetting(config, "userconfig") ?? join(homeFolder(), ".npmrc"));
   const prefix = pathSetting(config, "prefix") ?? resolve(dirname(process.execPath), isWindows ? "." : "..");
   addFile(pathSetting(config, "globalconfig") ?? join(prefix, "etc", "npmrc"));
   return config;
@@ -38,7 +38,7 @@ export function readNpmConfig(project: string | undefined): NpmConfig {
 function expand(text: string): string {
   return text.replace(
     /\$\{([^${}?]+)(\?)?\}/g,
-    (whole, name: string, optional) => process.env[name] ?? (optional ? "" : whole),
+    (whole, name: string, optional) => environment()[name] ?? (optional ? "" : whole),
   );
 }
 
@@ -47,7 +47,7 @@ export function setting(config: NpmConfig, key: string): string | undefined {
 }
 
 export function pathSetting(config: NpmConfig, key: string): string | undefined {
-  return setting(config, key)?.replace(/^~(?=[/\\])/, () => homedir());
+  return setting(config, key)?.replace(/^~(?=[/\\])/, () => homeFolder());
 }
 
 /** It ends in a slash, and may hold credentials. */

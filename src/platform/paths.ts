@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
-import { join, resolve, sep } from "node:path";
+import { join, sep } from "node:path";
+import { absolutePath, environment, homeFolder } from "./invocation.js";
 
 export const isWindows = process.platform === "win32";
 
@@ -19,20 +19,21 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** With the home folder for a leading `~`. */
 export function withHome(path: string): string {
-  return path.replace(/^~(?=$|\/)/, () => toPosix(homedir()));
+  return path.replace(/^~(?=$|\/)/, () => toPosix(homeFolder()));
 }
 
 export function configHome(): string {
-  return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+  return environment().XDG_CONFIG_HOME || join(homeFolder(), ".config");
 }
 
 /** Holds the global scope's files and the user's trust decisions. */
 export function userConfigFolder(): string {
-  return resolve(process.env.SKILLPM_HOME || join(configHome(), "skillpm"));
+  return absolutePath(environment().SKILLPM_HOME || join(configHome(), "skillpm"));
 }
 
 /** Holds downloads only, so it is always safe to delete. */
 export function cacheFolder(): string {
-  if (process.env.SKILLPM_HOME) return resolve(process.env.SKILLPM_HOME, "cache");
-  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "skillpm");
+  const { SKILLPM_HOME, XDG_CACHE_HOME } = environment();
+  if (SKILLPM_HOME) return absolutePath(SKILLPM_HOME, "cache");
+  return absolutePath(XDG_CACHE_HOME || join(homeFolder(), ".cache"), "skillpm");
 }

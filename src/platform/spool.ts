@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { present } from "./collections.js";
-import { breathe } from "./context.js";
+import { assertDefined } from "./collections.js";
+import { yieldIfDue } from "./context.js";
 import { readChunks } from "./files.js";
+import { temporaryFolder } from "./invocation.js";
 import type { Sink, Tree } from "./tree.js";
 
 /** A stretch of a file, which is given by its path or is open. */
@@ -26,7 +26,7 @@ export interface Spool {
 
 /** The spool is a file without a name, so even a kill leaves nothing behind. */
 export async function withSpool<T>(use: (spool: Spool) => Promise<T>): Promise<T> {
-  const path = join(tmpdir(), `skillpm-${randomUUID()}`);
+  const path = join(temporaryFolder(), `skillpm-${randomUUID()}`);
   const file = openSync(path, "ax+", 0o600);
   try {
     unlinkSync(path);
@@ -53,12 +53,12 @@ export function placedTree(files: ReadonlyMap<string, PlacedFile>, signal?: Abor
     entries: new Map([...files].map(([path, { type }]) => [path, type])),
     describe: async (paths) =>
       paths
-        .map((path) => present(files.get(path)))
+        .map((path) => assertDefined(files.get(path)))
         .map(({ length, executable }) => ({ size: length, executable })),
     async read(paths, open) {
       for (const [index, path] of paths.entries()) {
-        await breathe(signal);
-        const placed = present(files.get(path));
+        await yieldIfDue(signal);
+        const placed = assertDefined(files.get(path));
         const sink = open(index);
         readChunks(placed.file, (chunk) => sink.write(chunk), placed);
         sink.end();

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
-import { present } from "./collections.js";
+import { assertDefined } from "./collections.js";
 import { SkillpmError } from "./errors.js";
 import { readChunks, withFile } from "./files.js";
 import { hasher } from "./hash.js";
@@ -40,7 +40,7 @@ export function writeTar(
       withFile(file, (input, { size }) => {
         const header = new Header({ path, size, type: "File", mode: Number.parseInt(mode, 8), mtime });
         if (header.encode()) add(new Pax({ path }).encode());
-        add(present(header.block));
+        add(assertDefined(header.block));
         const seen = isHashed ? undefined : hasher(size);
         const copy = (chunk: Buffer) => {
           seen?.update(chunk);

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { entryAt, ifExists } from "./files.js";
+import { ifExists, lstatIfExists } from "./files.js";
 import { git } from "./git.js";
 
 export function findGitRoot(folder: string): string | undefined {
-  if (entryAt(join(folder, ".git"))) return folder;
+  if (lstatIfExists(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : findGitRoot(dirname(folder));
 }
 
@@ -21,7 +21,7 @@ export async function isTracked(folder: string, name: string): Promise<boolean> 
 /** Spares most commands a git process: an index of version 2 or 3, unless split, spells every path out. */
 function indexLacks(root: string, name: string): boolean {
   const index = ifExists(() => readFileSync(join(root, ".git", "index"), "latin1"));
-  if (index === undefined) return entryAt(join(root, ".git"))?.isDirectory() === true;
+  if (index === undefined) return lstatIfExists(join(root, ".git"))?.isDirectory() === true;
   return index.charCodeAt(7) < 4 && !index.includes("link\0\0") && !index.toLowerCase().includes(name);
 }
 

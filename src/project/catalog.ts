@@ -11,7 +11,7 @@ import { describePackage, suits } from "../manifest/package-summary.js";
 import type { Catalog, CatalogEntry, CatalogFilter } from "../manifest/public-types.js";
 import type { Scope } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
-import { breathe } from "../platform/context.js";
+import { yieldIfDue } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { readHead } from "../platform/tree.js";
 
@@ -30,7 +30,7 @@ export async function catalogOf(
   for (const name of absent) pins.delete(name);
   const packages: CatalogEntry[] = [];
   for (const [name, pin] of sortedEntries(pins)) {
-    await breathe(signal);
+    await yieldIfDue(signal);
     const facts = await readPackageFacts(openArchive(scope, pin), name, pin);
     const { description, manifest, extension } = facts;
     const entry = {

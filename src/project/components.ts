@@ -15,7 +15,7 @@ import type { Content } from "../manifest/schemas/generation.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
@@ -42,7 +42,7 @@ export function componentsOf(
   extension: Extension,
 ): Placed {
   const roots = rootsOf(scope, project, [pin]);
-  const home = diskPath(scope, `${present(roots.at(-1)).path}/${name}`);
+  const home = diskPath(scope, `${assertDefined(roots.at(-1)).path}/${name}`);
   const mayLink = !project.settings.copy && !isWindows;
   const placements = new Map<string, Placement>();
   const { outputs, warnings } = outputsOf(name, extension, agentsOf(scope, project), scope);
@@ -69,11 +69,11 @@ export function componentsOf(
     texts: ReadonlyMap<string, string>,
     toCopy?: string,
   ): void {
-    const own = present(folders.get(folder))
+    const own = assertDefined(folders.get(folder))
       .filter((file) => folder !== "." || !file.toLowerCase().startsWith(".claude-plugin/"))
       .map((file) => {
-        const { hash, mode } = present(files.get(posix.join(folder, file)));
-        return { path: file, hash: texts.has(file) ? sha256(present(texts.get(file))) : hash, mode };
+        const { hash, mode } = assertDefined(files.get(posix.join(folder, file)));
+        return { path: file, hash: texts.has(file) ? sha256(assertDefined(texts.get(file))) : hash, mode };
       });
     const isExact = texts.size === 0 && folder !== ".";
     const link = isExact ? toPosix(relative(dirname(diskPath(scope, path)), join(home, folder))) : toCopy;
@@ -97,7 +97,7 @@ export function componentsOf(
       continue;
     if (output.type === "folder") placeFolder(path, output.folder, new Map());
     else if (output.type === "file")
-      place(path, { content: present(textContent(output.text)), text: output.text });
+      place(path, { content: assertDefined(textContent(output.text)), text: output.text });
     else {
       const items = output.values.map((value) => itemOf(value));
       place(entryPath(path, output.keys), {

@@ -1,5 +1,4 @@
 import { mkdtempSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { refuseForeignState } from "../activation/history/state-folder.js";
 import { componentPlaces } from "../agents/components/targets.js";
@@ -11,6 +10,7 @@ import { diskPath, findScope, type Scope } from "../manifest/scope.js";
 import { type Context, throwIfCancelled, type Warning } from "../platform/context.js";
 import { explain } from "../platform/errors.js";
 import { removeTree } from "../platform/files.js";
+import { environment, temporaryFolder, withInvocation } from "../platform/invocation.js";
 import { redact } from "../platform/secrets.js";
 import type { PolicyOptions, Report, SourceOptions } from "../types.js";
 import type { Current, Files } from "./project.js";
@@ -31,7 +31,7 @@ export async function operate<T extends object>(
     signal: options.signal,
     offline: options.offline ?? false,
     interactive: options.interactive ?? false,
-    hasOuterPolicy: Boolean(options.policy ?? process.env.SKILLPM_POLICY),
+    hasOuterPolicy: Boolean(options.policy ?? environment().SKILLPM_POLICY),
     progress: (phase, message) => tell(() => options.onProgress?.({ phase, message: redact(message) })),
     warn(code, message) {
       if (said.has(message)) return;
@@ -43,9 +43,11 @@ export async function operate<T extends object>(
   };
   try {
     throwIfCancelled(options.signal);
-    const scope = locate(options);
-    await refuseForeignState(scope);
-    return { ...(await body(scope, context)), warnings };
+    return await withInvocation({ global: options.global }, async () => {
+      const scope = locate(options);
+      await refuseForeignState(scope);
+      return { ...(await body(scope, context)), warnings };
+    });
   } catch (error) {
     throw explain(error);
   }
@@ -110,7 +112,7 @@ export function withPreview<T>(
 
 /** For work that must write nothing in the project. */
 export async function withScratchFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), "skillpm-"));
+  const folder = mkdtempSync(join(temporaryFolder(), "skillpm-"));
   try {
     return await use(folder);
   } finally {

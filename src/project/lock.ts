@@ -5,7 +5,8 @@ import { clearStaging } from "../activation/transaction/work-folders.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { messageOf, SkillpmError } from "../platform/errors.js";
-import { entryAt, removeIfEmpty } from "../platform/files.js";
+import { lstatIfExists, removeIfEmpty } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
 import { acquireLock } from "../platform/lock.js";
 import type { CommitOptions } from "../types.js";
 import { recoverJournal } from "./recovery.js";
@@ -26,7 +27,7 @@ export async function withLock<T>(
     }
   };
   try {
-    const remedy = "run `skillpm recover --force`";
+    const remedy = `run ${quotedCommand`recover --force`}`;
     const lock = await acquireLock(statePath(scope, "lock"), context, { breakUnverified, remedy });
     try {
       ignoreStateFolder(scope);
@@ -70,15 +71,21 @@ export function refusePending(scope: Scope): void {
   const journal = readJournal(scope);
   if (!journal) return;
   if (journal.state !== "prepared") {
-    throw new SkillpmError("io", "An interrupted change could not be tidied away.", "Run `skillpm recover`.");
+    throw new SkillpmError(
+      "io",
+      "An interrupted change could not be tidied away.",
+      `Run ${quotedCommand`recover`}.`,
+    );
   }
   throw new SkillpmError(
     "change-pending",
     `A prepared ${journal.command} is pending.`,
-    "Run `skillpm commit` or `skillpm abort` first.",
+    `Run ${quotedCommand`commit`} or ${quotedCommand`abort`} first.`,
   );
 }
 
 function isStagingDebris(scope: Scope): boolean {
-  return entryAt(statePath(scope, "staging")) !== undefined && !entryAt(statePath(scope, "journal"));
+  return (
+    lstatIfExists(statePath(scope, "staging")) !== undefined && !lstatIfExists(statePath(scope, "journal"))
+  );
 }

@@ -10,8 +10,8 @@ import { writeKnownFiles } from "../install/stage/write.js";
 import { installedDigest, installedFiles } from "../manifest/digest.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
-import { groupBy, present } from "../platform/collections.js";
-import { breathe } from "../platform/context.js";
+import { assertDefined, groupBy } from "../platform/collections.js";
+import { yieldIfDue } from "../platform/context.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Inspection } from "./inspection.js";
 import { inspectInstalled } from "./inspection.js";
@@ -48,7 +48,7 @@ export function openStock(
   };
   for (const one of resolved) keep(one);
   const known = places.flatMap((placements) => [...placements].filter(([, { pin }]) => pin));
-  const byDigest = groupBy(known, ([, { pin }]) => installedDigest(present(pin)));
+  const byDigest = groupBy(known, ([, { pin }]) => installedDigest(assertDefined(pin)));
 
   function inProject(digest: string): string | undefined {
     const place = byDigest.get(digest)?.find(([path, placement]) => {
@@ -78,7 +78,7 @@ export function openStock(
     for (const [name, pin] of pins) {
       const digest = installedDigest(pin);
       if (staged.has(digest) || missing.has(name)) continue;
-      await breathe(context.signal);
+      await yieldIfDue(context.signal);
       const folder = await stageFromHere(pin, digest);
       if (folder === undefined) missing.set(name, pin);
       else staged.set(digest, folder);

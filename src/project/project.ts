@@ -14,6 +14,7 @@ import type { Generation, Pointer } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { PackageRoot, Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { didYouMean } from "../platform/spelling.js";
 
 /** The two committed files. */
@@ -56,7 +57,7 @@ export function requireProject(scope: Scope, { project, lockText }: Files): void
   if (project.text !== null) return;
   const hint =
     lockText === null
-      ? `Start with \`skillpm install${scope.global ? " -g" : ""} <source>\`.`
+      ? `Start with ${quotedCommand`install <source>`}.`
       : `Restore it from version control, or delete ${lockfileName} to start again.`;
   throw new SkillpmError("no-project", `There is no ${projectFileName} in ${scope.root}.`, hint);
 }
@@ -81,7 +82,11 @@ export function placesOf(scope: Scope, project: ProjectFile, pins: Pins): Map<st
 export function requirePin(name: string, { pins }: Files): Pin {
   const pin = pins.get(name);
   if (pin) return pin;
-  throw new SkillpmError("lock-mismatch", `${name} is not in ${lockfileName} yet.`, "Run `skillpm install`.");
+  throw new SkillpmError(
+    "lock-mismatch",
+    `${name} is not in ${lockfileName} yet.`,
+    `Run ${quotedCommand`install`}.`,
+  );
 }
 
 /** Names as typed, checked against those that the project has. */
@@ -90,6 +95,6 @@ export function knownNames(typed: readonly string[], { project, pins }: Files): 
   const unknown = [...names].filter((name) => !pins.has(name) && !project.requests.has(name));
   if (unknown.length === 0) return names;
   const message = `No installed package is named ${unknown.map((name) => `"${name}"`).join(", ")}.`;
-  const hint = `${didYouMean(unknown[0] ?? "", pins.keys())}\`skillpm list\` shows the names.`;
+  const hint = `${didYouMean(unknown[0] ?? "", pins.keys())}${quotedCommand`list`} shows the names.`;
   throw new SkillpmError("unknown-package", message, hint);
 }

@@ -11,6 +11,7 @@ import {
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
+import { quotedCommand } from "../platform/hints.js";
 import { isLocked } from "../platform/lock.js";
 import type { CommitOptions } from "../types.js";
 import { readProject } from "./project.js";
@@ -94,8 +95,8 @@ export function observeJournal(scope: Scope): { state: TransactionState; journal
 export function describeUnsettled({ state, journal }: ReturnType<typeof observeJournal>): string | undefined {
   if (state === "running") return `Another skillpm is in the middle of ${journal?.command}.`;
   if (state === "interrupted")
-    return `An earlier ${journal?.command} was interrupted; run \`skillpm recover\`.`;
-  return state === "uncertain" ? "The state is uncertain; run `skillpm recover`." : undefined;
+    return `An earlier ${journal?.command} was interrupted; run ${quotedCommand`recover`}.`;
+  return state === "uncertain" ? `The state is uncertain; run ${quotedCommand`recover`}.` : undefined;
 }
 
 export function warnIfUnsettled(scope: Scope, context: Context): void {

@@ -7,10 +7,10 @@ import { readDocument } from "../manifest/documents.js";
 import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
 import { projectFileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
-import { entryAt, namesIn, realPathOf } from "../platform/files.js";
+import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
 import { git } from "../platform/git.js";
 import { isWithin, toPosix } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
@@ -39,13 +39,13 @@ export async function survey(
 ): Promise<Survey> {
   const reading = { scope, report };
   const journal = statePath(scope, "journal");
-  if (entryAt(journal))
+  if (lstatIfExists(journal))
     await attempt(reading, journal, async () =>
       (await import("./recovery.js")).warnIfUnsettled(scope, context),
     );
 
-  const codex = present(locate(scope.global ? "$CODEX_HOME|~/.codex" : "./.codex", scope));
-  const extensionRoot = present(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
+  const codex = assertDefined(locate(scope.global ? "$CODEX_HOME|~/.codex" : "./.codex", scope));
+  const extensionRoot = assertDefined(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
   const extensions = ((await attempt(reading, extensionRoot, () => childrenOf(extensionRoot))) ?? [])
     .filter((child) => !child.isFile())
     .map(({ name }) => join(extensionRoot, name));
@@ -76,7 +76,7 @@ export async function survey(
 async function skillsFolders(codex: string, reading: Reading): Promise<string[]> {
   const { scope } = reading;
   const first = [
-    present(locate(`${scope.global ? "~" : "."}/${sharedFolder}`, scope)),
+    assertDefined(locate(`${scope.global ? "~" : "."}/${sharedFolder}`, scope)),
     join(codex, "skills"),
   ];
   if (scope.global)

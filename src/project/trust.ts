@@ -20,11 +20,11 @@ import type { DeclaredConsumer } from "../manifest/schemas/project.js";
 import type { DeclaredProvider } from "../manifest/schemas/providers.js";
 import type { Trust } from "../manifest/schemas/trust.js";
 import type { Scope } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
+import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { shellWord } from "../platform/errors.js";
 import { flush, removeTree, replaceFile } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
+import { quotedCommand, shellWord } from "../platform/hints.js";
 import { userConfigFolder } from "../platform/paths.js";
 import type { TrustOptions } from "../types.js";
 import { componentsOf } from "./components.js";
@@ -156,9 +156,9 @@ export function projectRegistry(
   options: TrustOptions,
 ): CapabilityRegistry {
   const requireTrustIn = async (name: string) => {
-    if (await isTrusted(scope, providerNeeds({ [name]: present(providers[name]) }), options)) return;
+    if (await isTrusted(scope, providerNeeds({ [name]: assertDefined(providers[name]) }), options)) return;
     throw new Error(
-      "the project is not trusted to run it; see `skillpm status`, then run `skillpm trust` or pass --trust",
+      `the project is not trusted to run it; see ${quotedCommand`status`}, then run ${quotedCommand`trust`} or pass --trust`,
     );
   };
   return createRegistry(

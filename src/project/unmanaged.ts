@@ -7,8 +7,8 @@ import { limits } from "../manifest/limits.js";
 import { skillFileName } from "../manifest/names.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import { diskPath, type PackageRoot, type Scope, scopePath, skillsFolders } from "../manifest/scope.js";
-import { present } from "../platform/collections.js";
-import { entryAt, namesIn, realPathOf } from "../platform/files.js";
+import { assertDefined } from "../platform/collections.js";
+import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
 import { isWithin, toPosix } from "../platform/paths.js";
 
 /**
@@ -26,7 +26,7 @@ export function straySkills(
   const isPinned = (real: string, [source, name]: [string, string]) => {
     if (!isWithin(source, real)) return false;
     const prefix = real === source ? "" : `${toPosix(relative(source, real))}/`;
-    const files = present(pins.get(name)).files.filter(({ path }) => path.startsWith(prefix));
+    const files = assertDefined(pins.get(name)).files.filter(({ path }) => path.startsWith(prefix));
     return holds(
       real,
       folderContent(files.map((file) => ({ ...file, path: file.path.slice(prefix.length) }))),
@@ -64,7 +64,10 @@ export function unmanagedSkills(
         const real = realPathOf(full);
         if (searched.has(real)) return [];
         searched.add(real);
-        return search(path, entryAt(full)?.isSymbolicLink() && !isWithin(scope.root, real) ? 0 : levels - 1);
+        return search(
+          path,
+          lstatIfExists(full)?.isSymbolicLink() && !isWithin(scope.root, real) ? 0 : levels - 1,
+        );
       });
   }
   return folders

@@ -9,7 +9,8 @@ import type { Journal } from "../manifest/schemas/journal.js";
 import type { PackageRoot } from "../manifest/scope.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { listed, SkillpmError } from "../platform/errors.js";
-import { entryAt, realPathOf } from "../platform/files.js";
+import { lstatIfExists, realPathOf } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
 import type { TrustOptions } from "../types.js";
 import { type Need, outsideNeed, readGrants, untrusted, writeGrants } from "./trust.js";
@@ -18,7 +19,7 @@ import { type Need, outsideNeed, readGrants, untrusted, writeGrants } from "./tr
 export function ownFilePath(scope: Scope, name: string): string {
   const path = join(scope.root, name);
   const real = realPathOf(path);
-  if (real === path || (entryAt(real) && !isReserved(scope, real))) return scopePath(scope, real);
+  if (real === path || (lstatIfExists(real) && !isReserved(scope, real))) return scopePath(scope, real);
   throw new SkillpmError(
     "unsafe-path",
     `${name} is a link to ${real}, where skillpm may not write.`,
@@ -68,7 +69,7 @@ export function componentPlacer(
   const places = componentPlaces(scope);
   return (path, isConfig) => {
     const real = isConfig ? realPathOf(path) : join(realPathOf(dirname(path)), basename(path));
-    const dangles = isConfig && entryAt(path) && !entryAt(real);
+    const dangles = isConfig && lstatIfExists(path) && !lstatIfExists(real);
     const isInPackage = roots.some((root) => isWithin(diskPath(scope, root.path), real));
     if (!dangles && !isInPackage && isComponentPlace(scope, places, real)) return scopePath(scope, real);
     const message = `${scopePath(scope, path)} leads to ${scopePath(scope, real)}, ${dangles ? "which does not exist" : "where skillpm may not write"}.`;
@@ -132,8 +133,8 @@ export async function requireTrust(
 ): Promise<void> {
   if (await isTrusted(scope, needs, options)) return;
   const remedy = untrusted(scope, needs).some(({ isIncoming }) => isIncoming)
-    ? "pass --trust for one run; `skillpm trust` covers a server only once it is pinned or prepared"
-    : "run `skillpm trust`, or pass --trust for one run";
+    ? `pass --trust for one run; ${quotedCommand`trust`} covers a server only once it is pinned or prepared`
+    : `run ${quotedCommand`trust`}, or pass --trust for one run`;
   const hint = `If you trust it, ${remedy}. --files-only runs nothing.`;
   throw new SkillpmError("untrusted", distrust(scope, needs), hint);
 }

@@ -6,6 +6,7 @@ import { projectFileName } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { PolicyRules } from "../manifest/schemas/policy.js";
 import type { Scope } from "../manifest/scope.js";
+import { absolutePath, environment } from "../platform/invocation.js";
 
 export interface Policy {
   rules: PolicyRules;
@@ -19,10 +20,10 @@ export interface Policy {
 
 /** Every policy that must hold. The flag adds to the variable, so that neither can switch the other off. */
 export function readPolicies(scope: Scope, { settings }: ProjectFile, given: string | undefined): Policy[] {
-  const { SKILLPM_POLICY: standing } = process.env;
+  const { SKILLPM_POLICY: standing } = environment();
   // The variable was not written with any one command's -C in mind.
   const outer = new Map([
-    ...(standing ? [[resolve(standing), standing] as const] : []),
+    ...(standing ? [[absolutePath(standing), standing] as const] : []),
     ...(given === undefined ? [] : [[resolve(scope.cwd, given), given] as const]),
   ]);
   const policies = [...outer].map(([path, file]): Policy => {

@@ -13,8 +13,9 @@ import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import type { SkillFile } from "../manifest/skill-file.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
-import { present } from "../platform/collections.js";
-import { hasCode, shellWord } from "../platform/errors.js";
+import { assertDefined } from "../platform/collections.js";
+import { hasCode } from "../platform/errors.js";
+import { shellWord } from "../platform/hints.js";
 import { withoutTokens } from "../platform/secrets.js";
 import type { Tree } from "../platform/tree.js";
 import { readHead, subtree } from "../platform/tree.js";
@@ -34,7 +35,7 @@ export async function inferPowers(
   const paths = files.map(({ path }) => path);
   const uses = extension
     ? await ofExtension(tree, extension, true)
-    : await ofSkill(tree, ".", paths, present(skill));
+    : await ofSkill(tree, ".", paths, assertDefined(skill));
   for (const { path, mode } of files)
     if (mode === "755" || script.test(path)) uses.push({ power: "scripts", detail: path });
   const unique = new Map(

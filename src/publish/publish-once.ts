@@ -8,6 +8,7 @@ import type { PackageJson, PublishIntent } from "../manifest/schemas/authoring.j
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { throwIfCancelled } from "../platform/context.js";
 import { hasCode, messageOf, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { type Comparer, compareRelease, versionTaken } from "./compare.js";
 import { refused } from "./destination.js";
 import { clearIntent, intentFile, readIntent, withIntentLock, writeIntent } from "./intent.js";
@@ -135,7 +136,7 @@ function uncertain({ name, version, registry }: PublishIntent, cause: string): S
   return new SkillpmError(
     "publish-uncertain",
     `${name}@${version} may or may not have reached ${registry}${cause}.`,
-    "Run `skillpm publish` again: it asks the registry and compares digests before it sends anything.",
+    `Run ${quotedCommand`publish`} again: it asks the registry and compares digests before it sends anything.`,
   );
 }
 

@@ -1,6 +1,6 @@
 import { overLimit } from "../manifest/limits.js";
-import { present } from "../platform/collections.js";
-import { breathe } from "../platform/context.js";
+import { assertDefined } from "../platform/collections.js";
+import { yieldIfDue } from "../platform/context.js";
 import { handoffsOf } from "./briefing.js";
 import { createRouter } from "./decide.js";
 import { belongTogether, type Entry, idOf, keyOf, ofKind, ownSkillKeys, targetOf } from "./entry.js";
@@ -31,7 +31,7 @@ export async function coverageOf(
   const misses: Coverage["misses"] = [];
   const pairs = new Map<string, Coverage["nearDuplicates"][number]>();
   for (const entry of entries) {
-    await breathe(signal);
+    await yieldIfDue(signal);
     const tries = {
       name: route({ request: entry.name }),
       description: route({ request: entry.description }),
@@ -47,7 +47,7 @@ export async function coverageOf(
       .slice(0, compared)
       .map(({ entry: other }) => ({
         other,
-        share: similarity(present(tokens.get(entry)), present(tokens.get(other))),
+        share: similarity(assertDefined(tokens.get(entry)), assertDefined(tokens.get(other))),
       }))
       .filter(
         ({ other, share }) => share >= leastSimilarity && other !== entry && !belongTogether(entry, other),

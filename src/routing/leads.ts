@@ -1,4 +1,4 @@
-import { groupBy, present } from "../platform/collections.js";
+import { assertDefined, groupBy } from "../platform/collections.js";
 import { type Agent, byKey, type Entry, keyOf, ownSkillKeys, type Skill, type Workflow } from "./entry.js";
 import { createOwnership } from "./ownership.js";
 import { createRanker } from "./score.js";
@@ -16,7 +16,7 @@ export function findLeads(skills: readonly Skill[], agents: readonly Agent[]): L
   function bestOf(choices: readonly Agent[], text: string): Agent {
     const offered = new Set<Entry>(choices);
     const best = offered.size > 1 ? rank(text).find(({ entry }) => offered.has(entry)) : undefined;
-    return present(choices.find((agent) => agent === best?.entry) ?? choices[0]);
+    return assertDefined(choices.find((agent) => agent === best?.entry) ?? choices[0]);
   }
   const references = groupBy(
     agents.flatMap((agent) => agent.skills.map((name) => ({ agent, key: keyOf(name) }))),
@@ -41,7 +41,7 @@ export function findLeads(skills: readonly Skill[], agents: readonly Agent[]): L
       const owned = paths
         .map((path) => ({
           path,
-          choices: [...new Set(ownersOf(path).map((skill) => present(ofSkill.get(skill))))],
+          choices: [...new Set(ownersOf(path).map((skill) => assertDefined(ofSkill.get(skill))))],
         }))
         .filter(({ choices }) => choices.length > 0)
         .toSorted((left, right) => left.choices.length - right.choices.length);

@@ -1,4 +1,4 @@
-import { byBytes, groupBy, present } from "../platform/collections.js";
+import { assertDefined, byBytes, groupBy } from "../platform/collections.js";
 import { type Entry, isOfKind, isSpoke, keyOf, kinds, ofKind } from "./entry.js";
 import { type Field, fieldsOf, nameWeight } from "./fields.js";
 import { createOwnership } from "./ownership.js";
@@ -55,7 +55,7 @@ export function createRanker(entries: readonly Entry[], focus?: string): Ranker 
       return " ";
     });
     for (const key of mentioned)
-      for (const entry of present(names.get(key)))
+      for (const entry of assertDefined(names.get(key)))
         add(entry, "name", key, nameWeight * rarest * key.split("-").length);
 
     // A compound counts whole where some entry has it, and else by its parts; never as both.

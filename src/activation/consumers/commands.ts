@@ -5,6 +5,7 @@ import type { Scope } from "../../manifest/scope.js";
 import { runChild } from "../../platform/child-process.js";
 import { listed } from "../../platform/errors.js";
 import { makeFolder, readBytes } from "../../platform/files.js";
+import { environment } from "../../platform/invocation.js";
 import { withoutSecrets } from "../../platform/secrets.js";
 import { statePath } from "../history/state-folder.js";
 import type { Held } from "../transaction/journal.js";
@@ -49,7 +50,7 @@ async function run(
   const log = statePath(scope, "staging", `${randomUUID()}.log`);
   const outputFile = openSync(log, "ax", 0o600);
   try {
-    const env = { ...process.env, SKILLPM_GENERATION: String(generation ?? "") };
+    const env = { ...environment(), SKILLPM_GENERATION: String(generation ?? "") };
     const { failure } = await runChild(argv, { cwd: scope.root, env, timeoutMs, signal, outputFile });
     if (failure === undefined) return;
     const start = Math.max(statSync(log).size - shownBytes, 0);

@@ -1,6 +1,6 @@
 import { installedDigest } from "../../manifest/digest.js";
 import type { Scope } from "../../manifest/scope.js";
-import { entryAt, flush, removeIfEmpty, removeTree } from "../../platform/files.js";
+import { flush, lstatIfExists, removeIfEmpty, removeTree } from "../../platform/files.js";
 import { numbersOf, readPointer, recordPath, requireGeneration, tombstonePath } from "./generations.js";
 import { readLeases } from "./leases.js";
 import { statePath } from "./state-folder.js";
@@ -40,7 +40,7 @@ export function findGarbage(scope: Scope, keep: number, alsoKeep: readonly numbe
   return {
     generations,
     archives,
-    bytes: files.reduce((total, file) => total + (entryAt(file)?.size ?? 0), 0),
+    bytes: files.reduce((total, file) => total + (lstatIfExists(file)?.size ?? 0), 0),
   };
 }
 

@@ -7,6 +7,7 @@ import type { Scope } from "../../manifest/scope.js";
 import { memoised } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { namesIn } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { statePath } from "./state-folder.js";
 
 export function readPointer(scope: Scope): Pointer | undefined {
@@ -30,7 +31,7 @@ export function readGeneration(scope: Scope, number: number): Generation | undef
 export function requireGeneration(scope: Scope, number: number): Generation {
   const generation = readGeneration(scope, number);
   if (generation) return generation;
-  const hint = `Delete ${statePath(scope, "pointer")} and run \`skillpm install\` to start a new history.`;
+  const hint = `Delete ${statePath(scope, "pointer")} and run ${quotedCommand`install`} to start a new history.`;
   throw new SkillpmError("invalid-file", `${recordPath(scope, number)} is missing.`, hint);
 }
 

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import type { Scope } from "../../manifest/scope.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { makeFolder, namesIn, removeTree } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { livenessOf, newOwner } from "../../platform/owner.js";
 import { readPointer } from "./generations.js";
 import { statePath } from "./state-folder.js";
@@ -31,7 +32,7 @@ export function leaseActive(scope: Scope): Lease {
       throw new SkillpmError(
         "unknown-generation",
         `${scope.root} has no generation yet.`,
-        "Run `skillpm install` there.",
+        `Run ${quotedCommand`install`} there.`,
       );
     }
     const lease = leaseGeneration(scope, generation);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pointerFileName, stateFolderName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
 import { SkillpmError } from "../../platform/errors.js";
-import { entryAt, flush, makeFolder, namesIn, removeTree, replaceFile } from "../../platform/files.js";
+import { flush, lstatIfExists, makeFolder, namesIn, removeTree, replaceFile } from "../../platform/files.js";
 import { isTracked } from "../../platform/work-tree.js";
 
 const parts = {
@@ -25,9 +25,9 @@ export function statePath(scope: Scope, part?: keyof typeof parts, ...below: str
 /** State is believed, so it must never be state that came with a repository. */
 export async function refuseForeignState(scope: Scope): Promise<void> {
   const folder = statePath(scope);
-  const stats = entryAt(folder);
+  const stats = lstatIfExists(folder);
   if (!stats) return;
-  const isLink = (path: string) => entryAt(path)?.isSymbolicLink();
+  const isLink = (path: string) => lstatIfExists(path)?.isSymbolicLink();
   const inside = (parent: string) => namesIn(parent).map((name) => join(parent, name));
   const odd = stats.isDirectory()
     ? [...inside(folder), ...inside(statePath(scope, "staging"))].find(isLink)
@@ -49,7 +49,7 @@ export async function refuseForeignState(scope: Scope): Promise<void> {
 
 export function ignoreStateFolder(scope: Scope): void {
   // A crash can leave it empty.
-  if (!entryAt(statePath(scope, "ignore"))?.size) writeFileSync(statePath(scope, "ignore"), "*\n");
+  if (!lstatIfExists(statePath(scope, "ignore"))?.size) writeFileSync(statePath(scope, "ignore"), "*\n");
 }
 
 /** Lets a command that failed or did nothing in a new project leave no trace there. Needs the lock. */
@@ -66,7 +66,7 @@ export function writeState(scope: Scope, part: "pointer" | "journal", value: obj
 }
 
 export async function makeStateFolders(scope: Scope, ...names: ("generations" | "store")[]): Promise<void> {
-  const missing = names.map((name) => statePath(scope, name)).filter((path) => !entryAt(path));
+  const missing = names.map((name) => statePath(scope, name)).filter((path) => !lstatIfExists(path));
   for (const path of missing) makeFolder(path);
   if (missing.length > 0) await flush([statePath(scope)]);
 }

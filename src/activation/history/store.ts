@@ -4,9 +4,10 @@ import { Pax } from "tar/pax";
 import { installedDigest, installedFiles } from "../../manifest/digest.js";
 import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { hasCode, SkillpmError } from "../../platform/errors.js";
 import { ifExists, namesIn, readBytes, readChunks } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { block, paddingFor, writeTar } from "../../platform/tar-writer.js";
 import type { Tree } from "../../platform/tree.js";
 import { statePath } from "./state-folder.js";
@@ -39,12 +40,12 @@ export function openArchive(scope: Scope, pin: Pin): Tree {
     new SkillpmError(
       "store-damaged",
       `${archive} is missing or damaged.`,
-      "Delete it, and run `skillpm install`.",
+      `Delete it, and run ${quotedCommand`install`}.`,
     );
   const extents = ifExists(() => readExtents(archive));
   const files = new Map(installedFiles(pin).map((file) => [file.path, file]));
   if (![...files.keys()].every((path) => extents?.has(path))) throw damaged();
-  const extentOf = (path: string) => present(extents?.get(path));
+  const extentOf = (path: string) => assertDefined(extents?.get(path));
   return {
     entries: new Map([...files.keys()].map((path) => [path, "file"])),
     describe: async (paths) =>

@@ -8,7 +8,7 @@ import { skillFileName } from "../../manifest/names.js";
 import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import { byBytes } from "../../platform/collections.js";
-import { entryAt, readChunks } from "../../platform/files.js";
+import { lstatIfExists, readChunks } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
 import { isWindows } from "../../platform/paths.js";
 import { entryComparer } from "./compare-entries.js";
@@ -84,7 +84,7 @@ function differencesOf(
   if (is === null || (is.type === "folder" && found.files.length === 0)) return whole("absent");
   if (is.type === "file" && content.type === "file") {
     return whole(
-      entryAt(onDisk)?.isFile() && hashesWithOtherLineEnds(onDisk).includes(content.hash)
+      lstatIfExists(onDisk)?.isFile() && hashesWithOtherLineEnds(onDisk).includes(content.hash)
         ? "line-endings"
         : "file-modified",
     );

@@ -4,7 +4,7 @@ import { digestOf } from "../../manifest/digest.js";
 import { holdsLitter, isLitter } from "../../manifest/names.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { LockedFile } from "../../manifest/schemas/lockfile.js";
-import { entryAt, ifExists } from "../../platform/files.js";
+import { ifExists, lstatIfExists } from "../../platform/files.js";
 import { isExecutable, walkFolder } from "../../platform/folder-tree.js";
 import { examineFile, sha256 } from "../../platform/hash.js";
 import { inside, isWindows, toPosix } from "../../platform/paths.js";
@@ -24,7 +24,7 @@ export type FileReader = (path: string) => Sink;
 
 /** Hashes every byte: sizes and times prove nothing. `expected` says which litter is the package's own. */
 export function readDisk(path: string, expected?: Content | null, reader?: FileReader): Found {
-  const stats = entryAt(path);
+  const stats = lstatIfExists(path);
   if (stats?.isDirectory())
     return readFolder(path, (expected?.type === "folder" && expected.litter) || [], reader);
   let content: Content | null = null;
@@ -54,7 +54,7 @@ export function textContent(text: string | null): Content | null {
 
 /** As `readDisk`, but with litter counted as content: for a copy that must be exact. */
 export function exactContent(path: string): Content | null {
-  if (!entryAt(path)?.isDirectory()) return readDisk(path).content;
+  if (!lstatIfExists(path)?.isDirectory()) return readDisk(path).content;
   return readFolder(path, [...walkFolder(path).entries.keys()].filter(holdsLitter)).content;
 }
 

@@ -3,7 +3,7 @@ import { digestOf, installedDigest, installedFiles } from "../../manifest/digest
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { LockedFile, Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { PackageRoot } from "../../manifest/scope.js";
-import { memoised, present } from "../../platform/collections.js";
+import { assertDefined, memoised } from "../../platform/collections.js";
 import { folderContent } from "./disk.js";
 
 /** What one path holds for one package. */
@@ -44,7 +44,7 @@ export function placementsOf(roots: readonly PackageRoot[], pins: Pins): Map<str
 
 /** Identifies the files that a folder's placement needs. */
 export function digestOfPlacement({ pin, part }: Placement): string {
-  return pin ? installedDigest(pin) : digestOf(present(part).files);
+  return pin ? installedDigest(pin) : digestOf(assertDefined(part).files);
 }
 
 export const pinnedContent = memoised((pin: Pin): Content => folderContent(installedFiles(pin)));

@@ -3,10 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { ConfigChange } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
-import { byBytes, present } from "../../platform/collections.js";
-import { breathe, type Context } from "../../platform/context.js";
+import { assertDefined, byBytes } from "../../platform/collections.js";
+import { type Context, yieldIfDue } from "../../platform/context.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
-import { entryAt } from "../../platform/files.js";
+import { lstatIfExists } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { type Compare, type Difference, describeDifference, isWork } from "./compare.js";
 import type { Placement } from "./placement.js";
 
@@ -67,9 +68,9 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
     byBytes,
   );
   for (const path of paths) {
-    await breathe(context.signal);
+    await yieldIfDue(context.signal);
     const [wanted, placed, pinned] = [goal.wanted.get(path), goal.placed.get(path), goal.pinned.get(path)];
-    const { name } = present(wanted ?? placed ?? pinned);
+    const { name } = assertDefined(wanted ?? placed ?? pinned);
     const leave = () => placed && plan.placed.set(path, placed);
     if (goal.skips(name)) {
       leave();
@@ -85,7 +86,7 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
     const isRight = wanted ? comparisons[0]?.differences.length === 0 : nearest?.found.content === null;
     const source = sourceWithin(diskPath(scope, path), name);
     if (source) {
-      checkSource(path, source, wanted, goal, present(comparisons[0]).differences, context);
+      checkSource(path, source, wanted, goal, assertDefined(comparisons[0]).differences, context);
       continue;
     }
     // A rollback can leave an adopted package where it lay, but has no bytes for a component.
@@ -93,12 +94,12 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
       if (wanted) plan.placed.set(path, wanted);
       continue;
     }
-    const work = present(nearest).differences.filter(isWork);
+    const work = assertDefined(nearest).differences.filter(isWork);
     // In a fresh clone nothing was placed, and yet an edited package is in the way of its removal.
     const isChanging =
       !isDeepStrictEqual(wanted?.content, placed?.content) || (!wanted && goal.wasEnabled(name));
     if (proof || (goal.force && goal.targets(name) && (isChanging || goal.repairs(name)))) {
-      const before = present(proof ?? nearest).found.content;
+      const before = assertDefined(proof ?? nearest).found.content;
       // Another's copy may be as good as ours, but it is still not ours to delete.
       const save = !proof || (isForeign && proof.differences[0]?.kind !== "absent");
       plan.moves.push({
@@ -114,7 +115,7 @@ export async function planMoves(scope: Scope, goal: Goal, compare: Compare, cont
     } else if (goal.frozen || (isChanging && goal.targets(name))) {
       blocked.push({ path, work, isForeign, wanted });
     } else {
-      const remedy = "`skillpm install --force` saves it and restores the package";
+      const remedy = `${quotedCommand`install --force`} saves it and restores the package`;
       context.warn(
         "local-changes",
         `${name} has local changes, which are left alone; ${remedy}:${listed(work.map(describeDifference))}`,
@@ -141,7 +142,9 @@ function sourceFinder(
   }
   return (path, name) => {
     const feeds = sources.get(path) ?? holders.get(path);
-    return feeds === undefined || !entryAt(path) ? undefined : { isOwn: sources.get(path) === name, feeds };
+    return feeds === undefined || !lstatIfExists(path)
+      ? undefined
+      : { isOwn: sources.get(path) === name, feeds };
   };
 }
 
@@ -164,13 +167,13 @@ function checkSource(
   if (goal.frozen || (isNew && goal.targets(wanted.name) && (!isOwn || wanted.pin?.renamed))) {
     const message = `${path} holds the source of ${feeds}, and differs from what ${wanted.name} shall be.`;
     const hint = isOwn
-      ? `Run \`skillpm update ${feeds}\` to pin it as it is.`
+      ? `Run ${quotedCommand`update ${feeds}`} to pin it as it is.`
       : "Move the source out of the agents' folders.";
     throw new SkillpmError("source-overlap", message, hint);
   }
   context.warn(
     "local-changes",
-    `${path} is the source of ${feeds}, and differs from its pin; \`skillpm update ${feeds}\` pins it as it is.`,
+    `${path} is the source of ${feeds}, and differs from its pin; ${quotedCommand`update ${feeds}`} pins it as it is.`,
   );
 }
 

@@ -7,10 +7,10 @@ import { readText } from "../../manifest/documents.js";
 import type { ConfigChange, EntryEdit, Journal, Step } from "../../manifest/schemas/journal.js";
 import type { Scope } from "../../manifest/scope.js";
 import { diskPath } from "../../manifest/scope.js";
-import { groupBy, present } from "../../platform/collections.js";
+import { assertDefined, groupBy } from "../../platform/collections.js";
 import { flushablePaths } from "../../platform/durable.js";
 import { hasCode, listed, SkillpmError } from "../../platform/errors.js";
-import { entryAt, flush, move, replaceFile } from "../../platform/files.js";
+import { flush, lstatIfExists, move, replaceFile } from "../../platform/files.js";
 import { readPointer } from "../history/generations.js";
 import { hashesOf } from "../plan/compare-entries.js";
 import { holds, textContent } from "../plan/disk.js";
@@ -33,7 +33,7 @@ export function withConfigMoves(
     const items = new Map(entries.map(({ path, wanted }) => [path, wanted?.items ?? []]));
     const change = {
       edits: entries.map(({ path, name, before, after }) => ({
-        name: present(name),
+        name: assertDefined(name),
         keys: parseEntryPath(path).keys,
         before: hashesOf(before),
         after: hashesOf(after),
@@ -46,7 +46,7 @@ export function withConfigMoves(
     return {
       path: file,
       save,
-      ...applyNow(scope, file, change, (keys) => present(items.get(entryPath(file, keys)))),
+      ...applyNow(scope, file, change, (keys) => assertDefined(items.get(entryPath(file, keys)))),
     };
   });
   return [...moves.filter((one) => !isEntry(one)), ...edited];
@@ -101,7 +101,7 @@ export async function restageConfigs(scope: Scope, journal: Journal): Promise<bo
     const staged = readEntries(readText(fresh, path) ?? null, path, config.format);
     const { text, ...now } = applyNow(scope, path, { ...config, revision: config.revision + 1 }, staged);
     const paths = pathsOfStep(scope, Object.assign(step, now), index);
-    if (text !== null) writeFileSync(paths.fresh, text, { mode: entryAt(target)?.mode });
+    if (text !== null) writeFileSync(paths.fresh, text, { mode: lstatIfExists(target)?.mode });
     unflushed.push(
       ...keepForUndo(paths),
       ...flushablePaths(paths.fresh),
@@ -118,7 +118,7 @@ export async function revertEntries(
   { path, config }: Step,
   { target, fresh, aside }: StepPaths,
 ): Promise<boolean> {
-  if (!config || !entryAt(target)?.isFile()) return false;
+  if (!config || !lstatIfExists(target)?.isFile()) return false;
   try {
     const current = readText(target, path) ?? null;
     const lookUp = readEntries(current, path, config.format);

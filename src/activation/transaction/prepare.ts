@@ -7,8 +7,8 @@ import type { Generation } from "../../manifest/schemas/generation.js";
 import type { Journal, Step } from "../../manifest/schemas/journal.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import { diskPath, type Scope, scopePath } from "../../manifest/scope.js";
-import { present } from "../../platform/collections.js";
-import { breathe } from "../../platform/context.js";
+import { assertDefined } from "../../platform/collections.js";
+import { yieldIfDue } from "../../platform/context.js";
 import { flushWritten } from "../../platform/durable.js";
 import { hasCode } from "../../platform/errors.js";
 import { flush, makeFolder, missingFolders, move } from "../../platform/files.js";
@@ -50,7 +50,7 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
   context.progress("stage", "Preparing the change");
 
   for (const { pin, folder } of draft.archives) {
-    await breathe(context.signal);
+    await yieldIfDue(context.signal);
     const archive = join(staging, archiveName(installedDigest(pin)));
     writeArchive(archive, folder, installedFiles(pin), draft.staged.get(installedDigest(pin)) === folder);
     unflushed.push(archive);
@@ -71,7 +71,7 @@ export async function stageDraft({ scope, context }: Held, draft: Draft): Promis
   const places = new Set([staging, scope.root]);
   let fileCount = draft.archives.length;
   for (const [index, change] of moves.entries()) {
-    await breathe(context.signal);
+    await yieldIfDue(context.signal);
     const { path, name, config, before, after, save } = change;
     const parent = dirname(diskPath(scope, path));
     const work = await workFolderFor(parent, name !== undefined);
@@ -136,16 +136,18 @@ function supply(
   if (after?.type === "link") return symlinkSync(after.target, fresh, "dir");
   // A config file may hold secrets, so its copy is never more readable than it is.
   if (after?.type === "file")
-    return writeFileSync(fresh, present(text), { mode: overwrites ? statSync(target).mode : undefined });
+    return writeFileSync(fresh, assertDefined(text), {
+      mode: overwrites ? statSync(target).mode : undefined,
+    });
   if (!after) return;
-  const digest = digestOfPlacement(present(wanted));
+  const digest = digestOfPlacement(assertDefined(wanted));
   const holder = holders.get(digest);
   if (holder) return copyExactly(holder, fresh);
   holders.set(digest, fresh);
   try {
-    move(present(staged.get(digest)), fresh);
+    move(assertDefined(staged.get(digest)), fresh);
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
-    copyExactly(present(staged.get(digest)), fresh);
+    copyExactly(assertDefined(staged.get(digest)), fresh);
   }
 }

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { diskPath, type Scope, scopePath } from "../../manifest/scope.js";
 import { flushablePaths } from "../../platform/durable.js";
 import { hasCode } from "../../platform/errors.js";
-import { entryAt, flush, makeFolder, move, removeTree } from "../../platform/files.js";
+import { flush, lstatIfExists, makeFolder, move, removeTree } from "../../platform/files.js";
 import { statePath } from "../history/state-folder.js";
 
 export interface SavedWork {
@@ -32,7 +32,7 @@ export async function saveAside(
   const parents = [];
   for (let folder = target; folder !== statePath(scope); folder = dirname(folder))
     parents.push(dirname(folder));
-  if (!entryAt(target)) {
+  if (!lstatIfExists(target)) {
     makeFolder(dirname(target));
     // The folders must outlast a power cut before the only copy moves into them.
     await flush(parents);

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { Journal, Step } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import { messageOf, SkillpmError } from "../../platform/errors.js";
-import { entryAt, flush, makeFolder, move, removeIfEmpty } from "../../platform/files.js";
+import { flush, lstatIfExists, makeFolder, move, removeIfEmpty } from "../../platform/files.js";
 import { holds } from "../plan/disk.js";
 import { revertEntries } from "./config-steps.js";
 import { type Held, pathsOfStep, type StepPaths } from "./journal.js";
@@ -60,7 +60,7 @@ export async function restoreFiles(held: Held, journal: Journal, acceptLoss: boo
   await flushSwitched(scope, journal);
   const made = journal.folders.map((folder) => diskPath(scope, folder));
   for (const folder of made.toReversed()) removeIfEmpty(folder);
-  await flush(made.map((folder) => dirname(folder)).filter((folder) => entryAt(folder)));
+  await flush(made.map((folder) => dirname(folder)).filter((folder) => lstatIfExists(folder)));
 }
 
 /** False if somebody else has changed the path since. */
@@ -69,19 +69,19 @@ function restoreStep(
   { target, fresh, aside, overwrites }: StepPaths,
   acceptLoss: boolean,
 ): boolean {
-  const wasMovedIn = step.after !== null && !entryAt(fresh);
+  const wasMovedIn = step.after !== null && !lstatIfExists(fresh);
   if (wasMovedIn && holds(target, step.after)) {
-    if (step.before && !entryAt(aside)) {
+    if (step.before && !lstatIfExists(aside)) {
       if (acceptLoss) return false;
       throw new Error(`what ${step.path} held is gone from the staging area`);
     }
     if (overwrites) move(aside, target);
     else move(target, fresh);
-  } else if (wasMovedIn && (overwrites || entryAt(target))) {
+  } else if (wasMovedIn && (overwrites || lstatIfExists(target))) {
     return holds(target, step.before);
   }
-  if (overwrites || !entryAt(aside)) return true;
-  if (entryAt(target)) return false;
+  if (overwrites || !lstatIfExists(aside)) return true;
+  if (lstatIfExists(target)) return false;
   makeFolder(dirname(target));
   move(aside, target);
   return true;
@@ -103,7 +103,7 @@ async function keepIfWork(
   step: Step,
   paths: StepPaths,
 ): Promise<SavedWork | undefined> {
-  if (!entryAt(paths.aside) || (!step.save && (paths.overwrites || holds(paths.aside, step.before))))
+  if (!lstatIfExists(paths.aside) || (!step.save && (paths.overwrites || holds(paths.aside, step.before))))
     return undefined;
   const saved = await saveAside(scope, journal.transaction, step.path, paths.aside);
   if (!step.save)
@@ -120,5 +120,5 @@ async function flushSwitched(scope: Scope, journal: Journal): Promise<void> {
     const { target, fresh, aside } = pathsOfStep(scope, step, index);
     for (const path of [target, fresh, aside]) folders.add(dirname(path));
   }
-  await flush([...folders].filter((folder) => entryAt(folder)));
+  await flush([...folders].filter((folder) => lstatIfExists(folder)));
 }

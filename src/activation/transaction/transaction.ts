@@ -6,7 +6,8 @@ import type { Journal } from "../../manifest/schemas/journal.js";
 import { diskPath } from "../../manifest/scope.js";
 import { checkpoint } from "../../platform/context.js";
 import { listed, messageOf, SkillpmError } from "../../platform/errors.js";
-import { entryAt, flush, move, removeIfEmpty } from "../../platform/files.js";
+import { flush, lstatIfExists, move, removeIfEmpty } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { isWithin } from "../../platform/paths.js";
 import {
   askParticipants,
@@ -126,9 +127,9 @@ export async function undoTransaction(
     throw uncertain([cause, ...problems].join("\n"));
   }
   try {
-    const published = journal.records.filter(({ number }) => entryAt(recordPath(scope, number)));
+    const published = journal.records.filter(({ number }) => lstatIfExists(recordPath(scope, number)));
     for (const { number } of published) move(recordPath(scope, number), tombstonePath(scope, number));
-    if (entryAt(statePath(scope, "generations"))) await flush([statePath(scope, "generations")]);
+    if (lstatIfExists(statePath(scope, "generations"))) await flush([statePath(scope, "generations")]);
     await closeJournal(scope);
   } catch (error) {
     context.warn(
@@ -142,7 +143,7 @@ export function uncertain(reason: string): SkillpmError {
   return new SkillpmError(
     "uncertain",
     `A change could not be proved undone, so the state is uncertain:${listed(reason.split("\n"))}`,
-    "Correct the cause and run `skillpm recover`; `skillpm recover --force` accepts the files without consumers.",
+    `Correct the cause and run ${quotedCommand`recover`}; ${quotedCommand`recover --force`} accepts the files without consumers.`,
   );
 }
 
@@ -172,7 +173,7 @@ export async function finishTransaction(
 function nextPointer({ scope }: Held, journal: Journal, participants: readonly Participant[]): Pointer {
   const old = readPointer(scope);
   const made = [...(old?.madeFolders ?? []), ...journal.folders].filter((folder) =>
-    entryAt(diskPath(scope, folder)),
+    lstatIfExists(diskPath(scope, folder)),
   );
   return {
     pointerVersion: formats.pointer.version,

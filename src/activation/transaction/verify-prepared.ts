@@ -5,13 +5,14 @@ import type { Journal } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { realPathOf } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { pinsOf, recordPath, requireGeneration } from "../history/generations.js";
 import { isArchiveSound } from "../history/store.js";
 import { exactContent, holds } from "../plan/disk.js";
 import { changedEntries } from "./config-steps.js";
 import { pathsOfStep } from "./journal.js";
 
-const startOver = "Run `skillpm abort`, and prepare the change again.";
+const startOver = () => `Run ${quotedCommand`abort`}, and prepare the change again.`;
 
 /**
  * A prepared change is committed only onto the project that it was planned for, with the bytes that were
@@ -33,7 +34,7 @@ export async function verifyPending(scope: Scope, journal: Journal): Promise<voi
   }
   if (changed.length > 0) {
     const message = `The project has changed since the change was prepared:${listed([...new Set(changed)])}`;
-    throw new SkillpmError("project-changed", message, startOver);
+    throw new SkillpmError("project-changed", message, startOver());
   }
   const altered = journal.steps
     .filter((step, index) => {
@@ -55,7 +56,7 @@ export async function verifyPending(scope: Scope, journal: Journal): Promise<voi
     throw new SkillpmError(
       "digest-mismatch",
       `The staged bytes have changed since they were checked:${listed(altered)}`,
-      startOver,
+      startOver(),
     );
   }
 }

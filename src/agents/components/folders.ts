@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { posix } from "node:path";
 import type { Folder } from "../../manifest/extension/variables.js";
 import { normaliseVariables, withFolders } from "../../manifest/extension/variables.js";
@@ -6,6 +5,7 @@ import { withoutEmpty } from "../../manifest/json.js";
 import { stateFolderName } from "../../manifest/names.js";
 import type { LocalRuntime } from "../../manifest/schemas/components.js";
 import type { Scope } from "../../manifest/scope.js";
+import { homeFolder } from "../../platform/invocation.js";
 import { toPosix } from "../../platform/paths.js";
 
 export const extensionsFolder = ".agents/extensions";
@@ -23,7 +23,7 @@ export function foldersFrom(base: string, name: string, scope: Scope): Folders {
 
 /** As config files give them: in a project never by an absolute path, so that they work in any clone. */
 export function configuredFolders(name: string, scope: Scope, projectVariable = "."): Folders {
-  return foldersFrom(scope.global ? toPosix(homedir()) : projectVariable, name, scope);
+  return foldersFrom(scope.global ? toPosix(homeFolder()) : projectVariable, name, scope);
 }
 
 /**

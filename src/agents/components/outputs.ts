@@ -5,7 +5,7 @@ import type { Extension } from "../../manifest/extension/read.js";
 import { describeComponents } from "../../manifest/extension/summary.js";
 import { withFoldersInProse } from "../../manifest/extension/variables.js";
 import type { Scope } from "../../manifest/scope.js";
-import { groupBy, present } from "../../platform/collections.js";
+import { assertDefined, groupBy } from "../../platform/collections.js";
 import type { Warning } from "../../platform/context.js";
 import type { Agent } from "../table.js";
 import { translateCommand } from "./commands.js";
@@ -165,7 +165,7 @@ function hookOutputs(
   owner: { name: string; exported: readonly string[] },
   scope: Scope,
 ): Output[] {
-  const path = present(locatePlace(host.hooks?.place, scope));
+  const path = assertDefined(locatePlace(host.hooks?.place, scope));
   const events = [...groupBy(hooks, ({ event }) => event)].map(
     ([event, group]) => [event, group.map((hook) => resolveHook(hook, owner, scope))] as const,
   );

@@ -1,6 +1,6 @@
 import type { Scope } from "../../manifest/scope.js";
 import type { HookAgent } from "../../manifest/vocabulary.js";
-import { entryAt, realPathOf } from "../../platform/files.js";
+import { lstatIfExists, realPathOf } from "../../platform/files.js";
 import { locate } from "../places.js";
 
 /** Where something is in a project, and where for the user; see the table of agents. Either may be nowhere. */
@@ -107,7 +107,7 @@ export function locatePlace(place: Place | undefined, scope: Scope): string | un
   const written = place?.[scope.global ? 1 : 0];
   const path = written && locate(written, scope);
   // OpenCode reads either, so the one that the user has is the one to edit.
-  return path?.endsWith("opencode.json") && entryAt(`${path}c`) ? `${path}c` : path;
+  return path?.endsWith("opencode.json") && lstatIfExists(`${path}c`) ? `${path}c` : path;
 }
 
 /** Every real folder and config file that any agent, chosen or not, reads components from. */

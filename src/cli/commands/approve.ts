@@ -1,3 +1,4 @@
+import { quotedCommand } from "../../platform/hints.js";
 import { commaList, defineCommand } from "../define.js";
 import { renderPowers } from "../render.js";
 import type { Flags } from "../run.js";
@@ -22,7 +23,7 @@ export const approve = defineCommand(
       ({ outcome, powers }) => {
         if (powers.length === 0) return ["Nothing there needs an approval."];
         const verdict = {
-          approved: "Approved. If it is not active yet, run `skillpm install`.",
+          approved: `Approved. If it is not active yet, run ${quotedCommand`install`}.`,
           unchanged: "That is approved already.",
         }[String(outcome)];
         return [...renderPowers(powers), verdict ?? "Dry run: nothing was approved."];

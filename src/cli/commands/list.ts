@@ -1,3 +1,4 @@
+import { quotedCommand } from "../../platform/hints.js";
 import { defineCommand } from "../define.js";
 import { revisionOf, sourceOf, traitsOf } from "../render.js";
 import { type Flags, run } from "../run.js";
@@ -14,7 +15,7 @@ export const list = defineCommand("list", "show the installed packages", [
       async (call) => (await import("../../operations/list.js")).list(call),
       ({ packages }) =>
         packages.length === 0
-          ? ["No packages. Add one with `skillpm install <source>`."]
+          ? [`No packages. Add one with ${quotedCommand`install <source>`}.`]
           : table(
               packages.map((one) => [
                 one.name,

@@ -1,4 +1,5 @@
 import type { StatusResult } from "../../operations/status.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { defineCommand } from "../define.js";
 import { renderChanges, renderFindings } from "../render.js";
 import { type Flags, run } from "../run.js";
@@ -15,11 +16,11 @@ export const status = defineCommand("status", "show the project's state, and wha
   ),
 );
 
-const unsettled: Partial<Record<StatusResult["state"], string>> = {
+const unsettled = (): Partial<Record<StatusResult["state"], string>> => ({
   running: "Another skillpm is changing this project now.",
-  interrupted: "A change was interrupted. Run `skillpm recover`.",
-  uncertain: "The state is uncertain. Run `skillpm recover`.",
-};
+  interrupted: `A change was interrupted. Run ${quotedCommand`recover`}.`,
+  uncertain: `The state is uncertain. Run ${quotedCommand`recover`}.`,
+});
 
 function render(result: StatusResult): string[] {
   const {
@@ -41,21 +42,24 @@ function render(result: StatusResult): string[] {
         ),
         `Agents: ${agents.join(", ")}`,
       ]
-    : [oneLine(`${root} has no skillpm.json. Start with \`skillpm install <source>\`.`)];
+    : [oneLine(`${root} has no skillpm.json. Start with ${quotedCommand`install <source>`}.`)];
   if (unservedAgents.length > 0) {
     lines.push(
-      `Detected, but given no skills: ${unservedAgents.join(", ")}. Add with \`skillpm install -a <id>\`.`,
+      `Detected, but given no skills: ${unservedAgents.join(", ")}. Add with ${quotedCommand`install -a <id>`}.`,
     );
   }
-  const alarm = unsettled[state];
+  const alarm = unsettled()[state];
   if (alarm)
     lines.push(paint("red", alarm), ...(reason?.split("\n").map((line) => `  ${plain(line)}`) ?? []));
   if (pending) {
-    const title = `Pending: ${pending.command} is prepared as generation ${pending.generation}. Run \`skillpm commit\` or \`skillpm abort\`.`;
+    const title = `Pending: ${pending.command} is prepared as generation ${pending.generation}. Run ${quotedCommand`commit`} or ${quotedCommand`abort`}.`;
     lines.push(oneLine(title), ...renderChanges(pending.changes));
   }
   if (untrusted.length > 0)
-    lines.push("Not trusted yet (see `skillpm trust`) to:", ...untrusted.map((need) => `  ${oneLine(need)}`));
+    lines.push(
+      `Not trusted yet (see ${quotedCommand`trust`}) to:`,
+      ...untrusted.map((need) => `  ${oneLine(need)}`),
+    );
   if (initialised && findings.length === 0) lines.push("The installed files match the lockfile.");
   return [...lines, ...renderFindings(findings)];
 }

@@ -1,3 +1,4 @@
+import { quotedCommand } from "../../platform/hints.js";
 import type { Briefing, RouteEntry, Routing } from "../../types.js";
 import { codeBlock, codeSpan } from "../markdown.js";
 import { type Block, bullets, joined, reference, section, spans } from "./blocks.js";
@@ -78,14 +79,14 @@ function renderRivals({ rivals, candidates }: Routing): string[] {
   return joined(
     ["# Several entries fit"],
     ["| Entry | Score | Matches | Description |", "| --- | --- | --- | --- |", ...rows],
-    ["Choose one with `skillpm route <entry>`, or say more."],
+    [`Choose one with ${quotedCommand`route <entry>`}, or say more.`],
   );
 }
 
 function renderCatalog({ catalog, candidates }: Routing, request: string): string[] {
   if (catalog.length === 0)
     return [
-      "The catalog is empty. Add a skill with `skillpm install <source>`, or write one in `.agents/skills`.",
+      `The catalog is empty. Add a skill with ${quotedCommand`install <source>`}, or write one in \`.agents/skills\`.`,
     ];
   const line = ({ name, description }: RouteEntry) =>
     `${codeSpan(name)}${description && `: ${codeSpan(description)}`}`;

@@ -2,7 +2,7 @@ import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import { nameProblem, normaliseName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { plainName } from "../../manifest/vocabulary.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { readHeads } from "../../platform/tree.js";
 import type { OfferedPackage } from "../../types.js";
 import { describeSpec } from "../resolve/constraints.js";
@@ -49,7 +49,7 @@ export async function readFollowing(
     readable.map(({ from }) => from),
     limits.manifestBytes + 1,
     (at, head) => {
-      const { path } = present(readable[at]);
+      const { path } = assertDefined(readable[at]);
       if (head.length > limits.manifestBytes) throw overLimit(path, inMebibytes(limits.manifestBytes));
       texts.set(path, head);
     },

@@ -3,7 +3,7 @@ import { checkForeign } from "../../manifest/documents.js";
 import { entryFields, marketplaceFiles } from "../../manifest/extension/formats.js";
 import { decodeText, isRecord, parseJson } from "../../manifest/json.js";
 import { textOf } from "../../manifest/skill-file.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { integrityOfHex } from "../../platform/hash.js";
 import { isSecret } from "../../platform/secrets.js";
@@ -74,7 +74,7 @@ function locateEntry(
   home: SourceSpec,
 ): Pick<Offer, "path" | "remote"> {
   const local = (path: string) => ({
-    path: present(joinPaths(base, path.startsWith(".") ? undefined : pluginRoot, path)),
+    path: assertDefined(joinPaths(base, path.startsWith(".") ? undefined : pluginRoot, path)),
   });
   if (typeof written === "string") return local(written);
   const {

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { normaliseName } from "../../manifest/names.js";
 import { groupBy } from "../../platform/collections.js";
-import { listed, SkillpmError, shellWord } from "../../platform/errors.js";
+import { listed, SkillpmError } from "../../platform/errors.js";
+import { shellWord } from "../../platform/hints.js";
 import type { Source } from "../sources/source.js";
 import { joinPaths } from "../sources/spec/type.js";
 import { digestInSource } from "../stage/stage.js";

@@ -1,5 +1,6 @@
-import { groupBy, present } from "../../platform/collections.js";
-import { listed, SkillpmError, shellWord } from "../../platform/errors.js";
+import { assertDefined, groupBy } from "../../platform/collections.js";
+import { listed, SkillpmError } from "../../platform/errors.js";
+import { shellWord } from "../../platform/hints.js";
 import type { Source, Workspace } from "../sources/source.js";
 import { richExtensions } from "./extensions.js";
 import {
@@ -58,7 +59,7 @@ export async function selectFrom(
   if (rich.length > 0) {
     const where =
       rich.length === 1
-        ? `add -e ${shellWord(present(rich[0]))} instead`
+        ? `add -e ${shellWord(assertDefined(rich[0]))} instead`
         : `--list shows its extensions, and -e installs one`;
     workspace.context.warn(
       "left-behind",

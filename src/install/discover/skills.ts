@@ -4,7 +4,7 @@ import { skillHeadBytes } from "../../manifest/frontmatter.js";
 import { holdsLitter, nameProblem, normaliseName, skillFileName } from "../../manifest/names.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import { parseSkillFile, type SkillFile, type Unreadable } from "../../manifest/skill-file.js";
-import { byBytes, present } from "../../platform/collections.js";
+import { assertDefined, byBytes } from "../../platform/collections.js";
 import { hasCode, SkillpmError } from "../../platform/errors.js";
 import { readHeads } from "../../platform/tree.js";
 import type { Source } from "../sources/source.js";
@@ -73,7 +73,7 @@ export async function discover(source: Source, takesAll = false): Promise<Offer[
   }
   const skills = await readSkillFiles(index, folders);
   const offers = folders.map((path): Offer => {
-    const read = present(skills.get(path));
+    const read = assertDefined(skills.get(path));
     const skill = "problem" in read ? undefined : read;
     const file = posix.join(path, skillFileName);
     const name =
@@ -128,7 +128,7 @@ async function readSkillFiles(
   }
   const paths = readable.map(({ from }) => from);
   await readHeads(index.tree, paths, skillHeadBytes, (at, head) => {
-    skills.set(present(readable[at]).folder, parseSkillFile(head));
+    skills.set(assertDefined(readable[at]).folder, parseSkillFile(head));
   });
   return skills;
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { limits } from "../../manifest/limits.js";
 import { skillFileName } from "../../manifest/names.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { readHeads } from "../../platform/tree.js";
 import type { TreeIndex } from "../sources/tree-index.js";
 
@@ -54,7 +54,7 @@ export async function hasContentHash(
       order.map((path) => prefix + path),
       limits.packageBytes,
       (at, bytes) => {
-        const path = present(order[at]);
+        const path = assertDefined(order[at]);
         for (const { converts, sum } of hashes)
           sum.update(path).update(converts.test(path) ? withCrlf(bytes) : bytes);
       },

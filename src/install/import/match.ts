@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import type { Request } from "../../manifest/schemas/project.js";
 import { groupBy, mapConcurrently } from "../../platform/collections.js";
-import { SkillpmError, shellWord } from "../../platform/errors.js";
+import { SkillpmError } from "../../platform/errors.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
 import { integrityOfHex } from "../../platform/hash.js";
+import { commandLine } from "../../platform/hints.js";
 import { discover, type Offer } from "../discover/skills.js";
 import { describeSpec } from "../resolve/constraints.js";
 import type { Blocker } from "../resolve/resolve.js";
@@ -182,7 +183,7 @@ function stageMatches(matches: readonly [Match, ...Match[]], workspace: Workspac
 }
 
 function unmatched({ name, spec }: Skill, what: string): SkillpmError {
-  const line = `skillpm install ${shellWord(describeSpec({ ...spec, path: undefined }))} -s ${shellWord(name)} --force`;
+  const line = commandLine`install ${describeSpec({ ...spec, path: undefined })} -s ${name} --force`;
   return new SkillpmError(
     "digest-mismatch",
     `${what} ${spec.source} has the content that was recorded for ${name}.`,

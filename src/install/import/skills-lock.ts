@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { checkForeign, readText } from "../../manifest/documents.js";
 import { parseJson } from "../../manifest/json.js";
@@ -6,6 +5,7 @@ import { nameProblem, normaliseName } from "../../manifest/names.js";
 import type { ForeignDocument } from "../../manifest/schemas/index.js";
 import type { Scope } from "../../manifest/scope.js";
 import { SkillpmError } from "../../platform/errors.js";
+import { environment, homeFolder } from "../../platform/invocation.js";
 import { checkedRef } from "../sources/spec/git.js";
 import { isLocal, parseSource, typedSource } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
@@ -22,8 +22,8 @@ export interface ForeignSkill {
 }
 
 export function readSkillsLock(scope: Scope): ForeignSkill[] {
-  const state = process.env.XDG_STATE_HOME;
-  const userFolder = state ? join(state, "skills") : join(homedir(), ".agents");
+  const state = environment().XDG_STATE_HOME;
+  const userFolder = state ? join(state, "skills") : join(homeFolder(), ".agents");
   const path = scope.global ? join(userFolder, ".skill-lock.json") : join(scope.root, "skills-lock.json");
   const text = readText(path, path);
   if (text === undefined) {

@@ -2,9 +2,10 @@ import { join, posix } from "node:path";
 import { nameProblem, normaliseName } from "../../manifest/names.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
-import { groupBy, mapConcurrently, present } from "../../platform/collections.js";
-import { SkillpmError, shellWord } from "../../platform/errors.js";
+import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
+import { SkillpmError } from "../../platform/errors.js";
 import { realPathOf } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { extensionNameProblem } from "../discover/discovered.js";
 import type { Selection } from "../discover/select.js";
 import { asNeedsOne, refuseUnmatched, selectFrom } from "../discover/select.js";
@@ -108,7 +109,7 @@ function keepsPin(
 ): boolean {
   const { name, previous, request } = choice;
   if (!previous) return false;
-  const path = choice.remote ? present(choice.marketplace) : choice.path;
+  const path = choice.remote ? assertDefined(choice.marketplace) : choice.path;
   const [was, now] = [previous.listedIn ?? previous.source, { ...source.spec, path }];
   const earlierName = previous.request?.extension ?? request?.extension;
   if (previous.kind !== choice.kind || (choice.marketplace && earlierName !== request?.extension))
@@ -132,7 +133,7 @@ function keepsPin(
   if (!isSameRevision(was, source.pinAt(path))) {
     const remedy =
       now.ref === asked.ref
-        ? `\`skillpm update ${shellWord(name)}\` moves it to what the source has now`
+        ? `${quotedCommand`update ${name}`} moves it to what the source has now`
         : `to leave ${asked.ref}, give another ref`;
     context.warn("pin-kept", `${name} stays at its pin; ${remedy}.`);
   }
@@ -143,7 +144,7 @@ function nameTaken(name: string, holder: Pin, rival: string): SkillpmError {
   return new SkillpmError(
     "name-conflict",
     `The name ${name} belongs to ${placeOf(holder.source)}, so ${rival} cannot have it.`,
-    `Install it under another name with --as <name>, or first run \`skillpm remove ${shellWord(name)}\`.`,
+    `Install it under another name with --as <name>, or first run ${quotedCommand`remove ${name}`}.`,
   );
 }
 

@@ -3,6 +3,7 @@ import { lockfileName, projectFileName } from "../../manifest/names.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { specOfRequest } from "../sources/spec/spec.js";
 import { describeSpec, fits, type Wants, wantsOf } from "./constraints.js";
 
@@ -49,7 +50,7 @@ function disagreement(wants: Wants | undefined, pin: Pin | undefined): string | 
 export function refuseDisagreement(requests: ReadonlyMap<string, Request>, pins: Pins): void {
   const found = disagreements(requests, pins).map(({ message }) => message);
   if (found.length === 0) return;
-  const hint = "Run `skillpm install` without --frozen, and commit both files.";
+  const hint = `Run ${quotedCommand`install`} without --frozen, and commit both files.`;
   throw new SkillpmError(
     "lock-mismatch",
     `${projectFileName} and ${lockfileName} disagree:${listed(found)}`,

@@ -4,7 +4,7 @@ import { neededBy } from "../../manifest/dependencies.js";
 import { manifestFileName, nameProblem } from "../../manifest/names.js";
 import type { Pin, PinnedSource, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
-import { groupBy, memoised, present, sortedEntries } from "../../platform/collections.js";
+import { assertDefined, groupBy, memoised, sortedEntries } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { rangeOf, versionOf } from "../sources/releases.js";
 import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "../sources/spec/spec.js";
@@ -132,7 +132,12 @@ export function jointSpec(wants: Wants): SourceSpec {
   const exact = specs.find((spec) => rangeOf(spec) === undefined);
   const [lead, ...others] = exact ? [exact] : specs;
   return lead
-    ? { ...first, ref: lead.ref, alsoWithin: others.map((spec) => present(rangeOf(spec))), maybeSite: false }
+    ? {
+        ...first,
+        ref: lead.ref,
+        alsoWithin: others.map((spec) => assertDefined(rangeOf(spec))),
+        maybeSite: false,
+      }
     : first;
 }
 

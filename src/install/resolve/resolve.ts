@@ -3,7 +3,7 @@ import { chainTo, neededBy } from "../../manifest/dependencies.js";
 import { projectFileName } from "../../manifest/names.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import type { Workspace } from "../sources/source.js";
 import type { StagedPackage } from "../stage/stage.js";
@@ -82,12 +82,12 @@ function blockersOf(
   const parents = neededBy(requests.keys(), pins);
   const blockers = new Map<SkillpmError, Blocker>();
   for (const [name, failure] of failures) {
-    const all = present(wants.get(name));
+    const all = assertDefined(wants.get(name));
     const chains = all.map(({ by }) => (by === null ? [] : chainTo(by, parents)));
     const who = listed(
       all.map(
         ({ spec }, at) =>
-          `${[projectFileName, ...present(chains[at])].join(" > ")} wants ${describeSpec(spec)}`,
+          `${[projectFileName, ...assertDefined(chains[at])].join(" > ")} wants ${describeSpec(spec)}`,
       ),
     );
     const hasKeptPin = keptPin(locked.get(name), all) !== undefined;
@@ -100,7 +100,7 @@ function blockersOf(
     const hasMoved = (other: string) =>
       locked.has(other) && !isDeepStrictEqual(locked.get(other), pins.get(other));
     const pin = locked.get(name);
-    const unmet = chains.filter((_chain, at) => !pin || !fits(pin, present(all[at])));
+    const unmet = chains.filter((_chain, at) => !pin || !fits(pin, assertDefined(all[at])));
     const movers = unmet.flatMap((chain) => chain.findLast(hasMoved) ?? []);
     const blocker = blockers.get(error) ?? { names: [], error, causes: [] };
     blocker.names.push(name);

@@ -1,6 +1,6 @@
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
 import { describeSpec, fits, type Wants, wantsOf } from "./constraints.js";
@@ -31,9 +31,9 @@ export async function solve(
   for (let isCircling = false; ; ) {
     const wants = wantsOf(requests, chosen);
     const keys = new Map([...wants].map(([name, all]) => [name, keyOf(all)]));
-    const open = new Map([...wants].filter(([name]) => !outcomes.has(present(keys.get(name)))));
+    const open = new Map([...wants].filter(([name]) => !outcomes.has(assertDefined(keys.get(name)))));
     for (const [name, outcome] of open.size === 0 ? [] : await settle(open))
-      outcomes.set(present(keys.get(name)), outcome);
+      outcomes.set(assertDefined(keys.get(name)), outcome);
 
     // In a cycle, two pins can each undo the reason for the other. From then on, one that fits stays.
     const state = sha256([...keys.values()].join("\n"));
@@ -45,7 +45,7 @@ export async function solve(
     const moves = new Map<string, Pin>();
     for (const [name, all] of wants) {
       const suits = (pin: Pin) => all.every((want) => fits(pin, want));
-      const [now, best] = [chosen.get(name), present(outcomes.get(present(keys.get(name))))];
+      const [now, best] = [chosen.get(name), assertDefined(outcomes.get(assertDefined(keys.get(name))))];
       if (isCircling && now && suits(now) && !(best instanceof SkillpmError)) continue;
       const isUsable = !(best instanceof SkillpmError) && suits(best) && visit <= 4;
       if (!isUsable) failures.set(name, best instanceof SkillpmError ? best : undefined);

@@ -7,8 +7,9 @@ import { installedDigest } from "../../manifest/digest.js";
 import { skillFileName } from "../../manifest/names.js";
 import type { Pin, PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
-import { groupBy, mapConcurrently, present } from "../../platform/collections.js";
-import { hasCode, SkillpmError, shellWord } from "../../platform/errors.js";
+import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
+import { hasCode, SkillpmError } from "../../platform/errors.js";
+import { commandLine, quotedCommand } from "../../platform/hints.js";
 import { findExtension, matchOffers, refuseBroken, withoutNamesakes } from "../discover/match.js";
 import { discover, discoverAll, type Offer } from "../discover/skills.js";
 import { cachedRepository } from "../sources/git/cache.js";
@@ -132,7 +133,7 @@ async function locateAll(source: Source, wishes: readonly Wish[], found: Finding
       const searched = isGone ? undefined : base;
       if (!offersAt.has(searched))
         offersAt.set(searched, (isGone ? discover : discoverAll)(within(searched)));
-      const offers = present(offersAt.get(searched));
+      const offers = assertDefined(offersAt.get(searched));
       if (isGone) throw await goneUpstream(source, wish, previous.source.path, offers);
       const skills = (await offers).filter(({ kind }) => kind === "skill");
       const isExtension =
@@ -163,7 +164,7 @@ export async function findByName(
   refuseBroken(source, matches, true);
   const [offer] = await withoutNamesakes(source, matches);
   if (offer) return offer.path;
-  const hint = `Correct the name, or give its "path"; \`skillpm install ${shellWord(spec.source)} --list\` shows both.`;
+  const hint = `Correct the name, or give its "path"; ${quotedCommand`install ${spec.source} --list`} shows both.`;
   throw new SkillpmError("skill-not-found", `${spec.source} has no skill named ${wanted}.`, hint);
 }
 
@@ -184,8 +185,8 @@ async function goneUpstream(
   );
   const moved = all.find((offer) => offer.name === name);
   const hint = moved
-    ? `To follow it, run: skillpm install ${shellWord(describeSpec({ ...spec, path: undefined }))} -s ${shellWord(moved.path)}`
-    : `It stays installed; to let it go, run: skillpm remove ${shellWord(name)}`;
+    ? `To follow it, run: ${commandLine`install ${describeSpec({ ...spec, path: undefined })} -s ${moved.path}`}`
+    : `It stays installed; to let it go, run: ${commandLine`remove ${name}`}`;
   const fate = moved ? `has moved from ${path} to ${moved.path} in` : `is gone from ${path} in`;
   return new SkillpmError("skill-not-found", `${name} ${fate} ${spec.source}.`, hint);
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { inMebibytes, overLimit } from "../../manifest/limits.js";
 import { remembered } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
-import { entryAt, ifExists, makeFolder, move, removeTree, replaceFile } from "../../platform/files.js";
+import { ifExists, lstatIfExists, makeFolder, move, removeTree, replaceFile } from "../../platform/files.js";
 import { integrityOfFile, parseIntegrity, sha256 } from "../../platform/hash.js";
 import type { HttpRequest } from "../../platform/http.js";
 import type { NpmConfig } from "../../platform/npm-config.js";
@@ -37,7 +37,7 @@ export function cachedDownload(integrity: string | undefined): Download | undefi
   if (integrity === undefined) return undefined;
   const file = fileFor(integrity);
   const isSound =
-    entryAt(file)?.isFile() && integrityOfFile(file, parseIntegrity(integrity).algorithm) === integrity;
+    lstatIfExists(file)?.isFile() && integrityOfFile(file, parseIntegrity(integrity).algorithm) === integrity;
   return isSound ? { file, integrity } : undefined;
 }
 
@@ -45,7 +45,7 @@ export function npmConfigOf({ scope, context }: Workspace): Promise<NpmConfig> {
   return remembered(context, "npm config", async () => {
     const { readNpmConfig } = await import("../../platform/npm-config.js");
     if (!scope.global && !context.hasOuterPolicy) return readNpmConfig(scope.root);
-    if (!scope.global && entryAt(join(scope.root, ".npmrc")))
+    if (!scope.global && lstatIfExists(join(scope.root, ".npmrc")))
       context.warn("npmrc-ignored", "Under an outer policy the project's .npmrc is not read; your own is.");
     return readNpmConfig(undefined);
   });
@@ -129,7 +129,7 @@ async function fetchToCache(
         "The file was damaged or replaced. Tell its publisher.",
       );
     }
-    if (entryAt(fileFor(integrity))?.isDirectory()) removeTree(fileFor(integrity));
+    if (lstatIfExists(fileFor(integrity))?.isDirectory()) removeTree(fileFor(integrity));
     move(scratch, fileFor(integrity));
     return { file: fileFor(integrity), integrity };
   } finally {

@@ -1,11 +1,12 @@
 import { statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { isLitter, stateFolderName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
-import { SkillpmError, shellWord } from "../../platform/errors.js";
-import { entryAt, ifExists, realPathOf } from "../../platform/files.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { ifExists, lstatIfExists, realPathOf } from "../../platform/files.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
+import { shellWord } from "../../platform/hints.js";
+import { homeFolder } from "../../platform/invocation.js";
 import { cacheFolder, inside, toPosix } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
 import { once, type UseSource, type Workspace } from "./source.js";
@@ -24,7 +25,9 @@ export function withFolder<T>(spec: SourceSpec, workspace: Workspace, use: UseSo
 
 /** The real folder that a written path names, from `base`. */
 export function folderAt(base: string, written: string): string {
-  return realPathOf(resolve(base, written.replace(/^~(?=$|[/\\])/, () => homedir()).replaceAll("\\", "/")));
+  return realPathOf(
+    resolve(base, written.replace(/^~(?=$|[/\\])/, () => homeFolder()).replaceAll("\\", "/")),
+  );
 }
 
 /** A folder as the project file records it: relative, so that it works in any clone. */
@@ -41,13 +44,13 @@ function openFolder(folder: string, outputs: ReadonlySet<string>, signal: AbortS
   const stats = ifExists(() => statSync(folder));
   if (!stats?.isDirectory()) {
     const message = `The source ${folder} ${stats ? "is not a folder" : "does not exist"}.`;
-    const twin = stats ? undefined : ["NFC", "NFD"].map((form) => folder.normalize(form)).find(entryAt);
+    const twin = stats ? undefined : ["NFC", "NFD"].map((form) => folder.normalize(form)).find(lstatIfExists);
     const hint = twin
       ? `${twin} does, with its accents in another Unicode form. Copy the name from the folder itself.`
       : "Give the folder that holds the skill, or a .tgz, .tar.gz, .tar, .zip or .skill file.";
     throw new SkillpmError("source-unavailable", message, hint);
   }
-  if (["HEAD", "objects", "refs"].every((name) => entryAt(join(folder, name)))) {
+  if (["HEAD", "objects", "refs"].every((name) => lstatIfExists(join(folder, name)))) {
     const hint = `To read its commits, write ${shellWord(`file://${toPosix(folder)}`)}`;
     throw new SkillpmError("invalid-source", `${folder} is a bare git repository.`, hint);
   }

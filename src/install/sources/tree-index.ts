@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { readHeads, type Tree } from "../../platform/tree.js";
 
 /** Look-ups by folder and through links, over a tree's flat list. The root is `.`. */
@@ -22,7 +22,7 @@ export function indexTree(tree: Tree): TreeIndex {
     let [low, high] = [0, paths.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (present(paths[middle]) < bound) low = middle + 1;
+      if (assertDefined(paths[middle]) < bound) low = middle + 1;
       else high = middle;
     }
     return low;
@@ -33,7 +33,7 @@ export function indexTree(tree: Tree): TreeIndex {
     const links = paths.filter((path) => tree.entries.get(path) === "link");
     const read = new Map<string, string>();
     await readHeads(tree, links, maxTargetBytes, (index, head) =>
-      read.set(present(links[index]), head.toString()),
+      read.set(assertDefined(links[index]), head.toString()),
     );
     return read;
   }
@@ -50,7 +50,7 @@ export function indexTree(tree: Tree): TreeIndex {
         if (segment === ".." && here === ".") return { problem: "leaves the source" };
         const next = posix.join(here, segment);
         if (tree.entries.get(next) === "link") {
-          const target = present((await (targets ??= readTargets())).get(next));
+          const target = assertDefined((await (targets ??= readTargets())).get(next));
           if (/^(\/|[a-z]:)/i.test(target)) return { problem: "leaves the source" };
           if (++hops > maxHops) return { problem: "loops" };
           ahead.push(...target.split("/").toReversed());

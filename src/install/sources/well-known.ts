@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { findFrontmatter, skillHeadBytes } from "../../manifest/frontmatter.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import { skillFileName } from "../../manifest/names.js";
-import { groupBy, mapConcurrently, present } from "../../platform/collections.js";
+import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
 import { readBytes } from "../../platform/files.js";
 import { type PlacedFile, placedTree, withSpool } from "../../platform/spool.js";
 import { unpack } from "./archives/unpack.js";
@@ -62,7 +62,7 @@ function downloadParts(
 ): Promise<{ name: string; path: string | undefined; file: string; length: number }[]> {
   const sizes = new Map(skills.map(({ name }) => [name, 0]));
   const refuseIfLarge = (name: string) => {
-    if (present(sizes.get(name)) <= limits.packageBytes) return;
+    if (assertDefined(sizes.get(name)) <= limits.packageBytes) return;
     throw overLimit(`The package ${name}`, inMebibytes(limits.packageBytes));
   };
   const parts = skills.flatMap(({ name, parts: own }) => own.map((part) => ({ ...part, name })));
@@ -73,7 +73,7 @@ function downloadParts(
       workspace,
     );
     const { size } = statSync(file);
-    sizes.set(name, present(sizes.get(name)) + size);
+    sizes.set(name, assertDefined(sizes.get(name)) + size);
     return { name, path, file, length: size };
   });
 }

@@ -1,4 +1,4 @@
-import { mapConcurrently, present } from "../../platform/collections.js";
+import { assertDefined, mapConcurrently } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import type { Source, Workspace } from "../sources/source.js";
@@ -38,5 +38,5 @@ export async function stageChoices(
     });
     return staged;
   });
-  return there.map((staged) => staged ?? present(here.next().value));
+  return there.map((staged) => staged ?? assertDefined(here.next().value));
 }

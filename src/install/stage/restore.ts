@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { installedDigest } from "../../manifest/digest.js";
 import { lockfileName, manifestFileName } from "../../manifest/names.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
-import { groupBy, mapConcurrently, present } from "../../platform/collections.js";
-import { hasCode, listed, messageOf, SkillpmError, shellWord } from "../../platform/errors.js";
+import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
+import { hasCode, listed, messageOf, SkillpmError } from "../../platform/errors.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import type { Workspace } from "../sources/source.js";
 import { specOfPin } from "../sources/spec/spec.js";
@@ -16,7 +17,7 @@ export async function restorePins(pins: Pins, workspace: Workspace): Promise<Sta
     name,
     kind: pin.kind,
     entry: pin.entry,
-    path: present(joinPaths(pin.source.path)),
+    path: assertDefined(joinPaths(pin.source.path)),
     request: pin.request,
     previous: pin,
     spec: specOfPin(pin.source),
@@ -43,7 +44,7 @@ export async function restorePins(pins: Pins, workspace: Workspace): Promise<Sta
     );
   }
   const staged = results.flat();
-  for (const { name, pin } of staged) refuseMismatch(name, pin, present(pins.get(name)));
+  for (const { name, pin } of staged) refuseMismatch(name, pin, assertDefined(pins.get(name)));
   return staged;
 }
 
@@ -52,7 +53,7 @@ function refuseMismatch(name: string, found: Pin, locked: Pin): void {
     throw new SkillpmError(
       "digest-mismatch",
       `${name}: ${locked.source.url} gives ${installedDigest(found)}, but ${lockfileName} pins ${installedDigest(locked)}.`,
-      `If the change is meant, run \`skillpm update ${shellWord(name)}\`.`,
+      `If the change is meant, run ${quotedCommand`update ${name}`}.`,
     );
   }
   if (!isDeepStrictEqual(found.dependencies, locked.dependencies)) {

@@ -16,11 +16,12 @@ import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import type { SkillFile } from "../../manifest/skill-file.js";
 import { parseSkillFile } from "../../manifest/skill-file.js";
-import { present } from "../../platform/collections.js";
-import { breathe, type Warning } from "../../platform/context.js";
+import { assertDefined } from "../../platform/collections.js";
+import { type Warning, yieldIfDue } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { folderTree } from "../../platform/folder-tree.js";
 import { sha256 } from "../../platform/hash.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { inside, isWindows } from "../../platform/paths.js";
 import { inferPowers, powersOf } from "../../provenance/powers.js";
 import type { Listing } from "../discover/skills.js";
@@ -67,11 +68,11 @@ export async function stagePackages(
   const staged: StagedPackage[] = [];
   for (const [at, choice] of choices.entries()) {
     const { kind, name, path, request, previous, entry, listedIn } = choice;
-    await breathe(workspace.context.signal);
-    const folder = present(folders[at]);
-    const { files: found, submodules, sizes } = present(written[at]);
+    await yieldIfDue(workspace.context.signal);
+    const folder = assertDefined(folders[at]);
+    const { files: found, submodules, sizes } = assertDefined(written[at]);
     if (kind === "skill" ? !found.some((file) => file.path === skillFileName) : found.length === 0) {
-      const hint = `Run \`skillpm install --list\` on the source to see what it has now.`;
+      const hint = `Run ${quotedCommand`install --list`} on the source to see what it has now.`;
       throw new SkillpmError(
         `${kind}-not-found`,
         `${name}: ${source.spec.source} has no ${kind} at ${path}.`,
@@ -126,7 +127,7 @@ export async function digestInSource<T extends { name: string; path: string }>(
   packages: readonly T[],
 ): Promise<Map<T, string>> {
   const written = await writePackages(source, packages, []);
-  return new Map(packages.map((item, at) => [item, digestOf(present(written[at]).files)]));
+  return new Map(packages.map((item, at) => [item, digestOf(assertDefined(written[at]).files)]));
 }
 
 /** One download and one stream for all of them. Sizes are checked before a byte is written. */
@@ -143,7 +144,7 @@ async function writePackages(
   ).values();
   const sized = lists.map(({ name, files, submodules }, at) => {
     const copies = files.map(({ path, from }) => {
-      const { size, executable } = present(described.next().value);
+      const { size, executable } = assertDefined(described.next().value);
       const folder = folders[at];
       return {
         path,
@@ -165,7 +166,9 @@ async function writePackages(
     )
   ).values();
   return sized.map(({ copies, submodules }) => ({
-    files: sortedFiles(copies.map(({ path, mode }) => ({ path, hash: present(hashes.next().value), mode }))),
+    files: sortedFiles(
+      copies.map(({ path, mode }) => ({ path, hash: assertDefined(hashes.next().value), mode })),
+    ),
     submodules,
     sizes: copies,
   }));

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { LockedFile } from "../../manifest/schemas/lockfile.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { makeFolder } from "../../platform/files.js";
 import { hasher } from "../../platform/hash.js";
 import { inside } from "../../platform/paths.js";
@@ -29,7 +29,7 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[]): Promise<s
     await tree.read(
       copies.map(({ from }) => from),
       (index) => {
-        const { to, mode, size } = present(copies[index]);
+        const { to, mode, size } = assertDefined(copies[index]);
         const hash = hasher(size);
         if (to !== undefined) {
           const folder = dirname(to);

@@ -1,5 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parser";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { canonicalJson, invalidFile, syntaxError } from "../json.js";
 import type { ConfigSyntax, Item } from "./entries.js";
 import { itemOf } from "./entries.js";
@@ -20,8 +20,8 @@ export const jsonSyntax: ConfigSyntax = {
   put({ text: old, file, keys, seed, blanks }, item, isList) {
     const hadRoot = old !== null && rootOf(old, file) !== undefined;
     const text = hadRoot ? old : old === null ? `${seed}\n` : old + (/\/\/.*$/.test(old) ? "\n" : "") + seed;
-    const nodes = pathTo(present(rootOf(text, file)), keys, isList, file);
-    const [depth, node] = [nodes.length - 1, present(nodes.at(-1))];
+    const nodes = pathTo(assertDefined(rootOf(text, file)), keys, isList, file);
+    const [depth, node] = [nodes.length - 1, assertDefined(nodes.at(-1))];
     const style = styleOf(text);
     if (!isList && depth === keys.length) {
       return splice(
@@ -40,25 +40,25 @@ export const jsonSyntax: ConfigSyntax = {
   },
 
   drop({ text: old, file, keys, seed, blanks }, index) {
-    let text = present(old);
+    let text = assertDefined(old);
     const nodesOf = (length: number) =>
       pathTo(
-        present(rootOf(text, file)),
+        assertDefined(rootOf(text, file)),
         keys.slice(0, length),
         index !== undefined && length === keys.length,
         file,
       );
-    const entry = present(nodesOf(keys.length).at(-1));
-    text = remove(text, present(index === undefined ? entry.parent : entry.children?.[index]));
+    const entry = assertDefined(nodesOf(keys.length).at(-1));
+    text = remove(text, assertDefined(index === undefined ? entry.parent : entry.children?.[index]));
     for (let depth = index === undefined ? keys.length - 1 : keys.length; ; depth--) {
-      const node = present(nodesOf(depth).at(-1));
+      const node = assertDefined(nodesOf(depth).at(-1));
       if (!isBlank(text, node, depth === 0 ? seed : undefined)) return text;
       const place = keys.slice(0, depth).join("/");
       const blank = blanks[place];
       delete blanks[place];
       if (blank !== undefined) return splice(text, node.offset, endOf(node), blank);
       if (depth === 0) return commentsIn(text).length > 0 ? text : null;
-      text = remove(text, present(node.parent));
+      text = remove(text, assertDefined(node.parent));
     }
   },
 };
@@ -174,8 +174,8 @@ function insert(
 
 /** Takes out a child, the space before it, and one comma. Comments beside it stay. */
 function remove(text: string, child: Node): string {
-  const container = present(child.parent);
-  const siblings = present(container.children);
+  const container = assertDefined(child.parent);
+  const siblings = assertDefined(container.children);
   const index = siblings.indexOf(child);
   const previous = siblings[index - 1];
   const after = commaIn(text, endOf(child), siblings[index + 1]?.offset ?? endOf(container) - 1);

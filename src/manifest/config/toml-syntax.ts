@@ -1,5 +1,5 @@
 import { stringify } from "smol-toml";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { invalidFile, isRecord } from "../json.js";
 import { parseToml } from "../toml.js";
 import type { ConfigSyntax } from "./entries.js";
@@ -52,7 +52,7 @@ export const tomlSyntax: ConfigSyntax = {
   },
 
   drop({ text: old, file, keys, blanks }) {
-    const text = runsOf(tablesOf(present(old), file), keys).reduceRight(cut, present(old));
+    const text = runsOf(tablesOf(assertDefined(old), file), keys).reduceRight(cut, assertDefined(old));
     if (!isEmpty(text)) return text;
     const blank = blanks[""];
     delete blanks[""];
@@ -83,7 +83,7 @@ function tablesOf(text: string, file: string): (Span & { value: unknown })[] {
     const end = index + line.length;
     if (depth === 0 && /^\s*\[/.test(line))
       tables.push({ start: index, end, value: parseToml(text.slice(index, end), file) });
-    else if (tables.length > 0) present(tables.at(-1)).end = end;
+    else if (tables.length > 0) assertDefined(tables.at(-1)).end = end;
     depth += line.replace(/[^[{]/g, "").length - line.replace(/[^\]}]/g, "").length;
   }
   return tables;
@@ -98,7 +98,7 @@ function runsOf(tables: readonly (Span & { value: unknown })[], keys: readonly s
     ) !== undefined;
   const runs: Span[] = [];
   for (const [index, { start, end }] of tables.entries()) {
-    if (isOwn(index) && isOwn(index - 1)) present(runs.at(-1)).end = end;
+    if (isOwn(index) && isOwn(index - 1)) assertDefined(runs.at(-1)).end = end;
     else if (isOwn(index)) runs.push({ start, end });
   }
   return runs;

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { checkDocument, checkForeign } from "../documents.js";
 import { asText, isRecord } from "../json.js";
 import { manifestFileName } from "../names.js";
@@ -108,7 +108,7 @@ async function readDefinitions(contents: Contents, entry: Pin["entry"]): Promise
   const listed: Definition[] = [];
   if (entry) {
     const file = "its marketplace entry";
-    const format = present(pluginFormats.find(({ agent }) => agent === entry.format));
+    const format = assertDefined(pluginFormats.find(({ agent }) => agent === entry.format));
     listed.push({ format, file, plugin: checkForeign("plugin", entry.fields, `${contents.label}: ${file}`) });
     if (entry.fields.strict === false) return listed;
   }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import type { Tree } from "../../platform/tree.js";
 import { readHeads, subtree } from "../../platform/tree.js";
 import { limits, overLimit } from "../limits.js";
@@ -122,7 +122,7 @@ async function readSkills(places: readonly string[], contents: Contents): Promis
       notes.push(`${file}: the name "${name}" ${problem}; that skill is left out`);
       continue;
     }
-    const files = present(folders.get(path));
+    const files = assertDefined(folders.get(path));
     const manifest =
       path === "."
         ? undefined

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { shellWord } from "../../platform/errors.js";
+import { shellWord } from "../../platform/hints.js";
 import { isSecret, isSecretName, reference } from "../../platform/secrets.js";
 import { checkForeign } from "../documents.js";
 import { withoutEmpty } from "../json.js";

@@ -4,8 +4,9 @@ import { toSignedEntity, toTrustMaterial, Verifier } from "@sigstore/verify";
 import { readText } from "../../manifest/documents.js";
 import { invalidFile, parseJson } from "../../manifest/json.js";
 import { limits } from "../../manifest/limits.js";
-import { present } from "../../platform/collections.js";
+import { assertDefined } from "../../platform/collections.js";
 import { messageOf } from "../../platform/errors.js";
+import { environment } from "../../platform/invocation.js";
 import type { Envelope } from "./envelope.js";
 
 interface Keyless {
@@ -39,11 +40,11 @@ export function keylessSigner({ bundle, certificates }: Envelope): Keyless | str
 
 /** The public instance's root as it was when skillpm was built: nothing is fetched to verify a signature. */
 function trustMaterial(): ReturnType<typeof toTrustMaterial> {
-  const file = process.env.SKILLPM_TRUSTED_ROOT;
+  const file = environment().SKILLPM_TRUSTED_ROOT;
   const hint = "SKILLPM_TRUSTED_ROOT must name a Sigstore trusted_root.json.";
   const text = file
     ? readText(file, file, limits.manifestBytes)
-    : Buffer.from(present(Object.values(seeds)[0]).targets["trusted_root.json"], "base64").toString();
+    : Buffer.from(assertDefined(Object.values(seeds)[0]).targets["trusted_root.json"], "base64").toString();
   if (text === undefined) throw invalidFile(String(file), " does not exist", hint);
   const json = parseJson(text, String(file));
   try {

@@ -3,6 +3,7 @@ import { bundleToJSON, toDSSEBundle } from "@sigstore/bundle";
 import { dsse } from "@sigstore/core";
 import { SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
+import { quotedCommand } from "../../platform/hints.js";
 import { hashFor, statementPayloadType } from "./envelope.js";
 import { omsStatement, type SignedFile } from "./oms.js";
 
@@ -19,7 +20,7 @@ export function publicKeyPem(key: KeyObject): string {
 
 /** `label` says where the text came from. No part of the text reaches a message. */
 export function parseSigningKey(pem: string, label: string): KeyObject {
-  const refuse = (problem: string, hint = "`skillpm keygen` makes one.") =>
+  const refuse = (problem: string, hint = `${quotedCommand`keygen`} makes one.`) =>
     new SkillpmError("invalid-key", `${label} ${problem}.`, hint);
   if (/-----BEGIN ENCRYPTED|^Proc-Type: 4,ENCRYPTED/m.test(pem))
     throw refuse("is encrypted", 'Pass it decrypted: SKILLPM_SIGNING_KEY="$(openssl pkey -in <file>)"');

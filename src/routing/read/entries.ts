@@ -5,7 +5,7 @@ import { manifestFileName } from "../../manifest/names.js";
 import { suits } from "../../manifest/package-summary.js";
 import type { CatalogFilter } from "../../manifest/public-types.js";
 import { scopePath } from "../../manifest/scope.js";
-import { breathe } from "../../platform/context.js";
+import { yieldIfDue } from "../../platform/context.js";
 import { readBytes } from "../../platform/files.js";
 import { type Entry, idOf } from "../entry.js";
 import { readAgent } from "./agent.js";
@@ -24,7 +24,7 @@ export async function readEntries(
 ): Promise<Entry[]> {
   const kept = new Map<string, { entry: Entry; place: Place }>();
   for (const { location, place } of await findFiles(places, reading)) {
-    await breathe(signal);
+    await yieldIfDue(signal);
     await attempt(reading, location.file, async () => {
       const entry = await readers[place.kind](location, reading);
       const id = idOf(entry);

@@ -4,7 +4,7 @@ import { limits, overLimit } from "../../manifest/limits.js";
 import { isLitter, skillFileName } from "../../manifest/names.js";
 import { scopePath } from "../../manifest/scope.js";
 import { byBytes } from "../../platform/collections.js";
-import { entryAt, ifExists, realPathOf } from "../../platform/files.js";
+import { ifExists, lstatIfExists, realPathOf } from "../../platform/files.js";
 import type { Home, Location } from "../entry.js";
 import type { RouteKind } from "../types.js";
 import { attempt, type Reading } from "./reading.js";
@@ -89,7 +89,7 @@ function entryFileAt(step: Step, { kind, home }: Place): Omit<Location, "home"> 
   if (kind === "agent")
     return path.endsWith(".toml") || (home && /(?<!\/readme)\.md$/i.test(path)) ? { file, path } : undefined;
   const own = inside(step, signs[kind][0]);
-  return existsSync(own.file) || signs[kind].some((name) => entryAt(inside(step, name).file))
+  return existsSync(own.file) || signs[kind].some((name) => lstatIfExists(inside(step, name).file))
     ? own
     : undefined;
 }

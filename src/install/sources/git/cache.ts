@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import type { Context } from "../../../platform/context.js";
 import { listed, SkillpmError } from "../../../platform/errors.js";
-import { entryAt, makeFolder, move, removeTree } from "../../../platform/files.js";
+import { lstatIfExists, makeFolder, move, removeTree } from "../../../platform/files.js";
 import { type GitOptions, type GitResult, git } from "../../../platform/git.js";
 import { sha256 } from "../../../platform/hash.js";
 import { acquireLock } from "../../../platform/lock.js";
@@ -93,7 +93,7 @@ async function locked<T>({ folder, context }: CachedRepository, work: () => Prom
 /** Made aside and renamed, so a kill never leaves half a repository. */
 async function ensureRepository(repository: CachedRepository): Promise<void> {
   const { folder, context } = repository;
-  if (entryAt(folder)) return;
+  if (lstatIfExists(folder)) return;
   const scratch = `${folder}.new`;
   removeTree(scratch);
   makeFolder(scratch);

@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { remembered } from "../../../platform/context.js";
 import { SkillpmError } from "../../../platform/errors.js";
-import { entryAt, ifExists, replaceFile } from "../../../platform/files.js";
+import { ifExists, lstatIfExists, replaceFile } from "../../../platform/files.js";
 import { sha256 } from "../../../platform/hash.js";
+import { quotedCommand } from "../../../platform/hints.js";
 import { checkedRef } from "../spec/git.js";
 import { type CachedRepository, fromRemote, inCache, unavailable } from "./cache.js";
 
@@ -34,7 +35,7 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
   const commit = await commitOf(repository, failure ? (isHex ? wanted : undefined) : local);
   if (commit) return commit;
   const hint = isCommit
-    ? "Its history may have been rewritten. `skillpm update` moves a pin to what the source has now."
+    ? `Its history may have been rewritten. ${quotedCommand`update`} moves a pin to what the source has now.`
     : "Check the name; a commit's short form must be unique.";
   const subject =
     ref === undefined ? "default branch" : isCommit ? `commit ${ref}` : `branch, tag or commit "${ref}"`;
@@ -87,7 +88,7 @@ async function fetchRefs(
 }
 
 async function commitOf(repository: CachedRepository, name: string | undefined): Promise<string | undefined> {
-  if (name === undefined || !entryAt(repository.folder)) return undefined;
+  if (name === undefined || !lstatIfExists(repository.folder)) return undefined;
   const { stdout, failure } = await inCache(repository, [
     "rev-parse",
     "--verify",

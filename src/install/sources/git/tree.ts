@@ -1,4 +1,4 @@
-import { present } from "../../../platform/collections.js";
+import { assertDefined } from "../../../platform/collections.js";
 import type { EntryType, Tree } from "../../../platform/tree.js";
 import { type CachedRepository, fromRemote, inCache, unavailable } from "./cache.js";
 import { DamagedObjects, objectSplitter } from "./objects.js";
@@ -23,7 +23,7 @@ export async function openGitTree(repository: CachedRepository, commit: string):
     blobs.set(path, { id, executable: mode === "100755" });
   }
   const sizes = new Map<string, number>();
-  const idsOf = (paths: readonly string[]) => paths.map((path) => present(blobs.get(path)).id);
+  const idsOf = (paths: readonly string[]) => paths.map((path) => assertDefined(blobs.get(path)).id);
 
   /** Records the size of each blob that the cache has, and gives the rest. */
   async function measure(ids: string[]): Promise<string[]> {
@@ -57,8 +57,8 @@ export async function openGitTree(repository: CachedRepository, commit: string):
     async describe(paths) {
       await download(idsOf(paths));
       return paths.map((path) => {
-        const { id, executable } = present(blobs.get(path));
-        return { size: present(sizes.get(id)), executable };
+        const { id, executable } = assertDefined(blobs.get(path));
+        return { size: assertDefined(sizes.get(id)), executable };
       });
     },
     async read(paths, open) {

@@ -4,8 +4,9 @@ import { lockfileName, projectFileName } from "../../../manifest/names.js";
 import type { PinnedSource } from "../../../manifest/schemas/lockfile.js";
 import type { Request } from "../../../manifest/schemas/project.js";
 import type { Scope } from "../../../manifest/scope.js";
-import { SkillpmError, shellWord } from "../../../platform/errors.js";
-import { entryAt } from "../../../platform/files.js";
+import { SkillpmError } from "../../../platform/errors.js";
+import { lstatIfExists } from "../../../platform/files.js";
+import { shellWord } from "../../../platform/hints.js";
 import { userOf } from "../../../platform/secrets.js";
 import { folderAt, recordedFolder } from "../folder.js";
 import { checkedRef, gitSpec } from "./git.js";
@@ -100,7 +101,7 @@ export function specOfPin(source: PinnedSource): SourceSpec {
 /** A source as typed on a command line, where folders start from the current one. */
 export function typedSource(text: string, path: string | undefined, scope: Scope): SourceSpec {
   const spec = parseSource(text);
-  if (spec.type === "git" && /^[\w-]+\/[^:]*$/.test(text) && entryAt(join(scope.cwd, text))) {
+  if (spec.type === "git" && /^[\w-]+\/[^:]*$/.test(text) && lstatIfExists(join(scope.cwd, text))) {
     const hint = `Write ${shellWord(`./${text}`)} for what is here, or ${shellWord(`github:${text}`)} for the repository.`;
     throw new SkillpmError(
       "invalid-source",
@@ -111,6 +112,6 @@ export function typedSource(text: string, path: string | undefined, scope: Scope
   if (!isLocal(spec)) return { ...spec, path: joinPaths(spec.path, path) };
   const real = folderAt(scope.cwd, spec.url.replace(/(?<=[/\\])SKILL\.md$/, ""));
   // The recorded text must say by itself which of the two it is.
-  const isFolder = archiveEnding.test(real) && entryAt(real)?.isDirectory();
+  const isFolder = archiveEnding.test(real) && lstatIfExists(real)?.isDirectory();
   return { ...parseSource(recordedFolder(scope, real) + (isFolder ? "/" : "")), path: joinPaths(path) };
 }
