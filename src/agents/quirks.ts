@@ -1,6 +1,7 @@
 import { skillFileName } from "../manifest/names.js";
 import type { SkillFile } from "../manifest/skill-file.js";
 import type { Context } from "../platform/context.js";
+import { firstFew } from "../platform/errors.js";
 import type { Agent, Quirk } from "./table.js";
 
 interface InstalledSkill {
@@ -39,11 +40,10 @@ export function warnOfQuirks(skill: InstalledSkill, chosen: readonly Agent[], co
   }
   const nested = paths.filter((path) => path.endsWith(`/${skillFileName}`));
   if (nested.length > 0) {
-    const more = nested.length > 1 ? ` and ${nested.length - 1} more` : "";
     warn(
       "agent-doubles",
       having("lists-nested-skills", chosen),
-      `will list ${nested[0]}${more} as an extra skill`,
+      `will list ${firstFew(nested, 1).join(" ")} as an extra skill`,
     );
   }
   if (namesakes.length > 0) {

@@ -2,19 +2,19 @@ import { join } from "node:path";
 import type { Difference } from "../activation/plan/compare.js";
 import type { Found } from "../activation/plan/disk.js";
 import type { Workspace } from "../install/sources/source.js";
-import { doubtAttestation } from "../install/stage/npm-provenance.js";
+import { attestationProblem } from "../install/stage/npm-provenance.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { limits } from "../manifest/limits.js";
 import { signatureFileName, skillFileName } from "../manifest/names.js";
 import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
-import { SkillpmError } from "../platform/errors.js";
+import { rethrowUnlessUserError } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
 import { asPinned, type Inspection, inspectFolder } from "../project/inspection.js";
 import { type Files, rootsOf } from "../project/project.js";
 import type { Policy } from "../provenance/policy.js";
-import { judge, type Subject, type Verdict } from "../provenance/policy-check.js";
+import { type CheckedPackage, checkPolicies, type PolicyResult } from "../provenance/policy-check.js";
 import { powersOf } from "../provenance/powers.js";
 
 /** A package's real folder, as it was found. */
@@ -25,12 +25,12 @@ export interface Installed {
   inspection: Inspection | undefined;
 }
 
-/** Gives the judgement of a package as agents would read it now, edits and all. */
-export function judgeInstalled(
+/** Gives the policy check of a package as agents would read it now, edits and all. */
+export function installedPolicyCheck(
   workspace: Workspace,
   { project, pins }: Files,
   policies: readonly Policy[],
-): (name: string, installed: Installed | undefined) => Promise<Verdict> {
+): (name: string, installed: Installed | undefined) => Promise<PolicyResult> {
   const { scope } = workspace;
   const roots = rootsOf(scope, project, pins.values());
   const enabled = enabledPins(project, pins);
@@ -38,21 +38,21 @@ export function judgeInstalled(
     const pin = assertDefined(pins.get(name));
     const pinned = {
       ...asPinned(name, pin, roots, installed?.inspection),
-      doubtAttestation: () => doubtAttestation(pin, pins, workspace),
+      attestationProblem: () => attestationProblem(pin, pins, workspace),
     };
     const isEdited =
       installed && installed.differences.length > 0 && installed.found.content?.type === "folder";
-    const subject = isEdited ? await asEdited(scope, pinned, installed) : pinned;
-    // No agent reads a disabled package; it is judged when it is enabled.
-    return judge(subject, enabled.has(name) ? policies : [], scope);
+    const checked = isEdited ? await asEdited(scope, pinned, installed) : pinned;
+    // No agent reads a disabled package; it is checked when it is enabled.
+    return checkPolicies(checked, enabled.has(name) ? policies : [], scope);
   };
 }
 
 async function asEdited(
   scope: Scope,
-  pinned: Subject,
+  pinned: CheckedPackage,
   { found: { files: found }, differences }: Installed,
-): Promise<Subject> {
+): Promise<CheckedPackage> {
   const { name, pin, path } = pinned;
   const folder = diskPath(scope, path);
   const regular = found.filter(({ hash }) => /^[0-9a-f]{64}$/.test(hash));
@@ -63,7 +63,7 @@ async function asEdited(
     isReadable &&
     (await inspectFolder(folder, name, { ...pin, files: regular }).catch((error: unknown) => {
       // The edit is a finding already, and the pin's powers stand in.
-      if (!(error instanceof SkillpmError)) throw error;
+      rethrowUnlessUserError(error);
     }));
   return {
     ...pinned,
@@ -72,7 +72,7 @@ async function asEdited(
     signature: has(signatureFileName)
       ? readBytes(join(folder, signatureFileName), { length: limits.signatureBytes + 1 })
       : undefined,
-    doubtAttestation: async () => "its files are not the attested ones",
+    attestationProblem: async () => "its files are not the attested ones",
   };
 }
 

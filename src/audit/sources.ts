@@ -6,13 +6,13 @@ import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import type { Source, Workspace } from "../install/sources/source.js";
 import { specOfPin, specOfRequest } from "../install/sources/spec/spec.js";
 import { joinPaths } from "../install/sources/spec/type.js";
-import { doubtAttestation } from "../install/stage/npm-provenance.js";
+import { attestationProblem } from "../install/stage/npm-provenance.js";
 import { digestInSource } from "../install/stage/stage.js";
 import type { RuleId } from "../manifest/audit-rules.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Pin, PinnedSource, Pins } from "../manifest/schemas/lockfile.js";
 import { assertDefined, groupBy, mapConcurrently } from "../platform/collections.js";
-import { SkillpmError } from "../platform/errors.js";
+import { rethrowUnlessUserError } from "../platform/errors.js";
 
 interface Disproof {
   name: string;
@@ -74,7 +74,7 @@ async function proveRevision(
       );
     });
   } catch (error) {
-    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    rethrowUnlessUserError(error);
     const isUnreached = ["source-unavailable", "git-missing", "locked"].includes(error.code);
     return ofAll(isUnreached ? "source-unchecked" : "source-mismatch", error.message);
   }
@@ -93,7 +93,7 @@ async function doubtFiles(
   for (const [{ name, pin }, digest] of await digestInSource(opened, held)) {
     if (digest !== pin.digest)
       doubts.push([name, `${pin.source.url} gives ${digest}, but ${lockfileName} pins ${pin.digest}`]);
-    else if (pin.attestation) doubts.push([name, await doubtAttestation(pin, pins, workspace)]);
+    else if (pin.attestation) doubts.push([name, await attestationProblem(pin, pins, workspace)]);
   }
   return doubts;
 }

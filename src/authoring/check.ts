@@ -8,7 +8,7 @@ import { type StagedPackage, stagePackages } from "../install/stage/stage.js";
 import { auditRules } from "../manifest/audit-rules.js";
 import { skillHeadBytes } from "../manifest/frontmatter.js";
 import { manifestFileName, normaliseName, skillFileName } from "../manifest/names.js";
-import { SkillpmError } from "../platform/errors.js";
+import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
 import { folderTree } from "../platform/folder-tree.js";
 import { examineFile } from "../platform/hash.js";
@@ -67,7 +67,7 @@ export async function examine(site: Site, source: Source, offer: Offer): Promise
     const folderName = path === "." ? source.folderName : posix.basename(path);
     return { offer, staged, findings: staged ? findingsOn(staged, folderName, site, path) : [] };
   } catch (error) {
-    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    rethrowUnlessUserError(error);
     return { offer, refusal: error, findings: [findingOf(error, site, path, name)] };
   }
 }

@@ -1,5 +1,5 @@
 import type { Workspace } from "../install/sources/source.js";
-import { doubtAttestation } from "../install/stage/npm-provenance.js";
+import { attestationProblem } from "../install/stage/npm-provenance.js";
 import { signatureFileName } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
@@ -10,9 +10,9 @@ import { asPinned } from "../project/inspection.js";
 import type { Stock } from "../project/packages.js";
 import { rootsOf } from "../project/project.js";
 import type { Policy } from "../provenance/policy.js";
-import type { Verdict } from "../provenance/policy-check.js";
+import type { PolicyResult } from "../provenance/policy-check.js";
 
-interface Vetting {
+interface PolicyInputs {
   workspace: Workspace;
   project: ProjectFile;
   pins: Pins;
@@ -23,45 +23,45 @@ interface Vetting {
 }
 
 /**
- * Judges the named packages by their bytes. It throws for those that `blocks`, and warns of the others, since
+ * Checks the named packages by their bytes. It throws for those that `blocks`, and warns of the others, since
  * a policy stops only what is added or changed.
  */
-export async function vet(
-  { workspace, project, pins, policies, stock, isProved }: Vetting,
+export async function enforcePolicies(
+  { workspace, project, pins, policies, stock, isProved }: PolicyInputs,
   names: Iterable<string>,
   blocks: (name: string) => boolean,
-): Promise<Map<string, Verdict>> {
+): Promise<Map<string, PolicyResult>> {
   const { scope, context } = workspace;
-  const verdicts = new Map<string, Verdict>();
-  const judged = [...names].filter(
+  const policyResults = new Map<string, PolicyResult>();
+  const toCheck = [...names].filter(
     (name) => policies.length > 0 || isVouchedFor(assertDefined(pins.get(name))),
   );
-  if (judged.length === 0) return verdicts;
-  const [{ judge }, { waiverOf }] = await Promise.all([
+  if (toCheck.length === 0) return policyResults;
+  const [{ checkPolicies }, { waiverOf }] = await Promise.all([
     import("../provenance/policy-check.js"),
     import("../provenance/waivers.js"),
   ]);
   const roots = rootsOf(scope, project, pins.values());
   const refusals: string[] = [];
-  for (const name of judged) {
+  for (const name of toCheck) {
     await yieldIfDue(context.signal);
     const pin = assertDefined(pins.get(name));
     if (blocks(name) && !(await stock.inspect(name, pin))) await stock.stage([[name, pin]]);
-    const subject = {
+    const checked = {
       ...asPinned(name, pin, roots, await stock.inspect(name, pin)),
-      doubtAttestation: async () =>
-        isProved(name, pin) ? undefined : doubtAttestation(pin, pins, workspace),
+      attestationProblem: async () =>
+        isProved(name, pin) ? undefined : attestationProblem(pin, pins, workspace),
     };
-    const verdict = await judge(subject, policies, scope);
-    verdicts.set(name, verdict);
-    for (const charge of verdict.charges) {
-      const { rule, message } = charge.finding;
-      if (rule === "signer-mismatch" || waiverOf(charge, policies, scope, () => [pin.digest])) continue;
-      if (charge.policy && blocks(name)) refusals.push(`${message} [${rule}]`);
-      else context.warn(charge.policy ? "policy-violation" : rule, `${message}.`);
+    const policyResult = await checkPolicies(checked, policies, scope);
+    policyResults.set(name, policyResult);
+    for (const found of policyResult.findings) {
+      const { rule, message } = found.finding;
+      if (rule === "signer-mismatch" || waiverOf(found, policies, scope, () => [pin.digest])) continue;
+      if (found.policy && blocks(name)) refusals.push(`${message} [${rule}]`);
+      else context.warn(found.policy ? "policy-violation" : rule, `${message}.`);
     }
   }
-  if (refusals.length === 0) return verdicts;
+  if (refusals.length === 0) return policyResults;
   const rotation = refusals.some((line) => line.endsWith("[policy-signer]"))
     ? " If a publisher has a new key, add it to the policy beside the old one."
     : "";

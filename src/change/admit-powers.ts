@@ -4,7 +4,7 @@ import type { PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import type { Context } from "../platform/context.js";
-import { listed, SkillpmError } from "../platform/errors.js";
+import { firstFew, listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { approvalFor, approvalsOf, unapprovedPowers, withApprovals } from "../provenance/approvals.js";
 import { powersOf } from "../provenance/powers.js";
@@ -62,13 +62,10 @@ function refusal(
 ): SkillpmError {
   const lines = requests.flatMap(({ name, digest, powers }) => {
     const earlier = approvalsOf(project).get(name);
-    const uses = powers.map(({ power, detail }) => `  ${power}: ${detail}`);
-    const more =
-      uses.length > shownUses ? [`  and ${uses.length - shownUses} more; --dry-run shows all`] : [];
+    const uses = powers.map(({ power, detail }) => `${power}: ${detail}`);
     return [
       `${name}${earlier && earlier.digest !== digest ? ", which has changed since it was approved" : ""}`,
-      ...uses.slice(0, shownUses),
-      ...more,
+      ...firstFew(uses, shownUses, "; --dry-run shows all").map((use) => `  ${use}`),
     ];
   });
   const powers = powersOf(requests.flatMap((request) => request.powers));

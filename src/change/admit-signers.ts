@@ -11,10 +11,10 @@ import { quotedCommand } from "../platform/hints.js";
 import type { Stock } from "../project/packages.js";
 import type { Current } from "../project/project.js";
 import { readPolicies } from "../provenance/policy.js";
-import type { Verdict } from "../provenance/policy-check.js";
+import type { PolicyResult } from "../provenance/policy-check.js";
 import { isSameProof, lostSigners, vouchersOf } from "../provenance/signers.js";
 import type { ChangeOptions, SignerChange } from "../types.js";
-import { vet } from "./admit-policy.js";
+import { enforcePolicies } from "./admit-policy.js";
 import { type Candidate, includes } from "./candidate.js";
 
 /**
@@ -27,10 +27,10 @@ export async function settleSigners(
   candidate: Candidate,
   { activated, stock }: { activated: ReadonlySet<string>; stock: Stock },
   options: ChangeOptions,
-): Promise<{ pins: Pins; verdicts: Map<string, Verdict> }> {
+): Promise<{ pins: Pins; policyResults: Map<string, PolicyResult> }> {
   const { project, rollback, frozen, onlyRemoves, staged = [] } = candidate;
   const pins = new Map(candidate.locks ?? candidate.pins ?? []);
-  if (onlyRemoves && staged.length === 0) return { pins, verdicts: new Map() };
+  if (onlyRemoves && staged.length === 0) return { pins, policyResults: new Map() };
   const policies = readPolicies(workspace.scope, project, options.policy);
   const fresh = new Set(staged.map(({ name }) => name));
   for (const name of fresh) {
@@ -51,26 +51,30 @@ export async function settleSigners(
       ? !rollback.to.unadmitted.includes(name)
       : current.active?.checks?.[name]?.signature === "verified" &&
         isSameProof(current.activePins.get(name), pin));
-  const verdicts = await vet({ workspace, project, pins, policies, stock, isProved }, names, blocks);
-  if (rollback) return { pins, verdicts };
+  const policyResults = await enforcePolicies(
+    { workspace, project, pins, policies, stock, isProved },
+    names,
+    blocks,
+  );
+  if (rollback) return { pins, policyResults };
 
   const changes: SignerChange[] = [];
   for (const name of frozen ? names.filter(blocks) : names) {
     const [before, pin] = [current.pins.get(name), assertDefined(pins.get(name))];
-    const next = withSigner(pin, before, verdicts.get(name));
+    const next = withSigner(pin, before, policyResults.get(name));
     if (!frozen && !isDeepStrictEqual(next, pin)) pins.set(name, next);
     const lost = before ? lostSigners(before, next) : [];
     if (lost.length > 0) changes.push({ name, from: lost, to: vouchersOf(next) });
   }
   await requireApproval(changes, { ...options, frozen }, workspace);
-  return { pins, verdicts };
+  return { pins, policyResults };
 }
 
 /** The same bytes keep their signer on a machine whose policy has no rule for them. */
-function withSigner(pin: Pin, before: Pin | undefined, verdict: Verdict | undefined): Pin {
-  const isDisproved = verdict?.charges.some(({ finding }) => finding.rule === "signer-mismatch");
+function withSigner(pin: Pin, before: Pin | undefined, policyResult: PolicyResult | undefined): Pin {
+  const isDisproved = policyResult?.findings.some(({ finding }) => finding.rule === "signer-mismatch");
   const kept = before?.digest === pin.digest && !isDisproved ? before.signer : undefined;
-  const signer = verdict?.signature.signer ?? kept;
+  const signer = policyResult?.signature.signer ?? kept;
   return signer || pin.signer ? withoutEmpty({ ...pin, signer }) : pin;
 }
 

@@ -40,7 +40,7 @@ export interface Admission {
 }
 
 /**
- * Decides whether what is added or changed may be activated. Nothing else is judged, so a removal is always
+ * Decides whether what is added or changed may be activated. Nothing else is checked, so a removal is always
  * possible.
  */
 export async function admit(
@@ -76,7 +76,7 @@ export async function admit(
   const activated = new Set(
     [...inspected].flatMap(([name, { isNew }]) => (isNew || placed.has(name) ? name : [])),
   );
-  const { pins: signed, verdicts } = await settleSigners(
+  const { pins: signed, policyResults } = await settleSigners(
     workspace,
     current,
     candidate,
@@ -84,7 +84,7 @@ export async function admit(
     options,
   );
   const checks = new Map<string, Checks>();
-  for (const [name, { signature }] of verdicts)
+  for (const [name, { signature }] of policyResults)
     checks.set(name, { signature: signature.status === "unsigned" ? undefined : signature.status });
   const approved = await withApprovalsFor(
     project,
@@ -103,7 +103,7 @@ export async function admit(
     project: candidate.frozen || rollback ? approved : withoutStaleApprovals(approved, current, candidate),
     pins: signed,
     checks,
-    signatures: [...verdicts].flatMap(([name, { signature }]) =>
+    signatures: [...policyResults].flatMap(([name, { signature }]) =>
       signature.status === "unsigned" ? [] : { name, ...signature },
     ),
     unadmitted: {

@@ -10,7 +10,7 @@ import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { listed, SkillpmError } from "../platform/errors.js";
+import { firstFew, listed, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
 import { ignoredByGit } from "../platform/work-tree.js";
 
@@ -106,10 +106,7 @@ export async function warnOfVendoring(
     );
   const ignored = (await ignoredByGit(scope.root, paths)).map((path) => path.replace(/^\.\//, ""));
   if (ignored.length === 0) return;
-  const shown = [
-    ...ignored.slice(0, 10),
-    ...(ignored.length > 10 ? [`and ${ignored.length - 10} more`] : []),
-  ];
+  const shown = firstFew(ignored, 10);
   context.warn(
     "vendor-ignored",
     `Git ignores these, so a clone would lack them; commit them with \`git add -f\`:${listed(shown)}`,

@@ -4,7 +4,7 @@ import { enabledPins } from "../manifest/dependencies.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Warning } from "../platform/context.js";
-import { SkillpmError } from "../platform/errors.js";
+import { rethrowUnlessUserError } from "../platform/errors.js";
 import { claimAll, componentsOf } from "../project/components.js";
 import type { Stock } from "../project/packages.js";
 import type { Current } from "../project/project.js";
@@ -67,7 +67,7 @@ export async function layOut(
     // A clone may have committed entries of an extension that it never installed. A removal must work
     // regardless.
     await fetchMissing([[name, pin]]).catch((error: unknown) => {
-      if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+      rethrowUnlessUserError(error);
       context.warn(
         "not-checked",
         `${name} could not be fetched at its pin, so any committed entries of it stay: ${error.message}`,

@@ -2,7 +2,7 @@ import { statePath } from "../activation/history/state-folder.js";
 import { readDisk } from "../activation/plan/disk.js";
 import { surveyDisk } from "../audit/disk.js";
 import { locator } from "../audit/locate.js";
-import { judgeInstalled } from "../audit/policy.js";
+import { installedPolicyCheck } from "../audit/policy.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
@@ -24,7 +24,7 @@ import { describeUnsettled, observeJournal } from "../project/recovery.js";
 import { finding } from "../provenance/findings.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
 import { textScanner } from "../provenance/text-scan.js";
-import { type Charge, waiverOf } from "../provenance/waivers.js";
+import { type PolicyFinding, waiverOf } from "../provenance/waivers.js";
 import type { PolicyOptions, Report, ScopeOptions } from "../types.js";
 
 export interface AuditOptions extends ScopeOptions, PolicyOptions {
@@ -67,17 +67,17 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
           `The policy ${file} is inside the project, where a pull request can change it.`,
         );
     }
-    const { charges, packages, waive } = await examine(scope, files, policies, context);
+    const { allFindings, packages, waive } = await examine(scope, files, policies, context);
     if (unsettled) {
       const path = scopePath(scope, statePath(scope, "journal"));
-      charges.unshift({ finding: finding("interrupted", null, path, unsettled) });
+      allFindings.unshift({ finding: finding("interrupted", null, path, unsettled) });
     }
     const locate = locator(scope, files.project.text, files.lockText);
     const [findings, waived]: [AuditFinding[], WaivedFinding[]] = [[], []];
-    for (const charge of charges) {
-      const waiver = waive(charge);
-      if (waiver) waived.push({ ...locate(charge.finding), reason: waiver.reason });
-      else findings.push(locate(charge.finding));
+    for (const found of allFindings) {
+      const waiver = waive(found);
+      if (waiver) waived.push({ ...locate(found.finding), reason: waiver.reason });
+      else findings.push(locate(found.finding));
     }
     return {
       ok: !findings.some(({ severity }) => severity === "error" || options.strict),
@@ -96,8 +96,12 @@ async function examine(
   files: Files,
   policies: readonly Policy[],
   context: Context,
-): Promise<{ charges: Charge[]; packages: AuditedPackage[]; waive: (charge: Charge) => Waiver | undefined }> {
-  const sighted: Charge[] = [];
+): Promise<{
+  allFindings: PolicyFinding[];
+  packages: AuditedPackage[];
+  waive: (found: PolicyFinding) => Waiver | undefined;
+}> {
+  const sighted: PolicyFinding[] = [];
   const { findings, installed } = await surveyDisk(scope, files, context, {
     read: (name, path) =>
       textScanner(path, ({ rule, line, what }) => {
@@ -105,28 +109,29 @@ async function examine(
         sighted.push({ finding: found });
       }),
   });
-  const charges: Charge[] = [...findings.map((one) => ({ finding: one })), ...sighted];
+  const allFindings: PolicyFinding[] = [...findings.map((one) => ({ finding: one })), ...sighted];
   const intact = new Map(
     [...files.pins].flatMap(([name, { digest }]) =>
       installed.get(name)?.differences.length ? [] : [[name, digest]],
     ),
   );
-  const waive = (charge: Charge) => waiverOf(charge, policies, scope, () => digestsOf(charge, scope, intact));
+  const waive = (found: PolicyFinding) =>
+    waiverOf(found, policies, scope, () => digestsOf(found, scope, intact));
   const workspace = readerWorkspace(scope, context, files);
   const packages: AuditedPackage[] = [];
-  const judge = judgeInstalled(workspace, files, policies);
+  const check = installedPolicyCheck(workspace, files, policies);
   for (const [name, pin] of sortedEntries(files.pins)) {
     await yieldIfDue(context.signal);
-    const verdict = await judge(name, installed.get(name));
-    charges.push(...verdict.charges);
-    packages.push({ ...describePackage(name, pin), signature: verdict.signature });
+    const policyResult = await check(name, installed.get(name));
+    allFindings.push(...policyResult.findings);
+    packages.push({ ...describePackage(name, pin), signature: policyResult.signature });
   }
-  if (context.offline) return { charges, packages, waive };
+  if (context.offline) return { allFindings, packages, waive };
 
   // A lockfile can name any host, and one that a policy forbids is not contacted.
   const forbidden = new Set(
-    charges.flatMap((charge) =>
-      charge.finding.rule === "policy-source" && !waive(charge) ? [charge.finding.package] : [],
+    allFindings.flatMap((found) =>
+      found.finding.rule === "policy-source" && !waive(found) ? [found.finding.package] : [],
     ),
   );
   const { proveSources } = await import("../audit/sources.js");
@@ -134,13 +139,13 @@ async function examine(
     [...enabledPins(files.project, files.pins)].filter(([name]) => !forbidden.has(name)),
   );
   for (const { rule, name, message } of await proveSources(allowed, workspace))
-    charges.push({ finding: finding(rule, name, lockfileName, message) });
-  return { charges, packages, waive };
+    allFindings.push({ finding: finding(rule, name, lockfileName, message) });
+  return { allFindings, packages, waive };
 }
 
 /** The pin's digest stands for a package only while the disk holds just that. */
 function digestsOf(
-  { finding: { package: name, path } }: Charge,
+  { finding: { package: name, path } }: PolicyFinding,
   scope: Scope,
   intact: ReadonlyMap<string, string>,
 ): (string | undefined)[] {

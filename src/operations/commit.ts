@@ -1,7 +1,7 @@
 import { filesOf, requireGeneration } from "../activation/history/generations.js";
 import { type Held, readJournal, writeJournal } from "../activation/transaction/journal.js";
 import { verifyPending } from "../activation/transaction/verify-prepared.js";
-import { vet } from "../change/admit-policy.js";
+import { enforcePolicies } from "../change/admit-policy.js";
 import { execute } from "../change/apply.js";
 import { ownedPaths } from "../change/candidate.js";
 import { summarise } from "../change/summary.js";
@@ -80,7 +80,11 @@ async function vetAgain(
       ownedPaths(scope, current),
     );
     const stock = stockOf(current, workspace);
-    return vet({ workspace, project, pins, policies, stock, isProved: () => false }, names, () => true);
+    return enforcePolicies(
+      { workspace, project, pins, policies, stock, isProved: () => false },
+      names,
+      () => true,
+    );
   });
 }
 

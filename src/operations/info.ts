@@ -1,5 +1,5 @@
 import { comparer, describeDifference } from "../activation/plan/compare.js";
-import { judgeInstalled } from "../audit/policy.js";
+import { installedPolicyCheck } from "../audit/policy.js";
 import { readInstalledSkill } from "../change/agent-warnings.js";
 import { chainTo, dependentsOf, enabledPins, neededBy } from "../manifest/dependencies.js";
 import { describeComponents } from "../manifest/extension/summary.js";
@@ -77,7 +77,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
     const parents = neededBy(files.project.requests.keys(), files.pins);
     const { capabilities = [], programs = [], env = [] } = pin.requires ?? {};
     const policies = readPolicies(scope, files.project, options.policy);
-    const judge = judgeInstalled(readerWorkspace(scope, context, files), files, policies);
+    const check = installedPolicyCheck(readerWorkspace(scope, context, files), files, policies);
     return {
       ...describePackage(name, pin),
       description:
@@ -93,7 +93,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       components: describeComponents(extension),
       notPlaced: components?.warnings.map(({ message }) => message) ?? [],
       files: pin.files,
-      signature: (await judge(name, { found, differences, inspection })).signature,
+      signature: (await check(name, { found, differences, inspection })).signature,
       record: recordOf(name, pin.digest, files),
       enabled,
       requested: files.project.requests.has(name),

@@ -6,7 +6,7 @@ import { sourcesAtOnce } from "../install/sources/open.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
 import { mapConcurrently, sortedEntries } from "../platform/collections.js";
-import { type ErrorCode, SkillpmError } from "../platform/errors.js";
+import { type ErrorCode, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { operate, withPreview } from "../project/context.js";
 import type { PackageSelection, Report, SourceOptions } from "../types.js";
 
@@ -47,7 +47,7 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
             ? newerRelease(next, wants.get(name) ?? [], workspace)
             : Promise.resolve(undefined)
           ).catch((error: unknown) => {
-            if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+            rethrowUnlessUserError(error);
             failures.push({ names: [name], error });
           });
           const wanted =

@@ -6,7 +6,7 @@ import { leftOut } from "../authoring/unlisted-files.js";
 import type { Offer } from "../install/discover/skills.js";
 import { withFolder } from "../install/sources/folder.js";
 import type { Source } from "../install/sources/source.js";
-import { SkillpmError } from "../platform/errors.js";
+import { rethrowUnlessUserError } from "../platform/errors.js";
 import { ownTarballs } from "../publish/file-list.js";
 import { checkPackageJson, packageJsonName, readPackageJson } from "../publish/package-json.js";
 import type { AuthorFinding, PackageOptions, Report } from "../types.js";
@@ -66,7 +66,7 @@ async function checkAsListed(site: Site): Promise<Checked[] | undefined> {
       },
     ];
   } catch (error) {
-    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    rethrowUnlessUserError(error);
     // A program's repository may have skills that its own npm package does not ship.
     if (error.code === "skill-not-found") return undefined;
     return [{ packages: [], findings: [findingOf(error, site, packageJsonName, null)] }];

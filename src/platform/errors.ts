@@ -78,6 +78,14 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
 }
 
+/**
+ * For a `catch` that reports a failure and carries on. A bug or a cancellation must end the command instead,
+ * so it is thrown again.
+ */
+export function rethrowUnlessUserError(error: unknown): asserts error is SkillpmError {
+  if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -100,10 +108,13 @@ export function listed(items: readonly string[]): string {
   return items.map((item) => `\n  ${item.replaceAll("\n", "\\n")}`).join("");
 }
 
-const itemsShown = 10;
+/** The first `shown` items and, if any are left out, a last one that reads "and N more", followed by `note`. */
+export function firstFew(items: readonly string[], shown: number, note = ""): string[] {
+  const more = items.length - shown;
+  return more > 0 ? [...items.slice(0, shown), `and ${more} more${note}`] : [...items];
+}
 
 /** As `listed`, for a list that may be as long as a package has files. */
 export function listedBriefly(items: readonly string[]): string {
-  const more = items.length - itemsShown;
-  return listed(more > 0 ? [...items.slice(0, itemsShown), `and ${more} more`] : items);
+  return listed(firstFew(items, 10));
 }

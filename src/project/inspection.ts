@@ -6,7 +6,7 @@ import type { Pin } from "../manifest/schemas/lockfile.js";
 import { type PackageRoot, realFolderOf, type Scope } from "../manifest/scope.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Tree } from "../platform/tree.js";
-import type { Subject } from "../provenance/policy-check.js";
+import type { CheckedPackage } from "../provenance/policy-check.js";
 import { inferPowers, powersOf } from "../provenance/powers.js";
 
 /** What a package's bytes say, whatever the lockfile claims. */
@@ -46,13 +46,13 @@ export function asInspected(pin: Pin, { facts, uses }: Inspection): Pin {
   return { ...pin, powers: powersOf(uses), requires: requirementsOf(facts) };
 }
 
-/** What a policy judges of a pin: its bytes if they were at hand, and else what the lockfile says. */
+/** What a policy checks of a pin: its bytes if they were at hand, and else what the lockfile says. */
 export function asPinned(
   name: string,
   pin: Pin,
   roots: readonly PackageRoot[],
   inspection: Inspection | undefined,
-): Omit<Subject, "doubtAttestation"> {
+): Omit<CheckedPackage, "attestationProblem"> {
   return {
     name,
     pin,

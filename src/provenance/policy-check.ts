@@ -12,10 +12,10 @@ import { finding } from "./findings.js";
 import { matches, matchesSource } from "./globs.js";
 import type { Policy } from "./policy.js";
 import type { SignedFile } from "./signatures/oms.js";
-import type { Charge } from "./waivers.js";
+import type { PolicyFinding } from "./waivers.js";
 
-/** A package as it is judged: by its bytes where they are at hand, and else by what the lockfile says. */
-export interface Subject {
+/** A package as it is checked: by its bytes where they are at hand, and else by what the lockfile says. */
+export interface CheckedPackage {
   name: string;
   pin: Pin;
   /** Its real folder. */
@@ -26,54 +26,58 @@ export interface Subject {
   /** Undefined if it has no signature file, or its bytes are not at hand. */
   signature: Buffer | undefined;
   /** Why the pin's npm provenance is not borne out, if it is not. Called only when a rule rests on it. */
-  doubtAttestation: () => Promise<string | undefined>;
+  attestationProblem: () => Promise<string | undefined>;
 }
 
-export interface Verdict {
+export interface PolicyResult {
   signature: SignatureSummary;
-  charges: Charge[];
+  findings: PolicyFinding[];
 }
 
-/** The one judgement of a package against policies, for activations and audits alike. */
-export async function judge(subject: Subject, policies: readonly Policy[], scope: Scope): Promise<Verdict> {
-  const { name, pin, path, powers } = subject;
-  const charges: Charge[] = [];
-  const charge = (rule: RuleId, message: string, policy?: Policy) =>
-    charges.push({ finding: finding(rule, name, path, `${name} ${message}`), policy });
+/** Checks a package against policies, for activations and audits alike. */
+export async function checkPolicies(
+  checked: CheckedPackage,
+  policies: readonly Policy[],
+  scope: Scope,
+): Promise<PolicyResult> {
+  const { name, pin, path, powers } = checked;
+  const findings: PolicyFinding[] = [];
+  const report = (rule: RuleId, message: string, policy?: Policy) =>
+    findings.push({ finding: finding(rule, name, path, `${name} ${message}`), policy });
   for (const policy of policies) {
     const { sources, denyPowers = [], denyDigests = [] } = policy.rules;
     for (const source of sourcesOf(pin)) {
       if (sources && !sources.some((glob) => matchesSource(glob, source, policy, scope)))
-        charge("policy-source", `comes from ${source.url}, which ${policy.file} does not allow`, policy);
+        report("policy-source", `comes from ${source.url}, which ${policy.file} does not allow`, policy);
     }
     const denied = powers.filter((power) => denyPowers.includes(power));
     if (denied.length > 0)
-      charge("policy-power", `has ${denied.join(", ")}, which ${policy.file} denies`, policy);
+      report("policy-power", `has ${denied.join(", ")}, which ${policy.file} denies`, policy);
     const digest = [pin.digest, installedDigest(pin)].find((one) => denyDigests.includes(one));
-    if (digest) charge("policy-digest", `is ${digest}, which ${policy.file} denies`, policy);
+    if (digest) report("policy-digest", `is ${digest}, which ${policy.file} denies`, policy);
   }
-  return { signature: await judgeSignature(subject, policies, scope, charge), charges };
+  return { signature: await checkSignature(checked, policies, scope, report), findings };
 }
 
-async function judgeSignature(
-  subject: Subject,
+async function checkSignature(
+  checked: CheckedPackage,
   policies: readonly Policy[],
   scope: Scope,
-  charge: (rule: RuleId, message: string, policy?: Policy) => void,
+  report: (rule: RuleId, message: string, policy?: Policy) => void,
 ): Promise<SignatureSummary> {
-  const { pin, signature: bytes, files } = subject;
+  const { pin, signature: bytes, files } = checked;
   const hasFile = files.some(({ path }) => path === signatureFileName);
   const verifier = bytes && (await import("./signatures/verify.js"));
   const oms = bytes && verifier?.intactSignature(bytes, files);
-  if (typeof oms === "string") charge("signature-invalid", `does not match its signature: ${oms}`);
+  if (typeof oms === "string") report("signature-invalid", `does not match its signature: ${oms}`);
 
   const signers: Signer[] = [];
   const problems: string[] = [];
   const refuse = (problem: string, policy: Policy) => {
     problems.push(problem);
-    charge("policy-signer", `needs a signer that ${policy.file} trusts, but ${problem}`, policy);
+    report("policy-signer", `needs a signer that ${policy.file} trusts, but ${problem}`, policy);
   };
-  for (const [policy, rules] of demandsOn(subject, policies, scope)) {
+  for (const [policy, rules] of demandsOn(checked, policies, scope)) {
     if (runsUnsigned(pin)) {
       refuse("its marketplace entry adds hooks or servers, which no signature covers", policy);
       continue;
@@ -83,10 +87,10 @@ async function judgeSignature(
     );
     const hasSigner = () => results.some((result) => typeof result !== "string");
     try {
-      if (!hasSigner() && pin.attestation) results.push(await attestedUnder(rules, subject));
+      if (!hasSigner() && pin.attestation) results.push(await attestedUnder(rules, checked));
     } catch (error) {
       if (!hasCode(error, "offline", "source-unavailable")) throw error;
-      charge(
+      report(
         "signature-unchecked",
         `has npm provenance that could not be checked: ${messageOf(error)}`,
         policy,
@@ -107,7 +111,7 @@ async function judgeSignature(
   const isClaimed = hasFile || pin.attestation !== undefined;
   if (pin.signer && (signer ? !isDeepStrictEqual(signer, pin.signer) : !isClaimed)) {
     const truth = signer ? `is signed by ${describeSigner(signer)}` : "is not signed";
-    charge("signer-mismatch", `${truth}, but ${lockfileName} says ${describeSigner(pin.signer)}`);
+    report("signer-mismatch", `${truth}, but ${lockfileName} says ${describeSigner(pin.signer)}`);
   }
   if (typeof oms === "string") return { status: "invalid", signer: null, problem: oms };
   if (signer && problems.length === 0) return { status: "verified", signer, problem: null };
@@ -121,7 +125,7 @@ async function judgeSignature(
  * neither `--as` nor a marketplace escapes a rule or borrows another's.
  */
 function demandsOn(
-  { name, pin }: Subject,
+  { name, pin }: CheckedPackage,
   policies: readonly Policy[],
   scope: Scope,
 ): [Policy, SignerRule[]][] {
@@ -152,10 +156,13 @@ function runsUnsigned({ entry }: Pin): boolean {
   return [hooks, mcpServers].flat().some((value) => value !== null && typeof value !== "string");
 }
 
-async function attestedUnder(rules: readonly SignerRule[], subject: Subject): Promise<Signer | string> {
-  const { identity = "", issuer = "" } = subject.pin.attestation ?? {};
+async function attestedUnder(
+  rules: readonly SignerRule[],
+  checked: CheckedPackage,
+): Promise<Signer | string> {
+  const { identity = "", issuer = "" } = checked.pin.attestation ?? {};
   const signer: Signer = { type: "identity", identity, issuer };
   if (!rules.some((rule) => rule.identity === identity && rule.issuer === issuer))
     return `its npm provenance is from ${describeSigner(signer)}`;
-  return (await subject.doubtAttestation()) ?? signer;
+  return (await checked.attestationProblem()) ?? signer;
 }

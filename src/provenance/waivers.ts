@@ -5,7 +5,7 @@ import { matchesPath } from "./globs.js";
 import type { Policy } from "./policy.js";
 
 /** A finding, and the policy that it breaks if it is a policy's. */
-export interface Charge {
+export interface PolicyFinding {
   finding: Finding;
   policy?: Policy | undefined;
 }
@@ -15,7 +15,7 @@ export interface Charge {
  * policy cannot waive another's rules. `digests` are those of the package and of what is at the path.
  */
 export function waiverOf(
-  { finding, policy: broken }: Charge,
+  { finding, policy: broken }: PolicyFinding,
   policies: readonly Policy[],
   scope: Scope,
   digests: () => readonly (string | undefined)[],

@@ -1,4 +1,5 @@
 import type { GenerationSummary } from "../../operations/generations.js";
+import { firstFew } from "../../platform/errors.js";
 import { defineCommand, wholeNumber } from "../define.js";
 import { renderRecord } from "../record.js";
 import { type Flags, run } from "../run.js";
@@ -44,9 +45,7 @@ function changesSince(parent: GenerationSummary, generation: GenerationSummary):
   const changes = [...new Set([...before.keys(), ...after.keys()])]
     .filter((name) => before.get(name) !== after.get(name))
     .map((name) => (before.has(name) ? (after.has(name) ? "~" : "-") : "+") + name);
-  return [...changes.slice(0, 4), ...(changes.length > 4 ? [`and ${changes.length - 4} more`] : [])].join(
-    " ",
-  );
+  return firstFew(changes, 4).join(" ");
 }
 
 function digestsOf({ packages }: GenerationSummary): Map<string, string> {

@@ -4,7 +4,7 @@ import { entryFields, marketplaceFiles } from "../../manifest/extension/formats.
 import { decodeText, isRecord, parseJson } from "../../manifest/json.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { assertDefined } from "../../platform/collections.js";
-import { SkillpmError } from "../../platform/errors.js";
+import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { integrityOfHex } from "../../platform/hash.js";
 import { isSecret } from "../../platform/secrets.js";
 import type { Source } from "../sources/source.js";
@@ -45,7 +45,7 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
         if (!offer.remote && "problem" in (await index.follow(offer.path)))
           throw refusal(`${offer.path} is not there`);
       } catch (error) {
-        if (!(error instanceof SkillpmError)) throw error;
+        rethrowUnlessUserError(error);
         offer.problem = `${file} (${offer.name}): ${error.message.replace(/\.$/, "")}`;
       }
       offers.set(offer.name, offer);

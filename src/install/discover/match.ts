@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { normaliseName } from "../../manifest/names.js";
 import { groupBy } from "../../platform/collections.js";
-import { listed, SkillpmError } from "../../platform/errors.js";
+import { firstFew, listed, SkillpmError } from "../../platform/errors.js";
 import { shellWord } from "../../platform/hints.js";
 import type { Source } from "../sources/source.js";
 import { joinPaths } from "../sources/spec/type.js";
@@ -86,9 +86,8 @@ export function refuseBroken(source: Source, offers: readonly Offer[], renamed: 
 }
 
 export function abridged(names: readonly string[]): string {
-  return names.length > 30
-    ? `${names.slice(0, 30).join(", ")} and ${names.length - 30} more (see --list)`
-    : names.join(", ");
+  const shown = firstFew(names, 30, " (see --list)");
+  return [shown.slice(0, 30).join(", "), ...shown.slice(30)].join(" ");
 }
 
 /** What `-e` picks from a source; `*` is all that it offers. Notes each selector that picked something. */

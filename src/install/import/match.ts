@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Request } from "../../manifest/schemas/project.js";
 import { groupBy, mapConcurrently } from "../../platform/collections.js";
-import { SkillpmError } from "../../platform/errors.js";
+import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
 import { integrityOfHex } from "../../platform/hash.js";
 import { commandLine } from "../../platform/hints.js";
@@ -48,7 +48,7 @@ export async function matchSkills(
 ): Promise<{ staged: StagedPackage[]; blockers: Blocker[] }> {
   const blockers: Blocker[] = [];
   const block = (blocked: readonly { name: string }[], error: unknown) => {
-    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    rethrowUnlessUserError(error);
     const names = blocked.map(({ name }) => name);
     blockers.push({ names, causes: names, error });
     return [];

@@ -5,7 +5,7 @@ import { manifestFileName, nameProblem } from "../../manifest/names.js";
 import type { Pin, PinnedSource, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined, groupBy, memoised, sortedEntries } from "../../platform/collections.js";
-import { SkillpmError } from "../../platform/errors.js";
+import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { rangeOf, versionOf } from "../sources/releases.js";
 import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
@@ -49,7 +49,7 @@ export function dependenciesOf(by: string, pin: Pin): Want[] {
       try {
         return { name, by, spec: dependencySpec(name, written, pin.source) };
       } catch (error) {
-        if (!(error instanceof SkillpmError)) throw error;
+        rethrowUnlessUserError(error);
         const message = `${by} cannot depend on ${name}. ${error.message}`;
         throw new SkillpmError(
           error.code,

@@ -8,7 +8,7 @@ import { skillFileName } from "../../manifest/names.js";
 import type { Pin, PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
-import { hasCode, SkillpmError } from "../../platform/errors.js";
+import { hasCode, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { commandLine, quotedCommand } from "../../platform/hints.js";
 import { findExtension, matchOffers, refuseBroken, withoutNamesakes } from "../discover/match.js";
 import { discover, discoverAll, type Offer } from "../discover/skills.js";
@@ -62,7 +62,7 @@ export function isSameRevision(left: PinnedSource, right: PinnedSource): boolean
 }
 
 function block(found: Findings, blocked: readonly { name: string }[], error: unknown): void {
-  if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+  rethrowUnlessUserError(error);
   for (const { name } of blocked) found.set(name, error);
 }
 

@@ -32,14 +32,14 @@ export function evidenceFor(
   const label = `${source.url}@${source.version}`;
   async function proved<T>(
     what: string,
-    check: () => Promise<T | { doubt: string }>,
+    check: () => Promise<T | { problem: string }>,
   ): Promise<T | undefined> {
     const result = await check().catch((error: unknown) => {
       if (!hasCode(error, "source-unavailable", "offline", "invalid-file")) throw error;
-      return { doubt: messageOf(error).replace(/\.$/, "") };
+      return { problem: messageOf(error).replace(/\.$/, "") };
     });
-    if (typeof result !== "object" || result === null || !("doubt" in result)) return result;
-    workspace.context.warn("signature-unverified", `${label}: ${what} is unverified: ${result.doubt}.`);
+    if (typeof result !== "object" || result === null || !("problem" in result)) return result;
+    workspace.context.warn("signature-unverified", `${label}: ${what} is unverified: ${result.problem}.`);
     return undefined;
   }
   return remembered(workspace.context, `evidence ${label}`, async () => {
@@ -61,13 +61,13 @@ async function registryKeyOf(
   source: NpmSource,
   signatures: unknown,
   workspace: Workspace,
-): Promise<string | { doubt: string }> {
+): Promise<string | { problem: string }> {
   const release = releaseOf(source);
   const keys = await fromRegistry("registryKeys", release.name, "-/npm/v1/keys", workspace);
-  if (!keys) return { doubt: "the registry publishes no keys" };
+  if (!keys) return { problem: "the registry publishes no keys" };
   const checked = checkForeign("registrySignatures", signatures, "dist.signatures");
   const signers = (await verifier()).registrySigners(release, checked, keys);
-  if (signers.length === 0) return { doubt: "the registry does not list the key" };
+  if (signers.length === 0) return { problem: "the registry does not list the key" };
   const lasting = signers.find(({ expires }) => !expires || Date.parse(expires) > Date.now());
   if (lasting) return lasting.keyid;
   // Only the full list of versions says when each was published.
@@ -75,7 +75,7 @@ async function registryKeyOf(
   const published = Date.parse(String(full?.time?.[release.version]));
   return (
     signers.find(({ expires }) => published < Date.parse(String(expires)))?.keyid ?? {
-      doubt: "it was not shown to be published before its key expired",
+      problem: "it was not shown to be published before its key expired",
     }
   );
 }
@@ -83,18 +83,18 @@ async function registryKeyOf(
 async function attestationOf(
   release: Release,
   workspace: Workspace,
-): Promise<Attestation | { doubt: string }> {
+): Promise<Attestation | { problem: string }> {
   const path = `-/npm/v1/attestations/${npmNameInUrl(release.name)}@${release.version}`;
   const all = (await fromRegistry("attestations", release.name, path, workspace)) ?? { attestations: [] };
   const result = (await verifier()).verifyAttestation(release, all);
-  return typeof result === "string" ? { doubt: result } : result;
+  return typeof result === "string" ? { problem: result } : result;
 }
 
 /**
  * Why a pin's provenance is not borne out, if it is not. It vouches for a tarball, and the lockfile is
  * untrusted, so the tarball must be shown to hold the pinned files. `pins` lets one reading serve them all.
  */
-export async function doubtAttestation(
+export async function attestationProblem(
   pin: Pin,
   pins: Pins,
   workspace: Workspace,
@@ -114,12 +114,12 @@ export async function doubtAttestation(
         digests: new Map([...(await digestInSource(opened, siblings))].map(([{ path }, one]) => [path, one])),
         proof: await attestationOf({ ...release, integrity }, workspace).catch((error: unknown) => {
           if (!hasCode(error, "signature-invalid", "invalid-file")) throw error;
-          return { doubt: messageOf(error).replace(/\.$/, "") };
+          return { problem: messageOf(error).replace(/\.$/, "") };
         }),
       };
     }),
   );
-  if ("doubt" in proof) return proof.doubt;
+  if ("problem" in proof) return proof.problem;
   if (digests.get(source.path) !== pin.digest) return "the attested tarball holds other files";
   return isDeepStrictEqual(proof, pin.attestation)
     ? undefined

@@ -1,7 +1,7 @@
 import { describeSigner } from "../../manifest/package-summary.js";
 import type { Signer } from "../../manifest/public-types.js";
 import type { SignerRule } from "../../manifest/schemas/policy.js";
-import { hasCode, messageOf } from "../../platform/errors.js";
+import { firstFew, hasCode, messageOf } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
 import type { Policy } from "../policy.js";
 import { chainSigner } from "./chain.js";
@@ -19,8 +19,7 @@ export function intactSignature(bytes: Buffer, files: readonly SignedFile[]): Om
     if (isForged(signature)) return "its certificate's key did not sign it";
     const differences = omsDifferences(signature, files);
     if (differences.length === 0) return signature;
-    const more = differences.length - shownDifferences;
-    return differences.slice(0, shownDifferences).join(", ") + (more > 0 ? `, and ${more} more` : "");
+    return firstFew(differences, shownDifferences).join(", ");
   } catch (error) {
     if (!hasCode(error, "invalid-file")) throw error;
     return messageOf(error).replace(/\.$/, "");

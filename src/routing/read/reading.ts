@@ -4,7 +4,7 @@ import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import type { ForeignDocument, ForeignFormat } from "../../manifest/schemas/index.js";
 import { type Scope, scopePath } from "../../manifest/scope.js";
 import { parseToml } from "../../manifest/toml.js";
-import { explain, hasCode, SkillpmError } from "../../platform/errors.js";
+import { explain, hasCode, rethrowUnlessUserError } from "../../platform/errors.js";
 import { ifExists, readBytes } from "../../platform/files.js";
 
 /** Something wrong with one file. */
@@ -30,7 +30,7 @@ export async function attempt<T>(
     return await read();
   } catch (thrown) {
     const error = explain(thrown);
-    if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+    rethrowUnlessUserError(error);
     const path = scopePath(scope, file);
     const message = error.message.includes(path) ? error.message : `${path}: ${error.message}`;
     report({ rule: "bad-file", path, message });
