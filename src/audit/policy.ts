@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Difference } from "../activation/plan/compare.js";
 import type { Found } from "../activation/plan/disk.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { SourceContext } from "../install/sources/source.js";
 import { attestationProblem } from "../install/stage/npm-provenance.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { limits } from "../manifest/limits.js";
@@ -27,18 +27,18 @@ export interface Installed {
 
 /** Gives the policy check of a package as agents would read it now, edits and all. */
 export function installedPolicyCheck(
-  workspace: Workspace,
+  context: SourceContext,
   { project, pins }: Files,
   policies: readonly Policy[],
 ): (name: string, installed: Installed | undefined) => Promise<PolicyResult> {
-  const { scope } = workspace;
+  const { scope } = context;
   const roots = rootsOf(scope, project, pins.values());
   const enabled = enabledPins(project, pins);
   return async (name, installed) => {
     const pin = assertDefined(pins.get(name));
     const pinned = {
       ...asPinned(name, pin, roots, installed?.inspection),
-      attestationProblem: () => attestationProblem(pin, pins, workspace),
+      attestationProblem: () => attestationProblem(pin, pins, context),
     };
     const isEdited =
       installed && installed.differences.length > 0 && installed.found.content?.type === "folder";

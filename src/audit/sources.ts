@@ -3,7 +3,7 @@ import { findExtension } from "../install/discover/match.js";
 import { cachedRepository } from "../install/sources/git/cache.js";
 import { isReachable } from "../install/sources/git/refs.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
-import type { Source, Workspace } from "../install/sources/source.js";
+import type { Source, SourceContext } from "../install/sources/source.js";
 import { specOfPin, specOfRequest } from "../install/sources/spec/spec.js";
 import { joinPaths } from "../install/sources/spec/type.js";
 import { attestationProblem } from "../install/stage/npm-provenance.js";
@@ -28,7 +28,7 @@ interface Claim {
 }
 
 /** Asks each source whether it holds what the lockfile says. What the cache remembers is not its answer. */
-export async function proveSources(pins: Pins, workspace: Workspace): Promise<Disproof[]> {
+export async function proveSources(pins: Pins, context: SourceContext): Promise<Disproof[]> {
   const claims = [...pins].flatMap(([name, pin]) =>
     [pin.source, pin.listedIn ?? []].flat().map((source) => ({ name, pin, source })),
   );
@@ -37,7 +37,7 @@ export async function proveSources(pins: Pins, workspace: Workspace): Promise<Di
   const results = await mapConcurrently(bySource, sourcesAtOnce, async (ofSource) => {
     const found: Disproof[][] = [];
     for (const group of groupBy(ofSource, ({ source }) => JSON.stringify({ ...source, path: "" })).values())
-      found.push(await proveRevision(group, workspace));
+      found.push(await proveRevision(group, context));
     return found.flat();
   });
   return results.flat();
@@ -45,25 +45,22 @@ export async function proveSources(pins: Pins, workspace: Workspace): Promise<Di
 
 async function proveRevision(
   claims: readonly [Claim, ...Claim[]],
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<Disproof[]> {
   const [{ source }] = claims;
   const ofAll = (rule: RuleId, message: string) =>
     claims.map(({ name }) => ({ name, rule, message: `${name}: ${message}` }));
   try {
     const spec = { ...specOfPin(source), integrity: undefined, path: undefined };
-    if (
-      source.type === "git" &&
-      !(await isReachable(cachedRepository(spec, workspace.context), source.commit))
-    ) {
+    if (source.type === "git" && !(await isReachable(cachedRepository(spec, context), source.commit))) {
       const causes = "it may be a fork's or a pull request's, or a force-push dropped it";
       return ofAll(
         "commit-unreachable",
         `no branch or tag of ${source.url} leads to ${source.commit}; ${causes}`,
       );
     }
-    return await withSource(spec, workspace, async (opened) => {
-      const doubts = await doubtFiles(opened, claims, workspace);
+    return await withSource(spec, context, async (opened) => {
+      const doubts = await doubtFiles(opened, claims, context);
       for (const claim of claims) {
         const { name, pin } = claim;
         if (pin.kind === "extension" && claim.source === (pin.listedIn ?? pin.source))
@@ -83,7 +80,7 @@ async function proveRevision(
 async function doubtFiles(
   opened: Source,
   claims: readonly Claim[],
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<[name: string, doubt: string | undefined][]> {
   const held = claims
     .filter(({ pin, source }) => source === pin.source)
@@ -93,7 +90,7 @@ async function doubtFiles(
   for (const [{ name, pin }, digest] of await digestInSource(opened, held)) {
     if (digest !== pin.digest)
       doubts.push([name, `${pin.source.url} gives ${digest}, but ${lockfileName} pins ${pin.digest}`]);
-    else if (pin.attestation) doubts.push([name, await attestationProblem(pin, pins, workspace)]);
+    else if (pin.attestation) doubts.push([name, await attestationProblem(pin, pins, context)]);
   }
   return doubts;
 }

@@ -2,7 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { allOffers } from "../install/discover/match.js";
 import { discoverAll, type Offer } from "../install/discover/skills.js";
-import type { Source, Workspace } from "../install/sources/source.js";
+import type { Source, StagingContext } from "../install/sources/source.js";
 import { indexTree } from "../install/sources/tree-index.js";
 import { type StagedPackage, stagePackages } from "../install/stage/stage.js";
 import { auditRules } from "../manifest/audit-rules.js";
@@ -30,10 +30,10 @@ export interface Examined {
   findings: AuthorFinding[];
 }
 
-export function workspaceAt({ scope, context, scratch }: Site): Workspace {
+export function stagingContextAt({ scope, context, scratch }: Site): StagingContext {
   return {
+    ...context,
     scope,
-    context,
     outputs: () => new Set(),
     newFolder: () => join(mkdtempSync(join(scratch, "staged-")), "package"),
   };
@@ -63,7 +63,7 @@ export async function examine(site: Site, source: Source, offer: Offer): Promise
   try {
     const problem = offer.problem ?? offer.nameProblem;
     if (problem) throw new SkillpmError(`invalid-${kind}`, `${problem}.`, `Correct the ${kind}.`);
-    const [staged] = await stagePackages(source, [{ ...offer, request: undefined }], workspaceAt(site));
+    const [staged] = await stagePackages(source, [{ ...offer, request: undefined }], stagingContextAt(site));
     const folderName = path === "." ? source.folderName : posix.basename(path);
     return { offer, staged, findings: staged ? findingsOn(staged, folderName, site, path) : [] };
   } catch (error) {
@@ -79,7 +79,7 @@ export function findingOf(error: SkillpmError, site: Site, path: string, name: s
 }
 
 function findingsOn(
-  { name, folder, pin, facts: { skill, extension, manifest }, remarks }: StagedPackage,
+  { name, folder, pin, facts: { skill, extension, manifest }, warnings }: StagedPackage,
   folderName: string,
   site: Site,
   below: string,
@@ -122,7 +122,7 @@ function findingsOn(
   }
   for (const note of extension?.notes ?? [])
     add("not-placed", note.includes("left out") ? "error" : "warning", ".", `${note}.`);
-  for (const { code, message } of remarks) if (code === "lfs-pointer") add(code, "error", ".", message);
+  for (const { code, message } of warnings) if (code === "lfs-pointer") add(code, "error", ".", message);
   return findings;
 }
 

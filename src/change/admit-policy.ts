@@ -1,4 +1,4 @@
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { attestationProblem } from "../install/stage/npm-provenance.js";
 import { signatureFileName } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
@@ -13,7 +13,7 @@ import type { Policy } from "../provenance/policy.js";
 import type { PolicyResult } from "../provenance/policy-check.js";
 
 interface PolicyInputs {
-  workspace: Workspace;
+  context: StagingContext;
   project: ProjectFile;
   pins: Pins;
   policies: readonly Policy[];
@@ -27,11 +27,11 @@ interface PolicyInputs {
  * a policy stops only what is added or changed.
  */
 export async function enforcePolicies(
-  { workspace, project, pins, policies, stock, isProved }: PolicyInputs,
+  { context, project, pins, policies, stock, isProved }: PolicyInputs,
   names: Iterable<string>,
   blocks: (name: string) => boolean,
 ): Promise<Map<string, PolicyResult>> {
-  const { scope, context } = workspace;
+  const { scope } = context;
   const policyResults = new Map<string, PolicyResult>();
   const toCheck = [...names].filter(
     (name) => policies.length > 0 || isVouchedFor(assertDefined(pins.get(name))),
@@ -50,7 +50,7 @@ export async function enforcePolicies(
     const checked = {
       ...asPinned(name, pin, roots, await stock.inspect(name, pin)),
       attestationProblem: async () =>
-        isProved(name, pin) ? undefined : attestationProblem(pin, pins, workspace),
+        isProved(name, pin) ? undefined : attestationProblem(pin, pins, context),
     };
     const policyResult = await checkPolicies(checked, policies, scope);
     policyResults.set(name, policyResult);

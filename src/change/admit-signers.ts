@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { evidenceFor } from "../install/stage/npm-provenance.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { withoutEmpty } from "../manifest/json.js";
@@ -22,7 +22,7 @@ import { type Candidate, includes } from "./candidate.js";
  * signers. A plain install looks at the rest too, so that a new rule's signers come to be locked.
  */
 export async function settleSigners(
-  workspace: Workspace,
+  context: StagingContext,
   current: Current,
   candidate: Candidate,
   { activated, stock }: { activated: ReadonlySet<string>; stock: Stock },
@@ -31,11 +31,11 @@ export async function settleSigners(
   const { project, rollback, frozen, onlyRemoves, staged = [] } = candidate;
   const pins = new Map(candidate.locks ?? candidate.pins ?? []);
   if (onlyRemoves && staged.length === 0) return { pins, policyResults: new Map() };
-  const policies = readPolicies(workspace.scope, project, options.policy);
+  const policies = readPolicies(context.scope, project, options.policy);
   const fresh = new Set(staged.map(({ name }) => name));
   for (const name of fresh) {
     const pin = assertDefined(pins.get(name));
-    if (pin.source.type === "npm") pins.set(name, { ...pin, ...(await evidenceFor(pin.source, workspace)) });
+    if (pin.source.type === "npm") pins.set(name, { ...pin, ...(await evidenceFor(pin.source, context)) });
   }
   const enabled = enabledPins(project, pins);
   const blocks = (name: string) => activated.has(name) || (fresh.has(name) && enabled.has(name));
@@ -52,7 +52,7 @@ export async function settleSigners(
       : current.active?.checks?.[name]?.signature === "verified" &&
         isSameProof(current.activePins.get(name), pin));
   const policyResults = await enforcePolicies(
-    { workspace, project, pins, policies, stock, isProved },
+    { context, project, pins, policies, stock, isProved },
     names,
     blocks,
   );
@@ -66,7 +66,7 @@ export async function settleSigners(
     const lost = before ? lostSigners(before, next) : [];
     if (lost.length > 0) changes.push({ name, from: lost, to: vouchersOf(next) });
   }
-  await requireApproval(changes, { ...options, frozen }, workspace);
+  await requireApproval(changes, { ...options, frozen }, context);
   return { pins, policyResults };
 }
 
@@ -81,7 +81,7 @@ function withSigner(pin: Pin, before: Pin | undefined, policyResult: PolicyResul
 async function requireApproval(
   changes: SignerChange[],
   { allow, approveSigners, dryRun, frozen }: ChangeOptions & { frozen: boolean | undefined },
-  { context }: Workspace,
+  context: StagingContext,
 ): Promise<void> {
   if (changes.length === 0) return;
   if (!frozen && (allow?.includes("signer-change") || (!dryRun && (await approveSigners?.(changes))))) return;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { filesOf } from "../activation/history/generations.js";
-import type { Move } from "../activation/plan/plan.js";
+import type { PlannedStep } from "../activation/plan/plan.js";
 import { configuredFolders, exportedTo, resolveRuntime } from "../agents/components/folders.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { requirementsOf } from "../manifest/package-facts.js";
@@ -44,13 +44,13 @@ export interface Admission {
  * possible.
  */
 export async function admit(
-  workspace: Workspace,
+  context: StagingContext,
   current: Current,
   candidate: Candidate,
-  { moves, stock }: { moves: readonly Move[]; stock: Stock },
+  { moves, stock }: { moves: readonly PlannedStep[]; stock: Stock },
   options: ChangeOptions,
 ): Promise<Admission> {
-  const { scope, context } = workspace;
+  const { scope } = context;
   const { project, rollback, skips = () => false } = candidate;
   const pins = enabledPins(project, candidate.pins ?? new Map());
   const placed = new Set(moves.flatMap(({ wanted, name }) => (wanted && !wanted.savedAs && name) || []));
@@ -77,7 +77,7 @@ export async function admit(
     [...inspected].flatMap(([name, { isNew }]) => (isNew || placed.has(name) ? name : [])),
   );
   const { pins: signed, policyResults } = await settleSigners(
-    workspace,
+    context,
     current,
     candidate,
     { activated, stock },

@@ -22,8 +22,8 @@ export function reviewNewPackages(
     normaliseName(readInstalledSkill(diskPath(scope, path))?.name ?? ""),
   );
   for (const staged of packages) {
-    const { name, facts, pin, remarks } = staged;
-    for (const { code, message } of remarks) context.warn(code, message);
+    const { name, facts, pin, warnings } = staged;
+    for (const { code, message } of warnings) context.warn(code, message);
     const skills = facts.extension?.skills ?? [
       { name, skill: assertDefined(facts.skill), files: pin.files.map(({ path }) => path) },
     ];

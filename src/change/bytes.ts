@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { isArchiveSound } from "../activation/history/store.js";
 import type { Placement } from "../activation/plan/placement.js";
 import { digestOfPlacement } from "../activation/plan/placement.js";
-import type { Move } from "../activation/plan/plan.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { PlannedStep } from "../activation/plan/plan.js";
+import type { StagingContext } from "../install/sources/source.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
 import { installedDigest } from "../manifest/digest.js";
@@ -23,7 +23,7 @@ interface Supply {
 }
 
 interface Demand {
-  moves: readonly Move[];
+  moves: readonly PlannedStep[];
   resolved: readonly StagedPackage[];
   /** The pins that generations will hold. */
   held: readonly Pins[];
@@ -31,8 +31,8 @@ interface Demand {
 }
 
 /** Finds the bytes that a plan places, and those that the store must gain. */
-export async function supplyBytes(demand: Demand, stock: Stock, workspace: Workspace): Promise<Supply> {
-  const { scope } = workspace;
+export async function supplyBytes(demand: Demand, stock: Stock, context: StagingContext): Promise<Supply> {
+  const { scope } = context;
   const { stored, staged } = stock;
   const folders = demand.moves.flatMap(({ after, wanted }) => (after?.type === "folder" && wanted) || []);
   await stock.stage(
@@ -45,7 +45,7 @@ export async function supplyBytes(demand: Demand, stock: Stock, workspace: Works
     if (!part || staged.has(digestOfPlacement(placement))) continue;
     const [from, to] = [
       join(assertDefined(staged.get(installedDigest(part.of))), part.folder),
-      workspace.newFolder(),
+      context.newFolder(),
     ];
     await writeKnownFiles(folderTree(from, new Map()), part.files, to);
     for (const [path, text] of part.texts) writeFileSync(join(to, path), text);

@@ -8,7 +8,7 @@ import { enabledPins } from "../manifest/dependencies.js";
 import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
 import type { Generation } from "../manifest/schemas/generation.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
-import type { Project } from "../manifest/schemas/project.js";
+import type { Settings } from "../manifest/schemas/project.js";
 import type { Scope } from "../manifest/scope.js";
 import { realPathOf } from "../platform/files.js";
 import { type Current, type Files, placesOf } from "../project/project.js";
@@ -90,7 +90,7 @@ export function localSources(scope: Scope, ...pinSets: Pins[]): Map<string, stri
 }
 
 /** The part of the project file that generations own. The rest is the user's, and a rollback keeps today's. */
-export function restorable({ settings: { agents, copy, packages, approvals } }: ProjectFile): Project {
+export function restorable({ settings: { agents, copy, packages, approvals } }: ProjectFile): Settings {
   return { agents, copy, packages, approvals };
 }
 
@@ -105,7 +105,7 @@ export function changedNames(files: Files, project: ProjectFile, pins: Pins): Se
 export function withRequests(
   project: ProjectFile,
   requests: ProjectFile["requests"],
-  more: Project = {},
+  more: Settings = {},
 ): ProjectFile {
   const written = new Map(Object.entries(project.settings.packages ?? {}));
   const entries = [...requests].map(([name, request]) => {

@@ -1,7 +1,7 @@
 import { statePath } from "../activation/history/state-folder.js";
-import type { Held } from "../activation/transaction/journal.js";
+import type { LockedContext } from "../activation/transaction/journal.js";
 import { stageDraft } from "../activation/transaction/prepare.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
@@ -10,8 +10,8 @@ import { operate, withScratchFolder, workspaceIn } from "../project/context.js";
 import { refusePending, withSettled } from "../project/lock.js";
 import { agentsOf, type Current, readCurrent } from "../project/project.js";
 import { observeJournal, warnIfUnsettled } from "../project/recovery.js";
-import { runNeeds, untrusted } from "../project/trust.js";
-import { distrust, outsideNeeds, requireTrust } from "../project/writable-paths.js";
+import { runGrants, untrusted } from "../project/trust.js";
+import { distrust, outsideGrants, requireTrust } from "../project/writable-paths.js";
 import type { ChangeOptions, ChangeResult, Report } from "../types.js";
 import { checkAllowed } from "./admit-powers.js";
 import { execute } from "./apply.js";
@@ -20,7 +20,7 @@ import { draftChange } from "./decide.js";
 import { warnOfVendoring } from "./git-files.js";
 import { summarise } from "./summary.js";
 
-type Compose = (current: Current, workspace: Workspace) => Promise<Candidate>;
+type Compose = (current: Current, context: StagingContext) => Promise<Candidate>;
 
 interface Settings extends ChangeOptions {
   /** Whether to merge a git conflict in the lockfile. */
@@ -50,23 +50,23 @@ export function change(command: string, options: Settings, compose: Compose): Pr
 /** Without the lock it is a dry run, which does everything short of preparing. */
 async function carryOut(
   scope: Scope,
-  context: Context,
-  held: Held | undefined,
+  base: Context,
+  held: LockedContext | undefined,
   folder: string,
   compose: Compose,
   options: Settings,
 ): Promise<Omit<ChangeResult, keyof Report>> {
   const current = readCurrent(scope, options.mayMerge);
   if (current.isMerged && held)
-    context.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
+    base.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
   const owned = ownedPaths(scope, current);
-  const workspace = workspaceIn(folder, scope, context, current, owned);
-  const candidate = await compose(current, workspace);
+  const context = workspaceIn(folder, scope, base, current, owned);
+  const candidate = await compose(current, context);
   const { draft, wanted, project, pins, powers, signatures } = await draftChange(
     current,
     owned,
     candidate,
-    workspace,
+    context,
     options,
   );
   const agents = agentsOf(scope, project);
@@ -82,11 +82,11 @@ async function carryOut(
     return { outcome: held ? "unchanged" : "dry-run", ...result };
   }
 
-  const toWrite = outsideNeeds(
+  const toWrite = outsideGrants(
     scope,
     draft.moves.map(({ path }) => path),
   );
-  const toRun = runNeeds(scope, project, draft);
+  const toRun = runGrants(scope, project, draft);
   const later = !held ? [...toWrite, ...toRun] : options.prepare ? toRun : [];
   if (options.trust !== true && untrusted(scope, later).length > 0)
     context.warn("untrusted", distrust(scope, later));

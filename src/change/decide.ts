@@ -3,11 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import { comparer } from "../activation/plan/compare.js";
 import { textContent } from "../activation/plan/disk.js";
 import { type Placement, placementsOf } from "../activation/plan/placement.js";
-import { type Move, planMoves } from "../activation/plan/plan.js";
+import { type PlannedStep, planMoves } from "../activation/plan/plan.js";
 import { withConfigMoves } from "../activation/transaction/config-steps.js";
 import { type Draft, newTransactionId } from "../activation/transaction/prepare.js";
 import { componentPlaces } from "../agents/components/targets.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { limits, overLimit } from "../manifest/limits.js";
 import { formatLockfile, samePins } from "../manifest/lockfile.js";
@@ -40,10 +40,10 @@ export async function draftChange(
   current: Current,
   ownedWhole: Owned,
   candidate: Candidate,
-  workspace: Workspace,
+  context: StagingContext,
   options: ChangeOptions,
 ): Promise<Drafted> {
-  const { scope, context } = workspace;
+  const { scope } = context;
   const { targets, rollback, staged = [] } = candidate;
   const pins: Pins = candidate.pins ?? new Map();
   if (pins.size > limits.projectPackages)
@@ -56,9 +56,9 @@ export async function draftChange(
     new Map([...enabledPins(candidate.project, pins)].filter(([name]) => !rollback?.unavailable.has(name))),
   );
   const places = [whole, ownedWhole.pinned, ownedWhole.placed];
-  const stock = openStock(staged, places, compare, workspace);
+  const stock = openStock(staged, places, compare, context);
   const { wanted, owned, warnings } = await layOut(
-    workspace,
+    context,
     current,
     candidate,
     { wanted: whole, owned: ownedWhole },
@@ -105,7 +105,7 @@ export async function draftChange(
   );
   const moves = withConfigMoves(scope, plan.moves, () => componentPlaces(scope).configs);
   const held = needsBaseline ? [pins, current.pins] : [pins];
-  const supply = await supplyBytes({ moves, resolved: staged, held, places }, stock, workspace);
+  const supply = await supplyBytes({ moves, resolved: staged, held, places }, stock, context);
   const {
     project,
     pins: locked,
@@ -114,7 +114,7 @@ export async function draftChange(
     checks,
     servers,
     unadmitted,
-  } = await admit(workspace, current, candidate, { moves: plan.moves, stock }, options);
+  } = await admit(context, current, candidate, { moves: plan.moves, stock }, options);
   const admitted = {
     ...candidate,
     project,
@@ -173,7 +173,11 @@ export async function draftChange(
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
-function fileMoves(scope: Scope, current: Current, { project, pins: active, locks }: Candidate): Move[] {
+function fileMoves(
+  scope: Scope,
+  current: Current,
+  { project, pins: active, locks }: Candidate,
+): PlannedStep[] {
   const pins = locks ?? active;
   const keepsLock = pins && current.lockText !== null && !current.isMerged && samePins(pins, current.pins);
   const files = [
@@ -195,7 +199,7 @@ function fileMoves(scope: Scope, current: Current, { project, pins: active, lock
     }));
 }
 
-function probesOf(moves: readonly Move[], roots: readonly PackageRoot[]): string[] {
+function probesOf(moves: readonly PlannedStep[], roots: readonly PackageRoot[]): string[] {
   return moves.flatMap(({ path, wanted }) => {
     if (wanted?.text !== undefined) return path;
     const root = roots.find((one) => one.kind === "skill" && one.path === posix.dirname(path));

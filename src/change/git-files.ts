@@ -1,7 +1,7 @@
 import { isAbsolute, join } from "node:path";
 import { textContent } from "../activation/plan/disk.js";
 import type { Placement } from "../activation/plan/placement.js";
-import type { Move } from "../activation/plan/plan.js";
+import type { PlannedStep } from "../activation/plan/plan.js";
 import { having } from "../agents/quirks.js";
 import type { Agent } from "../agents/table.js";
 import { readText } from "../manifest/documents.js";
@@ -24,7 +24,7 @@ export function vendorMoves(
   scope: Scope,
   vendor: boolean | undefined,
   managed: ReadonlyMap<string, Placement>,
-): Move[] {
+): PlannedStep[] {
   if (vendor === undefined || scope.global) return [];
   // A config file is the user's, whatever entries it has.
   const paths = sortedEntries(managed).filter(

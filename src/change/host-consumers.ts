@@ -1,5 +1,5 @@
 import type { LimitFunction } from "p-limit";
-import type { Participant } from "../activation/consumers/consumers.js";
+import type { ConsumerHandle } from "../activation/consumers/consumers.js";
 import type { Lease } from "../activation/history/leases.js";
 import type { Catalog, CatalogFilter } from "../manifest/public-types.js";
 import type { Scope } from "../manifest/scope.js";
@@ -44,10 +44,10 @@ export async function disposeOf(attached: Attached): Promise<void> {
 }
 
 /** Runs `swap` with the consumer as a participant, and keeps the lease of whichever generation it ends on. */
-export async function asParticipant<T>(
+export async function withHandle<T>(
   attached: Attached,
   lease: () => Lease,
-  swap: (participant: Participant) => Promise<T>,
+  swap: (handle: ConsumerHandle) => Promise<T>,
 ): Promise<T> {
   const { consumer, scope, filter } = attached;
   const old = attached.catalog;
@@ -83,7 +83,7 @@ export function withAttachments<T>(
   scope: Scope,
   attachments: readonly Attachment[],
   lease: () => Lease,
-  transact: (participants: Participant[]) => Promise<T>,
+  transact: (handles: ConsumerHandle[]) => Promise<T>,
 ): Promise<T> {
   const [first, ...rest] = new Set(attachments);
   if (!first) return transact([]);
@@ -95,9 +95,9 @@ export function withAttachments<T>(
       "Pass what `attach` gave for it.",
     );
   }
-  const others = (mine: Participant[]) =>
+  const others = (mine: ConsumerHandle[]) =>
     withAttachments(scope, rest, lease, (theirs) => transact([...mine, ...theirs]));
   return attached.turn(() =>
-    attached.isDetached ? others([]) : asParticipant(attached, lease, (participant) => others([participant])),
+    attached.isDetached ? others([]) : withHandle(attached, lease, (handle) => others([handle])),
   );
 }

@@ -1,5 +1,5 @@
 import type { Placement } from "../activation/plan/placement.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
@@ -23,12 +23,13 @@ interface Layout {
  * that.
  */
 export async function layOut(
-  { scope, context }: Workspace,
+  context: StagingContext,
   current: Current,
   { project, skips = () => false }: Candidate,
   whole: { wanted: ReadonlyMap<string, Placement>; owned: Owned },
   stock: Stock,
 ): Promise<Layout> {
+  const { scope } = context;
   const extensionsIn = (placements: ReadonlyMap<string, Placement>) =>
     [...placements.values()].flatMap(({ name, pin }) =>
       pin?.kind === "extension" ? [[name, pin] as const] : [],

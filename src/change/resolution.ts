@@ -1,6 +1,6 @@
 import type { Blocker } from "../install/resolve/resolve.js";
 import { type Resolution, resolve } from "../install/resolve/resolve.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { chainTo, neededBy } from "../manifest/dependencies.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import { listed, SkillpmError } from "../platform/errors.js";
@@ -12,13 +12,13 @@ import type { PackageSelection } from "../types.js";
 /** What an update would pin. `outdated` and `diff` show this very result. */
 export function resolveUpdate(
   current: Current,
-  workspace: Workspace,
+  context: StagingContext,
   selection: PackageSelection,
 ): Promise<Resolution> {
-  requireProject(workspace.scope, current);
+  requireProject(context.scope, current);
   const refreshes = selected(current, selection);
   const held = knownNames(selection.exclude ?? [], current);
-  return resolve(current.project.requests, current.pins, workspace, { refreshes, held });
+  return resolve(current.project.requests, current.pins, context, { refreshes, held });
 }
 
 export function selected(

@@ -5,7 +5,7 @@ import { statePath } from "../activation/history/state-folder.js";
 import { hashesOf } from "../activation/plan/compare-entries.js";
 import { exactContent } from "../activation/plan/disk.js";
 import type { Placement } from "../activation/plan/placement.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { holdsEntry, readEntries } from "../manifest/config/document.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
 import { readText } from "../manifest/documents.js";
@@ -22,10 +22,11 @@ type Saved = Generation["saved"][number] & { name: string };
  * gives all of it back.
  */
 export function displacedSince(
-  { scope, context }: Workspace,
+  context: StagingContext,
   active: Generation | undefined,
   to: Generation,
 ): Map<string, Placement> {
+  const { scope } = context;
   const displaced = new Map<string, Placement | Saved>();
   let step = active;
   while (step && step.parent !== null && step.number > to.number && step.parent < step.number) {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Move } from "../activation/plan/plan.js";
+import type { PlannedStep } from "../activation/plan/plan.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { ProjectFile } from "../manifest/project-file.js";
@@ -8,7 +8,9 @@ import { assertDefined, byBytes } from "../platform/collections.js";
 import type { Current } from "../project/project.js";
 import type { PackageChange, PlanStep } from "../types.js";
 
-type Step = Pick<Move, "path" | "before" | "after" | "save" | "config"> & { name?: string | undefined };
+type Step = Pick<PlannedStep, "path" | "before" | "after" | "save" | "config"> & {
+  name?: string | undefined;
+};
 
 /** What a change does to packages, against the lockfile or, where git changed that first, against the disk. */
 export function summarise(

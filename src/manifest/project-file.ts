@@ -3,12 +3,12 @@ import { invalidFile, refuseRepeatedKeys } from "./json.js";
 import { editJson } from "./json-edit.js";
 import { limits, overLimit } from "./limits.js";
 import { nameProblem, projectFileName } from "./names.js";
-import type { Project, Request } from "./schemas/project.js";
+import type { Request, Settings } from "./schemas/project.js";
 
 export interface ProjectFile {
   /** Null if there is no such file. */
   text: string | null;
-  settings: Project;
+  settings: Settings;
   /** Without `disabled`, which is no part of a pin. */
   requests: ReadonlyMap<string, Request>;
   disabled: ReadonlySet<string>;
@@ -47,7 +47,7 @@ export function checkPackageNames(packages: ReadonlyMap<string, unknown>, file: 
 }
 
 /** Sets the given keys, or removes them where undefined, and keeps the rest as the user wrote it. */
-export function editProjectFile(file: ProjectFile, changes: Project): ProjectFile {
+export function editProjectFile(file: ProjectFile, changes: Settings): ProjectFile {
   const settings = { ...file.settings, ...changes };
   if (file.text !== null && JSON.stringify(settings) === JSON.stringify(file.settings))
     return parseProjectFile(file.text);

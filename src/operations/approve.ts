@@ -17,15 +17,15 @@ export interface ApproveOptions extends SourceOptions, TrustOptions {
 /** Approves what the pinned bytes can do. It writes the project file, and activates nothing. */
 export async function approve(options: ApproveOptions): Promise<ChangeResult> {
   const powers: ChangeResult["powers"] = [];
-  const result = await change("approve", { ...options, filesOnly: true }, async (current, workspace) => {
-    const { scope } = workspace;
+  const result = await change("approve", { ...options, filesOnly: true }, async (current, context) => {
+    const { scope } = context;
     requireProject(scope, current);
     const pins = [...knownNames(options.names, current)].map(
       (name) => [name, requirePin(name, current)] as const,
     );
     if (pins.length === 0)
       throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`approve <name...>`}.`);
-    const stock = stockOf(current, workspace);
+    const stock = stockOf(current, context);
     await stock.stage(pins);
     const approvals = approvalsOf(current.project);
     for (const [name, pin] of pins) {

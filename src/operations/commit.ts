@@ -1,5 +1,5 @@
 import { filesOf, requireGeneration } from "../activation/history/generations.js";
-import { type Held, readJournal, writeJournal } from "../activation/transaction/journal.js";
+import { type LockedContext, readJournal, writeJournal } from "../activation/transaction/journal.js";
 import { verifyPending } from "../activation/transaction/verify-prepared.js";
 import { enforcePolicies } from "../change/admit-policy.js";
 import { execute } from "../change/apply.js";
@@ -15,28 +15,28 @@ import { withSettled } from "../project/lock.js";
 import { stockOf } from "../project/packages.js";
 import { agentsOf, type Current, readCurrent } from "../project/project.js";
 import { recoverJournal } from "../project/recovery.js";
-import { runNeeds } from "../project/trust.js";
-import { outsideNeeds, refuseStrayJournal, requireTrust } from "../project/writable-paths.js";
+import { runGrants } from "../project/trust.js";
+import { outsideGrants, refuseStrayJournal, requireTrust } from "../project/writable-paths.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { ChangeResult, CommitOptions, Report, TrustOptions } from "../types.js";
 
 /** Applies exactly the bytes that were prepared. Contacts no source. */
 export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
   return operate("commit", options, (scope, context) =>
-    withSettled(scope, context, options, async (held) => {
-      const pending = pendingChange(held);
+    withSettled(scope, context, options, async (context) => {
+      const pending = pendingChange(context);
       const journal = { ...pending, filesOnly: pending.filesOnly || (options.filesOnly ?? false) };
       refuseStrayJournal(scope, journal);
       await verifyPending(scope, journal);
       // The lockfile is as it was when the change was prepared, and that may be with a git conflict.
       const current = readCurrent(scope, true);
       const next = filesOf(requireGeneration(scope, journal.to));
-      await vetAgain(held, current, next, journal, options.policy);
-      const toRun = runNeeds(scope, current.project, journal);
+      await vetAgain(context, current, next, journal, options.policy);
+      const toRun = runGrants(scope, current.project, journal);
       await requireTrust(
         scope,
         [
-          ...outsideNeeds(
+          ...outsideGrants(
             scope,
             journal.steps.map(({ path }) => path),
           ),
@@ -51,7 +51,7 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
         ...summarise(current, next, journal.steps),
         powers: [],
         signatures: [],
-        saved: await execute(held, journal, current.project, { prepare: false, commit: true }, options),
+        saved: await execute(context, journal, current.project, { prepare: false, commit: true }, options),
       };
     }),
   );
@@ -59,12 +59,13 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
 
 /** An outer policy, or a key that a policy names, may have changed since the change was prepared. */
 async function vetAgain(
-  { scope, context }: Held,
+  context: LockedContext,
   current: Current,
   { project, pins }: { project: ProjectFile; pins: Pins },
   { steps }: Journal,
   outer: string | undefined,
 ): Promise<void> {
+  const { scope } = context;
   const placed = new Set(steps.flatMap(({ name, after }) => (after && name) || []));
   const names = [...enabledPins(project, pins)].flatMap(([name, { digest }]) =>
     placed.has(name) || current.activePins.get(name)?.digest !== digest ? name : [],
@@ -81,7 +82,7 @@ async function vetAgain(
     );
     const stock = stockOf(current, workspace);
     return enforcePolicies(
-      { workspace, project, pins, policies, stock, isProved: () => false },
+      { context: workspace, project, pins, policies, stock, isProved: () => false },
       names,
       () => true,
     );
@@ -95,17 +96,17 @@ export interface AbortResult extends Report {
 
 export function abort(options: TrustOptions = {}): Promise<AbortResult> {
   return operate("abort", options, (scope, context) =>
-    withSettled(scope, context, options, async (held) => {
-      const journal = pendingChange(held);
+    withSettled(scope, context, options, async (context) => {
+      const journal = pendingChange(context);
       // Nothing was switched, so with no steps it is an interrupted change that only has records to drop.
-      await writeJournal(held, { ...journal, state: "open", steps: [], folders: [] });
-      await recoverJournal(held, options);
+      await writeJournal(context, { ...journal, state: "open", steps: [], folders: [] });
+      await recoverJournal(context, options);
       return { aborted: journal.command };
     }),
   );
 }
 
-function pendingChange({ scope }: Held): Journal {
+function pendingChange({ scope }: LockedContext): Journal {
   const journal = readJournal(scope);
   if (journal?.state === "prepared") return journal;
   throw new SkillpmError(

@@ -3,7 +3,7 @@ import type { Placement } from "../activation/plan/placement.js";
 import { diffFolders, type Side } from "../audit/text-diff.js";
 import { ownedPaths } from "../change/candidate.js";
 import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { installedDigest, installedFiles } from "../manifest/digest.js";
 import { describePackage } from "../manifest/package-summary.js";
@@ -41,25 +41,25 @@ export interface DiffResult extends Report {
 /** Changes nothing but the cache. */
 export function diff(options: DiffOptions = {}): Promise<DiffResult> {
   return operate("diff", options, (scope, context) =>
-    withPreview(scope, context, async (current, workspace) => ({
-      packages: await (options.local ? localDiffs : updateDiffs)(current, workspace, options),
+    withPreview(scope, context, async (current, context) => ({
+      packages: await (options.local ? localDiffs : updateDiffs)(current, context, options),
     })),
   );
 }
 
 async function updateDiffs(
   current: Current,
-  workspace: Workspace,
+  context: StagingContext,
   options: DiffOptions,
 ): Promise<PackageDiff[]> {
-  const { pins, staged, blockers } = await resolveUpdate(current, workspace, options);
+  const { pins, staged, blockers } = await resolveUpdate(current, context, options);
   refuseBlockedUpdate(blockers);
   const fresh = new Map(staged.map((one) => [one.name, one]));
   const names = [...fresh.keys(), ...[...current.pins.keys()].filter((name) => !pins.has(name))].toSorted(
     byBytes,
   );
   const changing = new Set(names);
-  const stock = stockOf(current, workspace);
+  const stock = stockOf(current, context);
   await stock.stage([...current.pins].filter(([name]) => changing.has(name)));
   return mapConcurrently(names, 1, async (name) => {
     const [old, now] = [current.pins.get(name), fresh.get(name)];
@@ -80,10 +80,10 @@ async function updateDiffs(
 
 async function localDiffs(
   current: Current,
-  workspace: Workspace,
+  context: StagingContext,
   options: DiffOptions,
 ): Promise<PackageDiff[]> {
-  const { scope, context } = workspace;
+  const { scope } = context;
   requireProject(scope, current);
   const isSelected = selected(current, options);
   const pins = new Map([...enabledPins(current.project, current.pins)].filter(([name]) => isSelected(name)));
@@ -100,7 +100,7 @@ async function localDiffs(
     if (whole || differences.length === 0) return [];
     return { name: placement.name, pin: assertDefined(placement.pin), path, files: found.files };
   });
-  const stock = stockOf(current, workspace);
+  const stock = stockOf(current, context);
   await stock.stage(edited.map(({ name, pin }) => [name, pin]));
   return edited.map(({ name, pin, path, files }) => {
     const edits = diffFolders(sideOf(stock, pin), { folder: diskPath(scope, path), files });

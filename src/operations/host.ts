@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import {
-  askParticipants,
-  type Ledger,
+  askConsumers,
   restartStopped,
   startAll,
   stopRunning,
+  type UndoList,
 } from "../activation/consumers/consumers.js";
 import { readPointer } from "../activation/history/generations.js";
 import { leaseActive } from "../activation/history/leases.js";
-import { type Attached, asParticipant, attachedOf, disposeOf, openLeased } from "../change/host-consumers.js";
+import { type Attached, attachedOf, disposeOf, openLeased, withHandle } from "../change/host-consumers.js";
 import type { Catalog, CatalogFilter } from "../manifest/public-types.js";
 import { explain, listed, messageOf, SkillpmError } from "../platform/errors.js";
 import { operate } from "../project/context.js";
@@ -87,19 +87,19 @@ async function follow(attached: Attached): Promise<void> {
     (attached.dispose && attached.catalog?.generation === active)
   )
     return;
-  await asParticipant(
+  await withHandle(
     attached,
     () => leaseActive(attached.scope),
-    async (participant) => {
-      const ledger: Ledger = { stopped: new Set(), started: new Set(), record: async () => {} };
+    async (handle) => {
+      const undoList: UndoList = { stopped: new Set(), started: new Set(), record: async () => {} };
       try {
-        await askParticipants([participant]);
-        await stopRunning([participant], ledger);
-        await startAll([participant], ledger, undefined);
+        await askConsumers([handle]);
+        await stopRunning([handle], undoList);
+        await startAll([handle], undoList, undefined);
       } catch (error) {
-        const problems = await restartStopped([participant], ledger);
+        const problems = await restartStopped([handle], undoList);
         if (problems.length === 0) throw error;
-        const message = `${participant.name} runs on no generation:${listed([messageOf(error), ...problems])}`;
+        const message = `${handle.name} runs on no generation:${listed([messageOf(error), ...problems])}`;
         throw new SkillpmError("uncertain", message, "Correct the cause, and call `refresh` again.", error);
       }
     },

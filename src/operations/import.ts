@@ -27,8 +27,8 @@ export interface ImportOptions extends ChangeOptions {
 
 /** Takes over what the `skills` command installed, pinned to the very content that it recorded. */
 export function importSkills(options: ImportOptions = {}): Promise<ChangeResult> {
-  return change("import", options, async (current, workspace) => {
-    const { scope, context } = workspace;
+  return change("import", options, async (current, context) => {
+    const { scope } = context;
     if (current.pins.size > 0) requireProject(scope, current);
     const recorded = readSkillsLock(scope);
     const excluded = new Set(options.exclude?.map(normaliseName));
@@ -45,7 +45,7 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
       context.warn("pin-kept", `${name} is in the project already, and keeps its pin.`);
     const { staged: imported, blockers } = await matchSkills(
       wanted.filter((skill) => !isManaged(skill)),
-      workspace,
+      context,
     );
     refuseBlockedImport(blockers);
 
@@ -70,7 +70,7 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
       pins,
       staged,
       blockers: unresolved,
-    } = await resolve(requests, current.pins, workspace, { staged: imported });
+    } = await resolve(requests, current.pins, context, { staged: imported });
     refuseBlockedInstall(unresolved);
     const moved = imported.find(({ name, pin }) => !isDeepStrictEqual(pins.get(name), pin));
     if (moved) {

@@ -6,7 +6,7 @@ import { offeredPackage } from "../install/discover/discovered.js";
 import { addFromSources } from "../install/resolve/add.js";
 import { refuseDisagreement } from "../install/resolve/agreement.js";
 import { resolve } from "../install/resolve/resolve.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
 import { projectFileName } from "../manifest/names.js";
 import { assertDefined } from "../platform/collections.js";
@@ -39,8 +39,8 @@ export interface InstallOptions extends ChangeOptions {
 
 export async function install(options: InstallOptions = {}): Promise<ChangeResult> {
   checkUsage(options);
-  return change("install", { ...options, mayMerge: !options.frozen }, (current, workspace) =>
-    compose(current, workspace, options),
+  return change("install", { ...options, mayMerge: !options.frozen }, (current, context) =>
+    compose(current, context, options),
   );
 }
 
@@ -85,8 +85,12 @@ function checkUsage({
   throw new SkillpmError("usage", "A selection needs a source, written before it.", `Run: ${line.join(" ")}`);
 }
 
-async function compose(current: Current, workspace: Workspace, options: InstallOptions): Promise<Candidate> {
-  const { scope, context } = workspace;
+async function compose(
+  current: Current,
+  context: StagingContext,
+  options: InstallOptions,
+): Promise<Candidate> {
+  const { scope } = context;
   const { sources = [], skills = [], extensions = [], exclude = [], choose } = options;
   if (sources.length === 0 || current.pins.size > 0) requireProject(scope, current);
   if (options.frozen) {
@@ -134,7 +138,7 @@ async function compose(current: Current, workspace: Workspace, options: InstallO
               }),
           },
           current.pins,
-          workspace,
+          context,
         );
   const requests = new Map(current.project.requests);
   const disabled = new Set(current.project.disabled);
@@ -148,7 +152,7 @@ async function compose(current: Current, workspace: Workspace, options: InstallO
     agents,
     ...(options.copy ? { copy: true } : {}),
   });
-  const { pins, staged, blockers } = await resolve(requests, current.pins, workspace, {
+  const { pins, staged, blockers } = await resolve(requests, current.pins, context, {
     staged: added.staged,
   });
   refuseBlockedInstall(blockers);

@@ -46,7 +46,7 @@ export function listSource(options: ListSourceOptions): Promise<ListSourceResult
       const lists = await mapConcurrently(options.sources, sourcesAtOnce, (text) =>
         withSource(typedSource(text, options.path, scope), workspace, async (source) =>
           (await discoverAll(source))
-            .filter(({ standing }) => standing !== "nested")
+            .filter(({ visibility }) => visibility !== "nested")
             .map((offer) => ({ ...offeredPackage(offer), source: source.spec.source })),
         ),
       );

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { resolveUpdate, selected } from "../change/resolution.js";
-import { wantsOf } from "../install/resolve/constraints.js";
+import { constraintsOf } from "../install/resolve/constraints.js";
 import { newerRelease } from "../install/resolve/versions.js";
 import { sourcesAtOnce } from "../install/sources/open.js";
 import { describePackage } from "../manifest/package-summary.js";
@@ -31,10 +31,10 @@ export interface OutdatedResult extends Report {
 /** Changes nothing but the cache. */
 export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult> {
   return operate("outdated", options, (scope, context) =>
-    withPreview(scope, context, async (current, workspace) => {
-      const { pins, blockers } = await resolveUpdate(current, workspace, options);
+    withPreview(scope, context, async (current, context) => {
+      const { pins, blockers } = await resolveUpdate(current, context, options);
       const isSelected = selected(current, options);
-      const wants = wantsOf(current.project.requests, pins);
+      const constraints = constraintsOf(current.project.requests, pins);
       const blocked = new Set(blockers.flatMap(({ names }) => names));
       const failures: { names: string[]; error: SkillpmError }[] = [...blockers];
       const packages = await mapConcurrently(
@@ -44,7 +44,7 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
           const next = pins.get(name);
           if (!next || blocked.has(name)) return [];
           const latest = await (isSelected(name)
-            ? newerRelease(next, wants.get(name) ?? [], workspace)
+            ? newerRelease(next, constraints.get(name) ?? [], context)
             : Promise.resolve(undefined)
           ).catch((error: unknown) => {
             rethrowUnlessUserError(error);

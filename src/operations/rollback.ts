@@ -20,12 +20,12 @@ export interface RollbackOptions extends ChangeOptions {
 }
 
 export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
-  return change("rollback", options, async (current, workspace): Promise<Candidate> => {
-    const { scope, context } = workspace;
+  return change("rollback", options, async (current, context): Promise<Candidate> => {
+    const { scope } = context;
     const to = requireGeneration(scope, chooseGeneration(scope, current, options.generation));
     const pins = pinsOf(to);
     const project = restoredProject(current, to);
-    const restores = displacedSince(workspace, current.active, to);
+    const restores = displacedSince(context, current.active, to);
     const keepsPin = (name: string) => isDeepStrictEqual(pins.get(name), current.pins.get(name));
     const enabled = enabledPins(project, pins);
     const unavailable = new Set(to.absent.filter((name) => enabled.has(name)));

@@ -12,7 +12,7 @@ import { operate, workspaceIn } from "../project/context.js";
 import { stockOf } from "../project/packages.js";
 import { agentsOf, placesOf, readCurrent, rootsOf } from "../project/project.js";
 import { observeJournal } from "../project/recovery.js";
-import { projectNeeds, untrusted } from "../project/trust.js";
+import { projectGrants, untrusted } from "../project/trust.js";
 import type { PackageChange, PlanStep, Report, ScopeOptions } from "../types.js";
 
 export interface StatusResult extends Report {
@@ -69,7 +69,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       agents: agents.map(({ id }) => id),
       unservedAgents: unserved.map(({ id }) => id),
       packageCount: pins.size,
-      untrusted: untrusted(scope, await projectNeeds(scope, current, inspect)).map(
+      untrusted: untrusted(scope, await projectGrants(scope, current, inspect)).map(
         ({ description }) => description,
       ),
       findings: (await surveyDisk(scope, current, context, { placed: owned.placed })).findings,

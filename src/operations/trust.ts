@@ -1,7 +1,7 @@
 import { enabledPins } from "../manifest/dependencies.js";
 import { operate, withPreview } from "../project/context.js";
 import { stockOf } from "../project/packages.js";
-import { projectNeeds, writeGrants } from "../project/trust.js";
+import { projectGrants, writeGrants } from "../project/trust.js";
 import type { Report, SourceOptions } from "../types.js";
 
 export interface TrustProjectOptions extends SourceOptions {
@@ -18,13 +18,13 @@ export function trust(options: TrustProjectOptions = {}): Promise<TrustResult> {
   return operate("trust", options, async (scope, context) => {
     const needs = options.revoke
       ? []
-      : await withPreview(scope, context, async (current, workspace) => {
-          const stock = stockOf(current, workspace);
+      : await withPreview(scope, context, async (current, context) => {
+          const stock = stockOf(current, context);
           // A fresh clone has only the pins, and the commands to trust are in the bytes.
           await stock.stage(
             [...enabledPins(current.project, current.pins)].filter(([, { kind }]) => kind === "extension"),
           );
-          return projectNeeds(scope, current, stock.inspect);
+          return projectGrants(scope, current, stock.inspect);
         });
     await writeGrants(
       scope,

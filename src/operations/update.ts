@@ -15,13 +15,13 @@ export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
   return change(
     "update",
     lockfileOnly ? { ...options, filesOnly: true } : options,
-    async (current, workspace) => {
+    async (current, context) => {
       const { project } = current;
-      const { pins, staged, blockers } = await resolveUpdate(current, workspace, options);
+      const { pins, staged, blockers } = await resolveUpdate(current, context, options);
       refuseBlockedUpdate(blockers);
       if (!lockfileOnly) return { project, pins, staged, targets: changedNames(current, project, pins) };
       if (staged.some(({ pin }) => project.settings.vendor || pin.kind === "extension")) {
-        workspace.context.warn(
+        context.warn(
           "vendor-stale",
           `Committed skill folders and config entries are not updated. Run ${quotedCommand`install`} here to do that; a fresh clone would take them for edits.`,
         );

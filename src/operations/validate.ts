@@ -1,5 +1,12 @@
 import { join } from "node:path";
-import { type Examined, examine, findingOf, ownOffers, review, workspaceAt } from "../authoring/check.js";
+import {
+  type Examined,
+  examine,
+  findingOf,
+  ownOffers,
+  review,
+  stagingContextAt,
+} from "../authoring/check.js";
 import { secretsIn, staleSignaturesIn } from "../authoring/must-not-ship.js";
 import { atPackage, type Site, shown, takeSnapshot } from "../authoring/package-folder.js";
 import { leftOut } from "../authoring/unlisted-files.js";
@@ -75,7 +82,7 @@ async function checkAsListed(site: Site): Promise<Checked[] | undefined> {
 
 function checkAsFolder(site: Site): Promise<Checked[]> {
   const spec = { type: "folder", source: shown(site.scope, site.folder), url: site.folder } as const;
-  return withFolder(spec, workspaceAt(site), async (source) => {
+  return withFolder(spec, stagingContextAt(site), async (source) => {
     const parts: Checked[] = [];
     const done: string[] = [];
     const offers = await ownOffers(source);

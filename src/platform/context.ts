@@ -21,16 +21,14 @@ export interface Context {
   interactive: boolean;
   /** Under an outer policy the project is under judgement, and may not say where its sources are asked. */
   hasOuterPolicy: boolean;
-  progress(phase: ProgressEvent["phase"], message: string): void;
-  warn(code: string, message: string): void;
+  progress: (phase: ProgressEvent["phase"], message: string) => void;
+  warn: (code: string, message: string) => void;
+  /** The answers that `remembered` keeps. */
+  memory: Map<string, Promise<unknown>>;
 }
 
-const memories = new WeakMap<Context, Map<string, Promise<unknown>>>();
-
 /** Does a thing once for each operation, so that all its steps see the same answer. */
-export function remembered<T>(context: Context, key: string, make: () => Promise<T>): Promise<T> {
-  const memory = memories.get(context) ?? new Map<string, Promise<unknown>>();
-  memories.set(context, memory);
+export function remembered<T>({ memory }: Context, key: string, make: () => Promise<T>): Promise<T> {
   if (!memory.has(key)) memory.set(key, make());
   return memory.get(key) as Promise<T>;
 }

@@ -4,7 +4,7 @@ import { refuseForeignState } from "../activation/history/state-folder.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import type { Owned } from "../change/candidate.js";
 import { localSources, ownedPaths } from "../change/candidate.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { diskPath, findScope, type Scope } from "../manifest/scope.js";
 import { type Context, throwIfCancelled, type Warning } from "../platform/context.js";
@@ -32,6 +32,7 @@ export async function operate<T extends object>(
     offline: options.offline ?? false,
     interactive: options.interactive ?? false,
     hasOuterPolicy: Boolean(options.policy ?? environment().SKILLPM_POLICY),
+    memory: new Map(),
     progress: (phase, message) => tell(() => options.onProgress?.({ phase, message: redact(message) })),
     warn(code, message) {
       if (said.has(message)) return;
@@ -68,7 +69,7 @@ export function workspaceIn(
   context: Context,
   current: Current,
   owned: Owned,
-): Workspace {
+): StagingContext {
   let count = 0;
   let outputs: Set<string> | undefined;
   const findOutputs = () => {
@@ -82,26 +83,24 @@ export function workspaceIn(
     return all;
   };
   return {
+    ...context,
     scope,
-    context,
     outputs: () => (outputs ??= findOutputs()),
     newFolder: () => join(folder, "packages", String(count++)),
   };
 }
 
 /** For a reader that stages nothing, and believes nothing in the state folder. */
-export function readerWorkspace(scope: Scope, context: Context, files: Files): Workspace {
+export function readerWorkspace(scope: Scope, context: Context, files: Files): StagingContext {
   const current = { ...files, pointer: undefined, active: undefined, activePins: new Map() };
-  let workspace: Workspace | undefined;
-  const made = () => (workspace ??= workspaceIn("", scope, context, current, ownedPaths(scope, current)));
-  return { scope, context, outputs: () => made().outputs(), newFolder: () => made().newFolder() };
+  return workspaceIn("", scope, context, current, ownedPaths(scope, current));
 }
 
 /** For readers that fetch and stage. They take no lock. */
 export function withPreview<T>(
   scope: Scope,
   context: Context,
-  use: (current: Current, workspace: Workspace) => Promise<T>,
+  use: (current: Current, context: StagingContext) => Promise<T>,
 ): Promise<T> {
   warnIfUnsettled(scope, context);
   const current = readCurrent(scope);

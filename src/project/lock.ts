@@ -1,6 +1,6 @@
 import { collectGarbage, defaultKeep, findGarbage } from "../activation/history/gc.js";
 import { dropUnusedState, ignoreStateFolder, statePath } from "../activation/history/state-folder.js";
-import { type Held, readJournal } from "../activation/transaction/journal.js";
+import { type LockedContext, readJournal } from "../activation/transaction/journal.js";
 import { clearStaging } from "../activation/transaction/work-folders.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
@@ -15,7 +15,7 @@ import { recoverJournal } from "./recovery.js";
 export async function withLock<T>(
   scope: Scope,
   context: Context,
-  body: (held: Held) => Promise<T>,
+  body: (context: LockedContext) => Promise<T>,
   breakUnverified = false,
 ): Promise<T> {
   // By now the outcome is settled, and a failure to tidy must not misreport it.
@@ -31,7 +31,7 @@ export async function withLock<T>(
     const lock = await acquireLock(statePath(scope, "lock"), context, { breakUnverified, remedy });
     try {
       ignoreStateFolder(scope);
-      return await body({ scope, context, lock });
+      return await body({ ...context, scope, lock });
     } finally {
       await tidily(async () => {
         lock.assertHeld();
@@ -54,16 +54,16 @@ export function withSettled<T>(
   scope: Scope,
   context: Context,
   options: CommitOptions,
-  body: (held: Held) => Promise<T>,
+  body: (context: LockedContext) => Promise<T>,
 ): Promise<T> {
-  return withLock(scope, context, async (held) => {
-    const outcome = await recoverJournal(held, options);
+  return withLock(scope, context, async (context) => {
+    const outcome = await recoverJournal(context, options);
     if (outcome !== "nothing") context.warn("recovered", `An interrupted change was ${outcome} first.`);
     if (isStagingDebris(scope)) {
       await collectGarbage(scope, findGarbage(scope, defaultKeep, []));
       clearStaging(scope);
     }
-    return body(held);
+    return body(context);
   });
 }
 

@@ -3,7 +3,7 @@ import type { Compare } from "../activation/plan/compare.js";
 import { comparer } from "../activation/plan/compare.js";
 import type { Placement } from "../activation/plan/placement.js";
 import { ownedPaths } from "../change/candidate.js";
-import type { Workspace } from "../install/sources/source.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { restorePins } from "../install/stage/restore.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
@@ -35,9 +35,9 @@ export function openStock(
   resolved: readonly StagedPackage[],
   places: readonly ReadonlyMap<string, Placement>[],
   compare: Compare,
-  workspace: Workspace,
+  context: StagingContext,
 ): Stock {
-  const { scope, context } = workspace;
+  const { scope } = context;
   const stored = storedDigests(scope);
   const staged = new Map<string, string>();
   const inspections = new Map<string, Inspection>();
@@ -60,14 +60,14 @@ export function openStock(
 
   async function stageFromHere(pin: Pin, digest: string): Promise<string | undefined> {
     const files = installedFiles(pin);
-    const unpacked = workspace.newFolder();
+    const unpacked = context.newFolder();
     if (
       stored.has(digest) &&
       (await withArchive(scope, pin, (tree) => writeKnownFiles(tree, files, unpacked)))
     )
       return unpacked;
     stored.delete(digest);
-    const [copy, copied] = [inProject(digest), workspace.newFolder()];
+    const [copy, copied] = [inProject(digest), context.newFolder()];
     return copy !== undefined && (await writeKnownFiles(folderTree(copy, new Map()), files, copied))
       ? copied
       : undefined;
@@ -83,7 +83,7 @@ export function openStock(
       if (folder === undefined) missing.set(name, pin);
       else staged.set(digest, folder);
     }
-    for (const one of await restorePins(missing, workspace)) keep(one);
+    for (const one of await restorePins(missing, context)) keep(one);
   }
 
   async function inspect(name: string, pin: Pin): Promise<Inspection | undefined> {
@@ -99,7 +99,7 @@ export function openStock(
 }
 
 /** The stock of a project as it stands, for readers. */
-export function stockOf(current: Current, workspace: Workspace): Stock {
-  const { pinned, placed } = ownedPaths(workspace.scope, current);
-  return openStock([], [pinned, placed], comparer(workspace.scope), workspace);
+export function stockOf(current: Current, context: StagingContext): Stock {
+  const { pinned, placed } = ownedPaths(context.scope, current);
+  return openStock([], [pinned, placed], comparer(context.scope), context);
 }

@@ -1,11 +1,11 @@
-import { declaredParticipants } from "../activation/consumers/commands.js";
+import { declaredConsumers } from "../activation/consumers/commands.js";
 import { readPointer } from "../activation/history/generations.js";
 import { statePath } from "../activation/history/state-folder.js";
-import { type Held, readJournal } from "../activation/transaction/journal.js";
+import { type LockedContext, readJournal } from "../activation/transaction/journal.js";
 import {
   finishTransaction,
-  ledgerOf,
   uncertain,
+  undoListOf,
   undoTransaction,
 } from "../activation/transaction/transaction.js";
 import type { Journal } from "../manifest/schemas/journal.js";
@@ -15,8 +15,8 @@ import { quotedCommand } from "../platform/hints.js";
 import { isLocked } from "../platform/lock.js";
 import type { CommitOptions } from "../types.js";
 import { readProject } from "./project.js";
-import { consumerNeeds } from "./trust.js";
-import { distrust, isTrusted, outsideNeeds, refuseStrayJournal, requireTrust } from "./writable-paths.js";
+import { consumerGrants } from "./trust.js";
+import { distrust, isTrusted, outsideGrants, refuseStrayJournal, requireTrust } from "./writable-paths.js";
 
 interface RecoveryOptions extends CommitOptions {
   /** Whether the user asked for it, which is what lets a consumer run that is not replay-safe. */
@@ -26,17 +26,17 @@ interface RecoveryOptions extends CommitOptions {
 
 /** Finishes the journal's transaction if the pointer names it, and undoes it otherwise. */
 export async function recoverJournal(
-  held: Held,
+  context: LockedContext,
   options: RecoveryOptions,
 ): Promise<"finished" | "undone" | "nothing"> {
-  const { scope, context } = held;
+  const { scope } = context;
   const journal = readJournal(scope);
   if (!journal || journal.state === "prepared") return "nothing";
   if (journal.state === "uncertain" && !options.asked) throw uncertain(journal.reason ?? "");
   refuseStrayJournal(scope, journal);
   await requireTrust(
     scope,
-    outsideNeeds(
+    outsideGrants(
       scope,
       journal.steps.map(({ path }) => path),
     ),
@@ -45,36 +45,36 @@ export async function recoverJournal(
   context.progress("recover", `Recovering an interrupted ${journal.command}`);
   const pointer = readPointer(scope);
   if (pointer?.transaction === journal.transaction) {
-    for (const { path, savedAs } of await finishTransaction(held, journal, pointer)) {
+    for (const { path, savedAs } of await finishTransaction(context, journal, pointer)) {
       context.warn("saved", `Your ${path} is now in ${savedAs}.`);
     }
     return "finished";
   }
-  await undo(held, journal, options);
+  await undo(context, journal, options);
   return "undone";
 }
 
-async function undo(held: Held, journal: Journal, options: RecoveryOptions): Promise<void> {
-  const { scope } = held;
+async function undo(context: LockedContext, journal: Journal, options: RecoveryOptions): Promise<void> {
+  const { scope } = context;
   const touched = new Set(options.withoutConsumers ? [] : [...journal.stopped, ...journal.started]);
   // The commands come from the project file, never from the journal, so that a bad one can be corrected.
   const all = touched.size === 0 ? {} : (readProject(scope).settings.consumers ?? {});
   const declared = Object.fromEntries(Object.entries(all).filter(([name]) => touched.has(name)));
   const unsafe = Object.entries(declared).filter(([, { replay }]) => replay !== "safe" || options.filesOnly);
-  const needs = consumerNeeds(scope, declared);
+  const needs = consumerGrants(scope, declared);
   let withheld: string | undefined;
   if (!options.asked && unsafe.length > 0) {
     withheld = `The files are back, but ${unsafe.map(([name]) => name).join(", ")} may not be run again unasked.`;
   } else if (!(await isTrusted(scope, needs, options))) {
     withheld = distrust(scope, needs);
   }
-  const participants = declaredParticipants(
-    held,
+  const consumers = declaredConsumers(
+    context,
     declared,
     { old: journal.from, new: journal.to },
     new Map(journal.stopped.map((name) => [name, declared[name]?.start ?? []])),
   );
-  await undoTransaction(held, journal, participants, ledgerOf(held, journal, participants), {
+  await undoTransaction(context, journal, consumers, undoListOf(context, journal, consumers), {
     cause: `An earlier ${journal.command} did not finish.`,
     withheld,
     acceptLoss: options.withoutConsumers,

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { serverNeeds } from "../activation/consumers/mcp-check.js";
+import { serverGrants } from "../activation/consumers/mcp-check.js";
 import { runningConsumers } from "../activation/history/generations.js";
 import { readJournal } from "../activation/transaction/journal.js";
 import { declaredProviders } from "../capabilities/declared.js";
@@ -31,10 +31,10 @@ import { componentsOf } from "./components.js";
 import type { Stock } from "./packages.js";
 import type { Files } from "./project.js";
 import { rootsOf } from "./project.js";
-import { isTrusted, outsideNeeds, ownFilePath } from "./writable-paths.js";
+import { isTrusted, outsideGrants, ownFilePath } from "./writable-paths.js";
 
 /** One thing that a project wants skillpm to do beyond writing its own folders. */
-export interface Need {
+export interface Grant {
   hash: string;
   description: string;
   /** Whether it is of a package that the project may not pin yet, so that `trust` cannot know of it. */
@@ -42,7 +42,7 @@ export interface Need {
 }
 
 /** With the command that an undo would run, where a consumer was started by another than it has now. */
-export function consumerNeeds(scope: Scope, declared: Readonly<Record<string, DeclaredConsumer>>): Need[] {
+export function consumerGrants(scope: Scope, declared: Readonly<Record<string, DeclaredConsumer>>): Grant[] {
   const line = (argv: string[]) => argv.map(shellWord).join(" ");
   const running = runningConsumers(scope);
   return Object.entries(declared).flatMap(([name, { start: now, stop, replay = "never" }]) => {
@@ -57,7 +57,7 @@ export function consumerNeeds(scope: Scope, declared: Readonly<Record<string, De
   });
 }
 
-export function outsideNeed(path: string): Need {
+export function outsideGrant(path: string): Grant {
   return {
     hash: sha256(JSON.stringify(["path", path])),
     description: `write outside the project, to ${path}`,
@@ -65,7 +65,7 @@ export function outsideNeed(path: string): Need {
 }
 
 /** The user's own scope needs no trust: nobody else wrote its files. */
-export function untrusted(scope: Scope, needs: readonly Need[]): Need[] {
+export function untrusted(scope: Scope, needs: readonly Grant[]): Grant[] {
   if (scope.global || needs.length === 0) return [];
   const grants = new Set(readGrants(scope));
   return needs.filter(({ hash }) => !grants.has(hash));
@@ -92,7 +92,7 @@ function trustFile(scope: Scope): string {
   return join(userConfigFolder(), "trust", `${sha256(scope.root)}.json`);
 }
 
-export function providerNeeds(declared: Readonly<Record<string, DeclaredProvider>>): Need[] {
+export function providerGrants(declared: Readonly<Record<string, DeclaredProvider>>): Grant[] {
   return Object.entries(declared).flatMap(([name, provider]) => {
     if (provider.type !== "mcp" || provider.disabled) return [];
     const {
@@ -110,11 +110,11 @@ export function providerNeeds(declared: Readonly<Record<string, DeclaredProvider
 }
 
 /** Everything that a change to this project, at its present pins, could need trust for. */
-export async function projectNeeds(
+export async function projectGrants(
   scope: Scope,
   { project, pins }: Files,
   inspect: Stock["inspect"],
-): Promise<Need[]> {
+): Promise<Grant[]> {
   if (scope.global) return [];
   const paths = [
     ...rootsOf(scope, project, pins.values()).map(({ path }) => `${path}/*`),
@@ -131,22 +131,22 @@ export async function projectNeeds(
   }
   const { consumers = {}, providers = {} } = project.settings;
   return [
-    ...outsideNeeds(scope, paths),
-    ...consumerNeeds(scope, consumers),
-    ...providerNeeds(providers),
-    ...serverNeeds(servers),
+    ...outsideGrants(scope, paths),
+    ...consumerGrants(scope, consumers),
+    ...providerGrants(providers),
+    ...serverGrants(servers),
   ];
 }
 
 /** What running a journal needs trust for. */
-export function runNeeds(
+export function runGrants(
   scope: Scope,
   project: ProjectFile,
   { filesOnly, servers }: Pick<Journal, "filesOnly" | "servers">,
-): Need[] {
+): Grant[] {
   return filesOnly
     ? []
-    : [...serverNeeds(servers), ...consumerNeeds(scope, project.settings.consumers ?? {})];
+    : [...serverGrants(servers), ...consumerGrants(scope, project.settings.consumers ?? {})];
 }
 
 export function projectRegistry(
@@ -156,7 +156,7 @@ export function projectRegistry(
   options: TrustOptions,
 ): CapabilityRegistry {
   const requireTrustIn = async (name: string) => {
-    if (await isTrusted(scope, providerNeeds({ [name]: assertDefined(providers[name]) }), options)) return;
+    if (await isTrusted(scope, providerGrants({ [name]: assertDefined(providers[name]) }), options)) return;
     throw new Error(
       `the project is not trusted to run it; see ${quotedCommand`status`}, then run ${quotedCommand`trust`} or pass --trust`,
     );

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
-import { isOutpost } from "../activation/transaction/work-folders.js";
+import { isExtraWorkFolder } from "../activation/transaction/work-folders.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { isPackageRoot, isReserved } from "../agents/layout.js";
 import { vendorFiles } from "../change/git-files.js";
@@ -13,7 +13,7 @@ import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
 import type { TrustOptions } from "../types.js";
-import { type Need, outsideNeed, readGrants, untrusted, writeGrants } from "./trust.js";
+import { type Grant, outsideGrant, readGrants, untrusted, writeGrants } from "./trust.js";
 
 /** Where an edit of the project file or lockfile goes: through a link, which is kept. */
 export function ownFilePath(scope: Scope, name: string): string {
@@ -90,7 +90,7 @@ export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): v
   const parents = [...new Set(steps.map(({ path }) => dirname(diskPath(scope, path))))];
   const isAbove = (folder: string) => parents.some((parent) => isWithin(folder, parent));
   const isWork = (work: string) =>
-    work === statePath(scope, "staging") || (isOutpost(work) && isAbove(dirname(work)));
+    work === statePath(scope, "staging") || (isExtraWorkFolder(work) && isAbove(dirname(work)));
   const stray =
     steps.find(({ path }) => !ownFiles.includes(path) && !isPlaceable(path))?.path ??
     [...new Set(steps.map(({ work }) => diskPath(scope, work)))].find(
@@ -108,14 +108,14 @@ export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): v
 }
 
 /** The folders outside the project that writing these paths would touch. */
-export function outsideNeeds(scope: Scope, paths: Iterable<string>): Need[] {
+export function outsideGrants(scope: Scope, paths: Iterable<string>): Grant[] {
   const folders = new Set([...paths].map((path) => dirname(diskPath(scope, path))));
-  return [...folders].filter((folder) => !isWithin(scope.root, folder)).map(outsideNeed);
+  return [...folders].filter((folder) => !isWithin(scope.root, folder)).map(outsideGrant);
 }
 
 export async function isTrusted(
   scope: Scope,
-  needs: readonly Need[],
+  needs: readonly Grant[],
   { trust }: TrustOptions,
 ): Promise<boolean> {
   const missing = trust === true ? [] : untrusted(scope, needs);
@@ -128,7 +128,7 @@ export async function isTrusted(
 
 export async function requireTrust(
   scope: Scope,
-  needs: readonly Need[],
+  needs: readonly Grant[],
   options: TrustOptions,
 ): Promise<void> {
   if (await isTrusted(scope, needs, options)) return;
@@ -139,6 +139,6 @@ export async function requireTrust(
   throw new SkillpmError("untrusted", distrust(scope, needs), hint);
 }
 
-export function distrust(scope: Scope, needs: readonly Need[]): string {
+export function distrust(scope: Scope, needs: readonly Grant[]): string {
   return `This project is not trusted to:${listed(untrusted(scope, needs).map(({ description }) => description))}`;
 }

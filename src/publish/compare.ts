@@ -11,7 +11,7 @@ export interface Comparer extends Asker {
   filesIn(tarball: string): Promise<LockedFile[]>;
 }
 
-type Held = { state: "absent" | "same" } | { state: "other"; digest: string; files: LockedFile[] };
+type LockedContext = { state: "absent" | "same" } | { state: "other"; digest: string; files: LockedFile[] };
 
 /**
  * What the registry holds under a version, by the tarball that it serves. The integrity that it lists would
@@ -21,7 +21,7 @@ export async function compareRelease(
   { versions = {} }: Packument,
   ours: Pick<PublishIntent, "version" | "digest">,
   comparer: Comparer,
-): Promise<Held> {
+): Promise<LockedContext> {
   const release = versions[ours.version];
   if (release === undefined) return { state: "absent" };
   const files = await remembered(comparer.context, `published ${ours.version}`, async () =>
@@ -34,17 +34,17 @@ export async function compareRelease(
 export function versionTaken(
   { registry, name, version, digest }: PublishIntent,
   files: readonly LockedFile[],
-  held: { digest: string; files: readonly LockedFile[] },
+  context: { digest: string; files: readonly LockedFile[] },
 ): SkillpmError {
   const byPath = (list: readonly LockedFile[]) =>
     new Map(list.map(({ path, hash, mode }) => [path, hash + mode]));
-  const [ours, theirs] = [byPath(files), byPath(held.files)];
+  const [ours, theirs] = [byPath(files), byPath(context.files)];
   const paths = [...new Set([...ours.keys(), ...theirs.keys()])]
     .filter((path) => ours.get(path) !== theirs.get(path))
     .toSorted(byBytes);
   return new SkillpmError(
     "version-taken",
-    `${registry} has ${name}@${version} as ${held.digest}, and yours is ${digest}. They differ in:${listedBriefly(paths)}`,
+    `${registry} has ${name}@${version} as ${context.digest}, and yours is ${digest}. They differ in:${listedBriefly(paths)}`,
     "A published version never changes. Raise the version in package.json, and sign again.",
   );
 }

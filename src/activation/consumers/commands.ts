@@ -8,8 +8,8 @@ import { makeFolder, readBytes } from "../../platform/files.js";
 import { environment } from "../../platform/invocation.js";
 import { withoutSecrets } from "../../platform/secrets.js";
 import { statePath } from "../history/state-folder.js";
-import type { Held } from "../transaction/journal.js";
-import type { Participant, Side } from "./consumers.js";
+import type { LockedContext } from "../transaction/journal.js";
+import type { ConsumerHandle, Side } from "./consumers.js";
 
 const defaultTimeoutMs = 60_000;
 const shownBytes = 4096;
@@ -18,12 +18,13 @@ const shownBytes = 4096;
  * The project file's consumers, in its order. The caller has made sure of trust. One that is `running`
  * goes back to the old generation as it was started there, since its new command may be what failed.
  */
-export function declaredParticipants(
-  { scope, context }: Held,
+export function declaredConsumers(
+  context: LockedContext,
   declared: Readonly<Record<string, DeclaredConsumer>>,
   generations: Record<Side, number | null>,
   running: ReadonlyMap<string, readonly string[]>,
-): Participant[] {
+): ConsumerHandle[] {
+  const { scope } = context;
   return Object.entries(declared).map(([name, { start, stop, timeoutMs = defaultTimeoutMs }]) => ({
     name,
     declared: start,

@@ -3,7 +3,7 @@ import { messageOf, SkillpmError } from "../../platform/errors.js";
 export type Side = "old" | "new";
 
 /** Something that runs on a generation: a command in the project file, or code in a host's process. */
-export interface Participant {
+export interface ConsumerHandle {
   name: string;
   /** Its start command, if it outlives this process, so that the journal must remember it. */
   declared: string[] | undefined;
@@ -15,74 +15,78 @@ export interface Participant {
 }
 
 /** What undoing would have to do. `record` is awaited before each action that it describes. */
-export interface Ledger {
-  stopped: Set<Participant>;
-  started: Set<Participant>;
+export interface UndoList {
+  stopped: Set<ConsumerHandle>;
+  started: Set<ConsumerHandle>;
   /** With a reason, it records the state as uncertain. */
   record(reason?: string): Promise<void>;
 }
 
-export async function askParticipants(participants: readonly Participant[]): Promise<void> {
-  for (const participant of participants)
-    await attempt(participant, "refused the change", async () => participant.prepare?.());
+export async function askConsumers(consumers: readonly ConsumerHandle[]): Promise<void> {
+  for (const consumer of consumers)
+    await attempt(consumer, "refused the change", async () => consumer.prepare?.());
 }
 
-export async function stopRunning(participants: readonly Participant[], ledger: Ledger): Promise<void> {
-  for (const participant of participants.toReversed()) {
-    if (!participant.running || !participant.stop) continue;
-    ledger.stopped.add(participant);
-    if (participant.declared) await ledger.record();
-    await attempt(participant, "failed to stop", async () => participant.stop?.("old"));
+export async function stopRunning(consumers: readonly ConsumerHandle[], undoList: UndoList): Promise<void> {
+  for (const consumer of consumers.toReversed()) {
+    if (!consumer.running || !consumer.stop) continue;
+    undoList.stopped.add(consumer);
+    if (consumer.declared) await undoList.record();
+    await attempt(consumer, "failed to stop", async () => consumer.stop?.("old"));
   }
 }
 
 export async function startAll(
-  participants: readonly Participant[],
-  ledger: Ledger,
+  consumers: readonly ConsumerHandle[],
+  undoList: UndoList,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  for (const participant of participants) {
-    ledger.started.add(participant);
-    if (participant.running) ledger.stopped.add(participant);
-    if (participant.declared) await ledger.record();
+  for (const consumer of consumers) {
+    undoList.started.add(consumer);
+    if (consumer.running) undoList.stopped.add(consumer);
+    if (consumer.declared) await undoList.record();
     try {
-      await attempt(participant, "failed to start", () => participant.start("new", signal));
+      await attempt(consumer, "failed to start", () => consumer.start("new", signal));
     } catch (error) {
-      ledger.started.delete(participant);
+      undoList.started.delete(consumer);
       throw error;
     }
   }
 }
 
 /** Stops what was started, in reverse. Gives the failures, and goes on past them. */
-export function stopStarted(ledger: Ledger): Promise<string[]> {
-  return settle([...ledger.started].toReversed(), ledger, ledger.started, "failed to stop", async (one) =>
-    one.stop?.("new"),
+export function stopStarted(undoList: UndoList): Promise<string[]> {
+  return settle(
+    [...undoList.started].toReversed(),
+    undoList,
+    undoList.started,
+    "failed to stop",
+    async (one) => one.stop?.("new"),
   );
 }
 
 /** Starts on the old generation what had been running on it, unless it could not be stopped. */
-export function restartStopped(participants: readonly Participant[], ledger: Ledger): Promise<string[]> {
-  const waiting = participants.filter((one) => ledger.stopped.has(one) && !ledger.started.has(one));
+export function restartStopped(consumers: readonly ConsumerHandle[], undoList: UndoList): Promise<string[]> {
+  const waiting = consumers.filter((one) => undoList.stopped.has(one) && !undoList.started.has(one));
   // Undoing is not cancelled by the signal that caused it.
-  return settle(waiting, ledger, ledger.stopped, "failed to start again", (one) =>
+  return settle(waiting, undoList, undoList.stopped, "failed to start again", (one) =>
     one.start("old", undefined),
   );
 }
 
 async function settle(
-  participants: readonly Participant[],
-  ledger: Ledger,
-  owed: Set<Participant>,
+  consumers: readonly ConsumerHandle[],
+  undoList: UndoList,
+  owed: Set<ConsumerHandle>,
   failure: string,
-  action: (participant: Participant) => Promise<void>,
+  action: (consumer: ConsumerHandle) => Promise<void>,
 ): Promise<string[]> {
   const problems: string[] = [];
-  for (const participant of participants) {
+  for (const consumer of consumers) {
     try {
-      await attempt(participant, failure, () => action(participant));
-      owed.delete(participant);
-      if (participant.declared) await ledger.record();
+      await attempt(consumer, failure, () => action(consumer));
+      owed.delete(consumer);
+      if (consumer.declared) await undoList.record();
     } catch (error) {
       problems.push(messageOf(error));
     }
@@ -90,7 +94,11 @@ async function settle(
   return problems;
 }
 
-async function attempt({ name }: Participant, failure: string, action: () => Promise<void>): Promise<void> {
+async function attempt(
+  { name }: ConsumerHandle,
+  failure: string,
+  action: () => Promise<void>,
+): Promise<void> {
   try {
     await action();
   } catch (error) {

@@ -3,11 +3,11 @@ import { describeRuntime } from "../../manifest/extension/runtimes.js";
 import type { ServerCheck } from "../../manifest/schemas/journal.js";
 import { makeFolder } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
-import type { Need } from "../../project/trust.js";
-import type { Held } from "../transaction/journal.js";
-import type { Participant } from "./consumers.js";
+import type { Grant } from "../../project/trust.js";
+import type { LockedContext } from "../transaction/journal.js";
+import type { ConsumerHandle } from "./consumers.js";
 
-export function serverNeeds(servers: readonly ServerCheck[]): Need[] {
+export function serverGrants(servers: readonly ServerCheck[]): Grant[] {
   return servers.map(({ package: owner, name, runtime }) => ({
     hash: sha256(JSON.stringify(["server", owner, name, describeRuntime(runtime)])),
     isIncoming: true,
@@ -16,7 +16,8 @@ export function serverNeeds(servers: readonly ServerCheck[]): Need[] {
 }
 
 /** Each is started, asked for its tools and ended, so there is never one to stop or to start again. */
-export function serverParticipants({ scope, context }: Held, servers: readonly ServerCheck[]): Participant[] {
+export function serverChecks(context: LockedContext, servers: readonly ServerCheck[]): ConsumerHandle[] {
+  const { scope } = context;
   return servers.map(({ package: owner, name, runtime }) => ({
     name: `${name}, the MCP server of ${owner},`,
     declared: undefined,

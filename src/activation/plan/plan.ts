@@ -14,7 +14,7 @@ import type { Placement } from "./placement.js";
 type Placements = ReadonlyMap<string, Placement>;
 
 /** "This path holds `before` and shall hold `after`." */
-export interface Move {
+export interface PlannedStep {
   path: string;
   before: Content | null;
   after: Content | null;
@@ -47,7 +47,7 @@ interface Goal {
 }
 
 export interface Plan {
-  moves: Move[];
+  moves: PlannedStep[];
   /** What skillpm will have placed afterwards. */
   placed: Map<string, Placement>;
 }

@@ -14,7 +14,7 @@ import { flush, lstatIfExists, move, replaceFile } from "../../platform/files.js
 import { readPointer } from "../history/generations.js";
 import { hashesOf } from "../plan/compare-entries.js";
 import { holds, textContent } from "../plan/disk.js";
-import type { Move } from "../plan/plan.js";
+import type { PlannedStep } from "../plan/plan.js";
 import type { StepPaths } from "./journal.js";
 import { keepForUndo, pathsOfStep } from "./journal.js";
 
@@ -24,12 +24,12 @@ import { keepForUndo, pathsOfStep } from "./journal.js";
 /** Turns the moves of entries into one move for each file. `seeds` has what each real file starts as. */
 export function withConfigMoves(
   scope: Scope,
-  moves: readonly Move[],
+  moves: readonly PlannedStep[],
   seeds: () => ReadonlyMap<string, string>,
-): Move[] {
-  const isEntry = ({ before, after }: Move) => (before ?? after)?.type === "entry";
+): PlannedStep[] {
+  const isEntry = ({ before, after }: PlannedStep) => (before ?? after)?.type === "entry";
   const files = groupBy(moves.filter(isEntry), ({ path }) => parseEntryPath(path).file);
-  const edited = [...files].map(([file, entries]): Move => {
+  const edited = [...files].map(([file, entries]): PlannedStep => {
     const items = new Map(entries.map(({ path, wanted }) => [path, wanted?.items ?? []]));
     const change = {
       edits: entries.map(({ path, name, before, after }) => ({

@@ -8,10 +8,9 @@ import { flush, removeTree } from "../../platform/files.js";
 import type { Lock } from "../../platform/lock.js";
 import { statePath, writeState } from "../history/state-folder.js";
 
-/** A scope whose lock is held. */
-export interface Held {
+/** The context of an operation that holds its scope's lock. */
+export interface LockedContext extends Context {
   scope: Scope;
-  context: Context;
   lock: Lock;
 }
 
@@ -19,7 +18,7 @@ export function readJournal(scope: Scope): Journal | undefined {
   return readDocument("journal", statePath(scope, "journal"));
 }
 
-export async function writeJournal({ scope, lock }: Held, journal: Journal): Promise<void> {
+export async function writeJournal({ scope, lock }: LockedContext, journal: Journal): Promise<void> {
   lock.assertHeld();
   await writeState(scope, "journal", journal);
   await flush([statePath(scope)]);

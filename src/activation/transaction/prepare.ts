@@ -17,15 +17,15 @@ import { recordPath } from "../history/generations.js";
 import { makeStateFolders, statePath } from "../history/state-folder.js";
 import { archiveName, writeArchive } from "../history/store.js";
 import { digestOfPlacement } from "../plan/placement.js";
-import type { Move } from "../plan/plan.js";
-import { type Held, keepForUndo, pathsOfStep, type StepPaths } from "./journal.js";
+import type { PlannedStep } from "../plan/plan.js";
+import { keepForUndo, type LockedContext, pathsOfStep, type StepPaths } from "./journal.js";
 import { copyExactly } from "./saved.js";
 import { workFolders } from "./work-folders.js";
 
 /** A change that is decided, with all its bytes at hand. */
 export interface Draft
   extends Pick<Journal, "transaction" | "filesOnly" | "from" | "to" | "basis" | "probes" | "servers"> {
-  moves: readonly Move[];
+  moves: readonly PlannedStep[];
   records: readonly Generation[];
   /** For each digest that a move places, a staged folder that holds it. */
   staged: ReadonlyMap<string, string>;
@@ -42,7 +42,8 @@ export function newTransactionId(): string {
  * Puts everything that the switch needs in the staging area, flushed, and gives the journal for it.
  * A crash in here leaves only staging, which the next command clears.
  */
-export async function stageDraft({ scope, context }: Held, draft: Draft): Promise<Journal> {
+export async function stageDraft(context: LockedContext, draft: Draft): Promise<Journal> {
+  const { scope } = context;
   const { transaction, filesOnly, from, to, basis, probes, servers, moves } = draft;
   const staging = statePath(scope, "staging");
   const unflushed = [staging, statePath(scope), scope.root];
@@ -127,7 +128,7 @@ function stagedRecord(scope: Scope, number: number): string {
 /** Makes `fresh`. The first use of a staged package takes its folder, and later ones copy that. */
 function supply(
   scope: Scope,
-  { after, text, wanted }: Move,
+  { after, text, wanted }: PlannedStep,
   { target, fresh, overwrites }: StepPaths,
   staged: ReadonlyMap<string, string>,
   holders: Map<string, string>,

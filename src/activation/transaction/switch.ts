@@ -6,14 +6,14 @@ import { messageOf, SkillpmError } from "../../platform/errors.js";
 import { flush, lstatIfExists, makeFolder, move, removeIfEmpty } from "../../platform/files.js";
 import { holds } from "../plan/disk.js";
 import { revertEntries } from "./config-steps.js";
-import { type Held, pathsOfStep, type StepPaths } from "./journal.js";
+import { type LockedContext, pathsOfStep, type StepPaths } from "./journal.js";
 import { type SavedWork, saveAside } from "./saved.js";
 
 /**
  * Applies the steps by renames alone, with no pause between them. A crash leaves each path old, new or
  * (between its two renames) absent; the work folders show which.
  */
-export async function switchFiles({ scope, lock }: Held, journal: Journal): Promise<void> {
+export async function switchFiles({ scope, lock }: LockedContext, journal: Journal): Promise<void> {
   lock.assertHeld();
   for (const folder of journal.folders) makeFolder(diskPath(scope, folder));
   for (const [index, step] of journal.steps.entries()) {
@@ -45,8 +45,12 @@ export function probeAgents(scope: Scope, journal: Journal): void {
 }
 
 /** Undoes whatever part of the switch happened. It can be stopped anywhere and run again. */
-export async function restoreFiles(held: Held, journal: Journal, acceptLoss: boolean): Promise<void> {
-  const { scope, context, lock } = held;
+export async function restoreFiles(
+  context: LockedContext,
+  journal: Journal,
+  acceptLoss: boolean,
+): Promise<void> {
+  const { scope, lock } = context;
   lock.assertHeld();
   for (const [index, step] of [...journal.steps.entries()].toReversed()) {
     const paths = pathsOfStep(scope, step, index);
@@ -55,7 +59,7 @@ export async function restoreFiles(held: Held, journal: Journal, acceptLoss: boo
       "left-alone",
       `${step.path} holds neither what it held nor what skillpm put there, so it is left alone.`,
     );
-    await keepIfWork(held, journal, step, paths);
+    await keepIfWork(context, journal, step, paths);
   }
   await flushSwitched(scope, journal);
   const made = journal.folders.map((folder) => diskPath(scope, folder));
@@ -88,21 +92,22 @@ function restoreStep(
 }
 
 /** After the commit: moves the user's work out of staging, which is about to be deleted. */
-export async function keepSetAsideWork(held: Held, journal: Journal): Promise<SavedWork[]> {
+export async function keepSetAsideWork(context: LockedContext, journal: Journal): Promise<SavedWork[]> {
   const saved = [];
   for (const [index, step] of journal.steps.entries()) {
-    const kept = await keepIfWork(held, journal, step, pathsOfStep(held.scope, step, index));
+    const kept = await keepIfWork(context, journal, step, pathsOfStep(context.scope, step, index));
     if (kept) saved.push(kept);
   }
   return saved;
 }
 
 async function keepIfWork(
-  { scope, context }: Held,
+  context: LockedContext,
   journal: Journal,
   step: Step,
   paths: StepPaths,
 ): Promise<SavedWork | undefined> {
+  const { scope } = context;
   if (!lstatIfExists(paths.aside) || (!step.save && (paths.overwrites || holds(paths.aside, step.before))))
     return undefined;
   const saved = await saveAside(scope, journal.transaction, step.path, paths.aside);

@@ -10,18 +10,18 @@ import { flush, lstatIfExists, move, removeIfEmpty } from "../../platform/files.
 import { quotedCommand } from "../../platform/hints.js";
 import { isWithin } from "../../platform/paths.js";
 import {
-  askParticipants,
-  type Ledger,
-  type Participant,
+  askConsumers,
+  type ConsumerHandle,
   restartStopped,
   startAll,
   stopRunning,
   stopStarted,
+  type UndoList,
 } from "../consumers/consumers.js";
 import { readPointer, recordPath, tombstonePath } from "../history/generations.js";
 import { statePath, writeState } from "../history/state-folder.js";
 import { restageConfigs } from "./config-steps.js";
-import { closeJournal, type Held, writeJournal } from "./journal.js";
+import { closeJournal, type LockedContext, writeJournal } from "./journal.js";
 import { publishRecords } from "./prepare.js";
 import type { SavedWork } from "./saved.js";
 import { keepSetAsideWork, probeAgents, restoreFiles, switchFiles } from "./switch.js";
@@ -35,39 +35,39 @@ export interface Phases {
 
 /** The one executor. Whatever fails before the pointer's rename is undone; after it, nothing is. */
 export async function runTransaction(
-  held: Held,
+  context: LockedContext,
   journal: Journal,
-  participants: readonly Participant[],
+  consumers: readonly ConsumerHandle[],
   phases: Phases,
 ): Promise<SavedWork[]> {
-  const { scope, context, lock } = held;
-  const ledger = ledgerOf(held, journal, participants);
+  const { scope, lock } = context;
+  const undoList = undoListOf(context, journal, consumers);
   let pointer: Pointer;
   try {
-    await writeJournal(held, { ...journal, state: "open" });
+    await writeJournal(context, { ...journal, state: "open" });
     if (phases.prepare) await publishRecords(scope, journal);
-    await askParticipants(participants);
+    await askConsumers(consumers);
     await checkpoint(context.signal);
     if (!phases.commit) {
-      await writeJournal(held, { ...journal, state: "prepared" });
+      await writeJournal(context, { ...journal, state: "prepared" });
       return [];
     }
-    await stopRunning(participants, ledger);
+    await stopRunning(consumers, undoList);
     context.progress("switch", `Switching to generation ${journal.to}`);
-    if (await restageConfigs(scope, journal)) await ledger.record();
-    await switchFiles(held, journal);
+    if (await restageConfigs(scope, journal)) await undoList.record();
+    await switchFiles(context, journal);
     probeAgents(scope, journal);
-    await startAll(participants, ledger, context.signal);
+    await startAll(consumers, undoList, context.signal);
     await checkpoint(context.signal);
-    pointer = nextPointer(held, journal, participants);
+    pointer = nextPointer(context, journal, consumers);
     lock.assertHeld();
     await writeState(scope, "pointer", pointer);
   } catch (error) {
-    await undoTransaction(held, journal, participants, ledger, { cause: messageOf(error) });
+    await undoTransaction(context, journal, consumers, undoList, { cause: messageOf(error) });
     throw error;
   }
   try {
-    return await finishTransaction(held, journal, pointer);
+    return await finishTransaction(context, journal, pointer);
   } catch (error) {
     context.warn(
       "cleanup",
@@ -78,23 +78,27 @@ export async function runTransaction(
 }
 
 /** The journal's lists, as the participants that they name. */
-export function ledgerOf(held: Held, journal: Journal, participants: readonly Participant[]): Ledger {
+export function undoListOf(
+  context: LockedContext,
+  journal: Journal,
+  consumers: readonly ConsumerHandle[],
+): UndoList {
   const named = (names: string[]) =>
-    new Set(participants.filter(({ name, declared }) => declared && names.includes(name)));
-  const names = (set: Set<Participant>) =>
+    new Set(consumers.filter(({ name, declared }) => declared && names.includes(name)));
+  const names = (set: Set<ConsumerHandle>) =>
     [...set].filter(({ declared }) => declared).map(({ name }) => name);
-  const ledger: Ledger = {
+  const undoList: UndoList = {
     stopped: named(journal.stopped),
     started: named(journal.started),
     record: (reason?: string) =>
-      writeJournal(held, {
+      writeJournal(context, {
         ...journal,
         ...(reason === undefined ? { state: "open" } : { state: "uncertain", reason }),
-        stopped: names(ledger.stopped),
-        started: names(ledger.started),
+        stopped: names(undoList.stopped),
+        started: names(undoList.started),
       }),
   };
-  return ledger;
+  return undoList;
 }
 
 interface UndoOptions {
@@ -106,24 +110,24 @@ interface UndoOptions {
 
 /** Puts files and consumers back, or records that it could not and throws `uncertain`. */
 export async function undoTransaction(
-  held: Held,
+  context: LockedContext,
   journal: Journal,
-  participants: readonly Participant[],
-  ledger: Ledger,
+  consumers: readonly ConsumerHandle[],
+  undoList: UndoList,
   { cause, withheld, acceptLoss = false }: UndoOptions,
 ): Promise<void> {
-  const { scope, context } = held;
+  const { scope } = context;
   context.progress("undo", "Undoing the change");
-  const problems = withheld === undefined ? await stopStarted(ledger) : [withheld];
+  const problems = withheld === undefined ? await stopStarted(undoList) : [withheld];
   try {
-    await restoreFiles(held, journal, acceptLoss);
-    if (withheld === undefined) problems.push(...(await restartStopped(participants, ledger)));
+    await restoreFiles(context, journal, acceptLoss);
+    if (withheld === undefined) problems.push(...(await restartStopped(consumers, undoList)));
   } catch (error) {
     problems.push(`The files could not all be put back: ${messageOf(error)}`);
   }
   if (problems.length > 0) {
     // If even this fails, the open journal makes the next command try again.
-    await ledger.record(problems.join("\n")).catch((error: unknown) => problems.push(messageOf(error)));
+    await undoList.record(problems.join("\n")).catch((error: unknown) => problems.push(messageOf(error)));
     throw uncertain([cause, ...problems].join("\n"));
   }
   try {
@@ -149,14 +153,14 @@ export function uncertain(reason: string): SkillpmError {
 
 /** Everything after the commit point. It can be stopped anywhere and run again. */
 export async function finishTransaction(
-  held: Held,
+  context: LockedContext,
   journal: Journal,
   pointer: Pointer,
 ): Promise<SavedWork[]> {
-  const { scope } = held;
+  const { scope } = context;
   // Nothing old may be deleted until the pointer is durable.
   await flush([statePath(scope)]);
-  const saved = await keepSetAsideWork(held, journal);
+  const saved = await keepSetAsideWork(context, journal);
   const emptied = [
     ...new Set(journal.steps.filter(({ after }) => !after).map(({ path }) => dirname(diskPath(scope, path)))),
   ];
@@ -170,7 +174,11 @@ export async function finishTransaction(
   return saved;
 }
 
-function nextPointer({ scope }: Held, journal: Journal, participants: readonly Participant[]): Pointer {
+function nextPointer(
+  { scope }: LockedContext,
+  journal: Journal,
+  consumers: readonly ConsumerHandle[],
+): Pointer {
   const old = readPointer(scope);
   const made = [...(old?.madeFolders ?? []), ...journal.folders].filter((folder) =>
     lstatIfExists(diskPath(scope, folder)),
@@ -182,9 +190,7 @@ function nextPointer({ scope }: Held, journal: Journal, participants: readonly P
     newest: Math.max(old?.newest ?? 0, journal.to),
     running: journal.filesOnly
       ? (old?.running ?? {})
-      : Object.fromEntries(
-          participants.flatMap(({ name, declared }) => (declared ? [[name, declared]] : [])),
-        ),
+      : Object.fromEntries(consumers.flatMap(({ name, declared }) => (declared ? [[name, declared]] : []))),
     blanks: withoutEmpty({
       ...old?.blanks,
       ...Object.fromEntries(

@@ -7,10 +7,10 @@ import { SkillpmError } from "../../platform/errors.js";
 import { flush, makeFolder, missingFolders, namesIn, removeTree } from "../../platform/files.js";
 import { statePath } from "../history/state-folder.js";
 
-const outpostPrefix = `${stateFolderName}-staging-`;
+const extraPrefix = `${stateFolderName}-staging-`;
 
-export function isOutpost(path: string): boolean {
-  return basename(path).startsWith(outpostPrefix);
+export function isExtraWorkFolder(path: string): boolean {
+  return basename(path).startsWith(extraPrefix);
 }
 
 /**
@@ -39,7 +39,7 @@ export function workFolders(
         const message = `${folder} is a mount point, so nothing can be renamed into it.`;
         throw new SkillpmError("unsafe-path", message, "Mount the folder above it instead.");
       }
-      work = join(parent, outpostPrefix + transaction);
+      work = join(parent, extraPrefix + transaction);
       // Noted before it exists, so that no crash leaves one that nothing points to.
       const note = join(staging, `outpost-${byDevice.size}`);
       writeFileSync(note, work);
@@ -62,7 +62,7 @@ export function clearStaging(scope: Scope): void {
   const staging = statePath(scope, "staging");
   for (const name of namesIn(staging).filter((entry) => entry.startsWith("outpost-"))) {
     const outpost = readText(join(staging, name), name) ?? "";
-    if (isOutpost(outpost)) removeTree(outpost);
+    if (isExtraWorkFolder(outpost)) removeTree(outpost);
   }
   removeTree(staging);
 }

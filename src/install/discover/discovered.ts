@@ -22,7 +22,7 @@ export function extensionOffer(
     path,
     description: textOf(description),
     version: textOf(version),
-    standing: "plain",
+    visibility: "plain",
     problem: undefined,
     nameProblem: problem && `${path}: the name "${name}" ${problem}`,
   };

@@ -49,7 +49,7 @@ async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
     // What a marketplace lists is what its source offers; the rest can still be chosen.
     return {
       ...offer,
-      standing: names.has(offer.name) ? "nested" : listed.length > 0 ? "aside" : "plain",
+      visibility: names.has(offer.name) ? "nested" : listed.length > 0 ? "aside" : "plain",
     } satisfies Offer;
   });
   return [...listed, ...found].toSorted(

@@ -16,7 +16,7 @@ export function matchOffers(
   selectors: readonly string[],
   base = ".",
 ): Map<string, Offer[]> {
-  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const listable = offers.filter(({ visibility }) => visibility !== "nested");
   const byName = groupBy(listable, ({ name }) => name);
   const byPath = groupBy(offers, ({ path }) => path);
   const byFolder = groupBy(listable, ({ path }) => normaliseName(posix.basename(path)));
@@ -48,8 +48,8 @@ export function matchExclusions(
 
 /** What `--all` means. */
 export function allOffers(offers: readonly Offer[]): Offer[] {
-  const plain = offers.filter(({ standing }) => standing === "plain");
-  return plain.length > 0 ? plain : offers.filter(({ standing }) => standing === "aside");
+  const plain = offers.filter(({ visibility }) => visibility === "plain");
+  return plain.length > 0 ? plain : offers.filter(({ visibility }) => visibility === "aside");
 }
 
 /** One offer a name: identical trees count once, and different ones are an error. */
@@ -67,7 +67,7 @@ export async function withoutNamesakes(source: Source, offers: readonly Offer[])
       `Select one by its path with ${offers[0]?.kind === "skill" ? "-s" : "-e"}, or keep the first of each with: --exclude ${later.join(" ")}`,
     );
   }
-  return groups.map((group) => group.find(({ standing }) => standing === "plain") ?? group[0]);
+  return groups.map((group) => group.find(({ visibility }) => visibility === "plain") ?? group[0]);
 }
 
 /** `renamed` says that `--as` replaces the skill's own name. */

@@ -1,7 +1,7 @@
 import { assertDefined, groupBy } from "../../platform/collections.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { shellWord } from "../../platform/hints.js";
-import type { Source, Workspace } from "../sources/source.js";
+import type { Source, SourceContext } from "../sources/source.js";
 import { richExtensions } from "./extensions.js";
 import {
   abridged,
@@ -34,7 +34,7 @@ export async function selectFrom(
   source: Source,
   selection: Selection,
   matched: Set<string>,
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<{ offers: Offer[]; selected: Offer[] }> {
   const { skills, all, extensions } = selection;
   const namesSkills = source.spec.skill !== undefined || skills.length > 0 || all;
@@ -51,7 +51,7 @@ export async function selectFrom(
     open.filter(({ kind }) => kind === "skill"),
     selection,
     matched,
-    workspace,
+    context,
   );
   const others = named?.selected ?? open.filter(({ kind }) => kind === "extension");
   refuseBroken(source, others, selection.as !== undefined);
@@ -61,7 +61,7 @@ export async function selectFrom(
       rich.length === 1
         ? `add -e ${shellWord(assertDefined(rich[0]))} instead`
         : `--list shows its extensions, and -e installs one`;
-    workspace.context.warn(
+    context.warn(
       "left-behind",
       `Only skills are taken from ${source.spec.source}, and not its subagents, commands, hooks or MCP servers; for those, ${where}.`,
     );
@@ -75,7 +75,7 @@ async function selectSkills(
   picked: readonly Offer[],
   selection: Selection,
   matched: Set<string>,
-  { context }: Workspace,
+  context: SourceContext,
 ): Promise<Offer[]> {
   const { skill, path: base } = source.spec;
   const own = matchOffers(offers, skill === undefined ? [] : [skill], base);
@@ -93,7 +93,7 @@ async function selectSkills(
 
   const names = new Set(unique.map(({ name }) => name));
   for (const offer of offers) {
-    if (selected.has(offer) || excluded.has(offer) || offer.standing === "nested") continue;
+    if (selected.has(offer) || excluded.has(offer) || offer.visibility === "nested") continue;
     const problem = offer.problem ?? offer.nameProblem;
     if (problem) context.warn("broken-skill", `${problem}; that skill was not selected.`);
     else if (selection.all && !names.has(offer.name)) {
@@ -111,7 +111,7 @@ async function selectSkills(
  * other needs the user.
  */
 async function openChoice(source: Source, offers: readonly Offer[], { choose }: Selection): Promise<Offer[]> {
-  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const listable = offers.filter(({ visibility }) => visibility !== "nested");
   const sound = listable.filter(({ problem, nameProblem: unsafe }) => !problem && !unsafe);
   if (sound.length === 0) return listable;
   const kinds = [...groupBy(sound, ({ kind }) => kind)].map(([kind, all]) => ({
@@ -152,8 +152,10 @@ export function refuseUnmatched(
 }
 
 function noSuchSkill(selectors: readonly string[], offers: readonly Offer[]): SkillpmError {
-  const nested = offers.find(({ name, standing }) => standing === "nested" && selectors.includes(name));
-  const names = [...new Set(offers.filter(({ standing }) => standing !== "nested").map(({ name }) => name))];
+  const nested = offers.find(({ name, visibility }) => visibility === "nested" && selectors.includes(name));
+  const names = [
+    ...new Set(offers.filter(({ visibility }) => visibility !== "nested").map(({ name }) => name)),
+  ];
   const hint = nested
     ? `${nested.name} is part of another skill; select it by its path: -s ${shellWord(nested.path)}`
     : `The skills are: ${abridged(names)}. An extension is chosen with -e, and a branch, tag or commit goes after #, not @.`;

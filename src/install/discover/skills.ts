@@ -30,7 +30,7 @@ export interface Offer extends Listing {
   description: string | undefined;
   version: string | undefined;
   /** `aside` is the source's root or one of its own agent folders; `nested` is part of another skill. */
-  standing: "plain" | "aside" | "nested";
+  visibility: "plain" | "aside" | "nested";
   /** Why it cannot be installed. */
   problem: string | undefined;
   /** Why it cannot be installed under its own name. */
@@ -68,7 +68,7 @@ export async function discover(source: Source, takesAll = false): Promise<Offer[
   }
   const all = new Set(folders);
   if (takesAll && index.tree.expect) {
-    const taken = folders.filter((path) => standingOf(path, base.path, all) === "plain");
+    const taken = folders.filter((path) => visibilityOf(path, base.path, all) === "plain");
     await index.tree.expect([...paths, ...taken.flatMap((path) => index.under(path))]);
   }
   const skills = await readSkillFiles(index, folders);
@@ -86,7 +86,7 @@ export async function discover(source: Source, takesAll = false): Promise<Offer[
       path,
       description: skill?.description,
       version: skill?.version,
-      standing: standingOf(path, base.path, all),
+      visibility: visibilityOf(path, base.path, all),
       problem: "problem" in read ? file + read.problem : undefined,
       nameProblem: unsafe && `${file}: the name "${name}" ${unsafe}`,
     };
@@ -104,7 +104,7 @@ function listedOffers(source: Source, listing: NonNullable<Source["listing"]>): 
         path: name,
         description,
         version: undefined,
-        standing: "plain",
+        visibility: "plain",
         problem,
         nameProblem: undefined,
       }),
@@ -133,7 +133,7 @@ async function readSkillFiles(
   return skills;
 }
 
-function standingOf(path: string, base: string, folders: ReadonlySet<string>): Offer["standing"] {
+function visibilityOf(path: string, base: string, folders: ReadonlySet<string>): Offer["visibility"] {
   for (let parent = posix.dirname(path); parent !== "." && parent !== "/"; parent = posix.dirname(parent)) {
     if (folders.has(parent)) return "nested";
   }

@@ -14,7 +14,7 @@ import { cachedRepository } from "../sources/git/cache.js";
 import { packumentOf } from "../sources/npm-registry.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import { newestFirst } from "../sources/releases.js";
-import { once, type Source, type Workspace } from "../sources/source.js";
+import { once, type Source, type StagingContext } from "../sources/source.js";
 import type { SourceSpec } from "../sources/spec/type.js";
 import { indexTree } from "../sources/tree-index.js";
 import { type StagedPackage, stagePackages } from "../stage/stage.js";
@@ -44,7 +44,7 @@ type Attempt = <T>(name: string, work: () => T | Promise<T>) => Promise<T[]>;
 /** Stages each skill at the revision that has its recorded content, and never at another. */
 export async function matchSkills(
   foreign: readonly ForeignSkill[],
-  workspace: Workspace,
+  context: StagingContext,
 ): Promise<{ staged: StagedPackage[]; blockers: Blocker[] }> {
   const blockers: Blocker[] = [];
   const block = (blocked: readonly { name: string }[], error: unknown) => {
@@ -68,25 +68,25 @@ export async function matchSkills(
   const sources = groupBy(skills, ({ spec }) => JSON.stringify([spec.url, spec.ref])).values();
   const matches = await mapConcurrently(sources, sourcesAtOnce, async (group) => {
     if (group[0].spec.type === "git")
-      return inRepository(group, workspace, attempt).catch((error: unknown) => block(group, error));
+      return inRepository(group, context, attempt).catch((error: unknown) => block(group, error));
     const found: Match[] = [];
-    for (const skill of group) found.push(...(await attempt(skill.name, () => elsewhere(skill, workspace))));
+    for (const skill of group) found.push(...(await attempt(skill.name, () => elsewhere(skill, context))));
     return found;
   });
   const revisions = groupBy(matches.flat(), ({ at, ref }) => JSON.stringify([at.url, at.ref, ref])).values();
   const staged = await mapConcurrently(revisions, sourcesAtOnce, (group) =>
-    stageMatches(group, workspace).catch((error: unknown) => block(group, error)),
+    stageMatches(group, context).catch((error: unknown) => block(group, error)),
   );
   return { staged: staged.flat(), blockers };
 }
 
 function inRepository(
   skills: readonly [Skill, ...Skill[]],
-  workspace: Workspace,
+  context: StagingContext,
   attempt: Attempt,
 ): Promise<Match[]> {
   const spec = { ...skills[0].spec, path: undefined };
-  return withSource(spec, workspace, async (source) => {
+  return withSource(spec, context, async (source) => {
     const offers = once(() => discover(source));
     const located = [];
     for (const skill of skills)
@@ -95,7 +95,7 @@ function inRepository(
       );
     const tip = source.pinAt(".");
     const commits = await findCommits(
-      cachedRepository(spec, workspace.context),
+      cachedRepository(spec, context),
       "commit" in tip ? tip.commit : "",
       located,
     );
@@ -112,20 +112,20 @@ function inRepository(
 }
 
 /** A folder or a site has only what it has now; npm has versions. */
-async function elsewhere(skill: Skill, workspace: Workspace): Promise<Match> {
+async function elsewhere(skill: Skill, context: StagingContext): Promise<Match> {
   const { name, spec, entry } = skill;
   const versions =
     spec.type === "npm"
-      ? newestFirst(Object.keys((await packumentOf(spec, workspace)).versions ?? {}))
+      ? newestFirst(Object.keys((await packumentOf(spec, context)).versions ?? {}))
       : undefined;
   const likely = versions && [
     ...new Set([...versions.filter((version) => version === entry.version), ...versions]),
   ];
   for (const ref of likely?.slice(0, npmVersionsTried) ?? [undefined]) {
     const at = { ...spec, ref, path: undefined };
-    const path = await withSource(at, workspace, async (source) => {
+    const path = await withSource(at, context, async (source) => {
       const folder = await pathOf(skill, source, () => discover(source));
-      return (await holds(source, folder, skill, workspace)) ? folder : undefined;
+      return (await holds(source, folder, skill, context)) ? folder : undefined;
     });
     if (path !== undefined) return { name, path, at, ref: ref && `^${ref}` };
   }
@@ -144,7 +144,7 @@ async function holds(
   source: Source,
   path: string,
   { spec, hash, entry }: Skill,
-  { scope }: Workspace,
+  { scope }: StagingContext,
 ): Promise<boolean> {
   const index = await source.index([path]);
   const pinned = source.pinAt(path);
@@ -164,7 +164,10 @@ async function holds(
   );
 }
 
-function stageMatches(matches: readonly [Match, ...Match[]], workspace: Workspace): Promise<StagedPackage[]> {
+function stageMatches(
+  matches: readonly [Match, ...Match[]],
+  context: StagingContext,
+): Promise<StagedPackage[]> {
   const [{ at, ref }] = matches;
   const following = ref === undefined ? {} : { ref };
   const choices = matches.map(({ name, path }) => ({
@@ -173,12 +176,12 @@ function stageMatches(matches: readonly [Match, ...Match[]], workspace: Workspac
     path,
     request: { source: at.source, ...following, path } satisfies Request,
   }));
-  return withSource(at, workspace, (source) => {
+  return withSource(at, context, (source) => {
     const pinAt: Source["pinAt"] = (path) => {
       const pinned = source.pinAt(path);
       return pinned.type === "git" && pinned.commit !== ref ? { ...pinned, ...following } : pinned;
     };
-    return stagePackages({ ...source, pinAt }, choices, workspace);
+    return stagePackages({ ...source, pinAt }, choices, context);
   });
 }
 

@@ -12,11 +12,11 @@ import { asNeedsOne, refuseUnmatched, selectFrom } from "../discover/select.js";
 import { type Offer } from "../discover/skills.js";
 import { folderAt } from "../sources/folder.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
-import type { Source, Workspace } from "../sources/source.js";
+import type { Source, StagingContext } from "../sources/source.js";
 import { isLocal, specOfRequest } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
-import { stageChoices } from "../stage/follow.js";
-import { type Choice, type StagedPackage } from "../stage/stage.js";
+import { stageSelected } from "../stage/follow.js";
+import { type SelectedPackage, type StagedPackage } from "../stage/stage.js";
 import { homeOf } from "./constraints.js";
 import { isSameRevision } from "./versions.js";
 
@@ -31,20 +31,20 @@ export async function addFromSources(
   specs: readonly SourceSpec[],
   selection: Selection,
   pins: Pins,
-  workspace: Workspace,
+  context: StagingContext,
 ): Promise<Additions> {
   const matched = new Set<string>();
   const offered: Offer[] = [];
   // Prompts come one at a time.
   const results = await mapConcurrently(specs, selection.choose ? 1 : sourcesAtOnce, (spec) =>
-    withSource(spec, workspace, async (source) => {
-      const { offers, selected } = await selectFrom(source, selection, matched, workspace);
+    withSource(spec, context, async (source) => {
+      const { offers, selected } = await selectFrom(source, selection, matched, context);
       for (const offer of offers) offered.push(offer);
       if (specs.length === 1) refuseUnmatched(selection, matched, offers);
-      const choices = selected.map((offer) => choiceOf(source, offer, selection.as, pins));
-      const fresh = choices.filter((choice) => !keepsPin(source, choice, offers, workspace));
+      const choices = selected.map((offer) => selectedPackage(source, offer, selection.as, pins));
+      const fresh = choices.filter((choice) => !keepsPin(source, choice, offers, context));
       return {
-        staged: await stageChoices(source, fresh, workspace),
+        staged: await stageSelected(source, fresh, context),
         names: choices.map(({ name }) => name),
       };
     }),
@@ -65,7 +65,12 @@ export async function addFromSources(
   return { staged: [...staged.values()].map(([first]) => first), names };
 }
 
-function choiceOf({ spec }: Source, offer: Offer, alias: string | undefined, pins: Pins): Choice {
+function selectedPackage(
+  { spec }: Source,
+  offer: Offer,
+  alias: string | undefined,
+  pins: Pins,
+): SelectedPackage {
   const name = alias === undefined ? offer.name : normaliseName(alias);
   const { kind, entry, remote, marketplace, version } = offer;
   const problem = (kind === "skill" ? nameProblem : extensionNameProblem)(name);
@@ -103,10 +108,11 @@ function choiceOf({ spec }: Source, offer: Offer, alias: string | undefined, pin
  */
 function keepsPin(
   source: Source,
-  choice: Choice,
+  choice: SelectedPackage,
   offers: readonly Offer[],
-  { scope, context }: Workspace,
+  context: StagingContext,
 ): boolean {
+  const { scope } = context;
   const { name, previous, request } = choice;
   if (!previous) return false;
   const path = choice.remote ? assertDefined(choice.marketplace) : choice.path;

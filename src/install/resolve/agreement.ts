@@ -5,12 +5,12 @@ import type { Request } from "../../manifest/schemas/project.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { specOfRequest } from "../sources/spec/spec.js";
-import { describeSpec, fits, type Wants, wantsOf } from "./constraints.js";
+import { type Constraints, constraintsOf, describeSpec, fits } from "./constraints.js";
 
 /** The pin, with the project's present request in it, if it can stay. */
-export function keptPin(pin: Pin | undefined, wants: Wants): Pin | undefined {
-  if (!pin || !wants.every((want) => fits(pin, want))) return undefined;
-  const [{ request, spec }] = wants;
+export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | undefined {
+  if (!pin || !constraints.every((constraint) => fits(pin, constraint))) return undefined;
+  const [{ request, spec }] = constraints;
   if (isDeepStrictEqual(pin.request, request)) return pin;
   const { request: earlier, ...rest } = pin;
   if (!request) return rest;
@@ -27,21 +27,21 @@ export function disagreements(
   requests: ReadonlyMap<string, Request>,
   pins: Pins,
 ): { name: string; message: string }[] {
-  const wants = wantsOf(requests, pins);
-  return [...new Set([...wants.keys(), ...pins.keys()])].flatMap((name) => {
-    const problem = disagreement(wants.get(name), pins.get(name));
+  const constraints = constraintsOf(requests, pins);
+  return [...new Set([...constraints.keys(), ...pins.keys()])].flatMap((name) => {
+    const problem = disagreement(constraints.get(name), pins.get(name));
     return problem === undefined ? [] : { name, message: `${name} ${problem}` };
   });
 }
 
-function disagreement(wants: Wants | undefined, pin: Pin | undefined): string | undefined {
-  const [first] = wants ?? [];
-  if (!wants || !first || (pin?.request && !first.request))
+function disagreement(constraints: Constraints | undefined, pin: Pin | undefined): string | undefined {
+  const [first] = constraints ?? [];
+  if (!constraints || !first || (pin?.request && !first.request))
     return `is in ${lockfileName}, but not in ${projectFileName}`;
   if (!pin)
     return `is ${first.by === null ? `in ${projectFileName}` : `needed by ${first.by}`}, but not in ${lockfileName}`;
-  if (keptPin(pin, wants) === pin) return undefined;
-  const unmet = wants.find((want) => want.by !== null && !fits(pin, want));
+  if (keptPin(pin, constraints) === pin) return undefined;
+  const unmet = constraints.find((constraint) => constraint.by !== null && !fits(pin, constraint));
   return unmet
     ? `is pinned to something other than ${describeSpec(unmet.spec)}, which ${unmet.by} needs`
     : `has one source, ref or path in ${projectFileName} and another in ${lockfileName}`;

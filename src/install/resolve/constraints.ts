@@ -11,7 +11,7 @@ import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "../sources
 import type { SourceSpec } from "../sources/spec/type.js";
 
 /** What the project, or one package, asks of a name. */
-export interface Want {
+export interface Constraint {
   name: string;
   /** The package that wants it; null for the project. */
   by: string | null;
@@ -20,15 +20,15 @@ export interface Want {
   request?: Request;
 }
 
-export type Wants = readonly [Want, ...Want[]];
+export type Constraints = readonly [Constraint, ...Constraint[]];
 
 /**
  * Every name that the project needs, through these pins. The project's own want comes first, then the
  * nearest.
  */
-export function wantsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map<string, Wants> {
+export function constraintsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map<string, Constraints> {
   const own = sortedEntries(requests).map(
-    ([name, request]): Want => ({ name, by: null, spec: requestSpec(request), request }),
+    ([name, request]): Constraint => ({ name, by: null, spec: requestSpec(request), request }),
   );
   const declared = [...neededBy(requests.keys(), pins).keys()].flatMap((name) => {
     const pin = pins.get(name);
@@ -39,12 +39,12 @@ export function wantsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map
 
 // The resolver asks again in every round.
 const requestSpec = memoised(specOfRequest);
-const declaredWants = new WeakMap<Pin, Want[]>();
+const declaredConstraints = new WeakMap<Pin, Constraint[]>();
 
 /** Throws for a dependency that this package may not have. */
-export function dependenciesOf(by: string, pin: Pin): Want[] {
-  const wants =
-    declaredWants.get(pin) ??
+export function dependenciesOf(by: string, pin: Pin): Constraint[] {
+  const constraints =
+    declaredConstraints.get(pin) ??
     sortedEntries(new Map(Object.entries(pin.dependencies ?? {}))).map(([name, written]) => {
       try {
         return { name, by, spec: dependencySpec(name, written, pin.source) };
@@ -58,8 +58,8 @@ export function dependenciesOf(by: string, pin: Pin): Want[] {
         );
       }
     });
-  declaredWants.set(pin, wants);
-  return wants;
+  declaredConstraints.set(pin, constraints);
+  return constraints;
 }
 
 function dependencySpec(name: string, written: string, from: PinnedSource): SourceSpec {
@@ -79,7 +79,7 @@ function dependencySpec(name: string, written: string, from: PinnedSource): Sour
 }
 
 /** Whether a pin is one that this want accepts. A want without a ref accepts any revision. */
-export function fits(pin: Pin, { spec, by }: Want): boolean {
+export function fits(pin: Pin, { spec, by }: Constraint): boolean {
   const source = pin.listedIn ?? pin.source;
   const isSite = spec.maybeSite === true && source.type === "well-known";
   if (source.type !== spec.type && !isSite) return false;
@@ -123,10 +123,10 @@ function placeOf(url: string, path = "."): string {
 /**
  * The one spec that answers all wants of a name, if any can: the first's source, at the ref that they share.
  */
-export function jointSpec(wants: Wants): SourceSpec {
-  const [{ spec: first }] = wants;
+export function jointSpec(constraints: Constraints): SourceSpec {
+  const [{ spec: first }] = constraints;
   if (first.refAndPath !== undefined) return first;
-  const specs = wants
+  const specs = constraints
     .map(({ spec }) => spec)
     .filter(({ type, ref }) => type === first.type && ref !== undefined);
   const exact = specs.find((spec) => rangeOf(spec) === undefined);

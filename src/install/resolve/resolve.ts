@@ -5,12 +5,12 @@ import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined } from "../../platform/collections.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
-import type { Workspace } from "../sources/source.js";
+import type { StagingContext } from "../sources/source.js";
 import type { StagedPackage } from "../stage/stage.js";
 import { keptPin } from "./agreement.js";
 import { describeSpec, fits, jointSpec } from "./constraints.js";
 import { type Outcome, type Solution, solve } from "./solve.js";
-import { fetchLatest, type Wish } from "./versions.js";
+import { fetchLatest, type Lookup } from "./versions.js";
 
 export interface Blocker {
   names: string[];
@@ -42,24 +42,24 @@ interface Preferences {
 export async function resolve(
   requests: ReadonlyMap<string, Request>,
   locked: Pins,
-  workspace: Workspace,
+  context: StagingContext,
   { staged: chosen = [], refreshes = () => false, held = new Set() }: Preferences = {},
 ): Promise<Resolution> {
   const staged = new Map<Pin, StagedPackage>(chosen.map((one) => [one.pin, one]));
   const pins = new Map([...locked, ...chosen.map(({ name, pin }) => [name, pin] as const)]);
   const solution = await solve(requests, pins, async (open) => {
     const outcomes = new Map<string, Outcome>();
-    const wishes: Wish[] = [];
-    for (const [name, wants] of open) {
+    const lookups: Lookup[] = [];
+    for (const [name, constraints] of open) {
       const pin = pins.get(name);
-      const previous = keptPin(pin, wants);
+      const previous = keptPin(pin, constraints);
       const stays = refreshes(name) ? undefined : (previous ?? (held.has(name) ? pin : undefined));
       if (stays) outcomes.set(name, stays);
-      else wishes.push({ name, request: wants[0].request, spec: jointSpec(wants), previous });
+      else lookups.push({ name, request: constraints[0].request, spec: jointSpec(constraints), previous });
       const fresh = pin && staged.get(pin);
       if (fresh && stays) staged.set(stays, { ...fresh, pin: stays });
     }
-    for (const [name, found] of await fetchLatest(wishes, workspace)) {
+    for (const [name, found] of await fetchLatest(lookups, context)) {
       if ("folder" in found) staged.set(found.pin, found);
       outcomes.set(name, "folder" in found ? found.pin : found);
     }
@@ -74,7 +74,7 @@ export async function resolve(
 
 /** One blocker for each error: a source that is down is said once, however many packages it has. */
 function blockersOf(
-  { pins, wants, failures }: Solution,
+  { pins, constraints, failures }: Solution,
   requests: ReadonlyMap<string, Request>,
   locked: Pins,
 ): Blocker[] {
@@ -82,7 +82,7 @@ function blockersOf(
   const parents = neededBy(requests.keys(), pins);
   const blockers = new Map<SkillpmError, Blocker>();
   for (const [name, failure] of failures) {
-    const all = assertDefined(wants.get(name));
+    const all = assertDefined(constraints.get(name));
     const chains = all.map(({ by }) => (by === null ? [] : chainTo(by, parents)));
     const who = listed(
       all.map(

@@ -3,14 +3,14 @@ import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
-import { describeSpec, fits, type Wants, wantsOf } from "./constraints.js";
+import { type Constraints, constraintsOf, describeSpec, fits } from "./constraints.js";
 
 /** The best pin for some wants, or why there is none. */
 export type Outcome = Pin | SkillpmError;
 
 export interface Solution {
   pins: Pins;
-  wants: ReadonlyMap<string, Wants>;
+  constraints: ReadonlyMap<string, Constraints>;
   /** Names that have no pin for their wants. Undefined stands for wants that contradict each other. */
   failures: Map<string, SkillpmError | undefined>;
 }
@@ -23,15 +23,15 @@ export interface Solution {
 export async function solve(
   requests: ReadonlyMap<string, Request>,
   known: Pins,
-  settle: (open: ReadonlyMap<string, Wants>) => Promise<ReadonlyMap<string, Outcome>>,
+  settle: (open: ReadonlyMap<string, Constraints>) => Promise<ReadonlyMap<string, Outcome>>,
 ): Promise<Solution> {
   const chosen = new Map<string, Pin>();
   const outcomes = new Map<string, Outcome>();
   const visits = new Map<string, number>();
   for (let isCircling = false; ; ) {
-    const wants = wantsOf(requests, chosen);
-    const keys = new Map([...wants].map(([name, all]) => [name, keyOf(all)]));
-    const open = new Map([...wants].filter(([name]) => !outcomes.has(assertDefined(keys.get(name)))));
+    const constraints = constraintsOf(requests, chosen);
+    const keys = new Map([...constraints].map(([name, all]) => [name, keyOf(all)]));
+    const open = new Map([...constraints].filter(([name]) => !outcomes.has(assertDefined(keys.get(name)))));
     for (const [name, outcome] of open.size === 0 ? [] : await settle(open))
       outcomes.set(assertDefined(keys.get(name)), outcome);
 
@@ -43,8 +43,8 @@ export async function solve(
 
     const failures: Solution["failures"] = new Map();
     const moves = new Map<string, Pin>();
-    for (const [name, all] of wants) {
-      const suits = (pin: Pin) => all.every((want) => fits(pin, want));
+    for (const [name, all] of constraints) {
+      const suits = (pin: Pin) => all.every((constraint) => fits(pin, constraint));
       const [now, best] = [chosen.get(name), assertDefined(outcomes.get(assertDefined(keys.get(name))))];
       if (isCircling && now && suits(now) && !(best instanceof SkillpmError)) continue;
       const isUsable = !(best instanceof SkillpmError) && suits(best) && visit <= 4;
@@ -53,12 +53,12 @@ export async function solve(
       if (next && next !== now) moves.set(name, next);
     }
     if (moves.size === 0)
-      return { pins: new Map([...chosen].filter(([name]) => wants.has(name))), wants, failures };
+      return { pins: new Map([...chosen].filter(([name]) => constraints.has(name))), constraints, failures };
     for (const [name, pin] of moves) chosen.set(name, pin);
   }
 }
 
 /** A further want that asks nothing new gives the same key, and so costs no second download. */
-function keyOf(wants: Wants): string {
-  return JSON.stringify([wants[0].name, ...new Set(wants.map(({ spec }) => describeSpec(spec)))]);
+function keyOf(constraints: Constraints): string {
+  return JSON.stringify([constraints[0].name, ...new Set(constraints.map(({ spec }) => describeSpec(spec)))]);
 }

@@ -17,16 +17,16 @@ import { listTags } from "../sources/git/refs.js";
 import { packumentOf } from "../sources/npm-registry.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import { newestFirst, versionOf } from "../sources/releases.js";
-import type { Source, Workspace } from "../sources/source.js";
+import type { Source, StagingContext } from "../sources/source.js";
 import { specOfPin } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
 import { joinPaths } from "../sources/spec/type.js";
-import { stageChoices } from "../stage/follow.js";
-import { type Choice, type StagedPackage } from "../stage/stage.js";
-import type { Want } from "./constraints.js";
+import { stageSelected } from "../stage/follow.js";
+import { type SelectedPackage, type StagedPackage } from "../stage/stage.js";
+import type { Constraint } from "./constraints.js";
 import { describeSpec, fits } from "./constraints.js";
 
-export interface Wish {
+export interface Lookup {
   name: string;
   /** Undefined for a package that is only a dependency. */
   request: Request | undefined;
@@ -41,14 +41,14 @@ type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
  * What each wish names now, with one fetch a source and ref: a staged package, the previous pin if its
  * bytes are unchanged, or what went wrong.
  */
-export async function fetchLatest(wishes: readonly Wish[], workspace: Workspace): Promise<Findings> {
+export async function fetchLatest(lookups: readonly Lookup[], context: StagingContext): Promise<Findings> {
   const found: Findings = new Map();
-  const groups = groupBy(wishes, ({ spec }) =>
+  const groups = groupBy(lookups, ({ spec }) =>
     JSON.stringify([spec.source, spec.ref, spec.alsoWithin, spec.refAndPath]),
   );
   await mapConcurrently(groups.values(), sourcesAtOnce, (group) =>
-    withSource({ ...group[0].spec, path: undefined }, workspace, async (source) =>
-      stageEach(source, await locateAll(source, group, found), workspace, found),
+    withSource({ ...group[0].spec, path: undefined }, context, async (source) =>
+      stageEach(source, await locateAll(source, group, found), context, found),
     ).catch((error: unknown) => block(found, group, error)),
   );
   return found;
@@ -69,12 +69,12 @@ function block(found: Findings, blocked: readonly { name: string }[], error: unk
 /** All at once; only if that fails, one by one, to learn which of them are at fault. */
 async function stageEach(
   source: Source,
-  choices: Choice[],
-  workspace: Workspace,
+  choices: SelectedPackage[],
+  context: StagingContext,
   found: Findings,
 ): Promise<void> {
   try {
-    for (const [at, staged] of (await stageChoices(source, choices, workspace)).entries()) {
+    for (const [at, staged] of (await stageSelected(source, choices, context)).entries()) {
       const previous = choices[at]?.previous;
       const isSame =
         previous &&
@@ -93,20 +93,24 @@ async function stageEach(
       hasCode(error, "source-unavailable", "offline", "invalid-archive");
     if (choices.length === 1 || isSources || !(error instanceof SkillpmError))
       return block(found, choices, error);
-    for (const choice of choices) await stageEach(source, [choice], workspace, found);
+    for (const choice of choices) await stageEach(source, [choice], context, found);
   }
 }
 
-async function locateAll(source: Source, wishes: readonly Wish[], found: Findings): Promise<Choice[]> {
-  const choices: Choice[] = [];
+async function locateAll(
+  source: Source,
+  lookups: readonly Lookup[],
+  found: Findings,
+): Promise<SelectedPackage[]> {
+  const choices: SelectedPackage[] = [];
   const offersAt = new Map<string | undefined, Promise<Offer[]>>();
   const listed = new Set(source.listing?.flatMap(({ name, problem }) => (problem ? [] : name)));
   const hasSkill = async (path: string) =>
     source.listing
       ? listed.has(path)
       : "path" in (await (await source.index([path])).follow(posix.join(path, skillFileName)));
-  for (const wish of wishes) {
-    const { name, previous, spec, request } = wish;
+  for (const lookup of lookups) {
+    const { name, previous, spec, request } = lookup;
     if (
       previous &&
       !previous.listedIn &&
@@ -119,13 +123,13 @@ async function locateAll(source: Source, wishes: readonly Wish[], found: Finding
     const known = previous ? joinPaths(previous.source.path) : base;
     const extension = request?.extension ?? (previous?.kind === "extension" ? name : undefined);
     if (extension === undefined && known !== undefined && (await hasSkill(known))) {
-      choices.push({ ...wish, kind: "skill", path: known });
+      choices.push({ ...lookup, kind: "skill", path: known });
       continue;
     }
     const within = (path: string | undefined) => ({ ...source, spec: { ...spec, path } });
     try {
       if (extension !== undefined) {
-        choices.push({ ...(await findExtension(within(base), extension)), ...wish });
+        choices.push({ ...(await findExtension(within(base), extension)), ...lookup });
         continue;
       }
       // The user chose a folder, and is asked before another takes its place. A dependency goes by its name.
@@ -134,7 +138,7 @@ async function locateAll(source: Source, wishes: readonly Wish[], found: Finding
       if (!offersAt.has(searched))
         offersAt.set(searched, (isGone ? discover : discoverAll)(within(searched)));
       const offers = assertDefined(offersAt.get(searched));
-      if (isGone) throw await goneUpstream(source, wish, previous.source.path, offers);
+      if (isGone) throw await goneUpstream(source, lookup, previous.source.path, offers);
       const skills = (await offers).filter(({ kind }) => kind === "skill");
       const isExtension =
         !spec.skill &&
@@ -142,10 +146,10 @@ async function locateAll(source: Source, wishes: readonly Wish[], found: Finding
         (await offers).some((one) => one.name === name);
       const offer = isExtension
         ? await findExtension(within(base), name)
-        : { kind: "skill" as const, path: await findByName(source, wish, skills) };
-      choices.push({ ...offer, ...wish });
+        : { kind: "skill" as const, path: await findByName(source, lookup, skills) };
+      choices.push({ ...offer, ...lookup });
     } catch (error) {
-      block(found, [wish], error);
+      block(found, [lookup], error);
     }
   }
   return choices;
@@ -154,12 +158,12 @@ async function locateAll(source: Source, wishes: readonly Wish[], found: Finding
 /** For a dependency, or an entry that was written by hand without a path. */
 export async function findByName(
   source: Source,
-  { name, spec }: Pick<Wish, "name" | "spec">,
+  { name, spec }: Pick<Lookup, "name" | "spec">,
   offers: readonly Offer[],
 ): Promise<string> {
   const wanted = spec.skill ?? name;
   const named = matchOffers(offers, [wanted]).get(wanted) ?? [];
-  const listable = offers.filter(({ standing }) => standing !== "nested");
+  const listable = offers.filter(({ visibility }) => visibility !== "nested");
   const matches = named.length === 0 && listable.length === 1 && !spec.skill ? listable : named;
   refuseBroken(source, matches, true);
   const [offer] = await withoutNamesakes(source, matches);
@@ -170,7 +174,7 @@ export async function findByName(
 
 async function goneUpstream(
   source: Source,
-  { name, spec }: Wish,
+  { name, spec }: Lookup,
   path: string,
   offers: Promise<Offer[]>,
 ): Promise<SkillpmError> {
@@ -194,8 +198,8 @@ async function goneUpstream(
 /** The source's newest stable version, if it is newer than the pin's and these wants do not allow it. */
 export async function newerRelease(
   pin: Pin,
-  wants: readonly Want[],
-  workspace: Workspace,
+  constraints: readonly Constraint[],
+  context: StagingContext,
 ): Promise<string | undefined> {
   const source = pin.listedIn ?? pin.source;
   const pinned = valid(versionOf(source));
@@ -203,8 +207,8 @@ export async function newerRelease(
   const spec = specOfPin(source);
   const releases =
     source.type === "git"
-      ? await listTags(cachedRepository(spec, workspace.context))
-      : [(await packumentOf(spec, workspace))["dist-tags"]?.latest ?? ""];
+      ? await listTags(cachedRepository(spec, context))
+      : [(await packumentOf(spec, context))["dist-tags"]?.latest ?? ""];
   const newest = newestFirst(releases).find((release) => !prerelease(release));
   if (newest === undefined || !greater(newest, pinned)) return undefined;
   const moved = {
@@ -213,5 +217,7 @@ export async function newerRelease(
     source:
       source.type === "git" ? { ...source, ref: newest } : { ...source, ref: "latest", version: newest },
   };
-  return wants.every((want) => fits(moved, want)) ? undefined : (valid(newest) ?? undefined);
+  return constraints.every((constraint) => fits(moved, constraint))
+    ? undefined
+    : (valid(newest) ?? undefined);
 }

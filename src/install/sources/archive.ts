@@ -8,7 +8,7 @@ import { placedTree, withSpool } from "../../platform/spool.js";
 import { unpack } from "./archives/unpack.js";
 import { cachedDownload, type Download, requireDownload } from "./download.js";
 import { folderAt } from "./folder.js";
-import type { UseSource, Workspace } from "./source.js";
+import type { SourceContext, UseSource } from "./source.js";
 import { isLocal } from "./spec/spec.js";
 import type { SourceSpec } from "./spec/type.js";
 import { archiveEnding } from "./spec/web.js";
@@ -20,15 +20,15 @@ import { indexTree } from "./tree-index.js";
  */
 export async function withArchiveFile<T>(
   spec: SourceSpec,
-  workspace: Workspace,
+  context: SourceContext,
   use: UseSource<T>,
 ): Promise<T> {
   const { url, secretUrl: home = url } = spec;
-  const { signal } = workspace.context;
+  const { signal } = context;
   const { file, integrity } = isLocal(spec)
-    ? localArchive(folderAt(workspace.scope.root, url))
+    ? localArchive(folderAt(context.scope.root, url))
     : (cachedDownload(spec.integrity) ??
-      (await requireDownload({ url: home, home, maxBytes: limits.archiveBytes }, workspace)));
+      (await requireDownload({ url: home, home, maxBytes: limits.archiveBytes }, context)));
   return withSpool(async (spool) => {
     const { files, wrapper } = await unpack(file, url, spool, signal);
     const index = indexTree(placedTree(files, signal));

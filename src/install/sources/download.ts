@@ -10,7 +10,7 @@ import type { HttpRequest } from "../../platform/http.js";
 import type { NpmConfig } from "../../platform/npm-config.js";
 import { cacheFolder } from "../../platform/paths.js";
 import { publicAddress } from "../../platform/secrets.js";
-import { notCached, type Workspace } from "./source.js";
+import { notCached, type SourceContext } from "./source.js";
 
 // The cache names a file by its hash, and an address by the hash of what it last gave. Nothing in it is
 // believed without hashing it again, so it needs no lock.
@@ -41,7 +41,8 @@ export function cachedDownload(integrity: string | undefined): Download | undefi
   return isSound ? { file, integrity } : undefined;
 }
 
-export function npmConfigOf({ scope, context }: Workspace): Promise<NpmConfig> {
+export function npmConfigOf(context: SourceContext): Promise<NpmConfig> {
+  const { scope } = context;
   return remembered(context, "npm config", async () => {
     const { readNpmConfig } = await import("../../platform/npm-config.js");
     if (!scope.global && !context.hasOuterPolicy) return readNpmConfig(scope.root);
@@ -52,31 +53,27 @@ export function npmConfigOf({ scope, context }: Workspace): Promise<NpmConfig> {
 }
 
 /** Undefined if the server has no such file. One operation sees one answer for each address. */
-export function download(request: DownloadRequest, workspace: Workspace): Promise<Download | undefined> {
-  return remembered(
-    workspace.context,
-    `get ${request.url} ${request.integrity} ${request.accept}`,
-    async () => {
-      const known = cachedDownload(request.integrity);
-      if (known) return known;
-      const address = publicAddress(request.url);
-      const note = inCache("addresses", sha256(address));
-      if (!workspace.context.offline) {
-        const fetched = await fetchToCache(request, address, workspace);
-        await replaceFile(note, fetched?.integrity ?? "none", inCache("addresses"));
-        return fetched;
-      }
-      const last = request.integrity ? undefined : ifExists(() => readFileSync(note, "utf8"));
-      if (last === "none") return undefined;
-      const cached = cachedDownload(last);
-      if (!cached) throw notCached(address);
-      return cached;
-    },
-  );
+export function download(request: DownloadRequest, context: SourceContext): Promise<Download | undefined> {
+  return remembered(context, `get ${request.url} ${request.integrity} ${request.accept}`, async () => {
+    const known = cachedDownload(request.integrity);
+    if (known) return known;
+    const address = publicAddress(request.url);
+    const note = inCache("addresses", sha256(address));
+    if (!context.offline) {
+      const fetched = await fetchToCache(request, address, context);
+      await replaceFile(note, fetched?.integrity ?? "none", inCache("addresses"));
+      return fetched;
+    }
+    const last = request.integrity ? undefined : ifExists(() => readFileSync(note, "utf8"));
+    if (last === "none") return undefined;
+    const cached = cachedDownload(last);
+    if (!cached) throw notCached(address);
+    return cached;
+  });
 }
 
-export async function requireDownload(request: DownloadRequest, workspace: Workspace): Promise<Download> {
-  const found = await download(request, workspace);
+export async function requireDownload(request: DownloadRequest, context: SourceContext): Promise<Download> {
+  const found = await download(request, context);
   if (found) return found;
   throw new SkillpmError(
     "source-unavailable",
@@ -88,16 +85,15 @@ export async function requireDownload(request: DownloadRequest, workspace: Works
 async function fetchToCache(
   request: DownloadRequest,
   address: string,
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<Download | undefined> {
-  const { context } = workspace;
   const algorithm = request.integrity ? parseIntegrity(request.integrity).algorithm : "sha256";
   const scratch = inCache("files", `${randomUUID()}.tmp`);
   const { get } = await import("../../platform/http.js");
   context.progress("fetch", `Fetching ${address}`);
   makeFolder(inCache("files"));
   try {
-    const integrity = await get(request, await npmConfigOf(workspace), context, async (body, size) => {
+    const integrity = await get(request, await npmConfigOf(context), context, async (body, size) => {
       const refuse = () => overLimit(address, inMebibytes(request.maxBytes));
       if ((size ?? 0) > request.maxBytes) throw refuse();
       const hash = createHash(algorithm);

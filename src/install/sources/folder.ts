@@ -9,17 +9,17 @@ import { shellWord } from "../../platform/hints.js";
 import { homeFolder } from "../../platform/invocation.js";
 import { cacheFolder, inside, toPosix } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
-import { once, type UseSource, type Workspace } from "./source.js";
+import { once, type SourceContext, type UseSource } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
 import { indexTree } from "./tree-index.js";
 
-export function withFolder<T>(spec: SourceSpec, workspace: Workspace, use: UseSource<T>): Promise<T> {
-  const folder = folderAt(workspace.scope.root, spec.url);
+export function withFolder<T>(spec: SourceSpec, context: SourceContext, use: UseSource<T>): Promise<T> {
+  const folder = folderAt(context.scope.root, spec.url);
   return use({
     spec,
     folderName: basename(folder),
     pinAt: (path) => ({ type: "folder", url: spec.url, path }),
-    index: once(async () => indexTree(openFolder(folder, workspace.outputs(), workspace.context.signal))),
+    index: once(async () => indexTree(openFolder(folder, context.outputs(), context.signal))),
   });
 }
 

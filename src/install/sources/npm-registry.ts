@@ -10,7 +10,7 @@ import { registryFor } from "../../platform/npm-config.js";
 import { publicAddress } from "../../platform/secrets.js";
 import { type Download, download, npmConfigOf, requireDownload } from "./download.js";
 import { highestRelease, rangesOf } from "./releases.js";
-import type { Workspace } from "./source.js";
+import type { SourceContext } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
 
 const abbreviated = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*";
@@ -29,22 +29,22 @@ export async function fromRegistry<F extends ForeignFormat>(
   format: F,
   name: string,
   path: string,
-  workspace: Workspace,
+  context: SourceContext,
   accept = "application/json",
 ): Promise<ForeignDocument<F> | undefined> {
-  const registry = registryFor(await npmConfigOf(workspace), name);
+  const registry = registryFor(await npmConfigOf(context), name);
   const url = registry + path;
-  const found = await download({ url, home: registry, accept, maxBytes: limits.indexBytes }, workspace);
+  const found = await download({ url, home: registry, accept, maxBytes: limits.indexBytes }, context);
   const label = publicAddress(url);
   return found && checkForeign(format, parseJson(readText(found.file, label) ?? "", label), label);
 }
 
 /** The registry's list of a package's versions. */
-export function packumentOf({ url }: SourceSpec, workspace: Workspace): Promise<Packument> {
-  return remembered(workspace.context, url, async () => {
+export function packumentOf({ url }: SourceSpec, context: SourceContext): Promise<Packument> {
+  return remembered(context, url, async () => {
     const name = npmNameOf(url);
-    const registry = registryFor(await npmConfigOf(workspace), name);
-    const found = await fromRegistry("packument", name, npmNameInUrl(name), workspace, abbreviated);
+    const registry = registryFor(await npmConfigOf(context), name);
+    const found = await fromRegistry("packument", name, npmNameInUrl(name), context, abbreviated);
     if (found) return { ...found, registry };
     throw new SkillpmError(
       "source-unavailable",
@@ -55,8 +55,8 @@ export function packumentOf({ url }: SourceSpec, workspace: Workspace): Promise<
 }
 
 /** What a spec's range or dist-tag names now. With neither, that is `latest`. */
-export async function findRelease(spec: SourceSpec, workspace: Workspace): Promise<NpmRelease> {
-  const { versions = {}, "dist-tags": tags = {}, registry } = await packumentOf(spec, workspace);
+export async function findRelease(spec: SourceSpec, context: SourceContext): Promise<NpmRelease> {
+  const { versions = {}, "dist-tags": tags = {}, registry } = await packumentOf(spec, context);
   const ranges = rangesOf(spec);
   const tag = spec.ref ?? "latest";
   const version =
@@ -81,6 +81,6 @@ export async function findRelease(spec: SourceSpec, workspace: Workspace): Promi
     version,
     integrity,
     deprecated: typeof deprecated === "string" ? deprecated : undefined,
-    download: () => requireDownload({ ...request, maxBytes: limits.archiveBytes }, workspace),
+    download: () => requireDownload({ ...request, maxBytes: limits.archiveBytes }, context),
   };
 }

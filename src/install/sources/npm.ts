@@ -6,19 +6,18 @@ import { unpack } from "./archives/unpack.js";
 import { cachedDownload } from "./download.js";
 import { findRelease, type NpmRelease } from "./npm-registry.js";
 import { rangeOf } from "./releases.js";
-import { once, type UseSource, type Workspace } from "./source.js";
+import { once, type SourceContext, type UseSource } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
 import { indexTree } from "./tree-index.js";
 
 /** The tarball is only read: no script runs, and the package's npm dependencies are not installed. */
 export async function withNpmPackage<T>(
   spec: SourceSpec,
-  workspace: Workspace,
+  context: SourceContext,
   use: UseSource<T>,
 ): Promise<T> {
   const { url, ref } = spec;
-  const { context } = workspace;
-  const { version, integrity, deprecated, download } = await releaseOf(spec, workspace);
+  const { version, integrity, deprecated, download } = await releaseOf(spec, context);
   const tag = ref === undefined || rangeOf(spec) !== undefined ? {} : { ref };
   return withSpool((spool) =>
     use({
@@ -35,11 +34,11 @@ export async function withNpmPackage<T>(
 }
 
 /** A pinned tarball that is in the cache needs no registry. */
-async function releaseOf(spec: SourceSpec, workspace: Workspace): Promise<NpmRelease> {
+async function releaseOf(spec: SourceSpec, context: SourceContext): Promise<NpmRelease> {
   const { url, ref: version, integrity } = spec;
   const cached = cachedDownload(integrity);
   if (cached && version) return { ...cached, version, deprecated: undefined, download: async () => cached };
-  const release = await findRelease(spec, workspace);
+  const release = await findRelease(spec, context);
   // Mirrors may state another kind of hash; then the package's digest is the check.
   const isComparable = integrity?.split("-", 1)[0] === release.integrity.split("-", 1)[0];
   if (!isComparable || integrity === release.integrity) return release;

@@ -1,33 +1,31 @@
 import { hasCode, listed, SkillpmError } from "../../platform/errors.js";
 import { withFolder } from "./folder.js";
 import { withRepository } from "./git/source.js";
-import type { UseSource, Workspace } from "./source.js";
+import type { SourceContext, UseSource } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
 import { siteSpec } from "./spec/web.js";
 
 export const sourcesAtOnce = 16;
 
 /** Opens a source for `use`, which is run once more if the cache turns out to be damaged. */
-export async function withSource<T>(spec: SourceSpec, workspace: Workspace, use: UseSource<T>): Promise<T> {
+export async function withSource<T>(spec: SourceSpec, context: SourceContext, use: UseSource<T>): Promise<T> {
   switch (spec.type) {
     case "folder":
-      return withFolder(spec, workspace, use);
+      return withFolder(spec, context, use);
     case "git":
-      return spec.maybeSite
-        ? withRepositoryOrSite(spec, workspace, use)
-        : withRepository(spec, workspace, use);
+      return spec.maybeSite ? withRepositoryOrSite(spec, context, use) : withRepository(spec, context, use);
     case "archive":
-      return (await import("./archive.js")).withArchiveFile(spec, workspace, use);
+      return (await import("./archive.js")).withArchiveFile(spec, context, use);
     case "npm":
-      return (await import("./npm.js")).withNpmPackage(spec, workspace, use);
+      return (await import("./npm.js")).withNpmPackage(spec, context, use);
     case "well-known":
-      return (await import("./well-known.js")).withSite(spec, workspace, use);
+      return (await import("./well-known.js")).withSite(spec, context, use);
   }
 }
 
 async function withRepositoryOrSite<T>(
   spec: SourceSpec,
-  workspace: Workspace,
+  context: SourceContext,
   use: UseSource<T>,
 ): Promise<T> {
   let isOpen = false;
@@ -37,11 +35,11 @@ async function withRepositoryOrSite<T>(
   };
   const failures: SkillpmError[] = [];
   for (const open of [
-    () => withRepository(spec, workspace, opened),
+    () => withRepository(spec, context, opened),
     () =>
       withSource(
         { ...siteSpec(spec.secretUrl ?? spec.url), path: spec.path, skill: spec.skill },
-        workspace,
+        context,
         opened,
       ),
   ]) {

@@ -5,12 +5,15 @@ import { SkillpmError } from "../../platform/errors.js";
 import type { SourceSpec } from "./spec/type.js";
 import type { TreeIndex } from "./tree-index.js";
 
-/** What reading and staging need from the operation that they serve. */
-export interface Workspace {
+/** What reading a source needs from the operation that it serves. */
+export interface SourceContext extends Context {
   scope: Scope;
-  context: Context;
-  /** The absolute paths that skillpm itself writes. */
+  /** The absolute paths that skillpm itself writes, which are never part of a folder source. */
   outputs(): ReadonlySet<string>;
+}
+
+/** What an operation that also writes packages out needs. */
+export interface StagingContext extends SourceContext {
   /** A path in the staging area at which nothing exists yet. */
   newFolder(): string;
 }

@@ -7,7 +7,7 @@ import { hasCode, listed, messageOf, SkillpmError } from "../../platform/errors.
 import { integrityOfHex } from "../../platform/hash.js";
 import { publicAddress } from "../../platform/secrets.js";
 import { download } from "./download.js";
-import type { Workspace } from "./source.js";
+import type { SourceContext } from "./source.js";
 
 const knownSchema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 const places = [".well-known/agent-skills/index.json", ".well-known/skills/index.json"];
@@ -29,7 +29,7 @@ interface Part {
 }
 
 /** `home` is a site, a folder of one, or an index's own address. */
-export async function readSiteIndex(home: string, workspace: Workspace): Promise<SiteSkill[]> {
+export async function readSiteIndex(home: string, context: SourceContext): Promise<SiteSkill[]> {
   const { pathname } = new URL(home);
   const folders = new Set([pathname.replace(/\/*$/, "/"), "/"]);
   const paths = pathname.endsWith("/index.json")
@@ -41,7 +41,7 @@ export async function readSiteIndex(home: string, workspace: Workspace): Promise
     const label = publicAddress(url);
     const found = await download(
       { url, home, accept: "application/json", maxBytes: limits.indexBytes },
-      workspace,
+      context,
     );
     const text = found && readText(found.file, label);
     // Many sites answer every address with a page.
@@ -50,18 +50,15 @@ export async function readSiteIndex(home: string, workspace: Workspace): Promise
       continue;
     }
     if (tried.length >= places.length) {
-      workspace.context.warn(
-        "site-root",
-        `${publicAddress(home)} has no index of its own, so ${label} is used.`,
-      );
+      context.warn("site-root", `${publicAddress(home)} has no index of its own, so ${label} is used.`);
     }
-    return skillsOf(parseJson(text, label), url, workspace);
+    return skillsOf(parseJson(text, label), url, context);
   }
   const hint = "Check the address. A private site may need credentials.";
   throw new SkillpmError("source-unavailable", `No index of skills is at:${listed(tried)}`, hint);
 }
 
-function skillsOf(value: unknown, url: string, { context }: Workspace): SiteSkill[] {
+function skillsOf(value: unknown, url: string, context: SourceContext): SiteSkill[] {
   const label = publicAddress(url);
   const { $schema, skills } = checkForeign("siteIndex", value, label);
   if ($schema !== undefined && $schema !== knownSchema) {

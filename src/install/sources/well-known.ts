@@ -7,7 +7,7 @@ import { readBytes } from "../../platform/files.js";
 import { type PlacedFile, placedTree, withSpool } from "../../platform/spool.js";
 import { unpack } from "./archives/unpack.js";
 import { cachedDownload, requireDownload } from "./download.js";
-import type { UseSource, Workspace } from "./source.js";
+import type { SourceContext, UseSource } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
 import { indexTree } from "./tree-index.js";
 import { readSiteIndex, type SiteSkill } from "./well-known-index.js";
@@ -15,10 +15,10 @@ import { readSiteIndex, type SiteSkill } from "./well-known-index.js";
 const downloadsAtOnce = 8;
 
 /** A site is read as a tree with one folder for each skill. */
-export async function withSite<T>(spec: SourceSpec, workspace: Workspace, use: UseSource<T>): Promise<T> {
+export async function withSite<T>(spec: SourceSpec, context: SourceContext, use: UseSource<T>): Promise<T> {
   const { url, secretUrl: home = url } = spec;
-  const { signal } = workspace.context;
-  const listing = pinnedListing(spec) ?? (await readSiteIndex(home, workspace));
+  const { signal } = context;
+  const listing = pinnedListing(spec) ?? (await readSiteIndex(home, context));
   const skills = groupBy(listing, ({ name }) => name);
   const unread = new Map(skills);
   const files = new Map<string, PlacedFile>();
@@ -33,7 +33,7 @@ export async function withSite<T>(spec: SourceSpec, workspace: Workspace, use: U
       },
       async index(folders) {
         const wanted = [...new Set(folders)].flatMap((name) => unread.get(name)?.[0] ?? []);
-        for (const { name, path, file, length } of await downloadParts(wanted, home, workspace)) {
+        for (const { name, path, file, length } of await downloadParts(wanted, home, context)) {
           const inside =
             path === undefined ? (await unpack(file, `${name} of ${url}`, spool, signal)).files : [];
           for (const [below, placed] of inside) files.set(`${name}/${below}`, placed);
@@ -58,7 +58,7 @@ function pinnedListing({ path: name, integrity, url }: SourceSpec): SiteSkill[] 
 function downloadParts(
   skills: readonly SiteSkill[],
   home: string,
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<{ name: string; path: string | undefined; file: string; length: number }[]> {
   const sizes = new Map(skills.map(({ name }) => [name, 0]));
   const refuseIfLarge = (name: string) => {
@@ -68,10 +68,7 @@ function downloadParts(
   const parts = skills.flatMap(({ name, parts: own }) => own.map((part) => ({ ...part, name })));
   return mapConcurrently(parts, downloadsAtOnce, async ({ name, path, url, integrity }) => {
     refuseIfLarge(name);
-    const { file } = await requireDownload(
-      { url, integrity, home, maxBytes: limits.packageBytes },
-      workspace,
-    );
+    const { file } = await requireDownload({ url, integrity, home, maxBytes: limits.packageBytes }, context);
     const { size } = statSync(file);
     sizes.set(name, assertDefined(sizes.get(name)) + size);
     return { name, path, file, length: size };

@@ -1,30 +1,30 @@
 import { assertDefined, mapConcurrently } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
-import type { Source, Workspace } from "../sources/source.js";
-import type { Choice, StagedPackage } from "./stage.js";
+import type { Source, StagingContext } from "../sources/source.js";
+import type { SelectedPackage, StagedPackage } from "./stage.js";
 import { stagePackages } from "./stage.js";
 
 /**
  * As stagePackages, and where a marketplace's entry leads to another source, from that one. Keeps the order.
  */
-export async function stageChoices(
+export async function stageSelected(
   source: Source,
-  choices: readonly Choice[],
-  workspace: Workspace,
+  choices: readonly SelectedPackage[],
+  context: StagingContext,
 ): Promise<StagedPackage[]> {
   const here = (
     await stagePackages(
       source,
       choices.filter(({ remote }) => !remote),
-      workspace,
+      context,
     )
   ).values();
   const there = await mapConcurrently(choices, sourcesAtOnce, async (choice) => {
     const { remote, marketplace = ".", name } = choice;
     if (!remote) return undefined;
     const listed = { ...choice, listedIn: source.pinAt(marketplace) };
-    const [staged] = await withSource(remote, workspace, (followed) => {
+    const [staged] = await withSource(remote, context, (followed) => {
       const pinned = followed.pinAt(choice.path);
       if (remote.integrity && "integrity" in pinned && pinned.integrity !== remote.integrity) {
         const message = `${name}: ${remote.url} gives ${pinned.integrity}, but its marketplace says ${remote.integrity}.`;
@@ -34,7 +34,7 @@ export async function stageChoices(
           "The file was damaged or replaced. Tell its publisher.",
         );
       }
-      return stagePackages(followed, [listed], workspace);
+      return stagePackages(followed, [listed], context);
     });
     return staged;
   });

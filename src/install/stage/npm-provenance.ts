@@ -9,7 +9,7 @@ import { hasCode, messageOf } from "../../platform/errors.js";
 import type { Release } from "../../provenance/signatures/npm.js";
 import { fromRegistry, packumentOf } from "../sources/npm-registry.js";
 import { withSource } from "../sources/open.js";
-import type { Workspace } from "../sources/source.js";
+import type { SourceContext } from "../sources/source.js";
 import { specOfPin } from "../sources/spec/spec.js";
 import { digestInSource } from "./stage.js";
 
@@ -27,7 +27,7 @@ function releaseOf({ url, version, integrity }: NpmSource): Release {
  */
 export function evidenceFor(
   source: NpmSource,
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<Pick<Pin, "registryKey" | "attestation">> {
   const label = `${source.url}@${source.version}`;
   async function proved<T>(
@@ -39,19 +39,19 @@ export function evidenceFor(
       return { problem: messageOf(error).replace(/\.$/, "") };
     });
     if (typeof result !== "object" || result === null || !("problem" in result)) return result;
-    workspace.context.warn("signature-unverified", `${label}: ${what} is unverified: ${result.problem}.`);
+    context.warn("signature-unverified", `${label}: ${what} is unverified: ${result.problem}.`);
     return undefined;
   }
-  return remembered(workspace.context, `evidence ${label}`, async () => {
-    const { versions } = await packumentOf(specOfPin(source), workspace);
+  return remembered(context, `evidence ${label}`, async () => {
+    const { versions } = await packumentOf(specOfPin(source), context);
     const { signatures, attestations } = versions?.[source.version]?.dist ?? {};
     const isSigned = Array.isArray(signatures) && signatures.length > 0;
     return withoutEmpty({
       registryKey: isSigned
-        ? await proved("its registry signature", () => registryKeyOf(source, signatures, workspace))
+        ? await proved("its registry signature", () => registryKeyOf(source, signatures, context))
         : undefined,
       attestation: attestations
-        ? await proved("its provenance", () => attestationOf(releaseOf(source), workspace))
+        ? await proved("its provenance", () => attestationOf(releaseOf(source), context))
         : undefined,
     });
   });
@@ -60,10 +60,10 @@ export function evidenceFor(
 async function registryKeyOf(
   source: NpmSource,
   signatures: unknown,
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<string | { problem: string }> {
   const release = releaseOf(source);
-  const keys = await fromRegistry("registryKeys", release.name, "-/npm/v1/keys", workspace);
+  const keys = await fromRegistry("registryKeys", release.name, "-/npm/v1/keys", context);
   if (!keys) return { problem: "the registry publishes no keys" };
   const checked = checkForeign("registrySignatures", signatures, "dist.signatures");
   const signers = (await verifier()).registrySigners(release, checked, keys);
@@ -71,7 +71,7 @@ async function registryKeyOf(
   const lasting = signers.find(({ expires }) => !expires || Date.parse(expires) > Date.now());
   if (lasting) return lasting.keyid;
   // Only the full list of versions says when each was published.
-  const full = await fromRegistry("packument", release.name, npmNameInUrl(release.name), workspace);
+  const full = await fromRegistry("packument", release.name, npmNameInUrl(release.name), context);
   const published = Date.parse(String(full?.time?.[release.version]));
   return (
     signers.find(({ expires }) => published < Date.parse(String(expires)))?.keyid ?? {
@@ -82,10 +82,10 @@ async function registryKeyOf(
 
 async function attestationOf(
   release: Release,
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<Attestation | { problem: string }> {
   const path = `-/npm/v1/attestations/${npmNameInUrl(release.name)}@${release.version}`;
-  const all = (await fromRegistry("attestations", release.name, path, workspace)) ?? { attestations: [] };
+  const all = (await fromRegistry("attestations", release.name, path, context)) ?? { attestations: [] };
   const result = (await verifier()).verifyAttestation(release, all);
   return typeof result === "string" ? { problem: result } : result;
 }
@@ -97,13 +97,13 @@ async function attestationOf(
 export async function attestationProblem(
   pin: Pin,
   pins: Pins,
-  workspace: Workspace,
+  context: SourceContext,
 ): Promise<string | undefined> {
   const { source } = pin;
   if (source.type !== "npm") return "it is not from npm";
   const release = releaseOf(source);
-  const { digests, proof } = await remembered(workspace.context, `proof ${JSON.stringify(release)}`, () =>
-    withSource(specOfPin(source), workspace, async (opened) => {
+  const { digests, proof } = await remembered(context, `proof ${JSON.stringify(release)}`, () =>
+    withSource(specOfPin(source), context, async (opened) => {
       const siblings = [...pins].flatMap(([name, { source: other }]) =>
         other.type === "npm" && isDeepStrictEqual(releaseOf(other), release)
           ? { name, path: other.path }
@@ -112,7 +112,7 @@ export async function attestationProblem(
       const { integrity } = { integrity: "", ...opened.pinAt(".") };
       return {
         digests: new Map([...(await digestInSource(opened, siblings))].map(([{ path }, one]) => [path, one])),
-        proof: await attestationOf({ ...release, integrity }, workspace).catch((error: unknown) => {
+        proof: await attestationOf({ ...release, integrity }, context).catch((error: unknown) => {
           if (!hasCode(error, "signature-invalid", "invalid-file")) throw error;
           return { problem: messageOf(error).replace(/\.$/, "") };
         }),

@@ -6,13 +6,13 @@ import { assertDefined, groupBy, mapConcurrently } from "../../platform/collecti
 import { hasCode, listed, messageOf, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
-import type { Workspace } from "../sources/source.js";
+import type { StagingContext } from "../sources/source.js";
 import { specOfPin } from "../sources/spec/spec.js";
 import { joinPaths } from "../sources/spec/type.js";
 import { type StagedPackage, stagePackages } from "./stage.js";
 
 /** Stages exactly the pinned bytes, from their sources. */
-export async function restorePins(pins: Pins, workspace: Workspace): Promise<StagedPackage[]> {
+export async function restorePins(pins: Pins, context: StagingContext): Promise<StagedPackage[]> {
   const choices = [...pins].map(([name, pin]) => ({
     name,
     kind: pin.kind,
@@ -25,7 +25,7 @@ export async function restorePins(pins: Pins, workspace: Workspace): Promise<Sta
   const uncached: string[] = [];
   const groups = groupBy(choices, ({ spec }) => JSON.stringify(spec)).values();
   const results = await mapConcurrently(groups, sourcesAtOnce, (group) =>
-    withSource(group[0].spec, workspace, (source) => stagePackages(source, group, workspace)).catch(
+    withSource(group[0].spec, context, (source) => stagePackages(source, group, context)).catch(
       (error: unknown) => {
         const message = `${group.map(({ name }) => name).join(", ")}: ${messageOf(error)}`;
         if (error instanceof SkillpmError && error.code === "ref-not-found")

@@ -27,13 +27,13 @@ import { inferPowers, powersOf } from "../../provenance/powers.js";
 import type { Listing } from "../discover/skills.js";
 import { dependenciesOf } from "../resolve/constraints.js";
 import { versionOf } from "../sources/releases.js";
-import type { Source, Workspace } from "../sources/source.js";
+import type { Source, StagingContext } from "../sources/source.js";
 import { listPackageFiles } from "./file-list.js";
-import { remarksOn } from "./warnings.js";
+import { packageWarnings } from "./warnings.js";
 import { writeFiles } from "./write.js";
 
 /** A folder of a source, and the name that it is to be installed under. */
-export interface Choice extends Listing {
+export interface SelectedPackage extends Listing {
   kind: Pin["kind"];
   /** The marketplace that led to this source. */
   listedIn?: Pin["listedIn"];
@@ -52,23 +52,23 @@ export interface StagedPackage {
   pin: Pin;
   facts: PackageFacts;
   uses: PowerUse[];
-  remarks: Warning[];
+  warnings: Warning[];
 }
 
 /** Writes each choice to a folder of its own, and validates the bytes that arrived there. */
 export async function stagePackages(
   source: Source,
-  choices: readonly Choice[],
-  workspace: Workspace,
+  choices: readonly SelectedPackage[],
+  context: StagingContext,
 ): Promise<StagedPackage[]> {
   if (choices.length === 0) return [];
-  const folders = choices.map(() => workspace.newFolder());
+  const folders = choices.map(() => context.newFolder());
   const written = await writePackages(source, choices, folders);
-  workspace.context.progress("stage", `Checking ${source.spec.source}`);
+  context.progress("stage", `Checking ${source.spec.source}`);
   const staged: StagedPackage[] = [];
   for (const [at, choice] of choices.entries()) {
     const { kind, name, path, request, previous, entry, listedIn } = choice;
-    await yieldIfDue(workspace.context.signal);
+    await yieldIfDue(context.signal);
     const folder = assertDefined(folders[at]);
     const { files: found, submodules, sizes } = assertDefined(written[at]);
     if (kind === "skill" ? !found.some((file) => file.path === skillFileName) : found.length === 0) {
@@ -87,7 +87,7 @@ export async function stagePackages(
     const renamed = facts.skill && rename(folder, facts.skill, name, label);
     if (renamed && previous && !previous.renamed) {
       const message = `${name} is now called "${facts.skill?.name}" at its source; here it keeps its name.`;
-      workspace.context.warn("skill-renamed", message);
+      context.warn("skill-renamed", message);
     }
     const pinned = source.pinAt(path);
     const version = versionOf(pinned) ?? facts.version ?? choice.version;
@@ -108,7 +108,7 @@ export async function stagePackages(
     });
     // Refuses, before it can be pinned, a dependency that this package may not have.
     dependenciesOf(name, pin);
-    const remarks = remarksOn({
+    const warnings = packageWarnings({
       name,
       label,
       sourceFolder: posix.basename(label),
@@ -117,7 +117,7 @@ export async function stagePackages(
       submodules,
       sizes,
     });
-    staged.push({ name, folder, pin, facts, uses, remarks });
+    staged.push({ name, folder, pin, facts, uses, warnings });
   }
   return staged;
 }

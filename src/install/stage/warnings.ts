@@ -23,7 +23,7 @@ interface Subject {
 }
 
 /** What is odd about a package, but no reason to refuse it: half of real skills break some rule of the spec. */
-export function remarksOn(subject: Subject): Warning[] {
+export function packageWarnings(subject: Subject): Warning[] {
   const { skill } = subject.facts;
   return [...(skill ? onSkill(skill, subject) : []), ...onFiles(subject)];
 }

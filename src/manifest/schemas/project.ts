@@ -59,4 +59,4 @@ export const project = z
 export type Request = z.infer<typeof request>;
 export type DeclaredConsumer = z.infer<typeof consumer>;
 export type Approval = z.infer<typeof approval>;
-export type Project = z.infer<typeof project>;
+export type Settings = z.infer<typeof project>;

@@ -1,6 +1,6 @@
 import { remembered } from "../../../platform/context.js";
 import { highestRelease, rangesOf } from "../releases.js";
-import { once, type UseSource, type Workspace } from "../source.js";
+import { once, type SourceContext, type UseSource } from "../source.js";
 import type { SourceSpec } from "../spec/type.js";
 import { joinPaths } from "../spec/type.js";
 import { indexTree } from "../tree-index.js";
@@ -11,7 +11,7 @@ import { openGitTree } from "./tree.js";
 
 export async function withRepository<T>(
   given: SourceSpec,
-  { context }: Workspace,
+  context: SourceContext,
   use: UseSource<T>,
 ): Promise<T> {
   const { url } = given;
