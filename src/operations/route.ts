@@ -56,10 +56,7 @@ function decide(options: RouteOptions, isOverheard: boolean): Promise<RouteResul
     const { entries, where, reading } = await survey(scope, context, options);
     const work = await workOf(options, where.base, scope, context);
     const offered = entries.filter((entry) => !(isOverheard && entry.kind === "skill" && entry.isManual));
-    const { outcome, winner, candidates, rivals } = createRouter(
-      offered,
-      work.request,
-    )({ ...work, kind, isOverheard });
+    const { outcome, winner, candidates, rivals } = createRouter(offered)({ ...work, kind, isOverheard });
     const listed = outcome === "catalog" ? offered.filter((entry) => isOfKind(entry, kind)) : [];
     return {
       outcome,

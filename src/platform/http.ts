@@ -134,7 +134,7 @@ export function silenceMs(): number {
 }
 
 export function newDispatcher(config: NpmConfig): Dispatcher {
-  const { env } = process;
+  const env = environment();
   const authorities = [
     ...(config.get("ca") ?? []),
     ...[pathSetting(config, "cafile"), env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) =>

@@ -25,8 +25,8 @@ const rivalShare = 0.8;
 /** A name is not scored, and its namesakes are the only candidates. */
 const nameScore = 100;
 
-/** `focus` is the request, if there will be only one. */
-export function createRouter(entries: readonly Entry[], focus?: string): (question: Question) => Decision {
+/** Gives a function that picks an entry for a request: by its name, by a prefix of one name, or else by score. */
+export function createRouter(entries: readonly Entry[]): (question: Question) => Decision {
   const names = groupBy(entries, ({ name }) => keyOf(name));
   let rank: Ranker | undefined;
 
@@ -40,7 +40,7 @@ export function createRouter(entries: readonly Entry[], focus?: string): (questi
       const [only, another] = [...names].filter(([name, all]) => name.startsWith(key) && all.some(fits));
       if (only && !another) return byName("prefix", request, only[1].filter(fits));
     }
-    rank ??= createRanker(entries, focus);
+    rank ??= createRanker(entries);
     return byScore(rank(request, question.paths, kind));
   };
 }

@@ -87,7 +87,7 @@ function wordScores(
   agents: readonly Agent[],
   entries: readonly Entry[],
 ): Map<Entry, Claim[]> {
-  const rank = createRanker([...entries.filter(({ kind }) => kind !== "agent"), ...agents], request);
+  const rank = createRanker([...entries.filter(({ kind }) => kind !== "agent"), ...agents]);
   const rankAgents = (text: string) => rank(text, [], "agent");
   const claims = new Map<Entry, Claim[]>(agents.map((agent) => [agent, []]));
   const matched = rankAgents(request).flatMap(({ why }) => why.flatMap(({ matches }) => matches));

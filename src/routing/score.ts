@@ -26,9 +26,9 @@ const rarest = 1.5;
 /** A handful of entries says little about which words are common, so they count as this many. */
 const fewestEntries = 20;
 
-/** With a `focus`, it is quicker to make, and is good only for requests of that text's words. */
-export function createRanker(entries: readonly Entry[], focus?: string): Ranker {
-  const tokenize = createTokenizer(focus);
+/** Indexes the entries once, and gives a function that ranks them for any number of requests. */
+export function createRanker(entries: readonly Entry[]): Ranker {
+  const tokenize = createTokenizer();
   const index = indexOf(entries, tokenize);
   const names = groupBy(entries, ({ name }) => keyOf(name));
   const total = Math.max(entries.length, fewestEntries);

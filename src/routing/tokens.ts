@@ -11,41 +11,20 @@ export interface Word {
 
 /** Anything longer is a hash or the like, which has no stem. */
 const longestWord = 40;
-/** A longer text has so many words that little could be passed over. */
-const longestFocus = 1000;
-const everyWord = /[A-Za-z0-9]+[+#]{0,2}/g;
+const asciiWord = /[A-Za-z0-9]+[+#]{0,2}/g;
 
-/**
- * Reads text as words. It remembers each, since most come up again and again. With a `focus`, it may pass over
- * words that share no token with that text, which for one request is nearly all.
- */
-export function createTokenizer(focus?: string): (text: string) => Word[] {
-  const pattern =
-    focus === undefined || focus.length > longestFocus ? everyWord : wordsLike(createTokenizer()(focus));
+/** Gives a function that splits text into words. It remembers each word, since most come up many times. */
+export function createTokenizer(): (text: string) => Word[] {
   const known = new Map<string, Word[]>();
   return (text) => {
     const words: Word[] = [];
-    for (const written of isAscii(text) ? (text.match(pattern) ?? []) : splitAnyScript(text)) {
+    for (const written of isAscii(text) ? (text.match(asciiWord) ?? []) : splitAnyScript(text)) {
       let found = known.get(written);
       if (!found) known.set(written, (found = read(written)));
       for (const word of found) words.push(word);
     }
     return words;
   };
-}
-
-/** A word differs from its stem in at most the stem's last two letters, and an inner capital starts a part. */
-function wordsLike(words: readonly Word[]): RegExp {
-  const starts = new Set(
-    words
-      .flatMap((word) => [word, ...word.parts])
-      .flatMap(({ token }) => /^[a-z0-9]{1,8}/.exec(token.slice(0, Math.max(2, token.length - 2))) ?? []),
-  );
-  const anyCase = [...starts].map((start) =>
-    start.replace(/[a-z]/g, (one) => `[${one}${one.toUpperCase()}]`),
-  );
-  const compound = "[A-Za-z0-9]*?(?:[a-z][A-Z]|[A-Z]{3}[a-z])";
-  return new RegExp(`(?<![A-Za-z0-9])(?=${[...anyCase, compound].join("|")})${everyWord.source}`, "g");
 }
 
 /** Unicode's classes take milliseconds to compile, so text that is all ASCII never meets them. */

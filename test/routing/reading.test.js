@@ -4,10 +4,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { parseToml } from "../../src/manifest/toml.js";
 import { plainFields } from "../../src/manifest/yaml.js";
-import { parseAgentToml } from "../../src/routing/read/agent.js";
-import { createTokenizer } from "../../src/routing/tokens.js";
 import { copyTree, link, skills } from "../support/files.js";
 import { checkout, command, sandbox } from "../support/sandbox.js";
 import { agent, codexSkill, idsOf, moved, plainSkill, routed, shop, workflow } from "./support.js";
@@ -180,7 +177,7 @@ test("compiled code that this Node refuses only costs time", async () => {
   expect(stdout).toBe((await project.ok("route", "server")).stdout);
 });
 
-// Three shortcuts keep a call quick. Each must give what the long way does.
+// Plain frontmatter is read without the YAML parser, and must give what the parser does.
 const madeOf = (letters, ...pieces) =>
   fc.array(fc.constantFrom(...letters, ...pieces), { maxLength: 8 }).map((all) => all.join(""));
 const runs = { seed: 1, numRuns: 5000 };
@@ -194,42 +191,4 @@ test("plain frontmatter reads as YAML does", () => {
   };
   fc.assert(fc.property(value, agrees), runs);
   expect(plainFields('name: a\ndescription: "Use: b"\n')).toEqual({ name: "a", description: "Use: b" });
-});
-
-test("an agent's plain instructions read as TOML does", () => {
-  const outcome = (parse, text) => {
-    try {
-      return { ...parse(text, "a.toml") };
-    } catch (error) {
-      return error.message;
-    }
-  };
-  const before = fc.constantFrom("", "[table]\n", "other = '''\n", 'other = """\n', "a = 1\n");
-  const inside = madeOf("aé \"'\n\r\t\\\x01\x7f", "\\n", '"""');
-  const after = fc.constantFrom("", "\n", '"', "\n'''", "\nb =", "\ndeveloper_instructions = 1");
-  const agrees = (head, text, tail) => {
-    const toml = `${head}developer_instructions = """\n${text}"""${tail}`;
-    expect(outcome(parseAgentToml, toml)).toEqual(outcome(parseToml, toml));
-  };
-  fc.assert(fc.property(before, inside, after, agrees), runs);
-});
-
-test("a focused tokenizer misses no word that shares a token with the request", () => {
-  const docs = fs
-    .readdirSync(join(checkout, "docs"))
-    .map((name) => fs.readFileSync(join(checkout, "docs", name), "utf8"));
-  const written = new Set(
-    `${docs.join(" ")} sensibility sensible PRs PR HTTPServer C++ skies`.match(/[A-Za-z0-9]+[+#]*/g),
-  );
-  const tokenize = createTokenizer();
-  const spellings = new Map();
-  for (const word of written) {
-    for (const { token } of tokenize(word).flatMap((one) => [one, ...one.parts]))
-      spellings.set(token, [...(spellings.get(token) ?? []), word]);
-  }
-  expect(spellings.size).toBeGreaterThan(500);
-  for (const words of spellings.values()) {
-    const focused = createTokenizer(words[0]);
-    expect(words.map(focused)).toEqual(words.map(tokenize));
-  }
 });

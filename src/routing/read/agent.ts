@@ -37,28 +37,8 @@ export async function readAgent({ file, path, home }: Location): Promise<Agent> 
 function readToml(file: string, path: string): Markdown {
   const text = readWhole(file, path);
   if (text === undefined) throw invalidFile(path, " is missing");
-  const fields = checkForeign("agent", parseAgentToml(text, path), path);
+  const fields = checkForeign("agent", parseToml(text, path), path);
   return { fields, text: withLineFeeds(fields.developer_instructions) };
-}
-
-/** Instructions with no escape or control character, which TOML takes as they stand. */
-const plainInstructions = /^(developer_instructions = """\n)([\n\t -[\]-~\u0080-\uffff]*?)(?=""")/;
-const standIn = "(cut out)";
-
-/** The parser takes a string letter by letter, which for a dozen agents is a tenth of a call. */
-export function parseAgentToml(text: string, path: string): Record<string, unknown> {
-  const at = text.search(/^developer_instructions/m);
-  const [whole, opening, instructions] = plainInstructions.exec(text.slice(at)) ?? [];
-  if (whole !== undefined) {
-    try {
-      const fields = parseToml(text.slice(0, at) + opening + standIn + text.slice(at + whole.length), path);
-      if (fields.developer_instructions === standIn)
-        return { ...fields, developer_instructions: instructions };
-    } catch {
-      // The whole text gives the error its right line.
-    }
-  }
-  return parseToml(text, path);
 }
 
 /** The items of each list whose heading, or line of introduction, has this word. */
