@@ -28,7 +28,7 @@ const require = createRequire(import.meta.url);
 for await (const folder of createInterface(process.stdin)) {
   process.argv = [process.execPath, command, "init", "-C", folder];
   process.exitCode = undefined;
-  delete require.cache[command];
+  for (const file of Object.keys(require.cache)) delete require.cache[file];
   require(command);
   while (process.exitCode === undefined) await sleep(2);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(signal);
