@@ -17,7 +17,7 @@ export async function requireMet(
   await registry.negotiate([...needs.values()].flatMap(({ capabilities = [] }) => capabilities));
   const lines = [...needs].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
     ...programs
-      .filter((program) => !which.sync(program, { nothrow: true }))
+      .filter((program) => !which.sync(program, { nothrow: true, path: environment().PATH }))
       .map((program) => `${name} needs the program ${program}; install it on the PATH`),
     ...env
       .filter((variable) => !environment()[variable])

@@ -11,7 +11,8 @@ async function launch(): Promise<void> {
     const folder = (await import("./compile-cache.js")).compileCacheFolder();
     if (folder !== undefined) enableCompileCache(folder);
   }
-  await import("./main.js");
+  const { runProcess } = await import("./main.js");
+  await runProcess();
 }
 
 // Scripts ask this to learn whether skillpm is there, and the answer needs none of the program.

@@ -31,6 +31,7 @@ import { trust } from "./commands/trust.js";
 import { update } from "./commands/update.js";
 import { validate } from "./commands/validate.js";
 import { withScopeFlags } from "./define.js";
+import { terminal } from "./terminal.js";
 
 const examples = `
 Examples:
@@ -41,6 +42,7 @@ Examples:
 
 Every command takes -g, -C <dir> and --json. \`skillpm <command> --help\` has more examples.`;
 
+/** Commander keeps what it parsed in its commands, so every run needs a program of its own. */
 export function createProgram(version: string): Command {
   const program = new Command("skillpm")
     .description("A transactional package manager for AI agents' skills and extensions.")
@@ -48,7 +50,13 @@ export function createProgram(version: string): Command {
     .addHelpText("after", examples)
     .enablePositionalOptions()
     .exitOverride()
-    .configureOutput({ outputError: () => {} });
+    .configureOutput({
+      writeOut: (text) => terminal().stdout.write(text),
+      writeErr: (text) => terminal().stderr.write(text),
+      getOutHelpWidth: () => terminal().stdout.columns ?? 80,
+      getErrHelpWidth: () => terminal().stderr.columns ?? 80,
+      outputError: () => {},
+    });
   const commands = [
     install,
     remove,
@@ -82,6 +90,6 @@ export function createProgram(version: string): Command {
     publish,
     completions,
   ];
-  for (const command of commands) program.addCommand(withScopeFlags(command).copyInheritedSettings(program));
+  for (const define of commands) program.addCommand(withScopeFlags(define()).copyInheritedSettings(program));
   return program;
 }

@@ -3,7 +3,8 @@ import type { Power } from "../manifest/vocabulary.js";
 import { isUnattended } from "../manifest/vocabulary.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { ChangeResult, PackageChange, PlanStep } from "../types.js";
-import { counted, oneLine, paint, plain, table } from "./text.js";
+import { paint } from "./terminal.js";
+import { counted, oneLine, plain, table } from "./text.js";
 
 const marks = {
   added: ["+", "green"],

@@ -5,7 +5,7 @@ import { generations } from "../operations/generations.js";
 import { list } from "../operations/list.js";
 import { withHome } from "../platform/paths.js";
 import type { ScopeOptions } from "../types.js";
-import { commandFirst } from "./arguments.js";
+import { commandFirst, findCommand } from "./arguments.js";
 
 /** What may stand in place of the last word, which is typed only in part. */
 export async function suggest(program: Command, words: readonly string[]): Promise<string[]> {
@@ -21,7 +21,7 @@ export async function suggest(program: Command, words: readonly string[]): Promi
 }
 
 async function candidates(program: Command, [name, ...before]: string[], typed: string): Promise<string[]> {
-  const command = program.commands.find((one) => [one.name(), ...one.aliases()].includes(name ?? ""));
+  const command = findCommand(program, name);
   const flags = (command ?? program).createHelp().visibleOptions(command ?? program);
   if (typed.startsWith("-")) return flags.map(({ long, short }) => long ?? String(short));
   if (!command) return before.length === 0 && name === "-C" ? [] : program.commands.map((one) => one.name());

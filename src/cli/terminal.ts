@@ -1,6 +1,48 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { Readable, Writable } from "node:stream";
+import type { ReadStream, WriteStream } from "node:tty";
+import { styleText } from "node:util";
 import type { ProgressEvent, Warning } from "../platform/context.js";
 import type { SkillpmError } from "../platform/errors.js";
-import { jsonText, paint, paragraph, shortened } from "./text.js";
+import { environment } from "../platform/invocation.js";
+import { jsonText, paragraph, shortened } from "./text.js";
+
+type Style = Parameters<typeof styleText>[0];
+type Output = Writable & Partial<Pick<WriteStream, "isTTY" | "columns" | "hasColors">>;
+
+/** How a run of the command talks with its user. */
+export interface Streams {
+  stdin: Readable & Partial<Pick<ReadStream, "isTTY">>;
+  stdout: Output;
+  stderr: Output;
+  /** Called when an operation starts. The signal that it returns cancels the operation. */
+  listenForCancel?: () => AbortSignal;
+}
+
+interface Terminal extends Streams {
+  /** Warnings are held back until the next prompt or the result, so that repeats can be counted. */
+  pendingWarnings: Warning[];
+  hasProgressLine: boolean;
+  exitCode: number;
+}
+
+const terminals = new AsyncLocalStorage<Terminal>();
+
+/** Runs `body`, and sends all that it prints to these streams. */
+export function withTerminal<T>(streams: Streams, body: () => T): T {
+  return terminals.run({ ...streams, pendingWarnings: [], hasProgressLine: false, exitCode: 0 }, body);
+}
+
+export function terminal(): Terminal {
+  const present = terminals.getStore();
+  if (!present) throw new Error("Nothing can be printed outside withTerminal.");
+  return present;
+}
+
+export function paint(style: Style, text: string, stream = terminal().stdout): string {
+  const hasColours = stream.isTTY && stream.hasColors?.(environment());
+  return hasColours ? styleText(style, text, { validateStream: false }) : text;
+}
 
 const warningsShownPerCode = 5;
 /** These are about the user's own files, or what was asked for and not given, so none is left out. */
@@ -15,54 +57,54 @@ const alwaysShown = new Set([
   "submodule",
 ]);
 
-let hasProgressLine = false;
-
 export function clearProgress(): void {
-  if (hasProgressLine) process.stderr.write("\r\x1b[K");
-  hasProgressLine = false;
+  if (terminal().hasProgressLine) terminal().stderr.write("\r\x1b[K");
+  terminal().hasProgressLine = false;
 }
 
 /** One line that is redrawn only on news, so that a prompt from git or ssh stays visible. */
 export function showProgress({ phase, message }: ProgressEvent): void {
+  const { stderr } = terminal();
   clearProgress();
   if (phase === "wait") printError(paragraph(message));
-  else if (process.stderr.isTTY && process.env.TERM !== "dumb") {
-    const line = shortened(message, (process.stderr.columns || 80) - 2);
-    process.stderr.write(`${paint("dim", line, process.stderr)} `);
-    hasProgressLine = true;
+  else if (stderr.isTTY && environment().TERM !== "dumb") {
+    const line = shortened(message, (stderr.columns || 80) - 2);
+    stderr.write(`${paint("dim", line, stderr)} `);
+    terminal().hasProgressLine = true;
   }
 }
 
 export function print(lines: readonly string[]): void {
   clearProgress();
-  if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
+  if (lines.length > 0) terminal().stdout.write(`${lines.join("\n")}\n`);
 }
 
 export function printJson(value: object): void {
   print([jsonText(value)]);
 }
 
-export function printWarnings(warnings: readonly Warning[]): void {
+export function printPendingWarnings(): void {
   const counts = new Map<string, number>();
   let hidden = 0;
-  for (const { code, message } of warnings) {
+  for (const { code, message } of terminal().pendingWarnings.splice(0)) {
     const count = (counts.get(code) ?? 0) + 1;
     counts.set(code, count);
     if (count > warningsShownPerCode && !alwaysShown.has(code)) hidden++;
-    else printError(`${paint("yellow", "warning:", process.stderr)} ${paragraph(message)}`);
+    else printLabelled("yellow", "warning:", message);
   }
-  if (hidden > 0)
-    printError(
-      `${paint("yellow", "warning:", process.stderr)} ${hidden} more like these; --json lists them all.`,
-    );
+  if (hidden > 0) printLabelled("yellow", "warning:", `${hidden} more like these; --json lists them all.`);
 }
 
 export function printFailure({ code, message, hint }: SkillpmError): void {
-  printError(`${paint("red", `error[${code}]:`, process.stderr)} ${paragraph(message)}`);
-  printError(`${paint("cyan", "hint:", process.stderr)} ${paragraph(hint)}`);
+  printLabelled("red", `error[${code}]:`, message);
+  printLabelled("cyan", "hint:", hint);
+}
+
+function printLabelled(style: Style, label: string, text: string): void {
+  printError(`${paint(style, label, terminal().stderr)} ${paragraph(text)}`);
 }
 
 function printError(line: string): void {
   clearProgress();
-  process.stderr.write(`${line}\n`);
+  terminal().stderr.write(`${line}\n`);
 }

@@ -1,7 +1,3 @@
-import { styleText } from "node:util";
-
-type Style = Parameters<typeof styleText>[0];
-
 /** Control and reordering characters, and the `::name` and `##[name]` that CI runners obey. */
 const active = /[^\P{Cc}\n\t]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]|:(?=:)(?<=^\s*:)|#(?=#\w*\[)/gmu;
 
@@ -29,10 +25,6 @@ export function shortened(text: string, width: number): string {
   return characters.length <= width
     ? characters.join("")
     : `${characters.slice(0, Math.max(width - 1, 0)).join("")}…`;
-}
-
-export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  return stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
 
 export function counted(count: number, noun: string): string {

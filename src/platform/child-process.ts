@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { throwIfCancelled } from "./context.js";
 import { hasCode } from "./errors.js";
+import { invocation } from "./invocation.js";
 import { isWindows } from "./paths.js";
 
 export interface ChildOptions {
@@ -31,7 +32,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
   const ownGroup = !options.interactive && !isWindows;
   const output = options.outputFile ?? "pipe";
   const child = spawn(program, args, {
-    cwd: options.cwd,
+    cwd: options.cwd ?? invocation().cwd,
     env: options.env,
     detached: ownGroup,
     windowsHide: true,

@@ -1,11 +1,8 @@
 // Runs the built command each time that a folder's name arrives. It stays alive between runs, since
 // waiters that must first start Node arrive too far apart to race.
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 
-const [, , command] = process.argv;
 const { renameSync, rmSync } = fs;
 let marker;
 
@@ -24,14 +21,10 @@ fs.rmSync = (path, options) => {
   rmSync(path, options);
 };
 
-const require = createRequire(import.meta.url);
+// The command is loaded only now, so that it sees the functions above.
+const { runMain } = await import("./main.js");
 for await (const folder of createInterface(process.stdin)) {
-  process.argv = [process.execPath, command, "init", "-C", folder];
-  process.exitCode = undefined;
-  for (const file of Object.keys(require.cache)) delete require.cache[file];
-  require(command);
-  while (process.exitCode === undefined) await sleep(2);
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(signal);
-  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error");
-  console.log(`done ${String(process.exitCode)}`);
+  const { code, stdout, stderr } = await runMain(["init", "-C", folder], { env: process.env });
+  process.stderr.write(stderr);
+  console.log(`${stdout}done ${code}`);
 }

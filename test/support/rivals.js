@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { skills } from "./files.js";
-import { checkout, command, until } from "./sandbox.js";
+import { checkout, until } from "./sandbox.js";
 
 export const whileHolding = (action) => ({ faults: { match: "^open \\S+/staging/", action } });
 
@@ -15,7 +15,7 @@ export async function deadOwner(project) {
 export async function expectOneWinner(box, rounds) {
   const owner = (await deadOwner(box.project)).join("-");
   const racers = Array.from({ length: 8 }, () =>
-    box.spawnNode([join(checkout, "test/support/racer.js"), command], box.root),
+    box.spawnNode([join(checkout, "test/support/racer.js")], box.root),
   );
   for (let round = 0; round < rounds; round++) {
     const { path } = box.folder(`race-${round}`, { [`.skillpm/lock/${owner}`]: "" });

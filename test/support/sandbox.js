@@ -6,10 +6,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { copyTree, snapshot, writeFiles } from "./files.js";
+import { runMain } from "./main.js";
 
 export const checkout = fileURLToPath(new URL("../..", import.meta.url));
 export const command = join(checkout, "dist/skillpm.cjs");
 const preload = join(checkout, "test/support/faults.cjs");
+
+/** Node reads these variables once, as it starts, so a command that is given one needs a process of its own. */
+const readAtStart = /^(NODE_|LC_|LANG$|TZ$)/;
 
 /** A scratch machine for one test: a home folder, a project, and the built command. */
 export function sandbox() {
@@ -47,14 +51,28 @@ export function sandbox() {
   }
 
   function folder(path) {
-    /** Arguments are words; a last object holds `env`, `cwd` and `faults` (see faults.cjs). */
+    /** Starts a real process. Arguments are words; a last object holds `env`, `cwd` and `faults` (see faults.cjs). */
     const start = (...words) => {
       const options = typeof words.at(-1) === "object" ? words.pop() : {};
       const faults = options.faults ? { FAULTS: JSON.stringify(options.faults) } : {};
       const args = [...(options.faults ? ["--require", preload] : []), command, ...words];
       return spawnNode(args, join(path, options.cwd ?? ""), { ...options.env, ...faults });
     };
-    const run = (...words) => start(...words).done;
+    /** Takes what `start` takes, and `input`. It starts a process only for options that need one. */
+    const run = (...words) => {
+      const options = typeof words.at(-1) === "object" ? words.pop() : {};
+      const variables = Object.entries({ ...env, ...options.env }).filter(([, value]) => value !== undefined);
+      if (options.faults || variables.some(([name]) => readAtStart.test(name))) {
+        const { child, done } = start(...words, options);
+        if (options.input !== undefined) child.stdin.end(options.input);
+        return done;
+      }
+      return runMain(words.map(String), {
+        env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
+        cwd: fs.realpathSync(join(path, options.cwd ?? "")),
+        input: options.input,
+      });
+    };
     const self = {
       path,
       url: pathToFileURL(path).href,

@@ -13,31 +13,32 @@ interface AuditFlags extends Flags {
   format: "text" | "sarif" | "markdown";
 }
 
-export const audit = withPolicyFlag(
-  defineCommand("audit", "check every installed byte against the lockfile and the policy", [
-    ["audit", "offline; exits 1 for any error"],
-    ["audit --strict --online --policy ~/org.json", "the whole gate"],
-    ["audit --format sarif > audit.sarif", "for code scanning"],
-  ]),
-)
-  .option("--strict", "fail on warnings too")
-  .option("--online", "also prove that each source holds the pinned bytes")
-  .addOption(
-    new Option("--format <format>", "text, sarif or markdown")
-      .choices(["text", "sarif", "markdown"])
-      .default("text")
-      .conflicts("json"),
+export const audit = () =>
+  withPolicyFlag(
+    defineCommand("audit", "check every installed byte against the lockfile and the policy", [
+      ["audit", "offline; exits 1 for any error"],
+      ["audit --strict --online --policy ~/org.json", "the whole gate"],
+      ["audit --format sarif > audit.sarif", "for code scanning"],
+    ]),
   )
-  .action(async ({ strict, online, format, ...flags }: AuditFlags) => {
-    const sarif = format === "sarif" ? await import("../../operations/sarif.js") : undefined;
-    await run(
-      flags,
-      async (call) => (await import("../../operations/audit.js")).audit({ ...call, strict, online }),
-      (result) =>
-        sarif ? [jsonText(sarif.toSarif(result))] : format === "text" ? asText(result) : asMarkdown(result),
-      ({ ok }) => (ok ? 0 : 1),
-    );
-  });
+    .option("--strict", "fail on warnings too")
+    .option("--online", "also prove that each source holds the pinned bytes")
+    .addOption(
+      new Option("--format <format>", "text, sarif or markdown")
+        .choices(["text", "sarif", "markdown"])
+        .default("text")
+        .conflicts("json"),
+    )
+    .action(async ({ strict, online, format, ...flags }: AuditFlags) => {
+      const sarif = format === "sarif" ? await import("../../operations/sarif.js") : undefined;
+      await run(
+        flags,
+        async (call) => (await import("../../operations/audit.js")).audit({ ...call, strict, online }),
+        (result) =>
+          sarif ? [jsonText(sarif.toSarif(result))] : format === "text" ? asText(result) : asMarkdown(result),
+        ({ ok }) => (ok ? 0 : 1),
+      );
+    });
 
 function verdictOf({ checked, findings, waived }: AuditResult): string {
   const errors = findings.filter(({ severity }) => severity === "error").length;

@@ -4,13 +4,14 @@ import type { Flags } from "../run.js";
 import { run } from "../run.js";
 import { table } from "../text.js";
 
-export const capabilities = withTrustFlags(
-  defineCommand("capabilities", "show which capabilities are available, from whom, and why not", [
-    ["capabilities", "probes every provider, and writes nothing"],
-  ]).option("--offline", "use only what is on this machine"),
-).action((flags: Flags) =>
-  run(flags, async (call) => (await import("../../operations/capabilities.js")).capabilities(call), render),
-);
+export const capabilities = () =>
+  withTrustFlags(
+    defineCommand("capabilities", "show which capabilities are available, from whom, and why not", [
+      ["capabilities", "probes every provider, and writes nothing"],
+    ]).option("--offline", "use only what is on this machine"),
+  ).action((flags: Flags) =>
+    run(flags, async (call) => (await import("../../operations/capabilities.js")).capabilities(call), render),
+  );
 
 function render({ capabilities: all, providers }: CapabilitiesResult): string[] {
   const down = new Set(providers.map(({ name, reason }) => `${name}: ${reason}`));

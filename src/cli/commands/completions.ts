@@ -25,31 +25,33 @@ end
 complete -c skillpm -f -a '(__skillpm)'`,
 };
 
-export const completions = defineCommand(
-  "completions",
-  "print a script that completes commands, flags and names",
-  [
+export const completions = () =>
+  defineCommand("completions", "print a script that completes commands, flags and names", [
     ["completions bash", 'in ~/.bashrc: eval "$(skillpm completions bash)"'],
     ["completions zsh", 'in ~/.zshrc, after compinit: eval "$(skillpm completions zsh)"'],
     ["completions fish", "in config.fish: skillpm completions fish | source"],
-  ],
-)
-  .addArgument(new Argument("<shell>", "bash, zsh or fish").choices(Object.keys(scripts)))
-  .addOption(new Option("--suggest").hideHelp())
-  .argument("[word...]", "what has been typed; only the script gives these")
-  .action(
-    (shell: keyof typeof scripts, words: string[], flags: Flags & { suggest?: boolean }, command: Command) =>
-      flags.suggest
-        ? run(
-            flags,
-            async () => ({
-              words: await (await import("../suggest.js")).suggest(command.parent ?? command, words),
-            }),
-            (result) => result.words,
-          )
-        : run(
-            flags,
-            async () => ({ script: scripts[shell] }),
-            ({ script }) => [script],
-          ),
-  );
+  ])
+    .addArgument(new Argument("<shell>", "bash, zsh or fish").choices(Object.keys(scripts)))
+    .addOption(new Option("--suggest").hideHelp())
+    .argument("[word...]", "what has been typed; only the script gives these")
+    .action(
+      (
+        shell: keyof typeof scripts,
+        words: string[],
+        flags: Flags & { suggest?: boolean },
+        command: Command,
+      ) =>
+        flags.suggest
+          ? run(
+              flags,
+              async () => ({
+                words: await (await import("../suggest.js")).suggest(command.parent ?? command, words),
+              }),
+              (result) => result.words,
+            )
+          : run(
+              flags,
+              async () => ({ script: scripts[shell] }),
+              ({ script }) => [script],
+            ),
+    );

@@ -6,7 +6,8 @@ import { commaList, defineCommand } from "../define.js";
 import { codeBlock, codeSpan } from "../markdown.js";
 import { powerNouns, revisionOf } from "../render.js";
 import { type Flags, run } from "../run.js";
-import { oneLine, paint, plain } from "../text.js";
+import { paint } from "../terminal.js";
+import { oneLine, plain } from "../text.js";
 
 interface DiffFlags extends Flags {
   exclude?: string[];
@@ -14,29 +15,30 @@ interface DiffFlags extends Flags {
   format: "text" | "markdown";
 }
 
-export const diff = defineCommand("diff", "show the text changes that an update would make", [
-  ["diff pdf", "before you update it"],
-  ["diff --local", "your own edits"],
-  ["diff --format markdown", "for a pull request"],
-])
-  .argument("[name...]", "installed packages; default: all", commaList)
-  .option("--exclude <name...>", "leave these at their pins", commaList)
-  .option("--local", "show your own edits instead")
-  .addOption(
-    new Option("--format <format>", "text or markdown").choices(["text", "markdown"]).default("text"),
-  )
-  .option("--offline", "use only what is on this machine")
-  .action((names: string[], { exclude, local, format, ...flags }: DiffFlags) =>
-    run(
-      flags,
-      async (call) => (await import("../../operations/diff.js")).diff({ ...call, names, exclude, local }),
-      ({ packages }) => {
-        if (packages.length === 0)
-          return [local ? "No package has local edits." : "An update would change nothing."];
-        return packages.flatMap(format === "markdown" ? asMarkdown : asText);
-      },
-    ),
-  );
+export const diff = () =>
+  defineCommand("diff", "show the text changes that an update would make", [
+    ["diff pdf", "before you update it"],
+    ["diff --local", "your own edits"],
+    ["diff --format markdown", "for a pull request"],
+  ])
+    .argument("[name...]", "installed packages; default: all", commaList)
+    .option("--exclude <name...>", "leave these at their pins", commaList)
+    .option("--local", "show your own edits instead")
+    .addOption(
+      new Option("--format <format>", "text or markdown").choices(["text", "markdown"]).default("text"),
+    )
+    .option("--offline", "use only what is on this machine")
+    .action((names: string[], { exclude, local, format, ...flags }: DiffFlags) =>
+      run(
+        flags,
+        async (call) => (await import("../../operations/diff.js")).diff({ ...call, names, exclude, local }),
+        ({ packages }) => {
+          if (packages.length === 0)
+            return [local ? "No package has local edits." : "An update would change nothing."];
+          return packages.flatMap(format === "markdown" ? asMarkdown : asText);
+        },
+      ),
+    );
 
 function stepOf({ from, to, path }: PackageDiff): string {
   if (path !== null) return `your edits in ${path}`;

@@ -2,14 +2,15 @@ import { commaList, defineCommand, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
-export const disable = withChangeFlags(
-  defineCommand("disable", "take packages out of the agents' folders, and keep their pins", [
-    ["disable pdf", "until `skillpm enable pdf`"],
-  ]).argument("<name...>", "installed packages", commaList),
-).action((names: string[], flags: Flags) =>
-  run(
-    flags,
-    async (call) => (await import("../../operations/enable.js")).disable({ ...call, names }),
-    renderChange,
-  ),
-);
+export const disable = () =>
+  withChangeFlags(
+    defineCommand("disable", "take packages out of the agents' folders, and keep their pins", [
+      ["disable pdf", "until `skillpm enable pdf`"],
+    ]).argument("<name...>", "installed packages", commaList),
+  ).action((names: string[], flags: Flags) =>
+    run(
+      flags,
+      async (call) => (await import("../../operations/enable.js")).disable({ ...call, names }),
+      renderChange,
+    ),
+  );

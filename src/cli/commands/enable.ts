@@ -2,14 +2,15 @@ import { commaList, defineCommand, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
-export const enable = withChangeFlags(
-  defineCommand("enable", "give disabled packages back to the agents", [
-    ["enable pdf", "at the pin that it had"],
-  ]).argument("<name...>", "installed packages", commaList),
-).action((names: string[], flags: Flags) =>
-  run(
-    flags,
-    async (call) => (await import("../../operations/enable.js")).enable({ ...call, names }),
-    renderChange,
-  ),
-);
+export const enable = () =>
+  withChangeFlags(
+    defineCommand("enable", "give disabled packages back to the agents", [
+      ["enable pdf", "at the pin that it had"],
+    ]).argument("<name...>", "installed packages", commaList),
+  ).action((names: string[], flags: Flags) =>
+    run(
+      flags,
+      async (call) => (await import("../../operations/enable.js")).enable({ ...call, names }),
+      renderChange,
+    ),
+  );

@@ -5,21 +5,23 @@ import { renderRecord } from "../record.js";
 import { type Flags, run } from "../run.js";
 import { counted, table } from "../text.js";
 
-export const generations = defineCommand("generations", "show the states that rollback can go to", [
-  ["generations", "* marks the active one"],
-  ["generations 3", "each package's source, digest, signer, approvals and capabilities"],
-])
-  .argument("[number]", "show this one's whole record", wholeNumber)
-  .action((generation: number | undefined, flags: Flags) =>
-    run(
-      flags,
-      async (call) => (await import("../../operations/generations.js")).generations({ ...call, generation }),
-      (result) => [
-        ...render(result.generations),
-        ...(generation === undefined ? [] : result.generations.flatMap(renderRecord)),
-      ],
-    ),
-  );
+export const generations = () =>
+  defineCommand("generations", "show the states that rollback can go to", [
+    ["generations", "* marks the active one"],
+    ["generations 3", "each package's source, digest, signer, approvals and capabilities"],
+  ])
+    .argument("[number]", "show this one's whole record", wholeNumber)
+    .action((generation: number | undefined, flags: Flags) =>
+      run(
+        flags,
+        async (call) =>
+          (await import("../../operations/generations.js")).generations({ ...call, generation }),
+        (result) => [
+          ...render(result.generations),
+          ...(generation === undefined ? [] : result.generations.flatMap(renderRecord)),
+        ],
+      ),
+    );
 
 function render(all: readonly GenerationSummary[]): string[] {
   if (all.length === 0) return ["No generations yet."];

@@ -7,15 +7,16 @@ import { sourceOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { counted, type Field, fieldTable } from "../text.js";
 
-export const info = withPolicyFlag(
-  defineCommand("info", "show one package: its source, pin, signer and places", [
-    ["info pdf", "--json adds every file's hash"],
-  ]),
-)
-  .argument("<name>", "an installed package")
-  .action((name: string, flags: Flags) =>
-    run(flags, async (call) => (await import("../../operations/info.js")).info({ ...call, name }), render),
-  );
+export const info = () =>
+  withPolicyFlag(
+    defineCommand("info", "show one package: its source, pin, signer and places", [
+      ["info pdf", "--json adds every file's hash"],
+    ]),
+  )
+    .argument("<name>", "an installed package")
+    .action((name: string, flags: Flags) =>
+      run(flags, async (call) => (await import("../../operations/info.js")).info({ ...call, name }), render),
+    );
 
 function render(result: InfoResult): string[] {
   const {

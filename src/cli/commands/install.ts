@@ -15,62 +15,71 @@ interface InstallFlags
   list?: boolean;
 }
 
-export const install = withChangeFlags(
-  defineCommand("install", "install skills or extensions from a source, or all that the project has locked", [
-    ["install anthropics/skills", "pick from a list"],
-    ["install anthropics/skills -s pdf docx", "by name"],
-    ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
-    ["install obra/superpowers -e superpowers", "an extension, with its hooks"],
-    ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
-    ["install npm:@acme/skills@^2 --all", "from an npm registry"],
-    ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
-    ["install --frozen", "exactly what is locked"],
-  ])
-    .aliases(["add", "i"])
-    .argument(
-      "[source...]",
-      "./folder, owner/repo[/path][#ref][@skill], a git URL, npm:name[@range], an archive or a site",
+export const install = () =>
+  withChangeFlags(
+    defineCommand(
+      "install",
+      "install skills or extensions from a source, or all that the project has locked",
+      [
+        ["install anthropics/skills", "pick from a list"],
+        ["install anthropics/skills -s pdf docx", "by name"],
+        ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
+        ["install obra/superpowers -e superpowers", "an extension, with its hooks"],
+        ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
+        ["install npm:@acme/skills@^2 --all", "from an npm registry"],
+        ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
+        ["install --frozen", "exactly what is locked"],
+      ],
     )
-    .option("-s, --skill <name...>", "select skills by name or path; '*' is --all", commaList)
-    .option("-e, --extension <name...>", "select extensions by name or path; '*' is all of them", commaList)
-    .option("--all", "select every skill")
-    .option("--exclude <name...>", "leave out packages by name or path", commaList)
-    .option("-l, --list", "show the source's packages and install nothing")
-    .option("--path <dir>", "look only in this folder of the source")
-    .option("--as <name>", "install one package under another name")
-    .option("-a, --agent <id...>", "add agents to the project", commaList)
-    .option("--copy", "give each agent a copy instead of a link, from now on")
-    .option("--frozen", "install exactly what is locked, and write neither file")
-    // The whole tree is always searched; the flag is for lines written for other installers.
-    .addOption(new Option("--full-depth").hideHelp()),
-).action((sources: string[], flags: InstallFlags) => {
-  if (flags.list) {
+      .aliases(["add", "i"])
+      .argument(
+        "[source...]",
+        "./folder, owner/repo[/path][#ref][@skill], a git URL, npm:name[@range], an archive or a site",
+      )
+      .option("-s, --skill <name...>", "select skills by name or path; '*' is --all", commaList)
+      .option("-e, --extension <name...>", "select extensions by name or path; '*' is all of them", commaList)
+      .option("--all", "select every skill")
+      .option("--exclude <name...>", "leave out packages by name or path", commaList)
+      .option("-l, --list", "show the source's packages and install nothing")
+      .option("--path <dir>", "look only in this folder of the source")
+      .option("--as <name>", "install one package under another name")
+      .option("-a, --agent <id...>", "add agents to the project", commaList)
+      .option("--copy", "give each agent a copy instead of a link, from now on")
+      .option("--frozen", "install exactly what is locked, and write neither file")
+      // The whole tree is always searched; the flag is for lines written for other installers.
+      .addOption(new Option("--full-depth").hideHelp()),
+  ).action((sources: string[], flags: InstallFlags) => {
+    if (flags.list) {
+      return run(
+        flags,
+        async (call) =>
+          (await import("../../operations/list-source.js")).listSource({
+            ...call,
+            sources,
+            path: flags.path,
+          }),
+        renderOffers,
+      );
+    }
     return run(
       flags,
-      async (call) =>
-        (await import("../../operations/list-source.js")).listSource({ ...call, sources, path: flags.path }),
-      renderOffers,
+      async (call) => {
+        const choose: InstallOptions["choose"] = async (source, packages) =>
+          (await import("../prompts.js")).pickPackages(source, packages, call.signal);
+        const options = {
+          ...flags,
+          ...call,
+          sources,
+          skills: flags.skill,
+          extensions: flags.extension,
+          agents: flags.agent,
+          choose: call.prompts ? choose : undefined,
+        };
+        return (await import("../../operations/install.js")).install(options);
+      },
+      renderChange,
     );
-  }
-  return run(
-    flags,
-    async (call) => {
-      const choose: InstallOptions["choose"] = async (source, packages) =>
-        (await import("../prompts.js")).pickPackages(source, packages, call.signal);
-      const options = {
-        ...flags,
-        ...call,
-        sources,
-        skills: flags.skill,
-        extensions: flags.extension,
-        agents: flags.agent,
-        choose: call.prompts ? choose : undefined,
-      };
-      return (await import("../../operations/install.js")).install(options);
-    },
-    renderChange,
-  );
-});
+  });
 
 function renderOffers({ packages }: ListSourceResult): string[] {
   const rows = packages.map(({ name, kind, path, remote, description, problem }) => [

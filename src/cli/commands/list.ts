@@ -4,27 +4,28 @@ import { revisionOf, sourceOf, traitsOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { table } from "../text.js";
 
-export const list = defineCommand("list", "show the installed packages", [
-  ["list", "the project's"],
-  ["list -g --json", "your own, for a script"],
-])
-  .alias("ls")
-  .action((flags: Flags) =>
-    run(
-      flags,
-      async (call) => (await import("../../operations/list.js")).list(call),
-      ({ packages }) =>
-        packages.length === 0
-          ? [`No packages. Add one with ${quotedCommand`install <source>`}.`]
-          : table(
-              packages.map((one) => [
-                one.name,
-                revisionOf(one),
-                sourceOf(one),
-                traitsOf(one),
-                !one.enabled ? "(disabled)" : one.installed ? "" : "(not installed)",
-                one.requested || one.neededBy.length === 0 ? "" : `for ${one.neededBy.join(", ")}`,
-              ]),
-            ),
-    ),
-  );
+export const list = () =>
+  defineCommand("list", "show the installed packages", [
+    ["list", "the project's"],
+    ["list -g --json", "your own, for a script"],
+  ])
+    .alias("ls")
+    .action((flags: Flags) =>
+      run(
+        flags,
+        async (call) => (await import("../../operations/list.js")).list(call),
+        ({ packages }) =>
+          packages.length === 0
+            ? [`No packages. Add one with ${quotedCommand`install <source>`}.`]
+            : table(
+                packages.map((one) => [
+                  one.name,
+                  revisionOf(one),
+                  sourceOf(one),
+                  traitsOf(one),
+                  !one.enabled ? "(disabled)" : one.installed ? "" : "(not installed)",
+                  one.requested || one.neededBy.length === 0 ? "" : `for ${one.neededBy.join(", ")}`,
+                ]),
+              ),
+      ),
+    );

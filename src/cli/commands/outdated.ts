@@ -2,25 +2,27 @@ import type { OutdatedResult } from "../../operations/outdated.js";
 import { commaList, defineCommand } from "../define.js";
 import { revisionOf, sourceOf } from "../render.js";
 import { type Flags, run } from "../run.js";
-import { paint, paragraph, table } from "../text.js";
+import { paint } from "../terminal.js";
+import { paragraph, table } from "../text.js";
 
-export const outdated = defineCommand("outdated", "show which packages have something newer", [
-  ["outdated", "what update would move, and versions beyond the range"],
-  ["outdated --exit-code", "for CI"],
-])
-  .argument("[name...]", "installed packages; default: all", commaList)
-  .option("--exclude <name...>", "leave these at their pins", commaList)
-  .option("--exit-code", "exit 1 if update would move a pin")
-  .action((names: string[], flags: Flags & { exclude?: string[]; exitCode?: boolean }) =>
-    run(
-      flags,
-      async (call) =>
-        (await import("../../operations/outdated.js")).outdated({ ...call, names, exclude: flags.exclude }),
-      render,
-      ({ packages, problems }) =>
-        problems.length > 0 || (flags.exitCode && packages.some(({ wanted }) => wanted)) ? 1 : 0,
-    ),
-  );
+export const outdated = () =>
+  defineCommand("outdated", "show which packages have something newer", [
+    ["outdated", "what update would move, and versions beyond the range"],
+    ["outdated --exit-code", "for CI"],
+  ])
+    .argument("[name...]", "installed packages; default: all", commaList)
+    .option("--exclude <name...>", "leave these at their pins", commaList)
+    .option("--exit-code", "exit 1 if update would move a pin")
+    .action((names: string[], flags: Flags & { exclude?: string[]; exitCode?: boolean }) =>
+      run(
+        flags,
+        async (call) =>
+          (await import("../../operations/outdated.js")).outdated({ ...call, names, exclude: flags.exclude }),
+        render,
+        ({ packages, problems }) =>
+          problems.length > 0 || (flags.exitCode && packages.some(({ wanted }) => wanted)) ? 1 : 0,
+      ),
+    );
 
 function render({ packages, problems }: OutdatedResult): string[] {
   if (packages.length + problems.length === 0) return ["Everything is up to date."];

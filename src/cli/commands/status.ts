@@ -3,18 +3,20 @@ import { quotedCommand } from "../../platform/hints.js";
 import { defineCommand } from "../define.js";
 import { renderChanges, renderFindings } from "../render.js";
 import { type Flags, run } from "../run.js";
-import { counted, oneLine, paint, plain } from "../text.js";
+import { paint } from "../terminal.js";
+import { counted, oneLine, plain } from "../text.js";
 
-export const status = defineCommand("status", "show the project's state, and what needs attention", [
-  ["status", "agents, local changes, and any pending or interrupted change"],
-]).action((flags: Flags) =>
-  run(
-    flags,
-    async (call) => (await import("../../operations/status.js")).status(call),
-    render,
-    ({ state }) => (state === "uncertain" ? 3 : 0),
-  ),
-);
+export const status = () =>
+  defineCommand("status", "show the project's state, and what needs attention", [
+    ["status", "agents, local changes, and any pending or interrupted change"],
+  ]).action((flags: Flags) =>
+    run(
+      flags,
+      async (call) => (await import("../../operations/status.js")).status(call),
+      render,
+      ({ state }) => (state === "uncertain" ? 3 : 0),
+    ),
+  );
 
 const unsettled = (): Partial<Record<StatusResult["state"], string>> => ({
   running: "Another skillpm is changing this project now.",

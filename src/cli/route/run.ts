@@ -2,6 +2,7 @@ import { limits } from "../../manifest/limits.js";
 import { SkillpmError } from "../../platform/errors.js";
 import type { RouteDelegationOptions, RouteOptions } from "../../types.js";
 import { type Flags, run } from "../run.js";
+import { terminal } from "../terminal.js";
 import { plain } from "../text.js";
 import { renderBriefing, renderRouting } from "./briefing.js";
 import { renderCheck, renderCoverage, renderDelegation } from "./reports.js";
@@ -55,11 +56,11 @@ async function runHook(flags: RouteFlags): Promise<void> {
     },
   );
   // Agents take 2 as an order to throw the user's prompt away.
-  if (process.exitCode === 2) process.exitCode = 1;
+  if (terminal().exitCode === 2) terminal().exitCode = 1;
 }
 
 async function readInput(): Promise<string> {
-  if (process.stdin.isTTY)
+  if (terminal().stdin.isTTY)
     throw new SkillpmError(
       "usage",
       "--hook reads JSON on standard input.",
@@ -67,7 +68,7 @@ async function readInput(): Promise<string> {
     );
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+  for await (const chunk of terminal().stdin as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     bytes += chunk.length;
     // Enough for the operation to refuse it.

@@ -6,7 +6,7 @@ import { invalidFile, parseJson } from "../../manifest/json.js";
 import { limits } from "../../manifest/limits.js";
 import { assertDefined } from "../../platform/collections.js";
 import { messageOf } from "../../platform/errors.js";
-import { environment } from "../../platform/invocation.js";
+import { absolutePath, environment } from "../../platform/invocation.js";
 import type { Envelope } from "./envelope.js";
 
 interface Keyless {
@@ -43,7 +43,7 @@ function trustMaterial(): ReturnType<typeof toTrustMaterial> {
   const file = environment().SKILLPM_TRUSTED_ROOT;
   const hint = "SKILLPM_TRUSTED_ROOT must name a Sigstore trusted_root.json.";
   const text = file
-    ? readText(file, file, limits.manifestBytes)
+    ? readText(absolutePath(file), file, limits.manifestBytes)
     : Buffer.from(assertDefined(Object.values(seeds)[0]).targets["trusted_root.json"], "base64").toString();
   if (text === undefined) throw invalidFile(String(file), " does not exist", hint);
   const json = parseJson(text, String(file));
