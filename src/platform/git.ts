@@ -5,7 +5,7 @@ import { environment } from "./invocation.js";
 
 export interface GitOptions extends Omit<ChildOptions, "env" | "outputFile"> {
   env?: NodeJS.ProcessEnv;
-  /** Settings for this one call. They go on the command line, so they hold no secrets. */
+  /** Settings for this one call. They go on the command line, so they must hold no secrets. */
   config?: readonly (readonly [string, string])[];
 }
 
@@ -17,7 +17,7 @@ export interface GitResult {
   failure: string | undefined;
 }
 
-/** Set when skillpm runs from a git hook; they would point our calls at that hook's repository. */
+/** Git sets these for a hook. If a hook runs skillpm, they would point every call at the hook's repository. */
 const repositoryVariables =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)$/;
 
@@ -38,12 +38,12 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   const env = {
     ...Object.fromEntries(Object.entries(environment()).filter(([name]) => !repositoryVariables.test(name))),
     ...(options.interactive ? {} : { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never" }),
-    // Some failures are told apart by their wording.
+    // Git has no error codes, so callers match its English messages.
     LC_ALL: "C",
     GIT_NO_REPLACE_OBJECTS: "1",
     ...options.env,
   };
-  // Most commands start no process, and Node is slow to load what starts one.
+  // Most commands never run git, so the code for child processes is loaded only here.
   const { runChild } = await import("./child-process.js");
   const chunks: Buffer[] = [];
   let stderr = "";

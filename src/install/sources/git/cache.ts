@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import type { Context } from "../../../platform/context.js";
@@ -17,18 +18,32 @@ export interface CachedRepository {
   credentials: URL | undefined;
   folder: string;
   context: Context;
+  /** True from when this command made the cache until it first asks for blobs, so that it need not look for any. */
+  hasNoBlobs: boolean;
 }
 
-/** A server that says nothing for this long is taken as gone, unless a person can be at a prompt. */
+/** A fetch fails after this long without output, unless git may be waiting for the user at a prompt. */
 const silenceMs = 120_000;
 
-/** What a killed git leaves behind, or a damaged disk. The cache is rebuilt rather than repaired. */
+/** How git reports a cache that a killed process or a bad disk has damaged. Such a cache is made anew. */
 const damage =
   /\.lock'|not a git repository|corrupt|bad object|bad config|inflate|packfile|unable to read|shallow line/i;
 
+/** This file in a cache says that its remote is a plain web server, which git calls a dumb server. */
+const dumbMarker = "skillpm-dumb";
+
+/** For a server that can leave blobs out. Its remote counts as a promisor: one that supplies them later. */
+const partialConfig = [
+  ["remote.origin.promisor", "true"],
+  ["remote.origin.partialCloneFilter", "blob:none"],
+  // A fetch asks for one commit's trees, or for named blobs, so it gains nothing by listing what the cache has.
+  ["fetch.negotiationAlgorithm", "noop"],
+] as const;
+
 export function cachedRepository({ url, secretUrl }: SourceSpec, context: Context): CachedRepository {
   const credentials = secretUrl === undefined ? undefined : new URL(secretUrl);
-  return { url, credentials, context, folder: join(cacheFolder(), "git", sha256(url).slice(0, 32)) };
+  const folder = join(cacheFolder(), "git", sha256(url).slice(0, 32));
+  return { url, credentials, folder, context, hasNoBlobs: false };
 }
 
 /** Reads the cache. No remote is configured in it, so git never fetches a missing object by itself. */
@@ -40,27 +55,66 @@ export function inCache(
   return git([`--git-dir=${repository.folder}`, ...args], { signal: repository.context.signal, ...options });
 }
 
-/** Runs a git command that talks to `origin`, under the cache's lock, since projects share it. */
-export async function fromRemote(
+/** Commits with their trees, to a depth of history, or blobs by their ids. */
+type Wanted = { refspecs: readonly string[]; depth: number; prune?: boolean } | { blobs: readonly string[] };
+
+/** Fetches from `origin` into the cache. Gives git's words if that fails. */
+export async function fetchFrom(repository: CachedRepository, wanted: Wanted): Promise<string | undefined> {
+  const fetch = ["fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"];
+  const partial = ["--filter=blob:none", ...("depth" in wanted ? [`--depth=${wanted.depth}`] : [])];
+  const rest =
+    "blobs" in wanted
+      ? ["--stdin", "origin"]
+      : [...(wanted.prune ? ["--prune"] : []), "origin", ...wanted.refspecs];
+  const input = "blobs" in wanted ? `${wanted.blobs.join("\n")}\n` : undefined;
+  const marker = join(repository.folder, dumbMarker);
+  const { failure } = await withRemote(repository, async (options) => {
+    if (!lstatIfExists(marker)) {
+      const config = [...options.config, ...partialConfig];
+      const result = await inCache(repository, [...fetch, ...partial, ...rest], {
+        ...options,
+        config,
+        input,
+      });
+      if (!result.failure?.includes("dumb http transport")) return result;
+      writeFileSync(marker, "");
+    }
+    // A dumb server sends everything. It must not be a promisor: for each object that git has yet to download,
+    // git would start another fetch, and that one would do the same.
+    repository.hasNoBlobs = false;
+    return inCache(repository, [...fetch, ...rest], { ...options, input });
+  });
+  return failure;
+}
+
+/** The output of `git ls-remote` for the branches and tags of `origin`. */
+export async function listRemote(repository: CachedRepository): Promise<string> {
+  const { stdout, failure } = await withRemote(repository, (options) =>
+    inCache(repository, ["ls-remote", "--refs", "--heads", "--tags", "origin"], options),
+  );
+  if (failure) throw unavailable(repository, failure);
+  return stdout;
+}
+
+type RemoteOptions = GitOptions & Required<Pick<GitOptions, "config">>;
+
+/** Talks to `origin` under the cache's lock, since projects share the cache. After damage it tries once more. */
+async function withRemote(
   repository: CachedRepository,
-  args: string[],
-  input?: string,
+  talk: (options: RemoteOptions) => Promise<GitResult>,
 ): Promise<GitResult> {
   const { url, folder, context } = repository;
   if (context.offline) throw notCached(url);
   context.progress("fetch", `Fetching ${url}`);
-  const run = async () => {
-    await ensureRepository(repository);
-    return inCache(repository, args, { ...remoteOptions(repository), input });
+  const run = () => {
+    if (!lstatIfExists(folder)) createRepository(repository);
+    return talk(remoteOptions(repository));
   };
   return locked(repository, async () => {
     const result = await run();
-    if (
-      !damage.test(result.failure?.replaceAll(url, "") ?? "") ||
-      /^remote:|does not appear/m.test(result.failure ?? "")
-    ) {
-      return result;
-    }
+    const failure = result.failure ?? "";
+    const isAboutRemote = /^remote:|does not appear/m.test(failure);
+    if (isAboutRemote || !damage.test(failure.replaceAll(url, ""))) return result;
     removeTree(folder);
     return run();
   });
@@ -90,49 +144,46 @@ async function locked<T>({ folder, context }: CachedRepository, work: () => Prom
   }
 }
 
-/** Made aside and renamed, so a kill never leaves half a repository. */
-async function ensureRepository(repository: CachedRepository): Promise<void> {
-  const { folder, context } = repository;
-  if (lstatIfExists(folder)) return;
-  const scratch = `${folder}.new`;
+/**
+ * Makes an empty bare repository, as gitrepository-layout(5) describes it, which saves starting `git init`. It is
+ * made under another name and then renamed, so that a kill never leaves half a repository.
+ */
+function createRepository(repository: CachedRepository): void {
+  const scratch = `${repository.folder}.new`;
   removeTree(scratch);
-  makeFolder(scratch);
-  const args = ["init", "--bare", "--quiet", "--template=", "--object-format=sha1", scratch];
-  const { failure } = await git(args, { signal: context.signal });
-  if (failure) throw unavailable(repository, failure);
-  move(scratch, folder);
+  for (const name of ["objects/pack", "refs"]) makeFolder(join(scratch, name));
+  writeFileSync(join(scratch, "HEAD"), "ref: refs/heads/main\n");
+  writeFileSync(join(scratch, "config"), "[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
+  move(scratch, repository.folder);
+  repository.hasNoBlobs = true;
 }
 
-function remoteOptions({ url, credentials, context }: CachedRepository): GitOptions {
+function remoteOptions({ url, credentials, context }: CachedRepository): RemoteOptions {
   const config: [string, string][] = [
     ["remote.origin.url", url],
-    ["remote.origin.promisor", "true"],
-    ["remote.origin.partialCloneFilter", "blob:none"],
     ["protocol.version", "2"],
-    // Nothing to negotiate: a fetch is one commit's trees, or named blobs.
-    ["fetch.negotiationAlgorithm", "noop"],
-    // One pack arrives whole or not at all; loose objects could stop halfway.
+    // A pack arrives whole or not at all. Unpacking it into loose objects could stop halfway.
     ["fetch.unpackLimit", "1"],
     ["maintenance.auto", "false"],
     ["gc.auto", "0"],
   ];
+  // skillpm names every object that it wants, so git need never start a second fetch by itself.
+  const env: NodeJS.ProcessEnv = { GIT_NO_LAZY_FETCH: "1" };
   if (url.startsWith("file:")) {
     config.push(["remote.origin.uploadPack", "git -c uploadpack.allowFilter=true upload-pack"]);
   }
   if (credentials) {
-    // Typed credentials travel in the environment, to a helper that answers for their own origin only.
+    // Other users can read a command line, so the credentials go in the environment. The helper that reads them
+    // answers only for their own origin, and so a redirect does not get them.
     const key = `credential.${new URL(url).origin}.helper`;
     const helper = `!f() { printf 'username=%s\\npassword=%s\\n' "$SKILLPM_GIT_USER" "$SKILLPM_GIT_SECRET"; }; f`;
     config.push([key, ""], [key, helper]);
+    env.SKILLPM_GIT_USER = percentDecoded(credentials.username);
+    env.SKILLPM_GIT_SECRET = percentDecoded(credentials.password);
   }
   return {
     config,
-    env: credentials
-      ? {
-          SKILLPM_GIT_USER: percentDecoded(credentials.username),
-          SKILLPM_GIT_SECRET: percentDecoded(credentials.password),
-        }
-      : {},
+    env,
     interactive: context.interactive,
     timeoutMs: context.interactive ? undefined : silenceMs,
     onStderr: (line) => context.progress("fetch", `Fetching ${url}: ${line}`),

@@ -1,8 +1,8 @@
 import type { Sink } from "../../../platform/tree.js";
 
 /**
- * Splits the output of `git cat-file --batch` (`<id> blob <size>\n<bytes>\n`, repeated) into one sink an
- * object, holding no more than a chunk at a time.
+ * Splits the output of `git cat-file --batch` (`<id> blob <size>\n<bytes>\n`, repeated) and writes each
+ * object to a sink of its own. It holds no more than one chunk at a time.
  */
 export function objectSplitter(open: (index: number) => Sink): {
   write(chunk: Buffer): void;
@@ -38,5 +38,5 @@ export function objectSplitter(open: (index: number) => Sink): {
   };
 }
 
-/** A repository lists an object that it cannot give. */
+/** The cache names an object that git cannot read from it. */
 export class DamagedObjects extends Error {}

@@ -6,16 +6,7 @@ import { ifExists, lstatIfExists, replaceFile } from "../../../platform/files.js
 import { sha256 } from "../../../platform/hash.js";
 import { quotedCommand } from "../../../platform/hints.js";
 import { checkedRef } from "../spec/git.js";
-import { type CachedRepository, fromRemote, inCache, unavailable } from "./cache.js";
-
-export const fetchArguments = [
-  "fetch",
-  "--progress",
-  "--no-tags",
-  "--no-write-fetch-head",
-  "--recurse-submodules=no",
-  "--filter=blob:none",
-];
+import { type CachedRepository, fetchFrom, inCache, listRemote, unavailable } from "./cache.js";
 
 const unknownToServer = /couldn't find remote ref|not our ref|unadvertised object|no such remote ref/i;
 
@@ -29,7 +20,7 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
     const cached = await commitOf(repository, isCommit ? wanted : local);
     if (cached) return cached;
   }
-  const failure = await fetchRefs(repository, "1", [`+${wanted}:${local}`]);
+  const failure = await fetchFrom(repository, { refspecs: [`+${wanted}:${local}`], depth: 1 });
   if (failure && !unknownToServer.test(failure)) throw unavailable(repository, failure);
   if (failure && isHex) await fetchHistory(repository);
   const commit = await commitOf(repository, failure ? (isHex ? wanted : undefined) : local);
@@ -42,25 +33,27 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
   throw new SkillpmError("ref-not-found", `${repository.url} has no ${subject}.`, hint);
 }
 
-/** Asks the server, since the cache keeps what a force-push drops. */
+/** Whether the server has lost a commit. The cache cannot tell, since it keeps the commits that a force-push drops. */
 export function isCommitGone(repository: CachedRepository, commit: string): Promise<boolean> {
   const { url, context } = repository;
   return remembered(
     context,
     `gone ${url} ${commit}`,
-    async () => !context.offline && /not our ref/.test((await fetchRefs(repository, "1", [commit])) ?? ""),
+    async () =>
+      !context.offline &&
+      /not our ref/.test((await fetchFrom(repository, { refspecs: [commit], depth: 1 })) ?? ""),
   );
 }
 
-/** A short commit, or one that the server will not give by name, can only be found in the history. */
+/** Fetches every branch and tag, to find a commit that is abbreviated or that the server will not send by its id. */
 export async function fetchHistory(repository: CachedRepository): Promise<void> {
   const refspecs = ["heads", "tags"].map((kind) => `+refs/${kind}/*:refs/skillpm-history/${kind}/*`);
-  const failure = await fetchRefs(repository, String(2 ** 31 - 1), ["--prune", ...refspecs]);
+  const failure = await fetchFrom(repository, { refspecs, depth: 2 ** 31 - 1, prune: true });
   if (failure) throw unavailable(repository, failure);
 }
 
 /**
- * Whether a branch or tag of the repository leads to a commit. A forge also gives out, by name, the commits of
+ * Whether a branch or tag of the repository leads to a commit. A forge also sends, when asked by id, the commits of
  * forks and pull requests, so being able to fetch one proves nothing.
  */
 export async function isReachable(repository: CachedRepository, commit: string): Promise<boolean> {
@@ -70,21 +63,6 @@ export async function isReachable(repository: CachedRepository, commit: string):
   const { stdout, failure } = await inCache(repository, args);
   if (failure) throw unavailable(repository, failure);
   return stdout !== "";
-}
-
-async function fetchRefs(
-  repository: CachedRepository,
-  depth: string,
-  refspecs: string[],
-): Promise<string | undefined> {
-  const { failure } = await fromRemote(repository, [
-    ...fetchArguments,
-    `--depth=${depth}`,
-    "origin",
-    ...refspecs,
-  ]);
-  if (!failure?.includes("dumb http transport")) return failure;
-  return (await fromRemote(repository, [...fetchArguments, "origin", ...refspecs])).failure;
 }
 
 async function commitOf(repository: CachedRepository, name: string | undefined): Promise<string | undefined> {
@@ -98,23 +76,15 @@ async function commitOf(repository: CachedRepository, name: string | undefined):
   return failure ? undefined : stdout.trim();
 }
 
-/** The remote's branches and tags, by their full names. Offline, those that it last had. */
+/** The remote's branches and tags, by their full names. Offline, it gives the list from the last fetch. */
 function listRefs(repository: CachedRepository): Promise<string[]> {
   const { url, folder, context } = repository;
   return remembered(context, `refs ${url}`, async () => {
     const file = join(folder, "skillpm-refs");
     let listing = context.offline ? ifExists(() => readFileSync(file, "utf8")) : undefined;
     if (listing === undefined) {
-      const { stdout, failure } = await fromRemote(repository, [
-        "ls-remote",
-        "--refs",
-        "--heads",
-        "--tags",
-        "origin",
-      ]);
-      if (failure) throw unavailable(repository, failure);
-      await replaceFile(file, stdout, folder);
-      listing = stdout;
+      listing = await listRemote(repository);
+      await replaceFile(file, listing, folder);
     }
     return listing.match(/(?<=\t).+/g) ?? [];
   });

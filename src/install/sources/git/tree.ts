@@ -1,11 +1,10 @@
 import { assertDefined } from "../../../platform/collections.js";
 import type { EntryType, Tree } from "../../../platform/tree.js";
-import { type CachedRepository, fromRemote, inCache, unavailable } from "./cache.js";
+import { type CachedRepository, fetchFrom, inCache, unavailable } from "./cache.js";
 import { DamagedObjects, objectSplitter } from "./objects.js";
-import { fetchArguments } from "./refs.js";
 
 /**
- * A commit's files, straight from git objects: no checkout, so no attribute, filter or line-end setting
+ * A commit's files, read from git's objects. There is no checkout, so no attribute, filter or line-end setting
  * can change a byte. Blobs are downloaded when they are first asked for, in one fetch for each batch.
  */
 export async function openGitTree(repository: CachedRepository, commit: string): Promise<Tree> {
@@ -25,7 +24,7 @@ export async function openGitTree(repository: CachedRepository, commit: string):
   const sizes = new Map<string, number>();
   const idsOf = (paths: readonly string[]) => paths.map((path) => assertDefined(blobs.get(path)).id);
 
-  /** Records the size of each blob that the cache has, and gives the rest. */
+  /** Records the sizes of the blobs that the cache has, and gives the ids of those that it lacks. */
   async function measure(ids: string[]): Promise<string[]> {
     if (ids.length === 0) return [];
     // Git searches its whole cache again for each object that it lacks, so for many it is quicker to list all.
@@ -39,15 +38,14 @@ export async function openGitTree(repository: CachedRepository, commit: string):
   }
 
   async function download(ids: string[]): Promise<void> {
-    const missing = await measure([...new Set(ids)].filter((id) => !sizes.has(id)));
+    const unknown = [...new Set(ids.filter((id) => !sizes.has(id)))];
+    const missing = repository.hasNoBlobs ? unknown : await measure(unknown);
     if (missing.length === 0) return;
-    const { failure } = await fromRemote(
-      repository,
-      [...fetchArguments, "--stdin", "origin"],
-      lines(missing),
-    );
-    if (failure) throw unavailable(repository, failure);
+    repository.hasNoBlobs = false;
+    const failure = await fetchFrom(repository, { blobs: missing });
     const [absent] = await measure(missing);
+    // A server that cannot filter has sent every blob with the commit, and may refuse to send one by its id.
+    if (absent && failure) throw unavailable(repository, failure);
     if (absent) throw new DamagedObjects(`${absent} did not arrive`);
   }
 
