@@ -1,4 +1,5 @@
 // The parts of docs/ that are written from the product's own definitions, by file and marker name.
+import { layerRows } from "./layers.js";
 
 const cell = (text) => text.replaceAll("|", "\\|");
 const code = (text) => `\`${text}\``;
@@ -110,6 +111,7 @@ export function docSections({
     .toSorted((left, right) => left.id.localeCompare(right.id, "en"))
     .map(({ id, project, user, signs }) => [code(id), code(project), places(user), places(signs)]);
   return {
+    "docs/architecture.md": { layers: table(["Layer", "In `src`", "Job", "May import"], layerRows()) },
     "docs/commands.md": commandSections(createProgram("")),
     "docs/formats.md": fieldTables(jsonSchemas),
     "docs/audit.md": {

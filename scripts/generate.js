@@ -1,9 +1,11 @@
-// Writes schemas/ and the generated parts of docs/ from the source. With --check it only compares.
+// Writes schemas/, the linter's layer rules and the generated parts of docs/. With --check it only compares.
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { zodToJsonSchema } from "zod-to-json-schema";
 import { docSections } from "./doc-sections.js";
+import { layerOverrides } from "./layers.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -60,6 +62,24 @@ for (const [file, sections] of Object.entries(
     readFileSync(file, "utf8").replace(/(<!-- generated: ([\w-]+) -->).*?(<!-- end -->)/gs, fill),
   );
 }
+
+// The other settings of the linter are kept as they are written. The formatter checks this file, so it lays it out.
+const lint = JSON.parse(readFileSync(".oxlintrc.json", "utf8"));
+lint.overrides = [
+  ...lint.overrides.filter(({ rules }) => !rules["no-restricted-imports"]),
+  ...layerOverrides(),
+];
+outputs.set(
+  ".oxlintrc.json",
+  execFileSync(
+    process.execPath,
+    ["node_modules/@biomejs/biome/bin/biome", "format", "--stdin-file-path=.oxlintrc.json"],
+    {
+      input: JSON.stringify(lint),
+      encoding: "utf8",
+    },
+  ),
+);
 
 const stale = [...outputs].filter(([file, text]) => !existsSync(file) || readFileSync(file, "utf8") !== text);
 if (process.argv.includes("--check")) {
