@@ -80,16 +80,15 @@ function commandSections(program) {
   };
 }
 
-function hostTable(hosts) {
-  const inProject = (...places) =>
-    places.flatMap((place) => (place?.[0] ? code(place[0].slice(2)) : [])).join(", ");
+function targetTable(targets, { skills: _skills, ...kinds }) {
+  const inProject = (destinations = []) =>
+    [destinations]
+      .flat()
+      .flatMap(({ place }) => (place[0] ? code(place[0].slice(2)) : []))
+      .join(", ");
   return table(
-    ["Agent", "Subagents", "Commands", "Workflows", "Hooks", "MCP servers"],
-    hosts.map(({ id, subagents, commands, workflows, hooks, servers }) => [
-      code(id),
-      ...[subagents, commands, workflows?.place, hooks?.place].map((place) => inProject(place)),
-      inProject(...servers.map(({ place }) => place)),
-    ]),
+    ["Agent", ...Object.values(kinds).map(({ plural }) => plural[0].toUpperCase() + plural.slice(1))],
+    targets.map((target) => [code(target.id), ...Object.keys(kinds).map((key) => inProject(target[key]))]),
   );
 }
 
@@ -99,7 +98,8 @@ export function docSections({
   errorCodes,
   auditRules,
   agents,
-  hosts,
+  targets,
+  componentKinds,
   createProgram,
 }) {
   const places = (list) =>
@@ -122,7 +122,7 @@ export function docSections({
     },
     "docs/authoring.md": fieldTables(foreignJsonSchemas),
     "docs/routing.md": fieldTables(foreignJsonSchemas),
-    "docs/extensions.md": { hosts: hostTable(hosts) },
+    "docs/extensions.md": { targets: targetTable(targets, componentKinds) },
     "docs/errors.md": {
       errors: table(
         ["Code", "Meaning"],

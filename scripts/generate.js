@@ -18,7 +18,8 @@ buildSync({
       export { errorCodes } from "./platform/errors.ts";
       export { auditRules } from "./manifest/audit-rules.ts";
       export { agents } from "./agents/table.ts";
-      export { hosts } from "./agents/components/targets.ts";
+      export { targets } from "./agents/components/targets.ts";
+      export { componentKinds } from "./manifest/extension/kinds.ts";
       export { createProgram } from "./cli/program.ts";`,
   },
   external: ["../../operations/*"],

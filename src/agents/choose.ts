@@ -20,7 +20,7 @@ export function detectAgents(scope: Scope): Agent[] {
   );
 }
 
-/** A folder that only `-g` has made says nothing about which agents are installed. */
+/** Whether a path shows that an agent is installed. A folder that skillpm itself made for `-g` does not. */
 function isSign(path: string): boolean {
   if (!existsSync(path)) return false;
   if (!lstatIfExists(join(path, "skills")) || namesIn(path).length > 1) return true;
@@ -46,7 +46,7 @@ export function agentsHolding(scope: Scope, names: readonly string[], chosenIds:
   ]);
   const byFolder = groupBy(preferred, (agent) => assertDefined(skillsFolderOf(agent, scope)));
   return [...byFolder].flatMap(([folder, [agent]]) => {
-    // A folder such as `skills` is more likely a source, unless it has links.
+    // A folder without a leading dot, such as `skills`, more likely holds sources. It counts only if it has links.
     const isSurely = scope.global || agent.project.startsWith(".") || detected.includes(agent);
     const holds = names
       .map((name) => lstatIfExists(join(folder, name)))

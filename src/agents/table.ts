@@ -6,11 +6,11 @@ export interface Agent {
   id: string;
   /** Its skills folder in a project. */
   project: string;
-  /** Its skills folder for the user. Of several, the first whose parent exists, else the first. */
+  /** Its skills folder for the user. If there are several, the first whose parent exists is used, or else the first. */
   user: readonly string[];
   /** It is detected if one of these exists. */
   signs: readonly string[];
-  /** And, if given, the project's package.json depends on this. */
+  /** If this is set, it is detected only where the project's package.json also depends on this package. */
   dependency?: string;
   /** It also reads the shared folder, so it needs no link where that one is in use. */
   readsShared?: boolean;
@@ -34,6 +34,7 @@ export const alsoReadFolders = [".codex", ".cursor", ".gemini", ".github", ".ope
 export const sharedUserFolder = "~/.agents/skills";
 export const defaultAgentIds = ["claude-code", "codex"];
 
+/** An agent whose skills are in `.<name>/skills`, in a project and in the home folder. */
 function own(
   id: string,
   name = id,
@@ -51,11 +52,15 @@ function own(
   };
 }
 
-/** `user` is for those not known to read the shared user folder: they get a link in their own as well. */
+/**
+ * An agent that reads the shared folder in a project. Give `user` if it is not known to read the user's shared
+ * folder too. It then gets links in that folder of its own.
+ */
 function shared(id: string, signs: string[], user = sharedUserFolder, ...quirks: Quirk[]): Agent {
   return { id, project: sharedFolder, user: [user], signs, quirks };
 }
 
+/** An agent whose folders in a project and for the user have unrelated names. */
 function irregular(id: string, project: string, home: string, signs = [home]): Agent {
   return { id, project, user: [`${home}/skills`], signs };
 }
@@ -143,5 +148,5 @@ export const agents: readonly Agent[] = [
 /** Where a repository keeps skills for its own developers, rather than for publishing. */
 export const developersFolders: readonly string[] = [
   ...new Set(agents.map(({ project }) => project).filter((folder) => folder.startsWith("."))),
-  ...["codex", "cursor", "gemini", "github", "opencode"].map((name) => `.${name}/skills`),
+  ...alsoReadFolders,
 ];

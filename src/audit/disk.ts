@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/plan/compare.js";
 import type { Placement } from "../activation/plan/placement.js";
 import { placementsOf } from "../activation/plan/placement.js";
+import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
@@ -54,7 +55,7 @@ export async function surveyDisk(
   const approvals = approvalsOf(project);
   const placements = placementsOf(roots, pins);
   const enabled = enabledPins(project, pins);
-  const compare = comparer(scope, (path) => {
+  const compare = comparer(scope, configFinder(scope), (path) => {
     const { name = "", pin, link } = placements.get(path) ?? {};
     return read && pin && link === undefined ? (below) => read(name, `${path}/${below}`) : undefined;
   });

@@ -121,7 +121,7 @@ function findingsOn(
     examineFile(join(folder, path), scanner);
   }
   for (const note of extension?.notes ?? [])
-    add("not-placed", note.includes("left out") ? "error" : "warning", ".", `${note}.`);
+    add("not-placed", note.kind === "left-out" ? "error" : "warning", ".", `${note.text}.`);
   for (const { code, message } of warnings) if (code === "lfs-pointer") add(code, "error", ".", message);
   return findings;
 }

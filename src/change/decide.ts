@@ -6,7 +6,7 @@ import { type Placement, placementsOf } from "../activation/plan/placement.js";
 import { type PlannedStep, planMoves } from "../activation/plan/plan.js";
 import { withConfigMoves } from "../activation/transaction/config-steps.js";
 import { type Draft, newTransactionId } from "../activation/transaction/prepare.js";
-import { componentPlaces } from "../agents/components/targets.js";
+import { configFinder } from "../agents/components/targets.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { limits, overLimit } from "../manifest/limits.js";
@@ -49,7 +49,7 @@ export async function draftChange(
   if (pins.size > limits.projectPackages)
     throw overLimit("The project", `${limits.projectPackages} packages`);
   const filesOnly = options.filesOnly ?? false;
-  const compare = comparer(scope);
+  const compare = comparer(scope, configFinder(scope));
   const roots = rootsOf(scope, candidate.project, pins.values());
   const whole = placementsOf(
     roots,
@@ -103,7 +103,7 @@ export async function draftChange(
     compare,
     context,
   );
-  const moves = withConfigMoves(scope, plan.moves, () => componentPlaces(scope).configs);
+  const moves = withConfigMoves(scope, plan.moves, configFinder(scope));
   const held = needsBaseline ? [pins, current.pins] : [pins];
   const supply = await supplyBytes({ moves, resolved: staged, held, places }, stock, context);
   const {

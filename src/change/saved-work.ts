@@ -5,6 +5,7 @@ import { statePath } from "../activation/history/state-folder.js";
 import { hashesOf } from "../activation/plan/compare-entries.js";
 import { exactContent } from "../activation/plan/disk.js";
 import type { Placement } from "../activation/plan/placement.js";
+import { configFinder } from "../agents/components/targets.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { holdsEntry, readEntries } from "../manifest/config/document.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
@@ -61,7 +62,11 @@ function fromSaved(scope: Scope, { name, path, savedAs, entry }: Saved): Placeme
   const saved = diskPath(scope, savedAs);
   const content = isWithin(statePath(scope, "saved"), saved) ? exactContent(saved) : null;
   if (!content || !entry) return content ? { name, content, savedAs } : undefined;
-  const { keys, format } = parseEntryPath(path);
-  const items = readEntries(readText(saved, savedAs) ?? null, savedAs, format)(keys);
+  const { file, keys } = parseEntryPath(path);
+  const items = readEntries(
+    readText(saved, savedAs) ?? null,
+    savedAs,
+    configFinder(scope)(file).format,
+  )(keys);
   return holdsEntry(items, keys, hashesOf(entry)) ? { name, content: entry, savedAs, items } : undefined;
 }

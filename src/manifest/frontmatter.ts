@@ -11,12 +11,13 @@ interface Fences {
 }
 
 /** Finds the frontmatter, or says why there is none. */
-export function findFrontmatter(bytes: Buffer): Fences | { problem: string } {
+export function findFrontmatter(bytes: Buffer): Fences | { problem: string; isAbsent?: true } {
   // As Latin-1 a character is a byte, so offsets hold for any content.
   const head = bytes.toString("latin1", 0, skillHeadBytes);
   if (/^(\xff\xfe|\xfe\xff)/.test(head)) return { problem: "is UTF-16 text; save it as UTF-8" };
   const start = /^(?:\xef\xbb\xbf)?[ \t\r\n]*---[ \t]*(?:\r\n?|\n)/.exec(head)?.[0].length;
-  if (start === undefined) return { problem: "has no frontmatter (YAML between two --- lines)" };
+  if (start === undefined)
+    return { problem: "has no frontmatter (YAML between two --- lines)", isAbsent: true };
   const closing = /^---[ \t]*(?:\r\n?|\n|$)/m.exec(head.slice(start));
   if ((closing?.index ?? head.length - start) > limits.frontmatterBytes) {
     return { problem: `has frontmatter over the limit of ${limits.frontmatterBytes / 1024} KiB` };

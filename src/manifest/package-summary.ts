@@ -23,7 +23,7 @@ export function describePackage(
   };
 }
 
-/** The hosts that a package is for. */
+/** What a package asks of a host, which is a program that embeds skillpm. */
 type Audience = Pick<CatalogEntry, "allowedProfiles" | "requiredTools">;
 
 export function suits(

@@ -1,5 +1,6 @@
 // Types that library users see. They are written out, so that the declarations need no zod.
 
+import type { ComponentKind } from "./extension/kinds.js";
 import type { Power } from "./vocabulary.js";
 
 export type { Power };
@@ -12,7 +13,7 @@ export interface PowerUse {
 
 /** A part of an extension. */
 export interface ComponentSummary {
-  kind: "skill" | "subagent" | "command" | "workflow" | "hook" | "mcp";
+  kind: ComponentKind;
   name: string;
   description: string | null;
   /** Its file or folder in the package, unless it is a hook or a server. */

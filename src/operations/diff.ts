@@ -1,5 +1,6 @@
 import { comparer, describeDifference } from "../activation/plan/compare.js";
 import type { Placement } from "../activation/plan/placement.js";
+import { configFinder } from "../agents/components/targets.js";
 import { diffFolders, type Side } from "../audit/text-diff.js";
 import { ownedPaths } from "../change/candidate.js";
 import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
@@ -87,7 +88,7 @@ async function localDiffs(
   requireProject(scope, current);
   const isSelected = selected(current, options);
   const pins = new Map([...enabledPins(current.project, current.pins)].filter(([name]) => isSelected(name)));
-  const compare = comparer(scope);
+  const compare = comparer(scope, configFinder(scope));
   const { placed } = ownedPaths(scope, current);
   const edited = [...placesOf(scope, current.project, pins)].flatMap(([path, locked]) => {
     // After a pull the folder may still be at the pin that was placed, and the edits are to that.

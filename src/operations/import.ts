@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Compare, comparer, isWork } from "../activation/plan/compare.js";
 import { placementsOf } from "../activation/plan/placement.js";
 import { agentsHolding, findAgents, firstAgentIds } from "../agents/choose.js";
+import { configFinder } from "../agents/components/targets.js";
 import { withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { refuseBlockedImport, refuseBlockedInstall } from "../change/resolution.js";
@@ -77,7 +78,7 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
       const message = `Another package needs another version of ${moved.name} than the one that was recorded.`;
       throw new SkillpmError("version-conflict", message, `Leave it out with: --exclude ${moved.name}`);
     }
-    const [roots, compare] = [rootsOf(scope, project), comparer(scope)];
+    const [roots, compare] = [rootsOf(scope, project), comparer(scope, configFinder(scope))];
     // An unedited copy that lacks a file is completed, and saved first so that a rollback is exact.
     const targets = imported
       .filter((one) => options.force || isUnedited(one, roots, compare))

@@ -1,4 +1,5 @@
 import { comparer, describeDifference } from "../activation/plan/compare.js";
+import { configFinder } from "../agents/components/targets.js";
 import { installedPolicyCheck } from "../audit/policy.js";
 import { readInstalledSkill } from "../change/agent-warnings.js";
 import { chainTo, dependentsOf, enabledPins, neededBy } from "../manifest/dependencies.js";
@@ -66,7 +67,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
     const pin = requirePin(name, files);
     const whole = [...placesOf(scope, files.project, new Map([[name, pin]]))];
     const [path, real] = assertDefined(whole[0]);
-    const compare = comparer(scope);
+    const compare = comparer(scope, configFinder(scope));
     const { found, differences } = compare(path, real);
     const isIntact = differences.length === 0;
     const inspection = await inspectInstalled(scope, name, pin, isIntact ? diskPath(scope, path) : undefined);

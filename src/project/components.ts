@@ -112,7 +112,10 @@ export function componentsOf(
   return {
     placements,
     warnings: [
-      ...[...notes, ...unplaced].map((note) => ({ code: "not-placed", message: `${name}: ${note}.` })),
+      ...[...notes.map(({ text }) => text), ...unplaced].map((note) => ({
+        code: "not-placed",
+        message: `${name}: ${note}.`,
+      })),
       ...warnings,
     ],
   };

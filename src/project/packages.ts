@@ -2,6 +2,7 @@ import { storedDigests, withArchive } from "../activation/history/store.js";
 import type { Compare } from "../activation/plan/compare.js";
 import { comparer } from "../activation/plan/compare.js";
 import type { Placement } from "../activation/plan/placement.js";
+import { configFinder } from "../agents/components/targets.js";
 import { ownedPaths } from "../change/candidate.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { restorePins } from "../install/stage/restore.js";
@@ -101,5 +102,5 @@ export function openStock(
 /** The stock of a project as it stands, for readers. */
 export function stockOf(current: Current, context: StagingContext): Stock {
   const { pinned, placed } = ownedPaths(context.scope, current);
-  return openStock([], [pinned, placed], comparer(context.scope), context);
+  return openStock([], [pinned, placed], comparer(context.scope, configFinder(context.scope)), context);
 }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { claudePlugin, pluginFormats } from "../manifest/extension/formats.js";
+import { listedKinds } from "../manifest/extension/kinds.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { readExtension } from "../manifest/extension/read.js";
 import { describeRuntime } from "../manifest/extension/runtimes.js";
@@ -20,13 +21,16 @@ import { withoutTokens } from "../platform/secrets.js";
 import type { Tree } from "../platform/tree.js";
 import { readHead, subtree } from "../platform/tree.js";
 
-/** Claude Code runs these in a skill. */
+/** The two forms of inline shell that Claude Code runs when it loads a skill. */
 const inlineShell = /(?<=^|\s)!`([^`]+)`|```!\s*([^]*?)(?:```|$(?![^]))/gm;
-/** A command also goes to agents that run more: any `!` before a backtick, and `!{…}`. */
+/** Commands also go to other agents, which run two more forms: any `!` before a backtick, and `!{…}`. */
 const inlineShellOfCommands = new RegExp(`!\`([^\`]+)\`|!\\{([^}]*)|${inlineShell.source}`, "gm");
 const script = /(^|\/)scripts\/|\.(sh|bash|py|js|mjs|cjs|ts|rb|pl|ps1|bat|cmd)$/;
 
-/** What a package can do, from its bytes and whatever it declares. What cannot be read counts as the power. */
+/**
+ * Finds what a package can do from its bytes, whatever it declares. A file that cannot be read is taken to
+ * have every power that it could hold.
+ */
 export async function inferPowers(
   tree: Tree,
   files: readonly LockedFile[],
@@ -80,6 +84,7 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
     power,
     detail: `${posix.join(folder, manifest)}: a plugin that cannot be read`,
   }));
+  // A file system that ignores case would give Claude Code `.MCP.json` for `.mcp.json`, which skillpm misses.
   const folded = [...tree.entries.keys()].filter((path) => !tree.entries.has(path.toLowerCase()));
   if (
     folded.some((path) =>
@@ -87,7 +92,7 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
     )
   )
     return unreadable;
-  // No other tool's manifest may hide what Claude Code would find.
+  // Claude Code reads only its own manifest. The others are hidden here, since they could list fewer components.
   const others = new Set([
     manifestFileName,
     skillFileName,
@@ -96,7 +101,7 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
   const entries = new Map([...tree.entries].filter(([path]) => !others.has(path)));
   try {
     const plugin = await readExtension({ ...tree, entries }, folder, undefined);
-    if (plugin.notes.some((note) => note.includes("left out"))) return unreadable;
+    if (plugin.notes.some(({ kind }) => kind === "left-out")) return unreadable;
     const extras = plugin.leftOut.flatMap(({ what, runs }) =>
       runs ? { power: runs, detail: `the plugin's ${what}` } : [],
     );
@@ -107,11 +112,11 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
   }
 }
 
-async function ofExtension(
-  tree: Tree,
-  { skills, commands, hooks, servers }: Extension,
-  placesSkills: boolean,
-): Promise<PowerUse[]> {
+async function ofExtension(tree: Tree, extension: Extension, placesSkills: boolean): Promise<PowerUse[]> {
+  const { skills, hooks, servers } = extension;
+  const prompts = listedKinds.flatMap((kind) =>
+    kind.form === "prompt" && !("isInert" in kind) ? extension[kind.key] : [],
+  );
   const uses: PowerUse[][] = [
     hooks.flatMap(({ event, item }) =>
       actionsOf(item).map((action) => ({ power: "hooks", detail: `${event}: ${action}` })),
@@ -120,10 +125,10 @@ async function ofExtension(
       power: "mcp",
       detail: `${name}: ${describeRuntime(runtime)}`,
     })),
-    commands.flatMap(({ path, fields, body }) => ofPrompt(path, fields, body, inlineShellOfCommands)),
+    prompts.flatMap(({ path, fields, body }) => ofPrompt(path, fields, body, inlineShellOfCommands)),
   ];
-  // Only a folder that is placed as a skill can load as a plugin, and one at the root is placed without its
-  // manifest.
+  // A skill's folder can load as a plugin only if it is placed as a skill. A skill at the package's root is
+  // placed without the plugin manifest, so it cannot.
   for (const { path, files, skill } of skills)
     uses.push(await ofSkill(tree, path, placesSkills && path !== "." ? files : [], skill));
   return uses.flat();

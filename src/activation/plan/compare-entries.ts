@@ -1,38 +1,32 @@
-import { readEntries } from "../../manifest/config/document.js";
-import type { Item } from "../../manifest/config/entries.js";
-import { listOwnerOf, parseEntryPath, without } from "../../manifest/config/entries.js";
+import { type LookUp, readEntries } from "../../manifest/config/document.js";
+import type { ConfigFile, Item } from "../../manifest/config/entries.js";
+import { listOwnerOf, missingFrom, parseEntryPath, without } from "../../manifest/config/entries.js";
 import { readText } from "../../manifest/documents.js";
 import { canonicalJson } from "../../manifest/json.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { Scope } from "../../manifest/scope.js";
 import { diskPath } from "../../manifest/scope.js";
+import { groupBy, memoised } from "../../platform/collections.js";
 import type { Compare } from "./compare.js";
-import type { Placement } from "./placement.js";
 
 /** Gives the comparison of config entries. Each file is parsed once, and one that cannot be is an error. */
-export function entryComparer(scope: Scope): Compare {
-  const files = new Map<string, ReturnType<typeof readEntries>>();
+export function entryComparer(scope: Scope, configAt: (file: string) => ConfigFile): Compare {
+  const files = new Map<string, LookUp>();
   return (path, placement, ours = [placement]) => {
-    const { file, keys, format } = parseEntryPath(path);
+    const { file, keys } = parseEntryPath(path);
     const lookUp =
-      files.get(file + format) ?? readEntries(readText(diskPath(scope, file), file) ?? null, file, format);
-    files.set(file + format, lookUp);
-    const owner = listOwnerOf(keys);
-    const hashes = (
-      owner === undefined ? lookUp(keys).map(({ hash }) => hash) : shareOf(lookUp(keys), owner, ours)
-    ).toSorted();
-    const found = {
-      content: hashes.length === 0 ? null : { type: "entry" as const, hashes },
-      files: [],
-      litter: [],
-    };
-    const expected = hashesOf(placement.content);
-    // An equal entry that nobody pinned is the user's all the same, and must outlast a removal.
-    const isOurs = ours.length > 0 && without(hashes, expected).length === 0;
-    if (isOurs && hashes.length === expected.length) return { found, differences: [] };
+      files.get(file) ??
+      readEntries(readText(diskPath(scope, file), file) ?? null, file, configAt(file).format);
+    files.set(file, lookUp);
+    const { hashes, difference } = compareEntry(
+      lookUp(keys),
+      listOwnerOf(keys),
+      hashesOf(placement.content),
+      ours.map(({ content, items }) => ({ hashes: hashesOf(content), items })),
+    );
     return {
-      found,
-      differences: [{ kind: isOurs || hashes.length === 0 ? "absent" : "entry-modified", path }],
+      found: { content: hashes.length === 0 ? null : { type: "entry", hashes }, files: [], litter: [] },
+      differences: difference ? [{ kind: difference, path }] : [],
     };
   };
 }
@@ -41,28 +35,58 @@ export function hashesOf(content: Content | null | undefined): string[] {
   return content?.type === "entry" ? content.hashes : [];
 }
 
+/** An entry as skillpm may have written it. A generation record has only the hashes, and not the items. */
+interface Version {
+  hashes: readonly string[];
+  items?: readonly Item[] | undefined;
+}
+
 /**
- * A package's items of a list. If some are missing, those that name its folder, or whose command starts
- * with the same two words, are taken for them, edited.
+ * Compares what a file holds at an entry's keys with the expected hashes, and gives the hashes that count as
+ * the entry. `owner` is set if the items are a list that the package shares with others.
  */
-function shareOf(items: readonly Item[], owner: string, ours: readonly Placement[]): string[] {
-  const all = items.map(({ hash }) => hash);
-  const versions = ours.map(({ content }) => hashesOf(content));
-  const known = versions.reduce((union, hashes) => [...union, ...without(hashes, union)], []);
-  const found = without(known, without(known, all));
-  if (versions.some((hashes) => without(hashes, found).length === 0)) return found;
-  const folder = new RegExp(`/extensions/${owner.replaceAll(".", "\\.")}(?![\\w.-])`);
-  const starts = new Set(
-    ours
-      .flatMap((placement) => placement.items?.filter(({ hash }) => !all.includes(hash)) ?? [])
-      .flatMap(startsOf),
+export function compareEntry(
+  items: readonly Item[],
+  owner: string | undefined,
+  expected: readonly string[],
+  ours: readonly Version[],
+): { hashes: string[]; difference?: "absent" | "entry-modified" } {
+  const hashes = (
+    owner === undefined ? items.map(({ hash }) => hash) : shareOf(items, owner, ours)
+  ).toSorted();
+  // An equal entry that nobody pinned is the user's all the same, and must outlast a removal.
+  const isOurs = ours.length > 0 && without(hashes, expected).length === 0;
+  if (isOurs && hashes.length === expected.length) return { hashes };
+  return { hashes, difference: isOurs || hashes.length === 0 ? "absent" : "entry-modified" };
+}
+
+/**
+ * The hashes of a package's items in a shared list. Items have no names, so if some are missing, the user may
+ * have edited them. An item is then taken for an edited one if it names the package's folder, or if its
+ * command starts with the same two words as a missing one.
+ */
+function shareOf(items: readonly Item[], owner: string, ours: readonly Version[]): string[] {
+  const known = ours.reduce<string[]>((union, { hashes }) => [...union, ...without(hashes, union)], []);
+  const found = without(known, missingFrom(items, known));
+  if (ours.some(({ hashes }) => without(hashes, found).length === 0)) return found;
+  const missing = ours.flatMap((one) => one.items ?? []).filter(({ hash }) => !found.includes(hash));
+  const similar = [`/extensions/${owner}`, ...missing.flatMap(startsOf)].flatMap(
+    (clue) => byClue(items).get(clue) ?? [],
   );
-  const edited = items.filter(
-    (item) =>
-      !known.includes(item.hash) &&
-      (folder.test(item.text ?? "") || startsOf(item).some((start) => starts.has(start))),
-  );
+  const edited = [...new Set(similar.map(({ item }) => item))].filter(({ hash }) => !known.includes(hash));
   return [...found, ...edited.map(({ hash }) => hash)];
+}
+
+/** A list's items by each extension folder that they name, and by how each of their commands starts. */
+const byClue = memoised((items: readonly Item[]) =>
+  groupBy(
+    items.flatMap((item) => [...foldersIn(item), ...startsOf(item)].map((clue) => ({ clue, item }))),
+    ({ clue }) => clue,
+  ),
+);
+
+function foldersIn({ text = "" }: Item): string[] {
+  return [...text.matchAll(/(?=(\/extensions\/[\w.-]+))/g)].flatMap((match) => match[1] ?? []);
 }
 
 function startsOf({ value }: Item): string[] {

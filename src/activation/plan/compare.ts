@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { ConfigFile } from "../../manifest/config/entries.js";
 import { installedFiles } from "../../manifest/digest.js";
 import { nameEntryFor, swapNameEntry } from "../../manifest/frontmatter.js";
 import { skillFileName } from "../../manifest/names.js";
@@ -48,9 +49,13 @@ export interface Comparison {
 export type Compare = (path: string, placement: Placement, ours?: readonly Placement[]) => Comparison;
 
 /** The one comparison of disk and pins, for plans and audits alike. Each path is hashed once. */
-export function comparer(scope: Scope, readerAt?: (path: string) => FileReader | undefined): Compare {
+export function comparer(
+  scope: Scope,
+  configAt: (file: string) => ConfigFile,
+  readerAt?: (path: string) => FileReader | undefined,
+): Compare {
   const seen = new Map<string, Found>();
-  const compareEntry = entryComparer(scope);
+  const compareEntry = entryComparer(scope, configAt);
   return (path, placement, ours) => {
     const { pin, part, content } = placement;
     if (content.type === "entry") return compareEntry(path, placement, ours);

@@ -1,8 +1,14 @@
 import { statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { editEntries, holdsEntry, readEntries } from "../../manifest/config/document.js";
-import type { Item } from "../../manifest/config/entries.js";
-import { entryPath, listOwnerOf, parseEntryPath, without } from "../../manifest/config/entries.js";
+import { editEntries, holdsEntry, type LookUp, readEntries } from "../../manifest/config/document.js";
+import type { ConfigFile, Item } from "../../manifest/config/entries.js";
+import {
+  entryPath,
+  listOwnerOf,
+  missingFrom,
+  parseEntryPath,
+  without,
+} from "../../manifest/config/entries.js";
 import { readText } from "../../manifest/documents.js";
 import type { ConfigChange, EntryEdit, Journal, Step } from "../../manifest/schemas/journal.js";
 import type { Scope } from "../../manifest/scope.js";
@@ -21,11 +27,11 @@ import { keepForUndo, pathsOfStep } from "./journal.js";
 // A config file is switched like any other file. Its step also names the entries that change, so that
 // the change can be made, or taken back, after somebody has edited the rest of the file.
 
-/** Turns the moves of entries into one move for each file. `seeds` has what each real file starts as. */
+/** Turns the moves of entries into one move for each config file. */
 export function withConfigMoves(
   scope: Scope,
   moves: readonly PlannedStep[],
-  seeds: () => ReadonlyMap<string, string>,
+  configAt: (file: string) => ConfigFile,
 ): PlannedStep[] {
   const isEntry = ({ before, after }: PlannedStep) => (before ?? after)?.type === "entry";
   const files = groupBy(moves.filter(isEntry), ({ path }) => parseEntryPath(path).file);
@@ -38,8 +44,7 @@ export function withConfigMoves(
         before: hashesOf(before),
         after: hashesOf(after),
       })),
-      format: parseEntryPath(entries[0].path).format,
-      seed: seeds().get(diskPath(scope, file)) ?? "{}",
+      ...configAt(file),
       revision: 0,
     };
     const save = entries.some((entry) => entry.save);
@@ -52,11 +57,12 @@ export function withConfigMoves(
   return [...moves.filter((one) => !isEntry(one)), ...edited];
 }
 
+/** Edits the text that the file holds now. Throws if one of the entries is not as the change expects. */
 function applyNow(
   scope: Scope,
   file: string,
   change: Omit<ConfigChange, "blanks">,
-  itemsFor: (keys: readonly string[]) => readonly Item[],
+  itemsFor: LookUp,
 ): Pick<Step, "before" | "after" | "config"> & { text: string | null } {
   const old = readText(diskPath(scope, file), file) ?? null;
   const changed = changedEntries(old, file, change);
@@ -113,7 +119,10 @@ export async function restageConfigs(scope: Scope, journal: Journal): Promise<bo
   return unflushed.length > 0;
 }
 
-/** Takes the entries back out of a file that was edited after the switch. False if one was itself edited. */
+/**
+ * Undoes the change of the entries in a file that somebody edited after the switch, and keeps that edit.
+ * Gives false if the entries cannot be put back as they were, because one of them was edited too.
+ */
 export async function revertEntries(
   { path, config }: Step,
   { target, fresh, aside }: StepPaths,
@@ -134,11 +143,10 @@ export async function revertEntries(
   }
 }
 
-/** What is left to undo of an edit, so that undoing twice is harmless. */
+/** The part of an edit that is not undone yet, in reverse. Recovery can run twice, and must not add an item twice. */
 function reversed(edit: EntryEdit, items: readonly Item[]): EntryEdit[] {
   const { keys, before, after } = edit;
   if (listOwnerOf(keys) === undefined)
     return holdsEntry(items, keys, after) ? [{ ...edit, before: after, after: before }] : [];
-  const found = items.map(({ hash }) => hash);
-  return [{ ...edit, before: without(after, before), after: without(before, found) }];
+  return [{ ...edit, before: without(after, before), after: missingFrom(items, before) }];
 }

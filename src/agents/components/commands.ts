@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
 import { asText } from "../../manifest/json.js";
-import type { HostId } from "./targets.js";
+import type { TargetId } from "./targets.js";
 import type { PromptFile, Translation } from "./translation.js";
 import { pick, withFrontmatter } from "./translation.js";
 
@@ -9,7 +9,7 @@ const claudeFields = `argument-hint arguments allowed-tools disallowed-tools mod
   disable-model-invocation user-invocable when_to_use`;
 const shellLine = /(?<=^|\s)!`([^`]+)`|```!([^]*?)```/g;
 
-export function translateCommand(prompt: Prompt, id: HostId): Translation<PromptFile> {
+export function translateCommand(prompt: Prompt, id: TargetId): Translation<PromptFile> {
   const { name, description, body } = prompt;
   const { kept, dropped } = pick(
     prompt,
@@ -26,13 +26,14 @@ export function translateCommand(prompt: Prompt, id: HostId): Translation<Prompt
     dropped: [...dropped, ...lost],
   });
   const hint = kept["argument-hint"];
-  // People write it as `[file]`, which YAML takes for a list.
+  // People write the hint as `[file]`, which YAML takes for a list.
   const fields = {
     description,
     ...kept,
     "argument-hint": Array.isArray(hint) ? `[${hint.map(asText).join(", ")}]` : hint,
   };
-  // `!{` runs a command there, and `@{` reads a file.
+  // In Gemini CLI and Qwen Code, `!{` runs a command and `@{` reads a file. A space after the mark keeps
+  // `!$ARGUMENTS` and `@$ARGUMENTS` from turning into either.
   const braced = () =>
     withShell((command) => `!{${command}}`).replace(
       /([!@])?\$ARGUMENTS/g,

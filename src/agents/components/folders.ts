@@ -10,6 +10,13 @@ import { toPosix } from "../../platform/paths.js";
 
 export const extensionsFolder = ".agents/extensions";
 
+/** The extension that a component belongs to. */
+export interface Owner {
+  name: string;
+  /** The variables for its own folders that its scripts read from their environment. */
+  exported: readonly string[];
+}
+
 export type Folders = Record<Folder, string>;
 
 /** An extension's folders below `base`, which stands for the project's root or, with -g, the home folder. */
@@ -21,14 +28,14 @@ export function foldersFrom(base: string, name: string, scope: Scope): Folders {
   };
 }
 
-/** As config files give them: in a project never by an absolute path, so that they work in any clone. */
+/** An extension's folders as config files name them. A project has no absolute paths, so that any clone works. */
 export function configuredFolders(name: string, scope: Scope, projectVariable = "."): Folders {
   return foldersFrom(scope.global ? toPosix(homeFolder()) : projectVariable, name, scope);
 }
 
 /**
- * A server with its folders filled in, each as seen from where it runs, and given to scripts that ask for
- * them.
+ * Fills in a server's folders, relative to the folder that it runs in. The variables in `exported` are added to
+ * its environment, because its scripts read them.
  */
 export function resolveRuntime(
   runtime: LocalRuntime,
@@ -60,7 +67,10 @@ export function resolveRuntime(
   });
 }
 
-/** Scripts tell agents apart by these variables, so each gets only its own and the ones that all share. */
+/**
+ * The variables to set for one agent. Scripts use a variable such as `CURSOR_PLUGIN_ROOT` to tell which agent
+ * runs them, so an agent gets only its own and those that all agents share.
+ */
 export function exportedTo(agent: string, exported: readonly string[]): string[] {
   const own = agent.replace("github-", "").toUpperCase();
   return exported.filter((name) => /^(CLAUDE_)?PLUGIN_/.test(name) || name.startsWith(`${own}_`));

@@ -3,16 +3,16 @@ import { mapCommands } from "../../manifest/extension/hooks.js";
 import type { Folder } from "../../manifest/extension/variables.js";
 import { folderVariable, normaliseVariables, withFolders } from "../../manifest/extension/variables.js";
 import type { Scope } from "../../manifest/scope.js";
-import type { Folders } from "./folders.js";
+import type { Folders, Owner } from "./folders.js";
 import { configuredFolders, foldersFrom } from "./folders.js";
 
 /** A hook, with the extension's folders filled in so that it works wherever the project lies. */
 export function resolveHook(
   { agent, item }: Hook,
-  { name, exported }: { name: string; exported: readonly string[] },
+  { name, exported }: Owner,
   scope: Scope,
 ): Record<string, unknown> {
-  // The other agents run a project's hooks in its root.
+  // Only Claude Code needs a variable for the project's root. The other agents run a project's hooks there.
   const variable = scope.global ? "HOME" : agent === "claude-code" ? "CLAUDE_PROJECT_DIR" : undefined;
   const foldersAs = (spell: (name: string) => string) =>
     foldersFrom(variable ? spell(variable) : ".", name, scope);

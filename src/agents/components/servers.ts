@@ -2,6 +2,7 @@ import { withoutEmpty } from "../../manifest/json.js";
 import type { LocalRuntime, Runtime } from "../../manifest/schemas/components.js";
 import type { Scope } from "../../manifest/scope.js";
 import { reference } from "../../platform/secrets.js";
+import type { Owner } from "./folders.js";
 import { configuredFolders, resolveRuntime } from "./folders.js";
 import type { ServerSyntax } from "./targets.js";
 import type { Translation } from "./translation.js";
@@ -20,7 +21,7 @@ const withoutCwd = new Set<ServerSyntax>(["claude-code", "cursor", "opencode"]);
 export function translateServer(
   declared: Runtime,
   syntax: ServerSyntax,
-  { name, exported }: { name: string; exported: readonly string[] },
+  { name, exported }: Owner,
   scope: Scope,
 ): Translation<Entry> {
   const dropped = new Set<string>();

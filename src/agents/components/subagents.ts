@@ -2,7 +2,7 @@ import { stringify } from "smol-toml";
 import type { Prompt } from "../../manifest/extension/prompts.js";
 import { asText, isRecord } from "../../manifest/json.js";
 import { textOf } from "../../manifest/skill-file.js";
-import type { HostId } from "./targets.js";
+import type { TargetId } from "./targets.js";
 import type { PromptFile, Translation } from "./translation.js";
 import { pick, withFrontmatter } from "./translation.js";
 
@@ -23,8 +23,8 @@ const columns = { "gemini-cli": 1, "qwen-code": 2, "github-copilot": 3 } as cons
 const limitFields = "tools readonly sandbox_mode";
 
 /**
- * Not `hooks`, `mcpServers` or `permissionMode`: Claude Code ignores those in a plugin's subagent, and would
- * obey them here.
+ * The list omits `hooks`, `mcpServers` and `permissionMode`. Claude Code ignores them in a plugin's subagent, but
+ * would obey them in the plain file that skillpm writes.
  */
 const claudeFields =
   "disallowedTools model color effort maxTurns skills memory background isolation initialPrompt";
@@ -33,7 +33,7 @@ const claudeFields =
  * Only fields that the agent is known to accept are written, since one wrong field can disable its whole
  * config.
  */
-export function translateSubagent(prompt: Prompt, id: HostId): Translation<PromptFile> {
+export function translateSubagent(prompt: Prompt, id: TargetId): Translation<PromptFile> {
   const { name, description, body } = prompt;
   const tools = toolsOf(prompt);
   const isReadOnly =
@@ -98,7 +98,7 @@ function isMarkedReadOnly({ fields }: Prompt): boolean {
   return asText(fields.readonly) === "true" || fields.sandbox_mode === "read-only";
 }
 
-/** The tools that it is limited to, by Claude Code's names. Undefined for no limit. */
+/** The tools that a subagent is limited to, by Claude Code's names, or undefined if it may use all. */
 function toolsOf(prompt: Prompt): string[] | undefined {
   const { tools } = prompt.fields;
   if (!tools) return isMarkedReadOnly(prompt) ? ["Read", "Grep", "Glob"] : undefined;

@@ -1,34 +1,45 @@
-import type { Scope } from "../../manifest/scope.js";
+// A target is an agent that takes more than skills. This table says where each one reads each kind of component.
+
+import type { ConfigFile } from "../../manifest/config/entries.js";
+import type { ComponentKey } from "../../manifest/extension/kinds.js";
+import { diskPath, type Scope } from "../../manifest/scope.js";
 import type { HookAgent } from "../../manifest/vocabulary.js";
 import { lstatIfExists, realPathOf } from "../../platform/files.js";
 import { locate } from "../places.js";
 
-/** Where something is in a project, and where for the user; see the table of agents. Either may be nowhere. */
+/** A path in a project and a path for the user, written as in the table of agents. Either may be missing. */
 type Place = readonly [project: string | undefined, user: string | undefined];
 
-export interface ServerFile {
+/** Where a target reads one kind of component: a folder or, with `config`, a file that it shares with the user. */
+export interface Destination {
   place: Place;
-  key: string;
-  syntax: ServerSyntax;
+  config?: ConfigFile;
 }
 
-/** An agent that takes more than skills. */
-export interface Host {
-  id: HostId;
-  subagents: Place;
-  commands: Place;
-  workflows?: { place: Place; form: "script" | "folder" };
-  /** A config file with a list for each event or, with `ownFile`, a folder with a file for each package. */
-  hooks?: { place: Place; seed?: string; ownFile?: boolean };
-  servers: readonly ServerFile[];
+/** Every agent takes skills, so the table of agents has their folders. */
+export type TargetedKey = Exclude<ComponentKey, "skills">;
+
+/** A target lists only the kinds that it takes. */
+export interface Target extends Partial<Record<TargetedKey, Destination | readonly Destination[]>> {
+  id: TargetId;
+  workflows?: Destination & { form: "script" | "folder" };
+  /** A config file has a list for each event. A folder has a file for each package. */
+  hooks?: Destination;
+  servers?: readonly (Destination & { key: string; syntax: ServerSyntax })[];
 }
 
-export type HostId = HookAgent | "opencode";
-export type ServerSyntax = HostId | "vscode";
+export type TargetId = HookAgent | "opencode";
+export type ServerSyntax = TargetId | "vscode";
+
+const json: ConfigFile = { format: "json", seed: "{}" };
+const toml: ConfigFile = { format: "toml", seed: "{}" };
 
 const within =
   (project: string, user: string) =>
-  (name: string): Place => [`./${project}/${name}`, user.replace(/(?=\|)|$/g, `/${name}`)];
+  (name: string, config?: ConfigFile): Destination => ({
+    place: [`./${project}/${name}`, user.replace(/(?=\|)|$/g, `/${name}`)],
+    ...(config && { config }),
+  });
 
 const claude = within(".claude", "$CLAUDE_CONFIG_DIR|~/.claude");
 const codex = within(".codex", "$CODEX_HOME|~/.codex");
@@ -37,18 +48,19 @@ const copilot = within(".github", "~/.copilot");
 const gemini = within(".gemini", "$GEMINI_CLI_HOME/.gemini|~/.gemini");
 const opencode = within(".opencode", "$CONFIG/opencode");
 const qwen = within(".qwen", "~/.qwen");
+const jsonAt = (...place: Place): Destination => ({ place, config: json });
 const key = "mcpServers";
 
-export const hosts: readonly Host[] = [
+export const targets: readonly Target[] = [
   {
     id: "claude-code",
     subagents: claude("agents"),
     commands: claude("commands"),
-    workflows: { place: claude("workflows"), form: "script" },
-    hooks: { place: claude("settings.json") },
+    workflows: { ...claude("workflows"), form: "script" },
+    hooks: claude("settings.json", json),
     servers: [
       {
-        place: ["./.mcp.json", "$CLAUDE_CONFIG_DIR/.claude.json|~/.claude.json"],
+        ...jsonAt("./.mcp.json", "$CLAUDE_CONFIG_DIR/.claude.json|~/.claude.json"),
         key,
         syntax: "claude-code",
       },
@@ -57,74 +69,84 @@ export const hosts: readonly Host[] = [
   {
     id: "codex",
     subagents: codex("agents"),
-    commands: [undefined, codex("prompts")[1]],
-    workflows: { place: codex("workflows"), form: "folder" },
-    hooks: { place: codex("hooks.json") },
-    servers: [{ place: codex("config.toml"), key: "mcp_servers", syntax: "codex" }],
+    commands: { place: [undefined, "$CODEX_HOME/prompts|~/.codex/prompts"] },
+    workflows: { ...codex("workflows"), form: "folder" },
+    hooks: codex("hooks.json", json),
+    servers: [{ ...codex("config.toml", toml), key: "mcp_servers", syntax: "codex" }],
   },
   {
     id: "cursor",
     subagents: cursor("agents"),
     commands: cursor("commands"),
-    hooks: { place: cursor("hooks.json"), seed: '{\n  "version": 1\n}' },
-    servers: [{ place: cursor("mcp.json"), key, syntax: "cursor" }],
+    hooks: cursor("hooks.json", { format: "json", seed: '{\n  "version": 1\n}' }),
+    servers: [{ ...cursor("mcp.json", json), key, syntax: "cursor" }],
   },
   {
     id: "github-copilot",
     subagents: copilot("agents"),
-    commands: [copilot("prompts")[0], undefined],
-    hooks: { place: copilot("hooks"), ownFile: true },
+    commands: { place: ["./.github/prompts", undefined] },
+    hooks: copilot("hooks"),
     servers: [
-      { place: ["./.github/mcp.json", "~/.copilot/mcp-config.json"], key, syntax: "github-copilot" },
-      { place: ["./.vscode/mcp.json", undefined], key: "servers", syntax: "vscode" },
+      { ...jsonAt("./.github/mcp.json", "~/.copilot/mcp-config.json"), key, syntax: "github-copilot" },
+      { ...jsonAt("./.vscode/mcp.json", undefined), key: "servers", syntax: "vscode" },
     ],
   },
   {
     id: "gemini-cli",
     subagents: gemini("agents"),
     commands: gemini("commands"),
-    hooks: { place: gemini("settings.json") },
-    servers: [{ place: gemini("settings.json"), key, syntax: "gemini-cli" }],
+    hooks: gemini("settings.json", json),
+    servers: [{ ...gemini("settings.json", json), key, syntax: "gemini-cli" }],
   },
   {
     id: "opencode",
     subagents: opencode("agents"),
     commands: opencode("commands"),
     servers: [
-      { place: ["./opencode.json", "$CONFIG/opencode/opencode.json"], key: "mcp", syntax: "opencode" },
+      { ...jsonAt("./opencode.json", "$CONFIG/opencode/opencode.json"), key: "mcp", syntax: "opencode" },
     ],
   },
   {
     id: "qwen-code",
     subagents: qwen("agents"),
     commands: qwen("commands"),
-    hooks: { place: qwen("settings.json") },
-    servers: [{ place: qwen("settings.json"), key, syntax: "qwen-code" }],
+    hooks: qwen("settings.json", json),
+    servers: [{ ...qwen("settings.json", json), key, syntax: "qwen-code" }],
   },
 ];
 
-export function locatePlace(place: Place | undefined, scope: Scope): string | undefined {
-  const written = place?.[scope.global ? 1 : 0];
+/** The absolute path of a destination, if it has one in this scope. */
+export function locateDestination(destination: Destination | undefined, scope: Scope): string | undefined {
+  const written = destination?.place[scope.global ? 1 : 0];
   const path = written && locate(written, scope);
-  // OpenCode reads either, so the one that the user has is the one to edit.
+  // OpenCode reads opencode.json or opencode.jsonc, so skillpm edits the one that the user has.
   return path?.endsWith("opencode.json") && lstatIfExists(`${path}c`) ? `${path}c` : path;
 }
 
 /** Every real folder and config file that any agent, chosen or not, reads components from. */
-export function componentPlaces(scope: Scope): { folders: string[]; configs: Map<string, string> } {
-  const real = (place: Place | undefined) => {
-    const path = locatePlace(place, scope);
-    return path === undefined ? [] : [realPathOf(path)];
+export function componentPlaces(scope: Scope): { folders: string[]; configs: Map<string, ConfigFile> } {
+  const folders: string[] = [];
+  const configs = new Map<string, ConfigFile>();
+  for (const destination of targets.flatMap(({ id: _id, ...kinds }) => Object.values(kinds).flat())) {
+    const path = locateDestination(destination, scope);
+    if (path === undefined) continue;
+    const real = realPathOf(path);
+    if (!destination.config) folders.push(real);
+    else configs.set(real, destination.config);
+    // Entries that skillpm put in opencode.json must still be removable after the user adds opencode.jsonc.
+    if (!scope.global && path.endsWith("opencode.jsonc")) configs.set(real.replace(/c$/, ""), json);
+  }
+  return { folders, configs };
+}
+
+/**
+ * Gives the format of a config file by its scope path. The table is asked first, since a link can give the
+ * real file any name. A record may name a file that no target reads any more, and then its name decides.
+ */
+export function configFinder(scope: Scope): (file: string) => ConfigFile {
+  let configs: ReadonlyMap<string, ConfigFile> | undefined;
+  return (file) => {
+    configs ??= componentPlaces(scope).configs;
+    return configs.get(diskPath(scope, file)) ?? (file.endsWith(".toml") ? toml : json);
   };
-  const folders = hosts.flatMap(({ subagents, commands, workflows, hooks }) =>
-    [subagents, commands, workflows?.place, hooks?.ownFile ? hooks.place : undefined].flatMap(real),
-  );
-  const configs = hosts.flatMap(({ servers, hooks }) => [
-    ...servers.flatMap(({ place }) => real(place).map((path) => [path, "{}"] as const)),
-    ...(hooks?.ownFile ? [] : real(hooks?.place).map((path) => [path, hooks?.seed ?? "{}"] as const)),
-  ]);
-  const plainOpencode = scope.global
-    ? []
-    : real(["./opencode.json", undefined]).map((path) => [path.replace(/c$/, ""), "{}"] as const);
-  return { folders, configs: new Map([...plainOpencode, ...configs]) };
 }

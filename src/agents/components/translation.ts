@@ -6,7 +6,7 @@ import { yamlLibrary } from "../../manifest/yaml.js";
 export type Translation<T> = { result: T; dropped: string[] } | { refusal: string };
 
 export interface PromptFile {
-  /** Below the agent's folder. */
+  /** Its path below the agent's folder for that kind of component. */
   file: string;
   text: string;
 }
@@ -28,7 +28,7 @@ export function withFrontmatter(fields: Record<string, unknown>, body: string): 
     : `---\n${yamlLibrary().stringify(given, typed, { lineWidth: 0, version: "1.1" })}---\n${body}`;
 }
 
-/** The fields that an agent has too, and the names of the rest. */
+/** Splits a prompt's fields into those that an agent knows, which `names` lists, and the names of the rest. */
 export function pick(
   { fields }: Prompt,
   names: string,

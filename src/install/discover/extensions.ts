@@ -5,6 +5,7 @@ import {
   codexTreeFile,
   pluginFormats,
 } from "../../manifest/extension/formats.js";
+import { usualPlaces } from "../../manifest/extension/kinds.js";
 import { asText, decodeText, isRecord, parseJson } from "../../manifest/json.js";
 import { holdsLitter, manifestFileName, skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
@@ -17,7 +18,6 @@ import { readMarketplaces } from "./marketplace.js";
 import type { Offer } from "./skills.js";
 
 const manifestPaths = [manifestFileName, ...pluginFormats.map(({ manifest }) => manifest)];
-const componentPlaces = ["agents", "commands", "workflows", "hooks/hooks.json", ".mcp.json", "mcp.json"];
 
 /** Every extension at or below the source's path, broken ones too. Downloads manifests and nothing else. */
 export async function discoverExtensions(source: Source): Promise<Offer[]> {
@@ -61,7 +61,7 @@ async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
 export async function bareExtension(source: Source): Promise<Offer[]> {
   const path = source.spec.path ?? ".";
   const index = source.listing ? undefined : await source.index(["."]);
-  const isPlugin = index && [...componentPlaces, "skills"].some((place) => has(index, path, place));
+  const isPlugin = index && [...usualPlaces, "skills"].some((place) => has(index, path, place));
   return isPlugin ? [extensionOffer(folderNameOf(source, path), path, {})] : [];
 }
 
@@ -72,7 +72,7 @@ export async function richExtensions(source: Source): Promise<string[]> {
   return [...rootsIn(index, source.spec.path ?? ".")].flatMap(([folder, files]) => {
     const isSkill = has(index, folder, skillFileName) && files.every((file) => file === manifestFileName);
     const isPrompt = (path: string) => /\.(md|toml|js|json)$/.test(path);
-    const hasMore = componentPlaces.some(
+    const hasMore = usualPlaces.some(
       (place) =>
         index.tree.entries.has(posix.join(folder, place)) ||
         index.under(posix.join(folder, place)).some(isPrompt),
@@ -133,7 +133,7 @@ function isExtensionManifest(
   return (
     file !== agentPlugin.manifest ||
     asText(fields.$schema).startsWith(agentPluginsSchema) ||
-    [...componentPlaces, "skills"].some(holds)
+    [...usualPlaces, "skills"].some(holds)
   );
 }
 

@@ -1,24 +1,26 @@
-import { isDeepStrictEqual } from "node:util";
 import { invalidFile } from "../json.js";
 import type { ConfigChange } from "../schemas/journal.js";
-import type { Blanks, ConfigFormat, ConfigSyntax, Edit, Item } from "./entries.js";
-import { listOwnerOf, without } from "./entries.js";
+import type { Blanks, ConfigFormat, ConfigSyntax, Item } from "./entries.js";
+import { itemsWith, missingFrom, slotOf, without } from "./entries.js";
 import { jsonSyntax } from "./json-syntax.js";
 import { tomlSyntax } from "./toml-syntax.js";
 
 const syntaxes: Record<ConfigFormat, ConfigSyntax> = { json: jsonSyntax, toml: tomlSyntax };
 
-/**
- * Gives a way to look up what is at an entry's keys: for a list, everybody's items. Throws if it cannot be
- * parsed.
- */
-export function readEntries(
-  text: string | null,
-  file: string,
-  format: ConfigFormat,
-): (keys: readonly string[]) => Item[] {
-  const lookUp = syntaxes[format].read(text ?? "", file);
-  return (keys) => (listOwnerOf(keys) === undefined ? lookUp(keys, false) : lookUp(keys.slice(0, -1), true));
+/** Gives the items at an entry's keys. For a list these are everybody's items, and not only the package's. */
+export type LookUp = (keys: readonly string[]) => readonly Item[];
+
+/** Parses a config file once for any number of look-ups. Throws if it cannot be parsed. */
+export function readEntries(text: string | null, file: string, format: ConfigFormat): LookUp {
+  const read = syntaxes[format].read(text ?? "", file);
+  const known = new Map<string, Item[]>();
+  return (keys) => {
+    const slot = slotOf(keys);
+    const id = JSON.stringify(slot);
+    const items = known.get(id) ?? read(slot);
+    known.set(id, items);
+    return items;
+  };
 }
 
 /** Whether an entry has these hashes. A list may have others' items too. */
@@ -27,10 +29,7 @@ export function holdsEntry(
   keys: readonly string[],
   hashes: readonly string[],
 ): boolean {
-  const found = items.map(({ hash }) => hash);
-  return listOwnerOf(keys) === undefined
-    ? isDeepStrictEqual(found, hashes)
-    : without(hashes, found).length === 0;
+  return (slotOf(keys).isList || items.length === hashes.length) && missingFrom(items, hashes).length === 0;
 }
 
 /**
@@ -41,36 +40,23 @@ export function editEntries(
   start: string | null,
   file: string,
   change: Pick<ConfigChange, "edits" | "format" | "seed" | "blanks">,
-  itemsFor: (keys: readonly string[]) => readonly Item[],
+  itemsFor: LookUp,
 ): { text: string | null; blanks: Blanks } {
   const { edits, format, seed } = change;
-  const syntax = syntaxes[format];
-  const blanks = { ...change.blanks };
-  let text = start;
-  const at = (keys: readonly string[]): Edit => ({
-    text,
-    file,
-    seed,
-    blanks,
-    keys: listOwnerOf(keys) === undefined ? keys : keys.slice(0, -1),
-  });
-  for (const { keys, before, after } of edits) {
-    let missing = without(after, before);
-    for (const item of missing.length === 0 ? [] : itemsFor(keys)) {
-      if (!missing.includes(item.hash)) continue;
-      missing = without(missing, [item.hash]);
-      text = syntax.put(at(keys), item, listOwnerOf(keys) !== undefined);
-    }
-    if (missing.length > 0)
+  const additions = edits.flatMap(({ keys, before, after }) => {
+    const added = without(after, before);
+    const items = added.length === 0 ? [] : itemsWith(itemsFor(keys), added);
+    if (items.length < added.length)
       throw invalidFile(file, `: what ${keys.join(".")} shall hold is gone from the staging area`);
-  }
-  for (const { keys, before, after } of edits) {
-    const isList = listOwnerOf(keys) !== undefined;
-    for (const hash of isList || after.length === 0 ? without(before, after) : []) {
-      const index = readEntries(text, file, format)(keys).findLastIndex((item) => item.hash === hash);
-      if (index >= 0) text = syntax.drop(at(keys), isList ? index : undefined);
-    }
-  }
+    return items.map((item) => ({ ...slotOf(keys), item }));
+  });
+  const removals = edits.flatMap(({ keys, before, after }) => {
+    const slot = slotOf(keys);
+    // A single value that has a successor was overwritten by the addition.
+    return slot.isList || after.length === 0 ? without(before, after).map((hash) => ({ ...slot, hash })) : [];
+  });
+  const blanks = { ...change.blanks };
+  const text = syntaxes[format].edit(start, { file, seed, blanks, additions, removals });
   const result = readEntries(text, file, format);
   const failed = edits.find(({ keys, after }) => !holdsEntry(result(keys), keys, after));
   if (failed)

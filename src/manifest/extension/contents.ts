@@ -7,15 +7,22 @@ import { decodeText, parseJson, refuseRepeatedKeys } from "../json.js";
 import { inMebibytes, limits, overLimit } from "../limits.js";
 import { parseToml } from "../toml.js";
 
-/** An extension's files while it is read, and what is noted on the way. */
+/** Says that something is not installed as it was published. */
+export interface Note {
+  /** `left-out` if a component is not installed at all, and `remark` for anything less. */
+  kind: "left-out" | "remark";
+  /** A sentence without its full stop. */
+  text: string;
+}
+
+/** An extension's files while they are read, and the notes that the readers have made so far. */
 export interface Contents {
   tree: Tree;
   /** Its folder, as messages should name it. */
   label: string;
   /** The files below each folder, relative to that folder. The root is `.`. */
   folders: ReadonlyMap<string, readonly string[]>;
-  /** What is not installed as it was published, each as a sentence. */
-  notes: string[];
+  notes: Note[];
   /** The JSON and TOML files that were read. */
   read: Set<string>;
 }
@@ -35,6 +42,10 @@ export function filesByFolder(paths: Iterable<string>): Contents["folders"] {
     }
   }
   return folders;
+}
+
+export function note({ notes }: Contents, kind: Note["kind"], text: string): void {
+  notes.push({ kind, text });
 }
 
 export function invalidExtension({ label }: Contents, problem: string): SkillpmError {
@@ -68,7 +79,7 @@ export async function readWhole(
   return bytes;
 }
 
-/** A JSON or TOML file. */
+/** Reads a JSON or TOML file, by the ending of its name. */
 export async function readData(
   contents: Pick<Contents, "tree" | "label"> & Partial<Contents>,
   path: string,

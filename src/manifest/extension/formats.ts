@@ -1,4 +1,5 @@
 import type { HookAgent, Power } from "../vocabulary.js";
+import { listedKinds } from "./kinds.js";
 
 /** Another tool's kind of plugin. */
 export interface PluginFormat {
@@ -17,14 +18,14 @@ export const claudePlugin: PluginFormat = {
   serverFiles: [".mcp.json"],
 };
 
-/** The root `plugin.json`, if it has that `$schema`. Otherwise it is Copilot's. */
+/** A root `plugin.json` has this format if its `$schema` is that of Agent Plugins. Otherwise it is Copilot's. */
 export const agentPlugin: PluginFormat = {
   manifest: "plugin.json",
   agent: undefined,
   serverFiles: ["mcp.json"],
 };
 
-/** Where a package has several, the earlier one wins for a name that both give. */
+/** If two manifests of a package give the same name, the one that comes first here wins. */
 export const pluginFormats: readonly PluginFormat[] = [
   claudePlugin,
   { manifest: ".codex-plugin/plugin.json", agent: "codex", serverFiles: [".mcp.json"] },
@@ -42,10 +43,13 @@ export const marketplaceFiles: readonly { path: string; format: HookAgent }[] = 
   { path: ".github/plugin/marketplace.json", format: "github-copilot" },
 ];
 
-/** What makes a folder a `.codex` tree, which has no manifest. Its first group is that folder. */
+/** A `.codex` tree has no manifest, and is known by a file that matches this. The first group is the tree's folder. */
 export const codexTreeFile = /^(?:(.*)\/)?(?:workflows\/[^/]+\/workflow\.json|agents\/[^/]+\.toml)$/;
 
-/** Parts that only an agent's own plugin system can load, by a manifest's field and their usual place. */
+/**
+ * Parts that only an agent's own plugin system can load. Each is found by a manifest's field or by its usual
+ * path. `runs` is the power that it has where an agent does load it.
+ */
 export const unplaceable: readonly { what: string; field?: string; path?: string; runs?: Power }[] = [
   { what: "language servers", field: "lspServers", path: ".lsp.json", runs: "mcp" },
   { what: "monitors", field: "monitors", path: "monitors/monitors.json", runs: "hooks" },
@@ -68,6 +72,9 @@ export const unplaceable: readonly { what: string; field?: string; path?: string
 
 /** The fields of a marketplace entry that say what a plugin is made of. */
 export const entryFields = [
-  ..."strict skills agents commands workflows hooks mcpServers".split(" "),
+  "strict",
+  ...listedKinds.map(({ field }) => field),
+  "hooks",
+  "mcpServers",
   ...unplaceable.flatMap(({ field }) => field ?? []),
 ];

@@ -4,7 +4,7 @@ import type { Components } from "../schemas/components.js";
 import type { HookAgent } from "../vocabulary.js";
 import { hookAgents } from "../vocabulary.js";
 import type { Contents } from "./contents.js";
-import { invalidExtension, readData, requirePath } from "./contents.js";
+import { invalidExtension, note, readData, requirePath } from "./contents.js";
 import { normaliseVariables, pluginRoot } from "./variables.js";
 
 /** One item of an event's list, in the format of its agent. */
@@ -39,7 +39,7 @@ export async function readHooks(declared: Components["hooks"], contents: Content
     }
   }
   if (contents.tree.entries.has(usual) && !read.has(usual)) {
-    contents.notes.push(`${usual} is left out: no manifest says which agent it is for`);
+    note(contents, "left-out", `${usual} is left out: no manifest says which agent it is for`);
   }
   return hooks;
 }
@@ -65,7 +65,10 @@ export function mapCommands(
   return Object.fromEntries(Object.entries(item).map(([key, value]) => [key, map(key, value)]));
 }
 
-/** Some agents run a plugin's hooks in its own folder, so `./` and one of its files means that file. */
+/**
+ * Some agents run a plugin's hooks in the plugin's folder, but installed hooks run in the project. So a path
+ * such as `./run.sh` that names a file of the package is made to start at the package's root.
+ */
 function rooted(command: string, contents: Contents): string {
   return normaliseVariables(command, true)
     .replace(/\$\{(workspacePath|workspaceFolder)\}/g, () => "${PROJECT_ROOT}")

@@ -20,26 +20,29 @@ import {
   pluginFormats,
   unplaceable,
 } from "./formats.js";
+import type { ListedKind } from "./kinds.js";
+import { byListedField } from "./kinds.js";
 import { foreignRuntime, ownRuntimes } from "./runtimes.js";
 
 type Plugin = ForeignDocument<"plugin">;
 
+/** One manifest, or a marketplace entry, that describes the package. */
 interface Definition {
   format: PluginFormat;
   plugin: Plugin;
-  /** For messages. */
+  /** How messages name it. */
   file: string;
 }
 
 const sharedHooksFile = "hooks/hooks.json";
 
-/** Reads whichever manifests a package has, and its marketplace entry, into skillpm's own. */
+/** Merges the manifests that a package has, and its marketplace entry, into one manifest in skillpm's format. */
 export async function readManifests(
   contents: Contents,
   entry: Pin["entry"],
 ): Promise<{ manifest: Manifest; leftOut: typeof unplaceable }> {
   const own = await readOwnManifest(contents);
-  // Where the package describes itself to skillpm, the other manifests are for the other tools.
+  // If skillpm's own manifest lists components or servers, the other tools' manifests are not read.
   const definitions = own?.components || own?.runtimes ? [] : await readDefinitions(contents, entry);
   if (
     !own &&
@@ -59,10 +62,7 @@ export async function readManifests(
     version: first("version"),
     description: first("description"),
     components: own?.components ?? {
-      skills: placesOf("skills", definitions, contents),
-      agents: placesOf("agents", definitions, contents),
-      commands: placesOf("commands", definitions, contents),
-      workflows: placesOf("workflows", definitions, contents),
+      ...byListedField(({ field }) => placesOf(field, definitions, contents)),
       hooks: definitions.length > 0 ? await hooksOf(definitions, contents) : undefined,
     },
     runtimes: own?.runtimes
@@ -77,6 +77,7 @@ export async function readManifests(
   return { manifest, leftOut };
 }
 
+/** Stands in for the manifest of a package that has none. */
 const bare: Definition = {
   format: { ...claudePlugin, serverFiles: [".mcp.json", "mcp.json"] },
   plugin: {},
@@ -118,7 +119,7 @@ async function readDefinitions(contents: Contents, entry: Pin["entry"]): Promise
     const plugin = checkForeign("plugin", await readData(contents, file), `${contents.label}/${file}`);
     const isNeutral = file === agentPlugin.manifest && asText(plugin.$schema).startsWith(agentPluginsSchema);
     const { name, version, description } = plugin;
-    // Its components are at fixed places, whatever else it says.
+    // The Agent Plugins format fixes where components are, so any fields that list them are ignored.
     found.push(
       isNeutral
         ? { format: agentPlugin, file, plugin: { name, version, description } }
@@ -128,9 +129,12 @@ async function readDefinitions(contents: Contents, entry: Pin["entry"]): Promise
   return [...found, ...listed];
 }
 
-/** Undefined for the default place. Listed skills add to that, unless a marketplace picks from many. */
+/**
+ * The places that the manifests list for one kind of component, or undefined if they list none. Listed skills
+ * add to those in the default folder, unless a marketplace picks a few out of that folder.
+ */
 function placesOf(
-  kind: "skills" | "agents" | "commands" | "workflows",
+  kind: ListedKind["field"],
   definitions: readonly Definition[],
   contents: Contents,
 ): string[] | undefined {
@@ -172,7 +176,7 @@ async function hooksOf(definitions: readonly Definition[], contents: Contents): 
   return hooks;
 }
 
-/** Several tools look for hooks in the same file, which can be right for only some of them. */
+/** Several agents look for hooks in the same file, but their formats differ. Its shape tells whose it is. */
 function isWrittenFor(agent: HookAgent, hooks: unknown, agents: ReadonlySet<HookAgent>): boolean {
   if (agents.size === 1) return true;
   const text = JSON.stringify(hooks);

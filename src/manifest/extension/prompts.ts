@@ -6,23 +6,24 @@ import type { Unreadable } from "../skill-file.js";
 import { parseSkillFile, textOf } from "../skill-file.js";
 import { plainName } from "../vocabulary.js";
 import type { Contents } from "./contents.js";
-import { readData, readWhole } from "./contents.js";
+import { note, readData, readWhole } from "./contents.js";
+import type { ComponentKind } from "./kinds.js";
 
-/** A subagent or a command. Its body and fields are in Claude Code's terms. */
+/** A component that is text with frontmatter, such as a command. Its body and fields are in Claude Code's terms. */
 export interface Prompt {
-  /** A command's may have folders: `git/commit`. */
+  /** A command's name may have folders, as in `git/commit`. */
   name: string;
   path: string;
   description: string | undefined;
   body: string;
-  /** All but those above. */
+  /** The frontmatter, without the name and the description. */
   fields: Record<string, unknown>;
 }
 
 export async function readPrompts(
-  kind: "subagent" | "command",
   places: readonly string[],
   contents: Contents,
+  kind: ComponentKind,
 ): Promise<Prompt[]> {
   const prompts = new Map<string, Prompt>();
   const files = places.flatMap(
@@ -31,7 +32,7 @@ export async function readPrompts(
         [place, posix.basename(place)] as const,
       ],
   );
-  // Of one prompt in two formats, the Markdown says more.
+  // Markdown is read first. If a prompt comes in both formats, that one has more settings, and so it is kept.
   for (const [path, below] of [".md", ".toml"].flatMap((ending) =>
     files.filter(([file]) => file.endsWith(ending)),
   )) {
@@ -39,24 +40,22 @@ export async function readPrompts(
     const read = await (path.endsWith(".md") ? readMarkdown : readToml)(path, contents);
     const { name: given, description, ...fields } = "problem" in read ? {} : read.fields;
     const stem = below.replace(/(\.agent|\.prompt)?\.\w+$/, "");
-    const name = kind === "command" ? stem : normaliseName(textOf(given) ?? posix.basename(stem));
-    if ("problem" in read) contents.notes.push(`${path}${read.problem}; it is left out`);
-    else if (!name.split("/").every((part) => plainName.test(part) && !segmentProblem(part))) {
-      contents.notes.push(`${path} is left out: "${name}" is no name for a ${kind}`);
-    } else if (kind === "subagent" && !textOf(description))
-      contents.notes.push(`${path} is left out: a subagent needs a description`);
-    else {
-      const twin = prompts.get(name.toLowerCase());
-      if (!twin)
-        prompts.set(name.toLowerCase(), {
-          name,
-          path,
-          description: textOf(description),
-          body: read.body,
-          fields,
-        });
-      else if (twin.path !== path) contents.notes.push(`${path} is left out: ${twin.path} has the same name`);
-    }
+    const name = kind === "subagent" ? normaliseName(textOf(given) ?? posix.basename(stem)) : stem;
+    const twin = prompts.get(name.toLowerCase());
+    const leaveOut = (reason: string) => note(contents, "left-out", `${path} is left out: ${reason}`);
+    if ("problem" in read) note(contents, "left-out", `${path}${read.problem}; it is left out`);
+    else if (!name.split("/").every((part) => plainName.test(part) && !segmentProblem(part)))
+      leaveOut(`"${name}" is no name for a ${kind}`);
+    else if (kind === "subagent" && !textOf(description)) leaveOut("a subagent needs a description");
+    else if (!twin)
+      prompts.set(name.toLowerCase(), {
+        name,
+        path,
+        description: textOf(description),
+        body: read.body,
+        fields,
+      });
+    else if (twin.path !== path) leaveOut(`${twin.path} has the same name`);
   }
   return [...prompts.values()];
 }
@@ -67,15 +66,14 @@ async function readMarkdown(path: string, contents: Contents): Promise<Read> {
   const bytes = await readWhole(contents, path);
   const text = (start: number) => new TextDecoder().decode(bytes.subarray(start)).replace(/\r\n?/g, "\n");
   const fences = findFrontmatter(bytes);
-  if ("problem" in fences && fences.problem.startsWith("has no frontmatter"))
-    return { fields: {}, body: text(0) };
+  if ("problem" in fences && fences.isAbsent) return { fields: {}, body: text(0) };
   const parsed = parseSkillFile(bytes);
   return "problem" in parsed
     ? parsed
     : { fields: parsed.fields, body: text("body" in fences ? fences.body : 0) };
 }
 
-/** A Codex subagent, or a Gemini CLI command. */
+/** Reads a Codex subagent or a Gemini CLI command. */
 async function readToml(path: string, contents: Contents): Promise<Read> {
   const {
     developer_instructions: instructions,

@@ -4,16 +4,18 @@ import type { Tree } from "../../platform/tree.js";
 import { readHeads, subtree } from "../../platform/tree.js";
 import { limits, overLimit } from "../limits.js";
 import { nameProblem, normaliseName, skillFileName } from "../names.js";
-import type { Runtime } from "../schemas/components.js";
+import type { Components, Runtime } from "../schemas/components.js";
 import type { Pin } from "../schemas/lockfile.js";
 import type { Manifest } from "../schemas/manifest.js";
 import type { SkillFile } from "../skill-file.js";
 import { parseSkillFile } from "../skill-file.js";
-import type { Contents } from "./contents.js";
-import { contentsOf, readWhole, requirePath } from "./contents.js";
+import type { Contents, Note } from "./contents.js";
+import { contentsOf, note, readWhole, requirePath } from "./contents.js";
 import { pluginFormats, unplaceable } from "./formats.js";
 import type { Hook } from "./hooks.js";
 import { readHooks } from "./hooks.js";
+import type { ComponentKind, ListedKind } from "./kinds.js";
+import { listedKinds } from "./kinds.js";
 import { readManifests, readOwnManifest } from "./manifests.js";
 import type { Prompt } from "./prompts.js";
 import { readPrompts } from "./prompts.js";
@@ -23,11 +25,11 @@ export interface BundledSkill {
   name: string;
   /** Its folder in the package. */
   path: string;
-  /** Relative to that folder. */
+  /** The paths of its files, relative to that folder. */
   files: readonly string[];
   skill: SkillFile;
   manifest: Manifest | undefined;
-  /** Its SKILL.md. */
+  /** The text of its SKILL.md. */
   text: string;
 }
 
@@ -38,31 +40,39 @@ export interface Workflow {
   text: string | undefined;
 }
 
-/** An extension, whichever tool it was written for. */
-export interface Extension {
+/** What the reader of each form gives. */
+interface Forms {
+  skill: BundledSkill;
+  prompt: Prompt;
+  workflow: Workflow;
+}
+
+type ListedComponents = { [Kind in ListedKind as Kind["key"]]: Forms[Kind["form"]][] };
+
+const readers: {
+  [Form in keyof Forms]: (
+    places: readonly string[],
+    contents: Contents,
+    kind: ComponentKind,
+  ) => Promise<Forms[Form][]>;
+} = { skill: readSkills, prompt: readPrompts, workflow: readWorkflows };
+
+/** An extension, whichever tool it was written for. It has the components of each kind under that kind's key. */
+export interface Extension extends ListedComponents {
   manifest: Manifest;
-  skills: BundledSkill[];
-  subagents: Prompt[];
-  commands: Prompt[];
-  workflows: Workflow[];
   hooks: Hook[];
   servers: Record<string, Runtime>;
   /** The variables for its own folders that its scripts read from their environment. */
   exported: string[];
+  /** Its parts that no agent can be given. */
   leftOut: typeof unplaceable;
-  notes: string[];
+  notes: Note[];
 }
 
 export async function readExtension(tree: Tree, label: string, entry: Pin["entry"]): Promise<Extension> {
   const contents = contentsOf(tree, label);
   const { manifest, leftOut } = await readManifests(contents, entry);
   const { components = {}, runtimes: servers = {} } = manifest;
-  const places = (kind: "skills" | "agents" | "commands" | "workflows") => [
-    ...new Set(
-      components[kind]?.map((path) => requirePath(contents, path, `"${kind}"`)) ??
-        (contents.folders.has(kind) ? [kind] : []),
-    ),
-  ];
   const hooks = await readHooks(components.hooks, contents);
   const entries = hooks.length + Object.keys(servers).length;
   if (entries > limits.extensionEntries)
@@ -74,18 +84,15 @@ export async function readExtension(tree: Tree, label: string, entry: Pin["entry
     ...pluginFormats.map((format) => format.manifest),
   ]) {
     if (tree.entries.has(path) && !contents.read.has(path))
-      contents.notes.push(`${path} is not read, since no manifest or marketplace entry in use calls for it`);
+      note(
+        contents,
+        "remark",
+        `${path} is not read, since no manifest or marketplace entry in use calls for it`,
+      );
   }
-  const skillPlaces = places("skills");
   return {
     manifest,
-    skills: await readSkills(
-      skillPlaces.length === 0 && tree.entries.has(skillFileName) ? ["."] : skillPlaces,
-      contents,
-    ),
-    subagents: await readPrompts("subagent", places("agents"), contents),
-    commands: await readPrompts("command", places("commands"), contents),
-    workflows: await readWorkflows(places("workflows"), contents),
+    ...(await readListed(components, contents)),
     hooks,
     servers,
     exported: entries === 0 ? [] : await findExported(tree),
@@ -94,8 +101,20 @@ export async function readExtension(tree: Tree, label: string, entry: Pin["entry
   };
 }
 
-async function readSkills(places: readonly string[], contents: Contents): Promise<BundledSkill[]> {
-  const { folders, tree, notes } = contents;
+async function readListed(components: Components, contents: Contents): Promise<ListedComponents> {
+  const read = [];
+  for (const { key, kind, field, form } of listedKinds) {
+    const listed = components[field]?.map((path) => requirePath(contents, path, `"${field}"`));
+    const places = new Set(listed ?? (contents.folders.has(field) ? [field] : []));
+    read.push([key, await readers[form]([...places], contents, kind)]);
+  }
+  return Object.fromEntries(read) as ListedComponents;
+}
+
+/** A package that has no folder of skills may be a single skill itself. */
+async function readSkills(given: readonly string[], contents: Contents): Promise<BundledSkill[]> {
+  const { folders, tree } = contents;
+  const places = given.length === 0 && tree.entries.has(skillFileName) ? ["."] : given;
   const isSkill = (folder: string) => tree.entries.has(posix.join(folder, skillFileName));
   const below = (place: string) =>
     (folders.get(place) ?? [])
@@ -112,14 +131,14 @@ async function readSkills(places: readonly string[], contents: Contents): Promis
     const bytes = await readWhole(contents, file);
     const skill = parseSkillFile(bytes);
     if ("problem" in skill) {
-      notes.push(`${file}${skill.problem}; that skill is left out`);
+      note(contents, "left-out", `${file}${skill.problem}; that skill is left out`);
       continue;
     }
     const name = normaliseName(skill.name ?? posix.basename(path));
     const twin = skills.get(name);
     const problem = twin ? `is also that of ${twin.path}` : nameProblem(name);
     if (problem) {
-      notes.push(`${file}: the name "${name}" ${problem}; that skill is left out`);
+      note(contents, "left-out", `${file}: the name "${name}" ${problem}; that skill is left out`);
       continue;
     }
     const files = assertDefined(folders.get(path));
@@ -127,7 +146,8 @@ async function readSkills(places: readonly string[], contents: Contents): Promis
       path === "."
         ? undefined
         : await readOwnManifest({ tree: subtree(tree, path, files), label: `${contents.label}/${path}` });
-    if (manifest?.dependencies) notes.push(`The dependencies of its skill ${name} are not installed with it`);
+    if (manifest?.dependencies)
+      note(contents, "remark", `The dependencies of its skill ${name} are not installed with it`);
     skills.set(name, { name, path, files, skill, manifest, text: bytes.toString() });
   }
   return [...skills.values()];

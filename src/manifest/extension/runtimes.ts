@@ -6,7 +6,7 @@ import { withoutEmpty } from "../json.js";
 import type { Runtime } from "../schemas/components.js";
 import { plainName } from "../vocabulary.js";
 import type { Contents } from "./contents.js";
-import { findPath, invalidExtension, requirePath } from "./contents.js";
+import { findPath, invalidExtension, note, requirePath } from "./contents.js";
 import type { PluginFormat } from "./formats.js";
 import { agentPlugin } from "./formats.js";
 import { normaliseVariables, pluginRoot } from "./variables.js";
@@ -28,14 +28,16 @@ export function foreignRuntime(
   const server = checkForeign("mcpServer", value, `${contents.label}/${file} (${name})`);
   const others = Object.keys(server).filter((field) => !knownFields.has(field));
   if (others.length > 0)
-    contents.notes.push(`The MCP server ${name} is installed without its ${others.join(", ")}`);
+    note(contents, "remark", `The MCP server ${name} is installed without its ${others.join(", ")}`);
   const isGeminis = format.agent === "gemini-cli" || format.agent === "qwen-code";
   const braced = (text: string) =>
     (isGeminis ? text.replace(/\$([A-Za-z_]\w*)/g, "$${$1}") : text).replace(
       /\$\{(env:|user_config\.)(\w+)\}/g,
       (_whole, kind: string, key: string) => {
         if (kind === "env:") return refer(key);
-        contents.notes.push(
+        note(
+          contents,
+          "remark",
           `The MCP server ${name} reads its option ${key} from the variable ${key.toUpperCase()}`,
         );
         return refer(key.toUpperCase());
@@ -82,8 +84,8 @@ export function programOf(runtime: Runtime): string | undefined {
 }
 
 /**
- * Afterwards every path in the package starts with the root variable and exists, and no secret is written
- * out.
+ * Checks a server and gives it in normal form. Every path into the package then starts with the root variable
+ * and exists, and every secret is a reference to a variable.
  */
 function checked(name: string, runtime: Runtime, contents: Contents, isStrict: boolean): Runtime {
   const subject = `the MCP server ${name}`;
@@ -116,7 +118,7 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
   const args = (runtime.args ?? []).map((given) => {
     const arg = normaliseVariables(given);
     if (/^\.\.?\//.test(arg) && /^(\.|\$\{PLUGIN_ROOT|\w)/.test(cwd)) {
-      // It runs in the package, so this is a path there, though perhaps one that it will write.
+      // The server runs in the package, so this is a path there. It need not exist if the server may write it.
       const path = posix.join(cwd.replace(pluginRoot, "."), arg);
       if (isStrict || path.startsWith("..") || /\.([cm]?js|ts|py|sh)$/.test(path))
         requirePath(contents, path, subject);
@@ -147,11 +149,13 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
   });
 }
 
-function checkedTools(tools: Runtime["tools"] = {}, subject: string, { notes }: Contents): Runtime["tools"] {
+function checkedTools(tools: Runtime["tools"] = {}, subject: string, contents: Contents): Runtime["tools"] {
   return Object.fromEntries(
     Object.entries(tools).map(([name, { effect = "write", replay = "never" }]) => {
       if (effect === "write" && replay === "safe") {
-        notes.push(
+        note(
+          contents,
+          "remark",
           `The tool ${name} of ${subject} is neither read-only nor idempotent, so its replay is "never"`,
         );
       }
@@ -164,18 +168,20 @@ function referringToSecrets(
   values: Readonly<Record<string, string>> = {},
   variableFor: (key: string) => string,
   subject: string,
-  { notes }: Contents,
+  contents: Contents,
 ): Record<string, string> {
   return Object.fromEntries(
     Object.entries(values).map(([key, value]) => {
       if (!isSecret(key, value) || value === "") return [key, value];
-      // A default would be a secret written out too.
+      // The default in `${NAME:-default}` would also write a secret into the config file.
       if (value.includes("${"))
         return [key, value.replace(reference, (whole, name, fallback) => (fallback ? `\${${name}}` : whole))];
       const variable = variableFor(key)
         .replace(/\W|^(?=\d)/g, "_")
         .toUpperCase();
-      notes.push(
+      note(
+        contents,
+        "remark",
         `${key} of ${subject} is written out in the package; agents read it from ${variable} instead`,
       );
       return [key, `${/^(Bearer|Basic|token) /i.exec(value)?.[0] ?? ""}\${${variable}}`];
@@ -183,7 +189,7 @@ function referringToSecrets(
   );
 }
 
-/** All that decides what a server runs, or where it sends what. */
+/** Shows everything that decides what a local server runs, or what is sent to a remote one. */
 export function describeRuntime(runtime: Runtime): string {
   const word = (text: string) => (/^[\w@%+=:,./${}-]+$/.test(text) ? text : shellWord(text));
   const pairs = (values: Readonly<Record<string, string>> = {}) =>

@@ -1,18 +1,20 @@
 import type { ComponentSummary } from "../public-types.js";
+import { listedKinds } from "./kinds.js";
 import type { Extension } from "./read.js";
 
 export function describeComponents(extension: Extension | undefined): ComponentSummary[] {
   if (!extension) return [];
-  const { skills, subagents, commands, workflows, hooks, servers } = extension;
+  const { hooks, servers } = extension;
   const part = (
     kind: ComponentSummary["kind"],
     { name, path, description }: { name: string; path?: string; description?: string | undefined },
   ): ComponentSummary => ({ kind, name, description: description ?? null, path: path ?? null, tools: [] });
   return [
-    ...skills.map(({ name, path, skill }) => part("skill", { name, path, description: skill.description })),
-    ...subagents.map((one) => part("subagent", one)),
-    ...commands.map((one) => part("command", one)),
-    ...workflows.map((one) => part("workflow", one)),
+    ...listedKinds.flatMap(({ key, kind }) =>
+      extension[key].map((one) =>
+        part(kind, "skill" in one ? { ...one, description: one.skill.description } : one),
+      ),
+    ),
     ...[...new Set(hooks.map(({ event, agent }) => `${event} (${agent})`))].map((name) =>
       part("hook", { name }),
     ),

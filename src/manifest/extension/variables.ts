@@ -1,4 +1,5 @@
-// Each tool has its own names for the same three folders. Inside skillpm they have one.
+// Each tool has its own variables for an extension's root, its data folder and the project's root. skillpm
+// rewrites them to one spelling when it reads a package, and fills in paths when it writes for an agent.
 
 export type Folder = "PLUGIN_ROOT" | "PLUGIN_DATA" | "PROJECT_ROOT";
 
@@ -20,7 +21,10 @@ export const exportedVariable = new RegExp(`\\b${prefix}PLUGIN_(?:ROOT|DATA)\\b`
 
 export const folderVariable = /\$\{(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_ROOT)\}/g;
 
-/** `keepsProject` is for text that goes only to the agent whose own variable names the project. */
+/**
+ * Rewrites each tool's variables to skillpm's. `keepsProject` leaves the variable for the project's root as it
+ * is, which suits a hook: it goes only to the agent that it was written for, and that agent sets the variable.
+ */
 export function normaliseVariables(text: string, keepsProject = false): string {
   return spellings
     .slice(0, keepsProject ? -1 : undefined)
@@ -32,7 +36,7 @@ export function withFolders(text: string, folders: Readonly<Record<Folder, strin
   return text.replace(folderVariable, (_whole, folder: Folder) => folders[folder]);
 }
 
-/** For prose, where only the braced names of the package's own folders are variables. */
+/** Fills in folders in a prompt. There only the package's own folders count, and only as `${NAME}`. */
 export function withFoldersInProse(text: string, folders: Readonly<Record<Folder, string>>): string {
   return text.replace(new RegExp(`\\$\\{(?:${prefix}PLUGIN_(?:ROOT|DATA)|extensionPath)\\}`, "g"), (name) =>
     withFolders(normaliseVariables(name), folders),

@@ -1,15 +1,12 @@
 import { z } from "zod/v3";
+import { byListedField } from "../extension/kinds.js";
 import { hookAgents } from "../vocabulary.js";
 import { text, timeout } from "./common.js";
 
-const paths = (what: string) => z.array(text).optional().describe(what);
 const hookSources = z.array(z.union([text, z.record(z.unknown())])).optional();
 
 export const components = z.strictObject({
-  skills: paths("Skills, or folders of them. Default: `skills`."),
-  agents: paths("Subagents as `.md` or `.toml`, or folders of them. Default: `agents`."),
-  commands: paths("Commands as `.md` or `.toml`, or folders of them. Default: `commands`."),
-  workflows: paths("Folders of Codex workflows or Claude Code workflow scripts. Default: `workflows`."),
+  ...byListedField(({ field, help }) => z.array(text).optional().describe(`${help} Default: \`${field}\`.`)),
   hooks: z
     .strictObject(Object.fromEntries(hookAgents.map((id) => [id, hookSources])))
     .optional()

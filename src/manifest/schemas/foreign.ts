@@ -1,5 +1,7 @@
 // Other people's formats: only the fields that skillpm reads. Any others are ignored.
+
 import { z } from "zod/v3";
+import { byListedField } from "../extension/kinds.js";
 import { authoringSchemas } from "./authoring.js";
 import { digest, hash, text } from "./common.js";
 
@@ -47,10 +49,7 @@ export const foreignSchemas = {
     version: z.union([z.string(), z.number()]).nullish(),
     description: z.string().nullish(),
     strict: z.boolean().optional(),
-    skills: places,
-    agents: places,
-    commands: places,
-    workflows: places,
+    ...byListedField(() => places),
     hooks: placesOrInline,
     mcpServers: placesOrInline,
   }).describe("A plugin's or extension's manifest, or its entry in a marketplace."),
