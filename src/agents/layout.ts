@@ -8,7 +8,7 @@ import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { isWindows, isWithin, toPosix } from "../platform/paths.js";
 import { extensionsFolder } from "./components/folders.js";
 import { locate, skillsFolderOf } from "./places.js";
-import { type Agent, agents, alsoReadFolders, sharedFolder, sharedUserFolder } from "./table.js";
+import { type Agent, agents, developersFolders, sharedFolder, sharedUserFolder } from "./table.js";
 
 /** The folders that the chosen agents read, merged by real path. The first holds the real skill folders. */
 export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean): PackageRoot[] {
@@ -75,8 +75,8 @@ export function isServed(scope: Scope, agent: Agent, roots: readonly PackageRoot
  */
 export function otherSkillsFolders(scope: Scope, roots: readonly PackageRoot[]): string[] {
   if (scope.global) return [];
-  const folders = [...agents.map(({ project }) => project), ...alsoReadFolders]
-    .filter((folder) => folder.startsWith(".") && existsSync(join(scope.root, folder)))
+  const folders = developersFolders
+    .filter((folder) => existsSync(join(scope.root, folder)))
     .map((folder) => scopePath(scope, realPathOf(join(scope.root, folder))));
   return [...new Set(folders)].filter((folder) => !roots.some(({ path }) => path === folder)).toSorted();
 }

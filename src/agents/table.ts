@@ -27,10 +27,6 @@ export type Quirk =
   | "skips-ignored-files";
 
 export const sharedFolder = ".agents/skills";
-/** Agents also read these in a project, though skillpm puts nothing there. */
-export const alsoReadFolders = [".codex", ".cursor", ".gemini", ".github", ".opencode"].map(
-  (folder) => `${folder}/skills`,
-);
 export const sharedUserFolder = "~/.agents/skills";
 export const defaultAgentIds = ["claude-code", "codex"];
 
@@ -145,7 +141,13 @@ export const agents: readonly Agent[] = [
   irregular("windsurf", ".windsurf/skills", "~/.codeium/windsurf"),
 ];
 
-/** Where a repository keeps skills for its own developers, rather than for publishing. */
+/** Agents also read skills from these folders of a project, though skillpm puts nothing there. */
+const alsoReadFolders = ["codex", "cursor", "gemini", "github", "opencode"].map((name) => `.${name}/skills`);
+
+/**
+ * Every hidden folder of a project that some agent reads skills from. A repository keeps skills there for its
+ * own developers. A visible folder such as `skills` is left out, since it mostly holds skills for publishing.
+ */
 export const developersFolders: readonly string[] = [
   ...new Set(agents.map(({ project }) => project).filter((folder) => folder.startsWith("."))),
   ...alsoReadFolders,

@@ -4,6 +4,7 @@ import type { Placement } from "../activation/plan/placement.js";
 import { placementsOf } from "../activation/plan/placement.js";
 import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
+import { finding } from "../manifest/audit-rules.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import type { Finding } from "../manifest/public-types.js";
@@ -21,7 +22,6 @@ import { asInspected, inspectInstalled } from "../project/inspection.js";
 import { type Files, rootsOf } from "../project/project.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
-import { finding } from "../provenance/findings.js";
 import type { Installed } from "./policy.js";
 
 interface Survey {

@@ -18,11 +18,11 @@ import type { AuthorFinding } from "../types.js";
 import { checkFrontmatter } from "./frontmatter.js";
 import { secretsIn, staleSignaturesIn } from "./must-not-ship.js";
 import type { Snapshot } from "./package-folder.js";
-import { type Site, shown } from "./package-folder.js";
+import { type AuthorContext, shown } from "./package-folder.js";
 
-// A package is examined by staging it as an install would, so the two cannot disagree.
+// A package is check by staging it as an install would, so the two cannot disagree.
 
-export interface Examined {
+export interface PackageCheck {
   offer: Offer;
   /** Why an install would refuse it. */
   refusal?: SkillpmError;
@@ -30,18 +30,20 @@ export interface Examined {
   findings: AuthorFinding[];
 }
 
-export function stagingContextAt({ scope, context, scratch }: Site): StagingContext {
+export function stagingContextAt(context: AuthorContext): StagingContext {
   return {
     ...context,
-    scope,
     outputs: () => new Set(),
-    newFolder: () => join(mkdtempSync(join(scratch, "staged-")), "package"),
+    newFolder: () => join(mkdtempSync(join(context.scratch, "staged-")), "package"),
   };
 }
 
 /** The listed files as a registry would serve them, so that a dependency on a local path is refused. */
-export function sourceOfSnapshot({ folder, scope, context }: Site, { copy, files }: Snapshot): Source {
-  const index = indexTree(folderTree(copy, new Map(files.map(({ path }) => [path, "file"])), context.signal));
+export function sourceOfSnapshot(
+  { folder, scope, signal }: AuthorContext,
+  { copy, files }: Snapshot,
+): Source {
+  const index = indexTree(folderTree(copy, new Map(files.map(({ path }) => [path, "file"])), signal));
   const url = "a registry";
   return {
     spec: { type: "npm", source: `the listed files of ${shown(scope, folder)}`, url },
@@ -52,36 +54,49 @@ export function sourceOfSnapshot({ folder, scope, context }: Site, { copy, files
 }
 
 /** Its own packages: not those that a marketplace points to, nor those installed in its agent folders. */
-export async function ownOffers(source: Source): Promise<Offer[]> {
+export async function ownPackages(source: Source): Promise<Offer[]> {
   const offers = (await discoverAll(source)).filter(({ remote }) => !remote);
   const usual = new Set(allOffers(offers));
   return offers.filter((offer) => usual.has(offer) || offer.path === ".");
 }
 
-export async function examine(site: Site, source: Source, offer: Offer): Promise<Examined> {
+export async function checkPackage(
+  context: AuthorContext,
+  source: Source,
+  offer: Offer,
+): Promise<PackageCheck> {
   const { kind, name, path } = offer;
   try {
     const problem = offer.problem ?? offer.nameProblem;
     if (problem) throw new SkillpmError(`invalid-${kind}`, `${problem}.`, `Correct the ${kind}.`);
-    const [staged] = await stagePackages(source, [{ ...offer, request: undefined }], stagingContextAt(site));
+    const [staged] = await stagePackages(
+      source,
+      [{ ...offer, request: undefined }],
+      stagingContextAt(context),
+    );
     const folderName = path === "." ? source.folderName : posix.basename(path);
-    return { offer, staged, findings: staged ? findingsOn(staged, folderName, site, path) : [] };
+    return { offer, staged, findings: staged ? findingsOn(staged, folderName, context, path) : [] };
   } catch (error) {
     rethrowUnlessUserError(error);
-    return { offer, refusal: error, findings: [findingOf(error, site, path, name)] };
+    return { offer, refusal: error, findings: [findingOf(error, context, path, name)] };
   }
 }
 
 /** What stops a command is a finding under its error's code. */
-export function findingOf(error: SkillpmError, site: Site, path: string, name: string | null): AuthorFinding {
-  const at = shown(site.scope, join(site.folder, path));
+export function findingOf(
+  error: SkillpmError,
+  context: AuthorContext,
+  path: string,
+  name: string | null,
+): AuthorFinding {
+  const at = shown(context.scope, join(context.folder, path));
   return { rule: error.code, severity: "error", package: name, path: at, line: null, message: error.message };
 }
 
 function findingsOn(
   { name, folder, pin, facts: { skill, extension, manifest }, warnings }: StagedPackage,
   folderName: string,
-  site: Site,
+  context: AuthorContext,
   below: string,
 ): AuthorFinding[] {
   const findings: AuthorFinding[] = [];
@@ -92,7 +107,7 @@ function findingsOn(
     text: string,
     line: number | null = null,
   ) => {
-    const path = shown(site.scope, join(site.folder, below, file));
+    const path = shown(context.scope, join(context.folder, below, file));
     findings.push({
       rule,
       severity,
@@ -126,26 +141,30 @@ function findingsOn(
   return findings;
 }
 
-interface Review {
-  packages: Examined[];
+interface SnapshotCheck {
+  packages: PackageCheck[];
   /** Secrets and stale signatures. */
-  hazards: SkillpmError[];
+  blockers: SkillpmError[];
   /** The packages' own, and any version that is not package.json's. */
   findings: AuthorFinding[];
 }
 
 /** Examines the listed files as those who install them will get them. */
-export async function review(site: Site, snapshot: Snapshot, version: unknown): Promise<Review> {
+export async function checkSnapshot(
+  context: AuthorContext,
+  snapshot: Snapshot,
+  version: unknown,
+): Promise<SnapshotCheck> {
   const { copy, files } = snapshot;
-  const label = shown(site.scope, site.folder);
-  const hazards = [...secretsIn(copy, files, label), ...staleSignaturesIn(copy, files, label)];
-  const source = sourceOfSnapshot(site, snapshot);
-  const packages: Examined[] = [];
-  for (const offer of await ownOffers(source)) packages.push(await examine(site, source, offer));
+  const label = shown(context.scope, context.folder);
+  const blockers = [...secretsIn(copy, files, label), ...staleSignaturesIn(copy, files, label)];
+  const source = sourceOfSnapshot(context, snapshot);
+  const packages: PackageCheck[] = [];
+  for (const offer of await ownPackages(source)) packages.push(await checkPackage(context, source, offer));
   const findings = packages.flatMap((one) => one.findings);
   const root = packages.find(({ offer }) => offer.path === ".")?.staged;
   if (typeof version === "string" && root?.facts.version !== undefined && root.facts.version !== version) {
-    const path = shown(site.scope, join(site.folder, packageJsonName));
+    const path = shown(context.scope, join(context.folder, packageJsonName));
     const message = `${path}: The version is ${version}, but the package calls itself ${root.facts.version}.`;
     findings.push({
       rule: "version-mismatch",
@@ -156,12 +175,15 @@ export async function review(site: Site, snapshot: Snapshot, version: unknown): 
       message,
     });
   }
-  return { packages, hazards, findings };
+  return { packages, blockers, findings };
 }
 
 /** Refuses a hazard, and what could not be installed. A breach of the specification is only a warning here. */
-export function requireShippable({ context }: Site, { packages, hazards, findings }: Review): void {
-  const [refusal] = [...hazards, ...packages.flatMap((one) => one.refusal ?? [])];
+export function requireShippable(
+  context: AuthorContext,
+  { packages, blockers, findings }: SnapshotCheck,
+): void {
+  const [refusal] = [...blockers, ...packages.flatMap((one) => one.refusal ?? [])];
   if (refusal) throw refusal;
   for (const { rule, message } of findings) context.warn(rule, message);
 }

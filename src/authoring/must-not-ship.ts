@@ -1,11 +1,11 @@
-import { createPrivateKey } from "node:crypto";
 import { join, posix } from "node:path";
 import { limits } from "../manifest/limits.js";
 import { signatureFileName } from "../manifest/names.js";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { hasCode, listedBriefly, messageOf, SkillpmError } from "../platform/errors.js";
-import { readBytes, readChunks } from "../platform/files.js";
+import { readBytes } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
+import { holdsPrivateKey } from "../provenance/private-keys.js";
 import { type OmsSignature, omsDifferences, readOms } from "../provenance/signatures/oms.js";
 
 // What must never be shipped. `validate` reports what the other commands throw.
@@ -25,6 +25,20 @@ export function secretsIn(copy: string, files: readonly LockedFile[], label: str
       hint,
     ),
   ];
+}
+
+const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(rc|[._-].+)?|.+\.env(\.(bak|old|local))?)$/i;
+const keyStore = /\.(p12|pfx)$/i;
+
+/** The files that must never be shipped, each with what it is. */
+function findSecretFiles(folder: string, paths: readonly string[]): { path: string; what: string }[] {
+  return paths.flatMap((path) => {
+    const name = posix.basename(path);
+    if (envFile.test(name)) return { path, what: "is an environment file" };
+    return keyStore.test(name) || holdsPrivateKey(join(folder, path))
+      ? { path, what: "holds a private key" }
+      : [];
+  });
 }
 
 export function readSignature(copy: string, path = signatureFileName): OmsSignature {
@@ -57,47 +71,4 @@ function differencesFrom(read: () => OmsSignature, files: readonly LockedFile[])
     if (!hasCode(error, "invalid-file")) throw error;
     return [messageOf(error)];
   }
-}
-
-const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(rc|[._-].+)?|.+\.env(\.(bak|old|local))?)$/i;
-const keyStore = /\.(p12|pfx)$/i;
-/** With the start of its body, so that a page that only shows the header passes. JSON has `\n` for a break. */
-const armouredKey =
-  /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----)[^]){0,300}?[A-Za-z0-9+/]{40}|^PuTTY-User-Key-File-\d: /m;
-const webKey = [/"kty"\s*:\s*"(EC|RSA|OKP)"/, /"d"\s*:\s*"[\w-]{40,}"/];
-const overlapBytes = 4096;
-const maxDerBytes = 16 * 1024;
-
-/** The files that must never be shipped, each with what it is. */
-export function findSecretFiles(folder: string, paths: readonly string[]): { path: string; what: string }[] {
-  return paths.flatMap((path) => {
-    const name = posix.basename(path);
-    if (envFile.test(name)) return { path, what: "is an environment file" };
-    return keyStore.test(name) || holdsPrivateKey(join(folder, path))
-      ? { path, what: "holds a private key" }
-      : [];
-  });
-}
-
-/** By content, since a key can have any name and lie within another file. */
-function holdsPrivateKey(file: string): boolean {
-  let [found, isDer, tail] = [false, undefined as boolean | undefined, ""];
-  readChunks(file, (chunk) => {
-    isDer ??= chunk[0] === 0x30;
-    // Without its zeros, the UTF-16 that PowerShell saves reads as ASCII.
-    const text = tail + chunk.toString("latin1").replaceAll("\0", "");
-    found ||= armouredKey.test(text) || webKey.every((pattern) => pattern.test(text));
-    tail = text.slice(-overlapBytes);
-  });
-  return found || (isDer === true && isDerKey(readBytes(file, { length: maxDerBytes })));
-}
-
-function isDerKey(key: Buffer): boolean {
-  return (["pkcs8", "sec1", "pkcs1"] as const).some((type) => {
-    try {
-      return createPrivateKey({ key, format: "der", type }).type === "private";
-    } catch (error) {
-      return hasCode(error, "ERR_MISSING_PASSPHRASE");
-    }
-  });
 }

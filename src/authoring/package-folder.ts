@@ -18,9 +18,8 @@ import { listFiles } from "../publish/file-list.js";
 import type { PackageOptions, Report, ScopeOptions } from "../types.js";
 
 /** Where an author's command works. */
-export interface Site {
+export interface AuthorContext extends Context {
   scope: Scope;
-  context: Context;
   /** The real folder that was named. */
   folder: string;
   scratch: string;
@@ -43,14 +42,14 @@ export function asAuthor<T extends object>(
 export function atPackage<T extends object>(
   command: string,
   options: PackageOptions,
-  body: (site: Site) => Promise<T>,
+  body: (context: AuthorContext) => Promise<T>,
 ): Promise<T & Report> {
   return asAuthor(command, options, (scope, context) => {
     const given = resolve(scope.cwd, options.path ?? ".");
     const folder = basename(given) === skillFileName ? dirname(given) : given;
     if (!ifExists(() => statSync(folder))?.isDirectory())
       throw new SkillpmError("usage", `${folder} is not a folder.`, "Give a package's folder.");
-    return withScratchFolder((scratch) => body({ scope, context, folder: realPathOf(folder), scratch }));
+    return withScratchFolder((scratch) => body({ ...context, scope, folder: realPathOf(folder), scratch }));
   });
 }
 
@@ -66,11 +65,11 @@ export interface Snapshot extends Omit<FileList, "paths"> {
 }
 
 export async function takeSnapshot(
-  { folder, scratch, context }: Site,
+  { folder, scratch, signal }: AuthorContext,
   packageJson: Record<string, unknown>,
 ): Promise<Snapshot> {
   const { paths, ...rest } = await listFiles(folder, packageJson, [signatureFileName]);
-  const tree = folderTree(folder, new Map(paths.map((path) => [path, "file"])), context.signal);
+  const tree = folderTree(folder, new Map(paths.map((path) => [path, "file"])), signal);
   const copy = mkdtempSync(join(scratch, "copy-"));
   return { ...rest, copy, files: await hashFiles(tree, folder, copy) };
 }

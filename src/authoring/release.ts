@@ -9,11 +9,11 @@ import { checkPackageJson, packageJsonName, readPackageJson } from "../publish/p
 import type { Release } from "../publish/publish-once.js";
 import { writeTarball } from "../publish/tarball.js";
 import type { Packed } from "../types.js";
-import { requireShippable, review } from "./check.js";
-import { type Site, shown, takeSnapshot } from "./package-folder.js";
+import { checkSnapshot, requireShippable } from "./check.js";
+import { type AuthorContext, shown, takeSnapshot } from "./package-folder.js";
 import { leftOut } from "./unlisted-files.js";
 
-export function requirePackageJson({ scope, folder }: Site): PackageJson {
+export function requirePackageJson({ scope, folder }: AuthorContext): PackageJson {
   const file = shown(scope, join(folder, packageJsonName));
   const written = readPackageJson(folder, file);
   if (written) return checkPackageJson(written, file);
@@ -22,9 +22,9 @@ export function requirePackageJson({ scope, folder }: Site): PackageJson {
 }
 
 /** Checks the listed files, and packs them in the scratch folder. */
-export async function buildRelease(site: Site, packageJson: PackageJson): Promise<Release> {
-  const { folder, scratch, context } = site;
-  const snapshot = await takeSnapshot(site, packageJson);
+export async function buildRelease(context: AuthorContext, packageJson: PackageJson): Promise<Release> {
+  const { folder, scratch } = context;
+  const snapshot = await takeSnapshot(context, packageJson);
   // The name and version that a registry is told must be those in the tarball.
   if (JSON.stringify(readPackageJson(snapshot.copy, packageJsonName)) !== JSON.stringify(packageJson)) {
     const message = `${join(folder, packageJsonName)} is a link, or changed while it was read.`;
@@ -32,7 +32,7 @@ export async function buildRelease(site: Site, packageJson: PackageJson): Promis
   }
   for (const { code, message } of await leftOut(folder, snapshot, ownTarballs(packageJson)))
     context.warn(code, message);
-  requireShippable(site, await review(site, snapshot, packageJson.version));
+  requireShippable(context, await checkSnapshot(context, snapshot, packageJson.version));
   const { copy, files } = snapshot;
   return { packageJson, files, tarball: await writeTarball(copy, files, scratch, context.signal) };
 }

@@ -18,7 +18,7 @@ export async function runGh(
   args: readonly string[],
   folder: string,
   { signal }: Context,
-): Promise<{ exitCode: number | null; stdout: string; said: string }> {
+): Promise<{ exitCode: number | null; stdout: string; complaint: string }> {
   const { GH_FORCE_TTY: _tty, GH_DEBUG: _debug, DEBUG: _alsoDebug, ...inherited } = environment();
   const env = {
     ...inherited,
@@ -38,8 +38,8 @@ export async function runGh(
       onStdout: (chunk) => chunks.push(chunk),
       onStderr: (text) => (stderr += text),
     });
-    const said = withoutSecrets(stderr.trim().split("\n", 1)[0] || `gh ${failure}`, env);
-    return { exitCode, stdout: Buffer.concat(chunks).toString(), said };
+    const complaint = withoutSecrets(stderr.trim().split("\n", 1)[0] || `gh ${failure}`, env);
+    return { exitCode, stdout: Buffer.concat(chunks).toString(), complaint };
   } catch (error) {
     if (!hasCode(error, "ENOENT")) throw error;
     throw new Error("gh is not on the PATH; install the GitHub CLI", { cause: error });
@@ -53,7 +53,7 @@ export async function getFromGitHub(
   folder: string,
   context: Context,
 ): Promise<Answer> {
-  const { exitCode, stdout, said } = await runGh(
+  const { exitCode, stdout, complaint } = await runGh(
     ["api", "--include", "--method", "GET", "--hostname", host, path],
     folder,
     context,
@@ -61,7 +61,7 @@ export async function getFromGitHub(
   if (exitCode === 4) throw new Error(`gh is logged out of ${host}; run \`gh auth login\``);
   const [, status, head = "", body = ""] =
     /^HTTP\S+ (\d+).*\r?\n((?:.+\r?\n)*)\r?\n([^]*)/.exec(stdout) ?? [];
-  if (status === undefined) throw new Error(`${host} could not be reached (${said})`);
+  if (status === undefined) throw new Error(`${host} could not be reached (${complaint})`);
   const headers = new Map(
     [...head.matchAll(/^([\w-]+):(.*)/gm)].map(([, name = "", value = ""]) => [
       name.toLowerCase(),

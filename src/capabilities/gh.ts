@@ -5,7 +5,7 @@ import { readCapabilities, writeCapabilities } from "../manifest/vocabulary.js";
 import { mapConcurrently } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { findGitHubRepository, getFromGitHub, runGh } from "./gh-client.js";
-import { verdicts } from "./registry.js";
+import { splitByProof } from "./registry.js";
 import type { ProviderOffer } from "./types.js";
 
 const oldestMajor = 2;
@@ -40,7 +40,7 @@ export async function probeGh(folder: string, remote: string, context: Context):
   );
   const account = user.status === 200 ? parseJson(user.body, "user") : undefined;
 
-  async function againstReading(capability: keyof typeof trialReads): Promise<string | undefined> {
+  async function readProblem(capability: keyof typeof trialReads): Promise<string | undefined> {
     if (scopes) return repository.private === false || scopes.includes("repo") ? undefined : lacksScope;
     const { status } = await get(`repos/${name}/${trialReads[capability]}?per_page=1`);
     // 409 is what an empty repository answers.
@@ -51,9 +51,9 @@ export async function probeGh(folder: string, remote: string, context: Context):
   const reads = await mapConcurrently(
     readCapabilities,
     4,
-    async (capability) => [capability, await againstReading(capability)] as const,
+    async (capability) => [capability, await readProblem(capability)] as const,
   );
-  const againstWrites = againstWriting(repository, scopes, name);
+  const writeProblem = writeProblemOf(repository, scopes, name);
   const moved =
     repository.full_name !== undefined && repository.full_name.toLowerCase() !== name.toLowerCase();
   return {
@@ -61,17 +61,20 @@ export async function probeGh(folder: string, remote: string, context: Context):
     host,
     repositoryId: String(repository.id),
     version,
-    ...verdicts([...reads, ...writeCapabilities.map((capability) => [capability, againstWrites] as const)]),
+    ...splitByProof([
+      ...reads,
+      ...writeCapabilities.map((capability) => [capability, writeProblem] as const),
+    ]),
     constraints: [
       `only ${repository.full_name ?? name}${moved ? `, to which ${name} has moved` : ""}`,
-      ...(againstWrites === undefined ? ["branch rules can still forbid a merge"] : []),
+      ...(writeProblem === undefined ? ["branch rules can still forbid a merge"] : []),
     ],
   };
 }
 
 const lacksScope = "the token lacks the repo scope; run `gh auth refresh --scopes repo`";
 
-function againstWriting(
+function writeProblemOf(
   repository: ForeignDocument<"repository">,
   scopes: readonly string[] | undefined,
   name: string,

@@ -4,7 +4,7 @@ import type { McpProviderSettings } from "../manifest/schemas/providers.js";
 import { isReplaySafe, writeCapabilities } from "../manifest/vocabulary.js";
 import type { Context } from "../platform/context.js";
 import { withMcpServer } from "../platform/mcp.js";
-import { verdicts } from "./registry.js";
+import { splitByProof } from "./registry.js";
 import type { ProviderOffer } from "./types.js";
 
 /**
@@ -40,7 +40,7 @@ export function probeMcp(
           probe.repositoryId &&
           fieldOf(structuredContent ?? parseJson(text, "the probe's answer"), probe.repositoryId),
         version,
-        ...verdicts(
+        ...splitByProof(
           Object.entries(mapping).map(([capability, wanted]) => [
             capability,
             mismatch(capability, wanted, toolNamed(wanted.tool)),

@@ -73,7 +73,7 @@ function probe(member: Member, signal: AbortSignal | undefined): Promise<void> {
   if (registration.state === "disposed") return Promise.resolve();
   const probing: Promise<void> = ask(provider).then((offer) => {
     if (member.probing === probing && registration.state !== "disposed")
-      Object.assign(registration, judge(member, offer));
+      Object.assign(registration, summariseOffer(member, offer));
     return throwIfCancelled(signal);
   });
   member.probing = probing;
@@ -88,7 +88,7 @@ async function ask(provider: Provider): Promise<ProviderOffer | string> {
   }
 }
 
-function judge(member: Member, offer: ProviderOffer | string): ProviderSummary {
+function summariseOffer(member: Member, offer: ProviderOffer | string): ProviderSummary {
   const { provider } = member;
   const refused = (reason: string) => summaryOf(provider, "unavailable", reason);
   if (typeof offer === "string") return refused(offer);
@@ -134,14 +134,14 @@ function summaryOf(
 }
 
 /** An offer from a verdict on each capability: undefined if it is proved, else why not. */
-export function verdicts(
+export function splitByProof(
   all: Iterable<readonly [string, string | undefined]>,
 ): Pick<ProviderOffer, "capabilities" | "unavailable"> {
-  const judged = [...all];
+  const results = [...all];
   return {
-    capabilities: judged.flatMap(([capability, why]) => (why === undefined ? capability : [])),
+    capabilities: results.flatMap(([capability, why]) => (why === undefined ? capability : [])),
     unavailable: Object.fromEntries(
-      judged.flatMap(([capability, why]) => (why === undefined ? [] : [[capability, why]])),
+      results.flatMap(([capability, why]) => (why === undefined ? [] : [[capability, why]])),
     ),
   };
 }

@@ -11,11 +11,12 @@ import type { CapabilityRegistry } from "./types.js";
  * is proved. Providers are probed only as far as needed.
  */
 export async function requireMet(
-  needs: ReadonlyMap<string, NonNullable<Pin["requires"]>>,
+  requirements: ReadonlyMap<string, NonNullable<Pin["requires"]>>,
   registry: CapabilityRegistry,
 ): Promise<Map<string, Record<string, string>>> {
-  await registry.negotiate([...needs.values()].flatMap(({ capabilities = [] }) => capabilities));
-  const lines = [...needs].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
+  const required = [...requirements.values()].flatMap(({ capabilities = [] }) => capabilities);
+  await registry.negotiate(required);
+  const lines = [...requirements].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
     ...programs
       .filter((program) => !which.sync(program, { nothrow: true, path: environment().PATH }))
       .map((program) => `${name} needs the program ${program}; install it on the PATH`),
@@ -37,10 +38,10 @@ export async function requireMet(
       registry.providers.find(({ capabilities }) => capabilities.includes(capability))?.name ?? "host";
     const supplied = (capabilities: readonly string[]) =>
       Object.fromEntries(capabilities.map((one) => [one, providerOf(one)]));
-    return new Map([...needs].map(([name, { capabilities = [] }]) => [name, supplied(capabilities)]));
+    return new Map([...requirements].map(([name, { capabilities = [] }]) => [name, supplied(capabilities)]));
   }
-  const hasCapability = lines.some((line) => line.startsWith(" "));
-  const assertion = hasCapability
+  const lacksCapability = required.some((one) => !registry.has(one));
+  const assertion = lacksCapability
     ? `A capability can also be asserted by a static provider in ${projectFileName}. `
     : "";
   throw new SkillpmError(

@@ -12,7 +12,7 @@ import type { Stock } from "../project/packages.js";
 import type { Current } from "../project/project.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { PolicyResult } from "../provenance/policy-check.js";
-import { isSameProof, lostSigners, vouchersOf } from "../provenance/signers.js";
+import { describeSigners, isSameProof, lostSigners } from "../provenance/signers.js";
 import type { ChangeOptions, SignerChange } from "../types.js";
 import { enforcePolicies } from "./admit-policy.js";
 import { type Candidate, includes } from "./candidate.js";
@@ -64,7 +64,7 @@ export async function settleSigners(
     const next = withSigner(pin, before, policyResults.get(name));
     if (!frozen && !isDeepStrictEqual(next, pin)) pins.set(name, next);
     const lost = before ? lostSigners(before, next) : [];
-    if (lost.length > 0) changes.push({ name, from: lost, to: vouchersOf(next) });
+    if (lost.length > 0) changes.push({ name, from: lost, to: describeSigners(next) });
   }
   await requireApproval(changes, { ...options, frozen }, context);
   return { pins, policyResults };

@@ -1,3 +1,5 @@
+import type { Finding } from "./public-types.js";
+
 const error = (meaning: string) => ({ severity: "error", meaning }) as const;
 const warning = (meaning: string) => ({ severity: "warning", meaning }) as const;
 
@@ -40,3 +42,8 @@ export const auditRules = {
 };
 
 export type RuleId = keyof typeof auditRules;
+
+/** Makes a finding, with the severity of its rule. */
+export function finding(rule: RuleId, name: string | null, path: string, message: string): Finding {
+  return { rule, severity: auditRules[rule].severity, package: name, path, message };
+}

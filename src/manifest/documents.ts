@@ -44,7 +44,7 @@ export function checkDocument<F extends Format>(format: F, value: unknown, file:
   if (validate(value)) return value;
   throw invalidFile(
     file,
-    `: ${describe(validate.errors ?? [], value)}`,
+    `: ${describeSchemaErrors(validate.errors ?? [], value)}`,
     format === "policy" && isRecord(value) && "policy" in value
       ? 'A policy file holds the rules alone, with no "policy" around them.'
       : "Correct the file. The manual's Formats page lists its fields.",
@@ -60,13 +60,13 @@ export function checkForeign<F extends ForeignFormat>(
   if (validate(value)) return value;
   throw invalidFile(
     file,
-    `: ${describe(validate.errors ?? [], value)}`,
+    `: ${describeSchemaErrors(validate.errors ?? [], value)}`,
     "It must be corrected where it was made.",
   );
 }
 
 /** Of a union's complaints, the telling one is from the branch that got past its `type`. */
-function describe(errors: ErrorObject[], document: unknown): string {
+export function describeSchemaErrors(errors: ErrorObject[], document: unknown): string {
   const telling = errors.filter(({ keyword }) => keyword !== "anyOf" && keyword !== "const");
   const [error] = (telling.length > 0 ? telling : errors).toSorted(
     (left, right) => right.instancePath.length - left.instancePath.length,

@@ -27,6 +27,14 @@ export function findFrontmatter(bytes: Buffer): Fences | { problem: string; isAb
   return { start, end, body: end + closing[0].length };
 }
 
+/** The YAML between the fences, with line feeds for line ends, and the number of its first line in the file. */
+export function frontmatterText(bytes: Buffer, { start, end }: Fences): { yaml: string; firstLine: number } {
+  return {
+    yaml: bytes.toString("utf8", start, end).replace(/\r\n?/g, "\n"),
+    firstLine: bytes.toString("latin1", 0, start).split(/\r\n?|\n/).length,
+  };
+}
+
 /** The `name` line, with the indented lines that continue it. */
 const nameEntry = /^(["']?)name\1[ \t]*:.*(?:(?:\r\n?|\n)[ \t]+\S.*)*/m;
 

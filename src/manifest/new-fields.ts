@@ -2,11 +2,11 @@ import schema from "../../schemas/foreign/newPackage.schema.json" with { type: "
 
 // The command line is built from this at every start, so it imports nothing else.
 
-export type Field = keyof typeof schema.properties;
+export type NewField = keyof typeof schema.properties;
 
 /** What `new` asks, in the schema's order. */
 export const fields = Object.entries(schema.properties).map(([field, rule]) => ({
-  field: field as Field,
+  field: field as NewField,
   flag: `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`,
   description: rule.description,
   choices: "enum" in rule ? rule.enum : undefined,

@@ -1,5 +1,5 @@
 import { messageOf } from "../platform/errors.js";
-import { findFrontmatter } from "./frontmatter.js";
+import { findFrontmatter, frontmatterText } from "./frontmatter.js";
 import { isRecord } from "./json.js";
 import { plainFields, yamlLibrary } from "./yaml.js";
 
@@ -23,8 +23,7 @@ export interface Unreadable {
 export function parseSkillFile(bytes: Buffer): SkillFile | Unreadable {
   const fences = findFrontmatter(bytes);
   if ("problem" in fences) return { problem: ` ${fences.problem}` };
-  const yaml = bytes.toString("utf8", fences.start, fences.end).replace(/\r\n?/g, "\n");
-  const firstLine = bytes.toString("latin1", 0, fences.start).split(/\r\n?|\n/).length;
+  const { yaml, firstLine } = frontmatterText(bytes, fences);
   const whole = plainFields(yaml) ?? parseMapping(yaml);
   const read = typeof whole === "string" ? readEntryByEntry(yaml, firstLine) : { values: whole, repairs: [] };
   if ("problem" in read) return read;

@@ -8,7 +8,7 @@ import {
   writeNewFiles,
 } from "../authoring/scaffold.js";
 import { nameProblem } from "../manifest/names.js";
-import { type Field, fields } from "../manifest/new-fields.js";
+import { fields, type NewField } from "../manifest/new-fields.js";
 import { foreignValidators } from "../manifest/validators.js";
 import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
@@ -54,14 +54,14 @@ export function newPackage(options: NewOptions = {}): Promise<NewResult> {
   return asAuthor("new", options, async ({ cwd }) => {
     const named = options.path === undefined ? undefined : resolve(cwd, options.path);
     // A field that the schema gains does not compile until it is an option too.
-    const given: Pick<NewOptions & { name?: string | undefined }, Field> = {
+    const given: Pick<NewOptions & { name?: string | undefined }, NewField> = {
       ...options,
       name: named && basename(named),
     };
     if (given.name === undefined && !options.ask)
       throw new SkillpmError("usage", "The new package needs a name.", `Write ${commandLine`new <folder>`}`);
     const answers: Answers = {};
-    const accept = (field: Field, value: string | undefined, subject: string) => {
+    const accept = (field: NewField, value: string | undefined, subject: string) => {
       const problem = value === undefined ? undefined : problemWith(field, value);
       if (problem) throw new SkillpmError("usage", `${subject} is not valid.`, problem);
       Object.assign(answers, { [field]: value });
@@ -95,7 +95,7 @@ export function newPackage(options: NewOptions = {}): Promise<NewResult> {
   });
 }
 
-function fallbackFor(field: Field, { name }: Answers): string | undefined {
+function fallbackFor(field: NewField, { name }: Answers): string | undefined {
   const fallbacks: Answers = {
     kind: "skill",
     description: placeholderDescription,
@@ -105,7 +105,7 @@ function fallbackFor(field: Field, { name }: Answers): string | undefined {
   return fallbacks[field];
 }
 
-function problemWith(field: Field, value: string): string | undefined {
+function problemWith(field: NewField, value: string): string | undefined {
   const { description, choices } = assertDefined(fields.find((one) => one.field === field));
   if (!foreignValidators.newPackage({ [field]: value }))
     return choices ? `Write ${choices.join(" or ")}.` : description;

@@ -30,13 +30,13 @@ export interface PublishResult extends Packed, Report {
 
 /** Uploads a package to an npm registry, at most once. `publish-uncertain` says that it may have arrived. */
 export function publish(options: PublishOptions = {}): Promise<PublishResult> {
-  return atPackage("publish", options, async (site) => {
-    const { folder, context, scratch } = site;
-    const packageJson = requirePackageJson(site);
+  return atPackage("publish", options, async (context) => {
+    const { folder } = context;
+    const packageJson = requirePackageJson(context);
     const destination = findDestination(packageJson, readNpmConfig(npmrcFolder(folder)), options);
     for (const key of unusedSettings(packageJson))
       context.warn("no-effect", `publishConfig.${key} is not used.`);
-    const release = await buildRelease(site, packageJson);
+    const release = await buildRelease(context, packageJson);
     const label = `The tarball at ${destination.address}`;
     const filesIn = (tarball: string) =>
       withSpool(async (spool) => {
@@ -45,7 +45,7 @@ export function publish(options: PublishOptions = {}): Promise<PublishResult> {
       });
     const publication = await publishOnce(
       release,
-      { destination, context, scratch, filesIn },
+      { ...context, destination, filesIn },
       options.dryRun ?? false,
     );
     return { ...publication, registry: destination.address, ...describeRelease(release) };

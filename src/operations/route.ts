@@ -5,14 +5,14 @@ import { byBytes } from "../platform/collections.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
-import { refuseLongRequest, survey, workOf } from "../project/routing-inputs.js";
+import { readRoutingInputs, refuseLongRequest, workOf } from "../project/routing-inputs.js";
 import { briefingOf } from "../routing/briefing.js";
 import { checkEntries } from "../routing/check.js";
 import { coverageOf } from "../routing/coverage.js";
 import { createRouter } from "../routing/decide.js";
 import { delegationOf } from "../routing/delegation.js";
 import { byKey, describeEntry, isOfKind, keyOf, kinds, ofKind, targetOf } from "../routing/entry.js";
-import { suiting } from "../routing/read/entries.js";
+import { suitableEntries } from "../routing/read/entries.js";
 import { readLaneLimits } from "../routing/read/limits.js";
 import type {
   RouteCheckResult,
@@ -48,15 +48,15 @@ export async function routeHook(options: RouteHookOptions): Promise<RouteHookRes
   }
 }
 
-function decide(options: RouteOptions, isOverheard: boolean): Promise<RouteResult> {
+function decide(options: RouteOptions, isFromHook: boolean): Promise<RouteResult> {
   return operate("route", options, async (scope, context) => {
     const { kind } = options;
     if (kind !== undefined && !kinds.includes(kind))
       throw new SkillpmError("usage", `"${kind}" is not a kind.`, `The kinds are ${kinds.join(", ")}.`);
-    const { entries, where, reading } = await survey(scope, context, options);
+    const { entries, where, reading } = await readRoutingInputs(scope, context, options);
     const work = await workOf(options, where.base, scope, context);
-    const offered = entries.filter((entry) => !(isOverheard && entry.kind === "skill" && entry.isManual));
-    const { outcome, winner, candidates, rivals } = createRouter(offered)({ ...work, kind, isOverheard });
+    const offered = entries.filter((entry) => !(isFromHook && entry.kind === "skill" && entry.isManual));
+    const { outcome, winner, candidates, rivals } = createRouter(offered)({ ...work, kind, isFromHook });
     const listed = outcome === "catalog" ? offered.filter((entry) => isOfKind(entry, kind)) : [];
     return {
       outcome,
@@ -77,12 +77,15 @@ function decide(options: RouteOptions, isOverheard: boolean): Promise<RouteResul
 export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult> {
   return operate("route", options, async (scope, context) => {
     const findings: Finding[] = [];
-    const { entries, configs, where, reading } = await survey(scope, context, {}, ({ rule, path, message }) =>
-      findings.push({ rule, severity: "error", package: null, path, message }),
+    const { entries, configs, where, reading } = await readRoutingInputs(
+      scope,
+      context,
+      {},
+      ({ rule, path, message }) => findings.push({ rule, severity: "error", package: null, path, message }),
     );
     // These two read the files that only some calls need, and report the bad ones.
     await readLaneLimits(configs, reading);
-    await suiting(entries, {}, reading);
+    await suitableEntries(entries, {}, reading);
     await checkEntries(entries, where, reading);
     return { ok: findings.length === 0, checked: entries.length, findings };
   });
@@ -90,7 +93,7 @@ export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult
 
 export function routeCoverage(options: RouteFilter = {}): Promise<RouteCoverageResult> {
   return operate("route", options, async (scope, context) =>
-    coverageOf((await survey(scope, context, options)).entries, context.signal),
+    coverageOf((await readRoutingInputs(scope, context, options)).entries, context.signal),
   );
 }
 
@@ -99,7 +102,7 @@ export function routeDelegation(options: RouteDelegationOptions = {}): Promise<R
     const { phase = "start", workflow: name } = options;
     if (!["start", "mid"].includes(phase))
       throw new SkillpmError("usage", `"${phase}" is not a phase.`, "The phases are start and mid.");
-    const { entries, configs, where, reading } = await survey(scope, context, options);
+    const { entries, configs, where, reading } = await readRoutingInputs(scope, context, options);
     const workflow = name === undefined ? undefined : byKey(ofKind(entries, "workflow")).get(keyOf(name));
     if (name !== undefined && !workflow) {
       const hint = `${quotedCommand`route --list --kind workflow`} shows the names.`;

@@ -1,6 +1,6 @@
 import { createPublicKey, type KeyObject } from "node:crypto";
 import { join } from "node:path";
-import { requireShippable, review } from "../authoring/check.js";
+import { checkSnapshot, requireShippable } from "../authoring/check.js";
 import { readSigningKey } from "../authoring/keys.js";
 import { readSignature } from "../authoring/must-not-ship.js";
 import { atPackage, type Snapshot, shown, takeSnapshot } from "../authoring/package-folder.js";
@@ -34,19 +34,19 @@ export interface SignResult extends Report {
 
 /** Writes an OMS signature of the files that `pack` would ship. */
 export function sign(options: SignOptions = {}): Promise<SignResult> {
-  return atPackage("sign", options, async (site) => {
-    const { folder, scope, context } = site;
+  return atPackage("sign", options, async (context) => {
+    const { folder, scope } = context;
     const key = readSigningKey(scope.cwd, options.key, context);
     const packageJson = readPackageJson(folder, shown(scope, join(folder, packageJsonName))) ?? {};
-    const whole = await takeSnapshot(site, packageJson);
+    const whole = await takeSnapshot(context, packageJson);
     const snapshot = { ...whole, files: whole.files.filter(({ path }) => path !== signatureFileName) };
-    const reviewed = await review(site, snapshot, packageJson.version);
-    const name = reviewed.packages.find(({ offer }) => offer.path === ".")?.offer.name;
+    const check = await checkSnapshot(context, snapshot, packageJson.version);
+    const name = check.packages.find(({ offer }) => offer.path === ".")?.offer.name;
     if (name === undefined) {
       const message = `${folder} holds packages, but is none itself, and a signature is for one package.`;
       throw new SkillpmError("usage", message, `Sign each of them: ${commandLine`sign <folder>`}`);
     }
-    requireShippable(site, reviewed);
+    requireShippable(context, check);
     for (const { code, message } of await signatureGaps(folder, snapshot)) context.warn(code, message);
 
     const path = join(folder, signatureFileName);

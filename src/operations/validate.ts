@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import {
-  type Examined,
-  examine,
+  checkPackage,
+  checkSnapshot,
   findingOf,
-  ownOffers,
-  review,
+  ownPackages,
+  type PackageCheck,
   stagingContextAt,
 } from "../authoring/check.js";
 import { secretsIn, staleSignaturesIn } from "../authoring/must-not-ship.js";
-import { atPackage, type Site, shown, takeSnapshot } from "../authoring/package-folder.js";
+import { type AuthorContext, atPackage, shown, takeSnapshot } from "../authoring/package-folder.js";
 import { leftOut } from "../authoring/unlisted-files.js";
 import type { Offer } from "../install/discover/skills.js";
 import { withFolder } from "../install/sources/folder.js";
@@ -33,8 +33,8 @@ type Checked = Pick<ValidateResult, "packages" | "findings">;
 
 /** The strict check of every package at or below a folder. It writes nothing there, and runs nothing. */
 export function validate(options: ValidateOptions = {}): Promise<ValidateResult> {
-  return atPackage("validate", options, async (site) => {
-    const parts = (await checkAsListed(site)) ?? (await checkAsFolder(site));
+  return atPackage("validate", options, async (context) => {
+    const parts = (await checkAsListed(context)) ?? (await checkAsFolder(context));
     // An extension's check meets the files of its skills again.
     const findings = [
       ...new Map(parts.flatMap((part) => part.findings).map((one) => [one.message, one])).values(),
@@ -48,15 +48,15 @@ export function validate(options: ValidateOptions = {}): Promise<ValidateResult>
 }
 
 /** Undefined unless package.json has `files`: without that, it may only be for a skill's scripts. */
-async function checkAsListed(site: Site): Promise<Checked[] | undefined> {
-  const file = shown(site.scope, join(site.folder, packageJsonName));
+async function checkAsListed(context: AuthorContext): Promise<Checked[] | undefined> {
+  const file = shown(context.scope, join(context.folder, packageJsonName));
   try {
-    const written = readPackageJson(site.folder, file);
+    const written = readPackageJson(context.folder, file);
     if (written?.files === undefined) return undefined;
     const packageJson = checkPackageJson(written, file);
-    const snapshot = await takeSnapshot(site, packageJson);
-    const { packages, hazards, findings } = await review(site, snapshot, packageJson.version);
-    const unlisted = (await leftOut(site.folder, snapshot, ownTarballs(packageJson))).map(
+    const snapshot = await takeSnapshot(context, packageJson);
+    const { packages, blockers, findings } = await checkSnapshot(context, snapshot, packageJson.version);
+    const unlisted = (await leftOut(context.folder, snapshot, ownTarballs(packageJson))).map(
       ({ code, message }): AuthorFinding => ({
         rule: code,
         severity: "warning",
@@ -68,24 +68,28 @@ async function checkAsListed(site: Site): Promise<Checked[] | undefined> {
     );
     return [
       {
-        packages: packages.map((one) => summaryOf(one, site)),
-        findings: [...findings, ...hazards.map((error) => findingOf(error, site, ".", null)), ...unlisted],
+        packages: packages.map((one) => summaryOf(one, context)),
+        findings: [
+          ...findings,
+          ...blockers.map((error) => findingOf(error, context, ".", null)),
+          ...unlisted,
+        ],
       },
     ];
   } catch (error) {
     rethrowUnlessUserError(error);
     // A program's repository may have skills that its own npm package does not ship.
     if (error.code === "skill-not-found") return undefined;
-    return [{ packages: [], findings: [findingOf(error, site, packageJsonName, null)] }];
+    return [{ packages: [], findings: [findingOf(error, context, packageJsonName, null)] }];
   }
 }
 
-function checkAsFolder(site: Site): Promise<Checked[]> {
-  const spec = { type: "folder", source: shown(site.scope, site.folder), url: site.folder } as const;
-  return withFolder(spec, stagingContextAt(site), async (source) => {
+function checkAsFolder(context: AuthorContext): Promise<Checked[]> {
+  const spec = { type: "folder", source: shown(context.scope, context.folder), url: context.folder } as const;
+  return withFolder(spec, stagingContextAt(context), async (source) => {
     const parts: Checked[] = [];
     const done: string[] = [];
-    const offers = await ownOffers(source);
+    const offers = await ownPackages(source);
     // Outermost first, since a file list speaks for all that is below it.
     for (const offer of offers.toSorted(
       (left, right) => left.path.split("/").length - right.path.split("/").length,
@@ -94,30 +98,30 @@ function checkAsFolder(site: Site): Promise<Checked[]> {
       const listed =
         offer.path === "."
           ? undefined
-          : await checkAsListed({ ...site, folder: join(site.folder, offer.path) });
+          : await checkAsListed({ ...context, folder: join(context.folder, offer.path) });
       if (listed) done.push(offer.path);
-      parts.push(...(listed ?? [await checkInPlace(site, source, offer)]));
+      parts.push(...(listed ?? [await checkInPlace(context, source, offer)]));
     }
     return parts;
   });
 }
 
-async function checkInPlace(site: Site, source: Source, offer: Offer): Promise<Checked> {
-  const examined = await examine(site, source, offer);
-  const { staged, findings } = examined;
-  const label = shown(site.scope, join(site.folder, offer.path));
-  const hazards = [secretsIn, staleSignaturesIn].flatMap((find) =>
+async function checkInPlace(context: AuthorContext, source: Source, offer: Offer): Promise<Checked> {
+  const check = await checkPackage(context, source, offer);
+  const { staged, findings } = check;
+  const label = shown(context.scope, join(context.folder, offer.path));
+  const blockers = [secretsIn, staleSignaturesIn].flatMap((find) =>
     staged ? find(staged.folder, staged.pin.files, label) : [],
   );
   return {
-    packages: [summaryOf(examined, site)],
-    findings: [...findings, ...hazards.map((error) => findingOf(error, site, offer.path, offer.name))],
+    packages: [summaryOf(check, context)],
+    findings: [...findings, ...blockers.map((error) => findingOf(error, context, offer.path, offer.name))],
   };
 }
 
 function summaryOf(
-  { offer: { name, kind, path } }: Examined,
-  { scope, folder }: Site,
+  { offer: { name, kind, path } }: PackageCheck,
+  { scope, folder }: AuthorContext,
 ): Checked["packages"][number] {
   return { name, kind, path: shown(scope, join(folder, path)) };
 }

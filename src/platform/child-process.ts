@@ -1,22 +1,35 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { throwIfCancelled } from "./context.js";
 import { hasCode } from "./errors.js";
 import { invocation } from "./invocation.js";
 import { isWindows } from "./paths.js";
 
-export interface ChildOptions {
+interface StartOptions {
   cwd?: string;
   env: NodeJS.ProcessEnv;
+  /** Ends the child when it is aborted. */
   signal?: AbortSignal | undefined;
-  input?: string | undefined;
-  /** Ends the child after this long without piped output. */
+  /** Ends the child after this long. `runChild` counts from the child's last piped output. */
   timeoutMs?: number | undefined;
   /** Leaves the child on the terminal. Otherwise it has a process group of its own, and cannot prompt. */
   interactive?: boolean;
+}
+
+export interface ChildOptions extends StartOptions {
+  input?: string | undefined;
   /** A file descriptor for all output, which a daemon that the child starts can keep using. */
   outputFile?: number;
   onStdout?: (chunk: Buffer) => void;
   onStderr?: (text: string) => void;
+}
+
+interface RunningChild {
+  child: ChildProcess;
+  /** Resolves when the child has ended and its output has been read. Rejects if it could not be started. */
+  closed: Promise<void>;
+  /** Kills the child, with its whole process group if it has one. */
+  end: () => void;
+  restartTimeout: () => void;
 }
 
 interface ChildResult {
@@ -25,37 +38,50 @@ interface ChildResult {
   exitCode: number | null;
 }
 
+/** Starts a program with no shell, and ends it if the operation is cancelled or its time runs out. */
+export function startChild(
+  [program = "", ...args]: readonly string[],
+  options: StartOptions & { stdio: StdioOptions; onTimeout: () => void },
+): RunningChild {
+  const { env, signal, stdio, timeoutMs } = options;
+  throwIfCancelled(signal);
+  const ownGroup = !options.interactive && !isWindows;
+  const cwd = options.cwd ?? invocation().cwd;
+  const child = spawn(program, args, { cwd, env, stdio, detached: ownGroup, windowsHide: true });
+  const end = () => kill(child, ownGroup);
+  const timer = timeoutMs
+    ? setTimeout(() => {
+        options.onTimeout();
+        end();
+      }, timeoutMs)
+    : undefined;
+  signal?.addEventListener("abort", end);
+  // Writing fails if the child stops reading. Its exit status says why, so the write error is ignored.
+  child.stdin?.on("error", () => {});
+  const closed = finished(child).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", end);
+  });
+  return { child, closed, end, restartTimeout: () => void timer?.refresh() };
+}
+
 /** Runs a program to its exit, with no shell. */
 export async function runChild(argv: readonly string[], options: ChildOptions): Promise<ChildResult> {
-  throwIfCancelled(options.signal);
-  const [program = "", ...args] = argv;
-  const ownGroup = !options.interactive && !isWindows;
   const output = options.outputFile ?? "pipe";
-  const child = spawn(program, args, {
-    cwd: options.cwd ?? invocation().cwd,
-    env: options.env,
-    detached: ownGroup,
-    windowsHide: true,
-    stdio: [options.input === undefined ? "ignore" : "pipe", output, output],
-  });
-  const end = () => kill(child, ownGroup);
   let timedOut = false;
   let readError: unknown;
-  const timer = options.timeoutMs
-    ? setTimeout(() => {
-        timedOut = true;
-        end();
-      }, options.timeoutMs)
-    : undefined;
-  options.signal?.addEventListener("abort", end);
-  // A child that stops reading says why through its exit status.
-  child.stdin?.on("error", () => {}).end(options.input);
+  const { child, closed, end, restartTimeout } = startChild(argv, {
+    ...options,
+    stdio: [options.input === undefined ? "ignore" : "pipe", output, output],
+    onTimeout: () => (timedOut = true),
+  });
+  child.stdin?.end(options.input);
   child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-    timer?.refresh();
+    restartTimeout();
     options.onStderr?.(text);
   });
   child.stdout?.on("data", (chunk: Buffer) => {
-    timer?.refresh();
+    restartTimeout();
     try {
       if (readError === undefined) options.onStdout?.(chunk);
     } catch (error) {
@@ -63,12 +89,7 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
       end();
     }
   });
-  try {
-    await finished(child);
-  } finally {
-    clearTimeout(timer);
-    options.signal?.removeEventListener("abort", end);
-  }
+  await closed;
   const { exitCode } = child;
   if (exitCode !== 0) end();
   if (readError !== undefined) throw readError;
@@ -82,7 +103,7 @@ export function describeExit({ exitCode, signalCode }: ChildProcess): string {
   return signalCode ? `was ended by ${signalCode}` : `exited with ${exitCode}`;
 }
 
-export function finished(child: ChildProcess): Promise<void> {
+function finished(child: ChildProcess): Promise<void> {
   return new Promise((resolve, reject) => {
     child.on("error", reject).on("close", () => resolve());
     // A shared ssh connection outlives git and keeps its standard error open.
@@ -90,7 +111,7 @@ export function finished(child: ChildProcess): Promise<void> {
   });
 }
 
-export function kill(child: ChildProcess, ownGroup: boolean): void {
+function kill(child: ChildProcess, ownGroup: boolean): void {
   if (child.pid === undefined) return;
   try {
     if (ownGroup) process.kill(-child.pid, "SIGKILL");

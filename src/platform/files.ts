@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   constants,
+  copyFileSync,
   fstatSync,
   lstatSync,
   mkdirSync,
@@ -149,14 +150,20 @@ export async function flush(paths: Iterable<string>): Promise<void> {
  */
 export async function replaceFile(
   path: string,
-  text: string,
+  content: string | { copyOf: string },
   scratchFolder: string,
   mode?: number,
 ): Promise<void> {
   const scratch = join(scratchFolder, `${crypto.randomUUID()}.tmp`);
   makeFolder(scratchFolder);
-  writeFileSync(scratch, text, { mode });
-  if (mode !== undefined) chmodSync(scratch, mode);
-  await flush([scratch]);
-  move(scratch, path);
+  try {
+    if (typeof content === "string") writeFileSync(scratch, content, { mode });
+    else copyFileSync(content.copyOf, scratch);
+    if (mode !== undefined) chmodSync(scratch, mode);
+    await flush([scratch]);
+    move(scratch, path);
+  } catch (error) {
+    removeTree(scratch);
+    throw error;
+  }
 }

@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { unescape as percentDecoded } from "node:querystring";
 import { pipeline, type Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,7 +9,7 @@ import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { type Context, remembered, throwIfCancelled } from "./context.js";
 import { hasCode, messageOf, SkillpmError } from "./errors.js";
 import { readBytes } from "./files.js";
-import { environment } from "./invocation.js";
+import { absolutePath, environment } from "./invocation.js";
 import { authorizationFor, basicAuthorization, type NpmConfig, pathSetting, setting } from "./npm-config.js";
 import { publicAddress } from "./secrets.js";
 
@@ -22,6 +24,18 @@ export interface HttpRequest {
   accept?: string | undefined;
 }
 
+/** Where a download is written, and how large it may be. */
+interface DownloadTarget {
+  file: string;
+  maxBytes: number;
+  /** Makes the error for a body that is larger than `maxBytes`. */
+  tooLarge: () => SkillpmError;
+  /** The hash algorithm of the integrity that is returned. Default: `sha256`. */
+  algorithm?: string;
+  /** Called after each further mebibyte, with the total if the server gave one. */
+  onProgress?: (mebibytes: number, total: number | undefined) => void;
+}
+
 const maxAuthoritiesBytes = 16 * 1024 * 1024;
 const attempts = 4;
 const maxRedirects = 10;
@@ -29,12 +43,12 @@ const maxWaitMs = 60_000;
 const defaultSilenceSeconds = 30;
 /** A slow drip evades the limit on silence, so an attempt has this many times as long in all. */
 export const deadlineFactor = 20;
-const passingStatuses = new Set([408, 429, 500, 502, 503, 504]);
-const passingErrors = "ECONNRESET EPIPE EAI_AGAIN UND_ERR_SOCKET UND_ERR_RES_CONTENT_LENGTH_MISMATCH".split(
+const transientStatuses = new Set([408, 429, 500, 502, 503, 504]);
+const transientErrors = "ECONNRESET EPIPE EAI_AGAIN UND_ERR_SOCKET UND_ERR_RES_CONTENT_LENGTH_MISMATCH".split(
   " ",
 );
 
-class Refusal extends Error {
+class StatusError extends Error {
   constructor(
     readonly status: number,
     readonly retryAfterMs: number | undefined,
@@ -43,11 +57,38 @@ class Refusal extends Error {
   }
 }
 
+/** Downloads to a file and returns the integrity of its bytes, or undefined if the server has no such file. */
+export function downloadToFile(
+  source: HttpRequest,
+  { file, maxBytes, tooLarge, algorithm = "sha256", onProgress }: DownloadTarget,
+  config: NpmConfig,
+  context: Context,
+): Promise<string | undefined> {
+  return get(source, config, context, async (body, size) => {
+    if ((size ?? 0) > maxBytes) throw tooLarge();
+    const hash = createHash(algorithm);
+    const output = openSync(file, "w", 0o600);
+    try {
+      let done = 0;
+      for await (const chunk of body as AsyncIterable<Buffer>) {
+        done += chunk.length;
+        if (done > maxBytes) throw tooLarge();
+        hash.update(chunk);
+        writeFileSync(output, chunk);
+        if (done >> 20 > (done - chunk.length) >> 20) onProgress?.(done >> 20, size && size >> 20);
+      }
+    } finally {
+      closeSync(output);
+    }
+    return `${algorithm}-${hash.digest("base64")}`;
+  });
+}
+
 /**
- * Gives what `read` makes of the body, or undefined if the server has no such file. Only GET is ever sent,
- * so trying again is safe; `read` then starts afresh.
+ * Passes the body to `read`, or returns undefined if the server has no such file. A GET is safe to repeat, so
+ * a transient failure is retried, and `read` is then called again from the start.
  */
-export async function get<T>(
+async function get<T>(
   target: HttpRequest,
   config: NpmConfig,
   context: Context,
@@ -59,20 +100,23 @@ export async function get<T>(
     const signal = AbortSignal.any([deadline, ...(context.signal ? [context.signal] : [])]);
     try {
       const { body, headers } = await follow(target, config, { dispatcher, signal });
-      const isPacked = target.accept !== undefined && headers["content-encoding"] === "gzip";
-      const size = isPacked ? undefined : Number(headers["content-length"]) || undefined;
+      const isGzipped = target.accept !== undefined && headers["content-encoding"] === "gzip";
+      const size = isGzipped ? undefined : Number(headers["content-length"]) || undefined;
       // A failure reaches `read` through the stream.
-      const stream = isPacked ? pipeline(body, createGunzip(), () => {}) : body;
+      const stream = isGzipped ? pipeline(body, createGunzip(), () => {}) : body;
       return await read(stream, size).finally(() => body.on("error", () => {}).destroy());
     } catch (error) {
       throwIfCancelled(context.signal);
       // A full disk is not the server's fault.
       if (error instanceof SkillpmError || hasCode(error, "ENOSPC", "EDQUOT", "EIO")) throw error;
-      if (error instanceof Refusal && [404, 410].includes(error.status)) return undefined;
-      const passes =
-        error instanceof Refusal ? passingStatuses.has(error.status) : hasCode(error, ...passingErrors);
-      const waitMs = (error instanceof Refusal ? error.retryAfterMs : undefined) ?? 100 * 3 ** (attempt - 1);
-      if (!passes || attempt === attempts || waitMs > maxWaitMs) throw failure(target, error, waitMs);
+      if (error instanceof StatusError && [404, 410].includes(error.status)) return undefined;
+      const isTransient =
+        error instanceof StatusError
+          ? transientStatuses.has(error.status)
+          : hasCode(error, ...transientErrors);
+      const waitMs =
+        (error instanceof StatusError ? error.retryAfterMs : undefined) ?? 100 * 3 ** (attempt - 1);
+      if (!isTransient || attempt === attempts || waitMs > maxWaitMs) throw failure(target, error, waitMs);
       context.progress("fetch", `Trying ${publicAddress(target.url)} again in ${Math.ceil(waitMs / 1000)} s`);
       await sleep(waitMs, undefined, { signal: context.signal }).catch(() =>
         throwIfCancelled(context.signal),
@@ -105,7 +149,7 @@ async function follow(
     if (statusCode === 200) return response;
     await body.dump();
     if (![301, 302, 303, 307, 308].includes(statusCode) || typeof headers.location !== "string") {
-      throw new Refusal(statusCode, retryAfterMs(headers["retry-after"]));
+      throw new StatusError(statusCode, retryAfterMs(headers["retry-after"]));
     }
     url = new URL(headers.location, url);
   }
@@ -138,7 +182,7 @@ export function newDispatcher(config: NpmConfig): Dispatcher {
   const authorities = [
     ...(config.get("ca") ?? []),
     ...[pathSetting(config, "cafile"), env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) =>
-      file ? readBytes(file, { length: maxAuthoritiesBytes }).toString() : [],
+      file ? readBytes(absolutePath(file), { length: maxAuthoritiesBytes }).toString() : [],
     ),
   ];
   const timeout = silenceMs();
@@ -165,13 +209,28 @@ export function newDispatcher(config: NpmConfig): Dispatcher {
 function failure({ url }: HttpRequest, error: unknown, waitMs: number): SkillpmError {
   const { host } = new URL(url);
   // Trying several addresses of one host gives an error with no message of its own.
-  const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
   let hint = "Check the address, the network and your proxy settings.";
-  if (error instanceof Refusal && [401, 403].includes(error.status)) {
+  if (error instanceof StatusError && [401, 403].includes(error.status)) {
     hint = `Check your credentials: //${host}/:_authToken in .npmrc, and any variable that it names.`;
   } else if (waitMs > maxWaitMs) hint = `The server asks for a pause of ${Math.ceil(waitMs / 1000)} seconds.`;
-  else if (/certificate/i.test(cause))
+  else if (isCertificateError(cause))
     hint = "For a private CA, set NODE_EXTRA_CA_CERTS, or cafile in .npmrc.";
-  else if (/timeout/i.test(cause)) hint += " SKILLPM_HTTP_TIMEOUT sets the seconds to wait.";
-  return new SkillpmError("source-unavailable", `Could not fetch ${publicAddress(url)}: ${cause}.`, hint);
+  else if (isTimeout(cause)) hint += " SKILLPM_HTTP_TIMEOUT sets the seconds to wait.";
+  return new SkillpmError(
+    "source-unavailable",
+    `Could not fetch ${publicAddress(url)}: ${messageOf(cause)}.`,
+    hint,
+  );
+}
+
+/** OpenSSL has dozens of codes for a certificate that fails its check, and nearly all hold `CERT`. */
+function isCertificateError(error: unknown): boolean {
+  if (hasCode(error, "UNABLE_TO_VERIFY_LEAF_SIGNATURE", "INVALID_CA", "INVALID_PURPOSE")) return true;
+  return error instanceof Error && "code" in error && String(error.code).includes("CERT");
+}
+
+function isTimeout(error: unknown): boolean {
+  if (error instanceof Error && error.name === "TimeoutError") return true;
+  return hasCode(error, "UND_ERR_CONNECT_TIMEOUT", "UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT");
 }

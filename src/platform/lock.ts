@@ -84,14 +84,17 @@ function keepTrying(free: () => void, delayMs = 20): void {
 }
 
 async function claim(path: string, owner: string, context: Context, options: LockOptions): Promise<void> {
-  const bid = `${path}.${owner}`;
+  const claimFolder = `${path}.${owner}`;
   const began = Date.now();
   let announced: string | undefined;
   try {
-    removeDeadBids(path);
-    makeFolder(bid);
-    writeFileSync(join(bid, owner), `skillpm ${context.command} (pid ${process.pid} on ${hostname()})`);
-    for (let refusal = tryRename(bid, path); refusal; refusal = tryRename(bid, path)) {
+    removeDeadClaims(path);
+    makeFolder(claimFolder);
+    writeFileSync(
+      join(claimFolder, owner),
+      `skillpm ${context.command} (pid ${process.pid} on ${hostname()})`,
+    );
+    for (let refusal = tryRename(claimFolder, path); refusal; refusal = tryRename(claimFolder, path)) {
       throwIfCancelled(context.signal);
       const [holder] = namesIn(path);
       const liveness = holder === undefined ? "dead" : livenessOf(holder);
@@ -122,15 +125,15 @@ async function claim(path: string, owner: string, context: Context, options: Loc
       await sleep(10 + Math.random() * 40);
     }
   } catch (error) {
-    removeTree(bid);
+    removeTree(claimFolder);
     throw error;
   }
 }
 
 /** Gives the refusal if the lock is taken. */
-function tryRename(bid: string, path: string): unknown {
+function tryRename(claimFolder: string, path: string): unknown {
   try {
-    return renameSync(bid, path);
+    return renameSync(claimFolder, path);
   } catch (error) {
     if (hasCode(error, "ENOTEMPTY", "EEXIST", ...(isWindows ? ["EPERM"] : []))) return error;
     throw error;
@@ -142,8 +145,8 @@ function evict(path: string, holder: string | undefined): void {
   removeIfEmpty(path);
 }
 
-/** A waiter that was killed leaves its bid beside the lock. */
-function removeDeadBids(path: string): void {
+/** A waiter that was killed leaves its claimFolder beside the lock. */
+function removeDeadClaims(path: string): void {
   const prefix = `${basename(path)}.`;
   for (const name of namesIn(dirname(path))) {
     if (name.startsWith(prefix) && livenessOf(name.slice(prefix.length)) === "dead") {

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import {
   Client,
   ReadBuffer,
@@ -6,12 +6,11 @@ import {
   type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { describeExit, finished, kill } from "./child-process.js";
+import { describeExit, startChild } from "./child-process.js";
 import type { Context } from "./context.js";
 import { throwIfCancelled } from "./context.js";
 import { listed, messageOf } from "./errors.js";
 import { environment } from "./invocation.js";
-import { isWindows } from "./paths.js";
 import { isSecret, reference, withoutSecrets } from "./secrets.js";
 
 interface ServerCommand {
@@ -46,7 +45,7 @@ export async function withMcpServer<T>(
   const { timeoutMs = defaultTimeoutMs } = server;
   const own = Object.entries(server.env ?? {}).map(([name, value]) => [name, expand(value, () => true)]);
   const env = { ...environment(), ...Object.fromEntries(own) };
-  const [program = "", ...args] = server.argv.map((word) =>
+  const argv = server.argv.map((word) =>
     expand(word, (name) => {
       if (!isSecret(name, environment()[name])) return true;
       context.warn(
@@ -56,20 +55,21 @@ export async function withMcpServer<T>(
       return false;
     }),
   );
-  throwIfCancelled(context.signal);
-  const child = spawn(program, args, { cwd: server.cwd, env, detached: !isWindows, windowsHide: true });
   let [stderr, failure] = ["", undefined as string | undefined];
-  const closed = finished(child).then(
+  const running = startChild(argv, {
+    cwd: server.cwd,
+    env,
+    signal: context.signal,
+    timeoutMs,
+    stdio: "pipe",
+    onTimeout: () => (failure ??= `did not answer within ${timeoutMs} ms`),
+  });
+  const { end } = running;
+  const child = running.child as ChildProcessWithoutNullStreams;
+  const closed = running.closed.then(
     () => void (failure ??= describeExit(child)),
     (error: unknown) => void (failure ??= `could not be run (${messageOf(error)})`),
   );
-  const end = () => kill(child, !isWindows);
-  const timer = setTimeout(() => {
-    failure ??= `did not answer within ${timeoutMs} ms`;
-    end();
-  }, timeoutMs);
-  context.signal?.addEventListener("abort", end);
-  child.stdin.on("error", () => {});
   child.on("exit", () => {
     end();
     // A daemon that it has started in another group would keep this open for good.
@@ -116,8 +116,7 @@ export async function withMcpServer<T>(
     child.stdin.end();
     const grace = setTimeout(end, exitGraceMs);
     await closed;
-    for (const one of [timer, grace]) clearTimeout(one);
-    context.signal?.removeEventListener("abort", end);
+    clearTimeout(grace);
   }
 }
 

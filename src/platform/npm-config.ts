@@ -4,7 +4,7 @@ import { parse } from "ini";
 import { defaultUrl } from "registry-url";
 import { SkillpmError } from "./errors.js";
 import { lstatIfExists, realPathOf } from "./files.js";
-import { environment, homeFolder } from "./invocation.js";
+import { absolutePath, environment, homeFolder } from "./invocation.js";
 import { isWindows } from "./paths.js";
 
 /** npm's settings. Each has one value, but for `ca`. */
@@ -47,7 +47,8 @@ export function setting(config: NpmConfig, key: string): string | undefined {
 }
 
 export function pathSetting(config: NpmConfig, key: string): string | undefined {
-  return setting(config, key)?.replace(/^~(?=[/\\])/, () => homeFolder());
+  const path = setting(config, key)?.replace(/^~(?=[/\\])/, () => homeFolder());
+  return path && absolutePath(path);
 }
 
 /** It ends in a slash, and may hold credentials. */

@@ -15,28 +15,28 @@ import { git } from "../platform/git.js";
 import { isWithin, toPosix } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
 import type { Entry } from "../routing/entry.js";
-import { readEntries, suiting } from "../routing/read/entries.js";
+import { readEntries, suitableEntries } from "../routing/read/entries.js";
 import { childrenOf, type Place } from "../routing/read/folders.js";
 import { attempt, type Reading } from "../routing/read/reading.js";
-import type { Whereabouts } from "../routing/relocate.js";
+import type { InstalledPaths } from "../routing/relocate.js";
 import type { RouteFilter, WorkOptions } from "../types.js";
 
 /** All that can be routed to in a scope. */
-interface Survey {
+interface RoutingInputs {
   entries: Entry[];
   /** The `config.toml` files that may limit delegation. */
   configs: string[];
-  where: Whereabouts;
+  where: InstalledPaths;
   reading: Reading;
 }
 
 /** Reads what is on the disk, as agents do. A call is made for every prompt, so what is rare loads late. */
-export async function survey(
+export async function readRoutingInputs(
   scope: Scope,
   context: Context,
   { profile, tools }: RouteFilter,
   report: Reading["report"] = ({ rule, message }) => context.warn(rule, message),
-): Promise<Survey> {
+): Promise<RoutingInputs> {
   const reading = { scope, report };
   const journal = statePath(scope, "journal");
   if (lstatIfExists(journal))
@@ -61,7 +61,7 @@ export async function survey(
   const all = await readEntries(places, reading, context.signal);
   const isFiltered = profile !== undefined || tools !== undefined;
   return {
-    entries: isFiltered ? await suiting(all, { profile, tools }, reading) : all,
+    entries: isFiltered ? await suitableEntries(all, { profile, tools }, reading) : all,
     configs: [codex, ...extensions].map((folder) => join(folder, "config.toml")),
     where: {
       scope,
@@ -85,12 +85,14 @@ async function skillsFolders(codex: string, reading: Reading): Promise<string[]>
   const file = join(scope.root, projectFileName);
   const names = new Set(namesIn(scope.root));
   const isThere = (folder: string) => names.has(folder.replace(/\/.*/, ""));
-  const doubtful = agents.filter(({ project }) => !project.startsWith(".") && isThere(project));
+  const withVisibleFolder = agents.filter(({ project }) => !project.startsWith(".") && isThere(project));
   const chosen =
-    doubtful.length === 0 ? [] : (await attempt(reading, file, () => readDocument("project", file)))?.agents;
+    withVisibleFolder.length === 0
+      ? []
+      : (await attempt(reading, file, () => readDocument("project", file)))?.agents;
   const others = [
     ...developersFolders.filter(isThere),
-    ...doubtful
+    ...withVisibleFolder
       .filter(({ id }) => chosen?.includes(id) || chosen?.includes("*"))
       .map(({ project }) => project),
   ];

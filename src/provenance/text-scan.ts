@@ -2,9 +2,10 @@ import { isAscii } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import type { RuleId } from "../manifest/audit-rules.js";
 import type { Sink } from "../platform/tree.js";
+import { evidentPrivateKey } from "./private-keys.js";
 
 /** The first place where a file breaks a rule. It never holds the text itself, which may be a secret. */
-interface Sighting {
+interface TextFinding {
   rule: RuleId;
   line: number;
   what: string;
@@ -20,7 +21,7 @@ const tokens = {
   "a Slack token": /xox[abprs]-\d{6,16}-[\w-]{16,80}/,
   "a Stripe key": /[rs]k_live_[A-Za-z0-9]{24}/,
   "an AI provider's key": /sk-(?:ant|proj|svcacct)-[\w-]{32,80}|hf_[A-Za-z]{34}\b|nvapi-[\w-]{60}/,
-  "a private key": /PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]){1,16}[A-Za-z0-9+/]{48}/,
+  "a private key": evidentPrivateKey,
 };
 const anyToken = new RegExp(
   Object.values(tokens)
@@ -32,7 +33,7 @@ const placeholder = /example|placeholder|redacted|your[-_]|xxxxxx/i;
 
 const invisible = "\\p{Default_Ignorable_Code_Point}";
 /** A whole flag of England, Scotland or Wales, which is spelt with tags, comes first and is left alone. */
-const unseen = new RegExp(
+const invisibleRun = new RegExp(
   `\\u{1F3F4}\\u{E0067}\\u{E0062}[\\u{E0061}-\\u{E007A}]{3}\\u{E007F}|(${invisible}{1,64})`,
   "gu",
 );
@@ -45,14 +46,14 @@ const partOfWriting = /^[\p{Variation_Selector}\p{Join_Control}\u200e\u200f\u061
 const overlap = 512;
 
 /** Looks through a file's text as it is hashed. As in git, a file that starts with a NUL in it is binary. */
-export function textScanner(path: string, report: (sighting: Sighting) => void): Sink {
+export function textScanner(path: string, report: (finding: TextFinding) => void): Sink {
   const decoder = new StringDecoder();
   const seen = new Set<RuleId>();
   let isText: boolean | undefined;
   let hasUnicode = false;
   let [window, from, linesBefore] = ["", 0, 0];
 
-  function sight(rule: RuleId, at: number, what: string): void {
+  function reportOnce(rule: RuleId, at: number, what: string): void {
     if (!seen.has(rule)) report({ rule, line: linesBefore + linesIn(window, at) + 1, what });
     seen.add(rule);
   }
@@ -63,11 +64,11 @@ export function textScanner(path: string, report: (sighting: Sighting) => void):
       const isInWord = /[A-Za-z0-9+]/.test(window[match.index - 1] ?? "");
       if (!isHere(match) || isInWord || placeholder.test(match[0])) continue;
       const [what = "a token"] = Object.entries(tokens).find(([, form]) => form.test(match[0])) ?? [];
-      sight("embedded-token", match.index, what);
+      reportOnce("embedded-token", match.index, what);
     }
-    for (const match of hasUnicode ? window.matchAll(unseen) : []) {
+    for (const match of hasUnicode ? window.matchAll(invisibleRun) : []) {
       const rule = isHere(match) && match[1] && unicodeRule(window, match.index, match[1]);
-      if (rule) sight(rule, match.index, codePointsOf(match[0]));
+      if (rule) reportOnce(rule, match.index, codePointsOf(match[0]));
     }
   }
 

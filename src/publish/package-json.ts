@@ -1,10 +1,12 @@
 import { join } from "node:path";
+import type { ErrorObject } from "ajv";
 import schema from "../../schemas/foreign/packageJson.schema.json" with { type: "json" };
-import { checkForeign, readText } from "../manifest/documents.js";
+import { describeSchemaErrors, readText } from "../manifest/documents.js";
 import { invalidFile, isRecord, parseJson, refuseRepeatedKeys } from "../manifest/json.js";
 import { limits } from "../manifest/limits.js";
 import type { PackageJson } from "../manifest/schemas/authoring.js";
-import { hasCode, messageOf } from "../platform/errors.js";
+import { foreignValidators } from "../manifest/validators.js";
+import { assertDefined } from "../platform/collections.js";
 import { userOf } from "../platform/secrets.js";
 
 export const packageJsonName = "package.json";
@@ -21,22 +23,9 @@ export function readPackageJson(folder: string, file: string): Record<string, un
 
 /** Requires what a registry does. */
 export function checkPackageJson(value: Record<string, unknown>, file: string): PackageJson {
-  let checked: PackageJson;
-  try {
-    checked = checkForeign("packageJson", value, file);
-  } catch (error) {
-    if (!hasCode(error, "invalid-file")) throw error;
-    // The patterns are too long to be of help.
-    const problem = messageOf(error)
-      .slice(file.length, -1)
-      .replace(/must match pattern .*/s, "is not valid");
-    const rule = Object.entries(schema.properties).find(([field]) => problem.startsWith(`: ${field} `))?.[1];
-    throw invalidFile(
-      file,
-      rule && "description" in rule ? `${problem}. ${rule.description.slice(0, -1)}` : problem,
-    );
-  }
-  const holdsLogin = Object.entries(checked.publishConfig ?? {}).some(
+  const validate = foreignValidators.packageJson;
+  if (!validate(value)) throw invalidFile(file, `: ${schemaProblem(validate.errors ?? [], value)}`);
+  const holdsLogin = Object.entries(value.publishConfig ?? {}).some(
     ([key, inner]) => /(^|:)_(auth|authToken|password)$/.test(key) || userOf(String(inner)) !== undefined,
   );
   if (holdsLogin) {
@@ -46,7 +35,16 @@ export function checkPackageJson(value: Record<string, unknown>, file: string): 
       "Move them to .npmrc.",
     );
   }
-  return checked;
+  return value;
+}
+
+/** Says what is wrong and, for a top-level field, adds its rule in words. The patterns are too long to help. */
+function schemaProblem(errors: ErrorObject[], document: unknown): string {
+  const { keyword, instancePath, params } = assertDefined(errors[0]);
+  const field = keyword === "required" ? String(params.missingProperty) : instancePath.slice(1);
+  const problem = keyword === "pattern" ? `${field} is not valid` : describeSchemaErrors(errors, document);
+  const rule = Object.entries(schema.properties).find(([name]) => name === field)?.[1];
+  return rule && "description" in rule ? `${problem}. ${rule.description.slice(0, -1)}` : problem;
 }
 
 /** As npm names it. */

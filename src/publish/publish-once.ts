@@ -9,10 +9,10 @@ import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { throwIfCancelled } from "../platform/context.js";
 import { hasCode, messageOf, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import { type Comparer, compareRelease, versionTaken } from "./compare.js";
 import { refused } from "./destination.js";
 import { clearIntent, intentFile, readIntent, withIntentLock, writeIntent } from "./intent.js";
-import { askRegistry, type Packument } from "./lookup.js";
+import type { PublishContext } from "./lookup.js";
+import { askRegistry, compareRelease, type Packument, versionTaken } from "./lookup.js";
 import type { Tarball } from "./tarball.js";
 import { type Reply, upload } from "./upload.js";
 
@@ -31,19 +31,23 @@ interface Publication {
 const settleDelaysMs = [500, 1500, 3000];
 
 /** Asks first, and uploads only what the registry lacks. */
-export function publishOnce(release: Release, comparer: Comparer, dryRun: boolean): Promise<Publication> {
-  const file = intentFile(comparer.destination.address, release.packageJson.name);
-  const run = () => askThenSend(release, comparer, file, dryRun);
-  return dryRun ? run() : withIntentLock(file, comparer.context, run);
+export function publishOnce(
+  release: Release,
+  context: PublishContext,
+  dryRun: boolean,
+): Promise<Publication> {
+  const file = intentFile(context.destination.address, release.packageJson.name);
+  const run = () => askThenSend(release, context, file, dryRun);
+  return dryRun ? run() : withIntentLock(file, context, run);
 }
 
 async function askThenSend(
   { packageJson, files, tarball }: Release,
-  comparer: Comparer,
+  context: PublishContext,
   file: string,
   dryRun: boolean,
 ): Promise<Publication> {
-  const { destination, context } = comparer;
+  const { destination } = context;
   const { name, version } = packageJson;
   const tag = destination.tag ?? "latest";
   const intent: PublishIntent = {
@@ -56,19 +60,19 @@ async function askThenSend(
     integrity: tarball.integrity,
     time: new Date().toISOString(),
   };
-  const isThere = async (packument: Packument) => {
-    const held = await compareRelease(packument, intent, comparer);
-    if (held.state === "other") throw versionTaken(intent, files, held);
-    if (held.state === "same" && packument["dist-tags"]?.[tag] !== version)
+  const isPublished = async (packument: Packument) => {
+    const published = await compareRelease(packument, intent, context);
+    if (published.state === "other") throw versionTaken(intent, files, published);
+    if (published.state === "same" && packument["dist-tags"]?.[tag] !== version)
       context.warn("tag-unchanged", `The dist-tag ${tag} is not at ${version}; \`npm dist-tag\` moves it.`);
-    return held.state === "same";
+    return published.state === "same";
   };
 
   const earlier = readIntent(file);
-  const packument = earlier ? await settle(earlier, comparer) : await askRegistry(comparer);
+  const packument = earlier ? await checkEarlierUpload(earlier, context) : await askRegistry(context);
   const lost = earlier && !packument.versions?.[earlier.version] ? earlier : undefined;
   if (earlier && !lost && !dryRun) clearIntent(file, context);
-  if (await isThere(packument)) return { outcome: "already-published", tag };
+  if (await isPublished(packument)) return { outcome: "already-published", tag };
   if (destination.tag === undefined) refuseAsLatest(intent, packument);
   if (dryRun) return { outcome: "dry-run", tag };
 
@@ -80,31 +84,32 @@ async function askThenSend(
   if (reply.outcome === "unknown") throw uncertain(intent, `: ${reply.reason}`);
   const isConflict = reply.outcome === "refused" && [403, 409].includes(reply.status);
   // This version's lost upload may be the very thing that was in the way.
-  const rival = isConflict && lost?.version === version ? lost : undefined;
-  if (rival) await writeIntent(file, rival);
+  const blocker = isConflict && lost?.version === version ? lost : undefined;
+  if (blocker) await writeIntent(file, blocker);
   else clearIntent(file, context);
   if (reply.outcome === "accepted") return { outcome: "published", tag };
   if (isConflict) {
-    const now = rival ? await settle(rival, comparer) : await askRegistry(comparer).catch(() => packument);
+    const now = blocker
+      ? await checkEarlierUpload(blocker, context)
+      : await askRegistry(context).catch(() => packument);
     if (now.versions?.[version]) clearIntent(file, context);
-    else if (rival) throw uncertain(rival, `. It is not listed, yet ${reply.reason} to a new upload`);
-    if (await isThere(now)) return { outcome: "already-published", tag };
+    else if (blocker) throw uncertain(blocker, `. It is not listed, yet ${reply.reason} to a new upload`);
+    if (await isPublished(now)) return { outcome: "already-published", tag };
   }
   throwIfCancelled(context.signal);
   throw refusal(intent, reply);
 }
 
 /** Finds out what became of an earlier upload, and says so. Until the registry answers, it stays uncertain. */
-async function settle(earlier: PublishIntent, comparer: Comparer): Promise<Packument> {
-  const { context } = comparer;
+async function checkEarlierUpload(earlier: PublishIntent, context: PublishContext): Promise<Packument> {
   try {
-    let packument = await askRegistry(comparer);
+    let packument = await askRegistry(context);
     for (const delay of settleDelaysMs) {
       if (packument.versions?.[earlier.version]) break;
       await sleep(delay, undefined, { signal: context.signal });
-      packument = await askRegistry(comparer);
+      packument = await askRegistry(context);
     }
-    const { state } = await compareRelease(packument, earlier, comparer);
+    const { state } = await compareRelease(packument, earlier, context);
     const fate = {
       same: "did arrive",
       absent: "is not in the registry",

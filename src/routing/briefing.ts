@@ -8,9 +8,9 @@ import {
   type Skill,
   type Workflow,
 } from "./entry.js";
-import { readBody } from "./read/body.js";
 import type { Reading } from "./read/reading.js";
-import { locateRead, relocate, type Whereabouts } from "./relocate.js";
+import { readBody } from "./read/skill-or-workflow.js";
+import { type InstalledPaths, locateRead, relocate } from "./relocate.js";
 import type { Briefing } from "./types.js";
 
 type Part = Skill | Workflow;
@@ -19,7 +19,7 @@ type Part = Skill | Workflow;
 export async function briefingOf(
   entry: Entry,
   entries: readonly Entry[],
-  where: Whereabouts,
+  where: InstalledPaths,
   reading: Reading,
 ): Promise<Briefing> {
   const head = describeEntry(entry);

@@ -1,10 +1,9 @@
 import { posix } from "node:path";
 import { handoffsOf } from "./briefing.js";
 import { type Entry, idOf, kinds } from "./entry.js";
-import { readBody } from "./read/body.js";
 import type { Reading } from "./read/reading.js";
-import { contractFileName } from "./read/skill.js";
-import { locateRead, type Whereabouts } from "./relocate.js";
+import { contractFileName, readBody } from "./read/skill-or-workflow.js";
+import { type InstalledPaths, locateRead } from "./relocate.js";
 import type { RouteKind } from "./types.js";
 
 /** Names that an entry gives, and the kinds that they may be of. */
@@ -18,7 +17,7 @@ type Reference = readonly [
 /** Reports what is wrong with entries that could be read. Handoffs may be cyclic, so none is followed. */
 export async function checkEntries(
   entries: readonly Entry[],
-  where: Whereabouts,
+  where: InstalledPaths,
   reading: Reading,
 ): Promise<void> {
   const known = new Set(entries.map(idOf));

@@ -10,7 +10,7 @@ interface Question {
   /** From the project's root. */
   paths?: readonly string[] | undefined;
   /** Nobody asked for routing, so a short reply such as "go" is not the start of a name. */
-  isOverheard?: boolean | undefined;
+  isFromHook?: boolean | undefined;
 }
 
 interface Decision {
@@ -36,7 +36,7 @@ export function createRouter(entries: readonly Entry[]): (question: Question) =>
     const key = keyOf(request);
     const exact = names.get(key)?.filter(fits) ?? [];
     if (exact.length > 0) return byName("exact", request, exact);
-    if (key !== "" && !question.isOverheard) {
+    if (key !== "" && !question.isFromHook) {
       const [only, another] = [...names].filter(([name, all]) => name.startsWith(key) && all.some(fits));
       if (only && !another) return byName("prefix", request, only[1].filter(fits));
     }

@@ -3,7 +3,7 @@ import type { ForeignDocument } from "../manifest/schemas/index.js";
 import type { RouteEntry, RouteKind, RouteTarget } from "./types.js";
 
 /** An installed extension, as far as its entries need it. */
-export interface Home {
+export interface ParentExtension {
   name: string;
   folder: string;
   /** Where its own text takes its files to be, from the root of a project. */
@@ -15,7 +15,7 @@ export interface Location {
   file: string;
   /** As it is shown. */
   path: string;
-  home: Home | undefined;
+  extension: ParentExtension | undefined;
 }
 
 interface Common extends Location {
@@ -65,8 +65,8 @@ export function targetOf({ kind, name }: RouteTarget): RouteTarget {
   return { kind, name };
 }
 
-export function describeEntry({ kind, name, description, path, home }: Entry): RouteEntry {
-  return { kind, name, description, path, extension: home?.name ?? null };
+export function describeEntry({ kind, name, description, path, extension }: Entry): RouteEntry {
+  return { kind, name, description, path, extension: extension?.name ?? null };
 }
 
 export function ofKind<K extends RouteKind>(

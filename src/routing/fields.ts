@@ -14,7 +14,7 @@ type Row = readonly [
 ];
 
 /** A field, or one of its paths. */
-export interface Field {
+export interface ScoredField {
   label: string;
   weight: number;
   countsOnce: boolean;
@@ -59,12 +59,12 @@ function rowsOf(entry: Entry): Row[] {
 }
 
 /** No text counts twice: a repeat counts in its heaviest field, and a label does not count the name again. */
-export function fieldsOf(entry: Entry, tokenize: (text: string) => Word[]): Field[] {
+export function fieldsOf(entry: Entry, tokenize: (text: string) => Word[]): ScoredField[] {
   const name = phraseOf(entry.name);
   const seen = new Set<string>();
-  const fields: Field[] = [];
+  const fields: ScoredField[] = [];
   for (const [label, weight, form, texts] of rowsOf(entry)) {
-    let field: Field | undefined;
+    let field: ScoredField | undefined;
     for (const text of typeof texts === "string" ? [texts] : (texts ?? [])) {
       let words = tokenize(text);
       if (words.length === 0) continue;

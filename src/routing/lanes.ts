@@ -26,7 +26,7 @@ export function findLanes(entries: readonly Entry[], work: Work): { lanes: Lane[
   const skills = work.workflow ? leads.ofWorkflow(work.workflow) : [];
   const words = wordScores(work.request, agents, entries);
 
-  const offers = agents.map((agent) => {
+  const candidates = agents.map((agent) => {
     const lane: Lane = {
       agent: agent.name,
       description: agent.description,
@@ -35,18 +35,25 @@ export function findLanes(entries: readonly Entry[], work: Work): { lanes: Lane[
       skills: skills.flatMap((one) => (one.agent === agent ? one.skill.name : [])),
       words: [],
     };
-    return { agent, lane, anchors: lane.paths.length + lane.skills.length, claims: words.get(agent) ?? [] };
+    return {
+      agent,
+      lane,
+      firmEvidence: lane.paths.length + lane.skills.length,
+      claims: words.get(agent) ?? [],
+    };
   });
   const sumOf = (claims: readonly Claim[]) => claims.reduce((sum, { score }) => sum + score, 0);
-  offers.sort((left, right) => right.anchors - left.anchors || sumOf(right.claims) - sumOf(left.claims));
+  candidates.sort(
+    (left, right) => right.firmEvidence - left.firmEvidence || sumOf(right.claims) - sumOf(left.claims),
+  );
 
   const taken = new Set<string>();
   const lanes: Lane[] = [];
   const idle: LaneTrigger[] = [];
   const led = groupBy(leads.ofSkill, ([, agent]) => agent.name);
-  for (const { agent, lane, anchors, claims } of offers) {
+  for (const { agent, lane, firmEvidence, claims } of candidates) {
     const free = claims.filter(({ word }) => !taken.has(word));
-    if (anchors > 0 || sumOf(free) >= leastForLane) {
+    if (firmEvidence > 0 || sumOf(free) >= leastForLane) {
       lanes.push({ ...lane, words: free.map(({ word }) => word) });
       for (const { word } of free) taken.add(word);
     } else {

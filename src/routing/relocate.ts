@@ -5,41 +5,41 @@ import { type Scope, scopePath } from "../manifest/scope.js";
 import type { Entry } from "./entry.js";
 
 /** Where things are now. */
-export interface Whereabouts {
+export interface InstalledPaths {
   scope: Scope;
   /** What the project's own paths start from. */
   base: string;
-  foldersOf: (extension: string) => Record<Folder, string>;
+  foldersOf: (name: string) => Record<Folder, string>;
 }
 
 /** Points the paths in an extension's text at its installed files. Paths of the project stay as they are. */
-export function relocate(text: string, { home }: Entry, { scope, foldersOf }: Whereabouts): string {
-  if (!home) return text;
-  const now = scopePath(scope, home.folder);
-  const former = home.formerPaths.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
+export function relocate(text: string, { extension }: Entry, { scope, foldersOf }: InstalledPaths): string {
+  if (!extension) return text;
+  const now = scopePath(scope, extension.folder);
+  const former = extension.formerPaths.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
   // Two segments name a part, such as `skills/x`. One that the extension lacks is the project's own.
   const mention = new RegExp(
     `(?<![\\w./~-])((?:\\.\\.?/)*)(?:${former})/(?=([^\\s/"'\`)]+(?:/[^\\s/"'\`)]+)?))`,
     "g",
   );
   const moved = text.replace(mention, (whole, up: string, part: string) =>
-    [part, part.replace(/[.,:;]$/, "")].some((path) => existsSync(join(home.folder, path)))
+    [part, part.replace(/[.,:;]$/, "")].some((path) => existsSync(join(extension.folder, path)))
       ? `${scope.global ? "" : up}${now}/`
       : whole,
   );
-  return withFoldersInProse(moved, { ...foldersOf(home.name), PLUGIN_ROOT: now });
+  return withFoldersInProse(moved, { ...foldersOf(extension.name), PLUGIN_ROOT: now });
 }
 
 /** A required read: from the project's root, else from the entry's own folder, else from its extension's. */
 export function locateRead(
   written: string,
   entry: Entry,
-  where: Whereabouts,
+  where: InstalledPaths,
 ): { path: string; exists: boolean } {
   const path = relocate(written, entry, where);
   const file = path.replaceAll("\\", "/").replace(/#[\w-]*$/, "");
   if (/^https?:\/\//.test(path) || existsSync(resolve(where.base, file))) return { path, exists: true };
-  const folder = [dirname(entry.file), entry.home?.folder].find(
+  const folder = [dirname(entry.file), entry.extension?.folder].find(
     (one) => one && existsSync(resolve(one, file)),
   );
   return folder

@@ -1,6 +1,6 @@
 import { assertDefined, byBytes, groupBy } from "../platform/collections.js";
 import { type Entry, isOfKind, isSpoke, keyOf, kinds, ofKind } from "./entry.js";
-import { type Field, fieldsOf, nameWeight } from "./fields.js";
+import { fieldsOf, nameWeight, type ScoredField } from "./fields.js";
 import { createOwnership } from "./ownership.js";
 import { createTokenizer, type Word } from "./tokens.js";
 import type { RouteKind, RouteReason } from "./types.js";
@@ -15,8 +15,8 @@ export interface Scored {
 export type Ranker = (request: string, paths?: readonly string[], kind?: RouteKind) => Scored[];
 
 /** Where a token stands, and in how many entries. */
-interface Uses {
-  places: { entry: Entry; field: Field }[];
+interface TokenUses {
+  places: { entry: Entry; field: ScoredField }[];
   entries: number;
 }
 
@@ -32,7 +32,7 @@ export function createRanker(entries: readonly Entry[]): Ranker {
   const index = indexOf(entries, tokenize);
   const names = groupBy(entries, ({ name }) => keyOf(name));
   const total = Math.max(entries.length, fewestEntries);
-  const rarityOf = (uses: Uses) => (rarest * Math.log(1 + total / uses.entries)) / Math.log(1 + total);
+  const rarityOf = (uses: TokenUses) => (rarest * Math.log(1 + total / uses.entries)) / Math.log(1 + total);
 
   return (request, paths = [], kind) => {
     const reasons = new Map<Entry, RouteReason[]>();
@@ -67,7 +67,7 @@ export function createRanker(entries: readonly Entry[]): Ranker {
       })
       // A path counts once, for the rarest token that it holds.
       .toSorted((left, right) => right.rarity - left.rarity);
-    const counted = new Set<Field>();
+    const counted = new Set<ScoredField>();
     for (const { text, places, rarity } of shared) {
       for (const { entry, field } of places) {
         if (counted.has(field)) continue;
@@ -90,8 +90,8 @@ export function createRanker(entries: readonly Entry[]): Ranker {
   };
 }
 
-function indexOf(entries: readonly Entry[], tokenize: (text: string) => Word[]): Map<string, Uses> {
-  const index = new Map<string, Uses>();
+function indexOf(entries: readonly Entry[], tokenize: (text: string) => Word[]): Map<string, TokenUses> {
+  const index = new Map<string, TokenUses>();
   for (const entry of entries) {
     for (const field of fieldsOf(entry, tokenize)) {
       const place = { entry, field };

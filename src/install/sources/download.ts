@@ -1,5 +1,5 @@
-import { createHash, randomUUID } from "node:crypto";
-import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inMebibytes, overLimit } from "../../manifest/limits.js";
 import { remembered } from "../../platform/context.js";
@@ -89,34 +89,26 @@ async function fetchToCache(
 ): Promise<Download | undefined> {
   const algorithm = request.integrity ? parseIntegrity(request.integrity).algorithm : "sha256";
   const scratch = inCache("files", `${randomUUID()}.tmp`);
-  const { get } = await import("../../platform/http.js");
+  const { downloadToFile } = await import("../../platform/http.js");
   context.progress("fetch", `Fetching ${address}`);
   makeFolder(inCache("files"));
   try {
-    const integrity = await get(request, await npmConfigOf(context), context, async (body, size) => {
-      const refuse = () => overLimit(address, inMebibytes(request.maxBytes));
-      if ((size ?? 0) > request.maxBytes) throw refuse();
-      const hash = createHash(algorithm);
-      const file = openSync(scratch, "w", 0o600);
-      try {
-        let done = 0;
-        for await (const chunk of body as AsyncIterable<Buffer>) {
-          done += chunk.length;
-          if (done > request.maxBytes) throw refuse();
-          hash.update(chunk);
-          writeFileSync(file, chunk);
-          if (done >> 20 > (done - chunk.length) >> 20) {
-            context.progress(
-              "fetch",
-              `Fetching ${address}: ${done >> 20}${size ? ` of ${size >> 20}` : ""} MiB`,
-            );
-          }
-        }
-      } finally {
-        closeSync(file);
-      }
-      return `${algorithm}-${hash.digest("base64")}`;
-    });
+    const integrity = await downloadToFile(
+      request,
+      {
+        file: scratch,
+        maxBytes: request.maxBytes,
+        tooLarge: () => overLimit(address, inMebibytes(request.maxBytes)),
+        algorithm,
+        onProgress: (done, total) =>
+          context.progress(
+            "fetch",
+            `Fetching ${address}: ${done}${total === undefined ? "" : ` of ${total}`} MiB`,
+          ),
+      },
+      await npmConfigOf(context),
+      context,
+    );
     if (integrity === undefined) return undefined;
     if (request.integrity && integrity !== request.integrity) {
       throw new SkillpmError(

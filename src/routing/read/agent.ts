@@ -4,11 +4,11 @@ import { invalidFile } from "../../manifest/json.js";
 import { limits } from "../../manifest/limits.js";
 import { parseToml } from "../../manifest/toml.js";
 import type { Agent, Location } from "../entry.js";
-import { type Markdown, readMarkdown } from "./markdown.js";
-import { readWhole, textsOf, withLineFeeds } from "./reading.js";
+import type { Markdown } from "./reading.js";
+import { readMarkdown, readWhole, textsOf, withLineFeeds } from "./reading.js";
 
 /** A Codex agent, or an extension's subagent in Markdown. */
-export async function readAgent({ file, path, home }: Location): Promise<Agent> {
+export async function readAgent({ file, path, extension }: Location): Promise<Agent> {
   const { fields, text } = file.endsWith(".md")
     ? readMarkdown(file, path, limits.manifestBytes)
     : readToml(file, path);
@@ -24,7 +24,7 @@ export async function readAgent({ file, path, home }: Location): Promise<Agent> 
     description: first(fields.description) ?? "",
     file,
     path,
-    home,
+    extension,
     instructions: text.trim(),
     nicknames: textsOf(fields.nickname_candidates),
     reasoningEffort: first(fields.model_reasoning_effort, fields.default_reasoning_effort, fields.effort),

@@ -11,8 +11,7 @@ import { type Entry, idOf } from "../entry.js";
 import { readAgent } from "./agent.js";
 import { findFiles, type Place } from "./folders.js";
 import { attempt, type Reading, readData } from "./reading.js";
-import { readSkill } from "./skill.js";
-import { readWorkflow } from "./workflow.js";
+import { readSkill, readWorkflow } from "./skill-or-workflow.js";
 
 const readers = { skill: readSkill, workflow: readWorkflow, agent: readAgent };
 
@@ -41,32 +40,32 @@ export async function readEntries(
 
 /** Each agent may have its own copy, and those of an extension's parts are rewritten on the way. */
 function isCopy(entry: Entry, first: Entry): boolean {
-  if (first.home && !entry.home && first.description === entry.description) return true;
+  if (first.extension && !entry.extension && first.description === entry.description) return true;
   const bytesOf = ({ file }: Entry) => readBytes(file, { length: limits.manifestBytes });
   return bytesOf(entry).equals(bytesOf(first));
 }
 
 /** Drops what its own manifest, or its extension's, keeps from this host, or might. */
-export async function suiting(
+export async function suitableEntries(
   entries: readonly Entry[],
   filter: CatalogFilter,
   reading: Reading,
 ): Promise<Entry[]> {
-  const verdicts = new Map<string, boolean | undefined>();
-  const foldersOf = ({ kind, file, home }: Entry) => [
+  const isSuitable = new Map<string, boolean | undefined>();
+  const foldersOf = ({ kind, file, extension }: Entry) => [
     ...(kind === "skill" ? [dirname(file)] : []),
-    ...(home ? [home.folder] : []),
+    ...(extension ? [extension.folder] : []),
   ];
   for (const folder of new Set(entries.flatMap(foldersOf))) {
     const file = join(folder, manifestFileName);
-    const verdict = await attempt(reading, file, () => {
+    const fits = await attempt(reading, file, () => {
       const path = scopePath(reading.scope, file);
       const data = readData(file, path);
       if (data === undefined) return true;
       const { allowedProfiles = null, requires } = checkDocument("manifest", data, path);
       return suits({ allowedProfiles, requiredTools: requires?.tools ?? [] }, filter);
     });
-    verdicts.set(folder, verdict);
+    isSuitable.set(folder, fits);
   }
-  return entries.filter((entry) => foldersOf(entry).every((folder) => verdicts.get(folder)));
+  return entries.filter((entry) => foldersOf(entry).every((folder) => isSuitable.get(folder)));
 }

@@ -32,7 +32,7 @@ async function placesIn(folder: string, pin: Pin | undefined, { scope }: Reading
   const contents = contentsOf(folderTree(folder, entries), scopePath(scope, folder));
   const { components } = (await readManifests(contents, pin?.entry)).manifest;
   const source = pin?.source.path ?? ".";
-  const home = {
+  const extension = {
     name: basename(folder),
     folder,
     formerPaths: [".codex", ...(source === "." ? [] : [source])],
@@ -43,7 +43,7 @@ async function placesIn(folder: string, pin: Pin | undefined, { scope }: Reading
     return (paths ?? [isOneSkill ? "." : part]).map((path) => ({
       kind: parts[part],
       path: join(folder, basename(path) === skillFileName ? dirname(path) : path),
-      home,
+      extension,
     }));
   });
 }

@@ -5,17 +5,16 @@ import { isLitter, skillFileName } from "../../manifest/names.js";
 import { scopePath } from "../../manifest/scope.js";
 import { byBytes } from "../../platform/collections.js";
 import { ifExists, lstatIfExists, realPathOf } from "../../platform/files.js";
-import type { Home, Location } from "../entry.js";
+import type { Location, ParentExtension } from "../entry.js";
 import type { RouteKind } from "../types.js";
 import { attempt, type Reading } from "./reading.js";
-import { contractFileName } from "./skill.js";
-import { playbookFileName, workflowFileName } from "./workflow.js";
+import { contractFileName, playbookFileName, workflowFileName } from "./skill-or-workflow.js";
 
 /** A file or folder that may hold entries of one kind. */
 export interface Place {
   kind: RouteKind;
   path: string;
-  home?: Home;
+  extension?: ParentExtension;
 }
 
 interface Found {
@@ -24,7 +23,7 @@ interface Found {
 }
 
 /** One path in its three forms. Each grows by a name, since working them out anew is most of a search. */
-interface Step {
+interface SearchPath {
   file: string;
   path: string;
   /** Undefined if its last name is a link. */
@@ -33,7 +32,7 @@ interface Step {
 }
 
 /** The file that makes a folder an entry, and one that is of no use without it. */
-const signs = {
+const markerFiles = {
   skill: [skillFileName, contractFileName],
   workflow: [workflowFileName, playbookFileName],
 } as const;
@@ -46,7 +45,7 @@ export async function findFiles(places: readonly Place[], reading: Reading): Pro
   const found: Found[] = [];
   const seen = new Set<string>();
   for (const place of places) {
-    const queue: Step[] = [
+    const queue: SearchPath[] = [
       { file: place.path, path: scopePath(reading.scope, place.path), real: undefined, depth: 0 },
     ];
     for (const step of queue) {
@@ -57,7 +56,7 @@ export async function findFiles(places: readonly Place[], reading: Reading): Pro
         if (real === undefined || seen.has(place.kind + real)) return;
         seen.add(place.kind + real);
         const own = entryFileAt(step, place);
-        if (own) found.push({ location: { ...own, home: place.home }, place });
+        if (own) found.push({ location: { ...own, extension: place.extension }, place });
         else if (step.depth < deepest) {
           for (const child of childrenOf(step.file)) {
             const below = child.isSymbolicLink() ? undefined : real + sep + child.name;
@@ -78,18 +77,20 @@ export function childrenOf(folder: string) {
     .toSorted((left, right) => byBytes(left.name, right.name));
 }
 
-function inside({ file, path }: Step, name: string): Omit<Location, "home"> {
+function inside({ file, path }: SearchPath, name: string): Omit<Location, "extension"> {
   return { file: file + sep + name, path: `${path}/${name}` };
 }
 
 /** The entry's own file, if this is one or is its folder. Its reader finds out if it is missing. */
-function entryFileAt(step: Step, { kind, home }: Place): Omit<Location, "home"> | undefined {
+function entryFileAt(step: SearchPath, { kind, extension }: Place): Omit<Location, "extension"> | undefined {
   const { file, path } = step;
   // Codex itself reads only TOML.
   if (kind === "agent")
-    return path.endsWith(".toml") || (home && /(?<!\/readme)\.md$/i.test(path)) ? { file, path } : undefined;
-  const own = inside(step, signs[kind][0]);
-  return existsSync(own.file) || signs[kind].some((name) => lstatIfExists(inside(step, name).file))
+    return path.endsWith(".toml") || (extension && /(?<!\/readme)\.md$/i.test(path))
+      ? { file, path }
+      : undefined;
+  const own = inside(step, markerFiles[kind][0]);
+  return existsSync(own.file) || markerFiles[kind].some((name) => lstatIfExists(inside(step, name).file))
     ? own
     : undefined;
 }

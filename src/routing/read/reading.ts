@@ -1,8 +1,10 @@
 import { checkForeign } from "../../manifest/documents.js";
+import { findFrontmatter, skillHeadBytes } from "../../manifest/frontmatter.js";
 import { decodeText, invalidFile, parseJson } from "../../manifest/json.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import type { ForeignDocument, ForeignFormat } from "../../manifest/schemas/index.js";
 import { type Scope, scopePath } from "../../manifest/scope.js";
+import { parseSkillFile } from "../../manifest/skill-file.js";
 import { parseToml } from "../../manifest/toml.js";
 import { explain, hasCode, rethrowUnlessUserError } from "../../platform/errors.js";
 import { ifExists, readBytes } from "../../platform/files.js";
@@ -76,4 +78,22 @@ export function withLineFeeds(text: string): string {
 export function textsOf(value: unknown): string[] {
   const texts: unknown[] = Array.isArray(value) ? value : [value];
   return texts.map((item) => (typeof item === "string" ? item.trim() : "")).filter(Boolean);
+}
+
+export interface Markdown {
+  fields: Record<string, unknown>;
+  /** As much of the body as was read. */
+  text: string;
+}
+
+/** Reads a file's frontmatter, and no more than `length` bytes in all. */
+export function readMarkdown(file: string, path: string, length = skillHeadBytes): Markdown {
+  const bytes = readStart(file, path, length);
+  if (!bytes) throw invalidFile(path, " is missing");
+  const fences = findFrontmatter(bytes);
+  if ("problem" in fences) throw invalidFile(path, ` ${fences.problem}`);
+  const text = withLineFeeds(bytes.toString("utf8", fences.body));
+  const parsed = parseSkillFile(bytes);
+  if ("problem" in parsed) throw invalidFile(path, parsed.problem);
+  return { fields: parsed.fields, text };
 }

@@ -1,0 +1,84 @@
+import { basename, dirname, join } from "node:path";
+import { findFrontmatter } from "../../manifest/frontmatter.js";
+import { invalidFile } from "../../manifest/json.js";
+import { skillFileName } from "../../manifest/names.js";
+import { scopePath } from "../../manifest/scope.js";
+import { realPathOf } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
+import type { Location, Skill, Workflow } from "../entry.js";
+import {
+  attempt,
+  type Reading,
+  readForeign,
+  readMarkdown,
+  readWhole,
+  textsOf,
+  withLineFeeds,
+} from "./reading.js";
+
+export const contractFileName = "skill.json";
+export const workflowFileName = "workflow.json";
+export const playbookFileName = "PLAYBOOK.md";
+
+export async function readSkill({ file, path, extension }: Location, reading: Reading): Promise<Skill> {
+  const { fields, text } = readMarkdown(file, path);
+  const beside = (one: string) => one.slice(0, -skillFileName.length) + contractFileName;
+  const contract =
+    (await attempt(reading, beside(file), () => readForeign("skillContract", beside(file), beside(path)))) ??
+    {};
+  return {
+    kind: "skill",
+    name: textsOf(fields.name)[0] ?? basename(dirname(file)),
+    description: textsOf([fields.description, contract.description])[0] ?? "",
+    file,
+    path,
+    extension,
+    whenToUse: textsOf(fields.when_to_use).concat(doUseLines(text)),
+    isManual: textsOf(fields["disable-model-invocation"])[0]?.toLowerCase() === "true",
+    contract,
+  };
+}
+
+/** The section under a "Do Use" heading, without its list marks. */
+function doUseLines(body: string): string[] {
+  const heading = /^#{1,6} +do use\b.*\n/im.exec(body);
+  if (!heading) return [];
+  const [section = ""] = body.slice(heading.index + heading[0].length).split(/^#{1,6} /m, 1);
+  return textsOf(section.replace(/^ *(\d+[.)]|[-*+]) /gm, "").split("\n"));
+}
+
+export function readWorkflow({ file, path, extension }: Location): Workflow {
+  const contract = readForeign("workflow", file, path);
+  if (!contract) throw invalidFile(path, " is missing");
+  return {
+    kind: "workflow",
+    name: textsOf(contract.id)[0] ?? basename(dirname(file)),
+    description: textsOf([contract.description, contract.goal, contract.title])[0] ?? "",
+    file,
+    path,
+    extension,
+    contract,
+  };
+}
+
+/** A skill's body or a workflow's playbook. Undefined, and reported, if it cannot be read. */
+export function readBody(entry: Skill | Workflow, reading: Reading): Promise<string | undefined> {
+  const { scope } = reading;
+  const folder = dirname(entry.file);
+  const file = entry.kind === "skill" ? entry.file : join(folder, playbookFileName);
+  const path = scopePath(scope, file);
+  return attempt(reading, file, () => {
+    // A playbook may be any text, so a cloned link could otherwise put any of the user's files in a prompt.
+    const mayRead = (real: string) => [realPathOf(folder), scope.root].some((one) => isWithin(one, real));
+    if (entry.kind === "workflow" && !mayRead(realPathOf(file)))
+      throw invalidFile(path, " is a link that leads out of the project");
+    const text = readWhole(file, path);
+    if (text === undefined) throw invalidFile(path, " is missing");
+    return withLineFeeds(entry.kind === "skill" ? afterFrontmatter(Buffer.from(text)) : text).trim();
+  });
+}
+
+function afterFrontmatter(bytes: Buffer): string {
+  const fences = findFrontmatter(bytes);
+  return bytes.toString("utf8", "body" in fences ? fences.body : 0);
+}
