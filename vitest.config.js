@@ -1,18 +1,28 @@
 import { defineConfig } from "vitest/config";
 
-const project = (name, include, minutes, exclude = []) => ({
-  test: { name, include, exclude, testTimeout: minutes * 60_000 },
+const project = (name, folders, minutes, more = {}) => ({
+  test: {
+    name,
+    include: folders.map((folder) => `test/${folder}/**/*.test.js`),
+    setupFiles: ["test/support/setup.js"],
+    testTimeout: minutes * 60_000,
+    // Test files share a worker, so that the command and the mock servers are loaded and compiled only once.
+    isolate: false,
+    unstubEnvs: true,
+    ...more,
+  },
 });
 
 export default defineConfig({
   test: {
-    // The tests mostly wait for the processes that they start.
     maxWorkers: "100%",
     projects: [
-      project("quick", ["test/**/*.test.js"], 3, ["test/sweeps/**", "test/data/**", "test/gh/**"]),
-      project("sweeps", ["test/sweeps/*.test.js"], 40),
-      project("gh", ["test/gh/*.test.js"], 3),
-      project("data", ["test/data/*.test.js"], 3),
+      project("quick", ["unit", "scenarios", "compatibility"], 3),
+      project("process", ["process"], 3),
+      project("sweeps", ["sweeps"], 40),
+      project("sweeps-sample", ["sweeps"], 10, { globalSetup: ["test/support/choose-seed.js"] }),
+      project("gh", ["gh"], 3),
+      project("data", ["data"], 3),
     ],
   },
 });

@@ -1,11 +1,12 @@
-// A real `.codex` tree from ../shared/data.
+// A real `.codex` tree.
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { dataFolder } from "../support/data.js";
 import { everyHost, userFiles } from "../support/plugins.js";
-import { checkout, sandbox } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
 
-const tree = join(checkout, "../shared/data/routing/tree");
+const tree = dataFolder("routing/tree");
 
 test("it installs whole, audits clean and leaves no trace", async () => {
   const { project } = sandbox();

@@ -1,15 +1,16 @@
-// A real `.codex` folder and real skills from ../shared/data, which is not part of the repository.
+// A real `.codex` folder and real skills.
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { route } from "../../dist/index.js";
+import { dataFolder } from "../support/data.js";
 import { copyTree } from "../support/files.js";
-import { checkout, sandbox } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
 
-const data = join(checkout, "../shared/data");
-const { skillFirst } = JSON.parse(fs.readFileSync(join(data, "routing/queries.json"), "utf8"));
+const data = dataFolder(".");
 
 async function expectTargets(project) {
+  const { skillFirst } = JSON.parse(fs.readFileSync(join(data, "routing/queries.json"), "utf8"));
   const { catalog, warnings } = await project.json("route", "--list");
   expect([catalog.length, warnings]).toEqual([86, []]);
   for (const { kind, name } of catalog) {

@@ -1,12 +1,13 @@
-// Skills that NVIDIA signed, from ../shared/data, which lies beside the checkout and is not part of it.
+// Skills that NVIDIA signed.
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { dataFolder } from "../support/data.js";
 import { copyTree } from "../support/files.js";
-import { checkout, sandbox } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
 import { certified, setPolicy } from "../support/signing.js";
 
-const data = join(checkout, "../shared/data/signed");
+const data = dataFolder("signed");
 
 /** The certificates are valid from April 2026 to April 2028. */
 function onDay(box, day) {

@@ -1,11 +1,12 @@
-// Real skills from ../shared/data, which lies beside the checkout and is not part of it.
+// Real skills.
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { dataFolder } from "../support/data.js";
 import { snapshot } from "../support/files.js";
-import { checkout, sandbox } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
 
-const data = join(checkout, "../shared/data/skills");
+const data = dataFolder("skills");
 
 test("real skills arrive equal to their git blobs, and with the same digests from a folder", async () => {
   const { project, repo, folder } = sandbox();

@@ -120,7 +120,7 @@ async function play(box, steps, run, tally) {
         ] ?? [];
       const before = transaction();
       const result = await project.run(step.do, ...subject, ...(step.force ? ["--force"] : []), {
-        faults: { at: step.crashAt, action: "kill" },
+        faults: step.crashAt && { at: step.crashAt, action: "kill" },
       });
       const predicted = predict(state, step, upstream);
       if (result.signal) await project.ok("recover");

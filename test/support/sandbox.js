@@ -64,7 +64,7 @@ export function sandbox() {
       const variables = Object.entries({ ...env, ...options.env }).filter(([, value]) => value !== undefined);
       if (options.faults || variables.some(([name]) => readAtStart.test(name))) {
         const { child, done } = start(...words, options);
-        if (options.input !== undefined) child.stdin.end(options.input);
+        if (options.input !== undefined) child.stdin.on("error", () => {}).end(options.input);
         return done;
       }
       return runMain(words.map(String), {

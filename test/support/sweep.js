@@ -1,6 +1,25 @@
-import { expect } from "vitest";
+import { expect, inject } from "vitest";
+import { sha256 } from "./files.js";
 import { expectNoDebris } from "./sandbox.js";
-import { inParallel, onCopy, traced } from "./scenarios.js";
+import { inParallel, onCopy, traced } from "./sweep-cases.js";
+
+/** Set for a sample of the sweeps, and undefined for the full sweeps. */
+export const seed = inject("seed");
+
+/** A sample has one in this many of the faults. */
+const sampleStride = 4;
+
+/**
+ * The items that this run covers. A sample takes them at even steps from a start that the seed and the label
+ * choose. It always has the first and the last, so that it meets both the old state and the new one.
+ */
+export function sampled(items, label) {
+  if (seed === undefined) return items;
+  const start = Number.parseInt(sha256(`${seed} ${label}`).slice(0, 8), 16) % sampleStride;
+  return items.filter(
+    (_, index) => index % sampleStride === start || index === 0 || index === items.length - 1,
+  );
+}
 
 /** Every file of the project, with the ids and times that differ from run to run left out. */
 function stateKey(project) {
@@ -66,22 +85,23 @@ export async function sweepKills(project, words, { outcomes }, points, { again =
       tally.kills++;
       const key = stateKey(copy);
       if (again && copy.has(".skillpm/journal.json") && !wrecks.has(key))
-        wrecks.set(key, copy.copy(`wreck-${at}`));
+        wrecks.set(key, { wreck: copy.copy(`wreck-${at}`), killedAt: at });
       tally[await expectSettled(copy, options, outcomes, `killed at ${at}`)]++;
       verified.add(key);
     }),
   );
-  for (const wreck of wrecks.values()) {
+  for (const { wreck, killedAt } of wrecks.values()) {
     const trace = await onCopy(wreck, (copy, options) => traced(copy, ["recover"], options));
     const steps = trace.filter(({ op }) => op !== "fsync" && op !== "exit").map(({ number }) => number);
-    await inParallel(steps, (at) =>
+    await inParallel(sampled(steps, `recovery after ${killedAt}`), (at) =>
       onCopy(wreck, async (copy, options) => {
         const { signal } = await copy.run("recover", { ...options, faults: { at, action: "kill" } });
         expect(signal, `recovery operation ${at}`).toBe("SIGKILL");
         tally.recoveryKills++;
         // Recovery from the very same files has the same result.
         const key = stateKey(copy);
-        if (!verified.has(key)) await expectSettled(copy, options, outcomes, `${wreck.path} killed at ${at}`);
+        if (!verified.has(key))
+          await expectSettled(copy, options, outcomes, `killed at ${killedAt}, and its recovery at ${at}`);
         verified.add(key);
       }),
     );

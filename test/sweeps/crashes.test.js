@@ -1,19 +1,19 @@
 import { describe, expect, test } from "vitest";
 import { sandbox } from "../support/sandbox.js";
-import { scenarios } from "../support/scenarios.js";
-import { survey, sweepErrors, sweepKills } from "../support/sweep.js";
+import { sampled, survey, sweepErrors, sweepKills } from "../support/sweep.js";
+import { sweepCases } from "../support/sweep-cases.js";
 
-describe.each(Object.keys(scenarios))("%s", (name) => {
+describe.each(Object.keys(sweepCases))("%s", (name) => {
   async function begin() {
     const box = sandbox();
-    const words = await scenarios[name](box);
+    const words = await sweepCases[name](box);
     return [box.project, words, await survey(box.project, words)];
   }
 
   test("killed at every operation, and again at every operation of recovery", async () => {
     const [project, words, counted] = await begin();
-    // A commit's wrecks are an update's.
-    const tally = await sweepKills(project, words, counted, counted.mutations, {
+    // A killed commit leaves the same states as a killed update, whose recovery is swept already.
+    const tally = await sweepKills(project, words, counted, sampled(counted.mutations, name), {
       again: words[0] !== "commit",
     });
     console.log(name, JSON.stringify(tally));
@@ -22,7 +22,13 @@ describe.each(Object.keys(scenarios))("%s", (name) => {
 
   test.each(["ENOSPC", "EIO", "EPERM"])("with %s at every operation", async (action) => {
     const [project, words, counted] = await begin();
-    const tally = await sweepErrors(project, words, counted, counted.all, action);
+    const tally = await sweepErrors(
+      project,
+      words,
+      counted,
+      sampled(counted.all, `${name} ${action}`),
+      action,
+    );
     console.log(name, action, JSON.stringify(tally));
     expect(Math.min(tally.old, tally.new)).toBeGreaterThan(0);
   });

@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
 import { checkAgainstModel } from "../support/model.js";
 import { sandbox } from "../support/sandbox.js";
+import { seed } from "../support/sweep.js";
 
-test("sixty random histories agree with the model, and lose no edit", async () => {
-  const tally = await checkAgainstModel(sandbox(), { seed: 2, numRuns: 60 });
+const [histories, leastOfEachOutcome] = seed === undefined ? [60, 100] : [10, 0];
+
+test(`${histories} random histories agree with the model, and lose no edit`, async () => {
+  const tally = await checkAgainstModel(sandbox(), { seed: seed ?? 2, numRuns: histories });
   console.log(JSON.stringify(tally));
-  expect(Math.min(...Object.values(tally))).toBeGreaterThan(100);
+  expect(Math.min(...Object.values(tally))).toBeGreaterThan(leastOfEachOutcome);
 });

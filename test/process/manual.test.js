@@ -1,0 +1,154 @@
+// The manual's examples, as they stand in it. GitHub's repositories are local ones here, by git's `insteadOf`.
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { inFolder } from "../support/archives.js";
+import { copyTree, executable, sha256, skill, skills } from "../support/files.js";
+import { hooks, json, plugin } from "../support/plugins.js";
+import { startRegistry } from "../support/registry.js";
+import { codexSkill, workflow } from "../support/routing.js";
+import { checkout, command, sandbox } from "../support/sandbox.js";
+
+const pages = ["README.md", ...fs.readdirSync(join(checkout, "docs")).map((name) => `docs/${name}`)];
+const read = (page) => fs.readFileSync(join(checkout, page), "utf8");
+const blocksOf = (page, language) =>
+  [...read(page).matchAll(/^```(\w+)\n(.*?)^```$/gms)].flatMap(([, kind, text]) =>
+    kind === language ? text : [],
+  );
+
+function machine() {
+  const box = sandbox();
+  const { home, repo, folder, root, env, project } = box;
+  const withHook = (name) =>
+    plugin(name, { "hooks/hooks.json": json(hooks("true")), ...skills([`${name}-help`]) });
+  repo("hub/anthropics/skills.git", skills(["pdf", "docx"]));
+  repo("hub/obra/superpowers.git", withHook("superpowers"));
+  repo("hub/anthropics/claude-plugins-official.git", inFolder("plugins/hookify", withHook("hookify")));
+  home.write({
+    ".gitconfig": `${home.read(".gitconfig")}[url "file://${root}/hub/"]\ninsteadOf = https://github.com/\n`,
+  });
+  folder("bin", { skillpm: executable(`#!/bin/sh\nexec "${process.execPath}" "${command}" "$@"\n`) });
+  project.git("init", "-q");
+  const shell = (script) =>
+    promisify(execFile)("bash", ["-ec", script], {
+      cwd: project.path,
+      env: { ...env, PATH: `${root}/bin:${env.PATH}` },
+    });
+  return { ...box, shell };
+}
+
+const withPdf = ({ project }) => project.ok("install", "anthropics/skills", "-s", "pdf");
+const withForeignLock = ({ project }) =>
+  project.write({
+    ".agents/skills/docx/SKILL.md": skill("docx"),
+    "skills-lock.json": json({
+      version: 1,
+      skills: {
+        docx: {
+          source: "anthropics/skills",
+          sourceType: "github",
+          computedHash: sha256(`SKILL.md${skill("docx")}`),
+        },
+      },
+    }),
+  });
+
+/** What each page takes for granted. */
+const settings = {
+  "README.md": withForeignLock,
+  "docs/import.md": withForeignLock,
+  "docs/teams.md": withPdf,
+  "docs/audit.md": (box) => {
+    box.home.write({ "policy.json": '{"sources": ["anthropics/*"]}' });
+    return withPdf(box);
+  },
+  "docs/routing.md": ({ project }) =>
+    project.write({ ...codexSkill("deploy", "Deploys."), ...workflow("api-change") }),
+  "docs/authoring.md": async (box) => {
+    const { url, host, token } = await startRegistry(box);
+    box.home.write({ ".npmrc": `registry=${url}\n//${host}/:_authToken=${token}\n` });
+  },
+};
+
+const scriptsOf = (page) => blocksOf(page, "sh").filter((block) => /^skillpm /m.test(block));
+
+test.each(pages.filter((page) => scriptsOf(page).length > 0))("the commands in %s run", async (page) => {
+  const box = machine();
+  await settings[page]?.(box);
+  for (const script of scriptsOf(page)) await expect(box.shell(script)).resolves.toBeDefined();
+});
+
+test("the README's transcript is what the commands print", async () => {
+  const { shell, folder, repo } = machine();
+  const source = repo("hub/acme/skills.git");
+  copyTree(join(checkout, "examples/skills"), source.at("skills"));
+  source.commit();
+  const withoutCommits = (text) => text.replace(/\b[0-9a-f]{7}\b/g, "commit");
+  const [transcript] = blocksOf("README.md", "console");
+  let printed = "";
+  for (const [, line] of transcript.matchAll(/^\$ (.*)/gm)) {
+    if (line.includes("skillpm update")) {
+      const file = "skills/commit-messages/SKILL.md";
+      folder("hub/acme/skills.git").commit({ [file]: source.read(file).replace("1.0.0", "1.1.0") });
+    }
+    printed += `$ ${line}\n${(await shell(`exec 2>&1; ${line} || true`)).stdout}`;
+  }
+  expect(withoutCommits(printed)).toBe(withoutCommits(transcript));
+});
+
+test("the JSON examples are files that skillpm accepts", async () => {
+  const { project, folder } = machine();
+  for (const [at, text] of pages.flatMap((page) => blocksOf(page, "json")).entries()) {
+    const keys = Object.keys(JSON.parse(text));
+    if (keys.includes("schemaVersion")) {
+      const source = folder(`package-${at}`, { "SKILL.md": skill("a"), "skillpm.package.json": text });
+      // It may name files that the example does not show.
+      const { error } = JSON.parse(
+        (await project.run("install", source.path, "-s", "a", "--dry-run", "--files-only", "--json")).stdout,
+      );
+      expect(error?.code, text).not.toBe("invalid-file");
+    } else if (keys.includes("sources")) {
+      await project
+        .write({ "skillpm.json": "{}" })
+        .ok("audit", "--policy", folder("org", { "p.json": text }).at("p.json"));
+    } else if (!keys.includes("hooks")) await folder(`project-${at}`, { "skillpm.json": text }).ok("audit");
+  }
+});
+
+test("the library's examples run", async () => {
+  const { shell, folder, project } = machine();
+  const [first, ...rest] = blocksOf("docs/library.md", "js");
+  const library = JSON.stringify(pathToFileURL(join(checkout, "dist/index.js")));
+  const given = `import { attach, install, openCapabilities, openCatalog, update, watchGenerations } from ${library};
+    const [cwd, signal] = ["project", AbortSignal.timeout(1000)];`;
+  for (const text of [
+    first.replace('"skillpm-cli"', library),
+    ...rest.map((block) => `${given}\n${block}`),
+  ]) {
+    folder(".", { "example.mjs": text });
+    await shell(`cd .. && "${process.execPath}" example.mjs`);
+  }
+  expect(Object.keys(project.pins())).toEqual(["pdf"]);
+});
+
+test("every link leads to a file, and to a heading in it", () => {
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  for (const page of pages) {
+    for (const [, file, anchor] of read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)) {
+      const target = file === "" ? page : join(dirname(page), file);
+      expect(fs.existsSync(join(checkout, target)), `${page}: ${file}`).toBe(true);
+      if (anchor)
+        expect(
+          [...read(target).matchAll(/^#+ (.*)/gm)].map(([, one]) => anchorOf(one)),
+          page,
+        ).toContain(anchor);
+    }
+  }
+});

@@ -1,0 +1,100 @@
+import fs from "node:fs";
+import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
+import { executable, skill } from "./files.js";
+import { hooks, json, plugin, remoteServer } from "./plugins.js";
+
+const version = (body) => ({
+  "a/SKILL.md": skill("a", body),
+  "a/bin/run": executable(body),
+  "b/SKILL.md": skill("b", body),
+});
+
+const extension = (edition) =>
+  plugin("p", {
+    "commands/c.md": edition,
+    "hooks/hooks.json": json(hooks("echo hi")),
+    ".mcp.json": json(remoteServer("docs", edition)),
+  });
+
+/** Each sets a project up, and gives the command to interrupt. Copies of the project find `../up` too. */
+export const sweepCases = {
+  async "a first install from git"({ repo }) {
+    return ["install", repo("up", version("One.\n")).url, "-s", "a"];
+  },
+  async install({ project, folder }) {
+    folder("up", version("One.\n"));
+    await project
+      .write({ "skillpm.json": '{ "vendor": false }', ".gitignore": "mine\n" })
+      .ok("install", "../up/b");
+    return ["install", "../up/a", "-a", "roo"];
+  },
+  async update({ project, folder }) {
+    folder("up", version("One.\n"));
+    await project.ok("install", "../up", "--all");
+    folder("up", version("Two.\n"));
+    project.write({ ".agents/skills/b/mine.md": "mine" });
+    return ["update", "--force"];
+  },
+  async remove({ project, folder }) {
+    folder("up", version("One.\n"));
+    await project.ok("install", "../up/a");
+    return ["remove", "a"];
+  },
+  async rollback(box) {
+    await box.project.ok(...(await sweepCases.update(box)));
+    return ["rollback"];
+  },
+  async "an extension's install"({ project, folder }) {
+    folder("up", extension("one"));
+    project.write({ ".mcp.json": '{ "mcpServers": { "mine": {} } } // mine\n' });
+    return ["install", "../up", "--allow", "all"];
+  },
+  async "an extension's update over an edited entry"(box) {
+    await box.project.ok(...(await sweepCases["an extension's install"](box)));
+    box.folder("up", { ...extension("two"), "hooks/hooks.json": null });
+    box.project.write({ ".mcp.json": box.project.read(".mcp.json").replace("/one", "/mine") });
+    return ["update", "--allow", "all", "--force"];
+  },
+  async "an extension's commit onto an edited config"(box) {
+    await box.project.ok(...(await sweepCases["an extension's install"](box)), "--prepare");
+    box.project.write({ ".mcp.json": '{ "later": 1 }', ".codex/config.toml": "later = 1\n" });
+    return ["commit"];
+  },
+  async commit(box) {
+    await box.project.ok(...(await sweepCases.update(box)), "--prepare");
+    return ["commit"];
+  },
+};
+
+let copies = 0;
+
+/** Runs `use` on a copy of a project that has a cache of its own, so that every run takes the same steps. */
+export async function onCopy(project, use) {
+  const copy = project.copy(`copy-${copies++}`);
+  const side = `${copy.path}-home`;
+  try {
+    return await use(copy, { env: { SKILLPM_HOME: side } });
+  } finally {
+    for (const path of [copy.path, side, `${copy.path}.trace`])
+      fs.rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/** Runs the command undisturbed, and gives its file operations in the order in which they ended. */
+export async function traced(project, words, options = {}) {
+  const trace = `${project.path}.trace`;
+  await project.ok(...words, { ...options, faults: { trace } });
+  const lines = fs.readFileSync(trace, "utf8").trim().split("\n");
+  fs.rmSync(trace);
+  return lines.map((line) => JSON.parse(line));
+}
+
+export async function inParallel(items, task) {
+  const limit = pLimit(availableParallelism());
+  try {
+    return await limit.map(items, task);
+  } finally {
+    limit.clearQueue();
+  }
+}
