@@ -20,7 +20,7 @@ import { secretsIn, staleSignaturesIn } from "./must-not-ship.js";
 import type { Snapshot } from "./package-folder.js";
 import { type AuthorContext, shown } from "./package-folder.js";
 
-// A package is check by staging it as an install would, so the two cannot disagree.
+// A package is checked by staging it as an install would, so that the check and the install cannot disagree.
 
 export interface PackageCheck {
   offer: Offer;
@@ -38,7 +38,7 @@ export function stagingContextAt(context: AuthorContext): StagingContext {
   };
 }
 
-/** The listed files as a registry would serve them, so that a dependency on a local path is refused. */
+/** Presents the snapshot as a source from a registry, so that a dependency on a local path is refused. */
 export function sourceOfSnapshot(
   { folder, scope, signal }: AuthorContext,
   { copy, files }: Snapshot,
@@ -53,7 +53,10 @@ export function sourceOfSnapshot(
   };
 }
 
-/** Its own packages: not those that a marketplace points to, nor those installed in its agent folders. */
+/**
+ * The packages that the source itself publishes. This leaves out those that its marketplace points to
+ * elsewhere, and those installed in its own agent folders.
+ */
 export async function ownPackages(source: Source): Promise<Offer[]> {
   const offers = (await discoverAll(source)).filter(({ remote }) => !remote);
   const usual = new Set(allOffers(offers));
@@ -82,7 +85,7 @@ export async function checkPackage(
   }
 }
 
-/** What stops a command is a finding under its error's code. */
+/** Turns an error that would stop a command into a finding, with the error's code as its rule. */
 export function findingOf(
   error: SkillpmError,
   context: AuthorContext,
@@ -143,13 +146,13 @@ function findingsOn(
 
 interface SnapshotCheck {
   packages: PackageCheck[];
-  /** Secrets and stale signatures. */
+  /** Secret files and stale signatures, which must not be shipped. */
   blockers: SkillpmError[];
-  /** The packages' own, and any version that is not package.json's. */
+  /** The findings of all packages, and one more if the root package's version is not that of package.json. */
   findings: AuthorFinding[];
 }
 
-/** Examines the listed files as those who install them will get them. */
+/** Checks the listed files in the form in which users will install them. */
 export async function checkSnapshot(
   context: AuthorContext,
   snapshot: Snapshot,
@@ -178,7 +181,10 @@ export async function checkSnapshot(
   return { packages, blockers, findings };
 }
 
-/** Refuses a hazard, and what could not be installed. A breach of the specification is only a warning here. */
+/**
+ * Throws if there is a blocker, or a package that could not be installed. All other findings are only
+ * warnings here.
+ */
 export function requireShippable(
   context: AuthorContext,
   { packages, blockers, findings }: SnapshotCheck,

@@ -11,7 +11,7 @@ interface FrontmatterFinding {
   message: string;
 }
 
-/** Holds a SKILL.md that can be installed to the letter of the specification. */
+/** Checks a SKILL.md strictly against the specification. The file must be one that an install can read. */
 export function checkFrontmatter(head: Buffer, skill: SkillFile, folderName: string): FrontmatterFinding[] {
   const findings: FrontmatterFinding[] = [];
   const report =
@@ -47,7 +47,7 @@ export function checkFrontmatter(head: Buffer, skill: SkillFile, folderName: str
   return findings.toSorted((left, right) => left.line - right.line);
 }
 
-/** As other tools' parsers see it: there `1.0` is a number, and a field may not be given twice. */
+/** Reads the frontmatter as other tools do: for them `1.0` is a number, and a repeated field is an error. */
 function readStrictly(head: Buffer, skill: SkillFile) {
   const fences = findFrontmatter(head);
   if ("problem" in fences) throw new Error("A skill that was read has frontmatter.");
@@ -62,7 +62,7 @@ function readStrictly(head: Buffer, skill: SkillFile) {
   return {
     fields: values,
     lines,
-    // A repair has said it better.
+    // A repair is reported by itself, and describes the same mistake better than the parser does.
     yamlErrors:
       skill.repairs.length > 0
         ? []

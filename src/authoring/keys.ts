@@ -12,9 +12,9 @@ import { parseSigningKey } from "../provenance/signatures/sign.js";
 const keyVariable = "SKILLPM_SIGNING_KEY";
 const maxKeyBytes = 1024 * 1024;
 
-/** By default a key lies outside every package, where it cannot be committed with one. */
+/** The private key's file. The default is outside every package, so that it cannot be committed with one. */
 export function privateKeyFile(cwd: string, given: string | undefined): string {
-  // A message would repeat it.
+  // If the key itself was pasted, a later message about a missing file would print it.
   if (given !== undefined && /PRIVATE KEY|\n/.test(given))
     throw new SkillpmError(
       "usage",
@@ -28,10 +28,10 @@ export function publicKeyFile(privateFile: string): string {
   return `${privateFile.replace(/\.(pem|key)$/, "")}.pub`;
 }
 
-/** The given file, else the variable, else the default file. */
+/** Reads the key from the given file, else from the environment variable, else from the default file. */
 export function readSigningKey(cwd: string, given: string | undefined, context: Context): KeyObject {
   const inVariable = environment()[keyVariable];
-  // An empty one is a CI secret that did not arrive, and another key must not stand in for it.
+  // An empty variable is probably a CI secret that did not arrive, so it fails and no other key is used.
   if (given === undefined && inVariable !== undefined) return parseSigningKey(inVariable, keyVariable);
   const file = privateKeyFile(cwd, given);
   const text = readText(file, file, maxKeyBytes);

@@ -8,7 +8,8 @@ import { quotedCommand } from "../platform/hints.js";
 import { holdsPrivateKey } from "../provenance/private-keys.js";
 import { type OmsSignature, omsDifferences, readOms } from "../provenance/signatures/oms.js";
 
-// What must never be shipped. `validate` reports what the other commands throw.
+// Finds what a package must never ship: secret files, and a signature that is for other files. Each is
+// returned as an error, which `sign`, `pack` and `publish` throw and `validate` reports.
 
 export function secretsIn(copy: string, files: readonly LockedFile[], label: string): SkillpmError[] {
   const found = findSecretFiles(
@@ -30,7 +31,7 @@ export function secretsIn(copy: string, files: readonly LockedFile[], label: str
 const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(rc|[._-].+)?|.+\.env(\.(bak|old|local))?)$/i;
 const keyStore = /\.(p12|pfx)$/i;
 
-/** The files that must never be shipped, each with what it is. */
+/** The environment files and private keys among these paths, each with the words for its message. */
 function findSecretFiles(folder: string, paths: readonly string[]): { path: string; what: string }[] {
   return paths.flatMap((path) => {
     const name = posix.basename(path);
@@ -45,7 +46,9 @@ export function readSignature(copy: string, path = signatureFileName): OmsSignat
   return readOms(readBytes(join(copy, path), { length: limits.signatureBytes + 1 }), path);
 }
 
-/** Each signature is for the folder that holds it, as a skill within can be installed alone. */
+/**
+ * Checks each signature against the folder that holds it, since an inner skill can be installed by itself.
+ */
 export function staleSignaturesIn(copy: string, files: readonly LockedFile[], label: string): SkillpmError[] {
   return files
     .filter(({ path }) => posix.basename(path) === signatureFileName)

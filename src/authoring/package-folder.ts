@@ -1,3 +1,5 @@
+// The package folder that an author's command works on: how it is opened, and how its files are copied.
+
 import { mkdtempSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { writeFiles } from "../install/stage/write.js";
@@ -17,15 +19,15 @@ import type { FileList } from "../publish/file-list.js";
 import { listFiles } from "../publish/file-list.js";
 import type { PackageOptions, Report, ScopeOptions } from "../types.js";
 
-/** Where an author's command works. */
+/** The context of a command that works on one package folder. */
 export interface AuthorContext extends Context {
   scope: Scope;
-  /** The real folder that was named. */
+  /** The real path of the folder that the user named. */
   folder: string;
   scratch: string;
 }
 
-/** An author's commands belong to no project, so they need none and touch none. */
+/** Runs an author's command. It belongs to no project, so it needs none and changes none. */
 export function asAuthor<T extends object>(
   command: string,
   options: ScopeOptions,
@@ -39,6 +41,9 @@ export function asAuthor<T extends object>(
   return operate(command, options, run, ({ cwd }) => findScope({ cwd, global: true }));
 }
 
+/**
+ * Runs an author's command on the folder in `options.path`, with a scratch folder that is deleted afterwards.
+ */
 export function atPackage<T extends object>(
   command: string,
   options: PackageOptions,
@@ -58,7 +63,10 @@ export function shown({ cwd }: Scope, path: string): string {
   return toPosix(isWithin(cwd, path) ? relative(cwd, path) || "." : path);
 }
 
-/** A copy of the listed files, so that what is checked is what is signed or shipped, whatever is edited meanwhile. */
+/**
+ * A copy of the listed files. Commands check, sign and pack the copy, so that an edit made meanwhile cannot
+ * ship unchecked.
+ */
 export interface Snapshot extends Omit<FileList, "paths"> {
   copy: string;
   files: LockedFile[];
@@ -74,7 +82,9 @@ export async function takeSnapshot(
   return { ...rest, copy, files: await hashFiles(tree, folder, copy) };
 }
 
-/** A tree's files, which are written to `copy` if there is one. `label` names the tree in messages. */
+/**
+ * Hashes a tree's files, and also writes them to `copy` if that is given. `label` names the tree in messages.
+ */
 export async function hashFiles(tree: Tree, label: string, copy?: string): Promise<LockedFile[]> {
   const paths = [...tree.entries.keys()];
   const facts = await tree.describe(paths);

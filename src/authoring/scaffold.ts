@@ -1,3 +1,5 @@
+// Creates new files for `new` and `keygen`, and holds the templates of a new package.
+
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { formats } from "../manifest/formats.js";
@@ -27,7 +29,10 @@ export function refuseExisting(paths: readonly string[], hint: string): void {
     throw new SkillpmError("already-exists", `Nothing was written, as these exist:${listed(taken)}`, hint);
 }
 
-/** Never replaces a file, and a failure takes back what was made. A kill can leave the first few. */
+/**
+ * Writes files that must not exist yet. After a failure it removes what it made, but a kill can leave the
+ * first few.
+ */
 export async function writeNewFiles(files: readonly NewFile[], hint: string): Promise<void> {
   const paths = files.map(({ path }) => path);
   refuseExisting(paths, hint);
@@ -56,7 +61,10 @@ export type Answers = ForeignDocument<"newPackage">;
 
 export const placeholderDescription = "Say what this does, and when an agent should use it.";
 
-/** Folders that are not there yet are listed too, so that what is put in them later is shipped. */
+/**
+ * The `files` of a new package.json. It lists folders that do not exist yet, so that what is added there is
+ * shipped.
+ */
 const shipped = {
   skill: [skillFileName, "scripts", "references", "assets", "agents"],
   extension: ["skills", "agents", "commands", "workflows", "hooks", "scripts", ".mcp.json"],
@@ -98,7 +106,7 @@ export function templateFiles(answers: Answers): Record<string, string> {
   };
 }
 
-/** Quoted so that the older YAML, which some agents read, gives the same text. */
+/** Values are quoted where YAML 1.1, which some agents use, would read them as something other than text. */
 function markdown(fields: object, body: string): string {
   return `---\n${yamlLibrary().stringify(fields, { lineWidth: 0, compat: "yaml-1.1" })}---\n\n${body}`;
 }

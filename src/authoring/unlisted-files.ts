@@ -8,9 +8,10 @@ import { findGitRoot, ignoredByGit } from "../platform/work-tree.js";
 import { needsNoSignature } from "../provenance/signatures/oms.js";
 import type { Snapshot } from "./package-folder.js";
 
-// A tarball holds exactly the listed files. An install from the folder, or from git, may get others.
+// A tarball holds exactly the listed files, while an install from the folder or from git may get others.
+// These warnings tell the author about the difference.
 
-/** Files that an author may have meant to ship. */
+/** Warns of unlisted files that the author may have meant to ship. */
 export async function leftOut(
   folder: string,
   { unlisted, links }: Snapshot,
@@ -30,7 +31,7 @@ export async function leftOut(
   ];
 }
 
-/** Where a signature of the listed files would fail. */
+/** Warns where a signature of the listed files would not hold for an install from the folder or from git. */
 export async function signatureGaps(folder: string, { files, unlisted }: Snapshot): Promise<Warning[]> {
   const signed = files.map(({ path }) => path).filter((path) => !needsNoSignature(path));
   const extra = unlisted.filter((path) => !needsNoSignature(path));

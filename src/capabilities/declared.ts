@@ -6,10 +6,13 @@ import { probeGit } from "./git.js";
 import type { Provider } from "./types.js";
 
 const builtIn: Record<string, DeclaredProvider> = { git: { type: "git" }, gh: { type: "gh" } };
-/** Those that cost nothing to ask come first. */
+/** The order in which providers are probed, cheapest first. */
 const order = ["static", "git", "gh", "mcp"];
 
-/** `git`, `gh` and the project file's. `requireTrustIn` throws unless that one's command may be run. */
+/**
+ * The built-in providers and those of the project file. `requireTrustIn` throws unless the user trusts the
+ * named provider's command.
+ */
 export function declaredProviders(
   folder: string,
   declared: Readonly<Record<string, DeclaredProvider>>,

@@ -7,7 +7,7 @@ import { withoutSecrets } from "../platform/secrets.js";
 
 interface Answer {
   status: number;
-  /** By their names in lower case. */
+  /** The headers, keyed by their names in lower case. */
   headers: ReadonlyMap<string, string>;
   body: string;
 }
@@ -46,7 +46,10 @@ export async function runGh(
   }
 }
 
-/** Only ever a GET. Throws where there is no answer, or one that says nothing about rights. */
+/**
+ * Sends a GET request through gh. It throws if there is no answer, or if the answer (such as a rate limit)
+ * says nothing about the token's rights.
+ */
 export async function getFromGitHub(
   host: string,
   path: string,

@@ -10,7 +10,10 @@ import type { ProviderOffer } from "./types.js";
 
 const oldestMajor = 2;
 
-/** A read that needs the same permission as each capability, for tokens that do not list theirs. */
+/**
+ * For each capability, a request that needs the same permission. It is tried for tokens that do not list
+ * their scopes.
+ */
 const trialReads: Record<(typeof readCapabilities)[number], string> = {
   "repo.read": "commits",
   "pr.read": "pulls",
@@ -81,7 +84,8 @@ function writeProblemOf(
 ): string | undefined {
   if (repository.archived || repository.disabled)
     return `${name} is ${repository.archived ? "archived" : "disabled"}, and so read-only`;
-  // `permissions` is the account's role, and says nothing of such a token's limits.
+  // A token without scopes is fine-grained or an app's. `permissions` gives only the account's role, and not
+  // what such a token is limited to.
   if (!scopes)
     return "a fine-grained or app token does not show its permissions, so no write can be proved; use `gh auth login`";
   if (repository.permissions?.push !== true)

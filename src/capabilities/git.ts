@@ -2,7 +2,9 @@ import type { Context } from "../platform/context.js";
 import { git } from "../platform/git.js";
 import type { ProviderOffer } from "./types.js";
 
-/** The checkout itself. It proves that the repository can be read here, and nothing about any server. */
+/**
+ * Probes the local checkout. That proves that the repository can be read here, and nothing about any server.
+ */
 export async function probeGit(folder: string, { signal }: Context): Promise<ProviderOffer> {
   const ask = (...args: string[]) => git(args, { cwd: folder, signal });
   const { failure } = await ask("rev-parse", "--git-dir");

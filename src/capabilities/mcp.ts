@@ -8,8 +8,8 @@ import { splitByProof } from "./registry.js";
 import type { ProviderOffer } from "./types.js";
 
 /**
- * A server's name and list of tools prove nothing: it takes a mapping, matching schemas and a read that
- * works.
+ * Probes an MCP server. Its name and list of tools prove nothing by themselves. A capability needs a mapping
+ * to a tool whose schema matches, and a read-only call that succeeds.
  */
 export function probeMcp(
   folder: string,

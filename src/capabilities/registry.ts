@@ -7,7 +7,7 @@ import type { CapabilityRegistry, Provider, ProviderOffer, ProviderSummary, Regi
 interface Member {
   provider: Provider;
   registration: ProviderSummary & Registration;
-  /** The repository that it was first proved for. */
+  /** The repository that the provider's first successful probe reached. */
   boundTo?: string | null | undefined;
   /** The latest probe. An earlier one that ends later is ignored. */
   probing?: Promise<void>;
@@ -133,7 +133,10 @@ function summaryOf(
   };
 }
 
-/** An offer from a verdict on each capability: undefined if it is proved, else why not. */
+/**
+ * Splits capabilities into the proved and the unavailable. Each comes with the reason why it is not proved,
+ * or with undefined if it is.
+ */
 export function splitByProof(
   all: Iterable<readonly [string, string | undefined]>,
 ): Pick<ProviderOffer, "capabilities" | "unavailable"> {
@@ -146,7 +149,7 @@ export function splitByProof(
   };
 }
 
-/** What each provider says of a capability that none has. */
+/** Each provider's reason for lacking a capability. */
 export function reasonsAgainst(providers: readonly ProviderSummary[], capability: string): string[] {
   return providers.flatMap(({ name, unavailable }) =>
     Object.hasOwn(unavailable, capability) ? `${name}: ${unavailable[capability]}` : [],

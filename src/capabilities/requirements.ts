@@ -7,8 +7,8 @@ import { reasonsAgainst } from "./registry.js";
 import type { CapabilityRegistry } from "./types.js";
 
 /**
- * Gives the provider of each package's capabilities. Throws, naming each package, need and remedy, unless all
- * is proved. Providers are probed only as far as needed.
+ * Checks the packages' requirements, and returns the provider of each required capability. It throws one
+ * error that names every unmet requirement and its remedy. Providers are probed only as far as needed.
  */
 export async function requireMet(
   requirements: ReadonlyMap<string, NonNullable<Pin["requires"]>>,

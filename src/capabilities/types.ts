@@ -1,17 +1,17 @@
 /** What a successful probe proves. */
 export interface ProviderOffer {
-  /** Who it acts as. */
+  /** The account that the provider acts as. */
   identity?: string | null | undefined;
   host?: string | null | undefined;
   /** The repository's immutable id. If a later probe gives another, the capabilities are withdrawn. */
   repositoryId?: string | null | undefined;
   version?: string | null | undefined;
   capabilities: readonly string[];
-  /** For each capability that it lacks, why. */
+  /** The reason for each capability that it lacks. */
   unavailable?: Readonly<Record<string, string>> | undefined;
-  /** Limits on what it has, in words. */
+  /** Limits on its capabilities, in words. */
   constraints?: readonly string[] | undefined;
-  /** Whether it is somebody's word, and not proved. */
+  /** True if the capabilities are only declared, and were not proved. */
   asserted?: boolean | undefined;
 }
 
@@ -19,9 +19,12 @@ export interface Provider {
   name: string;
   /** Default: `host`. */
   type?: string | undefined;
-  /** All that it could ever have. It is not probed for anything else. */
+  /** Every capability that it could ever have. It is not probed for any other. */
   offers?: readonly string[] | undefined;
-  /** Must write nothing. Throwing means that it has nothing, for that reason. */
+  /**
+   * Must write nothing. If it throws, the provider has no capabilities, and the error's message is the
+   * reason.
+   */
   probe(): ProviderOffer | Promise<ProviderOffer>;
   dispose?(): void | Promise<void>;
 }
@@ -37,7 +40,7 @@ export interface ProviderSummary {
   repositoryId: string | null;
   version: string | null;
   capabilities: string[];
-  /** For each capability that it could have and lacks, why. */
+  /** The reason for each capability that it could have, but lacks. */
   unavailable: Record<string, string>;
   constraints: string[];
 }
@@ -56,7 +59,7 @@ export interface CapabilityRegistry {
   register(provider: Provider): Promise<Registration>;
   /** Probes providers in turn until these are all available. With no list, probes every one. */
   negotiate(needed?: readonly string[]): Promise<void>;
-  /** Probes again those that were probed, as after a logout. */
+  /** Probes again the providers that were probed before, for example after a logout. */
   refresh(): Promise<void>;
   dispose(): Promise<void>;
 }

@@ -6,7 +6,10 @@ function dependencyNames(pins: Pins, name: string): string[] {
   return Object.keys(pins.get(name)?.dependencies ?? {}).toSorted(byBytes);
 }
 
-/** Everything that these names need, themselves included, each with the nearest package that needs it. */
+/**
+ * These names and all their dependencies, direct or not. Each maps to the package that it was first reached
+ * from, or to null if it is one of `names`.
+ */
 export function neededBy(names: Iterable<string>, pins: Pins): Map<string, string | null> {
   const parents = new Map<string, string | null>([...names].toSorted(byBytes).map((name) => [name, null]));
   // A map's iterator also visits what is added on the way, so a cycle ends when nothing is new.
@@ -17,7 +20,7 @@ export function neededBy(names: Iterable<string>, pins: Pins): Map<string, strin
   return parents;
 }
 
-/** From one of the first names down to this one. */
+/** The chain of dependencies that leads to `name`, given the result of `neededBy`. */
 export function chainTo(name: string, parents: ReadonlyMap<string, string | null>): string[] {
   const chain = [name];
   for (let parent = parents.get(name); parent; parent = parents.get(parent)) chain.push(parent);

@@ -12,7 +12,7 @@ interface Fences {
 
 /** Finds the frontmatter, or says why there is none. */
 export function findFrontmatter(bytes: Buffer): Fences | { problem: string; isAbsent?: true } {
-  // As Latin-1 a character is a byte, so offsets hold for any content.
+  // In Latin-1 each character is one byte, so string offsets are byte offsets for any content.
   const head = bytes.toString("latin1", 0, skillHeadBytes);
   if (/^(\xff\xfe|\xfe\xff)/.test(head)) return { problem: "is UTF-16 text; save it as UTF-8" };
   const start = /^(?:\xef\xbb\xbf)?[ \t\r\n]*---[ \t]*(?:\r\n?|\n)/.exec(head)?.[0].length;
@@ -52,7 +52,7 @@ export function swapNameEntry(bytes: Buffer, entry: string): { bytes: Buffer; or
   };
 }
 
-/** Quoted wherever YAML would read something other than this text. */
+/** The `name` line for a name, which is quoted if YAML would read it as anything but that text. */
 export function nameEntryFor(name: string): string {
   const plain = /^[a-z][a-z0-9-]*$/.test(name) && !/^(true|false|null|yes|no|on|off|y|n)$/.test(name);
   return `name: ${plain ? name : JSON.stringify(name)}`;

@@ -30,7 +30,7 @@ export function parseJson(text: string, file: string): unknown {
   }
 }
 
-/** JSON.parse would let the last one win, silently. */
+/** Refuses a key that is given twice, where `JSON.parse` would silently keep the last. */
 export function refuseRepeatedKeys(text: string, file: string): void {
   const open: Set<string>[] = [];
   visit(text, {
@@ -77,14 +77,14 @@ export function canonicalJson(value: unknown): string {
   });
 }
 
-/** Leaves out what is undefined or empty, so that equal things are equal as data too. */
+/** Drops fields that are undefined or empty, so that two values that mean the same also compare as equal. */
 export function withoutEmpty<T extends object>(fields: T): T {
   const isEmpty = (value: unknown) =>
     value === undefined || (typeof value === "object" && value !== null && Object.keys(value).length === 0);
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as T;
 }
 
-/** Others' data as text. `String` would throw for an object with a key named toString. */
+/** Turns any parsed value into text. `String` would throw for an object with a key named `toString`. */
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : (canonicalJson(value) ?? "");
 }

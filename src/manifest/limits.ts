@@ -6,7 +6,7 @@ export const limits = {
   packageFiles: 20_000,
   packageBytes: 512 * mebibyte,
   packageLevels: 64,
-  /** An archive's own size. Its files may hold as much as one package. */
+  /** The size of an archive file. Its unpacked files are held to `packageBytes`. */
   archiveBytes: 1024 * mebibyte,
   archiveEntries: 100_000,
   /** A registry's list of versions, or a site's of skills. */
@@ -15,10 +15,10 @@ export const limits = {
   manifestBytes: 4 * mebibyte,
   /** A signature names every file of its package. */
   signatureBytes: 32 * mebibyte,
-  /** Its MCP servers and hooks, for all agents together. */
+  /** The config entries for one extension's MCP servers and hooks, for all agents together. */
   extensionEntries: 500,
   projectPackages: 20_000,
-  /** Below what a JavaScript string can hold. */
+  /** The size of a JSON file, which must fit in a JavaScript string. */
   documentBytes: 500 * mebibyte,
 } as const;
 

@@ -1,6 +1,6 @@
 import schema from "../../schemas/foreign/newPackage.schema.json" with { type: "json" };
 
-// The command line is built from this at every start, so it imports nothing else.
+// The flags of `new` are built from this file at every start, so it imports nothing but the schema.
 
 export type NewField = keyof typeof schema.properties;
 

@@ -4,7 +4,9 @@ const windowsDevice = /^(con|prn|aux|nul|conin\$|conout\$|com[0-9¹²³]|lpt[0-9
 /** macOS ignores these in names, so they can disguise `.git`. */
 const ignorable = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 
-/** Nearly every name, and none that a rule below but the one on devices could refuse. */
+/**
+ * Matches nearly every real name. Of the rules below, only the one on Windows devices can refuse such a name.
+ */
 const plainSegment = /^\w[\w.-]{0,200}\w$/;
 
 /** Why one name cannot be part of a package's path on every system that a teammate may use. */

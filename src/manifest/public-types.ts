@@ -81,7 +81,7 @@ export interface PackageSummary {
    * How these bytes were chosen: the source and ref as requested, and the commit or download that they gave.
    */
   provenance: { requested: string; ref: string | null; commit: string | null; integrity: string | null };
-  /** Who the lockfile says vouched for it. `audit` and `info` check that. */
+  /** The signer, registry key and attestation that the lockfile records. `audit` and `info` verify them. */
   vouched: { signer: Signer | null; registryKey: string | null; attestation: Attestation | null };
 }
 
@@ -94,11 +94,16 @@ export interface CatalogEntry extends PackageSummary {
   components: ComponentSummary[];
 }
 
-/** What a host is and has. A filter that is left out hides nothing. */
+/**
+ * Describes a host, so that packages that do not suit it are hidden. A field that is left out hides nothing.
+ */
 export interface CatalogFilter {
   profile?: string | undefined;
   tools?: readonly string[] | undefined;
-  /** Such as a registry. It is asked at each use, so a package leaves as soon as what it needs is withdrawn. */
+  /**
+   * Usually a capability registry. It is asked at each use, so a package is hidden as soon as a capability
+   * that it needs is withdrawn.
+   */
   capabilities?:
     | { has(capability: string): boolean; negotiate?(needed: readonly string[]): Promise<unknown> }
     | undefined;

@@ -15,7 +15,7 @@ export interface SkillFile {
 }
 
 export interface Unreadable {
-  /** Follows the file's name in a message. */
+  /** The text that follows the file's name in a message. */
   problem: string;
 }
 
@@ -38,7 +38,7 @@ export function parseSkillFile(bytes: Buffer): SkillFile | Unreadable {
   };
 }
 
-/** The mapping, or the parser's complaint. The failsafe schema keeps `1.10` as it was typed. */
+/** Returns the mapping, or the parser's error message. The failsafe schema keeps `1.10` as it was typed. */
 function parseMapping(yaml: string): Record<string, unknown> | string {
   try {
     const options = {
@@ -48,7 +48,7 @@ function parseMapping(yaml: string): Record<string, unknown> | string {
       logLevel: "error",
     } as const;
     const value: unknown = yamlLibrary().parse(yaml, options) ?? {};
-    // Throws for an alias that holds itself, which nothing after this could walk.
+    // This throws for an alias that contains itself, which would send later code into an endless loop.
     JSON.stringify(value);
     return isRecord(value) ? value : "expected `field: value`";
   } catch (error) {
@@ -56,7 +56,10 @@ function parseMapping(yaml: string): Record<string, unknown> | string {
   }
 }
 
-/** People write `description: Use when: x`. Such an entry is taken as text, and the rest as YAML. */
+/**
+ * Reads invalid YAML one top-level entry at a time. People write `description: Use when: x`; such an entry is
+ * taken as plain text, and the others as YAML.
+ */
 function readEntryByEntry(
   yaml: string,
   firstLine: number,
@@ -68,7 +71,8 @@ function readEntryByEntry(
     const parsed = parseMapping(entry);
     if (typeof parsed === "string") {
       const [, field, value = ""] = /^([\w-]+):\s(.*)$/s.exec(entry) ?? [];
-      // An unclosed quote or bracket leaves no way to tell what the author meant, and these two matter.
+      // After an unclosed quote or bracket the author's meaning is unclear. The name and the description are
+      // too important to guess.
       const ambiguous = (field === "name" || field === "description") && /^["'[{|>]/.test(value.trim());
       if (field === undefined || ambiguous) return { problem: `:${line}: is not valid YAML (${parsed})` };
       values.push([field, value.replace(/\s+/g, " ")]);

@@ -6,7 +6,7 @@ export const specRules: ReadonlyMap<string, string> = new Map(
   Object.entries(schema.properties).map(([field, rule]) => [field, rule.description]),
 );
 
-/** Claude Code's, and `version`. */
+/** Fields outside the specification that agents read: Claude Code's own, and `version`. */
 const agentFields = new Set(
   `version when_to_use argument-hint arguments disable-model-invocation user-invocable disallowed-tools model
   effort context agent background hooks paths shell`.split(/\s+/),

@@ -6,7 +6,7 @@ export function parseToml(text: string, file: string): Record<string, unknown> {
     return parse(text.replace(/^\ufeff/, ""), { integersAsBigInt: "asNeeded" });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    // The rest of its message quotes the file, which may hold secrets.
+    // Only the first line is kept, since the rest of the message quotes the file, which may hold secrets.
     const cause = error.message.split("\n", 1)[0]?.replace("Invalid TOML document: ", "");
     throw invalidFile(file, `:${error.line}: is not valid TOML (${cause})`);
   }

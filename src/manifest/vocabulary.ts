@@ -12,7 +12,7 @@ export const hookAgents = [
 
 export type HookAgent = (typeof hookAgents)[number];
 
-/** These run with nobody asking, and so need an approval. */
+/** These powers run code without the user being asked, and so need an approval. */
 export const unattendedPowers = ["hooks", "inline-shell", "mcp"] as const;
 
 export const powerNames = [...unattendedPowers, "allowed-tools", "scripts"] as const;
@@ -23,21 +23,24 @@ export const readCapabilities = ["repo.read", "pr.read", "review_thread.read", "
 export const writeCapabilities = ["pr.create", "review_thread.write", "pr.merge", "release.publish"] as const;
 export const knownCapabilities = [...readCapabilities, ...writeCapabilities];
 
-/** A host's own capability has a namespace, so that a slip in a known one is an error. */
+/** A host's own capability must have a namespace of its own, so that a misspelt built-in one is an error. */
 export const capabilityPattern = new RegExp(
   `^(${knownCapabilities.join("|").replaceAll(".", "\\.")}|(?!(repo|pr|review_thread|actions|release)\\.)[a-z][a-z0-9_-]*([.:/][a-z0-9_-]+)+)$`,
 );
 
-/** The MCP servers and tools, subagents and extensions that skillpm names in others' files and commands. */
+/**
+ * The form of a name that skillpm writes into agents' files and commands: that of an MCP server, a tool, a
+ * subagent or an extension.
+ */
 export const plainName = /^[A-Za-z0-9][\w.-]{0,127}$/;
 
 /**
- * In a list of which any glob may match, a negation would let everything else in. Each wildcard multiplies the
- * time that a mismatch can take.
+ * A policy's glob may not start with `!`, since in a list where any glob may match, a negation would allow
+ * everything else. It may have four wildcards, since each multiplies the time that a mismatch can take.
  */
 export const globPattern = /^(?=[^!])[^*{]*(?:(?:\*\*?(?!\*)|\{)[^*{]*){0,4}$/;
 
-/** Only the four reads may be repeated without asking. Nothing is known of a host's own. */
+/** Only the built-in read capabilities may be repeated without asking. A host's own might be a write. */
 export function isReplaySafe(capability: string): boolean {
   return readCapabilities.some((one) => one === capability);
 }

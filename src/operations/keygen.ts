@@ -26,7 +26,7 @@ export function keygen(options: KeygenOptions = {}): Promise<KeygenResult> {
   return asAuthor("keygen", options, async ({ cwd }, context) => {
     const file = privateKeyFile(cwd, options.out);
     const key = newSigningKey();
-    // The public half first: a kill between the two leaves nothing that could have signed.
+    // The public key is written first, so that a kill cannot leave a private key that nobody can verify.
     await writeNewFiles(
       [
         { path: publicKeyFile(file), text: publicKeyPem(key) },
@@ -34,7 +34,7 @@ export function keygen(options: KeygenOptions = {}): Promise<KeygenResult> {
       ],
       "A key is never replaced. Use it, or name another file with --out.",
     );
-    // The key is made, so a missing git is no failure.
+    // The key has been written by now, so a missing git must not fail the command.
     const ignored = await ignoredByGit(dirname(file), [basename(file)]).catch(() => []);
     if (findGitRoot(dirname(file)) !== undefined && ignored.length === 0)
       context.warn("key-exposed", `${file} is in a git repository, and not ignored. Do not commit it.`);

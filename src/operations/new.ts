@@ -22,7 +22,7 @@ export interface Question {
   choices: readonly string[] | undefined;
   /** What an empty answer stands for. */
   fallback: string | undefined;
-  /** Why an answer will not do. */
+  /** Why an answer is not valid, or undefined if it is. */
   problemWith(answer: string): string | undefined;
 }
 
@@ -53,7 +53,7 @@ const takenHint = "Choose another folder, or move those files away.";
 export function newPackage(options: NewOptions = {}): Promise<NewResult> {
   return asAuthor("new", options, async ({ cwd }) => {
     const named = options.path === undefined ? undefined : resolve(cwd, options.path);
-    // A field that the schema gains does not compile until it is an option too.
+    // This type makes the compiler demand an option for every field of the schema.
     const given: Pick<NewOptions & { name?: string | undefined }, NewField> = {
       ...options,
       name: named && basename(named),
@@ -66,7 +66,7 @@ export function newPackage(options: NewOptions = {}): Promise<NewResult> {
       if (problem) throw new SkillpmError("usage", `${subject} is not valid.`, problem);
       Object.assign(answers, { [field]: value });
     };
-    // All that can be refused is, before anybody has typed answers.
+    // Check the flags first, so that nobody types answers for a command that then fails.
     for (const { field, flag } of fields)
       accept(field, given[field], field === "name" ? `The name "${given.name}"` : `The value of ${flag}`);
     const folderOf = () => named ?? join(cwd, assertDefined(answers.name));

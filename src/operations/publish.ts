@@ -52,7 +52,10 @@ export function publish(options: PublishOptions = {}): Promise<PublishResult> {
   });
 }
 
-/** npm would overlook the project's file above a package, and so send a team's skill to the public. */
+/**
+ * The folder whose .npmrc counts: the package's own, or else the project's. npm would overlook the project's
+ * file above a package, and could so publish a team's private skill to the public registry.
+ */
 function npmrcFolder(folder: string): string {
   const isOwn = lstatIfExists(join(folder, ".npmrc")) || folder === realPathOf(homeFolder());
   return isOwn ? folder : findScope({ cwd: folder }).root;

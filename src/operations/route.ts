@@ -83,7 +83,8 @@ export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult
       {},
       ({ rule, path, message }) => findings.push({ rule, severity: "error", package: null, path, message }),
     );
-    // These two read the files that only some calls need, and report the bad ones.
+    // A plain `route` does not read the config files or the manifests. Reading them here reports the bad
+    // ones.
     await readLaneLimits(configs, reading);
     await suitableEntries(entries, {}, reading);
     await checkEntries(entries, where, reading);

@@ -56,7 +56,8 @@ export function sign(options: SignOptions = {}): Promise<SignResult> {
         "signature-replaced",
         `The earlier ${shown(scope, path)} was by another signer, and is replaced. Those who trust that one must add this key.`,
       );
-    // ECDSA gives other bytes each time, and those would be another digest of the same package.
+    // A signature that still holds is kept. ECDSA gives different bytes each time, so signing again would
+    // change the package's digest.
     if (earlier !== "current") {
       await replaceFile(path, signFiles(name, snapshot.files, key), folder);
       await flush([folder]);

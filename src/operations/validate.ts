@@ -31,11 +31,11 @@ export interface ValidateResult extends Report {
 
 type Checked = Pick<ValidateResult, "packages" | "findings">;
 
-/** The strict check of every package at or below a folder. It writes nothing there, and runs nothing. */
+/** Checks every package at or below a folder strictly. It writes nothing there, and runs nothing. */
 export function validate(options: ValidateOptions = {}): Promise<ValidateResult> {
   return atPackage("validate", options, async (context) => {
     const parts = (await checkAsListed(context)) ?? (await checkAsFolder(context));
-    // An extension's check meets the files of its skills again.
+    // An extension's files include those of its skills, so one finding can come up twice.
     const findings = [
       ...new Map(parts.flatMap((part) => part.findings).map((one) => [one.message, one])).values(),
     ];
@@ -47,7 +47,10 @@ export function validate(options: ValidateOptions = {}): Promise<ValidateResult>
   });
 }
 
-/** Undefined unless package.json has `files`: without that, it may only be for a skill's scripts. */
+/**
+ * Checks the folder as it would be packed. It returns undefined if package.json has no `files`, since such a
+ * package.json may exist only for a skill's scripts.
+ */
 async function checkAsListed(context: AuthorContext): Promise<Checked[] | undefined> {
   const file = shown(context.scope, join(context.folder, packageJsonName));
   try {
@@ -90,7 +93,7 @@ function checkAsFolder(context: AuthorContext): Promise<Checked[]> {
     const parts: Checked[] = [];
     const done: string[] = [];
     const offers = await ownPackages(source);
-    // Outermost first, since a file list speaks for all that is below it.
+    // The outermost packages come first, since a package's file list covers the packages inside it.
     for (const offer of offers.toSorted(
       (left, right) => left.path.split("/").length - right.path.split("/").length,
     )) {

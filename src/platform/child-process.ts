@@ -33,7 +33,7 @@ interface RunningChild {
 }
 
 interface ChildResult {
-  /** Undefined for success, else how the child ended, in words. */
+  /** How the child ended, in words, or undefined if it succeeded. */
   failure: string | undefined;
   exitCode: number | null;
 }

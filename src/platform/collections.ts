@@ -25,7 +25,10 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   return groups;
 }
 
-/** Lets every task end before it throws, so that none is still writing while the caller cleans up. */
+/**
+ * Runs the tasks with limited concurrency. It waits for all of them before it throws, so that none is still
+ * writing while the caller cleans up.
+ */
 export async function mapConcurrently<T, R>(
   items: Iterable<T>,
   concurrency: number,
@@ -39,13 +42,13 @@ export async function mapConcurrently<T, R>(
   });
 }
 
-/** For a lookup that the caller's own logic guarantees. */
+/** Unwraps a value that the caller's own logic guarantees. A missing one is a bug. */
 export function assertDefined<T>(value: T | undefined | null): T {
   if (value === undefined || value === null) throw new Error("A value that must exist is missing.");
   return value;
 }
 
-/** For a function of an object that never changes. */
+/** Caches a function's result for each object. The objects must never change. */
 export function memoised<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => {

@@ -103,7 +103,10 @@ export function explain(error: unknown): unknown {
   return new SkillpmError("io", error.message, hint, error);
 }
 
-/** An indented list for a message. Each item is others' text, so it cannot add lines of its own. */
+/**
+ * Formats items as an indented list for a message. Line breaks are escaped, so that text from a package
+ * cannot forge lines of its own.
+ */
 export function listed(items: readonly string[]): string {
   return items.map((item) => `\n  ${item.replaceAll("\n", "\\n")}`).join("");
 }

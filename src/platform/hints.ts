@@ -20,7 +20,7 @@ export function quotedCommand(written: TemplateStringsArray, ...values: Word[]):
   return `\`${commandLine(written, ...values)}\``;
 }
 
-/** Others' text as one word of a command line. */
+/** Quotes any text as one word of a shell command. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-][\w@%+=:,./#-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -16,11 +16,11 @@ import { publicAddress } from "./secrets.js";
 export interface HttpRequest {
   url: string;
   /**
-   * The address that the user gave or configured, which led here. Its credentials, typed or from npm's
-   * configuration, go to its origin and nowhere else.
+   * The address that the user gave or configured, and that led to `url`. Its credentials, whether typed or
+   * from npm's settings, are sent only to its own origin.
    */
   home: string;
-  /** For a document, which may then be compressed in transit. */
+  /** The media type to ask for. Giving one also allows the reply to be gzipped in transit. */
   accept?: string | undefined;
 }
 
@@ -41,7 +41,10 @@ const attempts = 4;
 const maxRedirects = 10;
 const maxWaitMs = 60_000;
 const defaultSilenceSeconds = 30;
-/** A slow drip evades the limit on silence, so an attempt has this many times as long in all. */
+/**
+ * A server that sends a byte now and then is never silent, so a whole attempt may last only this many times
+ * the limit on silence.
+ */
 export const deadlineFactor = 20;
 const transientStatuses = new Set([408, 429, 500, 502, 503, 504]);
 const transientErrors = "ECONNRESET EPIPE EAI_AGAIN UND_ERR_SOCKET UND_ERR_RES_CONTENT_LENGTH_MISMATCH".split(
@@ -125,7 +128,7 @@ async function get<T>(
   }
 }
 
-/** Each hop gets the credentials of its own origin. */
+/** Follows redirects itself, so that each hop gets only the credentials of its own origin. */
 async function follow(
   { url: first, home, accept }: HttpRequest,
   config: NpmConfig,
@@ -157,7 +160,8 @@ async function follow(
 }
 
 export function authorizationAt(url: URL, home: URL, config: NpmConfig): string | undefined {
-  // npm's keys name no scheme, so they are taken to mean plain HTTP only where the user's address says so.
+  // npm's credential keys name no scheme. They are sent over plain HTTP only to an origin that the user gave
+  // as HTTP.
   if (url.origin !== home.origin)
     return url.protocol === "https:" ? authorizationFor(config, url) : undefined;
   if (home.username || home.password) {

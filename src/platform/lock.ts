@@ -13,7 +13,7 @@ import { livenessOf, newOwner } from "./owner.js";
 import { isWindows } from "./paths.js";
 
 const heartbeatMs = 2_000;
-/** How long a holder that cannot be verified may be silent before waiters give up. */
+/** How long waiters wait for a holder that has stopped its heartbeat and whose process cannot be checked. */
 const silenceMs = 30_000;
 const defaultTimeoutSeconds = 600;
 
@@ -30,10 +30,11 @@ interface LockOptions {
 }
 
 /**
- * The lock is a folder that holds one file, named for its owner. It is taken by renaming such a folder
- * into place, which fails while the old one has its file; a dead owner's is freed by deleting that exact
- * name. So two waiters can never both win, and no timeout ever takes a lock from a live holder.
- * proper-lockfile runs the heartbeat and the release at exit, over these operations instead of its own.
+ * Takes a lock. The lock is a folder that holds one file, named for its owner. A waiter prepares such a
+ * folder and renames it into place, which fails while the present one still has its file. A dead owner's lock
+ * is freed by deleting that owner's file by its exact name. So two waiters can never both win, and no timeout
+ * ever takes the lock from a live holder. proper-lockfile supplies the heartbeat and the release at exit,
+ * using these operations in place of its own.
  */
 export async function acquireLock(path: string, context: Context, options: LockOptions): Promise<Lock> {
   const owner = newOwner();
@@ -44,7 +45,7 @@ export async function acquireLock(path: string, context: Context, options: LockO
     realpath: false,
     stale: Number.MAX_SAFE_INTEGER,
     update: heartbeatMs,
-    // assertHeld asks the disk at the moments that matter.
+    // A lost heartbeat needs no handler, because `assertHeld` checks the disk before each step that matters.
     onCompromised: () => {},
     fs: {
       mkdir: callbackify((_path: string) => claim(path, owner, context, options)),
@@ -72,7 +73,10 @@ export async function acquireLock(path: string, context: Context, options: LockO
   };
 }
 
-/** While this process lives nobody may take its lock, and that includes its own next step. */
+/**
+ * Retries a failed release in the background. Nobody may take the lock of a live process, so it would
+ * otherwise block even this process's next operation.
+ */
 function keepTrying(free: () => void, delayMs = 20): void {
   setTimeout(() => {
     try {
@@ -130,7 +134,7 @@ async function claim(path: string, owner: string, context: Context, options: Loc
   }
 }
 
-/** Gives the refusal if the lock is taken. */
+/** Returns the rename's error if the lock is taken, and undefined if it is now ours. */
 function tryRename(claimFolder: string, path: string): unknown {
   try {
     return renameSync(claimFolder, path);
@@ -145,7 +149,7 @@ function evict(path: string, holder: string | undefined): void {
   removeIfEmpty(path);
 }
 
-/** A waiter that was killed leaves its claimFolder beside the lock. */
+/** A waiter that was killed leaves the folder that it had prepared beside the lock. */
 function removeDeadClaims(path: string): void {
   const prefix = `${basename(path)}.`;
   for (const name of namesIn(dirname(path))) {

@@ -14,11 +14,14 @@ import { environment } from "./invocation.js";
 import { isSecret, reference, withoutSecrets } from "./secrets.js";
 
 interface ServerCommand {
-  /** These and `env` may refer to variables as `${NAME}` or `${NAME:-default}`. */
+  /**
+   * The words of the command, like the values of `env`, may refer to variables as `${NAME}` or
+   * `${NAME:-default}`.
+   */
   argv: readonly string[];
   env?: Readonly<Record<string, string>> | undefined;
   cwd: string;
-  /** For all of it, from the start to the last answer. */
+  /** The time allowed for the whole session, from the server's start to its last answer. */
   timeoutMs?: number | undefined;
 }
 
@@ -34,8 +37,9 @@ const shownCharacters = 2048;
 const exitGraceMs = 500;
 
 /**
- * Starts a local server, completes the handshake, and ends its whole process group after `use`. The client's
- * own transport ends only the first process, which for `npx` is not the server.
+ * Starts a local server, completes the handshake, and ends its whole process group after `use`. The MCP
+ * client's own transport is not used, because it ends only the first process, which for `npx` is not the
+ * server.
  */
 export async function withMcpServer<T>(
   server: ServerCommand,
@@ -72,7 +76,7 @@ export async function withMcpServer<T>(
   );
   child.on("exit", () => {
     end();
-    // A daemon that it has started in another group would keep this open for good.
+    // A daemon that the server started in another process group would keep this pipe open forever.
     setTimeout(() => child.stdout.destroy(), exitGraceMs).unref();
   });
   child.stderr
@@ -98,7 +102,7 @@ export async function withMcpServer<T>(
   };
   try {
     const client = new Client({ name: "skillpm", version: "1" });
-    // The timer above is the only limit.
+    // The session's own timeout is the only limit, so the client's limit for each request is lifted.
     const options = { timeout: 2 ** 31 - 1 };
     await client.connect(transport, options);
     const { tools } = client.getServerCapabilities()?.tools

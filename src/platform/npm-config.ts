@@ -7,11 +7,12 @@ import { lstatIfExists, realPathOf } from "./files.js";
 import { absolutePath, environment, homeFolder } from "./invocation.js";
 import { isWindows } from "./paths.js";
 
-/** npm's settings. Each has one value, but for `ca`. */
+/** npm's settings. Each has one value, except `ca`, which may have several. */
 export type NpmConfig = ReadonlyMap<string, readonly string[]>;
 
 /**
- * In npm's order: variables win over the project's file, that over the user's, and that over the global one.
+ * Reads npm's settings with npm's precedence: variables first, then the project's file, the user's and the
+ * global one.
  */
 export function readNpmConfig(project: string | undefined): NpmConfig {
   const config = new Map<string, string[]>();
@@ -51,7 +52,7 @@ export function pathSetting(config: NpmConfig, key: string): string | undefined 
   return path && absolutePath(path);
 }
 
-/** It ends in a slash, and may hold credentials. */
+/** The URL of the registry for a package. It ends in a slash, and may hold credentials. */
 export function registryFor(config: NpmConfig, packageName: string): string {
   const scoped = `${packageName.split("/", 1)[0]}:registry`;
   const key = packageName.startsWith("@") && setting(config, scoped) ? scoped : "registry";

@@ -6,9 +6,9 @@ import { ifExists } from "./files.js";
 import { sha256 } from "./hash.js";
 
 /**
- * An owner names a process, for locks and leases: `<pid>-<start>-<pid namespace>-<boot>-<host>-<token>`.
- * It is used as a file's name, since a name survives a power cut whole and unflushed content does not.
- * What a system cannot tell is `0`.
+ * An owner is the name of a process, for locks and leases: `<pid>-<start>-<pid
+ * namespace>-<boot>-<host>-<token>`. It is stored as a file's name, since a name survives a power cut whole
+ * and unflushed content does not. A part that the system does not reveal is `0`.
  */
 const ownerPattern = /^(\d+)-(\d+)-(\d+)-([0-9a-f]+)-([0-9a-f]+)-[0-9a-f]+$/;
 

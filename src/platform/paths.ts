@@ -7,7 +7,10 @@ export function toPosix(path: string): string {
   return isWindows ? path.replaceAll(sep, "/") : path;
 }
 
-/** `join`, for a normalised folder and a path that has passed the path rules: it is called for every file. */
+/**
+ * A cheaper `join` for the loops over every file. The folder must be normalised, and the path must have
+ * passed the path rules.
+ */
 export function inside(folder: string, path: string): string {
   return path === "" ? folder : folder + sep + (isWindows ? path.replaceAll("/", sep) : path);
 }
@@ -17,7 +20,7 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-/** With the home folder for a leading `~`. */
+/** Replaces a leading `~` with the home folder. */
 export function withHome(path: string): string {
   return path.replace(/^~(?=$|\/)/, () => toPosix(homeFolder()));
 }

@@ -13,7 +13,10 @@ export function redact(text: string): string {
   });
 }
 
-/** What is before the host. A password that was typed without escapes may hold `/`, `?` or `#`. */
+/**
+ * The `user:password` part of an address, if it has one. A password typed without escapes may hold `/`, `?`
+ * or `#`.
+ */
 export function userOf(address: string): string | undefined {
   return /^[\w+:-]*?:\/\/([^/:[]*:(?!\d+(?:[/?#]|$)).*|[^/?#]+)@/.exec(address)?.[1];
 }
@@ -38,7 +41,7 @@ export function isSecret(name: string, value = ""): boolean {
   return isSecretName(name) || userOf(value) !== undefined;
 }
 
-/** For a child's output, which may repeat what its environment holds. */
+/** Hides the values of secret variables in a child's output. */
 export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
   const secrets = Object.entries(env).flatMap(([name, value = ""]) =>
     isSecret(name, value) && value.length > 3 ? value : [],
@@ -46,7 +49,10 @@ export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
 }
 
-/** For a command that somebody must judge. Unlike `redact`, it hides nothing that a shell would act on. */
+/**
+ * Hides credentials in a command that is shown for approval. Unlike `redact`, it never hides text that a
+ * shell would act on.
+ */
 export function withoutTokens(command: string): string {
   return command
     .replace(/(?<=:\/\/)[\w.%~+-]*:[\w.%~+:-]+@/g, "***@")
@@ -55,5 +61,7 @@ export function withoutTokens(command: string): string {
     );
 }
 
-/** How a secret is written instead of its value: `${NAME}` or `${NAME:-default}`. */
+/**
+ * Matches a reference to a variable, `${NAME}` or `${NAME:-default}`, which is written in place of a secret.
+ */
 export const reference = /\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;

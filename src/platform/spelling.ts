@@ -1,6 +1,6 @@
 import leven from "leven";
 
-/** The known word that this one is probably a slip for. */
+/** The known word that `typed` is probably a misspelling of. */
 export function nearest(typed: string, known: Iterable<string>): string | undefined {
   const most = typed.length > 5 ? 2 : 1;
   const distanceTo = (word: string) => leven(typed.toLowerCase(), word.toLowerCase());
@@ -9,7 +9,7 @@ export function nearest(typed: string, known: Iterable<string>): string | undefi
     .toSorted((left, right) => distanceTo(left) - distanceTo(right))[0];
 }
 
-/** The start of a hint; empty if no known word is near. */
+/** A "Did you mean" sentence to start a hint with, or an empty text if no known word is near. */
 export function didYouMean(typed: string, known: Iterable<string>): string {
   const word = nearest(typed, known);
   return word === undefined ? "" : `Did you mean ${word}? `;

@@ -1,3 +1,5 @@
+// Gathers the two inputs of `route`: the entries on the disk, and the work that is to be routed.
+
 import { join, relative, resolve } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
 import { configuredFolders, extensionsFolder } from "../agents/components/folders.js";
@@ -21,7 +23,7 @@ import { attempt, type Reading } from "../routing/read/reading.js";
 import type { InstalledPaths } from "../routing/relocate.js";
 import type { RouteFilter, WorkOptions } from "../types.js";
 
-/** All that can be routed to in a scope. */
+/** Everything in a scope that can be routed to. */
 interface RoutingInputs {
   entries: Entry[];
   /** The `config.toml` files that may limit delegation. */
@@ -30,7 +32,10 @@ interface RoutingInputs {
   reading: Reading;
 }
 
-/** Reads what is on the disk, as agents do. A call is made for every prompt, so what is rare loads late. */
+/**
+ * Reads the entries from the disk, as agents do, and not from the lockfile. This may run before every prompt,
+ * so code that is rarely needed is loaded on demand.
+ */
 export async function readRoutingInputs(
   scope: Scope,
   context: Context,
@@ -49,7 +54,8 @@ export async function readRoutingInputs(
   const extensions = ((await attempt(reading, extensionRoot, () => childrenOf(extensionRoot))) ?? [])
     .filter((child) => !child.isFile())
     .map(({ name }) => join(extensionRoot, name));
-  // Extensions come first, so that their parts are known as theirs and not by the copies that agents get.
+  // Extensions come first, so that a component is known as its extension's and the agents' copies are
+  // dropped.
   const places: Place[] = [
     ...(extensions.length === 0
       ? []
@@ -72,7 +78,10 @@ export async function readRoutingInputs(
   };
 }
 
-/** Every agent's, chosen or not, since a hand-written skill may be in any. */
+/**
+ * The skills folders of all agents, even those that the project has not chosen: a hand-written skill may be
+ * in any.
+ */
 async function skillsFolders(codex: string, reading: Reading): Promise<string[]> {
   const { scope } = reading;
   const first = [
@@ -103,7 +112,7 @@ export function refuseLongRequest(bytes: number): void {
   if (bytes > limits.manifestBytes) throw overLimit("The request", inMebibytes(limits.manifestBytes));
 }
 
-/** The request, and the changed paths as they are written from `base`. */
+/** The request, and the changed paths relative to `base`. */
 export async function workOf(
   { request = "", paths = [], changed }: WorkOptions,
   base: string,
@@ -126,7 +135,7 @@ export async function workOf(
   };
 }
 
-/** Staged, unstaged and untracked files, and both ends of a rename. */
+/** Lists staged, unstaged and untracked files, with both ends of a rename. */
 async function changedFiles(folder: string, { signal }: Context): Promise<string[]> {
   const root = findGitRoot(folder);
   const hint = "Name the paths with --paths.";

@@ -15,6 +15,7 @@ export function unapprovedPowers(pin: Pin, approval: Approval | undefined): Powe
   return powers.filter((power) => !given.includes(power));
 }
 
+/** The approval that this pin would need. */
 export function approvalFor({ digest, powers = [], entry }: Pin): Approval {
   // A marketplace entry can add a hook or a server without changing a byte of the package.
   return {

@@ -57,7 +57,7 @@ function asUrl(address: string): string {
     .replace(/^(?!(?:npm|github|gitlab):)((?:[^/:@]+@)?[^/:]+):(?!\/\/|\d+\/)\/?/, "ssh://$1/");
 }
 
-/** `owner/*` means GitHub, as a source does. A host has a dot or a port. */
+/** `owner/*` means GitHub, as it does in a source. A first segment with a dot or a port is a host instead. */
 function expandShorthand(glob: string): string {
   return glob.replace(/^(github|gitlab):/, "$1.com/").replace(/^(?=\w[^/.:]*\/)/, "github.com/");
 }
@@ -66,7 +66,10 @@ function withoutGitEnding(address: string): string {
   return address.replace(/(\.git)?\/*$/, "");
 }
 
-/** Where an address really leads: a lockfile is untrusted, and `a/../b` or `a@b` must not pass for `a`. */
+/**
+ * Normalises an address to where it really leads. A lockfile is untrusted, so `a/../b` or `a@b` must not pass
+ * for `a`.
+ */
 function plainAddress(written: string): string | undefined {
   const address = asUrl(written);
   if (/\\|%2f|%5c/i.test(address) || !URL.canParse(address)) return undefined;

@@ -14,18 +14,24 @@ import type { Policy } from "./policy.js";
 import type { SignedFile } from "./signatures/oms.js";
 import type { PolicyFinding } from "./waivers.js";
 
-/** A package as it is checked: by its bytes where they are at hand, and else by what the lockfile says. */
+/**
+ * What a policy check knows of a package. It comes from the package's bytes if they are available, and
+ * otherwise from the lockfile.
+ */
 export interface CheckedPackage {
   name: string;
   pin: Pin;
   /** Its real folder. */
   path: string;
   powers: readonly Power[];
-  /** As published. */
+  /** Its files as they were published, before any renaming. */
   files: readonly SignedFile[];
-  /** Undefined if it has no signature file, or its bytes are not at hand. */
+  /** The signature file's bytes, or undefined if there is no such file or it is not available. */
   signature: Buffer | undefined;
-  /** Why the pin's npm provenance is not borne out, if it is not. Called only when a rule rests on it. */
+  /**
+   * Verifies the pin's npm provenance, and gives the reason if that fails. It is called only if a rule
+   * depends on it.
+   */
   attestationProblem: () => Promise<string | undefined>;
 }
 
@@ -98,7 +104,8 @@ async function checkSignature(
       continue;
     }
     signers.push(...results.filter((result) => typeof result !== "string"));
-    // A package that is not at hand is reported as such.
+    // A signature that is not on this machine cannot be checked. The package is reported as not installed
+    // instead.
     if (hasSigner() || (hasFile && !bytes)) continue;
     const reasons = results.filter((result) => typeof result === "string");
     const problem =
@@ -121,8 +128,9 @@ async function checkSignature(
 }
 
 /**
- * Sets of rules, of each of which one must hold. A package answers for each of its names and sources, so that
- * neither `--as` nor a marketplace escapes a rule or borrows another's.
+ * The sets of signer rules that apply to a package. One rule of each set must hold. There is a set for each
+ * of the package's names and sources, so that neither `--as` nor a marketplace can escape a rule or borrow
+ * another package's.
  */
 function demandsOn(
   { name, pin }: CheckedPackage,
@@ -150,7 +158,10 @@ function sourcesOf({ listedIn, source }: Pin): PinnedSource[] {
   return listedIn ? [listedIn, source] : [source];
 }
 
-/** An entry that names a file leads to signed bytes. One that spells out what to run does not. */
+/**
+ * Whether a marketplace entry spells out hooks or servers, which no signature covers. An entry that only
+ * names a file of the package is fine, since that file is signed.
+ */
 function runsUnsigned({ entry }: Pin): boolean {
   const { hooks = [], mcpServers = [] } = entry?.fields ?? {};
   return [hooks, mcpServers].flat().some((value) => value !== null && typeof value !== "string");

@@ -21,7 +21,7 @@ export interface Policy {
 /** Every policy that must hold. The flag adds to the variable, so that neither can switch the other off. */
 export function readPolicies(scope: Scope, { settings }: ProjectFile, given: string | undefined): Policy[] {
   const { SKILLPM_POLICY: standing } = environment();
-  // The variable was not written with any one command's -C in mind.
+  // The variable's path starts from where the command was run, since it was not written with any -C in mind.
   const outer = new Map([
     ...(standing ? [[absolutePath(standing), standing] as const] : []),
     ...(given === undefined ? [] : [[resolve(scope.cwd, given), given] as const]),

@@ -1,7 +1,7 @@
 import { npmNameOf } from "../manifest/names.js";
 import type { PinnedSource } from "../manifest/schemas/lockfile.js";
 
-/** As npm writes it in an attestation's subject. */
+/** The package URL of an npm release, spelt as in the subject of npm's attestations. */
 export function npmPurl(name: string, version: string): string {
   return `pkg:npm/${name.replace(/^@/, "%40")}@${version}`;
 }
@@ -22,7 +22,9 @@ export function purlOf(name: string, source: PinnedSource): string | undefined {
   return `pkg:generic/${encoded(name)}?download_url=${encoded(source.url)}${subpath}`;
 }
 
-/** A lockfile can spell half a surrogate pair, which has no encoding. */
+/**
+ * A lockfile can hold half a surrogate pair, for which `encodeURIComponent` throws. The buffer replaces it.
+ */
 function encoded(text: string): string {
   return encodeURIComponent(Buffer.from(text).toString());
 }

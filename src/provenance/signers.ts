@@ -52,7 +52,7 @@ function withoutRef(identity: string): string {
   return identity.replace(/@refs\/\S+/, "");
 }
 
-/** Whether two pins are the same bytes, vouched for in the same way. */
+/** Whether two pins have the same bytes, signer and attestation. */
 export function isSameProof(left: Pin | undefined, right: Pin): boolean {
   const proofOf = (pin: Pin | undefined) => [pin?.digest, pin?.signer, pin?.attestation];
   return isDeepStrictEqual(proofOf(left), proofOf(right));

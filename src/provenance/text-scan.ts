@@ -32,20 +32,31 @@ const anyToken = new RegExp(
 const placeholder = /example|placeholder|redacted|your[-_]|xxxxxx/i;
 
 const invisible = "\\p{Default_Ignorable_Code_Point}";
-/** A whole flag of England, Scotland or Wales, which is spelt with tags, comes first and is left alone. */
+/**
+ * Matches a run of invisible characters. The flags of England, Scotland and Wales are spelt with tag
+ * characters, so the first alternative matches them without capturing.
+ */
 const invisibleRun = new RegExp(
   `\\u{1F3F4}\\u{E0067}\\u{E0062}[\\u{E0061}-\\u{E007A}]{3}\\u{E007F}|(${invisible}{1,64})`,
   "gu",
 );
-/** Tags spell text that only a model reads, and these controls reorder what a person reads. */
+/**
+ * Tag characters spell text that only a model reads, and bidirectional controls reorder what a person reads.
+ */
 const neverInnocent = /[\u{E0000}-\u{E007F}\u202a-\u202e\u2066-\u2069]/u;
 /** Emoji, and scripts such as Persian or Mongolian, put one or two of these next to their own letters. */
 const partOfWriting = /^[\p{Variation_Selector}\p{Join_Control}\u200e\u200f\u061c\u180e]{1,2}$/u;
 
-/** Longer than any match, so one that straddles two chunks is whole in the later of them. */
+/**
+ * The overlap between two chunks. It is longer than any match, so a match that straddles them is whole in the
+ * later one.
+ */
 const overlap = 512;
 
-/** Looks through a file's text as it is hashed. As in git, a file that starts with a NUL in it is binary. */
+/**
+ * Scans a file for tokens and hidden characters while it is hashed. As in git, a file with a NUL in its first
+ * 8,000 bytes is binary, and is skipped.
+ */
 export function textScanner(path: string, report: (finding: TextFinding) => void): Sink {
   const decoder = new StringDecoder();
   const seen = new Set<RuleId>();

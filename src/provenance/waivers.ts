@@ -4,15 +4,16 @@ import type { Scope } from "../manifest/scope.js";
 import { matchesPath } from "./globs.js";
 import type { Policy } from "./policy.js";
 
-/** A finding, and the policy that it breaks if it is a policy's. */
+/** A finding, with the policy that it breaks if it comes from a policy's rule. */
 export interface PolicyFinding {
   finding: Finding;
   policy?: Policy | undefined;
 }
 
 /**
- * The waiver that accepts a finding. Under an outer policy the project's own count for nothing, and one outer
- * policy cannot waive another's rules. `digests` are those of the package and of what is at the path.
+ * Finds the waiver that accepts a finding. Under an outer policy the project's own waivers do not count, and
+ * one outer policy cannot waive another's rules. `digests` gives those of the package and of the file at the
+ * finding's path.
  */
 export function waiverOf(
   { finding, policy: broken }: PolicyFinding,

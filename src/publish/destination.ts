@@ -15,18 +15,21 @@ interface Choices {
 /** Where one package goes, and how. */
 export interface Destination {
   config: NpmConfig;
-  /** It may hold credentials; `address` is what may be shown and recorded. */
+  /** The registry's URL, which may hold credentials. Only `address` may be shown or recorded. */
   registry: string;
   address: string;
-  /** The package's document in the registry. */
+  /** The URL of the package's document in the registry. */
   url: string;
   authorization: string;
-  /** Undefined if nobody chose one. */
+  /** The dist-tag, or undefined if neither a flag nor a setting chose one. */
   tag: string | undefined;
   access: string | undefined;
 }
 
-/** A package chooses where it goes, but not the proxy or the authorities that its credentials pass. */
+/**
+ * The settings that `publishConfig` may give. A package may choose its registry, but not a proxy or a
+ * certificate authority, since those could expose the user's credentials.
+ */
 const ownSetting = /^(tag|access|(@.*:)?registry)$/;
 
 export function unusedSettings({ publishConfig = {} }: PackageJson): string[] {

@@ -12,15 +12,15 @@ import { packageJsonName, tarballName } from "./package-json.js";
 
 export interface FileList {
   paths: string[];
-  /** What else an install from the folder would get. */
+  /** The files that are not listed, but that an install from the folder would get. */
   unlisted: string[];
-  /** Those of them that are links, which npm never ships. */
+  /** The unlisted files that are links, which npm never ships. */
   links: string[];
 }
 
 /**
- * The one list that is signed and packed. It is npm's own, so that `npm pack` ships the same files, less
- * litter and earlier tarballs, and with `always`, SKILL.md and the manifest whether listed or not.
+ * Lists the files to sign and pack. It starts from npm's own list, so that `npm pack` ships the same files.
+ * It drops run-time files and earlier tarballs, and adds SKILL.md, the manifest and the paths in `always`.
  */
 export async function listFiles(
   folder: string,
@@ -33,7 +33,7 @@ export async function listFiles(
     folder,
     (_path, name) => name === ".git" || name === stateFolderName || isLitter(name),
   );
-  // The library does not catch what it cannot read below the top folder.
+  // npm-packlist crashes on what it cannot read below the top folder, so that is refused first.
   const unreadable =
     [...entries].find(([path, type]) => type === "unreadable" || path.includes("\ufffd"))?.[0] ??
     [...folders, ...entries.keys()]
@@ -59,7 +59,7 @@ export async function listFiles(
   return { paths, unlisted, links: unlisted.filter((path) => entries.get(path) === "link") };
 }
 
-/** Tells the tarballs of any version of this package. */
+/** Gives a test for whether a path is a tarball of this package, of any version. */
 export function ownTarballs({ name }: Record<string, unknown>): (path: string) => boolean {
   const start = tarballName({ name: String(name), version: "" }).slice(0, -".tgz".length);
   return (path) => path.startsWith(start) && /^\d+\.\d+\.\d+[^/]*\.tgz$/.test(path.slice(start.length));

@@ -8,8 +8,9 @@ import { sha256 } from "../platform/hash.js";
 import { acquireLock } from "../platform/lock.js";
 import { userConfigFolder } from "../platform/paths.js";
 
-// An intent is on disk from before an upload's first byte until its outcome is known. It is the user's and
-// not the folder's, so that it holds for every checkout, and is never packed.
+// An intent records that an upload is about to be sent. It is on disk from before the first byte until the
+// outcome is known. It lies in the user's config folder, so that it holds for every checkout and is never
+// packed.
 
 /** One file for each package and registry. */
 export function intentFile(address: string, name: string): string {
@@ -45,7 +46,9 @@ export async function writeIntent(file: string, intent: PublishIntent): Promise<
   await flush([dirname(file)]);
 }
 
-/** The outcome stands even if this fails: an intent that stays only makes the next publish ask. */
+/**
+ * A failure here is only a warning: an intent that stays behind just makes the next publish ask the registry.
+ */
 export function clearIntent(file: string, context: Context): void {
   try {
     removeTree(file);

@@ -15,7 +15,8 @@ import { downloadToFile } from "../platform/http.js";
 import { publicAddress } from "../platform/secrets.js";
 import type { Destination } from "./destination.js";
 
-// Unlike an install, these never use the cache: what counts is what the registry has now.
+// Asks a registry what it has published, and compares that with a release. Unlike an install, this never uses
+// the cache, since only the registry's present state counts.
 
 export type Packument = ForeignDocument<"packument">;
 
@@ -26,7 +27,7 @@ export interface PublishContext extends Context {
   filesIn(tarball: string): Promise<LockedFile[]>;
 }
 
-/** Empty if the registry has no such package. */
+/** Fetches the registry's document for the package, which is empty if the registry has no such package. */
 export async function askRegistry(context: PublishContext): Promise<Packument> {
   const { url, address } = context.destination;
   context.progress("fetch", `Asking ${address}`);
@@ -37,7 +38,7 @@ export async function askRegistry(context: PublishContext): Promise<Packument> {
   return checkForeign("packument", parseJson(readText(file, label) ?? "", label), label);
 }
 
-/** The file of a tarball that the registry lists. */
+/** Downloads a tarball that the registry lists, and returns its file. */
 async function fetchTarball(written: string | undefined, context: PublishContext): Promise<string> {
   const { registry, address } = context.destination;
   const file =
@@ -71,8 +72,9 @@ type PublishedVersion =
   { state: "absent" | "same" } | { state: "other"; digest: string; files: LockedFile[] };
 
 /**
- * What the registry holds under a version, by the tarball that it serves. The integrity that it lists would
- * not do: it differs for another gzip of the same files, and may be listed before the tarball is stored.
+ * Compares our digest with that of the files in the registry's tarball for this version. The integrity that
+ * the registry lists would not do: it differs for another gzip of the same files, and it may be listed before
+ * the tarball is stored.
  */
 export async function compareRelease(
   { versions = {} }: Packument,

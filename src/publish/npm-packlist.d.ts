@@ -1,4 +1,4 @@
-// The published types want a whole tree of npm's; this is all that the library reads of one.
+// The published types demand a whole npm dependency tree. These are the only fields that the library reads.
 declare module "npm-packlist" {
   export default function packlist(tree: {
     path: string;

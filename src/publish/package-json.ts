@@ -11,7 +11,9 @@ import { userOf } from "../platform/secrets.js";
 
 export const packageJsonName = "package.json";
 
-/** Any package.json, also one that only lists what a skill's scripts need. `file` names it in messages. */
+/**
+ * Reads any package.json, even one that only lists what a skill's scripts need. `file` names it in messages.
+ */
 export function readPackageJson(folder: string, file: string): Record<string, unknown> | undefined {
   const text = readText(join(folder, packageJsonName), file, limits.manifestBytes);
   if (text === undefined) return undefined;
@@ -21,7 +23,7 @@ export function readPackageJson(folder: string, file: string): Record<string, un
   throw invalidFile(file, " must hold an object");
 }
 
-/** Requires what a registry does. */
+/** Requires the fields that a registry needs, and refuses credentials in `publishConfig`. */
 export function checkPackageJson(value: Record<string, unknown>, file: string): PackageJson {
   const validate = foreignValidators.packageJson;
   if (!validate(value)) throw invalidFile(file, `: ${schemaProblem(validate.errors ?? [], value)}`);
@@ -47,7 +49,7 @@ function schemaProblem(errors: ErrorObject[], document: unknown): string {
   return rule && "description" in rule ? `${problem}. ${rule.description.slice(0, -1)}` : problem;
 }
 
-/** As npm names it. */
+/** The file name that `npm pack` would give the tarball. */
 export function tarballName({ name, version }: Pick<PackageJson, "name" | "version">): string {
   return `${name.replace("@", "").replace("/", "-")}-${version}.tgz`;
 }

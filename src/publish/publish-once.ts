@@ -27,10 +27,12 @@ interface Publication {
   tag: string;
 }
 
-/** An upload whose reply was lost may still be on its way through the registry. */
+/**
+ * The pauses before asking again about an upload whose reply was lost: the registry may still be storing it.
+ */
 const settleDelaysMs = [500, 1500, 3000];
 
-/** Asks first, and uploads only what the registry lacks. */
+/** Asks the registry first, and uploads only if it lacks this version. */
 export function publishOnce(
   release: Release,
   context: PublishContext,
@@ -77,13 +79,13 @@ async function askThenSend(
   if (dryRun) return { outcome: "dry-run", tag };
 
   throwIfCancelled(context.signal);
-  // From here a crash leaves the intent, whether or not a byte was sent.
+  // From here on a crash leaves the intent on disk, whether or not a byte was sent.
   await writeIntent(file, { ...intent, time: new Date().toISOString() });
   context.progress("upload", `Uploading ${name}@${version} to ${destination.address}`);
   const reply = await upload({ packageJson, tarball, tag }, destination, context.signal);
   if (reply.outcome === "unknown") throw uncertain(intent, `: ${reply.reason}`);
   const isConflict = reply.outcome === "refused" && [403, 409].includes(reply.status);
-  // This version's lost upload may be the very thing that was in the way.
+  // The conflict may come from our own earlier upload of this version, which has arrived after all.
   const blocker = isConflict && lost?.version === version ? lost : undefined;
   if (blocker) await writeIntent(file, blocker);
   else clearIntent(file, context);
@@ -100,7 +102,10 @@ async function askThenSend(
   throw refusal(intent, reply);
 }
 
-/** Finds out what became of an earlier upload, and says so. Until the registry answers, it stays uncertain. */
+/**
+ * Finds out what became of an earlier upload, and tells the user. It throws `publish-uncertain` if the
+ * registry does not answer.
+ */
 async function checkEarlierUpload(earlier: PublishIntent, context: PublishContext): Promise<Packument> {
   try {
     let packument = await askRegistry(context);
@@ -126,7 +131,10 @@ async function checkEarlierUpload(earlier: PublishIntent, context: PublishContex
   }
 }
 
-/** Everybody who names no version gets `latest`, so as in npm it does not go back or to a prerelease unasked. */
+/**
+ * Users who name no version get `latest`. As in npm, that tag does not move to an older version or a
+ * prerelease unless the author asks for it.
+ */
 function refuseAsLatest({ name, version }: PublishIntent, packument: Packument): void {
   const latest = packument["dist-tags"]?.latest ?? "";
   const isOlder = valid(latest) !== null && prerelease(latest) === null && gt(latest, version);

@@ -13,14 +13,16 @@ export interface Tarball {
   integrity: string;
 }
 
-/** npm's own: some tools take a time of zero for a missing one. */
+/**
+ * The fixed time that npm gives every file. Zero would not do, since some tools take it for a missing time.
+ */
 const mtime = new Date("1985-10-26T08:15:00Z");
-/** Where gzip names the system that wrote it, and the value for none. */
+/** The header byte in which gzip names the operating system, and the value that means "unknown". */
 const gzipSystem = { offset: 9, unknown: 255 };
 
 /**
- * The tar within depends only on the files' paths, bytes and modes. Its compressed form also depends on
- * Node's zlib, so content is told by the package's digest.
+ * Packs the files. The tar depends only on their paths, bytes and modes. Its compressed form also depends on
+ * Node's zlib, so packages are compared by their digest and not by the tarball's hash.
  */
 export async function writeTarball(
   folder: string,

@@ -16,7 +16,7 @@ export type Reply =
   | { outcome: "accepted" }
   /** The registry said no. */
   | { outcome: "refused"; status: number; reason: string; wantsOtp: boolean }
-  /** `unsent` is certain to have left nothing there. */
+  /** After `unsent` the registry has certainly received nothing. After `unknown` it may have the package. */
   | { outcome: "unsent" | "unknown"; reason: string };
 
 interface Upload {
@@ -25,11 +25,11 @@ interface Upload {
   tag: string;
 }
 
-/** A multiple of three, so that pieces of base64 join up. */
+/** A multiple of three, so that the pieces can be encoded as base64 one by one and then joined. */
 const pieceBytes = 3 * 64 * 1024;
 const maxReplyBytes = 64 * 1024;
 
-/** One PUT. It is never repeated, and follows no redirect. */
+/** Sends one PUT request, which is never repeated and follows no redirect. */
 export async function upload(
   sent: Upload,
   destination: Destination,
@@ -43,7 +43,7 @@ export async function upload(
   let dispatcher: Dispatcher | undefined;
   try {
     const { length, pieces } = bodyOf(sent, destination);
-    // A connection of its own: one that was kept open may be closing, which would look like a lost reply.
+    // Use a new connection. One that was kept open may be closing, which would look like a lost reply.
     dispatcher = newDispatcher(config);
     const { statusCode, headers, body } = await request(publicAddress(url), {
       method: "PUT",
@@ -61,7 +61,8 @@ export async function upload(
         authorization,
         ...(otp ? { "npm-otp": otp } : {}),
       },
-      // The body is first read when there is a connection.
+      // The body is not read until there is a connection, so `hasBegun` tells whether anything can have been
+      // sent.
       body: Readable.from(
         (function* () {
           hasBegun = true;
@@ -121,7 +122,10 @@ function replyOf(status: number, headers: Dispatcher.ResponseData["headers"], te
   return { outcome: "refused", status, reason, wantsOtp };
 }
 
-/** The status has decided, so a body that breaks off loses only words. */
+/**
+ * Reads the start of a reply. The status decides the outcome, so a body that breaks off only shortens the
+ * message.
+ */
 async function headOf(body: AsyncIterable<Buffer>): Promise<string> {
   const chunks: Buffer[] = [];
   let total = 0;
@@ -132,7 +136,7 @@ async function headOf(body: AsyncIterable<Buffer>): Promise<string> {
       if (total > maxReplyBytes) break;
     }
   } catch {
-    // What came so far will do.
+    // The part that has arrived is enough for a message.
   }
   return Buffer.concat(chunks).toString();
 }

@@ -15,7 +15,7 @@ import type { Briefing } from "./types.js";
 
 type Part = Skill | Workflow;
 
-/** This is the only place where routing reads a body. */
+/** Gathers what an agent needs to act on the winning entry. Only the winner's body is loaded. */
 export async function briefingOf(
   entry: Entry,
   entries: readonly Entry[],

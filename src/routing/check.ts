@@ -6,7 +6,7 @@ import { contractFileName, readBody } from "./read/skill-or-workflow.js";
 import { type InstalledPaths, locateRead } from "./relocate.js";
 import type { RouteKind } from "./types.js";
 
-/** Names that an entry gives, and the kinds that they may be of. */
+/** Names of other entries that one entry mentions, and the kinds of entry that each name may mean. */
 type Reference = readonly [
   rule: string,
   role: string,
@@ -14,7 +14,7 @@ type Reference = readonly [
   among: readonly RouteKind[],
 ];
 
-/** Reports what is wrong with entries that could be read. Handoffs may be cyclic, so none is followed. */
+/** Reports the problems of the entries that could be read. Handoffs may form a cycle, so none is followed. */
 export async function checkEntries(
   entries: readonly Entry[],
   where: InstalledPaths,

@@ -10,13 +10,16 @@ import type { Coverage } from "./types.js";
 
 /** Each entry is scored against all others, so the work grows with the square of their number. */
 const mostEntries = 2000;
-/** Only an entry's nearest few are named, or a hundred alike would make thousands of lines. */
+/**
+ * Only this many similar entries are named for each, since a hundred alike would print thousands of lines.
+ */
 const nearest = 5;
-/** A description that is nearly the same is among the best matches for it. */
+/** Near duplicates are looked for only among this many best matches, since a duplicate always scores high. */
 const compared = 50;
-/** The share of two descriptions' tokens that both must have. */
+/** Two descriptions are near duplicates if they have this share of their tokens in common. */
 const leastSimilarity = 0.7;
 
+/** Routes each entry's own name and description, and reports those that do not lead back to the entry. */
 export async function coverageOf(
   entries: readonly Entry[],
   signal: AbortSignal | undefined,

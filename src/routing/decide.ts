@@ -7,9 +7,12 @@ import type { RouteKind, RouteOutcome } from "./types.js";
 interface Question {
   request: string;
   kind?: RouteKind | undefined;
-  /** From the project's root. */
+  /** The changed paths, relative to the project's root. */
   paths?: readonly string[] | undefined;
-  /** Nobody asked for routing, so a short reply such as "go" is not the start of a name. */
+  /**
+   * The request is a prompt meant for the agent, so a short reply such as "go" is not taken for a name's
+   * prefix.
+   */
   isFromHook?: boolean | undefined;
 }
 
@@ -20,9 +23,11 @@ interface Decision {
   rivals: Entry[];
 }
 
+/** Below this score nothing wins, and the catalog is shown. */
 const leastScore = 10;
+/** A candidate with this share of the best score makes the result ambiguous. */
 const rivalShare = 0.8;
-/** A name is not scored, and its namesakes are the only candidates. */
+/** The fixed score of a match by name. Entries with that name are then the only candidates. */
 const nameScore = 100;
 
 /** Gives a function that picks an entry for a request: by its name, by a prefix of one name, or else by score. */
@@ -45,7 +50,7 @@ export function createRouter(entries: readonly Entry[]): (question: Question) =>
   };
 }
 
-/** Takes `skill:` and its like off the request. */
+/** Turns a prefix such as `skill:` on the request into the kind to look for. */
 function withKind({ request, kind }: Question): Question {
   const text = request.trim();
   const written = kinds.find((one) => text.slice(0, one.length + 1).toLowerCase() === `${one}:`);
@@ -69,7 +74,7 @@ function byScore(candidates: Scored[]): Decision {
   const [best] = candidates;
   if (!best || best.score < leastScore)
     return { outcome: "catalog", winner: undefined, candidates, rivals: [] };
-  // In hundredths, where exactly 20% less is still a rival.
+  // Scores are compared in hundredths, so that rounding errors cannot drop a rival that has exactly 20% less.
   const least = Math.round(best.score * 100) * rivalShare - 0.01;
   const rivals = candidates
     .filter(({ entry, score }) => score * 100 >= least && !belongTogether(best.entry, entry))

@@ -10,7 +10,7 @@ interface DelegationQuestion extends Work {
   isAllowedByUser: boolean;
 }
 
-/** No policy can take one of these from the parent. */
+/** Actions that always stay with the delegating agent, whatever a workflow's policy says. */
 const parentOnly = [
   "approve",
   "merge",
@@ -29,6 +29,7 @@ const conditions = [
   "No lane needs another's findings.",
 ];
 
+/** Recommends whether to split the work into lanes: read-only subagents that gather evidence side by side. */
 export function delegationOf(
   entries: readonly Entry[],
   question: DelegationQuestion,
@@ -62,6 +63,7 @@ export function delegationOf(
   };
 }
 
+/** The reason why the work should not be delegated, or undefined if there is none. */
 function objectionTo(
   lanes: number,
   { paths }: Work,

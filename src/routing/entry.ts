@@ -2,18 +2,18 @@ import { normaliseName } from "../manifest/names.js";
 import type { ForeignDocument } from "../manifest/schemas/index.js";
 import type { RouteEntry, RouteKind, RouteTarget } from "./types.js";
 
-/** An installed extension, as far as its entries need it. */
+/** The installed extension that an entry is part of. */
 export interface ParentExtension {
   name: string;
   folder: string;
-  /** Where its own text takes its files to be, from the root of a project. */
+  /** The folders, relative to a project's root, at which the extension's own text expects its files. */
   formerPaths: string[];
 }
 
 export interface Location {
-  /** Absolute, and perhaps through links. */
+  /** The absolute path, which may pass through links. */
   file: string;
-  /** As it is shown. */
+  /** The path as messages show it. */
   path: string;
   extension: ParentExtension | undefined;
 }
@@ -49,10 +49,13 @@ export interface Agent extends Common {
 /** Something that a request can be routed to. */
 export type Entry = Skill | Workflow | Agent;
 
-/** In the order in which they win a shared name or a tie. */
+/** The kinds of entry. An earlier kind wins a shared name or a tied score. */
 export const kinds: readonly RouteKind[] = ["workflow", "skill", "agent"];
 
-/** Names are equal whatever their case, and whether hyphens, underscores or spaces join their words. */
+/**
+ * The form in which names are compared. It ignores case, and whether hyphens, underscores or spaces join
+ * words.
+ */
 export function keyOf(name: string): string {
   return normaliseName(name.toUpperCase());
 }
@@ -76,7 +79,7 @@ export function ofKind<K extends RouteKind>(
   return entries.filter((entry): entry is Extract<Entry, { kind: K }> => entry.kind === kind);
 }
 
-/** No kind is any. */
+/** Every entry matches if `kind` is undefined. */
 export function isOfKind(entry: Entry, kind: RouteKind | undefined): boolean {
   return kind === undefined || entry.kind === kind;
 }
@@ -85,12 +88,12 @@ export function byKey<T extends Entry>(entries: readonly T[]): Map<string, T> {
   return new Map(entries.map((entry) => [keyOf(entry.name), entry]));
 }
 
-/** The keys of a workflow's owner and default spoke. */
+/** The name keys of the two skills that a workflow runs on: its owner and its default spoke. */
 export function ownSkillKeys({ contract }: Workflow): string[] {
   return [contract.owner_skill, contract.default_spoke].flatMap((name) => (name ? keyOf(name) : []));
 }
 
-/** Whether one is a workflow and the other its owner or spoke. */
+/** Whether one entry is a workflow and the other is that workflow's owner or default spoke. */
 export function belongTogether(left: Entry, right: Entry): boolean {
   const uses = (workflow: Entry, skill: Entry) =>
     workflow.kind === "workflow" &&
@@ -99,6 +102,7 @@ export function belongTogether(left: Entry, right: Entry): boolean {
   return uses(left, right) || uses(right, left);
 }
 
+/** A spoke is a narrow skill whose `owner_family` names another, broader skill. */
 export function isSpoke(entry: Entry): boolean {
   const family = entry.kind === "skill" && entry.contract.owner_family;
   return family ? keyOf(family) !== keyOf(entry.name) : false;

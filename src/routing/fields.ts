@@ -13,7 +13,7 @@ type Row = readonly [
   texts: string | readonly string[] | null | undefined,
 ];
 
-/** A field, or one of its paths. */
+/** The tokens of one field of an entry. A field that lists paths gives one of these for each path. */
 export interface ScoredField {
   label: string;
   weight: number;
@@ -58,7 +58,10 @@ function rowsOf(entry: Entry): Row[] {
   }
 }
 
-/** No text counts twice: a repeat counts in its heaviest field, and a label does not count the name again. */
+/**
+ * Tokenizes the fields of an entry so that no text counts twice. A text in two fields counts only in the
+ * heavier one, and a label that repeats the entry's name counts without that name.
+ */
 export function fieldsOf(entry: Entry, tokenize: (text: string) => Word[]): ScoredField[] {
   const name = phraseOf(entry.name);
   const seen = new Set<string>();
@@ -84,7 +87,9 @@ export function fieldsOf(entry: Entry, tokenize: (text: string) => Word[]): Scor
   return fields;
 }
 
-/** The same for texts that differ only in case and punctuation. A space is around every word. */
+/**
+ * Drops case and punctuation. Every word gets a space on both sides, so that `includes` matches whole words.
+ */
 function phraseOf(text: string): string {
   return ` ${text.toLowerCase()} `.replace(/[\s.,:;/_-]+/g, " ");
 }

@@ -10,14 +10,18 @@ export interface Work {
   workflow: Workflow | undefined;
 }
 
-/** What words alone must score for a lane: about one telling word of a description, where a route needs two. */
+/**
+ * The score that an agent needs for a lane if its only evidence is the request's words. It is about one rare
+ * word of a description, where winning a route takes two.
+ */
 const leastForLane = 4;
-/** An agent can claim a word that scores at least this share of what it does for any. */
+/** An agent can claim a word if it scores at least this share of what the best agent scores for that word. */
 const claimShare = 0.5;
 
 /**
- * Shares the evidence out among the agents. Each path, skill and word goes to only one, which is what makes
- * the lanes independent. `idle` says what would call for each of the others.
+ * Divides the evidence among the agents. Each path, skill and word goes to only one agent, which is what
+ * makes the lanes independent. `idle` lists the agents without a lane, and the evidence that would give each
+ * one.
  */
 export function findLanes(entries: readonly Entry[], work: Work): { lanes: Lane[]; idle: LaneTrigger[] } {
   const agents = laneAgents(entries, work.workflow);
@@ -65,7 +69,7 @@ export function findLanes(entries: readonly Entry[], work: Work): { lanes: Lane[
   return { lanes, idle };
 }
 
-/** The agents that do not ask to write, with what the workflow's policy says of each. */
+/** The read-only agents, with the topics and reasoning effort that the workflow's policy gives each. */
 function laneAgents(entries: readonly Entry[], workflow: Workflow | undefined): Agent[] {
   const policy = groupBy(Object.entries(workflow?.contract.delegation_policy?.lanes ?? {}), ([, { agent }]) =>
     keyOf(agent),
@@ -76,7 +80,8 @@ function laneAgents(entries: readonly Entry[], workflow: Workflow | undefined): 
       const named = policy.get(keyOf(agent.name)) ?? [];
       return {
         ...agent,
-        // A nickname is no evidence. A topic that the workflow gives the agent is, and is scored in its place.
+        // A nickname is no evidence for a lane. The workflow's topics for the agent are scored in that field
+        // instead.
         nicknames: named.map(([topic]) => topic),
         reasoningEffort: named[0]?.[1].reasoning_effort ?? agent.reasoningEffort,
       };
@@ -88,7 +93,10 @@ interface Claim {
   score: number;
 }
 
-/** Rarity is that among all entries: a few agents do not show that "change" is a common word. */
+/**
+ * Scores each word of the request for each agent. Rarity is measured over all entries, since a few agents
+ * alone would not show that "change" is a common word.
+ */
 function wordScores(
   request: string,
   agents: readonly Agent[],

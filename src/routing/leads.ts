@@ -3,7 +3,10 @@ import { type Agent, byKey, type Entry, keyOf, ownSkillKeys, type Skill, type Wo
 import { createOwnership } from "./ownership.js";
 import { createRanker } from "./score.js";
 
-/** Which agent answers for what. Many may refer to one skill, and many skills may own one path. */
+/**
+ * Picks one agent, the lead, for each skill and path. A choice is needed because several agents may refer to
+ * one skill, and several skills may own one path.
+ */
 interface Leads {
   ofSkill: ReadonlyMap<Skill, Agent>;
   ofPaths(paths: readonly string[]): Map<string, Agent>;
@@ -12,7 +15,7 @@ interface Leads {
 
 export function findLeads(skills: readonly Skill[], agents: readonly Agent[]): Leads {
   const rank = createRanker(agents);
-  /** The agent that a text fits best, or else the first. */
+  /** The agent among `choices` that scores highest for the text, or the first if none scores. */
   function bestOf(choices: readonly Agent[], text: string): Agent {
     const offered = new Set<Entry>(choices);
     const best = offered.size > 1 ? rank(text).find(({ entry }) => offered.has(entry)) : undefined;
@@ -30,7 +33,7 @@ export function findLeads(skills: readonly Skill[], agents: readonly Agent[]): L
 
   const ofSkill = new Map<Skill, Agent>();
   for (const skill of skills) {
-    // A spoke that no agent names goes with its owner.
+    // A spoke that no agent refers to gets the lead of the skill that owns it.
     const agent = leadOf(skill) ?? leadOf(skillsByKey.get(keyOf(skill.contract.owner_family ?? "")));
     if (agent) ofSkill.set(skill, agent);
   }
@@ -45,7 +48,7 @@ export function findLeads(skills: readonly Skill[], agents: readonly Agent[]): L
         }))
         .filter(({ choices }) => choices.length > 0)
         .toSorted((left, right) => left.choices.length - right.choices.length);
-      // Each top-level folder is a surface, and gets an agent of its own where there is a choice.
+      // Where there is a choice, paths in different top-level folders go to different agents.
       const surfaces = new Map<Agent, string>();
       const leads = new Map<string, Agent>();
       for (const { path, choices } of owned) {

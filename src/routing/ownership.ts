@@ -1,6 +1,9 @@
 import type { Skill } from "./entry.js";
 
-/** Finds a path's owners, those of the longest prefix first. Only whole segments are a prefix. */
+/**
+ * Gives a function that finds the skills whose `owned_paths` hold a path, the most specific first. A prefix
+ * must match in whole segments.
+ */
 export function createOwnership(skills: readonly Skill[]): (path: string) => Skill[] {
   const owners = new Map<string, Skill[]>();
   let deepest = 0;

@@ -4,10 +4,10 @@ import { type Folder, withFoldersInProse } from "../manifest/extension/variables
 import { type Scope, scopePath } from "../manifest/scope.js";
 import type { Entry } from "./entry.js";
 
-/** Where things are now. */
+/** What is needed to turn the paths in an entry's text into paths on this machine. */
 export interface InstalledPaths {
   scope: Scope;
-  /** What the project's own paths start from. */
+  /** The folder that the project's own relative paths start from. */
   base: string;
   foldersOf: (name: string) => Record<Folder, string>;
 }
@@ -17,7 +17,8 @@ export function relocate(text: string, { extension }: Entry, { scope, foldersOf 
   if (!extension) return text;
   const now = scopePath(scope, extension.folder);
   const former = extension.formerPaths.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
-  // Two segments name a part, such as `skills/x`. One that the extension lacks is the project's own.
+  // The next two segments, such as `skills/x`, name a component. If the extension has no such component, the
+  // path belongs to the project and is left alone.
   const mention = new RegExp(
     `(?<![\\w./~-])((?:\\.\\.?/)*)(?:${former})/(?=([^\\s/"'\`)]+(?:/[^\\s/"'\`)]+)?))`,
     "g",
@@ -30,7 +31,10 @@ export function relocate(text: string, { extension }: Entry, { scope, foldersOf 
   return withFoldersInProse(moved, { ...foldersOf(extension.name), PLUGIN_ROOT: now });
 }
 
-/** A required read: from the project's root, else from the entry's own folder, else from its extension's. */
+/**
+ * Finds a file that an entry requires to be read: from the project's root, else from the entry's own folder,
+ * else from its extension's folder.
+ */
 export function locateRead(
   written: string,
   entry: Entry,

@@ -11,19 +11,19 @@ export interface Scored {
   why: RouteReason[];
 }
 
-/** Scores a request and its changed paths. Gives whatever matches at all, best first. */
+/** Scores a request and its changed paths. It returns every entry that matches at all, best first. */
 export type Ranker = (request: string, paths?: readonly string[], kind?: RouteKind) => Scored[];
 
-/** Where a token stands, and in how many entries. */
+/** The fields that hold a token, and the number of different entries that they belong to. */
 interface TokenUses {
   places: { entry: Entry; field: ScoredField }[];
   entries: number;
 }
 
 const changedPathPoints = 3;
-/** What a token that only one entry has is multiplied by. Two such words of a description make a match. */
+/** The multiplier for a token that only one entry has. Two such words in a description are enough to win. */
 const rarest = 1.5;
-/** A handful of entries says little about which words are common, so they count as this many. */
+/** A handful of entries says little about which words are common, so rarity assumes at least this many. */
 const fewestEntries = 20;
 
 /** Indexes the entries once, and gives a function that ranks them for any number of requests. */
@@ -58,14 +58,14 @@ export function createRanker(entries: readonly Entry[]): Ranker {
       for (const entry of assertDefined(names.get(key)))
         add(entry, "name", key, nameWeight * rarest * key.split("-").length);
 
-    // A compound counts whole where some entry has it, and else by its parts; never as both.
+    // A compound such as `DataSource` counts whole if some entry has it, and otherwise by its parts.
     const words = tokenize(rest).flatMap((word) => (index.has(word.token) ? word : word.parts));
     const shared = [...new Map(words.map(({ token, text }) => [token, text]))]
       .flatMap(([token, text]) => {
         const uses = index.get(token);
         return uses ? { text, places: uses.places, rarity: rarityOf(uses) } : [];
       })
-      // A path counts once, for the rarest token that it holds.
+      // The rarest tokens come first, because a path earns points only for the first token that it holds.
       .toSorted((left, right) => right.rarity - left.rarity);
     const counted = new Set<ScoredField>();
     for (const { text, places, rarity } of shared) {
@@ -106,7 +106,7 @@ function indexOf(entries: readonly Entry[], tokenize: (text: string) => Word[]):
   return index;
 }
 
-/** Rounded, so that what is shown is what decides, and equal sums tie whatever their order. */
+/** Rounds to the two decimals that are shown, so that sums that look equal do tie. */
 export function rounded(value: number): number {
   return Math.round(value * 100) / 100;
 }

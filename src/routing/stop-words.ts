@@ -1,5 +1,5 @@
-// Among a few skills even "the" is rare, so rarity alone cannot silence the words that only hold a sentence
-// together. These are grammar, never a subject. They are written without accents.
+// Grammar words, which the tokenizer drops. Rarity alone cannot silence them, because among a few skills even
+// "the" is rare. They are written without accents.
 
 const english = `about above after again against all also am an and another any anything are aren as at be
   because been before being below between both but by can cannot could couldn did didn do does doesn doing don

@@ -2,14 +2,14 @@ import { stemmer } from "stemmer";
 import { stopWords } from "./stop-words.js";
 
 export interface Word {
-  /** In lower case and without accents. */
+  /** The word in lower case and without accents. */
   text: string;
   token: string;
   /** The words inside a name such as `DataSource`. */
   parts: readonly Word[];
 }
 
-/** Anything longer is a hash or the like, which has no stem. */
+/** A longer word is probably a hash, and is not stemmed. */
 const longestWord = 40;
 const asciiWord = /[A-Za-z0-9]+[+#]{0,2}/g;
 
@@ -27,7 +27,7 @@ export function createTokenizer(): (text: string) => Word[] {
   };
 }
 
-/** Unicode's classes take milliseconds to compile, so text that is all ASCII never meets them. */
+/** Patterns with Unicode classes take milliseconds to compile, so ASCII text is split without them. */
 function isAscii(text: string): boolean {
   return !/[^\t-~]/.test(text);
 }
@@ -35,7 +35,8 @@ function isAscii(text: string): boolean {
 function splitAnyScript(text: string): string[] {
   const bare = text
     .normalize("NFKD")
-    // Accents, and the vowel marks that Hebrew and Arabic mostly leave out. Other scripts' marks are letters.
+    // Drop accents, and the vowel marks that Hebrew and Arabic mostly omit. In other scripts a mark is part
+    // of the spelling.
     .replace(/[\u0300-\u036f]|[\u0591-\u05bd]|[\u064b-\u065f]/g, "")
     .normalize("NFC")
     .replace(
@@ -54,7 +55,8 @@ function read(written: string): Word[] {
   if (text.length < 2) return [];
   if (text.length > longestWord) return [{ text, token: text, parts: [] }];
   const pieces = written.split(/(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/);
-  // The stemmer leaves "PRs" as it is, and parts "deploy" from "deployment" and "verify" from "verification".
+  // Correct three gaps in the stemmer, so that "PRs" matches "PR", "deploy" matches "deployment", and
+  // "verify" matches "verification".
   const stem = stemmer(/^[A-Z]{2,}s$/.test(written) ? text.slice(0, -1) : text);
   const token = stem.replace(/(?<=..)y$/, "i").replace(/(?<=..if)i$/, "");
   return [{ text, token, parts: pieces.length > 1 ? pieces.flatMap(read) : [] }];
@@ -62,7 +64,7 @@ function read(written: string): Word[] {
 
 let segmenter: Intl.Segmenter | undefined;
 
-/** Rules that need no list of words, for the scripts that English stemming does nothing for. */
+/** Rough tokens for scripts that the English stemmer cannot handle. The rules need no dictionary. */
 function otherTokens(word: string): string[] {
   const letters = Array.from(word);
   // Chinese has no spaces, and most of its words have two characters.
@@ -77,7 +79,7 @@ function otherTokens(word: string): string[] {
   // Thai, Lao, Tibetan, Burmese and Khmer have no spaces either.
   if (/^[\u0e00-\u109f\u1780-\u17ff]/.test(word)) {
     const words = (segmenter ??= new Intl.Segmenter("en", { granularity: "word" }));
-    // Its time grows with the square of a run's length.
+    // The segmenter's time grows with the square of the text's length, so it gets short pieces.
     return (word.match(/.{1,500}/g) ?? []).flatMap((run) =>
       Array.from(words.segment(run), ({ segment }) => segment),
     );

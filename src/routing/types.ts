@@ -44,7 +44,7 @@ export interface SkillBriefing extends RouteEntry, Duties {
   riskTags: string[];
 }
 
-/** Its lists are the workflow's own, then its owner's, then its spoke's, each item once. */
+/** Each list has the workflow's own items, then its owner's, then its spoke's, without repeats. */
 export interface WorkflowBriefing extends RouteEntry, Duties {
   kind: "workflow";
   /** Null, with a warning, if it cannot be read. */
@@ -71,7 +71,7 @@ export type Briefing = SkillBriefing | WorkflowBriefing | AgentBriefing;
 export interface Routing {
   outcome: RouteOutcome;
   winner: RouteTarget | null;
-  /** Whatever matches at all, best first. */
+  /** Every entry that matches at all, best first. */
   candidates: RouteCandidate[];
   briefing: Briefing | null;
   /** For `ambiguous`: the best candidate and those too close to it. */
@@ -83,7 +83,7 @@ export interface Routing {
 export interface Coverage {
   /** How many entries were tried. */
   checked: number;
-  /** Neither their bare name nor their description routes to them. */
+  /** Entries that neither their bare name nor their description routes to. */
   unreachable: RouteTarget[];
   /** Each name or description that does not route to its own entry, and where it goes. */
   misses: (RouteTarget & { by: "name" | "description"; outcome: RouteOutcome; instead: RouteTarget[] })[];
@@ -96,13 +96,13 @@ export interface Lane {
   agent: string;
   description: string;
   reasoningEffort: string | null;
-  /** The evidence that is this lane's and no other's: changed paths, the request's words, workflow skills. */
+  /** The evidence that only this lane has: changed paths, the request's words and the workflow's skills. */
   paths: string[];
   words: string[];
   skills: string[];
 }
 
-/** What, if it turns up, calls for an agent that has no lane yet. */
+/** The paths and topics that would call for an agent that has no lane yet. */
 export interface LaneTrigger {
   agent: string;
   paths: string[];
@@ -111,21 +111,23 @@ export interface LaneTrigger {
 
 export interface Delegation {
   decision: "delegate" | "local";
-  /** One line. */
+  /** The reason for the decision, in one line. */
   reason: string;
   phase: "start" | "mid";
   workflow: string | null;
   allowedBy: "user" | "workflow" | null;
-  /** Read-only, strongest first, and at most `maxThreads`. They are given whatever the decision. */
+  /**
+   * At most `maxThreads` read-only lanes, strongest first. They are listed even if the decision is `local`.
+   */
   lanes: Lane[];
   /** The lanes past `maxThreads`. */
   deferred: Lane[];
   maxThreads: number;
   maxDepth: number;
-  /** What only the caller can judge. If one does not hold, the work stays local. */
+  /** Conditions that only the caller can check. If one does not hold, the work stays local. */
   conditions: string[];
   parentOnly: string[];
   handBack: string[];
-  /** Only in the mid phase. */
+  /** Empty unless the phase is `mid`. */
   triggers: LaneTrigger[];
 }

@@ -12,8 +12,8 @@ import { cacheFolder } from "../../platform/paths.js";
 import { publicAddress } from "../../platform/secrets.js";
 import { notCached, type SourceContext } from "./source.js";
 
-// The cache names a file by its hash, and an address by the hash of what it last gave. Nothing in it is
-// believed without hashing it again, so it needs no lock.
+// The cache stores each download under its hash, and notes for each address the hash that it last gave. A
+// cached file is hashed again before each use, so the cache needs no lock.
 
 export interface Download {
   file: string;
@@ -52,7 +52,10 @@ export function npmConfigOf(context: SourceContext): Promise<NpmConfig> {
   });
 }
 
-/** Undefined if the server has no such file. One operation sees one answer for each address. */
+/**
+ * Downloads to the cache, or returns undefined if the server has no such file. Within one operation, the same
+ * request always gets the same answer.
+ */
 export function download(request: DownloadRequest, context: SourceContext): Promise<Download | undefined> {
   return remembered(context, `get ${request.url} ${request.integrity} ${request.accept}`, async () => {
     const known = cachedDownload(request.integrity);

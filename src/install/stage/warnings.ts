@@ -6,7 +6,7 @@ import type { SkillFile } from "../../manifest/skill-file.js";
 import { fieldProblems, maxDescription } from "../../manifest/skill-spec.js";
 import type { Warning } from "../../platform/context.js";
 
-/** What npm and `pack` put every package in. */
+/** The folder that npm and `pack` wrap every package in. It says nothing about the skill's name. */
 const tarballFolder = "package";
 const lfsPointer = { start: "version https://git-lfs.github.com/spec/", minBytes: 100, maxBytes: 1024 };
 
@@ -22,7 +22,10 @@ interface StagedFolder {
   sizes: readonly { path: string; size: number }[];
 }
 
-/** What is odd about a package, but no reason to refuse it: half of real skills break some rule of the spec. */
+/**
+ * Warns of what is odd about a package. None of it is refused, since many real skills break some rule of the
+ * specification.
+ */
 export function packageWarnings(staged: StagedFolder): Warning[] {
   const { skill } = staged.facts;
   return [...(skill ? onSkill(skill, staged) : []), ...onFiles(staged)];

@@ -7,7 +7,7 @@ import { digest, powers, schemaLink, text } from "./common.js";
 const glob = z.string().max(1024).regex(globPattern);
 const path = z.string().regex(/^[ -~\u00a0-\u{10ffff}]+$/u);
 
-// One shape and a named check, since a union's complaints would not say which key is wrong.
+// This is one object with a check in the reader, since a union's errors would not say which key is wrong.
 const signerRule = z.strictObject({
   packages: glob.describe("A glob over package names, or over sources."),
   publicKey: path.optional().describe("A PEM file with the signer's public key."),

@@ -5,10 +5,13 @@ import type { Signer } from "../../manifest/public-types.js";
 import { messageOf } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
 
-/** Sigstore tries every path through what it is given, so it is given few. */
+/** Sigstore tries every path through the certificates that it is given, so their number is limited. */
 const longestChain = 8;
 
-/** The signer, or why not, if a chain (the signer's certificate first) leads to `root` and is valid now. */
+/**
+ * Verifies that a chain, with the signer's certificate first, leads to `root` and is valid now. It returns
+ * the signer, or the reason for the failure.
+ */
 export function chainSigner(chain: readonly Buffer[], root: X509Certificate): Signer | string {
   const [leaf, ...offered] = chain.slice(0, longestChain).map((der) => new X509Certificate(der));
   if (!leaf) return "it has no certificate";

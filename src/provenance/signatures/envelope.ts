@@ -12,11 +12,11 @@ export const statementPayloadType = "application/vnd.in-toto+json";
 export interface Envelope {
   bundle: BundleWithDsseEnvelope;
   statement: ForeignDocument<"statement">;
-  /** DER, the signer's first. Empty for a signature by a bare key. */
+  /** The certificates in DER form, the signer's first. A signature by a bare key has none. */
   certificates: Buffer[];
 }
 
-/** Throws `invalid-file`. */
+/** Parses a bundle without verifying it. It throws `invalid-file` if the form is wrong. */
 export function readEnvelope(json: unknown, file: string): Envelope {
   const bundle = bundleOf(json);
   if (bundle?.content.dsseEnvelope.payloadType !== statementPayloadType)
@@ -40,7 +40,10 @@ export function readEnvelope(json: unknown, file: string): Envelope {
   };
 }
 
-/** Not `bundleFromJSON`, which refuses the certificate chains that OMS puts in a version 0.3 bundle. */
+/**
+ * The library's `bundleFromJSON` is not used, as it refuses the certificate chains that OMS puts in a version
+ * 0.3 bundle.
+ */
 function bundleOf(json: unknown): BundleWithDsseEnvelope | undefined {
   try {
     const bundle = Bundle.fromJSON(json);
@@ -66,13 +69,13 @@ export function isSignedBy({ bundle }: Envelope, key: KeyObject): boolean {
   return [...hashes].some((hash) => signatures.some(({ sig }) => verifies(hash, signed, () => key, sig)));
 }
 
-/** Whether it carries a certificate that did not sign it. That shows without trusting anybody. */
+/** Whether the envelope carries a certificate whose key did not sign it. This check needs no trusted root. */
 export function isForged(envelope: Envelope): boolean {
   try {
     const [leaf] = envelope.certificates.map((der) => new X509Certificate(der));
     return leaf !== undefined && !isSignedBy(envelope, leaf.publicKey);
   } catch {
-    // What is no certificate has signed nothing.
+    // Bytes that do not parse as a certificate cannot have signed it.
     return true;
   }
 }

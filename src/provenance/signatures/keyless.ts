@@ -12,14 +12,15 @@ import type { Envelope } from "./envelope.js";
 interface Keyless {
   identity: string;
   issuer: string;
-  /** What the certificate authority itself says that the workflow was run from. */
+  /** The repository that the workflow ran from, according to the certificate authority. */
   repository: string | undefined;
   commit: string | undefined;
 }
 
 /**
- * Who signed, by a certificate of the trusted authority that a log shows was valid at the time; or why that
- * is not proved. Callers compare the identity themselves, since Sigstore would take it for a regular expression.
+ * Verifies a keyless signature: its certificate must come from the trusted authority, and a log must show
+ * that it was valid at the time. It returns the signer, or the reason for the failure. Callers compare the
+ * identity themselves, since Sigstore would read it as a regular expression.
  */
 export function keylessSigner({ bundle, certificates }: Envelope): Keyless | string {
   if (certificates.length === 0) return "it has no certificate";
@@ -38,7 +39,10 @@ export function keylessSigner({ bundle, certificates }: Envelope): Keyless | str
   }
 }
 
-/** The public instance's root as it was when skillpm was built: nothing is fetched to verify a signature. */
+/**
+ * The default is the public Sigstore's root as it was when skillpm was built, so that verifying fetches
+ * nothing.
+ */
 function trustMaterial(): ReturnType<typeof toTrustMaterial> {
   const file = environment().SKILLPM_TRUSTED_ROOT;
   const hint = "SKILLPM_TRUSTED_ROOT must name a Sigstore trusted_root.json.";

@@ -23,7 +23,10 @@ function invalid({ name, version }: Release, problem: string): SkillpmError {
   return new SkillpmError("signature-invalid", `npm:${name}@${version}: ${problem}.`, hint);
 }
 
-/** The registry's keys that signed a release. Throws if one of them is named and did not. */
+/**
+ * The registry's keys that signed a release. It throws if a signature names one of those keys but does not
+ * verify.
+ */
 export function registrySigners(
   release: Release,
   signatures: ForeignDocument<"registrySignatures">,
@@ -39,7 +42,10 @@ export function registrySigners(
   });
 }
 
-/** Who built a release and from what, or why that is not proved. Throws if the proof is forged or borrowed. */
+/**
+ * Verifies a release's provenance. It returns who built it and from what, or the reason why that is not
+ * proved. It throws if the provenance is forged, or is for another tarball.
+ */
 export function verifyAttestation(
   release: Release,
   { attestations }: ForeignDocument<"attestations">,
@@ -60,7 +66,8 @@ export function verifyAttestation(
   if (typeof signer === "string") return signer;
   const { buildDefinition, materials } = checkForeign("slsaPredicate", predicate, label);
   const [origin] = buildDefinition?.resolvedDependencies ?? materials ?? [];
-  // The workflow writes the statement and could say anything, so the certificate's word goes first.
+  // The workflow writes the statement and could say anything there, so the certificate's values are
+  // preferred.
   return withoutEmpty({
     identity: signer.identity,
     issuer: signer.issuer,

@@ -20,8 +20,9 @@ export interface OmsSignature extends Envelope {
 }
 
 /**
- * The format leaves out git's own files. A skill or plugin under `.github` is not excused, since agents load
- * it; nor is whatever else a signature's `ignore_paths` lists.
+ * Whether a file may be missing from a signature. The format leaves out git's own files and `.github/`. A
+ * skill or plugin under `.github/` must still be signed, since agents load it, and so must anything else that
+ * a signature's `ignore_paths` lists.
  */
 export function needsNoSignature(path: string): boolean {
   if ([signatureFileName, ".gitignore", ".gitattributes"].includes(path)) return true;
@@ -50,7 +51,7 @@ export function omsStatement(name: string, files: readonly SignedFile[]): object
   };
 }
 
-/** Throws `invalid-file`. It checks the form, and no signer. */
+/** Parses a signature file without verifying its signer. It throws `invalid-file` if the form is wrong. */
 export function readOms(bytes: Buffer, file = signatureFileName): OmsSignature {
   if (bytes.length > limits.signatureBytes)
     throw invalidFile(file, ` is over the limit of ${inMebibytes(limits.signatureBytes)}`);
@@ -59,7 +60,8 @@ export function readOms(bytes: Buffer, file = signatureFileName): OmsSignature {
   if (statement._type !== statementType || statement.predicateType !== predicateType)
     throw invalidFile(file, ` is not a signature of the type ${predicateType}`);
   const { resources } = checkForeign("omsPredicate", statement.predicate, `the predicate in ${file}`);
-  // In the listed order, which in some real signatures is not the order that the format asks for.
+  // The digest is over the files in the listed order, since some real signatures do not sort them as the
+  // format asks.
   const files = resources.map(({ name, digest }) => ({ path: name, hash: digest }));
   if (statement.subject.length !== 1 || statement.subject[0]?.digest.sha256 !== subjectDigest(files))
     throw invalidFile(file, " has a subject that is not the digest of its files");

@@ -6,7 +6,7 @@ import { limits } from "../../manifest/limits.js";
 import { sha256 } from "../../platform/hash.js";
 import type { Policy } from "../policy.js";
 
-/** The same for a key however its file is wrapped. */
+/** Hashes the key's DER form, so that the fingerprint does not depend on how its file is wrapped. */
 export function fingerprintOf(key: KeyObject): string {
   return `sha256:${sha256(key.export({ type: "spki", format: "der" }))}`;
 }
@@ -21,7 +21,7 @@ export function readCertificates(path: string, policy: Policy): X509Certificate[
   return readBlocks(path, policy, "CERTIFICATE", (der) => new X509Certificate(der));
 }
 
-/** Only blocks of this label, so that a private key is never taken for its public half. */
+/** Reads only the blocks with this label, so that a private key is never taken for its public half. */
 function readBlocks<T>(
   path: string,
   { folder, file }: Policy,

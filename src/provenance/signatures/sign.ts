@@ -7,7 +7,7 @@ import { quotedCommand } from "../../platform/hints.js";
 import { hashFor, statementPayloadType } from "./envelope.js";
 import { omsStatement, type SignedFile } from "./oms.js";
 
-/** Those that every OMS verifier takes. */
+/** The curves that every OMS verifier accepts. */
 const curves = ["prime256v1", "secp384r1", "secp521r1"];
 
 export function newSigningKey(): KeyObject {

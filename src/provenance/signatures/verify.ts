@@ -12,7 +12,10 @@ import { fingerprintOf, readCertificates, readPublicKeys } from "./pem.js";
 
 const shownDifferences = 5;
 
-/** A signature that is for exactly these files, whoever made it; or what is wrong with it. */
+/**
+ * Returns the signature if it is for exactly these files, whoever made it. Otherwise it returns what is
+ * wrong.
+ */
 export function intactSignature(bytes: Buffer, files: readonly SignedFile[]): OmsSignature | string {
   try {
     const signature = readOms(bytes);
@@ -26,10 +29,13 @@ export function intactSignature(bytes: Buffer, files: readonly SignedFile[]): Om
   }
 }
 
-/** A publisher signs hundreds of skills with one chain. Keyed by the rule, so it lasts for one operation. */
+/**
+ * Remembers verified chains, since a publisher signs hundreds of skills with one. Rules are read anew for
+ * each operation, so keying by the rule keeps a result for only that long.
+ */
 const chains = new WeakMap<SignerRule, Map<string, Signer | string>>();
 
-/** The signer of an intact signature, if this rule trusts it; or why it does not. */
+/** Returns the signer of an intact signature if this rule trusts it, and otherwise the reason why not. */
 export function signerUnder(rule: SignerRule, policy: Policy, signature: OmsSignature): Signer | string {
   if (rule.publicKey !== undefined) {
     const key = readPublicKeys(rule.publicKey, policy).find((one) => isSignedBy(signature, one));

@@ -7,7 +7,7 @@ import type { Agent, Location } from "../entry.js";
 import type { Markdown } from "./reading.js";
 import { readMarkdown, readWhole, textsOf, withLineFeeds } from "./reading.js";
 
-/** A Codex agent, or an extension's subagent in Markdown. */
+/** Reads a Codex agent's TOML file, or an extension's subagent in Markdown. */
 export async function readAgent({ file, path, extension }: Location): Promise<Agent> {
   const { fields, text } = file.endsWith(".md")
     ? readMarkdown(file, path, limits.manifestBytes)

@@ -15,7 +15,10 @@ import { readSkill, readWorkflow } from "./skill-or-workflow.js";
 
 const readers = { skill: readSkill, workflow: readWorkflow, agent: readAgent };
 
-/** Of two with one kind and name, the one from the earlier place is kept. */
+/**
+ * Reads every entry in these places. Of two with the same kind and name, the one from the earlier place is
+ * kept.
+ */
 export async function readEntries(
   places: readonly Place[],
   reading: Reading,
@@ -38,14 +41,20 @@ export async function readEntries(
   return Array.from(kept.values(), ({ entry }) => entry);
 }
 
-/** Each agent may have its own copy, and those of an extension's parts are rewritten on the way. */
+/**
+ * Whether an entry is only an agent's copy of an earlier one. Copies of an extension's components are
+ * rewritten for each agent, so those are compared by description and not by bytes.
+ */
 function isCopy(entry: Entry, first: Entry): boolean {
   if (first.extension && !entry.extension && first.description === entry.description) return true;
   const bytesOf = ({ file }: Entry) => readBytes(file, { length: limits.manifestBytes });
   return bytesOf(entry).equals(bytesOf(first));
 }
 
-/** Drops what its own manifest, or its extension's, keeps from this host, or might. */
+/**
+ * Keeps the entries that suit the host's profile and tools, by their own manifest and their extension's. An
+ * entry whose manifest cannot be read is dropped.
+ */
 export async function suitableEntries(
   entries: readonly Entry[],
   filter: CatalogFilter,

@@ -22,16 +22,22 @@ interface Found {
   place: Place;
 }
 
-/** One path in its three forms. Each grows by a name, since working them out anew is most of a search. */
+/**
+ * A path to search, in its absolute, shown and real forms. Each form is built from its parent's, since
+ * working them out from scratch would take most of the search's time.
+ */
 interface SearchPath {
   file: string;
   path: string;
-  /** Undefined if its last name is a link. */
+  /** The real path, or undefined if it must be looked up because the last segment may be a link. */
   real: string | undefined;
   depth: number;
 }
 
-/** The file that makes a folder an entry, and one that is of no use without it. */
+/**
+ * For each kind, the file that defines an entry, then a file that is useless without it. A folder with either
+ * is taken for an entry, so that a missing definition is reported.
+ */
 const markerFiles = {
   skill: [skillFileName, contractFileName],
   workflow: [workflowFileName, playbookFileName],
@@ -40,7 +46,10 @@ const markerFiles = {
 /** How far below a place its entries may be. */
 const deepest = 6;
 
-/** Each file once, and each folder searched once, however many links lead to them. */
+/**
+ * Finds the entries' files. Each file is listed once and each folder searched once, however many links lead
+ * there.
+ */
 export async function findFiles(places: readonly Place[], reading: Reading): Promise<Found[]> {
   const found: Found[] = [];
   const seen = new Set<string>();
@@ -81,7 +90,9 @@ function inside({ file, path }: SearchPath, name: string): Omit<Location, "exten
   return { file: file + sep + name, path: `${path}/${name}` };
 }
 
-/** The entry's own file, if this is one or is its folder. Its reader finds out if it is missing. */
+/**
+ * The file that defines the entry at this path, if there is an entry. Its reader reports it if it is missing.
+ */
 function entryFileAt(step: SearchPath, { kind, extension }: Place): Omit<Location, "extension"> | undefined {
   const { file, path } = step;
   // Codex itself reads only TOML.

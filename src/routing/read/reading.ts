@@ -1,3 +1,5 @@
+// What the readers of entries share: reading files within the size limits, and carrying on after a bad one.
+
 import { checkForeign } from "../../manifest/documents.js";
 import { findFrontmatter, skillHeadBytes } from "../../manifest/frontmatter.js";
 import { decodeText, invalidFile, parseJson } from "../../manifest/json.js";
@@ -16,13 +18,15 @@ export interface Problem {
   message: string;
 }
 
-/** What the readers share. */
+/** The scope that is being read, and where its problems are reported. */
 export interface Reading {
   scope: Scope;
   report: (problem: Problem) => void;
 }
 
-/** One bad file is reported, and routing goes on without it. */
+/**
+ * Runs `read`. If the file is bad, it reports that and returns undefined, so that routing goes on without it.
+ */
 export async function attempt<T>(
   { scope, report }: Reading,
   file: string,
@@ -40,7 +44,10 @@ export async function attempt<T>(
   }
 }
 
-/** Undefined if there is no such file. It asks the system nothing first, since it reads hundreds of them. */
+/**
+ * Reads up to `length` bytes, or returns undefined if there is no such file. It makes no `stat` call first,
+ * since one request reads hundreds of files.
+ */
 export function readStart(file: string, path: string, length: number): Buffer | undefined {
   try {
     return ifExists(() => readBytes(file, { length }));
@@ -55,7 +62,7 @@ export function readWhole(file: string, path: string): string | undefined {
   return bytes && decodeText(bytes, path);
 }
 
-/** A JSON or TOML file, or undefined if there is none. */
+/** Parses a JSON or TOML file, or returns undefined if there is none. */
 export function readData(file: string, path: string): unknown {
   const text = readWhole(file, path);
   return text === undefined ? undefined : (file.endsWith(".toml") ? parseToml : parseJson)(text, path);
@@ -74,7 +81,7 @@ export function withLineFeeds(text: string): string {
   return text.replace(/\r\n?/g, "\n");
 }
 
-/** A field that may be one text or a list of them. */
+/** The non-empty texts of a field that may hold one text or a list of them. */
 export function textsOf(value: unknown): string[] {
   const texts: unknown[] = Array.isArray(value) ? value : [value];
   return texts.map((item) => (typeof item === "string" ? item.trim() : "")).filter(Boolean);

@@ -1,3 +1,6 @@
+// Reads the two kinds of entry that are folders. Each has a JSON contract that says how to route to it, and a
+// Markdown body that is loaded only when the entry wins.
+
 import { basename, dirname, join } from "node:path";
 import { findFrontmatter } from "../../manifest/frontmatter.js";
 import { invalidFile } from "../../manifest/json.js";
@@ -61,14 +64,17 @@ export function readWorkflow({ file, path, extension }: Location): Workflow {
   };
 }
 
-/** A skill's body or a workflow's playbook. Undefined, and reported, if it cannot be read. */
+/**
+ * Reads a skill's body or a workflow's playbook. If that fails, it reports the problem and returns undefined.
+ */
 export function readBody(entry: Skill | Workflow, reading: Reading): Promise<string | undefined> {
   const { scope } = reading;
   const folder = dirname(entry.file);
   const file = entry.kind === "skill" ? entry.file : join(folder, playbookFileName);
   const path = scopePath(scope, file);
   return attempt(reading, file, () => {
-    // A playbook may be any text, so a cloned link could otherwise put any of the user's files in a prompt.
+    // A playbook needs no frontmatter, so a link in a cloned repository could otherwise put any of the user's
+    // files into a prompt.
     const mayRead = (real: string) => [realPathOf(folder), scope.root].some((one) => isWithin(one, real));
     if (entry.kind === "workflow" && !mayRead(realPathOf(file)))
       throw invalidFile(path, " is a link that leads out of the project");
