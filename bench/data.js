@@ -1,4 +1,4 @@
-// Generated skills and repositories. The same arguments give the same bytes.
+// Generated skills, extensions and repositories. The same arguments give the same bytes.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
@@ -38,6 +38,27 @@ export function writeSkills(folder, count, { edition = 1, first = 0 } = {}) {
   return folder;
 }
 
+/** Claude Code plugins. Each has a skill, a hook and a remote MCP server, so all share two config files. */
+export function writeExtensions(folder, count) {
+  for (let number = 0; number < count; number++) {
+    const name = `extension-${String(number).padStart(5, "0")}`;
+    const files = {
+      ".claude-plugin/plugin.json": { name },
+      "hooks/hooks.json": {
+        hooks: { SessionStart: [{ hooks: [{ type: "command", command: `echo ${name}` }] }] },
+      },
+      ".mcp.json": { mcpServers: { [name]: { type: "http", url: `https://mcp.example.invalid/${name}` } } },
+      [`skills/${skillName(number)}/SKILL.md`]: `---\nname: ${skillName(number)}\ndescription: Does task ${number}.\n---\n`,
+    };
+    for (const [file, value] of Object.entries(files)) {
+      const path = join(folder, "plugins", name, file);
+      fs.mkdirSync(dirname(path), { recursive: true });
+      fs.writeFileSync(path, typeof value === "string" ? value : JSON.stringify(value));
+    }
+  }
+  return folder;
+}
+
 /** One skill of 400 MiB that no compression shrinks. */
 export function writeLargeSkill(folder) {
   writeSkills(folder, 1);
@@ -55,9 +76,11 @@ export function writeLargeSkill(folder) {
 
 export function git(...args) {
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", ...args], {
+  return execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", ...args], {
     env,
     stdio: "pipe",
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
   });
 }
 

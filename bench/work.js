@@ -1,15 +1,25 @@
-// Each row of the benchmark: how every tool is prepared, what is timed, and how its work is checked.
+// The rows of the benchmark. For each tool, a row has the commands that prepare its project (`before`) and the one
+// that is timed (`run`). `check` makes sure that the work was done.
 import assert from "node:assert";
 import fs from "node:fs";
 import { join } from "node:path";
 import { gitBackend } from "../test/support/git-backend.js";
-import { commit, git, skillName, writeLargeSkill, writeSkills } from "./data.js";
+import { commit, git, skillName, writeExtensions, writeLargeSkill, writeSkills } from "./data.js";
+
+export const mainRows = ["nothing", "remove", "add-folder", "add-git", "add-real", "extensions", "memory"];
+
+/** The row "memory" is skillpm's highest peak among these. */
+export const memoryRows = ["nothing", "remove", "add-folder", "add-git", "restore"];
 
 const adding = (source) => ({
   skillpm: ["skillpm", "install", source, "--all", "-a", "claude-code", "codex"],
   skills: ["skills", "add", source, "--skill", "*", "-a", "claude-code", "codex", "-y"],
   openskills: ["openskills", "install", source, "-y"],
 });
+
+/** As `before`: each tool has added all of the source. */
+const added = (source) =>
+  Object.fromEntries(Object.entries(adding(source)).map(([tool, command]) => [tool, [command]]));
 
 /** A tool that failed quietly must not be timed as fast. */
 const holds = (count, edition) => (project) => {
@@ -41,15 +51,33 @@ export function rowsIn(folder, real) {
       if (["HEAD", ".git"].some((name) => fs.existsSync(join(real, name))))
         git("clone", "--bare", real, bare);
       else commit(bare, real);
+      const count = git("-C", bare, "ls-tree", "-r", "HEAD").match(/[\t/]SKILL\.md$/gm).length;
+      // The tools differ on a few, such as templates and hidden skills.
       const row = add(`file://${bare}`, (project) =>
-        assert(fs.readdirSync(join(project, ".claude/skills")).length > 9),
+        assert(fs.readdirSync(join(project, ".claude/skills")).length >= count * 0.9),
       );
       row.run.skillpm.push("--allow", "all");
-      return { title: "Add real skills from git", ...row };
+      return { title: `Add ${count} real skills from git`, ...row };
+    },
+    extensions: () => {
+      const counts = { "skillpm, 2,000": 2000, "skillpm, 200": 200 };
+      const install = (count) => {
+        const source = writeExtensions(join(folder, `extensions-${count}`), count);
+        return ["skillpm", "install", source, "-e", "*", "--allow", "all", "-a", "claude-code", "codex"];
+      };
+      return {
+        title: "Add extensions, each with a hook and an MCP server",
+        run: Object.fromEntries(Object.entries(counts).map(([tool, count]) => [tool, install(count)])),
+        check(project, _output, tool) {
+          const read = (file) => JSON.parse(fs.readFileSync(join(project, file), "utf8"));
+          assert.equal(read(".claude/settings.json").hooks.SessionStart.length, counts[tool]);
+          assert.equal(Object.keys(read(".mcp.json").mcpServers).length, counts[tool]);
+        },
+      };
     },
     restore: () => ({
       title: "Restore 1,000, cold cache",
-      before: adding(repository(1000)),
+      before: added(repository(1000)),
       delete: ["project/.agents", "project/.claude", "project/.skillpm", "home/.cache"],
       run: { skillpm: ["skillpm", "install", "--frozen"], skills: ["skills", "experimental_install"] },
       check: holds(1000),
@@ -58,7 +86,7 @@ export function rowsIn(folder, real) {
       const [bare, tree] = [join(folder, "moving.git"), join(folder, "moving")];
       return {
         title: "Update 100, all changed",
-        before: adding(commit(bare, writeSkills(tree, 100))),
+        before: added(commit(bare, writeSkills(tree, 100))),
         between: () => commit(bare, writeSkills(tree, 100, { edition: 2 })),
         run: {
           skillpm: ["skillpm", "update"],
@@ -69,58 +97,69 @@ export function rowsIn(folder, real) {
       };
     },
     nothing: () => {
-      // It must start no git, so the only one that it can find fails.
+      // This must start no git, so the git that it would find ends it.
       const trap = data("trap", (path) => {
         fs.mkdirSync(path);
         fs.writeFileSync(join(path, "git"), "#!/bin/sh\nkill $PPID\n", { mode: 0o755 });
         return path;
       });
       return {
-        title: "Nothing to do, at 1,000",
-        before: adding(repository(1000)),
-        run: { skillpm: ["skillpm", "install"], skills: ["skills", "update", "-p", "-y"] },
-        options: { skillpm: { path: `${trap}:${process.env.PATH}` } },
-        check: holds(1000),
-        reuse: true,
+        title: "`install` with nothing to do, at 1,000",
+        before: added(repository(1000)),
+        run: { skillpm: ["skillpm", "install"], "node -e 0": ["node", "-e", "0"] },
+        options: { skillpm: { firstOnPath: trap } },
+        check: (_project, output, tool) => assert(tool !== "skillpm" || output.includes("Nothing to change")),
+        changesNothing: true,
       };
     },
     list: () => ({
       title: "List 1,000",
-      before: adding(repository(1000)),
+      before: added(repository(1000)),
       run: { skillpm: ["skillpm", "list"], skills: ["skills", "list"], openskills: ["openskills", "list"] },
       check: says(skillName(999)),
-      reuse: true,
+      changesNothing: true,
     }),
-    remove: () => ({
-      title: "Remove one, at 1,000",
-      before: adding(repository(1000)),
-      run: {
-        skillpm: ["skillpm", "remove", skillName(500)],
-        skills: ["skills", "remove", skillName(500), "-y"],
-        openskills: ["openskills", "remove", skillName(500)],
-      },
-      check: holds(999),
-    }),
+    remove: () => {
+      const before = added(repository(1000));
+      for (const name of [0, 1, 2, 3, 4].map(skillName))
+        before.skillpm.push(
+          ["skillpm", "remove", name],
+          ["skillpm", "install", repository(1000), "-s", name],
+        );
+      return {
+        title: "Remove one of 1,000, with ten generations of history",
+        before,
+        run: {
+          skillpm: ["skillpm", "remove", skillName(500)],
+          skills: ["skills", "remove", skillName(500), "-y"],
+          openskills: ["openskills", "remove", skillName(500)],
+        },
+        check(project, output, tool) {
+          holds(999)(project);
+          if (tool === "skillpm") assert.match(output, /Generation 12 /);
+        },
+      };
+    },
     audit: () => ({
       title: "Audit 1,000",
-      before: { skillpm: adding(repository(1000)).skillpm, sha256sum: adding(repository(1000)).skillpm },
+      before: { ...added(repository(1000)), sha256sum: added(repository(1000)).skillpm },
       run: {
         skillpm: ["skillpm", "audit"],
         sha256sum: ["find", ".agents/skills", "-type", "f", "-exec", "sha256sum", "{}", "+"],
       },
       check: (_project, output) => assert.match(output, /Audited 1000 packages|skill-00999/),
-      reuse: true,
+      changesNothing: true,
     }),
     version: () => ({
       title: "--version",
       run: { skillpm: ["skillpm", "--version"], "node -e 0": ["node", "-e", "0"] },
-      reuse: true,
+      changesNothing: true,
     }),
     "list-few": () => ({
       title: "List 18",
-      before: { skillpm: adding(repository(18)).skillpm },
+      before: added(repository(18)),
       run: { skillpm: ["skillpm", "list"], "node -e 0": ["node", "-e", "0"] },
-      reuse: true,
+      changesNothing: true,
     }),
     far: async () => {
       const server = gitBackend(folder, { PATH: process.env.PATH }, { delayMs: 200 });
