@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the committed checkout in the two ways that users do, outside it, and uses each result.
+# Each argument is the absolute path of another Node, on which the tarball is then run too.
 # It needs the npm registry, so it is not part of `npm test`.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -20,6 +21,10 @@ for route in from-tarball from-git; do
   test -f "$route/lib/node_modules/skillpm-cli/schemas/lockfile.schema.json"
 done
 cmp from-tarball/project/skillpm-lock.json from-git/project/skillpm-lock.json
+
+for node in "$(command -v node)" "$@"; do
+  "$checkout/scripts/check-command.sh" "$node" "$scratch/from-tarball/lib/node_modules/skillpm-cli"
+done
 
 # The library's types must stand alone: none of the build's packages is installed beside them.
 mkdir host && cd host

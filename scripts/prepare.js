@@ -5,8 +5,9 @@ import { root } from "./setup.js";
 
 await import("./build.js");
 
-// `npm install -g git+…` first runs a nested install that is global too, and that leaves the package's
-// path as a link to npm's temporary clone. npm would then unpack through that link and delete the clone.
+// `npm install -g git+…` first runs a nested install, which is global too, and which leaves the package's
+// path as a link to npm's temporary clone. npm would then unpack through that link and delete the clone,
+// so the link is replaced with an empty folder.
 const {
   npm_config_global: isGlobal,
   npm_config_global_prefix: prefix,
