@@ -1,6 +1,6 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Argument, Command, InvalidArgumentError } from "commander";
 
-/** A command with the flags that all have. Examples are `[command line, what it does]`. */
+/** Starts a command whose help ends in examples. Each example is `[command line, what it does]`. */
 export function defineCommand(
   name: string,
   summary: string,
@@ -9,6 +9,24 @@ export function defineCommand(
   const width = Math.max(...examples.map(([line]) => line.length));
   const lines = examples.map(([line, purpose]) => `  skillpm ${line.padEnd(width)}  # ${purpose}`);
   return new Command(name).description(summary).addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
+}
+
+/** An argument that names something in the project. Shell completion offers the values that exist. */
+export class ProjectArgument extends Argument {
+  readonly names: "package" | "generation";
+
+  constructor(names: ProjectArgument["names"], usage: string, description: string) {
+    super(usage, description);
+    this.names = names;
+  }
+}
+
+export function packagesArgument(usage: string, description: string): Argument {
+  return new ProjectArgument("package", usage, description).argParser(commaList);
+}
+
+export function generationArgument(usage: string, description: string): Argument {
+  return new ProjectArgument("generation", usage, description).argParser(wholeNumber);
 }
 
 export function withScopeFlags(command: Command): Command {
@@ -63,4 +81,16 @@ export function commaList(value: string, previous: readonly string[] = []): stri
 export function wholeNumber(value: string): number {
   if (!/^\d+$/.test(value)) throw new InvalidArgumentError("It must be a whole number.");
   return Number(value);
+}
+
+/** Moves the command's name in front of any `-g`, `-C` or `--json`, and drops the `npx skills` of a pasted line. */
+export function commandFirst(given: readonly string[]): string[] {
+  const words = given[0] === "npx" && /^skills(@|$)/.test(given[1] ?? "") ? given.slice(2) : given;
+  let at = 0;
+  while (["-g", "--global", "--json", "-C"].includes(words[at] ?? "")) at += words[at] === "-C" ? 2 : 1;
+  return [...words.slice(at, at + 1), ...words.slice(0, at), ...words.slice(at + 1)];
+}
+
+export function findCommand(program: Command, word = ""): Command | undefined {
+  return program.commands.find((command) => [command.name(), ...command.aliases()].includes(word));
 }

@@ -2,7 +2,7 @@ import { type Command, CommanderError } from "commander";
 import { explain, hasCode, SkillpmError } from "../platform/errors.js";
 import { withInvocation } from "../platform/invocation.js";
 import { skillpmVersion } from "../platform/version.js";
-import { commandFirst, findCommand } from "./arguments.js";
+import { commandFirst, findCommand } from "./define.js";
 import { createProgram } from "./program.js";
 import { fail } from "./run.js";
 import { type Streams, terminal, withTerminal } from "./terminal.js";

@@ -1,6 +1,7 @@
 import { oneLine, plain } from "./text.js";
 
-// Others' text goes into Markdown only as code, between more backticks than it has itself.
+// Text from a package goes into Markdown only as code, so that it cannot add links, images or headings. Its fence
+// is longer than any run of backticks inside it.
 
 function fenceFor(text: string, least: number): string {
   return "`".repeat(
@@ -14,8 +15,29 @@ export function codeSpan(text: string): string {
   return fence + padding + oneLine(text) + padding + fence;
 }
 
-/** The text ends in a line break. */
+/** `text` must end in a line break. */
 export function codeBlock(text: string, language: string): string {
   const fence = fenceFor(text, 3);
   return `${fence}${language}\n${plain(text)}${fence}`;
+}
+
+/** Some lines of Markdown. An empty block is left out. */
+export type Block = readonly string[];
+
+export function joined(...blocks: Block[]): string[] {
+  return blocks
+    .filter((block) => block.length > 0)
+    .flatMap((block, index) => (index === 0 ? block : ["", ...block]));
+}
+
+export function section(title: string, lines: Block): Block {
+  return lines.length === 0 ? [] : [`## ${title}`, "", ...lines];
+}
+
+export function bullets(items: readonly string[]): string[] {
+  return items.map((item) => `- ${item}`);
+}
+
+export function spans(texts: readonly string[]): string {
+  return texts.map(codeSpan).join(", ");
 }

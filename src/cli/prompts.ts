@@ -97,7 +97,7 @@ function answered<T>(answer: T | typeof CANCEL_SYMBOL): T {
   return answer;
 }
 
-/** One question of `new`. */
+/** Asks one of the questions of `skillpm new`. */
 export async function ask(question: Question, signal: AbortSignal): Promise<string> {
   const streams = beginPrompt(signal);
   const { field, description, choices, fallback } = question;

@@ -1,10 +1,12 @@
+import { describeSigner } from "../manifest/package-summary.js";
 import type { Finding, PackageSummary, SignatureSummary } from "../manifest/public-types.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { isUnattended } from "../manifest/vocabulary.js";
+import type { GenerationSummary } from "../operations/generations.js";
 import { quotedCommand } from "../platform/hints.js";
-import type { ChangeResult, PackageChange, PlanStep } from "../types.js";
+import type { ChangeResult, PackageChange, Packed, PlanStep } from "../types.js";
 import { paint } from "./terminal.js";
-import { counted, oneLine, plain, table } from "./text.js";
+import { counted, type Field, fieldTable, oneLine, plain, table } from "./text.js";
 
 const marks = {
   added: ["+", "green"],
@@ -25,7 +27,7 @@ export function sourceOf({ source, provenance: { requested, ref } }: PackageSumm
   return `${requested}${source.type === "npm" ? "@" : "#"}${ref}`;
 }
 
-/** What sets a package apart from a plain skill. */
+/** Lists in brackets how a package differs from a plain skill: its kind, its powers and its signature. */
 export function traitsOf({ kind, powers }: PackageSummary, signature?: SignatureSummary): string {
   const signed = signature
     ? [signature.status === "verified" ? "signed" : `${signature.status} signature`]
@@ -118,13 +120,71 @@ export function renderChange({
   ];
 }
 
+const rulesAboutEdits = new Set(["file-modified", "file-missing", "file-extra", "mode-changed"]);
+
 export function renderFindings(findings: readonly Finding[]): string[] {
   const lines = findings.map(
     ({ rule, severity, message }) =>
       `${paint(severity === "error" ? "red" : "yellow", `${severity}[${rule}]:`)} ${oneLine(message)}`,
   );
   const hint = `${quotedCommand`diff --local`} shows edits; ${quotedCommand`install --force`} saves them and restores the pins.`;
-  return findings.some(({ rule }) => /^(file-|mode-)/.test(rule))
+  return findings.some(({ rule }) => rulesAboutEdits.has(rule))
     ? [...lines, `${paint("cyan", "hint:")} ${hint}`]
     : lines;
+}
+
+export function describeSignature({ status, signer, problem }: SignatureSummary): string {
+  if (signer) return `verified: ${describeSigner(signer)}`;
+  return problem === null ? "none" : `${status}: ${problem}`;
+}
+
+/** The signer, key and builder that the lockfile records. A signer that this machine has not verified is marked. */
+export function vouchedFields(
+  { signer, registryKey, attestation }: PackageSummary["vouched"],
+  isVerified: boolean,
+): Field[] {
+  const origin = [attestation?.repository, attestation?.commit].filter(Boolean).join(" at ");
+  return [
+    ["locked signer", signer && !isVerified ? `${describeSigner(signer)} (not verified here)` : null],
+    ["locked registry key", registryKey],
+    ["locked builder", attestation && describeSigner({ type: "identity", ...attestation })],
+    ["locked origin", origin || null],
+  ];
+}
+
+export function negotiated(capabilities: Record<string, string>): string[] {
+  return Object.entries(capabilities).map(([capability, provider]) => `${capability} from ${provider}`);
+}
+
+/** Shows what a generation's record says about each of its packages. */
+export function renderRecord({ packages }: GenerationSummary): string[] {
+  return packages.flatMap((one) => {
+    const { name, source, provenance, vouched, signatureStatus: status } = one;
+    const isVerified = status === "verified";
+    return [
+      "",
+      ...fieldTable([
+        ["name", name],
+        ["source", `${source.url} (${source.path})`],
+        ["version", one.version],
+        ["commit", provenance.commit],
+        ["integrity", provenance.integrity],
+        ["digest", one.digest],
+        ["signature", isVerified && vouched.signer ? `verified: ${describeSigner(vouched.signer)}` : status],
+        ...vouchedFields(vouched, isVerified),
+        ["approved", one.approved.join(", ") || null],
+        ["negotiated", ...negotiated(one.capabilities)],
+      ]),
+    ];
+  });
+}
+
+/** Lists every file of a packed tarball, so that its author can see what is shipped. */
+export function renderPacked({ name, version, digest, bytes, hasSignature, files }: Packed): string[] {
+  const size = `${counted(files.length, "file")}, ${Math.ceil(bytes / 1024)} KiB`;
+  return [
+    `${name}@${version}: ${size}, ${hasSignature ? "with a" : "no"} signature`,
+    ...files.map((file) => plain(`  ${file}`)),
+    `Digest: ${digest}`,
+  ];
 }

@@ -5,9 +5,9 @@ import { generations } from "../operations/generations.js";
 import { list } from "../operations/list.js";
 import { withHome } from "../platform/paths.js";
 import type { ScopeOptions } from "../types.js";
-import { commandFirst, findCommand } from "./arguments.js";
+import { commandFirst, findCommand, ProjectArgument } from "./define.js";
 
-/** What may stand in place of the last word, which is typed only in part. */
+/** Returns the completions of the last word, which the user has typed only in part. */
 export async function suggest(program: Command, words: readonly string[]): Promise<string[]> {
   // Bash makes the = of `--flag=value` a word of its own.
   const typed = words.at(-1)?.replace(/^=$/, "") ?? "";
@@ -16,7 +16,7 @@ export async function suggest(program: Command, words: readonly string[]): Promi
     commandFirst(words.slice(0, -1).filter((word) => word !== "=")),
     typed,
   );
-  // A package's name comes from a repository, and a shell would put it on the command line unquoted.
+  // A shell inserts a completion without quotes, so a package's name with special characters could run a command.
   return all.filter((word) => word.startsWith(typed) && /^[\p{L}\p{N}_.-]+$/u.test(word));
 }
 
@@ -28,28 +28,28 @@ async function candidates(program: Command, [name, ...before]: string[], typed: 
   const at = before.findLastIndex((word) => word.startsWith("-"));
   const flag = flags.find(({ long, short }) => at >= 0 && [long, short].includes(before[at]));
   if (flag?.required && (flag.variadic || at === before.length - 1)) return valuesOf(flag, command, before);
-  const [argument] = command.registeredArguments;
-  if (["rollback", "generations"].includes(command.name()))
+  if (namedBy(command) === "package") return packageNames(before);
+  if (namedBy(command) === "generation")
     return (await generations(scopeOf(before))).generations.map(({ number }) => String(number));
-  return argument?.argChoices ?? (takesPackages(command) ? packageNames(before) : []);
+  return command.registeredArguments[0]?.argChoices ?? [];
 }
 
 function valuesOf(flag: Option, command: Command, before: string[]): string[] | Promise<string[]> {
   if (flag.long === "--agent") return agentIds;
   if (flag.long === "--allow") return [...unattendedPowers, "all", "signer-change"];
-  if (flag.long === "--exclude" && takesPackages(command)) return packageNames(before);
+  if (flag.long === "--exclude" && namedBy(command) === "package") return packageNames(before);
   return flag.argChoices ?? [];
 }
 
-function takesPackages({ registeredArguments: [first] }: Command): boolean {
-  return /(installed|pinned) package/.test(first?.description ?? "");
+function namedBy({ registeredArguments: [first] }: Command): ProjectArgument["names"] | undefined {
+  return first instanceof ProjectArgument ? first.names : undefined;
 }
 
 async function packageNames(before: string[]): Promise<string[]> {
   return (await list(scopeOf(before))).packages.map(({ name }) => name);
 }
 
-/** The shell gives the words as they were typed, with their quotes. */
+/** Finds `-g` and `-C` among the words. The shell passes them as typed, so quotes and `~` are still there. */
 function scopeOf(before: string[]): ScopeOptions {
   const typed = before.includes("-C") ? before[before.indexOf("-C") + 1] : undefined;
   return {

@@ -45,7 +45,7 @@ export function paint(style: Style, text: string, stream = terminal().stdout): s
 }
 
 const warningsShownPerCode = 5;
-/** These are about the user's own files, or what was asked for and not given, so none is left out. */
+/** These warnings are never cut short: each names a file of the user's, or something that was not installed. */
 const alwaysShown = new Set([
   "local-changes",
   "left-alone",
@@ -62,7 +62,7 @@ export function clearProgress(): void {
   terminal().hasProgressLine = false;
 }
 
-/** One line that is redrawn only on news, so that a prompt from git or ssh stays visible. */
+/** Shows progress on one line. It has no spinner, since redrawing would wipe out a prompt from git or ssh. */
 export function showProgress({ phase, message }: ProgressEvent): void {
   const { stderr } = terminal();
   clearProgress();

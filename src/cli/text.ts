@@ -1,17 +1,23 @@
 /** Control and reordering characters, and the `::name` and `##[name]` that CI runners obey. */
 const active = /[^\P{Cc}\n\t]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]|:(?=:)(?<=^\s*:)|#(?=#\w*\[)/gmu;
 
-/** Others' text stays text. The escapes are JSON's, so JSON stays valid and means the same. */
+/**
+ * Escapes whatever a terminal or a CI runner would act on, since names and messages can come from a package.
+ * The escapes are those of JSON, so JSON stays valid and keeps its meaning.
+ */
 export function plain(text: string): string {
   return text.replace(active, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-/** JSON leaves some control characters as they are, and the same escapes are valid there. */
+/** `JSON.stringify` leaves some control characters as they are, so its result is escaped too. */
 export function jsonText(value: object): string {
   return plain(JSON.stringify(value, undefined, 2));
 }
 
-/** A message's further lines are all indented, so a line break in others' text cannot pass for our own. */
+/**
+ * skillpm indents every line of a message but the first. Any other line break came from a package, and is
+ * escaped so that the package cannot forge a line such as `hint:`.
+ */
 export function paragraph(text: string): string {
   return plain(text.replace(/\n(?! {2})/g, "\\n"));
 }
@@ -31,7 +37,7 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** Aligns cells that hold no colour. */
+/** Aligns cells in columns. They must hold no colour codes, which would count towards their width. */
 export function table(rows: readonly (readonly string[])[]): string[] {
   const cells = rows.map((row) => row.map(oneLine));
   const widths: number[] = [];
@@ -45,7 +51,7 @@ export function table(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
-/** A label and its values, one to a line. Null is no value. */
+/** A label and its values, which are shown one to a line. A null value is left out. */
 export type Field = [string, ...(string | null)[]];
 
 export function fieldTable(fields: readonly Field[]): string[] {

@@ -1,5 +1,5 @@
 import { quotedCommand } from "../../platform/hints.js";
-import { commaList, defineCommand } from "../define.js";
+import { defineCommand, packagesArgument } from "../define.js";
 import { renderPowers } from "../render.js";
 import type { Flags } from "../run.js";
 import { run } from "../run.js";
@@ -9,7 +9,7 @@ export const approve = () =>
     ["approve review --dry-run", "read what it would run"],
     ["approve review", "for exactly the pinned bytes; commit skillpm.json"],
   ])
-    .argument("<name...>", "pinned packages", commaList)
+    .addArgument(packagesArgument("<name...>", "pinned packages"))
     .option("--dry-run", "show what would be approved")
     .option("--offline", "use only what is on this machine")
     .option("-y, --yes", "accepted; approve never prompts")

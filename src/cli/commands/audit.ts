@@ -72,7 +72,7 @@ function asText(result: AuditResult): string[] {
   ];
 }
 
-/** A list, since a `|` would end a table's cell even inside code. */
+/** The findings are a list, not a table, because a `|` in a message would end a cell even inside code. */
 function asMarkdown(result: AuditResult): string[] {
   const { ok, findings, waived, policies } = result;
   const items = [...findings, ...waived].map((finding) => {

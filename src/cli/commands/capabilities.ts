@@ -14,11 +14,15 @@ export const capabilities = () =>
   );
 
 function render({ capabilities: all, providers }: CapabilitiesResult): string[] {
-  const down = new Set(providers.map(({ name, reason }) => `${name}: ${reason}`));
-  const rows = all.map(({ name, available, asserted, providers: holders, reasons, neededBy }) => {
-    const why = reasons.map((reason) =>
-      down.has(reason) ? `${reason.split(":", 1)[0]} is unavailable` : reason,
-    );
+  const rows = all.map(({ name, available, asserted, providers: holders, neededBy }) => {
+    // The second table says why a whole provider is unavailable, so each capability only points to it.
+    const why = providers
+      .filter(({ unavailable }) => Object.hasOwn(unavailable, name))
+      .map((provider) =>
+        provider.reason === null
+          ? `${provider.name}: ${provider.unavailable[name]}`
+          : `${provider.name} is unavailable`,
+      );
     return [
       name,
       asserted ? "asserted" : available ? "available" : "unavailable",

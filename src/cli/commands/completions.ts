@@ -2,7 +2,7 @@ import { Argument, type Command, Option } from "commander";
 import { defineCommand } from "../define.js";
 import { type Flags, run } from "../run.js";
 
-/** Each asks skillpm at every Tab, so it never goes stale. With no suggestion, the shell offers files. */
+/** Each script asks skillpm at every Tab, so it never goes stale. When skillpm suggests nothing, it offers files. */
 const scripts = {
   bash: `_skillpm() {
   COMPREPLY=()

@@ -2,7 +2,7 @@ import { Option } from "commander";
 import type { PowerUse } from "../../manifest/public-types.js";
 import type { PackageDiff } from "../../operations/diff.js";
 import type { FileDiff } from "../../types.js";
-import { commaList, defineCommand } from "../define.js";
+import { commaList, defineCommand, packagesArgument } from "../define.js";
 import { codeBlock, codeSpan } from "../markdown.js";
 import { powerNouns, revisionOf } from "../render.js";
 import { type Flags, run } from "../run.js";
@@ -21,7 +21,7 @@ export const diff = () =>
     ["diff --local", "your own edits"],
     ["diff --format markdown", "for a pull request"],
   ])
-    .argument("[name...]", "installed packages; default: all", commaList)
+    .addArgument(packagesArgument("[name...]", "installed packages; default: all"))
     .option("--exclude <name...>", "leave these at their pins", commaList)
     .option("--local", "show your own edits instead")
     .addOption(

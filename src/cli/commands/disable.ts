@@ -1,4 +1,4 @@
-import { commaList, defineCommand, withChangeFlags } from "../define.js";
+import { defineCommand, packagesArgument, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
@@ -6,7 +6,7 @@ export const disable = () =>
   withChangeFlags(
     defineCommand("disable", "take packages out of the agents' folders, and keep their pins", [
       ["disable pdf", "until `skillpm enable pdf`"],
-    ]).argument("<name...>", "installed packages", commaList),
+    ]).addArgument(packagesArgument("<name...>", "installed packages")),
   ).action((names: string[], flags: Flags) =>
     run(
       flags,

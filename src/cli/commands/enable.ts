@@ -1,4 +1,4 @@
-import { commaList, defineCommand, withChangeFlags } from "../define.js";
+import { defineCommand, packagesArgument, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
@@ -6,7 +6,7 @@ export const enable = () =>
   withChangeFlags(
     defineCommand("enable", "give disabled packages back to the agents", [
       ["enable pdf", "at the pin that it had"],
-    ]).argument("<name...>", "installed packages", commaList),
+    ]).addArgument(packagesArgument("<name...>", "installed packages")),
   ).action((names: string[], flags: Flags) =>
     run(
       flags,

@@ -1,7 +1,7 @@
 import type { GenerationSummary } from "../../operations/generations.js";
 import { firstFew } from "../../platform/errors.js";
-import { defineCommand, wholeNumber } from "../define.js";
-import { renderRecord } from "../record.js";
+import { defineCommand, generationArgument } from "../define.js";
+import { renderRecord } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { counted, table } from "../text.js";
 
@@ -10,7 +10,7 @@ export const generations = () =>
     ["generations", "* marks the active one"],
     ["generations 3", "each package's source, digest, signer, approvals and capabilities"],
   ])
-    .argument("[number]", "show this one's whole record", wholeNumber)
+    .addArgument(generationArgument("[number]", "show this one's whole record"))
     .action((generation: number | undefined, flags: Flags) =>
       run(
         flags,

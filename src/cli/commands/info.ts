@@ -1,9 +1,8 @@
 import type { Power } from "../../manifest/vocabulary.js";
 import type { InfoResult } from "../../operations/info.js";
 import { groupBy } from "../../platform/collections.js";
-import { defineCommand, withPolicyFlag } from "../define.js";
-import { describeSignature, negotiated, vouchedFields } from "../record.js";
-import { sourceOf } from "../render.js";
+import { defineCommand, ProjectArgument, withPolicyFlag } from "../define.js";
+import { describeSignature, negotiated, sourceOf, vouchedFields } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { counted, type Field, fieldTable } from "../text.js";
 
@@ -13,7 +12,7 @@ export const info = () =>
       ["info pdf", "--json adds every file's hash"],
     ]),
   )
-    .argument("<name>", "an installed package")
+    .addArgument(new ProjectArgument("package", "<name>", "an installed package"))
     .action((name: string, flags: Flags) =>
       run(flags, async (call) => (await import("../../operations/info.js")).info({ ...call, name }), render),
     );

@@ -1,5 +1,5 @@
 import type { OutdatedResult } from "../../operations/outdated.js";
-import { commaList, defineCommand } from "../define.js";
+import { commaList, defineCommand, packagesArgument } from "../define.js";
 import { revisionOf, sourceOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { paint } from "../terminal.js";
@@ -10,7 +10,7 @@ export const outdated = () =>
     ["outdated", "what update would move, and versions beyond the range"],
     ["outdated --exit-code", "for CI"],
   ])
-    .argument("[name...]", "installed packages; default: all", commaList)
+    .addArgument(packagesArgument("[name...]", "installed packages; default: all"))
     .option("--exclude <name...>", "leave these at their pins", commaList)
     .option("--exit-code", "exit 1 if update would move a pin")
     .action((names: string[], flags: Flags & { exclude?: string[]; exitCode?: boolean }) =>

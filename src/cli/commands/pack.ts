@@ -1,5 +1,5 @@
 import { defineCommand } from "../define.js";
-import { renderPacked } from "../render-packed.js";
+import { renderPacked } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { oneLine } from "../text.js";
 

@@ -1,6 +1,6 @@
 import type { PublishResult } from "../../operations/publish.js";
 import { defineCommand } from "../define.js";
-import { renderPacked } from "../render-packed.js";
+import { renderPacked } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { oneLine } from "../text.js";
 

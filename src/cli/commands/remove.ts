@@ -1,4 +1,4 @@
-import { commaList, defineCommand, withChangeFlags } from "../define.js";
+import { commaList, defineCommand, packagesArgument, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
@@ -10,7 +10,7 @@ export const remove = () =>
       ["remove -a cursor", "drop an agent from the project"],
     ])
       .aliases(["rm", "uninstall"])
-      .argument("[name...]", "installed packages", commaList)
+      .addArgument(packagesArgument("[name...]", "installed packages"))
       .option("--keep-files", "leave the folders, as your own")
       .option("-a, --agent <id...>", "drop agents instead of packages", commaList),
   ).action((names: string[], flags: Flags & { keepFiles?: boolean; agent?: string[] }) =>

@@ -1,4 +1,4 @@
-import { defineCommand, wholeNumber, withChangeFlags } from "../define.js";
+import { defineCommand, generationArgument, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
@@ -7,7 +7,7 @@ export const rollback = () =>
     defineCommand("rollback", "go back to an earlier generation, offline", [
       ["rollback", "undo the last change; repeat to walk back"],
       ["rollback 3", "go to generation 3"],
-    ]).argument("[n]", "a kept generation; default: the active one's parent", wholeNumber),
+    ]).addArgument(generationArgument("[n]", "a kept generation; default: the active one's parent")),
   ).action((generation: number | undefined, flags: Flags) =>
     run(
       flags,

@@ -50,7 +50,7 @@ export const route = () =>
     )
     .action(runRoute);
 
-/** A flag that chooses what the command does, and the flags that then make no sense. */
+/** Defines a flag that chooses what the command does. It conflicts with the flags named in `without`. */
 function only(flag: string, meaning: string, without: string): Option {
   return new Option(flag, meaning).conflicts(without.split(" "));
 }

@@ -1,4 +1,4 @@
-import { commaList, defineCommand, withChangeFlags } from "../define.js";
+import { commaList, defineCommand, packagesArgument, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
@@ -9,7 +9,7 @@ export const update = () =>
       ["update pdf --dry-run", "see what would change"],
       ["update --lockfile-only", "for an update bot"],
     ])
-      .argument("[name...]", "installed packages; default: all", commaList)
+      .addArgument(packagesArgument("[name...]", "installed packages; default: all"))
       .option("--exclude <name...>", "leave these at their pins", commaList)
       .option("--lockfile-only", "write the new pins, and activate nothing"),
   ).action((names: string[], flags: Flags & { exclude?: string[]; lockfileOnly?: boolean }) =>

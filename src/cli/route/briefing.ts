@@ -1,7 +1,6 @@
 import { quotedCommand } from "../../platform/hints.js";
-import type { Briefing, RouteEntry, Routing } from "../../types.js";
-import { codeBlock, codeSpan } from "../markdown.js";
-import { type Block, bullets, joined, reference, section, spans } from "./blocks.js";
+import type { Briefing, RouteEntry, RouteTarget, Routing } from "../../types.js";
+import { type Block, bullets, codeBlock, codeSpan, joined, section, spans } from "../markdown.js";
 
 const titles = { workflow: "Workflow", skill: "Skill", agent: "Agent" } as const;
 
@@ -99,4 +98,9 @@ function renderCatalog({ catalog, candidates }: Routing, request: string): strin
       section(`${title}s`, bullets(catalog.filter((entry) => entry.kind === kind).map(line))),
     ),
   );
+}
+
+/** Names an entry in the form that `route` accepts as a request. */
+export function reference({ kind, name }: RouteTarget): string {
+  return codeSpan(`${kind}:${name}`);
 }

@@ -1,8 +1,8 @@
 import type { Coverage, Delegation, Lane, RouteCheckResult } from "../../types.js";
-import { codeSpan } from "../markdown.js";
+import { bullets, codeSpan, joined, section, spans } from "../markdown.js";
 import { renderFindings } from "../render.js";
 import { counted } from "../text.js";
-import { bullets, joined, reference, section, spans } from "./blocks.js";
+import { reference } from "./briefing.js";
 
 const entries = (count: number) => `${count} ${count === 1 ? "entry" : "entries"}`;
 

@@ -40,7 +40,7 @@ function refuseStrayArguments(words: readonly string[], flags: RouteFlags): void
   }
 }
 
-/** The agent reads standard output, so that has the answer or nothing, with or without --json. */
+/** The agent adds standard output to its context, so errors go to standard error even with --json. */
 async function runHook(flags: RouteFlags): Promise<void> {
   const input = await readInput();
   await run(
@@ -55,7 +55,7 @@ async function runHook(flags: RouteFlags): Promise<void> {
       return [plain(JSON.stringify({ hookSpecificOutput }))];
     },
   );
-  // Agents take 2 as an order to throw the user's prompt away.
+  // Agents discard the user's prompt when a hook exits with 2.
   if (terminal().exitCode === 2) terminal().exitCode = 1;
 }
 
@@ -71,7 +71,7 @@ async function readInput(): Promise<string> {
   for await (const chunk of terminal().stdin as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     bytes += chunk.length;
-    // Enough for the operation to refuse it.
+    // The operation refuses input over the limit, so there is no need to read the rest.
     if (bytes > limits.manifestBytes) break;
   }
   return Buffer.concat(chunks).toString();
