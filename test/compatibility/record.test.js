@@ -1,5 +1,6 @@
-// `RECORD_RELEASE=1 npx vitest run record` writes what this version stores to releases/. Do it for each release
-// that changes a format, and never touch an earlier one's file.
+// `RECORD_RELEASE=1 npx vitest run record` writes what this version stores, and its public names, to releases/.
+// Do it for each release, and never touch an earlier one's files.
+import fs from "node:fs";
 import { join } from "node:path";
 import { create } from "tar";
 import { expect, test } from "vitest";
@@ -70,5 +71,10 @@ test.runIf(process.env.RECORD_RELEASE)(
     const version = (await project.ok("--version")).stdout.trim();
     const file = join(import.meta.dirname, "releases", `${version}.tar.gz`);
     create({ file, cwd: box.root, gzip: true, portable: true, sync: true }, ["project", "expected.json"]);
+    fs.copyFileSync(
+      join(import.meta.dirname, "surface.txt"),
+      file.replace(/tar\.gz$/, "txt"),
+      fs.constants.COPYFILE_EXCL,
+    );
   },
 );

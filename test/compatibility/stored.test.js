@@ -6,7 +6,7 @@ import { sandbox } from "../support/sandbox.js";
 
 const releases = join(import.meta.dirname, "releases");
 
-test.each(fs.readdirSync(releases))(
+test.each(fs.readdirSync(releases).filter((name) => name.endsWith(".tar.gz")))(
   "a project that %s wrote opens whole, with its sources gone",
   async (name) => {
     const { project, root, folder } = sandbox();

@@ -1,4 +1,7 @@
-// surface.txt is what programs may rely on. Lines are added to it (`npx vitest run surface -u`), never taken away.
+// The names that programs may rely on. surface.txt has today's, and `npx vitest run surface -u` rewrites it, so
+// that a new name shows in review. releases/<version>.txt is that file as it was released, and is never edited.
+import fs from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as library from "../../dist/index.js";
 import { createProgram } from "../../src/cli/program.js";
@@ -24,12 +27,24 @@ function linesOf(command) {
   return parts.map((part) => `command ${command.name()}${part}`);
 }
 
+const surface = [
+  ...Object.entries(library).map(([name, value]) => `export ${typeof value} ${name}`),
+  ...createProgram("").commands.flatMap(linesOf),
+  ...Object.keys(errorCodes).map((code) => `error ${code}`),
+  ...Object.entries(auditRules).map(([id, { severity }]) => `rule ${id} ${severity}`),
+].toSorted();
+
 test("the library's exports, the commands and their flags, the error codes and the audit's rules are pinned", async () => {
-  const lines = [
-    ...Object.entries(library).map(([name, value]) => `export ${typeof value} ${name}`),
-    ...createProgram("").commands.flatMap(linesOf),
-    ...Object.keys(errorCodes).map((code) => `error ${code}`),
-    ...Object.entries(auditRules).map(([id, { severity }]) => `rule ${id} ${severity}`),
-  ];
-  await expect(`${lines.toSorted().join("\n")}\n`).toMatchFileSnapshot("surface.txt");
+  await expect(`${surface.join("\n")}\n`).toMatchFileSnapshot("surface.txt");
+});
+
+const releases = join(import.meta.dirname, "releases");
+const versions = new Set(fs.readdirSync(releases).map((name) => name.replace(/\.(tar\.gz|txt)$/, "")));
+
+test.each([...versions])("every name that %s released is still there", (version) => {
+  const released = fs
+    .readFileSync(join(releases, `${version}.txt`), "utf8")
+    .trimEnd()
+    .split("\n");
+  expect(released.filter((line) => !surface.includes(line))).toEqual([]);
 });

@@ -99,22 +99,60 @@ test("the README's transcript is what the commands print", async () => {
   expect(withoutCommits(printed)).toBe(withoutCommits(transcript));
 });
 
-test("the JSON examples are files that skillpm accepts", async () => {
+/** The manual's JSON examples of one kind. The kind shows in a key that only it has. */
+function jsonExamples(kind) {
+  const kinds = { schemaVersion: "manifest", sources: "policy", hooks: "hooks" };
+  const kindOf = (text) => Object.entries(kinds).find(([key]) => key in JSON.parse(text))?.[1] ?? "project";
+  const examples = pages.flatMap((page) => blocksOf(page, "json")).filter((text) => kindOf(text) === kind);
+  expect(examples).not.toEqual([]);
+  return examples;
+}
+
+test("the example manifests install, with the files and dependencies that they name", async () => {
+  const box = machine();
+  box.repo("hub/acme/skills.git").release("v1.0.0", skills(["pdf"]));
+  await (await startRegistry(box)).publish("@acme/skills", "2.0.0", skills(["lint"]));
+  const extensionFiles = {
+    "hooks/claude.json": json(hooks("true")),
+    "hooks/cursor.json": json({ version: 1, hooks: { sessionStart: [{ command: "true" }] } }),
+    "server.mjs": "",
+  };
+  for (const [at, text] of jsonExamples("manifest").entries()) {
+    const { name = "a", components, dependencies = {} } = JSON.parse(text);
+    const files = components ? extensionFiles : { "SKILL.md": skill(name) };
+    const source = box.folder(`package-${at}`, { ...files, "skillpm.package.json": text });
+    const project = box.folder(`user-${at}`);
+    await project.ok(
+      "install",
+      source.path,
+      components ? "-e" : "-s",
+      name,
+      "--allow",
+      "all",
+      "--files-only",
+    );
+    expect(new Set(Object.keys(project.pins())), text).toEqual(new Set([name, ...Object.keys(dependencies)]));
+  }
+});
+
+test("the example policies and project files pass an audit", async () => {
   const { project, folder } = machine();
-  for (const [at, text] of pages.flatMap((page) => blocksOf(page, "json")).entries()) {
-    const keys = Object.keys(JSON.parse(text));
-    if (keys.includes("schemaVersion")) {
-      const source = folder(`package-${at}`, { "SKILL.md": skill("a"), "skillpm.package.json": text });
-      // It may name files that the example does not show.
-      const { error } = JSON.parse(
-        (await project.run("install", source.path, "-s", "a", "--dry-run", "--files-only", "--json")).stdout,
-      );
-      expect(error?.code, text).not.toBe("invalid-file");
-    } else if (keys.includes("sources")) {
-      await project
-        .write({ "skillpm.json": "{}" })
-        .ok("audit", "--policy", folder("org", { "p.json": text }).at("p.json"));
-    } else if (!keys.includes("hooks")) await folder(`project-${at}`, { "skillpm.json": text }).ok("audit");
+  project.write({ "skillpm.json": "{}" });
+  for (const text of jsonExamples("policy")) {
+    const result = await project.json("audit", "--policy", folder("org", { "p.json": text }).at("p.json"));
+    expect(result.policies, text).toHaveLength(1);
+  }
+  for (const [at, text] of jsonExamples("project").entries())
+    expect((await folder(`project-${at}`, { "skillpm.json": text }).json("audit")).ok, text).toBe(true);
+});
+
+test("the example prompt hook answers a prompt", async () => {
+  const { project, shell } = machine();
+  project.write(codexSkill("deploy", "Deploys."));
+  for (const text of jsonExamples("hooks")) {
+    const [{ command: line }] = JSON.parse(text).hooks.UserPromptSubmit[0].hooks;
+    const { stdout } = await shell(`echo '{"prompt": "deploy"}' | ${line}`);
+    expect(JSON.parse(stdout).hookSpecificOutput.additionalContext).toContain("Routed to skill `deploy`");
   }
 });
 

@@ -160,3 +160,8 @@ export function setPolicy(project, policy) {
   if (!project.has("skillpm.json")) project.write({ "skillpm.json": '{"agents": ["codex"]}' });
   project.editJson("skillpm.json", (settings) => (settings.policy = policy));
 }
+
+/** The files with a signature that does not cover all of them, which is a warning where no policy asks for one. */
+export async function withStaleSignature(files) {
+  return { ...(await signed(files, keySigner())), "added-later.md": "Not signed.\n" };
+}

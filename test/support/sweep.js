@@ -15,7 +15,7 @@ const sampleStride = 4;
  */
 export function sampled(items, label) {
   if (seed === undefined) return items;
-  const start = Number.parseInt(sha256(`${seed} ${label}`).slice(0, 8), 16) % sampleStride;
+  const start = Number.parseInt(sha256(`${String(seed)} ${label}`).slice(0, 8), 16) % sampleStride;
   return items.filter(
     (_, index) => index % sampleStride === start || index === 0 || index === items.length - 1,
   );

@@ -1,0 +1,81 @@
+// The prompts, on streams that say they are a terminal. test/process/terminal.test.js uses a real one.
+import { expect, test } from "vitest";
+import { skill, skills } from "../support/files.js";
+import { startOnTerminal } from "../support/main.js";
+import { hooks, json, plugin } from "../support/plugins.js";
+import { sandbox, until } from "../support/sandbox.js";
+import { keySigner, setPolicy, signed, withStaleSignature } from "../support/signing.js";
+
+/** Runs a command up to a question, and answers it. Returns what was shown before and after the answer. */
+async function answer({ project, env }, words, question, keys) {
+  const { screen, type, done } = startOnTerminal(words, { env, cwd: project.path });
+  let hasEnded = false;
+  void done.then(() => (hasEnded = true));
+  await until(() => hasEnded || screen().includes(question));
+  const before = screen();
+  expect(before).toContain(question);
+  type(keys);
+  return { code: await done, before, after: screen().slice(before.length) };
+}
+
+const withHook = plugin("kit", { "hooks/hooks.json": json(hooks("echo hi")) });
+
+test.each([
+  ["y", 0],
+  ["n", 1],
+])(
+  "a broken signature is shown before powers are approved, and only once (answer %s)",
+  async (keys, exitCode) => {
+    const box = sandbox();
+    box.folder("kit", await withStaleSignature(withHook));
+    const { code, before, after } = await answer(
+      box,
+      ["install", "../kit", "-e", "kit"],
+      "Approve them",
+      keys,
+    );
+    expect(before).toMatch(/warning: .*does not match its signature[^]*kit has a hook[^]*Approve them/);
+    expect(after).not.toContain("does not match");
+    expect([code, box.project.has("skillpm-lock.json")]).toEqual([exitCode, exitCode === 0]);
+  },
+);
+
+test("a broken signature is shown before a change of signer is confirmed", async () => {
+  const box = sandbox();
+  const { project, folder } = box;
+  const key = keySigner();
+  setPolicy(project.write({ "key.pem": key.pem }), { signers: [{ packages: "*", publicKey: "key.pem" }] });
+  await project.ok("install", folder("a", await signed({ "SKILL.md": skill("a") }, key)).path);
+  setPolicy(project, {});
+  folder("a", { "SKILL.md": skill("a", "Changed.\n") });
+  const { code, before } = await answer(box, ["update"], "Has the publisher confirmed", "n");
+  expect(before).toMatch(/warning: .*does not match its signature[^]*would lose or change its signer/);
+  expect([code, project.read(".agents/skills/a/SKILL.md")]).toEqual([1, skill("a")]);
+});
+
+test("a broken signature is shown before the project is trusted", async () => {
+  const box = sandbox();
+  const consumers = { server: { start: ["true"] } };
+  box.project.write({ "skillpm.json": json({ agents: ["codex"], consumers }) });
+  box.folder("a", await withStaleSignature({ "SKILL.md": skill("a") }));
+  const { code, before } = await answer(box, ["install", "../a"], "Trust it from now on?", "y");
+  expect(before).toMatch(/warning: .*does not match its signature[^]*This project wants skillpm to/);
+  expect([code, Object.keys(box.project.pins())]).toEqual([0, ["a"]]);
+});
+
+test("an undone change is reported before packages are picked, and the pick is installed", async () => {
+  const box = sandbox();
+  const faults = { match: "^rename \\S+ \\S+/current.json", action: "kill" };
+  await box.project.write(skills(["a", "b"])).run("install", "./skills/a", { faults });
+  const { code, before } = await answer(box, ["install", "./skills"], "What from", "about b\t\r");
+  expect(before).toMatch(/warning: .*undone[^]*What from/);
+  expect([code, Object.keys(box.project.pins())]).toEqual([0, ["b"]]);
+});
+
+test("Ctrl-C at a prompt cancels the command and changes nothing", async () => {
+  const box = sandbox();
+  const before = box.project.write(skills(["a", "b"])).snapshot();
+  const { code, after } = await answer(box, ["install", "./skills"], "What from", "\x03");
+  expect([code, after]).toEqual([1, expect.stringContaining("error[interrupted]: Cancelled.")]);
+  expect(box.project.snapshot()).toEqual(before);
+});
