@@ -121,7 +121,7 @@ export function docSections({
       ),
     },
     "docs/authoring.md": fieldTables(foreignJsonSchemas),
-    "docs/routing.md": fieldTables(foreignJsonSchemas),
+    "docs/routing-reference.md": fieldTables(foreignJsonSchemas),
     "docs/extensions.md": { targets: targetTable(targets, componentKinds) },
     "docs/errors.md": {
       errors: table(

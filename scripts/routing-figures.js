@@ -1,5 +1,5 @@
-// Prints the figures of docs/routing.md for a folder with a `.codex` tree in tree/, and queries.json:
-//   node scripts/routing-figures.js ../shared/data/routing [--misses]
+// Prints the routing figures of docs/evidence.md for a folder with a `.codex` tree in tree/, and queries.json:
+//   node scripts/routing-figures.js <folder> [--misses]
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
