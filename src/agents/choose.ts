@@ -46,7 +46,8 @@ export function agentsHolding(scope: Scope, names: readonly string[], chosenIds:
   ]);
   const byFolder = groupBy(preferred, (agent) => assertDefined(skillsFolderOf(agent, scope)));
   return [...byFolder].flatMap(([folder, [agent]]) => {
-    // A folder without a leading dot, such as `skills`, more likely holds sources. It counts only if it has links.
+    // A folder without a leading dot, such as `skills`, more likely holds sources. It counts only if it has
+    // links.
     const isSurely = scope.global || agent.project.startsWith(".") || detected.includes(agent);
     const holds = names
       .map((name) => lstatIfExists(join(folder, name)))

@@ -6,7 +6,10 @@ export interface Agent {
   id: string;
   /** Its skills folder in a project. */
   project: string;
-  /** Its skills folder for the user. If there are several, the first whose parent exists is used, or else the first. */
+  /**
+   * Its skills folder for the user. If there are several, the first whose parent exists is used, or else the
+   * first.
+   */
   user: readonly string[];
   /** It is detected if one of these exists. */
   signs: readonly string[];
@@ -49,8 +52,8 @@ function own(
 }
 
 /**
- * An agent that reads the shared folder in a project. Give `user` if it is not known to read the user's shared
- * folder too. It then gets links in that folder of its own.
+ * An agent that reads the shared folder in a project. Give `user` if it is not known to read the user's
+ * shared folder too. It then gets links in that folder of its own.
  */
 function shared(id: string, signs: string[], user = sharedUserFolder, ...quirks: Quirk[]): Agent {
   return { id, project: sharedFolder, user: [user], signs, quirks };

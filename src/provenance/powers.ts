@@ -92,7 +92,8 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
     )
   )
     return unreadable;
-  // Claude Code reads only its own manifest. The others are hidden here, since they could list fewer components.
+  // Claude Code reads only its own manifest. The others are hidden here, since they could list fewer
+  // components.
   const others = new Set([
     manifestFileName,
     skillFileName,

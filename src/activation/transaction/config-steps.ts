@@ -143,7 +143,10 @@ export async function revertEntries(
   }
 }
 
-/** The part of an edit that is not undone yet, in reverse. Recovery can run twice, and must not add an item twice. */
+/**
+ * The part of an edit that is not undone yet, in reverse. Recovery can run twice, and must not add an item
+ * twice.
+ */
 function reversed(edit: EntryEdit, items: readonly Item[]): EntryEdit[] {
   const { keys, before, after } = edit;
   if (listOwnerOf(keys) === undefined)

@@ -28,14 +28,16 @@ export function foldersFrom(base: string, name: string, scope: Scope): Folders {
   };
 }
 
-/** An extension's folders as config files name them. A project has no absolute paths, so that any clone works. */
+/**
+ * An extension's folders as config files name them. A project has no absolute paths, so that any clone works.
+ */
 export function configuredFolders(name: string, scope: Scope, projectVariable = "."): Folders {
   return foldersFrom(scope.global ? toPosix(homeFolder()) : projectVariable, name, scope);
 }
 
 /**
- * Fills in a server's folders, relative to the folder that it runs in. The variables in `exported` are added to
- * its environment, because its scripts read them.
+ * Fills in a server's folders, relative to the folder that it runs in. The variables in `exported` are added
+ * to its environment, because its scripts read them.
  */
 export function resolveRuntime(
   runtime: LocalRuntime,

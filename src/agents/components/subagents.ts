@@ -23,8 +23,8 @@ const columns = { "gemini-cli": 1, "qwen-code": 2, "github-copilot": 3 } as cons
 const limitFields = "tools readonly sandbox_mode";
 
 /**
- * The list omits `hooks`, `mcpServers` and `permissionMode`. Claude Code ignores them in a plugin's subagent, but
- * would obey them in the plain file that skillpm writes.
+ * The list omits `hooks`, `mcpServers` and `permissionMode`. Claude Code ignores them in a plugin's subagent,
+ * but would obey them in the plain file that skillpm writes.
  */
 const claudeFields =
   "disallowedTools model color effort maxTurns skills memory background isolation initialPrompt";

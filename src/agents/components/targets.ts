@@ -1,4 +1,5 @@
-// A target is an agent that takes more than skills. This table says where each one reads each kind of component.
+// A target is an agent that takes more than skills. This table says where each one reads each kind of
+// component.
 
 import type { ConfigFile } from "../../manifest/config/entries.js";
 import type { ComponentKey } from "../../manifest/extension/kinds.js";
@@ -10,7 +11,10 @@ import { locate } from "../places.js";
 /** A path in a project and a path for the user, written as in the table of agents. Either may be missing. */
 type Place = readonly [project: string | undefined, user: string | undefined];
 
-/** Where a target reads one kind of component: a folder or, with `config`, a file that it shares with the user. */
+/**
+ * Where a target reads one kind of component: a folder or, with `config`, a file that it shares with the
+ * user.
+ */
 export interface Destination {
   place: Place;
   config?: ConfigFile;

@@ -28,7 +28,9 @@ export function withFrontmatter(fields: Record<string, unknown>, body: string): 
     : `---\n${yamlLibrary().stringify(given, typed, { lineWidth: 0, version: "1.1" })}---\n${body}`;
 }
 
-/** Splits a prompt's fields into those that an agent knows, which `names` lists, and the names of the rest. */
+/**
+ * Splits a prompt's fields into those that an agent knows, which `names` lists, and the names of the rest.
+ */
 export function pick(
   { fields }: Prompt,
   names: string,

@@ -44,7 +44,10 @@ export interface Batch {
 export interface ConfigSyntax {
   /** Parses the text, and gives a way to look up what a slot holds. */
   read(text: string, file: string): (slot: Slot) => Item[];
-  /** Changes only the bytes of the batch's items. Null means no file: one that skillpm made goes when it is empty. */
+  /**
+   * Changes only the bytes of the batch's items. Null means no file: one that skillpm made goes when it is
+   * empty.
+   */
   edit(text: string | null, batch: Batch): string | null;
 }
 

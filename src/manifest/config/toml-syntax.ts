@@ -22,7 +22,9 @@ interface Tables extends Sequence<Table> {
 /** Tables of one entry that follow each other. The comments between them belong to the entry. */
 type Run = [Table, ...Table[]];
 
-/** An entry is a table with its sub-tables, found by their headers. A new one goes last, after a blank line. */
+/**
+ * An entry is a table with its sub-tables, found by their headers. A new one goes last, after a blank line.
+ */
 export const tomlSyntax: ConfigSyntax = {
   read(text, file) {
     const document = parseToml(text, file);

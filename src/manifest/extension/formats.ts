@@ -18,7 +18,9 @@ export const claudePlugin: PluginFormat = {
   serverFiles: [".mcp.json"],
 };
 
-/** A root `plugin.json` has this format if its `$schema` is that of Agent Plugins. Otherwise it is Copilot's. */
+/**
+ * A root `plugin.json` has this format if its `$schema` is that of Agent Plugins. Otherwise it is Copilot's.
+ */
 export const agentPlugin: PluginFormat = {
   manifest: "plugin.json",
   agent: undefined,
@@ -43,7 +45,10 @@ export const marketplaceFiles: readonly { path: string; format: HookAgent }[] = 
   { path: ".github/plugin/marketplace.json", format: "github-copilot" },
 ];
 
-/** A `.codex` tree has no manifest, and is known by a file that matches this. The first group is the tree's folder. */
+/**
+ * A `.codex` tree has no manifest, and is known by a file that matches this. The first group is the tree's
+ * folder.
+ */
 export const codexTreeFile = /^(?:(.*)\/)?(?:workflows\/[^/]+\/workflow\.json|agents\/[^/]+\.toml)$/;
 
 /**

@@ -1,5 +1,6 @@
 // The kinds of component that an extension can have. The manifests' schemas, discovery, the reader, the
-// inference of powers and every listing follow this table. `src/agents/components` says what each agent takes.
+// inference of powers and every listing follow this table. `src/agents/components` says what each agent
+// takes.
 
 /** A kind whose components are files or folders that a manifest lists. */
 interface Listed {

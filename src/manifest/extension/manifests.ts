@@ -36,7 +36,9 @@ interface Definition {
 
 const sharedHooksFile = "hooks/hooks.json";
 
-/** Merges the manifests that a package has, and its marketplace entry, into one manifest in skillpm's format. */
+/**
+ * Merges the manifests that a package has, and its marketplace entry, into one manifest in skillpm's format.
+ */
 export async function readManifests(
   contents: Contents,
   entry: Pin["entry"],

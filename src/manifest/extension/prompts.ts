@@ -9,7 +9,10 @@ import type { Contents } from "./contents.js";
 import { note, readData, readWhole } from "./contents.js";
 import type { ComponentKind } from "./kinds.js";
 
-/** A component that is text with frontmatter, such as a command. Its body and fields are in Claude Code's terms. */
+/**
+ * A component that is text with frontmatter, such as a command. Its body and fields are in Claude Code's
+ * terms.
+ */
 export interface Prompt {
   /** A command's name may have folders, as in `git/commit`. */
   name: string;

@@ -57,7 +57,9 @@ const readers: {
   ) => Promise<Forms[Form][]>;
 } = { skill: readSkills, prompt: readPrompts, workflow: readWorkflows };
 
-/** An extension, whichever tool it was written for. It has the components of each kind under that kind's key. */
+/**
+ * An extension, whichever tool it was written for. It has the components of each kind under that kind's key.
+ */
 export interface Extension extends ListedComponents {
   manifest: Manifest;
   hooks: Hook[];

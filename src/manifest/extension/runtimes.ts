@@ -118,7 +118,8 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
   const args = (runtime.args ?? []).map((given) => {
     const arg = normaliseVariables(given);
     if (/^\.\.?\//.test(arg) && /^(\.|\$\{PLUGIN_ROOT|\w)/.test(cwd)) {
-      // The server runs in the package, so this is a path there. It need not exist if the server may write it.
+      // The server runs in the package, so this is a path there. It need not exist if the server may write
+      // it.
       const path = posix.join(cwd.replace(pluginRoot, "."), arg);
       if (isStrict || path.startsWith("..") || /\.([cm]?js|ts|py|sh)$/.test(path))
         requirePath(contents, path, subject);

@@ -22,8 +22,9 @@ export const exportedVariable = new RegExp(`\\b${prefix}PLUGIN_(?:ROOT|DATA)\\b`
 export const folderVariable = /\$\{(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_ROOT)\}/g;
 
 /**
- * Rewrites each tool's variables to skillpm's. `keepsProject` leaves the variable for the project's root as it
- * is, which suits a hook: it goes only to the agent that it was written for, and that agent sets the variable.
+ * Rewrites each tool's variables to skillpm's. `keepsProject` leaves the variable for the project's root as
+ * it is, which suits a hook: it goes only to the agent that it was written for, and that agent sets the
+ * variable.
  */
 export function normaliseVariables(text: string, keepsProject = false): string {
   return spellings
