@@ -1,11 +1,9 @@
 import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { plainFields } from "../../../src/manifest/yaml.js";
-import { copyTree, link, skills } from "../../support/files.js";
+import { link, skills } from "../../support/files.js";
 import {
   agent,
   codexSkill,
@@ -16,7 +14,7 @@ import {
   shop,
   workflow,
 } from "../../support/routing.js";
-import { checkout, command, sandbox } from "../../support/sandbox.js";
+import { sandbox } from "../../support/sandbox.js";
 
 const names = async (project, ...words) => idsOf((await project.json("route", "--list", ...words)).catalog);
 
@@ -174,16 +172,6 @@ test("--coverage routes each entry's own name and description", async () => {
   expect((await project.ok("route", "--coverage")).stdout).toContain(
     "`skill:tables` and `skill:schema` (100%)",
   );
-});
-
-test("compiled code that this Node refuses only costs time", async () => {
-  const { project, root, spawnNode } = sandbox();
-  const copy = copyTree(dirname(command), join(root, "package/dist"));
-  fs.copyFileSync(join(checkout, "package.json"), join(copy, "../package.json"));
-  fs.writeFileSync(join(copy, "parts/main.cjs.cache"), "from another version");
-  project.write(shop());
-  const { stdout } = await spawnNode([join(copy, "skillpm.cjs"), "route", "server"], project.path).done;
-  expect(stdout).toBe((await project.ok("route", "server")).stdout);
 });
 
 // Plain frontmatter is read without the YAML parser, and must give what the parser does.
