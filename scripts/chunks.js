@@ -9,6 +9,8 @@ import { relative, resolve } from "node:path";
 const frequent = [
   "src/cli/main.ts",
   "src/operations/install.ts",
+  "src/change/change.ts",
+  "src/change/propose-install.ts",
   "src/operations/list.ts",
   "src/operations/route.ts",
 ];

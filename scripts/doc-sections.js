@@ -27,7 +27,9 @@ function fieldsOf(schema, prefix = "") {
       [code(prefix + name + (isRequired ? "" : "?")), typeOf({ anyOf: forms }), forms[0].description ?? ""],
       // These repeat a form that is described elsewhere.
       ...(["listedIn", "runtime", "hooks", "policy"].includes(name) ||
-      (name === "packages" && schema.properties?.generationVersion)
+      (["packages", "changes"].includes(name) && branches[0].properties.generationVersion) ||
+      (name === "packages" && schema.properties?.baseVersion) ||
+      (["checks", "placed"].includes(name) && branches[0].properties.generationVersion)
         ? []
         : fieldsOf(forms[0], `${prefix}${name}.`)),
     ];

@@ -24,7 +24,7 @@ export { attach, type CatalogOptions, openCatalog, watchGenerations } from "./op
 export { type ImportOptions, importSkills } from "./operations/import.js";
 export { type InfoResult, info } from "./operations/info.js";
 export { type InitOptions, type InitResult, init } from "./operations/init.js";
-export { type InstallOptions, install } from "./operations/install.js";
+export { install } from "./operations/install.js";
 export { type KeygenOptions, type KeygenResult, keygen } from "./operations/keygen.js";
 export { type ListedPackage, type ListResult, list } from "./operations/list.js";
 export { type ListSourceOptions, type ListSourceResult, listSource } from "./operations/list-source.js";

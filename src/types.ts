@@ -2,6 +2,7 @@ import type { CapabilityRegistry } from "./capabilities/types.js";
 import type {
   Catalog,
   Finding,
+  OfferedPackage,
   PackageSummary,
   PowerUse,
   SignatureSummary,
@@ -59,6 +60,28 @@ export interface ChangeOptions extends CommitOptions, SourceOptions {
   approve?: ((requests: ApprovalRequest[]) => Promise<boolean>) | undefined;
   /** Negotiate requirements with this, instead of with the project's providers. */
   capabilities?: CapabilityRegistry | undefined;
+}
+
+export interface InstallOptions extends ChangeOptions {
+  /** With none, the disk is made to match the project file and lockfile. */
+  sources?: readonly string[] | undefined;
+  /** Names or paths; `*` is `all`. */
+  skills?: readonly string[] | undefined;
+  /** Names or paths; `*` is all of them. */
+  extensions?: readonly string[] | undefined;
+  all?: boolean | undefined;
+  exclude?: readonly string[] | undefined;
+  /** Look only in this folder of each source. */
+  path?: string | undefined;
+  /** Install one package under this name. */
+  as?: string | undefined;
+  /** Added to the project's agents. */
+  agents?: readonly string[] | undefined;
+  copy?: boolean | undefined;
+  /** Install exactly what is locked, and write neither file. */
+  frozen?: boolean | undefined;
+  /** Asked when a source has several packages and none is selected. Gives the chosen ones. */
+  choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly OfferedPackage[]>) | undefined;
 }
 
 /** What a package would run with nobody asking. */
@@ -126,20 +149,6 @@ export interface ChangeResult extends Report {
   signatures: (SignatureSummary & { name: string })[];
   plan: PlanStep[];
   saved: { path: string; savedAs: string }[];
-}
-
-/** A package that a source offers. */
-export interface OfferedPackage {
-  name: string;
-  /** Its folder in the source. */
-  path: string;
-  kind: "skill" | "extension";
-  /** For a marketplace's entry that lies in another source: that source. `path` is then its folder there. */
-  remote: string | null;
-  description: string | null;
-  version: string | null;
-  /** Why it cannot be installed as it is. */
-  problem: string | null;
 }
 
 export interface FileDiff {

@@ -1,48 +1,50 @@
 import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/plan/compare.js";
-import type { Placement } from "../activation/plan/placement.js";
-import { placementsOf } from "../activation/plan/placement.js";
+import type { Placement, Placements } from "../activation/plan/placement.js";
+import { isComponent } from "../activation/plan/placement.js";
+import type { StatCache } from "../activation/plan/stat-cache.js";
 import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
 import { finding } from "../manifest/audit-rules.js";
-import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import type { Finding } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
-import { diskPath, type Scope } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
 import { hasCode, messageOf } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Sink } from "../platform/tree.js";
 import { componentsOf } from "../project/components.js";
-import type { Inspection } from "../project/inspection.js";
-import { asInspected, inspectInstalled } from "../project/inspection.js";
-import { type Files, rootsOf } from "../project/project.js";
+import type { Inspection, Installed } from "../project/inspection.js";
+import { asInspected, checkInstalled } from "../project/inspection.js";
+import type { ProjectFiles } from "../project/state.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
-import type { Installed } from "./policy.js";
 
-interface Survey {
+interface DiskCheck {
   findings: Finding[];
   installed: Map<string, Installed>;
 }
 
-interface SurveyOptions {
-  /** With what was placed, a package that a pull has left behind is told from one that was edited. */
-  placed?: ReadonlyMap<string, Placement>;
-  /** Reads along as each file of a package's real folder is hashed. */
+interface DiskOptions {
+  /**
+   * What the active generation placed. With it, a folder that is still at the pin from before a pull is reported
+   * as that, and not as edited.
+   */
+  placed?: Placements;
+  cache?: StatCache;
+  /** Gives a sink that receives each file of a package's real folder as it is hashed. */
   read?: (name: string, path: string) => Sink;
 }
 
-/** How the disk differs from the two committed files. An audit believes nothing in `.skillpm/`. */
-export async function surveyDisk(
-  scope: Scope,
-  { project, pins, lockText }: Files,
+/** How the disk differs from the two committed files. An audit gives neither `placed` nor `cache`, as it believes nothing in `.skillpm/`. */
+export async function checkDisk(
+  project: ProjectFiles,
   context: Context,
-  { placed, read }: SurveyOptions,
-): Promise<Survey> {
+  { placed, cache, read }: DiskOptions,
+): Promise<DiskCheck> {
+  const { scope, pins, enabled, lockText } = project;
   const findings = disagreements(project.requests, pins).map(({ name, message }) =>
     finding("lock-mismatch", name, lockfileName, message),
   );
@@ -50,17 +52,21 @@ export async function surveyDisk(
     const message = `There is no ${lockfileName}; restore it from version control, or run ${quotedCommand`install`}`;
     return { findings: [finding("lock-mismatch", null, lockfileName, message)], installed: new Map() };
   }
-  const installed: Survey["installed"] = new Map();
-  const roots = rootsOf(scope, project, pins.values());
+  const installed: DiskCheck["installed"] = new Map();
+  const roots = project.roots();
   const approvals = approvalsOf(project);
-  const placements = placementsOf(roots, pins);
-  const enabled = enabledPins(project, pins);
-  const compare = comparer(scope, configFinder(scope), (path) => {
-    const { name = "", pin, link } = placements.get(path) ?? {};
-    return read && pin && link === undefined ? (below) => read(name, `${path}/${below}`) : undefined;
+  const placements = new Map<string, Placement>(project.places());
+  const compare = comparer(scope, configFinder(scope), {
+    cache,
+    readerAt(path) {
+      const real = project.places().get(path);
+      return read && real && real.link === undefined
+        ? (below) => read(real.name, `${path}/${below}`)
+        : undefined;
+    },
   });
   const uninstalled: string[] = [];
-  for (const [name, places] of groupBy(placements, ([, placement]) => placement.name)) {
+  for (const [name, places] of groupBy(project.places(), ([, placement]) => placement.name)) {
     await yieldIfDue(context.signal);
     const comparisons = places.map(([path, placement]) => ({ path, ...compare(path, placement) }));
     if (comparisons.every(({ differences }) => differences[0]?.kind === "absent")) {
@@ -83,19 +89,15 @@ export async function surveyDisk(
       continue;
     }
     const pin = assertDefined(pins.get(name));
-    const isIntact = real.differences.length === 0;
-    const inspection = await inspectInstalled(
-      scope,
-      name,
-      pin,
-      isIntact ? diskPath(scope, real.path) : undefined,
-    );
-    installed.set(name, { found: real.found, differences: real.differences, inspection });
-    if (inspection) findings.push(...checkClaims(name, pin, inspection, approvals.get(name)));
+    const checked = await checkInstalled(scope, compare, places[0]);
+    const { inspection } = checked;
+    installed.set(name, checked);
+    if (inspection)
+      findings.push(
+        ...checkClaims(name, pin, inspection, approvals.get(name), project.fileOf("approvals", name)),
+      );
     const extension = inspection?.facts.extension;
-    for (const [path, placement] of extension
-      ? componentsOf(scope, project, name, pin, extension).placements
-      : []) {
+    for (const [path, placement] of extension ? componentsOf(project, name, pin, extension).placements : []) {
       placements.set(path, placement);
       try {
         comparisons.push({ path, ...compare(path, placement) });
@@ -114,7 +116,8 @@ export async function surveyDisk(
     const message = `Not installed: ${uninstalled.join(", ")}; run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
     findings.push(finding("not-installed", null, lockfileName, message));
   }
-  const isPlaced = (path: string) => placements.has(path) || placed?.get(path)?.isComponent === true;
+  const isPlaced = (path: string) =>
+    placements.has(path) || (placed?.has(path) === true && isComponent(assertDefined(placed.get(path))));
   for (const path of straySkills(scope, roots, enabled, isPlaced))
     findings.push(
       finding(
@@ -145,6 +148,7 @@ function checkClaims(
   pin: Pin,
   inspection: Inspection,
   approval: Approval | undefined,
+  approvalsFile = projectFileName,
 ): Finding[] {
   const findings: Finding[] = [];
   if (!isDeepStrictEqual(inspection.facts.manifest?.dependencies ?? {}, pin.dependencies ?? {})) {
@@ -154,7 +158,7 @@ function checkClaims(
   const unapproved = unapprovedPowers(asInspected(pin, inspection), approval);
   if (unapproved.length > 0) {
     const message = `${name} has ${unapproved.join(", ")}, not approved for these bytes; see ${quotedCommand`info ${name}`}`;
-    findings.push(finding("unapproved-power", name, projectFileName, message));
+    findings.push(finding("unapproved-power", name, approvalsFile, message));
   }
   return findings;
 }

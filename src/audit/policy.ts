@@ -1,43 +1,31 @@
 import { join } from "node:path";
-import type { Difference } from "../activation/plan/compare.js";
-import type { Found } from "../activation/plan/disk.js";
 import type { SourceContext } from "../install/sources/source.js";
 import { attestationProblem } from "../install/stage/npm-provenance.js";
-import { enabledPins } from "../manifest/dependencies.js";
 import { limits } from "../manifest/limits.js";
 import { signatureFileName, skillFileName } from "../manifest/names.js";
-import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
+import { publishedOriginals } from "../manifest/transforms.js";
 import { assertDefined } from "../platform/collections.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
-import { asPinned, type Inspection, inspectFolder } from "../project/inspection.js";
-import { type Files, rootsOf } from "../project/project.js";
+import type { Installed } from "../project/inspection.js";
+import { asPinned, inspectFolder } from "../project/inspection.js";
+import type { ProjectState } from "../project/state.js";
 import type { Policy } from "../provenance/policy.js";
 import { type CheckedPackage, checkPolicies, type PolicyResult } from "../provenance/policy-check.js";
 import { powersOf } from "../provenance/powers.js";
 
-/** A package's real folder, as it was found. */
-export interface Installed {
-  found: Found;
-  differences: readonly Difference[];
-  /** Of the pinned bytes, if they are on this machine. */
-  inspection: Inspection | undefined;
-}
-
 /** Gives the policy check of a package as agents would read it now, edits and all. */
 export function installedPolicyCheck(
   context: SourceContext,
-  { project, pins }: Files,
+  { pins, enabled, roots }: ProjectState,
   policies: readonly Policy[],
 ): (name: string, installed: Installed | undefined) => Promise<PolicyResult> {
   const { scope } = context;
-  const roots = rootsOf(scope, project, pins.values());
-  const enabled = enabledPins(project, pins);
   return async (name, installed) => {
     const pin = assertDefined(pins.get(name));
     const pinned = {
-      ...asPinned(name, pin, roots, installed?.inspection),
+      ...asPinned(name, pin, roots(), installed?.inspection),
       attestationProblem: () => attestationProblem(pin, pins, context),
     };
     const isEdited =
@@ -51,13 +39,15 @@ export function installedPolicyCheck(
 async function asEdited(
   scope: Scope,
   pinned: CheckedPackage,
-  { found: { files: found }, differences }: Installed,
+  { found: { files: found, irregular }, differences }: Installed,
 ): Promise<CheckedPackage> {
   const { name, pin, path } = pinned;
   const folder = diskPath(scope, path);
-  const regular = found.filter(({ hash }) => /^[0-9a-f]{64}$/.test(hash));
+  const regular = found.filter((file) => !irregular.has(file.path));
   const has = (file: string) => regular.some((one) => one.path === file);
-  const isSkillFileIntact = !differences.some((one) => one.path === `${path}/${skillFileName}`);
+  // A signature is of the published bytes, so a transformed file that is intact counts as its original.
+  const originals = publishedOriginals(pin);
+  const edited = new Set(differences.map((one) => one.path));
   const isReadable = pin.kind === "extension" || has(skillFileName);
   const inspection =
     isReadable &&
@@ -68,15 +58,12 @@ async function asEdited(
   return {
     ...pinned,
     powers: inspection ? powersOf(inspection.uses) : pinned.powers,
-    files: found.map((file) => (isSkillFileIntact ? asPublished(file, pin) : file)),
+    files: found.map((file) =>
+      edited.has(`${path}/${file.path}`) ? file : (originals.get(file.path) ?? file),
+    ),
     signature: has(signatureFileName)
       ? readBytes(join(folder, signatureFileName), { length: limits.signatureBytes + 1 })
       : undefined,
     attestationProblem: async () => "its files are not the attested ones",
   };
-}
-
-function asPublished(file: LockedFile, { renamed, files }: Pin): LockedFile {
-  const isRenamed = file.path === skillFileName && file.hash === renamed?.hash;
-  return isRenamed ? assertDefined(files.find(({ path }) => path === skillFileName)) : file;
 }

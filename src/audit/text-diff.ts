@@ -13,6 +13,8 @@ const maxEditedLines = 2_000;
 export interface Side {
   folder: string;
   files: readonly LockedFile[];
+  /** Those of the files that are links or the like, and have no text. */
+  irregular?: ReadonlySet<string>;
 }
 
 export function diffFolders(before: Side | undefined, after: Side | undefined): FileDiff[] {
@@ -34,7 +36,7 @@ export function diffFolders(before: Side | undefined, after: Side | undefined): 
 /** Null if there is no such file; undefined if it is not text that can be shown. */
 function textOf(side: Side | undefined, file: LockedFile | undefined): string | null | undefined {
   if (!side || !file) return null;
-  if (!/^[0-9a-f]{64}$/.test(file.hash)) return undefined;
+  if (side.irregular?.has(file.path)) return undefined;
   const bytes = readBytes(join(side.folder, file.path), { length: maxTextBytes + 1 });
   return bytes.length <= maxTextBytes && !bytes.includes(0) && isUtf8(bytes) ? bytes.toString() : undefined;
 }

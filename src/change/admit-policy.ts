@@ -1,75 +1,79 @@
-import type { StagingContext } from "../install/sources/source.js";
-import { attestationProblem } from "../install/stage/npm-provenance.js";
+import type { SourceContext } from "../install/sources/source.js";
 import { signatureFileName } from "../manifest/names.js";
-import type { ProjectFile } from "../manifest/project-file.js";
-import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import { assertDefined } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { asPinned } from "../project/inspection.js";
-import type { Stock } from "../project/packages.js";
-import { rootsOf } from "../project/project.js";
+import type { Inspect } from "../project/packages.js";
+import type { ProjectState } from "../project/state.js";
 import type { Policy } from "../provenance/policy.js";
 import type { PolicyResult } from "../provenance/policy-check.js";
+import type { ChangeResult } from "../types.js";
 
-interface PolicyInputs {
-  context: StagingContext;
-  project: ProjectFile;
-  pins: Pins;
+interface Enforcement {
   policies: readonly Policy[];
-  stock: Stock;
+  inspect: Inspect;
+  names: Iterable<string>;
+  /** Whether a breach by this package stops the change. A policy stops only what is added or changed. */
+  blocks: (name: string) => boolean;
   /** Whether this machine's own record already bears out a pin's npm provenance. */
   isProved: (name: string, pin: Pin) => boolean;
 }
 
-/**
- * Checks the named packages by their bytes. It throws for those that `blocks`, and warns of the others, since
- * a policy stops only what is added or changed.
- */
+/** Checks the named packages by their bytes. It throws for those that block, and warns of the others. */
 export async function enforcePolicies(
-  { context, project, pins, policies, stock, isProved }: PolicyInputs,
-  names: Iterable<string>,
-  blocks: (name: string) => boolean,
+  context: SourceContext,
+  { pins, roots }: ProjectState,
+  { policies, inspect, names, blocks, isProved }: Enforcement,
 ): Promise<Map<string, PolicyResult>> {
   const { scope } = context;
   const policyResults = new Map<string, PolicyResult>();
   const toCheck = [...names].filter(
-    (name) => policies.length > 0 || isVouchedFor(assertDefined(pins.get(name))),
+    (name) => policies.length > 0 || claimsSignature(assertDefined(pins.get(name))),
   );
   if (toCheck.length === 0) return policyResults;
   const [{ checkPolicies }, { waiverOf }] = await Promise.all([
     import("../provenance/policy-check.js"),
     import("../provenance/waivers.js"),
   ]);
-  const roots = rootsOf(scope, project, pins.values());
-  const refusals: string[] = [];
+  const refusals: { rule: string; message: string }[] = [];
   for (const name of toCheck) {
     await yieldIfDue(context.signal);
     const pin = assertDefined(pins.get(name));
-    if (blocks(name) && !(await stock.inspect(name, pin))) await stock.stage([[name, pin]]);
     const checked = {
-      ...asPinned(name, pin, roots, await stock.inspect(name, pin)),
+      ...asPinned(name, pin, roots(), await inspect(name, pin)),
+      // Only the registry can bear out npm provenance, and it is asked only when a rule rests on that.
       attestationProblem: async () =>
-        isProved(name, pin) ? undefined : attestationProblem(pin, pins, context),
+        isProved(name, pin)
+          ? undefined
+          : (await import("../install/stage/npm-provenance.js")).attestationProblem(pin, pins, context),
     };
     const policyResult = await checkPolicies(checked, policies, scope);
     policyResults.set(name, policyResult);
     for (const found of policyResult.findings) {
       const { rule, message } = found.finding;
       if (rule === "signer-mismatch" || waiverOf(found, policies, scope, () => [pin.digest])) continue;
-      if (found.policy && blocks(name)) refusals.push(`${message} [${rule}]`);
+      if (found.policy && blocks(name)) refusals.push({ rule, message });
       else context.warn(found.policy ? "policy-violation" : rule, `${message}.`);
     }
   }
   if (refusals.length === 0) return policyResults;
-  const rotation = refusals.some((line) => line.endsWith("[policy-signer]"))
+  const rotation = refusals.some(({ rule }) => rule === "policy-signer")
     ? " If a publisher has a new key, add it to the policy beside the old one."
     : "";
   const hint = `Leave those packages out, or ask whoever keeps the policy.${rotation}`;
-  throw new SkillpmError("policy-violation", `A policy forbids this:${listed(refusals)}`, hint);
+  const lines = refusals.map(({ rule, message }) => `${message} [${rule}]`);
+  throw new SkillpmError("policy-violation", `A policy forbids this:${listed(lines)}`, hint);
 }
 
-function isVouchedFor({ files, signer, registryKey, attestation }: Pin): boolean {
+export function signaturesOf(results: ReadonlyMap<string, PolicyResult>): ChangeResult["signatures"] {
+  return [...results].flatMap(([name, { signature }]) =>
+    signature.status === "unsigned" ? [] : { name, ...signature },
+  );
+}
+
+function claimsSignature({ files, signer, registryKey, attestation }: Pin): boolean {
   return (
     Boolean(signer ?? registryKey ?? attestation) || files.some(({ path }) => path === signatureFileName)
   );

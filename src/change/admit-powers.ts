@@ -1,12 +1,13 @@
 import { projectFileName } from "../manifest/names.js";
-import type { ProjectFile } from "../manifest/project-file.js";
 import type { PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Approval } from "../manifest/schemas/project.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import type { Context } from "../platform/context.js";
 import { firstFew, listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import { approvalFor, approvalsOf, unapprovedPowers, withApprovals } from "../provenance/approvals.js";
+import type { ProjectState } from "../project/state.js";
+import { approvalFor, approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { powersOf } from "../provenance/powers.js";
 import type { ApprovalRequest, ChangeOptions } from "../types.js";
 
@@ -24,20 +25,20 @@ export function checkAllowed(allow: readonly string[] = []): void {
 }
 
 /**
- * Gives the project file in which all these packages are approved, by `allow` or by the user's answer, or throws.
- * `checkRest` runs before anybody is asked, so that no answer is given in vain.
+ * Gives the approvals that these packages lack, and throws if neither `allow` nor the user can give them. They
+ * count only once `ask` has returned, which puts the question to the user where there is one.
  */
-export async function withApprovalsFor(
-  project: ProjectFile,
+export function pendingApprovals(
+  context: Pick<Context, "warn">,
+  project: Pick<ProjectState, "settings">,
   packages: ReadonlyMap<string, { pin: Pin; uses: readonly PowerUse[] }>,
-  { allow = [], approve, dryRun, frozen }: ChangeOptions & { frozen: boolean | undefined },
-  context: Context,
-  checkRest: () => Promise<void>,
-): Promise<ProjectFile> {
-  const approvals = approvalsOf(project);
+  { allow = [], approve, dryRun, frozen }: ChangeOptions & { frozen: boolean },
+): { approvals: Map<string, Approval>; ask: () => Promise<void> } {
+  const given = approvalsOf(project);
+  const approvals = new Map<string, Approval>();
   const requests: ApprovalRequest[] = [];
   for (const [name, { pin, uses }] of packages) {
-    const lacking = unapprovedPowers(pin, approvals.get(name));
+    const lacking = unapprovedPowers(pin, given.get(name));
     if (lacking.length === 0) continue;
     approvals.set(name, approvalFor(pin));
     const open = lacking.filter((power) => frozen || !(allow.includes(power) || allow.includes("all")));
@@ -46,22 +47,23 @@ export async function withApprovalsFor(
   }
   const mayAsk = approve && !frozen && !dryRun;
   if (requests.length > 0 && !mayAsk) {
-    const { message, hint } = refusal(requests, project, frozen);
-    if (!dryRun || frozen) throw refusal(requests, project, frozen);
+    const { message, hint } = refusal(requests, given, frozen);
+    if (!dryRun || frozen) throw refusal(requests, given, frozen);
     context.warn("approval-needed", `${message}\n  ${hint}`);
   }
-  await checkRest();
-  if (requests.length > 0 && mayAsk && !(await approve(requests))) throw refusal(requests, project, frozen);
-  return withApprovals(project, approvals);
+  const ask = async () => {
+    if (requests.length > 0 && mayAsk && !(await approve(requests))) throw refusal(requests, given, frozen);
+  };
+  return { approvals, ask };
 }
 
 function refusal(
   requests: readonly ApprovalRequest[],
-  project: ProjectFile,
+  given: ReadonlyMap<string, Approval>,
   frozen: boolean | undefined,
 ): SkillpmError {
   const lines = requests.flatMap(({ name, digest, powers }) => {
-    const earlier = approvalsOf(project).get(name);
+    const earlier = given.get(name);
     const uses = powers.map(({ power, detail }) => `${power}: ${detail}`);
     return [
       `${name}${earlier && earlier.digest !== digest ? ", which has changed since it was approved" : ""}`,
@@ -74,6 +76,6 @@ function refusal(
     ? `If you have read them, run ${quotedCommand`approve ${names}`}, and commit ${projectFileName}.`
     : `If you have read them, add: --allow ${powers.join(" ")}`;
   const message = `These would run with nobody asking, and are not approved:${listed(lines)}`;
-  // Redacting the addresses in it could hide a part of a command.
+  // The constructor would redact what looks like a secret in an address, and so hide a part of a command.
   return Object.assign(new SkillpmError("approval-needed", "", hint), { message });
 }

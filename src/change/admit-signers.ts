@@ -1,81 +1,71 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StagingContext } from "../install/sources/source.js";
-import { evidenceFor } from "../install/stage/npm-provenance.js";
-import { enabledPins } from "../manifest/dependencies.js";
-import { withoutEmpty } from "../manifest/json.js";
 import { lockfileName } from "../manifest/names.js";
-import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
+import type { Signer } from "../manifest/public-types.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import { assertDefined } from "../platform/collections.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import type { Stock } from "../project/packages.js";
-import type { Current } from "../project/project.js";
+import type { Inspect } from "../project/packages.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { PolicyResult } from "../provenance/policy-check.js";
 import { describeSigners, isSameProof, lostSigners } from "../provenance/signers.js";
 import type { ChangeOptions, SignerChange } from "../types.js";
+import type { Admission } from "./admit.js";
 import { enforcePolicies } from "./admit-policy.js";
-import { type Candidate, includes } from "./candidate.js";
+import type { Change } from "./candidate.js";
+import { isFrozen, onlyRemoves } from "./candidate.js";
 
 /**
- * Holds what a change activates or pins anew against the policies, and gives the pins with their verified
- * signers. A plain install looks at the rest too, so that a new rule's signers come to be locked.
+ * Holds what a change activates or pins anew against the policies, and gives the signers that the lockfile must
+ * record. A plain install looks at the other packages too, so that a new rule's signers come to be locked.
  */
-export async function settleSigners(
+export async function admitSigners(
   context: StagingContext,
-  current: Current,
-  candidate: Candidate,
-  { activated, stock }: { activated: ReadonlySet<string>; stock: Stock },
+  { project, candidate, intent, staged, roleOf }: Change,
+  activated: ReadonlySet<string>,
+  inspect: Inspect,
   options: ChangeOptions,
-): Promise<{ pins: Pins; policyResults: Map<string, PolicyResult> }> {
-  const { project, rollback, frozen, onlyRemoves, staged = [] } = candidate;
-  const pins = new Map(candidate.locks ?? candidate.pins ?? []);
-  if (onlyRemoves && staged.length === 0) return { pins, policyResults: new Map() };
-  const policies = readPolicies(context.scope, project, options.policy);
-  const fresh = new Set(staged.map(({ name }) => name));
-  for (const name of fresh) {
-    const pin = assertDefined(pins.get(name));
-    if (pin.source.type === "npm") pins.set(name, { ...pin, ...(await evidenceFor(pin.source, context)) });
-  }
-  const enabled = enabledPins(project, pins);
-  const blocks = (name: string) => activated.has(name) || (fresh.has(name) && enabled.has(name));
+): Promise<{ signers: Admission["signers"]; results: ReadonlyMap<string, PolicyResult> }> {
+  const signers = new Map<string, Signer | undefined>();
+  if (onlyRemoves(intent)) return { signers, results: new Map() };
+  const { pins, enabled } = candidate;
+  const policies = readPolicies(candidate, options.policy);
+  const resolved = new Set(staged.map(({ name }) => name));
+  const blocks = (name: string) => activated.has(name) || (resolved.has(name) && enabled.has(name));
   const names = [...pins.keys()].filter(
     (name) =>
       activated.has(name) ||
-      fresh.has(name) ||
-      (policies.length > 0 && enabled.has(name) && includes(candidate.repairs, name)),
+      resolved.has(name) ||
+      (policies.length > 0 && enabled.has(name) && roleOf(name) === "repair"),
   );
+  const { active } = project;
   const isProved = (name: string, pin: Pin) =>
-    fresh.has(name) ||
-    (rollback
-      ? !rollback.to.unadmitted.includes(name)
-      : current.active?.checks?.[name]?.signature === "verified" &&
-        isSameProof(current.activePins.get(name), pin));
-  const policyResults = await enforcePolicies(
-    { context, project, pins, policies, stock, isProved },
-    names,
-    blocks,
-  );
-  if (rollback) return { pins, policyResults };
+    resolved.has(name) ||
+    (intent.kind === "rollback"
+      ? !intent.to.unadmitted.includes(name)
+      : active?.checks.get(name)?.signature === "verified" && isSameProof(active.pins().get(name), pin));
+  const results = await enforcePolicies(context, candidate, { policies, inspect, names, blocks, isProved });
+  if (intent.kind === "rollback") return { signers, results };
 
+  const frozen = isFrozen(intent);
   const changes: SignerChange[] = [];
   for (const name of frozen ? names.filter(blocks) : names) {
-    const [before, pin] = [current.pins.get(name), assertDefined(pins.get(name))];
-    const next = withSigner(pin, before, policyResults.get(name));
-    if (!frozen && !isDeepStrictEqual(next, pin)) pins.set(name, next);
-    const lost = before ? lostSigners(before, next) : [];
-    if (lost.length > 0) changes.push({ name, from: lost, to: describeSigners(next) });
+    const [before, pin] = [project.pins.get(name), assertDefined(pins.get(name))];
+    const signer = signerOf(pin, before, results.get(name));
+    if (!frozen && !isDeepStrictEqual(signer, pin.signer)) signers.set(name, signer);
+    const lost = before ? lostSigners(before, { ...pin, signer }) : [];
+    if (lost.length > 0) changes.push({ name, from: lost, to: describeSigners({ ...pin, signer }) });
   }
   await requireApproval(changes, { ...options, frozen }, context);
-  return { pins, policyResults };
+  return { signers, results };
 }
 
 /** The same bytes keep their signer on a machine whose policy has no rule for them. */
-function withSigner(pin: Pin, before: Pin | undefined, policyResult: PolicyResult | undefined): Pin {
-  const isDisproved = policyResult?.findings.some(({ finding }) => finding.rule === "signer-mismatch");
+function signerOf(pin: Pin, before: Pin | undefined, result: PolicyResult | undefined): Signer | undefined {
+  const isDisproved = result?.findings.some(({ finding }) => finding.rule === "signer-mismatch");
   const kept = before?.digest === pin.digest && !isDisproved ? before.signer : undefined;
-  const signer = policyResult?.signature.signer ?? kept;
-  return signer || pin.signer ? withoutEmpty({ ...pin, signer }) : pin;
+  return result?.signature.signer ?? kept;
 }
 
 async function requireApproval(

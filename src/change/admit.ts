@@ -1,153 +1,181 @@
 import { isDeepStrictEqual } from "node:util";
-import { filesOf } from "../activation/history/generations.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
-import { configuredFolders, exportedTo, resolveRuntime } from "../agents/components/folders.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { enabledPins } from "../manifest/dependencies.js";
-import type { Extension } from "../manifest/extension/read.js";
+import { withoutEmpty } from "../manifest/json.js";
 import { requirementsOf } from "../manifest/package-facts.js";
-import type { ProjectFile } from "../manifest/project-file.js";
+import type { Signer } from "../manifest/public-types.js";
 import type { Checks } from "../manifest/schemas/generation.js";
 import type { ServerCheck } from "../manifest/schemas/journal.js";
-import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import type { Scope } from "../manifest/scope.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Approval } from "../manifest/schemas/project.js";
 import { isUnattended } from "../manifest/vocabulary.js";
-import { sortedEntries } from "../platform/collections.js";
+import { assertDefined, byBytes, sortedEntries } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { yieldIfDue } from "../platform/context.js";
+import { serversOf } from "../project/components.js";
 import type { Inspection } from "../project/inspection.js";
 import { asInspected } from "../project/inspection.js";
-import type { Stock } from "../project/packages.js";
-import type { Current } from "../project/project.js";
-import { projectRegistry } from "../project/trust.js";
+import type { Inspect } from "../project/packages.js";
+import type { Project } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
+import { stateWith } from "../project/state.js";
 import { approvalsOf, unapprovedPowers, withApprovals } from "../provenance/approvals.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
-import { withApprovalsFor } from "./admit-powers.js";
-import { settleSigners } from "./admit-signers.js";
-import type { Candidate } from "./candidate.js";
-import { includes } from "./candidate.js";
-
+import { signaturesOf } from "./admit-policy.js";
+import { pendingApprovals } from "./admit-powers.js";
+import { admitSigners } from "./admit-signers.js";
+import type { Change } from "./candidate.js";
+import { isFrozen, onlyRemoves } from "./candidate.js";
+/** What admission established. `withAdmission` writes it into the project's files. */
 export interface Admission {
-  /** With the approvals that were given, and without those of packages that are gone. */
-  project: ProjectFile;
-  /** What the lockfile shall hold, with the signers that were verified. */
-  pins: Pins;
+  /** The approvals that were given just now. */
+  approvals: ReadonlyMap<string, Approval>;
+  /** The verified signer of each package whose lockfile entry must gain, change or lose one. */
+  signers: ReadonlyMap<string, Signer | undefined>;
   /** What the packages that are added or changed can do, and who signed them. */
   powers: ChangeResult["powers"];
   signatures: ChangeResult["signatures"];
-  checks: Map<string, Checks>;
+  checks: ReadonlyMap<string, Checks>;
+  /** The MCP servers that must start before the change commits. */
   servers: ServerCheck[];
   /** Pinned packages that no change has admitted yet, as after a pull. */
   unadmitted: { before: string[]; after: string[] };
 }
 
 /**
- * Decides whether what is added or changed may be activated. Nothing else is checked, so a removal is always
- * possible.
+ * Why a package is looked at. A `new` one has bytes that this machine has not admitted, and one that is `placed`
+ * goes to an agent again. One that is `unapproved` stays as it is, but the project file lacks its approval.
+ */
+export type Reason = "new" | "placed" | "unapproved";
+
+/**
+ * Decides whether what is added or changed may be activated: by the policies, its signers, its requirements and
+ * the approval of its powers, in that order. Whatever can refuse by itself comes before the question about
+ * powers, so that nobody answers that in vain.
  */
 export async function admit(
   context: StagingContext,
-  current: Current,
-  candidate: Candidate,
-  { moves, stock }: { moves: readonly PlannedStep[]; stock: Stock },
+  change: Change,
+  steps: readonly PlannedStep[],
+  inspect: Inspect,
   options: ChangeOptions,
 ): Promise<Admission> {
-  const { scope } = context;
-  const { project, rollback, skips = () => false } = candidate;
-  const pins = enabledPins(project, candidate.pins ?? new Map());
-  const placed = new Set(moves.flatMap(({ wanted, name }) => (wanted && !wanted.savedAs && name) || []));
-  const wasAdmitted = admissionTest(current);
-
-  const inspected = new Map<string, Inspection & { pin: Pin; isNew: boolean }>();
-  const approvals = approvalsOf(project);
-  for (const [name, pin] of sortedEntries(pins).filter(([one]) => !skips(one))) {
-    const isTarget = !candidate.onlyRemoves && includes(candidate.targets, name);
-    const isNew = !wasAdmitted(name, pin) && (placed.has(name) || isTarget);
-    const isDoubtful =
-      includes(candidate.repairs, name) && unapprovedPowers(pin, approvals.get(name)).length > 0;
-    const isJudged = isNew || isDoubtful || (placed.has(name) && !candidate.onlyRemoves);
-    const inspection = isJudged ? await stock.inspect(name, pin) : undefined;
-    if (inspection) inspected.set(name, { ...inspection, pin: asInspected(pin, inspection), isNew });
+  const { project, activates, intent } = change;
+  const wasAdmitted = admissionTest(project);
+  const placed = new Set(
+    steps.flatMap(({ wanted }) => (wanted && wanted.kind !== "saved" ? wanted.name : [])),
+  );
+  const inspected = new Map<string, Inspection & { pin: Pin; reason: Reason }>();
+  for (const [name, reason] of packagesToAdmit(change, placed, wasAdmitted)) {
+    await yieldIfDue(context.signal);
+    const pin = assertDefined(activates.pins.get(name));
+    const inspection = await inspect(name, pin);
+    if (inspection) inspected.set(name, { ...inspection, pin: asInspected(pin, inspection), reason });
   }
-  const fresh = [...inspected].filter(([, { isNew }]) => isNew);
-  // A rollback goes to what has been checked before, and must work offline.
-  const checked = options.filesOnly || rollback ? [] : fresh;
-  const needs = new Map(checked.map(([name, { facts }]) => [name, requirementsOf(facts)]));
-  const unadmittedOf = (all: Pins) =>
-    sortedEntries(all).flatMap(([name, pin]) => (wasAdmitted(name, pin) ? [] : name));
+  const fresh = [...inspected].filter(([, { reason }]) => reason === "new");
   const activated = new Set(
-    [...inspected].flatMap(([name, { isNew }]) => (isNew || placed.has(name) ? name : [])),
+    [...inspected].flatMap(([name, { reason }]) => (reason === "unapproved" ? [] : name)),
   );
-  const { pins: signed, policyResults } = await settleSigners(
-    context,
-    current,
-    candidate,
-    { activated, stock },
-    options,
-  );
+
+  const { signers, results } = await admitSigners(context, change, activated, inspect, options);
+  const { approvals, ask } = pendingApprovals(context, activates, inspected, {
+    ...options,
+    frozen: isFrozen(intent),
+  });
+  // A rollback goes to what has been checked before, and must work offline.
+  const toProve = options.filesOnly || intent.kind === "rollback" ? [] : fresh;
+  const providers = await requireRequirements(context, activates, toProve, options);
+  await ask();
+
   const checks = new Map<string, Checks>();
-  for (const [name, { signature }] of policyResults)
+  for (const [name, { signature }] of results)
     checks.set(name, { signature: signature.status === "unsigned" ? undefined : signature.status });
-  const approved = await withApprovalsFor(
-    project,
-    inspected,
-    { ...options, frozen: candidate.frozen },
-    context,
-    async () => {
-      if ([...needs.values()].every((one) => Object.keys(one).length === 0)) return;
-      const { requireMet } = await import("../capabilities/requirements.js");
-      const registry = options.capabilities ?? projectRegistry(scope, project, context, options);
-      for (const [name, capabilities] of await requireMet(needs, registry))
-        checks.set(name, { ...checks.get(name), capabilities });
-    },
-  );
+  for (const [name, capabilities] of providers) checks.set(name, { ...checks.get(name), capabilities });
+  const unadmittedOf = ({ enabled }: ProjectState) =>
+    [...enabled].flatMap(([name, pin]) => (wasAdmitted(name, pin) ? [] : name)).toSorted(byBytes);
   return {
-    project: candidate.frozen || rollback ? approved : withoutStaleApprovals(approved, current, candidate),
-    pins: signed,
+    approvals,
+    signers,
     checks,
-    signatures: [...policyResults].flatMap(([name, { signature }]) =>
-      signature.status === "unsigned" ? [] : { name, ...signature },
-    ),
-    unadmitted: {
-      before: unadmittedOf(enabledPins(current.project, current.pins)),
-      after: unadmittedOf(pins).filter((name) => !inspected.has(name)),
-    },
+    signatures: signaturesOf(results),
     powers: fresh.flatMap(([name, { uses }]) => uses.map((use) => ({ name, ...use }))),
-    servers: checked.flatMap(([name, { facts }]) => serversOf(scope, name, facts.extension)),
+    servers: toProve.flatMap(([name, { facts }]) => serversOf(project.scope, name, facts.extension)),
+    unadmitted: {
+      before: unadmittedOf(project),
+      after: unadmittedOf(activates).filter((name) => !inspected.has(name)),
+    },
   };
 }
 
-/** A baseline records pins without judging them, so being in the active generation is not enough. */
-function admissionTest({ active, activePins }: Current): (name: string, pin: Pin) => boolean {
-  const admitted = new Map(active ? enabledPins(filesOf(active).project, activePins) : []);
-  for (const name of active?.unadmitted ?? []) admitted.delete(name);
-  return (name, { digest, entry }) =>
-    admitted.get(name)?.digest === digest && isDeepStrictEqual(admitted.get(name)?.entry, entry);
+/** The packages that a change must look at, by name. No others are checked, so a removal is always possible. */
+export function packagesToAdmit(
+  {
+    activates,
+    intent,
+    roleOf,
+  }: Pick<Change, "intent" | "roleOf"> & { activates: Pick<ProjectState, "enabled" | "settings"> },
+  placed: ReadonlySet<string>,
+  wasAdmitted: (name: string, pin: Pin) => boolean,
+): [string, Reason][] {
+  const approvals = approvalsOf(activates);
+  const reasons = new Map<string, Reason>();
+  for (const [name, pin] of activates.enabled) {
+    const role = roleOf(name);
+    if (role === "skip") continue;
+    const isTarget = role !== "bystander" && !onlyRemoves(intent);
+    if (!wasAdmitted(name, pin) && (placed.has(name) || isTarget)) reasons.set(name, "new");
+    else if (placed.has(name) && !onlyRemoves(intent)) reasons.set(name, "placed");
+    else if (role === "repair" && unapprovedPowers(pin, approvals.get(name)).length > 0)
+      reasons.set(name, "unapproved");
+  }
+  return sortedEntries(reasons);
 }
 
-/** An extension's local servers, as agents will start them. */
-export function serversOf(scope: Scope, owner: string, extension: Extension | undefined): ServerCheck[] {
-  return Object.entries(extension?.servers ?? {}).flatMap(([name, runtime]) =>
-    "url" in runtime
-      ? []
-      : {
-          package: owner,
-          name,
-          runtime: resolveRuntime(
-            runtime,
-            configuredFolders(owner, scope),
-            exportedTo("claude-code", extension?.exported ?? []),
-          ),
-        },
+/** A baseline records pins without checking them, so being in the active generation is not enough. */
+export function admissionTest({ active, activeState }: Project): (name: string, pin: Pin) => boolean {
+  const unadmitted = new Set(active?.unadmitted);
+  return (name, { digest, entry }) => {
+    const admitted = unadmitted.has(name) ? undefined : activeState().enabled.get(name);
+    return admitted?.digest === digest && isDeepStrictEqual(admitted.entry, entry);
+  };
+}
+
+/** Throws unless every requirement is met. Gives, for each package, the provider of each of its capabilities. */
+async function requireRequirements(
+  context: Context,
+  state: ProjectState,
+  packages: readonly (readonly [string, Inspection])[],
+  options: ChangeOptions,
+): Promise<Iterable<[string, Record<string, string>]>> {
+  const requirements = new Map(packages.map(([name, { facts }]) => [name, requirementsOf(facts)]));
+  if ([...requirements.values()].every((one) => Object.keys(one).length === 0)) return [];
+  const [{ requireMet }, { projectRegistry }] = await Promise.all([
+    import("../capabilities/requirements.js"),
+    import("../project/providers.js"),
+  ]);
+  return requireMet(
+    requirements,
+    options.capabilities ?? projectRegistry(state.scope, state, context, options),
   );
 }
 
-function withoutStaleApprovals(
-  project: ProjectFile,
-  current: Current,
-  { pins, locks }: Candidate,
-): ProjectFile {
-  const isStale = (name: string) =>
-    current.pins.get(name) !== pins?.get(name) && !pins?.get(name)?.powers?.some(isUnattended);
-  return locks
-    ? project
-    : withApprovals(project, new Map([...approvalsOf(project)].filter(([name]) => !isStale(name))));
+/**
+ * The candidate with what admission established, which is what the two files will hold. The approvals of
+ * packages that have gone, or that no longer need one, are dropped.
+ */
+export function withAdmission({ project, candidate, intent }: Change, admission: Admission): ProjectState {
+  const mayDrop = !isFrozen(intent) && intent.kind !== "rollback" && intent.kind !== "write-files";
+  const isStale = (name: string) => {
+    const pin = candidate.pins.get(name);
+    return mayDrop && project.pins.get(name) !== pin && !pin?.powers?.some(isUnattended);
+  };
+  const approvals = [...approvalsOf(candidate.file), ...admission.approvals].filter(
+    ([name]) => !isStale(name),
+  );
+  const file = withApprovals(candidate.file, new Map(approvals));
+  if (admission.signers.size === 0) return stateWith(candidate, { file });
+  const pins = new Map(candidate.pins);
+  for (const [name, signer] of admission.signers)
+    pins.set(name, withoutEmpty({ ...assertDefined(pins.get(name)), signer }));
+  return stateWith(candidate, { file, pins });
 }

@@ -1,23 +1,31 @@
-import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Placements } from "../activation/plan/placement.js";
+import type { PlannedStep } from "../activation/plan/plan.js";
 import { warnOfQuirks } from "../agents/quirks.js";
-import type { Agent } from "../agents/table.js";
-import type { StagedPackage } from "../install/stage/stage.js";
-import { skillHeadBytes } from "../manifest/frontmatter.js";
-import { normaliseName, skillFileName } from "../manifest/names.js";
-import { diskPath, type Scope } from "../manifest/scope.js";
-import { parseSkillFile, type SkillFile } from "../manifest/skill-file.js";
+import { normaliseName } from "../manifest/names.js";
+import { diskPath, skillsFolders } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
-import type { Context } from "../platform/context.js";
-import { hasCode } from "../platform/errors.js";
-import { readBytes } from "../platform/files.js";
+import type { Context, Warning } from "../platform/context.js";
+import { readInstalledSkill } from "../project/inspection.js";
+import { unmanagedSkills } from "../project/unmanaged.js";
+import type { Change } from "./candidate.js";
+import { onlyRemoves } from "./candidate.js";
 
-/** Warns of what is added or changed. `neighbours` are the user's own skills. */
-export function reviewNewPackages(
-  scope: Scope,
-  packages: readonly StagedPackage[],
-  { agents, neighbours }: { agents: readonly Agent[]; neighbours: readonly string[] },
+/** Warns of what is odd in the packages that were just resolved, and of what their agents will make of them. */
+export function warnOfNewPackages(
   context: Context,
+  { project, activates, staged: packages }: Change,
+  wanted: Placements,
 ): void {
+  if (packages.length === 0) return;
+  const { scope } = project;
+  const agents = activates.agents();
+  // These are the user's own skills, which a new one may shadow.
+  const neighbours = unmanagedSkills(
+    scope,
+    skillsFolders(activates.skillRoots()),
+    (path) => wanted.has(path) || project.placed().has(path),
+  );
   const byName = groupBy(neighbours, (path) =>
     normaliseName(readInstalledSkill(diskPath(scope, path))?.name ?? ""),
   );
@@ -37,13 +45,17 @@ export function reviewNewPackages(
   }
 }
 
-/** For display only, so a folder that agents could not read either gives nothing. */
-export function readInstalledSkill(folder: string): SkillFile | undefined {
-  try {
-    const skill = parseSkillFile(readBytes(join(folder, skillFileName), { length: skillHeadBytes }));
-    return "problem" in skill ? undefined : skill;
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR", "EACCES", "ELOOP", "ESPIPE")) return undefined;
-    throw error;
-  }
+/** Says what agents do not get of an extension, when that is news: it is being placed, or the agents are new. */
+export function warnOfNotPlaced(
+  context: Context,
+  { project, candidate, intent, staged }: Change,
+  steps: readonly PlannedStep[],
+  notPlaced: ReadonlyMap<string, readonly Warning[]>,
+): void {
+  const hasNewAgents =
+    !isDeepStrictEqual(candidate.settings.agents, project.settings.agents) && !onlyRemoves(intent);
+  const placing = new Set([...staged.map(({ name }) => name), ...steps.map(({ wanted }) => wanted?.name)]);
+  for (const [name, warnings] of notPlaced)
+    if (hasNewAgents || placing.has(name))
+      for (const { code, message } of warnings) context.warn(code, message);
 }

@@ -1,43 +1,74 @@
 import { declaredConsumers } from "../activation/consumers/commands.js";
+import type { ConsumerHandle } from "../activation/consumers/consumers.js";
 import { serverChecks } from "../activation/consumers/mcp-check.js";
 import { runningConsumers } from "../activation/history/generations.js";
 import { leaseGeneration } from "../activation/history/leases.js";
+import type { Placements } from "../activation/plan/placement.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
-import type { SavedWork } from "../activation/transaction/saved.js";
-import { type Phases, runTransaction } from "../activation/transaction/transaction.js";
-import type { ProjectFile } from "../manifest/project-file.js";
+import type { StagedChange } from "../activation/transaction/prepare.js";
+import { runTransaction } from "../activation/transaction/transaction.js";
 import type { Journal } from "../manifest/schemas/journal.js";
-import type { CommitOptions } from "../types.js";
+import { messageOf } from "../platform/errors.js";
+import type { Project } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
+import type { ChangeOptions, ChangeResult, CommitOptions, Report } from "../types.js";
+import { warnOfVendoring } from "./git-files.js";
 import { withAttachments } from "./host-consumers.js";
+import { summarise } from "./summary.js";
+/** What is known of a change once it is decided, whether by this process or by the one that prepared it. */
+export interface Decided {
+  project: Project;
+  /** What the project file and the lockfile hold afterwards. */
+  final: ProjectState;
+  /** What agents have afterwards. */
+  wanted: Placements;
+  powers: ChangeResult["powers"];
+  signatures: ChangeResult["signatures"];
+  /** Whether it writes the two files, and activates nothing. */
+  writesOnlyFiles: boolean;
+}
 
-/** Runs a journal with its consumers: new MCP servers first, then the project file's, then this process's. */
-export function execute(
+/** Runs a staged change, and says what came of it. A direct change and `commit` both end here. */
+export async function apply(
+  context: LockedContext,
+  decided: Decided,
+  staged: StagedChange,
+  options: CommitOptions & Pick<ChangeOptions, "prepare">,
+): Promise<Omit<ChangeResult, keyof Report>> {
+  const { journal } = staged;
+  const summary = summarise(decided, journal);
+  const saved = await withConsumers(context, journal, decided.final, options, (consumers) =>
+    runTransaction(context, staged, consumers, { commit: !options.prepare }),
+  );
+  if (options.prepare) return { outcome: "prepared", ...summary };
+  if (decided.writesOnlyFiles)
+    return { outcome: journal.steps.length > 0 ? "locked" : "unchanged", ...summary };
+  await warnOfVendoring(decided.final, decided.wanted, context).catch((error: unknown) =>
+    context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`),
+  );
+  return { outcome: "committed", ...summary, saved };
+}
+
+/** Gives `transact` the consumers in their order: new MCP servers, the project's own, and then this process's. */
+function withConsumers<T>(
   context: LockedContext,
   journal: Journal,
-  project: ProjectFile,
-  phases: Phases,
+  { settings: { consumers = {} } }: ProjectState,
   options: CommitOptions,
-): Promise<SavedWork[]> {
+  transact: (consumers: ConsumerHandle[]) => Promise<T>,
+): Promise<T> {
   const { scope } = context;
-  if (journal.filesOnly) return runTransaction(context, journal, [], phases);
-  const generations = { old: journal.from, new: journal.to };
-  const { consumers = {} } = project.settings;
+  if (journal.filesOnly) return transact([]);
   const running = runningConsumers(scope);
   for (const name of running.keys()) {
     if (!Object.hasOwn(consumers, name))
       context.warn("consumer-dropped", `The consumer ${name} is no longer declared, so it is not stopped.`);
   }
-  const declared = declaredConsumers(context, consumers, generations, running);
+  const declared = declaredConsumers(context, consumers, { old: journal.from, new: journal.to }, running);
   return withAttachments(
     scope,
     options.consumers ?? [],
     () => leaseGeneration(scope, journal.to),
-    (attached) =>
-      runTransaction(
-        context,
-        journal,
-        [...serverChecks(context, journal.servers), ...declared, ...attached],
-        phases,
-      ),
+    (attached) => transact([...serverChecks(context, journal.servers), ...declared, ...attached]),
   );
 }

@@ -1,122 +1,180 @@
-import { basename, join } from "node:path";
+// What a command hands to the pipeline, and the helpers with which commands build it.
+
 import { isDeepStrictEqual } from "node:util";
-import { type Placement, pinnedContent } from "../activation/plan/placement.js";
-import { folderAt } from "../install/sources/folder.js";
+import type { Generation } from "../activation/history/generations.js";
+import type { Placements } from "../activation/plan/placement.js";
+import type { Disk, Role } from "../activation/plan/plan.js";
 import type { StagedPackage } from "../install/stage/stage.js";
-import { parseEntryPath } from "../manifest/config/entries.js";
-import { enabledPins } from "../manifest/dependencies.js";
-import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
-import type { Generation } from "../manifest/schemas/generation.js";
+import { chainTo, neededBy } from "../manifest/dependencies.js";
+import { samePin } from "../manifest/lockfile.js";
+import type { ProjectFile } from "../manifest/project-file.js";
+import { editProjectFile } from "../manifest/project-file.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import type { Settings } from "../manifest/schemas/project.js";
-import type { Scope } from "../manifest/scope.js";
-import { realPathOf } from "../platform/files.js";
-import { type Current, type Files, placesOf } from "../project/project.js";
-import { placeablePathTest } from "../project/writable-paths.js";
+import { lazy } from "../platform/collections.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { commandLine } from "../platform/hints.js";
+import { localSources, sourceFinder } from "../project/local-sources.js";
+import type { Project } from "../project/project.js";
+import { pinsChangedOutside, requestsChangedOutside } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
+import { stateWith } from "../project/state.js";
+/** What a command means to do. With the candidate, it is all that tells one command from another. */
+export type Intent =
+  /** Make the disk match the project. With `frozen`, the two files must already say all of it. */
+  | { kind: "sync"; frozen: boolean }
+  /** Install these packages, which may be installed already. */
+  | { kind: "add"; names: ReadonlySet<string> }
+  | { kind: "update" }
+  /** Take over another tool's copies of these packages, saving whatever differs. */
+  | { kind: "import"; names: ReadonlySet<string> }
+  /** Enable or disable these packages, and touch no other. */
+  | { kind: "toggle"; names: ReadonlySet<string> }
+  /** Remove these packages, and touch no other. With `keepFiles` their files become the user's. */
+  | { kind: "remove"; names: ReadonlySet<string>; keepFiles: boolean }
+  | { kind: "drop-agents" }
+  /** Go back to a generation. `unavailable` pins stay uninstalled, and `restores` is the user's work to bring back. */
+  | { kind: "rollback"; to: Generation; unavailable: ReadonlySet<string>; restores: Placements }
+  /** Write the project file and the lockfile, and activate nothing. */
+  | { kind: "write-files" };
 
-export type Names = ReadonlySet<string> | "all";
-
-export function includes(names: Names | undefined, name: string): boolean {
-  return names === "all" || names?.has(name) === true;
-}
-
-/** The state that a command wants. Commands differ in nothing else. */
-export interface Candidate {
-  project: ProjectFile;
-  /** Null for no lockfile. */
-  pins: Pins | null;
-  /** Packages that were just resolved. Other pins' bytes are found when the plan needs them. */
+export interface Proposal {
+  /** The project as the command wants it. */
+  candidate: ProjectState;
+  intent: Intent;
+  /** The packages that were just resolved, whose bytes are staged already. */
   staged?: readonly StagedPackage[];
-  /** The packages that the command is about. */
-  targets: Names;
-  /** Packages whose paths stay exactly as they are. */
-  skips?: (name: string) => boolean;
-  /** Packages that are handed to the user. */
-  released?: ReadonlySet<string>;
-  /** The packages that `--force` resets even if their pins stay. */
-  repairs?: Names;
-  frozen?: boolean;
-  /** Whether it only takes something away, so that nothing needs to be admitted. */
-  onlyRemoves?: boolean;
-  /** As if `--force` were given. */
-  force?: boolean;
-  /** What the lockfile shall hold, if that is not `pins`. Nothing else changes then. */
-  locks?: Pins;
-  /** For a rollback: the generation to go to, pins that stay uninstalled, and saved work to bring back. */
-  rollback?: { to: Generation; unavailable: ReadonlySet<string>; restores: ReadonlyMap<string, Placement> };
 }
 
-/** Where the lockfile's pins belong, and what the active generation placed. */
-export interface Owned {
-  pinned: Map<string, Placement>;
-  placed: Map<string, Placement>;
+/** A proposal, set against the project that it changes. */
+export interface Change extends Required<Proposal> {
+  project: Project;
+  /** What agents get afterwards. It is the candidate, unless only the files are written. */
+  activates: ProjectState;
+  roleOf: (name: string) => Role;
+  /** Whether the project's files have changed outside skillpm, so that their state must be recorded first. */
+  needsBaseline: boolean;
+  /** The real folder of each local source, with the package that it feeds. */
+  sources: () => ReadonlyMap<string, string>;
+  disk: () => Disk;
 }
 
-export function ownedPaths(scope: Scope, { project, pins, active, activePins }: Current): Owned {
-  const isPlaceable = placeablePathTest(scope);
-  const placed = new Map<string, Placement>();
-  for (const [path, content] of Object.entries(active?.placed ?? {})) {
-    if (!isPlaceable(content.type === "entry" ? parseEntryPath(path).file : path)) continue;
-    const owner = active?.owners[path];
-    const name = owner ?? basename(path);
-    const pin = owner === undefined ? activePins.get(name) : undefined;
-    const link = content.type === "link" ? content.target : undefined;
-    const isPins = pin && (link !== undefined || isDeepStrictEqual(pinnedContent(pin), content));
-    placed.set(path, {
-      name,
-      content,
-      link,
-      pin: isPins ? pin : undefined,
-      isComponent: owner !== undefined,
-    });
+export function changeOf(project: Project, { candidate, intent, staged = [] }: Proposal): Change {
+  const pins = project.hasLockfile ? project.pins : null;
+  const activates = intent.kind === "write-files" ? stateWith(candidate, { pins }) : candidate;
+  const sources = lazy(() =>
+    localSources(project.scope, project.activeState().pins, project.pins, activates.pins),
+  );
+  return {
+    project,
+    candidate,
+    intent,
+    staged,
+    activates,
+    roleOf: rolesOf(project, candidate, intent),
+    needsBaseline:
+      pinsChangedOutside(project) || (intent.kind === "rollback" && requestsChangedOutside(project)),
+    sources,
+    disk: lazy(() => ({ compare: project.compare, sourceAt: sourceFinder(project.scope, sources()) })),
+  };
+}
+
+/** The one place where an intent becomes the rules by which each package is planned and admitted. */
+function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (name: string) => Role {
+  const among = (names: ReadonlySet<string>, role: Role, otherwise: Role) => (name: string) =>
+    names.has(name) ? role : otherwise;
+  const hasNewLayout = () =>
+    !isDeepStrictEqual(candidate.settings.agents, project.settings.agents) ||
+    candidate.settings.copy !== project.settings.copy;
+  switch (intent.kind) {
+    case "sync":
+      return () => "repair";
+    case "add": {
+      const others = among(
+        changedNames(project, candidate),
+        "target",
+        hasNewLayout() ? "target" : "bystander",
+      );
+      return (name) => (intent.names.has(name) ? "repair" : others(name));
+    }
+    case "update":
+      return among(changedNames(project, candidate), "target", "bystander");
+    case "import":
+      return among(intent.names, "target", "bystander");
+    // Nothing about another package may stand in the way of taking one out.
+    case "toggle":
+    case "remove":
+      return among(intent.names, "target", "skip");
+    case "drop-agents":
+      return () => "target";
+    case "rollback": {
+      const restored = new Set([...intent.restores.values()].map(({ name }) => name));
+      const [changed, activePins] = [changedNames(project, candidate), project.activeState().pins];
+      const otherwise = hasNewLayout() ? "target" : "bystander";
+      return (name) => {
+        const pin = candidate.pins.get(name);
+        const stays = samePin(pin, project.pins.get(name)) && !restored.has(name);
+        if (stays && intent.unavailable.has(name)) return "skip";
+        return stays && !changed.has(name) && samePin(pin, activePins.get(name)) ? otherwise : "target";
+      };
+    }
+    case "write-files":
+      return () => "skip";
   }
-  return { placed, pinned: placesOf(scope, project, pins) };
 }
 
-/** The real folder of each package that comes from one, with that package's name. */
-export function localSources(scope: Scope, ...pinSets: Pins[]): Map<string, string> {
-  const sources = new Map<string, string>();
-  const seen = new Set<string>();
-  const homes = new Map<string, string>();
-  for (const [name, { source }] of pinSets.flatMap((pins) => [...pins])) {
-    const key = `${source.url}\0${source.path}`;
-    if (source.type !== "folder" || seen.has(key)) continue;
-    seen.add(key);
-    const home = homes.get(source.url) ?? folderAt(scope.root, source.url);
-    homes.set(source.url, home);
-    sources.set(realPathOf(join(home, source.path)), name);
-  }
-  return sources;
+export function isFrozen(intent: Intent): boolean {
+  return intent.kind === "sync" && intent.frozen;
 }
 
-/** The part of the project file that generations own. The rest is the user's, and a rollback keeps today's. */
-export function restorable({ settings: { agents, copy, packages, approvals } }: ProjectFile): Settings {
-  return { agents, copy, packages, approvals };
+/** Whether it only takes something away. No check may stand in the way of that. */
+export function onlyRemoves({ kind }: Intent): boolean {
+  return kind === "remove" || kind === "drop-agents";
 }
 
 /** The packages that agents would gain, lose or get at another pin. */
-export function changedNames(files: Files, project: ProjectFile, pins: Pins): Set<string> {
-  const [before, after] = [enabledPins(files.project, files.pins), enabledPins(project, pins)];
+export function changedNames(
+  { enabled: before }: ProjectState,
+  { enabled: after }: ProjectState,
+): Set<string> {
   const names = [...before.keys(), ...after.keys()];
-  return new Set(names.filter((name) => !isDeepStrictEqual(before.get(name), after.get(name))));
+  return new Set(names.filter((name) => !samePin(before.get(name), after.get(name))));
 }
 
-/** Entries that stay the same keep their text. */
+/** The project file with these requests, and with `more` settings. Entries that stay the same keep their text. */
 export function withRequests(
-  project: ProjectFile,
-  requests: ProjectFile["requests"],
+  file: ProjectFile,
+  { requests, disabled }: Pick<ProjectState, "requests" | "disabled">,
   more: Settings = {},
 ): ProjectFile {
-  const written = new Map(Object.entries(project.settings.packages ?? {}));
+  const written = new Map(Object.entries(file.settings.packages ?? {}));
   const entries = [...requests].map(([name, request]) => {
-    const isOff = project.disabled.has(name);
-    return [
-      name,
-      { ...request, ...(isOff || written.get(name)?.disabled === false ? { disabled: isOff } : {}) },
-    ];
+    const isOff = disabled.has(name);
+    return [name, isOff || written.get(name)?.disabled === false ? { ...request, disabled: isOff } : request];
   });
-  return editProjectFile(project, {
+  return editProjectFile(file, {
     ...more,
-    packages: requests.size === 0 && !project.settings.packages ? undefined : Object.fromEntries(entries),
+    packages: requests.size === 0 && !file.settings.packages ? undefined : Object.fromEntries(entries),
   });
+}
+
+/** Throws if a package that stays needs one that is to go. */
+export function refuseNeeded(
+  command: string,
+  going: ReadonlySet<string>,
+  staying: readonly string[],
+  pins: Pins,
+): void {
+  const parents = neededBy(staying, pins);
+  const chains = [...going].filter((name) => parents.has(name)).map((name) => chainTo(name, parents));
+  if (chains.length === 0) return;
+  const needers = staying.filter((root) =>
+    [...neededBy([root], pins).keys()].some((name) => going.has(name)),
+  );
+  const line = commandLine`${command} ${[...needers, ...going]}`;
+  throw new SkillpmError(
+    "package-needed",
+    `Other packages still need that:${listed(chains.map((chain) => chain.join(" needs ")))}`,
+    `To ${command} those too, run: ${line}`,
+  );
 }

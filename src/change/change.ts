@@ -1,104 +1,131 @@
 import { statePath } from "../activation/history/state-folder.js";
+import { storedDigests } from "../activation/history/store.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
-import { stageDraft } from "../activation/transaction/prepare.js";
+import type { PlannedChange } from "../activation/transaction/prepare.js";
+import { stageChange } from "../activation/transaction/prepare.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
+import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { messageOf, SkillpmError } from "../platform/errors.js";
-import { operate, withScratchFolder, workspaceIn } from "../project/context.js";
+import { isSystemError, SkillpmError } from "../platform/errors.js";
+import { lastChangeOf } from "../platform/stamp.js";
+import { operate } from "../project/context.js";
+import { grantsFor } from "../project/grants.js";
+import { inSyncNote } from "../project/in-sync.js";
 import { refusePending, withSettled } from "../project/lock.js";
-import { agentsOf, type Current, readCurrent } from "../project/project.js";
+import type { Project } from "../project/project.js";
+import { openProject } from "../project/project.js";
 import { observeJournal, warnIfUnsettled } from "../project/recovery.js";
-import { runGrants, untrusted } from "../project/trust.js";
-import { distrust, outsideGrants, requireTrust } from "../project/writable-paths.js";
+import { stagingContext, withScratchFolder } from "../project/staging.js";
+import { requireTrust, warnIfUntrusted } from "../project/trust.js";
 import type { ChangeOptions, ChangeResult, Report } from "../types.js";
 import { checkAllowed } from "./admit-powers.js";
-import { execute } from "./apply.js";
-import { type Candidate, ownedPaths } from "./candidate.js";
-import { draftChange } from "./decide.js";
-import { warnOfVendoring } from "./git-files.js";
+import { apply } from "./apply.js";
+import type { Proposal } from "./candidate.js";
+import { decide } from "./decide.js";
 import { summarise } from "./summary.js";
+/** A command's own part of a change: from the project as it is, to the project as the command wants it. */
+export type Propose = (project: Project, context: StagingContext) => Promise<Proposal>;
 
-type Compose = (current: Current, context: StagingContext) => Promise<Candidate>;
-
-interface Settings extends ChangeOptions {
+interface Options extends ChangeOptions {
   /** Whether to merge a git conflict in the lockfile. */
   mayMerge?: boolean;
 }
 
-/** The one way that packages change: compose a candidate, draft the change, and execute it. */
-export function change(command: string, options: Settings, compose: Compose): Promise<ChangeResult> {
-  return operate(command, options, (scope, context) => {
-    checkAllowed(options.allow);
-    if (options.dryRun && options.prepare) {
-      throw new SkillpmError("usage", "--dry-run and --prepare exclude each other.", "Give one of them.");
+type Result = Omit<ChangeResult, keyof Report>;
+
+/** The one way that packages change: open the project, propose a candidate, decide the change, and apply it. */
+export function change(command: string, options: Options, propose: Propose): Promise<ChangeResult> {
+  return operate(command, options, (scope, context) => changeIn(scope, context, options, propose));
+}
+
+/** As `change`, within an operation that has begun already. */
+export function changeIn(
+  scope: Scope,
+  context: Context,
+  options: Options,
+  propose: Propose,
+): Promise<Result> {
+  checkAllowed(options.allow);
+  if (options.dryRun && options.prepare)
+    throw new SkillpmError("usage", "--dry-run and --prepare exclude each other.", "Give one of them.");
+  return options.dryRun
+    ? preview(scope, context, options, propose)
+    : withSettled(scope, context, options, (locked) => carryOut(locked, options, propose));
+}
+
+/** A dry run takes no lock, and does everything short of preparing. */
+function preview(scope: Scope, context: Context, options: Options, propose: Propose): Promise<Result> {
+  warnIfUnsettled(scope, context);
+  if (observeJournal(scope).state === "prepared")
+    context.warn("pending", "A prepared change is pending, and must be committed or aborted first.");
+  return withScratchFolder(async (folder) => {
+    const project = openProject(scope, options.mayMerge);
+    const staging = stagingContext(context, project, folder);
+    const { decided, planned } = await decide(staging, project, await propose(project, staging), options);
+    if (!doesNothing(planned)) {
+      const { toWrite, toRun } = grantsFor(decided.final, planned);
+      warnIfUntrusted(scope, context, [...toWrite, ...toRun], options);
     }
-    if (!options.dryRun) {
-      return withSettled(scope, context, options, (held) => {
-        refusePending(scope);
-        return carryOut(scope, context, held, statePath(scope, "staging"), compose, options);
-      });
-    }
-    warnIfUnsettled(scope, context);
-    if (observeJournal(scope).state === "prepared")
-      context.warn("pending", "A prepared change is pending, and must be committed or aborted first.");
-    return withScratchFolder((folder) => carryOut(scope, context, undefined, folder, compose, options));
+    return { outcome: "dry-run", ...summarise(decided, planned) };
   });
 }
 
-/** Without the lock it is a dry run, which does everything short of preparing. */
-async function carryOut(
-  scope: Scope,
-  base: Context,
-  held: LockedContext | undefined,
-  folder: string,
-  compose: Compose,
-  options: Settings,
-): Promise<Omit<ChangeResult, keyof Report>> {
-  const current = readCurrent(scope, options.mayMerge);
-  if (current.isMerged && held)
-    base.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
-  const owned = ownedPaths(scope, current);
-  const context = workspaceIn(folder, scope, base, current, owned);
-  const candidate = await compose(current, context);
-  const { draft, wanted, project, pins, powers, signatures } = await draftChange(
-    current,
-    owned,
-    candidate,
-    context,
-    options,
-  );
-  const agents = agentsOf(scope, project);
-  const result = {
-    generation: draft.to,
-    agents: agents.map(({ id }) => id),
-    ...summarise(current, { project, pins }, draft.moves),
-    powers,
-    signatures,
-    saved: [],
+async function carryOut(locked: LockedContext, options: Options, propose: Propose): Promise<Result> {
+  const { scope } = locked;
+  refusePending(scope);
+  // Taking the lock has just changed the state folder, so this is a moment before anything is read.
+  const since = lastChangeOf(statePath(scope));
+  let hasWarned = false;
+  const context: LockedContext = {
+    ...locked,
+    warn(code, message) {
+      hasWarned = true;
+      locked.warn(code, message);
+    },
   };
-  if (draft.to === draft.from && draft.moves.length + draft.archives.length + draft.records.length === 0) {
-    return { outcome: held ? "unchanged" : "dry-run", ...result };
+  const project = openProject(scope, options.mayMerge);
+  if (project.isMerged)
+    context.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
+  const staging = stagingContext(
+    context,
+    project,
+    statePath(scope, "staging"),
+    lazy(() => storedDigests(scope)),
+  );
+  const proposal = await propose(project, staging);
+  const { decided, planned } = await decide(staging, project, proposal, options);
+  const isUnchanged = doesNothing(planned);
+
+  let result: Result;
+  if (isUnchanged) result = { outcome: "unchanged", ...summarise(decided, planned) };
+  else {
+    // Staging can already write beside a folder outside the project. What runs is needed only by the commit.
+    const { toWrite, toRun } = grantsFor(decided.final, planned);
+    if (options.prepare) warnIfUntrusted(scope, context, toRun, options);
+    await requireTrust(scope, options.prepare ? toWrite : [...toWrite, ...toRun], options);
+    result = await apply(context, decided, await stageChange(context, planned), options);
   }
 
-  const toWrite = outsideGrants(
-    scope,
-    draft.moves.map(({ path }) => path),
-  );
-  const toRun = runGrants(scope, project, draft);
-  const later = !held ? [...toWrite, ...toRun] : options.prepare ? toRun : [];
-  if (options.trust !== true && untrusted(scope, later).length > 0)
-    context.warn("untrusted", distrust(scope, later));
-  if (!held) return { outcome: "dry-run", ...result };
-  await requireTrust(scope, options.prepare ? toWrite : [...toWrite, ...toRun], options);
+  const { intent } = proposal;
+  const isInSync = isUnchanged && !hasWarned && result.signatures.length === 0 && intent.kind === "sync";
+  const switched = new Set(planned.steps.map(({ path }) => path));
+  try {
+    project.statCache.save(
+      since,
+      (path) => !switched.has(path) && (decided.wanted.has(path) || project.places().has(path)),
+      isInSync
+        ? await inSyncNote(project, context, { frozen: intent.frozen, wanted: decided.wanted })
+        : undefined,
+    );
+  } catch (error) {
+    // The outcome is settled, and a cache that could not be written costs the next command only time.
+    if (!isSystemError(error)) throw error;
+  }
+  return result;
+}
 
-  const journal = await stageDraft(held, draft);
-  const saved = await execute(held, journal, project, { prepare: true, commit: !options.prepare }, options);
-  if (options.prepare) return { outcome: "prepared", ...result };
-  if (candidate.locks) return { outcome: draft.moves.length > 0 ? "locked" : "unchanged", ...result };
-  await warnOfVendoring(scope, project.settings.vendor, agents, wanted, context).catch((error: unknown) =>
-    context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`),
-  );
-  return { outcome: "committed", ...result, saved };
+function doesNothing({ from, to, steps, archives, records }: PlannedChange): boolean {
+  return from === to && steps.length + archives.length + records.length === 0;
 }

@@ -1,210 +1,118 @@
 import { posix } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { comparer } from "../activation/plan/compare.js";
+import { emptyBase } from "../activation/history/records.js";
 import { textContent } from "../activation/plan/disk.js";
-import { type Placement, placementsOf } from "../activation/plan/placement.js";
-import { type PlannedStep, planMoves } from "../activation/plan/plan.js";
+import { isWhole } from "../activation/plan/placement.js";
+import type { PlannedStep } from "../activation/plan/plan.js";
+import { planSteps, textStep } from "../activation/plan/plan.js";
 import { withConfigMoves } from "../activation/transaction/config-steps.js";
-import { type Draft, newTransactionId } from "../activation/transaction/prepare.js";
+import type { PlannedChange } from "../activation/transaction/prepare.js";
+import { newTransactionId } from "../activation/transaction/prepare.js";
 import { configFinder } from "../agents/components/targets.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { enabledPins } from "../manifest/dependencies.js";
 import { limits, overLimit } from "../manifest/limits.js";
 import { formatLockfile, samePins } from "../manifest/lockfile.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
-import { diskPath, type PackageRoot, type Scope, skillsFolders } from "../manifest/scope.js";
-import { openStock } from "../project/packages.js";
-import { agentsOf, type Current, rootsOf } from "../project/project.js";
-import { unmanagedSkills } from "../project/unmanaged.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { PackageRoot } from "../manifest/scope.js";
+import { installedDigest } from "../manifest/transforms.js";
+import type { Project } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
 import { ownFilePath } from "../project/writable-paths.js";
 import type { ChangeOptions } from "../types.js";
-import type { Admission } from "./admit.js";
-import { admit } from "./admit.js";
-import { reviewNewPackages } from "./agent-warnings.js";
-import { supplyBytes } from "./bytes.js";
-import { type Candidate, includes, localSources, type Owned } from "./candidate.js";
-import { vendorMoves } from "./git-files.js";
-import { adopt, pinsChangedOutside, recordsFor, requestsChangedOutside } from "./next-generation.js";
-import { layOut } from "./placements.js";
-
-interface Drafted extends Pick<Admission, "project" | "powers" | "signatures"> {
-  /** What the lockfile shall hold. */
-  pins: Pins;
-  draft: Draft;
-  wanted: Map<string, Placement>;
-}
-
-/** From a candidate to a change that is decided and has all its bytes. Writes only in the workspace. */
-export async function draftChange(
-  current: Current,
-  ownedWhole: Owned,
-  candidate: Candidate,
+import { admit, withAdmission } from "./admit.js";
+import { warnOfNewPackages, warnOfNotPlaced } from "./agent-warnings.js";
+import type { Decided } from "./apply.js";
+import { archivesFor, foldersFor } from "./bytes.js";
+import type { Proposal } from "./candidate.js";
+import { gitFileSteps } from "./git-files.js";
+import { loadPackages } from "./load.js";
+import { nextGenerations } from "./next-generation.js";
+import { goalOf, layOut } from "./placements.js";
+/**
+ * From a proposal to a change that is decided and has all its bytes. Each step takes the results of the earlier
+ * ones and changes none of them. Nothing is written but in the staging area.
+ */
+export async function decide(
   context: StagingContext,
+  project: Project,
+  proposal: Proposal,
   options: ChangeOptions,
-): Promise<Drafted> {
-  const { scope } = context;
-  const { targets, rollback, staged = [] } = candidate;
-  const pins: Pins = candidate.pins ?? new Map();
-  if (pins.size > limits.projectPackages)
+): Promise<{ decided: Decided; planned: PlannedChange }> {
+  const { scope, command } = context;
+  const { force = false, filesOnly = false } = options;
+  if (proposal.candidate.pins.size > limits.projectPackages)
     throw overLimit("The project", `${limits.projectPackages} packages`);
-  const filesOnly = options.filesOnly ?? false;
-  const compare = comparer(scope, configFinder(scope));
-  const roots = rootsOf(scope, candidate.project, pins.values());
-  const whole = placementsOf(
-    roots,
-    new Map([...enabledPins(candidate.project, pins)].filter(([name]) => !rollback?.unavailable.has(name))),
-  );
-  const places = [whole, ownedWhole.pinned, ownedWhole.placed];
-  const stock = openStock(staged, places, compare, context);
-  const { wanted, owned, warnings } = await layOut(
-    context,
-    current,
-    candidate,
-    { wanted: whole, owned: ownedWhole },
-    stock,
-  );
-  const sources = localSources(scope, current.activePins, current.pins, pins);
 
-  if (staged.length > 0) {
-    const neighbours = unmanagedSkills(
-      scope,
-      skillsFolders(roots),
-      (path) => wanted.has(path) || owned.placed.has(path),
-    );
-    reviewNewPackages(scope, staged, { agents: agentsOf(scope, candidate.project), neighbours }, context);
-  }
-  const needsBaseline =
-    pinsChangedOutside(current) || (rollback !== undefined && requestsChangedOutside(current));
-  const found = needsBaseline ? adopt(owned, compare) : undefined;
-  const kept = (placements: Owned["placed"]) =>
-    new Map([...placements].filter(([, { name }]) => !candidate.released?.has(name)));
-  const enabledBefore = enabledPins(current.project, current.pins);
-  const plan = await planMoves(
-    scope,
-    {
-      wanted: new Map([...wanted, ...(rollback?.restores ?? [])]),
-      placed: kept(found ?? owned.placed),
-      // What a rollback goes to is pinned too, so components that are still there, as after --keep-files, are
-      // taken back.
-      pinned: kept(
-        rollback
-          ? new Map([...[...wanted].filter(([, one]) => one.isComponent), ...owned.pinned])
-          : owned.pinned,
-      ),
-      wasEnabled: (name) => !rollback && enabledBefore.has(name),
-      targets: (name) => includes(targets, name),
-      skips: candidate.skips ?? (() => false),
-      sources,
-      force: candidate.force ?? options.force ?? false,
-      repairs: (name) => includes(candidate.repairs, name),
-      frozen: candidate.frozen ?? false,
-    },
-    compare,
-    context,
-  );
-  const moves = withConfigMoves(scope, plan.moves, configFinder(scope));
-  const held = needsBaseline ? [pins, current.pins] : [pins];
-  const supply = await supplyBytes({ moves, resolved: staged, held, places }, stock, context);
-  const {
-    project,
-    pins: locked,
-    powers,
-    signatures,
-    checks,
-    servers,
-    unadmitted,
-  } = await admit(context, current, candidate, { moves: plan.moves, stock }, options);
-  const admitted = {
-    ...candidate,
-    project,
-    ...(candidate.locks ? { locks: locked } : { pins: candidate.pins && locked }),
-  };
-  const hasNewAgents =
-    !isDeepStrictEqual(project.settings.agents, current.project.settings.agents) && !candidate.onlyRemoves;
-  const placing = new Set([
-    ...staged.map(({ name }) => name),
-    ...plan.moves.map((move) => move.wanted?.name),
-  ]);
-  for (const [name, all] of warnings) {
-    for (const { code, message } of hasNewAgents || placing.has(name) ? all : []) context.warn(code, message);
-  }
+  const { change, packages } = await loadPackages(context, project, proposal, force);
+  const { wanted, pinned, notPlaced } = await layOut(context, change, packages.inspect);
+  warnOfNewPackages(context, change, wanted);
 
+  const { goal, baseline } = goalOf(change, { wanted, pinned }, force);
+  const plan = await planSteps(goal, change.disk(), context);
+  const steps = withConfigMoves(scope, plan.steps, configFinder(scope));
+  const folders = await foldersFor(context, steps, packages);
+  const archives = await archivesFor(change, steps, packages);
+
+  const admission = await admit(context, change, plan.steps, packages.inspect, options);
+  warnOfNotPlaced(context, change, plan.steps, notPlaced);
+
+  const final = withAdmission(change, admission);
+  const writesOnlyFiles = change.intent.kind === "write-files";
   const transaction = newTransactionId();
-  const { command } = context;
-  const { isAtHand } = supply;
-  const { records, to } = recordsFor({
-    scope,
-    command,
-    transaction,
-    filesOnly,
-    current,
-    candidate: admitted,
+  const isAvailable = (pin: Pin) => packages.isStored(pin) || archives.has(installedDigest(pin));
+  const { records, to } = nextGenerations(change, {
+    final,
     plan,
-    found,
-    unadmitted,
-    checks,
-    isAtHand,
+    baseline,
+    admission,
+    isAvailable,
+    head: { command, filesOnly },
+    transaction,
   });
-  const managed = [...placementsOf(roots, pins), ...wanted].filter(
-    ([path]) => !sources.has(diskPath(scope, path)),
-  );
-  const draft: Draft = {
+  const planned: PlannedChange = {
     transaction,
     filesOnly,
-    from: current.active?.number ?? null,
+    from: project.active?.number ?? null,
     to,
     basis: {
-      [projectFileName]: textContent(current.project.text),
-      [lockfileName]: textContent(current.lockText),
+      [projectFileName]: textContent(project.file.text),
+      [lockfileName]: textContent(project.lockText),
     },
-    probes: probesOf(moves, roots),
-    servers,
-    moves: [
-      ...moves,
-      ...(candidate.locks ? [] : vendorMoves(scope, project.settings.vendor, new Map(managed))),
-      ...fileMoves(scope, current, admitted),
+    probes: probesOf(steps, change.activates.skillRoots()),
+    servers: admission.servers,
+    steps: [
+      ...steps,
+      ...(writesOnlyFiles ? [] : gitFileSteps(change, wanted)),
+      ...ownFileSteps(project, final),
     ],
     records,
-    staged: supply.staged,
-    archives: supply.archives,
+    base: project.active?.base ?? emptyBase,
+    folders,
+    archives: [...archives.values()],
   };
-  return { draft, wanted, project, pins: locked, powers, signatures };
+  const { powers, signatures } = admission;
+  return { decided: { project, final, wanted, powers, signatures, writesOnlyFiles }, planned };
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
-function fileMoves(
-  scope: Scope,
-  current: Current,
-  { project, pins: active, locks }: Candidate,
-): PlannedStep[] {
-  const pins = locks ?? active;
-  const keepsLock = pins && current.lockText !== null && !current.isMerged && samePins(pins, current.pins);
-  const files = [
-    { name: projectFileName, old: current.project.text, text: project.text },
-    {
-      name: lockfileName,
-      old: current.lockText,
-      text: keepsLock ? current.lockText : pins && formatLockfile(pins),
-    },
-  ];
-  return files
+function ownFileSteps(project: Project, final: ProjectState): PlannedStep[] {
+  const keepsLock = project.hasLockfile && !project.isMerged && samePins(final.pins, project.pins);
+  const lockText = !final.hasLockfile ? null : keepsLock ? project.lockText : formatLockfile(final.pins);
+  return [
+    { name: projectFileName, old: project.file.text, text: final.file.text },
+    { name: lockfileName, old: project.lockText, text: lockText },
+  ]
     .filter(({ old, text }) => old !== text)
-    .map(({ name, old, text }) => ({
-      path: ownFilePath(scope, name),
-      before: textContent(old),
-      after: textContent(text),
-      save: false,
-      text,
-    }));
+    .map(({ name, old, text }) => textStep(ownFilePath(project.scope, name), old, text));
 }
 
-function probesOf(moves: readonly PlannedStep[], roots: readonly PackageRoot[]): string[] {
-  return moves.flatMap(({ path, wanted }) => {
-    if (wanted?.text !== undefined) return path;
-    const root = roots.find((one) => one.kind === "skill" && one.path === posix.dirname(path));
-    return root && (wanted?.pin ?? wanted?.part)
-      ? root.via.map((via) => `${via}/${posix.basename(path)}/${skillFileName}`)
-      : [];
+/** The files that must be readable after the switch, through each agent's own path to them. */
+function probesOf(steps: readonly PlannedStep[], skillRoots: readonly PackageRoot[]): string[] {
+  return steps.flatMap(({ path, wanted }) => {
+    if (wanted?.kind === "file") return path;
+    if (!isWhole(wanted) && wanted?.kind !== "part") return [];
+    const [folder, name] = [posix.dirname(path), posix.basename(path)];
+    const root = skillRoots.find((one) => one.path === folder);
+    return root?.via.map((via) => `${via}/${name}/${skillFileName}`) ?? [];
   });
 }

@@ -1,31 +1,31 @@
 import { isAbsolute, join } from "node:path";
-import { textContent } from "../activation/plan/disk.js";
-import type { Placement } from "../activation/plan/placement.js";
+import { blockStep } from "../activation/plan/blocks.js";
+import type { Placement, Placements } from "../activation/plan/placement.js";
+import { filesOfPlacement } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import { having } from "../agents/quirks.js";
-import type { Agent } from "../agents/table.js";
-import { readText } from "../manifest/documents.js";
-import { invalidFile } from "../manifest/json.js";
-import { lockfileName } from "../manifest/names.js";
-import type { Scope } from "../manifest/scope.js";
+import { lockfileName, vendorFiles } from "../manifest/names.js";
+import { diskPath } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { firstFew, listed, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
 import { ignoredByGit } from "../platform/work-tree.js";
+import type { ProjectState } from "../project/state.js";
+import type { Change } from "./candidate.js";
 
-export const vendorFiles = [".gitattributes", ".gitignore"] as const;
+const markers = { begin: "# skillpm: begin (managed; edits in this block are lost)", end: "# skillpm: end" };
 
-const begin = "# skillpm: begin (managed; edits in this block are lost)";
-const end = "# skillpm: end";
-
-/** Keeps the marked block of the file that `vendor` calls for, and drops that of the other. */
-export function vendorMoves(
-  scope: Scope,
-  vendor: boolean | undefined,
-  managed: ReadonlyMap<string, Placement>,
-): PlannedStep[] {
+/** The steps that keep a marked block in the file of git's that `vendor` calls for, and drop it from the other. */
+export function gitFileSteps({ activates, sources }: Change, wanted: Placements): PlannedStep[] {
+  const {
+    scope,
+    settings: { vendor },
+  } = activates;
   if (vendor === undefined || scope.global) return [];
+  const managed = new Map<string, Placement>(
+    [...activates.places(), ...wanted].filter(([path]) => !sources().has(diskPath(scope, path))),
+  );
   // A config file is the user's, whatever entries it has.
   const paths = sortedEntries(managed).filter(
     ([path, { content }]) => !isAbsolute(path) && content.type !== "entry",
@@ -52,44 +52,19 @@ export function vendorMoves(
         "Make it a plain file.",
       );
     }
-    const old = readText(join(scope.root, path), path) ?? null;
-    const text = withBlock(old, blocks[path], path);
-    return text === old
-      ? []
-      : { path, before: textContent(old), after: textContent(text), save: false, text };
+    return blockStep(scope, path, { kind: "block", markers, lines: blocks[path] }) ?? [];
   });
 }
 
-function withBlock(old: string | null, lines: readonly string[], file: string): string | null {
-  const text = old ?? "";
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const block = lines.length === 0 ? "" : [begin, ...lines, end, ""].join(newline);
-  const [from, to] = [text.indexOf(begin), text.indexOf(end)];
-  if (from < 0 && to < 0) {
-    if (block === "") return old;
-    return text + (text === "" || text.endsWith("\n") ? "" : newline) + block;
-  }
-  if (from < 0 || to < from || text.lastIndexOf(begin) !== from) {
-    throw invalidFile(
-      file,
-      " has unmatched skillpm markers",
-      "Delete the marker lines and what is between them.",
-    );
-  }
-  return text.slice(0, from) + block + text.slice(to + end.length).replace(/^\r?\n/, "") || null;
-}
-
-/** Needs the files in place, as a package's own .gitignore counts too. */
+/** Warns if a clone would lack files. A package's own .gitignore counts too, so its files must be in place. */
 export async function warnOfVendoring(
-  scope: Scope,
-  vendor: boolean | undefined,
-  agents: readonly Agent[],
-  placements: ReadonlyMap<string, Placement>,
+  { scope, settings: { vendor }, agents }: ProjectState,
+  placements: Placements,
   context: Context,
 ): Promise<void> {
   if (vendor === undefined || scope.global || placements.size === 0) return;
   if (!vendor) {
-    for (const { id } of having("skips-ignored-files", agents)) {
+    for (const { id } of having("skips-ignored-files", agents())) {
       context.warn(
         "vendor-unreadable",
         `With "vendor": false git ignores the skills, and ${id} cannot read ignored files beside SKILL.md.`,
@@ -99,10 +74,10 @@ export async function warnOfVendoring(
   }
   const paths = [...placements]
     .filter(([path, { content }]) => !isAbsolute(path) && content.type !== "entry")
-    .flatMap(([path, { content, pin, part }]) =>
-      content.type !== "folder"
+    .flatMap(([path, placement]) =>
+      placement.content.type !== "folder"
         ? `./${path}`
-        : ((pin ?? part)?.files ?? []).map((file) => `./${path}/${file.path}`),
+        : (filesOfPlacement(placement) ?? []).map((file) => `./${path}/${file.path}`),
     );
   const ignored = (await ignoredByGit(scope.root, paths)).map((path) => path.replace(/^\.\//, ""));
   if (ignored.length === 0) return;

@@ -1,153 +1,137 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Generation } from "../activation/history/generations.js";
 import { lastNumber } from "../activation/history/generations.js";
-import type { Compare } from "../activation/plan/compare.js";
+import type { WholeRecord } from "../activation/history/records.js";
+import { sameContent } from "../activation/plan/disk.js";
+import type { Placements } from "../activation/plan/placement.js";
+import { fileOfPath, isComponent } from "../activation/plan/placement.js";
 import type { Plan } from "../activation/plan/plan.js";
 import { savedPathOf } from "../activation/transaction/saved.js";
-import { parseEntryPath } from "../manifest/config/entries.js";
-import { formats } from "../manifest/formats.js";
 import { withoutEmpty } from "../manifest/json.js";
 import { samePins } from "../manifest/lockfile.js";
-import { parseProjectFile } from "../manifest/project-file.js";
-import type { Checks, Generation } from "../manifest/schemas/generation.js";
+import type { Checks, Content } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
-import { assertDefined, sortedEntries } from "../platform/collections.js";
-import type { Current } from "../project/project.js";
+import { assertDefined, byBytes } from "../platform/collections.js";
+import { requestsChangedOutside } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
 import { isSameProof } from "../provenance/signers.js";
 import type { Admission } from "./admit.js";
-import { type Candidate, type Owned, restorable } from "./candidate.js";
+import type { Change } from "./candidate.js";
 
-interface RecordInput {
-  scope: Scope;
-  command: string;
-  transaction: string;
-  filesOnly: boolean;
-  current: Current;
-  candidate: Candidate;
+interface Outcome {
+  /** What the project file and the lockfile will hold. */
+  final: ProjectState;
   plan: Plan;
-  /** What is in place now, if that must be recorded as a baseline. */
-  found: Owned["placed"] | undefined;
-  unadmitted: Admission["unadmitted"];
-  checks: Admission["checks"];
-  isAtHand: (pin: Pin) => boolean;
-}
-
-export function pinsChangedOutside({ active, activePins, pins }: Current): boolean {
-  return !active || !samePins(activePins, pins);
-}
-
-export function requestsChangedOutside({ active, project }: Current): boolean {
-  if (active?.projectFile === project.text) return false;
-  return !isDeepStrictEqual(restorable(parseProjectFile(active?.projectFile ?? null)), restorable(project));
-}
-
-/** What the active generation placed, and every pin that turns out to be in place already. */
-export function adopt({ placed, pinned }: Owned, compare: Compare): Owned["placed"] {
-  return new Map([
-    ...placed,
-    ...[...pinned].filter(([path, placement]) => compare(path, placement).differences.length === 0),
-  ]);
+  /** What is in place now, if that must be recorded first. */
+  baseline: Placements | undefined;
+  admission: Admission;
+  /** Whether the store will hold a pin's bytes. */
+  isAvailable: (pin: Pin) => boolean;
+  head: Pick<WholeRecord, "command" | "filesOnly">;
+  transaction: string;
 }
 
 /** The records that a change adds, and the generation that it makes active. */
-export function recordsFor(input: RecordInput): { records: Generation[]; to: number } {
-  const { scope, current, candidate, plan, transaction, found } = input;
-  const { active } = current;
-  const currentPins = current.lockText === null ? null : current.pins;
-  const saved = plan.moves
-    .filter(({ save }) => save)
-    .map(({ path, before }) =>
-      before?.type === "entry"
-        ? { path, savedAs: savedPathOf(scope, transaction, parseEntryPath(path).file), entry: before }
-        : { path, savedAs: savedPathOf(scope, transaction, path) },
-    );
-  const { placed, owners } = recorded(plan.placed);
-  const known = new Set([
-    ...(found?.keys() ?? Object.keys(active?.placed ?? {})),
-    ...plan.moves.map(({ path }) => path),
-  ]);
-  const adopted = Object.keys(placed).filter((path) => !known.has(path) && !(path in owners));
-  const last = lastNumber(scope, current.pointer);
-  const record = (
-    number: number,
-    projectFile: string | null,
-    pins: Pins | null,
-    more: Partial<Generation>,
-  ): Generation => ({
-    generationVersion: formats.generation.version,
+export function nextGenerations(
+  { project, intent }: Change,
+  outcome: Outcome,
+): { records: WholeRecord[]; to: number } {
+  const { scope, active } = project;
+  const { final, plan, admission } = outcome;
+  const last = lastNumber(scope, project.pointer);
+  const record = (number: number, { file, pins, hasLockfile }: ProjectState, placements: Placements) => ({
+    ...outcome.head,
     number,
     parent: active?.number ?? null,
     time: new Date().toISOString(),
-    command: input.command,
-    baseline: false,
-    filesOnly: input.filesOnly,
-    projectFile,
-    packages: pins && Object.fromEntries(pins),
-    absent: sortedEntries(pins ?? new Map<string, Pin>())
-      .filter(([, pin]) => !input.isAtHand(pin))
-      .map(([name]) => name),
-    unadmitted: input.unadmitted.after,
-    checks: checksOf(pins, current, input.checks),
-    placed,
-    owners,
-    adopted: [],
-    saved: [],
-    ...more,
+    projectFile: file.text,
+    hasLockfile,
+    packages: new Map(pins),
+    absent: [...pins].flatMap(([name, pin]) => (outcome.isAvailable(pin) ? [] : name)).toSorted(byBytes),
+    ...placedTables(placements),
   });
   // The very first state is 0, so that the first install is generation 1.
-  const baseline =
-    found &&
-    record((last ?? -1) + 1, current.project.text, currentPins, {
-      baseline: true,
-      unadmitted: input.unadmitted.before,
-      checks: checksOf(currentPins, current, new Map()),
-      ...recorded(found),
-    });
-  if (candidate.locks)
-    return { records: baseline ? [baseline] : [], to: assertDefined(baseline ?? active).number };
-  if (candidate.rollback) return { records: baseline ? [baseline] : [], to: candidate.rollback.to.number };
+  const baseline: WholeRecord | undefined = outcome.baseline && {
+    ...record((last ?? -1) + 1, project, outcome.baseline),
+    baseline: true,
+    unadmitted: admission.unadmitted.before,
+    checks: checksOf(project.pins, active, new Map()),
+    adopted: [],
+    saved: [],
+  };
+  const before = baseline ? [baseline] : [];
+  if (intent.kind === "write-files") return { records: before, to: assertDefined(baseline ?? active).number };
+  if (intent.kind === "rollback") return { records: before, to: intent.to.number };
 
-  const next = record((last ?? 0) + 1, candidate.project.text, candidate.pins, { adopted, saved });
-  // Making the disk match the files, and nothing else, decides nothing that could be rolled back.
-  const keepsFiles =
-    candidate.project.text === current.project.text &&
-    (candidate.pins && currentPins ? samePins(candidate.pins, currentPins) : candidate.pins === currentPins);
-  const onlySyncs = keepsFiles && saved.length === 0;
+  const written = new Set(plan.steps.map(({ path }) => path));
+  const placedBefore = outcome.baseline ?? active?.placed;
+  const next: WholeRecord = {
+    ...record((last ?? 0) + 1, final, plan.placed),
+    baseline: false,
+    unadmitted: admission.unadmitted.after,
+    checks: checksOf(final.pins, active, admission.checks),
+    adopted: [...plan.placed].flatMap(([path, one]) =>
+      placedBefore?.has(path) || written.has(path) || isComponent(one) ? [] : path,
+    ),
+    saved: savedBy(scope, plan, outcome.transaction),
+  };
+  // A change that only makes the disk match the two files has no decision of its own that a rollback could take
+  // back. It is recorded as the baseline itself, or not at all if the active generation already says the same.
+  const onlySyncs =
+    final.file.text === project.file.text &&
+    final.hasLockfile === project.hasLockfile &&
+    samePins(final.pins, project.pins) &&
+    next.saved.length === 0;
   if (baseline && onlySyncs) return { records: [{ ...next, baseline: true }], to: next.number };
   if (baseline) {
     const number = baseline.number + 1;
     return { records: [baseline, { ...next, number, parent: baseline.number }], to: number };
   }
-  const isRepair =
-    active &&
-    onlySyncs &&
-    !requestsChangedOutside(current) &&
-    isDeepStrictEqual(
-      [active.placed, active.absent, active.unadmitted],
-      [placed, next.absent, next.unadmitted],
-    );
+  const isRepair = active && onlySyncs && !requestsChangedOutside(project) && holdsTheSame(active, next);
   return isRepair ? { records: [], to: active.number } : { records: [next], to: next.number };
 }
 
-/** What was established just now, and else what was of the same bytes before. */
-function checksOf(
-  pins: Pins | null,
-  { active, activePins }: Current,
-  made: Admission["checks"],
-): Record<string, Checks> {
-  const earlier = new Map(Object.entries(active?.checks ?? {}));
-  const entries = sortedEntries(pins ?? new Map<string, Pin>()).map(([name, pin]): [string, Checks] => [
-    name,
-    withoutEmpty({ ...(isSameProof(activePins.get(name), pin) ? earlier.get(name) : {}), ...made.get(name) }),
-  ]);
-  return withoutEmpty(Object.fromEntries(entries));
+function holdsTheSame(left: WholeRecord, right: WholeRecord): boolean {
+  return (
+    left.placed.size === right.placed.size &&
+    [...left.placed].every(([path, content]) => sameContent(content, right.placed.get(path))) &&
+    isDeepStrictEqual([left.absent, left.unadmitted], [right.absent, right.unadmitted])
+  );
 }
 
-function recorded(placements: Owned["placed"]): Pick<Generation, "placed" | "owners"> {
-  return {
-    placed: Object.fromEntries([...placements].map(([path, { content }]) => [path, content])),
-    owners: Object.fromEntries(
-      [...placements].flatMap(([path, { name, isComponent }]) => (isComponent ? [[path, name]] : [])),
-    ),
-  };
+function savedBy(scope: Scope, { steps }: Plan, transaction: string): WholeRecord["saved"] {
+  return steps
+    .filter(({ save }) => save)
+    .map(({ path, before }) =>
+      before?.type === "entry"
+        ? { path, savedAs: savedPathOf(scope, transaction, fileOfPath(path, before)), entry: before }
+        : { path, savedAs: savedPathOf(scope, transaction, path) },
+    );
+}
+
+/** What was established just now, on top of what was established earlier of the same bytes and signers. */
+function checksOf(
+  pins: Pins,
+  active: Generation | undefined,
+  made: Admission["checks"],
+): Map<string, Checks> {
+  const checks = new Map<string, Checks>();
+  for (const name of new Set([...(active?.checks.keys() ?? []), ...made.keys()])) {
+    const pin = pins.get(name);
+    if (!pin) continue;
+    const earlier = isSameProof(active?.pins().get(name), pin) ? active?.checks.get(name) : {};
+    const all = withoutEmpty({ ...earlier, ...made.get(name) });
+    if (Object.keys(all).length > 0) checks.set(name, all);
+  }
+  return checks;
+}
+
+function placedTables(placements: Placements): Pick<WholeRecord, "placed" | "owners"> {
+  const [placed, owners] = [new Map<string, Content>(), new Map<string, string>()];
+  for (const [path, placement] of placements) {
+    placed.set(path, placement.content);
+    if (isComponent(placement)) owners.set(path, placement.name);
+  }
+  return { placed, owners };
 }

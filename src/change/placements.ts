@@ -1,82 +1,115 @@
-import type { Placement } from "../activation/plan/placement.js";
-import type { StagingContext } from "../install/sources/source.js";
-import { enabledPins } from "../manifest/dependencies.js";
-import type { ProjectFile } from "../manifest/project-file.js";
+import type { Placement, Placements } from "../activation/plan/placement.js";
+import { isComponent } from "../activation/plan/placement.js";
+import type { Goal } from "../activation/plan/plan.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import type { Warning } from "../platform/context.js";
-import { rethrowUnlessUserError } from "../platform/errors.js";
+import { groupBy, lazy } from "../platform/collections.js";
+import type { Context, Warning } from "../platform/context.js";
+import { yieldIfDue } from "../platform/context.js";
 import { claimAll, componentsOf } from "../project/components.js";
-import type { Stock } from "../project/packages.js";
-import type { Current } from "../project/project.js";
-import type { Candidate, Owned } from "./candidate.js";
+import type { Inspect } from "../project/packages.js";
+import type { ProjectState } from "../project/state.js";
+import { enabledPlaces } from "../project/state.js";
+import type { Change } from "./candidate.js";
+import { isFrozen } from "./candidate.js";
 
+/** Where packages and their components shall be, and where the lockfile says that they are now. */
 interface Layout {
-  wanted: Map<string, Placement>;
-  /** `Owned`, with the components of the extensions that the lockfile pins. */
-  owned: Owned;
-  /** What each extension's agents do not get. */
-  warnings: Map<string, Warning[]>;
+  wanted: Placements;
+  pinned: Placements;
+}
+
+/** Where the whole packages shall be. */
+export function wholePackages({ activates, intent }: Change): Placements {
+  const places = enabledPlaces(activates);
+  if (intent.kind !== "rollback") return places;
+  return new Map([...places].filter(([, { name }]) => !intent.unavailable.has(name)));
+}
+
+export function extensionsIn(placements: Placements): [string, Pin][] {
+  const extensions: [string, Pin][] = [];
+  for (const one of placements.values())
+    if (one.kind === "package" && one.pin.kind === "extension") extensions.push([one.name, one.pin]);
+  return extensions;
+}
+
+/** Adds the extensions' components to the whole packages. `notPlaced` says what each one's agents do not get. */
+export async function layOut(
+  context: Context,
+  change: Change,
+  inspect: Inspect,
+): Promise<Layout & { notPlaced: Map<string, Warning[]> }> {
+  const { project, activates, roleOf } = change;
+  const componentsIn = async (state: ProjectState, name: string, pin: Pin) => {
+    await yieldIfDue(context.signal);
+    const extension = (await inspect(name, pin))?.facts.extension;
+    return extension && componentsOf(state, name, pin, extension);
+  };
+  const recorded = lazy(() =>
+    groupBy(
+      [...project.placed()].filter(([, one]) => isComponent(one)),
+      ([, { name }]) => name,
+    ),
+  );
+
+  const wanted = new Map(wholePackages(change));
+  const notPlaced = new Map<string, Warning[]>();
+  const components: Placements[] = [];
+  for (const [name, pin] of extensionsIn(wanted)) {
+    const derived = await componentsIn(activates, name, pin);
+    // An extension that the command skips may not be on this machine, but its components still hold their names.
+    components.push(derived?.placements ?? new Map(recorded().get(name)));
+    notPlaced.set(name, derived?.warnings ?? []);
+  }
+  claimAll(wanted, components, (name) => roleOf(name) !== "skip");
+
+  const pinned = new Map<string, Placement>(project.places());
+  for (const [name, pin] of extensionsIn(pinned)) {
+    if (!project.enabled.has(name) || roleOf(name) === "skip") continue;
+    for (const [path, placement] of (await componentsIn(project, name, pin))?.placements ?? [])
+      if (!pinned.has(path)) pinned.set(path, placement);
+  }
+  return { wanted, pinned, notPlaced };
 }
 
 /**
- * Adds the extensions' components to where whole packages are and shall be. Only what may move is fetched for
- * that.
+ * Gives the planner its goal. If the project's files have changed outside skillpm, as in a clone or after a
+ * pull, it also gives a `baseline`: what is in place now, which must be recorded so that a rollback can return.
  */
-export async function layOut(
-  context: StagingContext,
-  current: Current,
-  { project, skips = () => false }: Candidate,
-  whole: { wanted: ReadonlyMap<string, Placement>; owned: Owned },
-  stock: Stock,
-): Promise<Layout> {
-  const { scope } = context;
-  const extensionsIn = (placements: ReadonlyMap<string, Placement>) =>
-    [...placements.values()].flatMap(({ name, pin }) =>
-      pin?.kind === "extension" ? [[name, pin] as const] : [],
-    );
-  const derive = async (from: ProjectFile, name: string, pin: Pin) => {
-    const extension = (await stock.inspect(name, pin))?.facts.extension;
-    return extension && componentsOf(scope, from, name, pin, extension);
+export function goalOf(
+  { project, intent, roleOf, needsBaseline }: Change,
+  { wanted, pinned }: Layout,
+  force: boolean,
+): { goal: Goal; baseline: Placements | undefined } {
+  const isInPlace = ([path, placement]: [string, Placement]) =>
+    project.compare(path, placement).differences.length === 0;
+  const baseline = needsBaseline
+    ? new Map([...project.placed(), ...[...pinned].filter(isInPlace)])
+    : undefined;
+  const goal: Goal = {
+    wanted,
+    placed: baseline ?? project.placed(),
+    pinned,
+    wasEnabled: (name) => project.enabled.has(name),
+    roleOf,
+    force: force || intent.kind === "import",
+    frozen: isFrozen(intent),
   };
-  const fetchMissing = async (pins: readonly (readonly [string, Pin])[]) => {
-    const missing = [];
-    for (const [name, pin] of pins)
-      if (!skips(name) && !(await stock.inspect(name, pin))) missing.push([name, pin] as const);
-    await stock.stage(missing);
+  if (intent.kind === "remove" && intent.keepFiles) {
+    // skillpm forgets that these paths are its own, so the planner never sees them.
+    const kept = (all: Placements) => new Map([...all].filter(([, { name }]) => !intent.names.has(name)));
+    return { goal: { ...goal, placed: kept(goal.placed), pinned: kept(pinned) }, baseline };
+  }
+  if (intent.kind !== "rollback") return { goal, baseline };
+  // What a rollback goes to counts as pinned, so components that are still there, as after --keep-files, are
+  // taken back.
+  const components = [...wanted].filter(([, one]) => isComponent(one));
+  return {
+    goal: {
+      ...goal,
+      wanted: new Map([...wanted, ...intent.restores]),
+      pinned: new Map([...components, ...pinned]),
+      wasEnabled: () => false,
+    },
+    baseline,
   };
-
-  const coming = extensionsIn(whole.wanted);
-  await fetchMissing(coming);
-  const warnings: Layout["warnings"] = new Map();
-  const components: ReadonlyMap<string, Placement>[] = [];
-  for (const [name, pin] of coming) {
-    const derived = await derive(project, name, pin);
-    components.push(
-      derived?.placements ??
-        new Map([...whole.owned.placed].filter(([, one]) => one.isComponent && one.name === name)),
-    );
-    warnings.set(name, derived?.warnings ?? []);
-  }
-  const wanted = new Map(whole.wanted);
-  claimAll(wanted, components, (name) => !skips(name));
-
-  const pinned = new Map(whole.owned.pinned);
-  const enabled = enabledPins(current.project, current.pins);
-  for (const [name, pin] of extensionsIn(whole.owned.pinned).filter(
-    ([one]) => enabled.has(one) && !skips(one),
-  )) {
-    // A clone may have committed entries of an extension that it never installed. A removal must work
-    // regardless.
-    await fetchMissing([[name, pin]]).catch((error: unknown) => {
-      rethrowUnlessUserError(error);
-      context.warn(
-        "not-checked",
-        `${name} could not be fetched at its pin, so any committed entries of it stay: ${error.message}`,
-      );
-    });
-    for (const [path, placement] of (await derive(current.project, name, pin))?.placements ?? []) {
-      if (!pinned.has(path)) pinned.set(path, placement);
-    }
-  }
-  return { wanted, owned: { placed: whole.owned.placed, pinned }, warnings };
 }

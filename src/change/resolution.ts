@@ -1,31 +1,29 @@
 import type { Blocker } from "../install/resolve/resolve.js";
 import { type Resolution, resolve } from "../install/resolve/resolve.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { chainTo, neededBy } from "../manifest/dependencies.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
 import { listed, SkillpmError } from "../platform/errors.js";
-import { commandLine, shellWord } from "../platform/hints.js";
-import type { Current } from "../project/project.js";
-import { knownNames, requireProject } from "../project/project.js";
+import { shellWord } from "../platform/hints.js";
+import type { Project } from "../project/project.js";
+import { knownNames, requireProject } from "../project/state.js";
 import type { PackageSelection } from "../types.js";
 
 /** What an update would pin. `outdated` and `diff` show this very result. */
 export function resolveUpdate(
-  current: Current,
+  project: Project,
   context: StagingContext,
   selection: PackageSelection,
 ): Promise<Resolution> {
-  requireProject(context.scope, current);
-  const refreshes = selected(current, selection);
-  const held = knownNames(selection.exclude ?? [], current);
-  return resolve(current.project.requests, current.pins, context, { refreshes, held });
+  requireProject(project);
+  const refreshes = selected(project, selection);
+  const held = knownNames(selection.exclude ?? [], project);
+  return resolve(project.requests, project.pins, context, { refreshes, held });
 }
 
 export function selected(
-  current: Current,
+  project: Project,
   { names = [], exclude = [] }: PackageSelection,
 ): (name: string) => boolean {
-  const [named, excluded] = [knownNames(names, current), knownNames(exclude, current)];
+  const [named, excluded] = [knownNames(names, project), knownNames(exclude, project)];
   return (name) => (named.size === 0 || named.has(name)) && !excluded.has(name);
 }
 
@@ -71,25 +69,4 @@ export function refuseBlockedImport(blockers: readonly Blocker[]): void {
   if (blockers.length === 0) return;
   const hint = `To import the rest, add: ${exclusionOf(blockers)}`;
   throw new SkillpmError("import-blocked", `Nothing was imported:${explainAll(blockers)}`, hint);
-}
-
-/** Throws if a package that stays needs one that is to go. */
-export function refuseNeeded(
-  command: string,
-  going: ReadonlySet<string>,
-  staying: readonly string[],
-  pins: Pins,
-): void {
-  const parents = neededBy(staying, pins);
-  const chains = [...going].filter((name) => parents.has(name)).map((name) => chainTo(name, parents));
-  if (chains.length === 0) return;
-  const needers = staying.filter((root) =>
-    [...neededBy([root], pins).keys()].some((name) => going.has(name)),
-  );
-  const line = commandLine`${command} ${[...needers, ...going]}`;
-  throw new SkillpmError(
-    "package-needed",
-    `Other packages still need that:${listed(chains.map((chain) => chain.join(" needs ")))}`,
-    `To ${command} those too, run: ${line}`,
-  );
 }

@@ -1,23 +1,32 @@
-import { isDeepStrictEqual } from "node:util";
 import type { PlannedStep } from "../activation/plan/plan.js";
-import { enabledPins } from "../manifest/dependencies.js";
+import { samePin } from "../manifest/lockfile.js";
 import { describePackage } from "../manifest/package-summary.js";
-import type { ProjectFile } from "../manifest/project-file.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
 import { assertDefined, byBytes } from "../platform/collections.js";
-import type { Current } from "../project/project.js";
-import type { PackageChange, PlanStep } from "../types.js";
+import type { Project } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
+import type { ChangeResult, PackageChange, PlanStep, Report } from "../types.js";
+import type { Decided } from "./apply.js";
 
 type Step = Pick<PlannedStep, "path" | "before" | "after" | "save" | "config"> & {
   name?: string | undefined;
 };
 
-/** What a change does to packages, against the lockfile or, where git changed that first, against the disk. */
+/** A change's result, as far as it is known before the change is applied. */
 export function summarise(
-  { project, pins, activePins }: Current,
-  { project: nextProject, pins: after }: { project: ProjectFile; pins: Pins },
+  { project, final, powers, signatures }: Decided,
+  { to, steps }: { to: number; steps: readonly Step[] },
+): Omit<ChangeResult, "outcome" | keyof Report> {
+  const agents = final.agents().map(({ id }) => id);
+  return { generation: to, agents, ...describeSteps(project, final, steps), powers, signatures, saved: [] };
+}
+
+/** What a change does to packages, against the lockfile or, where git changed that first, against the disk. */
+export function describeSteps(
+  { pins, enabled: wasOn, activeState }: Project,
+  { pins: after, enabled: isOn }: ProjectState,
   steps: readonly Step[],
 ): { changes: PackageChange[]; plan: PlanStep[] } {
+  const activePins = activeState().pins;
   const plan = steps.map(
     ({ path, before, after: content, save, config }): PlanStep => ({
       path,
@@ -35,15 +44,14 @@ export function summarise(
     steps.flatMap(({ name, config }) => config?.edits.map((edit) => edit.name) ?? name ?? []),
   );
   const names = [...new Set([...pins.keys(), ...activePins.keys(), ...after.keys()])].toSorted(byBytes);
-  const [wasOn, isOn] = [enabledPins(project, pins), enabledPins(nextProject, after)];
   const changes = names.flatMap((name): PackageChange[] => {
     const to = after.get(name);
-    const keepsPin = isDeepStrictEqual(pins.get(name), to);
+    const keepsPin = samePin(pins.get(name), to);
     const isToggled = keepsPin && wasOn.has(name) !== isOn.has(name);
     if (keepsPin && !isToggled && !moved.has(name)) return [];
     const from = keepsPin && !isToggled ? activePins.get(name) : pins.get(name);
     const stays = !isOn.has(name) ? "disabled" : isToggled ? "enabled" : "placed";
-    const action = !to ? "removed" : !from ? "added" : isDeepStrictEqual(from, to) ? stays : "updated";
+    const action = !to ? "removed" : !from ? "added" : samePin(from, to) ? stays : "updated";
     return [
       {
         name,

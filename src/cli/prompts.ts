@@ -7,10 +7,11 @@ import {
   select,
   text,
 } from "@clack/prompts";
+import type { OfferedPackage } from "../manifest/public-types.js";
 import type { Question } from "../operations/new.js";
 import { groupBy } from "../platform/collections.js";
 import { cancelled } from "../platform/context.js";
-import type { ApprovalRequest, OfferedPackage, SignerChange } from "../types.js";
+import type { ApprovalRequest, SignerChange } from "../types.js";
 import { renderPowers } from "./render.js";
 import { clearProgress, print, printPendingWarnings, terminal } from "./terminal.js";
 import { oneLine, shortened } from "./text.js";

@@ -1,5 +1,4 @@
 import { byBytes, groupBy } from "../platform/collections.js";
-import type { ProjectFile } from "./project-file.js";
 import type { Pins } from "./schemas/lockfile.js";
 
 function dependencyNames(pins: Pins, name: string): string[] {
@@ -38,7 +37,10 @@ export function dependentsOf(pins: Pins): Map<string, string[]> {
 }
 
 /** The pins that agents get: all but the disabled packages and what only those need. */
-export function enabledPins({ requests, disabled }: ProjectFile, pins: Pins): Pins {
+export function enabledPins(
+  { requests, disabled }: { requests: ReadonlyMap<string, unknown>; disabled: ReadonlySet<string> },
+  pins: Pins,
+): Pins {
   if (disabled.size === 0) return pins;
   const off = neededBy(disabled, pins);
   const on = neededBy(

@@ -1,7 +1,6 @@
 import { byBytes, memoised } from "../platform/collections.js";
 import { sha256 } from "../platform/hash.js";
-import { skillFileName } from "./names.js";
-import type { LockedFile, Pin } from "./schemas/lockfile.js";
+import type { LockedFile } from "./schemas/lockfile.js";
 
 export function sortedFiles(files: readonly LockedFile[]): LockedFile[] {
   return files.toSorted((left, right) => byBytes(left.path, right.path));
@@ -14,13 +13,3 @@ export const digestOf = memoised((files: readonly LockedFile[]): string => {
   );
   return `sha256:${sha256(lines.join(""))}`;
 });
-
-/** The files as agents see them: as published, but for the name line of a renamed skill. */
-export function installedFiles({ files, renamed }: Pin): LockedFile[] {
-  if (!renamed) return files;
-  return files.map((file) => (file.path === skillFileName ? { ...file, hash: renamed.hash } : file));
-}
-
-export function installedDigest(pin: Pin): string {
-  return pin.renamed ? digestOf(installedFiles(pin)) : pin.digest;
-}

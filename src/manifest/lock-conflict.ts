@@ -3,7 +3,7 @@ import { hasCode, listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { checkDocument } from "./documents.js";
 import { parseJson } from "./json.js";
-import { checkedPins } from "./lockfile.js";
+import { checkPins } from "./lockfile.js";
 import { lockfileName } from "./names.js";
 import type { Pin, Pins } from "./schemas/lockfile.js";
 
@@ -32,7 +32,7 @@ export function mergeLockfile(text: string): Pins {
     const message = `The two sides of the git conflict in ${lockfileName} pin these differently:${listed(disputed)}`;
     throw new SkillpmError("lock-conflict", message, hint());
   }
-  return checkedPins(Object.fromEntries(merged), lockfileName);
+  return checkPins(merged, lockfileName);
 }
 
 /** Only some of git's conflict styles give it, and zdiff3's need not be whole. */

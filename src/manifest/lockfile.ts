@@ -7,17 +7,19 @@ import { canonicalJson, invalidFile } from "./json.js";
 import { lockfileName, skillFileName } from "./names.js";
 import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
-import type { Pin, Pins } from "./schemas/lockfile.js";
+import type { LockedFile, Pin, PinnedSource, Pins } from "./schemas/lockfile.js";
 import { plainName } from "./vocabulary.js";
 
 export function parseLockfile(text: string): Pins {
-  return checkedPins(parseDocument("lockfile", text, lockfileName).packages, lockfileName);
+  return checkPins(
+    new Map(Object.entries(parseDocument("lockfile", text, lockfileName).packages)),
+    lockfileName,
+  );
 }
 
-/** The rules that a schema cannot state. A lockfile is untrusted: it comes with the repository. */
-export function checkedPins(packages: Record<string, Pin>, file: string): Pins {
-  const pins = new Map(Object.entries(packages));
-  checkPackageNames(pins, file);
+/** Checks the rules that a schema cannot state. A lockfile is untrusted: it comes with the repository. */
+export function checkPins(pins: Pins, file: string): Pins {
+  checkPackageNames([...pins.keys()], file);
   for (const [name, pin] of pins) {
     const problem = pinProblem(pin, name);
     if (problem)
@@ -40,10 +42,15 @@ function pinProblem(pin: Pin, name: string): string | undefined {
   return digestOf(files) === digest ? undefined : "digest is not the digest of its files";
 }
 
+/** The digest stands for the files, so their long lists need no comparing. */
+export function samePin(left: Pin | undefined, right: Pin | undefined): boolean {
+  if (left === right) return true;
+  if (!left || !right || left.digest !== right.digest) return false;
+  return isDeepStrictEqual({ ...left, files: undefined }, { ...right, files: undefined });
+}
+
 export function samePins(left: Pins, right: Pins): boolean {
-  return (
-    left.size === right.size && [...left].every(([name, pin]) => isDeepStrictEqual(pin, right.get(name)))
-  );
+  return left.size === right.size && [...left].every(([name, pin]) => samePin(pin, right.get(name)));
 }
 
 /** The same pins give the same bytes on every machine. A file takes one line, so diffs are short. */
@@ -55,26 +62,69 @@ export function formatLockfile(pins: Pins): string {
   return `{\n  "lockfileVersion": ${formats.lockfile.version},\n  "packages": ${packages}\n}\n`;
 }
 
-/** The order in which a pin's fields are written, at any depth. */
-const fieldOrder =
-  "request kind type source listedIn url ref path extension commit version integrity digest renamed original hash".split(
-    " ",
-  );
+/**
+ * How each field of a pin is written, in the order of the lockfile. The type ties this table to the schema, so
+ * a field that is added there cannot be left out of the file unnoticed.
+ */
+const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string } = {
+  request: inOrder("source", "ref", "path", "extension"),
+  kind: JSON.stringify,
+  source: sourceWriter(),
+  listedIn: sourceWriter(),
+  version: JSON.stringify,
+  digest: JSON.stringify,
+  renamed: inOrder("original", "hash"),
+  entry: canonicalJson,
+  signer: canonicalJson,
+  registryKey: canonicalJson,
+  attestation: canonicalJson,
+  powers: canonicalJson,
+  requires: canonicalJson,
+  dependencies: (dependencies) =>
+    block("{", sortedEntries(new Map(Object.entries(dependencies))).map(member), "}"),
+  files: (files) => block("[", sortedFiles(files).map(fileLine), "]"),
+};
 
 function formatPin(pin: Pin): string {
-  const head = JSON.stringify(pin, fieldOrder, 2).slice(0, -"\n}".length);
-  const files = sortedFiles(pin.files).map(
-    ({ path, hash, mode }) => `    { "path": ${JSON.stringify(path)}, "hash": "${hash}", "mode": "${mode}" }`,
-  );
-  const needs = sortedEntries(new Map(Object.entries(pin.dependencies ?? {}))).map(
-    ([name, source]) => `    ${JSON.stringify(name)}: ${JSON.stringify(source)}`,
-  );
-  const dependencies = needs.length === 0 ? "" : `\n  "dependencies": {\n${needs.join(",\n")}\n  },`;
-  const lines = (["entry", "signer", "registryKey", "attestation", "powers", "requires"] as const)
-    .filter((key) => pin[key])
-    .map((key) => `\n  "${key}": ${canonicalJson(pin[key])},`);
-  return `${head},${lines.join("")}${dependencies}\n  "files": [\n${files.join(",\n")}\n  ]\n}`.replaceAll(
-    "\n",
-    "\n    ",
-  );
+  const lines: string[] = [];
+  for (const [key, write] of Object.entries(fieldWriters) as [keyof Pin, (value: unknown) => string][]) {
+    const value = pin[key];
+    const isEmpty = value === undefined || (key === "dependencies" && Object.keys(value).length === 0);
+    if (!isEmpty) lines.push(`"${key}": ${write(value)}`);
+  }
+  return `{\n      ${lines.join(",\n      ")}\n    }`;
+}
+
+function sourceWriter(): (source: PinnedSource) => string {
+  return inOrder("type", "url", "ref", "path", "commit", "version", "integrity");
+}
+
+/** Writes an object with these keys first, and then any others. */
+function inOrder(...keys: string[]): (value: Record<string, unknown>) => string {
+  return (value) => {
+    const ordered = [
+      ...keys,
+      ...Object.keys(value)
+        .filter((key) => !keys.includes(key))
+        .toSorted(),
+    ];
+    return block(
+      "{",
+      ordered.filter((key) => value[key] !== undefined).map((key) => member([key, value[key]])),
+      "}",
+    );
+  };
+}
+
+function fileLine({ path, hash, mode, ...others }: LockedFile): string {
+  others satisfies Record<string, never>;
+  return `{ "path": ${JSON.stringify(path)}, "hash": "${hash}", "mode": "${mode}" }`;
+}
+
+function member([key, value]: [string, unknown]): string {
+  return `${JSON.stringify(key)}: ${JSON.stringify(value)}`;
+}
+
+function block(open: string, lines: readonly string[], close: string): string {
+  return `${open}\n        ${lines.join(",\n        ")}\n      ${close}`;
 }

@@ -4,6 +4,8 @@ export const projectFileName = "skillpm.json";
 export const lockfileName = "skillpm-lock.json";
 export const stateFolderName = ".skillpm";
 export const pointerFileName = "current.json";
+/** The files of git's in which `vendor` keeps a block. */
+export const vendorFiles = [".gitattributes", ".gitignore"] as const;
 export const manifestFileName = "skillpm.package.json";
 export const skillFileName = "SKILL.md";
 export const signatureFileName = "skill.oms.sig";

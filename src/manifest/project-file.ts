@@ -9,38 +9,35 @@ export interface ProjectFile {
   /** Null if there is no such file. */
   text: string | null;
   settings: Settings;
-  /** Without `disabled`, which is no part of a pin. */
-  requests: ReadonlyMap<string, Request>;
-  disabled: ReadonlySet<string>;
 }
 
-/** A command meets the same text on disk and in the active generation. */
-let last: ProjectFile | undefined;
-
 export function parseProjectFile(text: string | null): ProjectFile {
-  if (text === null) return { text, settings: {}, requests: new Map(), disabled: new Set() };
-  if (last?.text === text) return last;
+  if (text === null) return { text, settings: {} };
   const file = projectFileOf(text);
   refuseRepeatedKeys(text, projectFileName);
-  return (last = file);
+  return file;
 }
 
 function projectFileOf(text: string): ProjectFile {
   const settings = parseDocument("project", text, projectFileName);
-  const entries = Object.entries(settings.packages ?? {});
-  const requests = new Map(entries.map(([name, { disabled: _disabled, ...request }]) => [name, request]));
-  checkPackageNames(requests, projectFileName);
-  return {
-    text,
-    settings,
-    requests,
-    disabled: new Set(entries.flatMap(([name, { disabled }]) => (disabled ? name : []))),
-  };
+  checkPackageNames(Object.keys(settings.packages ?? {}), projectFileName);
+  return { text, settings };
 }
 
-export function checkPackageNames(packages: ReadonlyMap<string, unknown>, file: string): void {
-  if (packages.size > limits.projectPackages) throw overLimit(file, `${limits.projectPackages} packages`);
-  for (const name of packages.keys()) {
+/** What is asked for, apart from what is switched off, since `disabled` is no part of a pin. */
+export function requestsOf({ packages = {} }: Settings): { requests: Map<string, Request>; disabled: Set<string> } {
+  const [requests, disabled] = [new Map<string, Request>(), new Set<string>()];
+  for (const [name, entry] of Object.entries(packages)) {
+    const { disabled: isOff, ...request } = entry;
+    requests.set(name, isOff === undefined ? entry : request);
+    if (isOff) disabled.add(name);
+  }
+  return { requests, disabled };
+}
+
+export function checkPackageNames(names: readonly string[], file: string): void {
+  if (names.length > limits.projectPackages) throw overLimit(file, `${limits.projectPackages} packages`);
+  for (const name of names) {
     const problem = nameProblem(name);
     if (problem) throw invalidFile(file, `: the package name "${name}" ${problem}`);
   }
@@ -50,6 +47,6 @@ export function checkPackageNames(packages: ReadonlyMap<string, unknown>, file: 
 export function editProjectFile(file: ProjectFile, changes: Settings): ProjectFile {
   const settings = { ...file.settings, ...changes };
   if (file.text !== null && JSON.stringify(settings) === JSON.stringify(file.settings))
-    return parseProjectFile(file.text);
+    return file;
   return projectFileOf(editJson(file.text ?? "{}\n", settings));
 }

@@ -121,3 +121,17 @@ export interface Catalog {
   readFile(name: string, path: string): Promise<Uint8Array>;
   release(): void;
 }
+
+/** A package that a source offers. */
+export interface OfferedPackage {
+  name: string;
+  /** Its folder in the source. */
+  path: string;
+  kind: "skill" | "extension";
+  /** For a marketplace's entry that lies in another source: that source. `path` is then its folder there. */
+  remote: string | null;
+  description: string | null;
+  version: string | null;
+  /** Why it cannot be installed as it is. */
+  problem: string | null;
+}

@@ -4,8 +4,8 @@ import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { asInspected } from "../project/inspection.js";
-import { stockOf } from "../project/packages.js";
-import { knownNames, requirePin, requireProject } from "../project/project.js";
+import { openPackages } from "../project/packages.js";
+import { knownNames, requirePin, requireProject, stateWith } from "../project/state.js";
 import { approvalFor, approvalsOf, withApprovals } from "../provenance/approvals.js";
 import type { ChangeResult, SourceOptions, TrustOptions } from "../types.js";
 
@@ -17,25 +17,26 @@ export interface ApproveOptions extends SourceOptions, TrustOptions {
 /** Approves what the pinned bytes can do. It writes the project file, and activates nothing. */
 export async function approve(options: ApproveOptions): Promise<ChangeResult> {
   const powers: ChangeResult["powers"] = [];
-  const result = await change("approve", { ...options, filesOnly: true }, async (current, context) => {
-    const { scope } = context;
-    requireProject(scope, current);
-    const pins = [...knownNames(options.names, current)].map(
-      (name) => [name, requirePin(name, current)] as const,
+  const result = await change("approve", { ...options, filesOnly: true }, async (project, context) => {
+    requireProject(project);
+    const pins = [...knownNames(options.names, project)].map(
+      (name) => [name, requirePin(name, project)] as const,
     );
     if (pins.length === 0)
       throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`approve <name...>`}.`);
-    const stock = stockOf(current, context);
-    await stock.stage(pins);
-    const approvals = approvalsOf(current.project);
+    const packages = openPackages(context, project);
+    await packages.fetch(pins);
+    const approvals = approvalsOf(project.file);
     for (const [name, pin] of pins) {
-      const inspection = assertDefined(await stock.inspect(name, pin));
+      const inspection = assertDefined(await packages.inspect(name, pin));
       const uses = inspection.uses.filter(({ power }) => isUnattended(power));
       if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection)));
       for (const use of uses) powers.push({ name, ...use });
     }
-    const project = withApprovals(current.project, approvals);
-    return { project, pins: current.pins, locks: current.pins, targets: new Set(), skips: () => true };
+    return {
+      candidate: stateWith(project, { file: withApprovals(project.file, approvals) }),
+      intent: { kind: "write-files" },
+    };
   });
   return { ...result, outcome: result.outcome === "locked" ? "approved" : result.outcome, powers };
 }

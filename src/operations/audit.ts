@@ -1,10 +1,9 @@
 import { statePath } from "../activation/history/state-folder.js";
 import { readDisk } from "../activation/plan/disk.js";
-import { surveyDisk } from "../audit/disk.js";
+import { checkDisk } from "../audit/disk.js";
 import { locator } from "../audit/locate.js";
 import { installedPolicyCheck } from "../audit/policy.js";
 import { finding } from "../manifest/audit-rules.js";
-import { enabledPins } from "../manifest/dependencies.js";
 import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type {
@@ -19,9 +18,11 @@ import { sortedEntries } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
 import { realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
-import { operate, readerWorkspace } from "../project/context.js";
-import { type Files, readFiles, requireProject } from "../project/project.js";
+import { operate } from "../project/context.js";
+import { sourceContext } from "../project/local-sources.js";
 import { describeUnsettled, observeJournal } from "../project/recovery.js";
+import type { ProjectFiles } from "../project/state.js";
+import { readProjectFiles, requireProject } from "../project/state.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
 import { textScanner } from "../provenance/text-scan.js";
 import { type PolicyFinding, waiverOf } from "../provenance/waivers.js";
@@ -57,9 +58,9 @@ export interface AuditResult extends Report {
 export function audit(options: AuditOptions = {}): Promise<AuditResult> {
   return operate("audit", { ...options, offline: !options.online }, async (scope, context) => {
     const unsettled = describeUnsettled(observeJournal(scope));
-    const files = readFiles(scope);
-    if (!unsettled) requireProject(scope, files);
-    const policies = readPolicies(scope, files.project, options.policy);
+    const files = readProjectFiles(scope);
+    if (!unsettled) requireProject(files);
+    const policies = readPolicies(files, options.policy);
     for (const { file, folder, isOuter } of policies) {
       if (isOuter && isWithin(scope.root, realPathOf(folder)))
         context.warn(
@@ -67,12 +68,12 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
           `The policy ${file} is inside the project, where a pull request can change it.`,
         );
     }
-    const { allFindings, packages, waive } = await examine(scope, files, policies, context);
+    const { allFindings, packages, waive } = await collectFindings(scope, files, policies, context);
     if (unsettled) {
       const path = scopePath(scope, statePath(scope, "journal"));
       allFindings.unshift({ finding: finding("interrupted", null, path, unsettled) });
     }
-    const locate = locator(scope, files.project.text, files.lockText);
+    const locate = locator(scope, files.file.text, files.lockText);
     const [findings, waived]: [AuditFinding[], WaivedFinding[]] = [[], []];
     for (const found of allFindings) {
       const waiver = waive(found);
@@ -91,9 +92,9 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
   });
 }
 
-async function examine(
+async function collectFindings(
   scope: Scope,
-  files: Files,
+  files: ProjectFiles,
   policies: readonly Policy[],
   context: Context,
 ): Promise<{
@@ -102,7 +103,7 @@ async function examine(
   waive: (found: PolicyFinding) => Waiver | undefined;
 }> {
   const sighted: PolicyFinding[] = [];
-  const { findings, installed } = await surveyDisk(scope, files, context, {
+  const { findings, installed } = await checkDisk(files, context, {
     read: (name, path) =>
       textScanner(path, ({ rule, line, what }) => {
         const found = { ...finding(rule, name, path, `${path}:${line} has ${what}`), line };
@@ -117,9 +118,9 @@ async function examine(
   );
   const waive = (found: PolicyFinding) =>
     waiverOf(found, policies, scope, () => digestsOf(found, scope, intact));
-  const workspace = readerWorkspace(scope, context, files);
+  const sources = sourceContext(context, files);
   const packages: AuditedPackage[] = [];
-  const check = installedPolicyCheck(workspace, files, policies);
+  const check = installedPolicyCheck(sources, files, policies);
   for (const [name, pin] of sortedEntries(files.pins)) {
     await yieldIfDue(context.signal);
     const policyResult = await check(name, installed.get(name));
@@ -135,10 +136,8 @@ async function examine(
     ),
   );
   const { proveSources } = await import("../audit/sources.js");
-  const allowed = new Map(
-    [...enabledPins(files.project, files.pins)].filter(([name]) => !forbidden.has(name)),
-  );
-  for (const { rule, name, message } of await proveSources(allowed, workspace))
+  const allowed = new Map([...files.enabled].filter(([name]) => !forbidden.has(name)));
+  for (const { rule, name, message } of await proveSources(allowed, sources))
     allFindings.push({ finding: finding(rule, name, lockfileName, message) });
   return { allFindings, packages, waive };
 }

@@ -3,8 +3,8 @@ import type { CapabilityRegistry, ProviderSummary } from "../capabilities/types.
 import { isReplaySafe, knownCapabilities } from "../manifest/vocabulary.js";
 import { groupBy, sortedEntries } from "../platform/collections.js";
 import { operate } from "../project/context.js";
-import { readFiles, readProject } from "../project/project.js";
-import { projectRegistry } from "../project/trust.js";
+import { projectRegistry } from "../project/providers.js";
+import { readProjectFiles, readSettings } from "../project/state.js";
 import type { Report, SourceOptions, TrustOptions } from "../types.js";
 
 export interface CapabilitiesOptions extends SourceOptions, TrustOptions {}
@@ -30,11 +30,11 @@ export interface CapabilitiesResult extends Report {
 /** Probes every provider. Writes nothing, here or there. */
 export function capabilities(options: CapabilitiesOptions = {}): Promise<CapabilitiesResult> {
   return operate("capabilities", options, async (scope, context) => {
-    const { project, pins } = readFiles(scope);
+    const project = readProjectFiles(scope);
     const registry = projectRegistry(scope, project, context, options);
     await registry.negotiate();
     const providers = registry.providers.map(({ dispose: _dispose, ...summary }) => summary);
-    const needs = sortedEntries(pins).flatMap(([by, { requires }]) =>
+    const needs = sortedEntries(project.pins).flatMap(([by, { requires }]) =>
       (requires?.capabilities ?? []).map((name) => ({ name, by })),
     );
     const needers = groupBy(needs, ({ name }) => name);
@@ -63,7 +63,7 @@ export function capabilities(options: CapabilitiesOptions = {}): Promise<Capabil
  */
 export async function openCapabilities(options: CapabilitiesOptions = {}): Promise<CapabilityRegistry> {
   const { registry } = await operate("capabilities", options, async (scope, context) => ({
-    registry: projectRegistry(scope, readProject(scope), context, options),
+    registry: projectRegistry(scope, readSettings(scope), context, options),
   }));
   return registry;
 }

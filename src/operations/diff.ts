@@ -1,21 +1,21 @@
-import { comparer, describeDifference } from "../activation/plan/compare.js";
+import { describeDifference } from "../activation/plan/compare.js";
 import type { Placement } from "../activation/plan/placement.js";
-import { configFinder } from "../agents/components/targets.js";
+import { isWhole } from "../activation/plan/placement.js";
 import { diffFolders, type Side } from "../audit/text-diff.js";
-import { ownedPaths } from "../change/candidate.js";
 import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { enabledPins } from "../manifest/dependencies.js";
-import { installedDigest, installedFiles } from "../manifest/digest.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary, PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
-import { assertDefined, byBytes, mapConcurrently } from "../platform/collections.js";
-import { operate, withPreview } from "../project/context.js";
-import type { Stock } from "../project/packages.js";
-import { stockOf } from "../project/packages.js";
-import { type Current, placesOf, requireProject } from "../project/project.js";
+import { installedFiles } from "../manifest/transforms.js";
+import { byBytes, mapConcurrently } from "../platform/collections.js";
+import { operate } from "../project/context.js";
+import type { Packages } from "../project/packages.js";
+import { openPackages } from "../project/packages.js";
+import type { Project } from "../project/project.js";
+import { withPreview } from "../project/staging.js";
+import { enabledPlaces, requireProject } from "../project/state.js";
 import type { FileDiff, PackageSelection, Report, SourceOptions } from "../types.js";
 
 export interface DiffOptions extends SourceOptions, PackageSelection {
@@ -42,29 +42,29 @@ export interface DiffResult extends Report {
 /** Changes nothing but the cache. */
 export function diff(options: DiffOptions = {}): Promise<DiffResult> {
   return operate("diff", options, (scope, context) =>
-    withPreview(scope, context, async (current, context) => ({
-      packages: await (options.local ? localDiffs : updateDiffs)(current, context, options),
+    withPreview(scope, context, async (project, context) => ({
+      packages: await (options.local ? localDiffs : updateDiffs)(project, context, options),
     })),
   );
 }
 
 async function updateDiffs(
-  current: Current,
+  project: Project,
   context: StagingContext,
   options: DiffOptions,
 ): Promise<PackageDiff[]> {
-  const { pins, staged, blockers } = await resolveUpdate(current, context, options);
+  const { pins, staged, blockers } = await resolveUpdate(project, context, options);
   refuseBlockedUpdate(blockers);
   const fresh = new Map(staged.map((one) => [one.name, one]));
-  const names = [...fresh.keys(), ...[...current.pins.keys()].filter((name) => !pins.has(name))].toSorted(
+  const names = [...fresh.keys(), ...[...project.pins.keys()].filter((name) => !pins.has(name))].toSorted(
     byBytes,
   );
   const changing = new Set(names);
-  const stock = stockOf(current, context);
-  await stock.stage([...current.pins].filter(([name]) => changing.has(name)));
+  const packages = openPackages(context, project);
+  await packages.fetch([...project.pins].filter(([name]) => changing.has(name)));
   return mapConcurrently(names, 1, async (name) => {
-    const [old, now] = [current.pins.get(name), fresh.get(name)];
-    const [had, has] = [(old && (await stock.inspect(name, old))?.uses) ?? [], now?.uses ?? []];
+    const [old, now] = [project.pins.get(name), fresh.get(name)];
+    const [had, has] = [(old && (await packages.inspect(name, old))?.uses) ?? [], now?.uses ?? []];
     return {
       name,
       from: old ? describePackage(name, old) : null,
@@ -72,7 +72,7 @@ async function updateDiffs(
       path: null,
       powers: { added: usesBeyond(has, had), removed: usesBeyond(had, has) },
       files: diffFolders(
-        old && sideOf(stock, old),
+        old && (await sideOf(packages, old)),
         now && { folder: now.folder, files: installedFiles(now.pin) },
       ),
     };
@@ -80,31 +80,30 @@ async function updateDiffs(
 }
 
 async function localDiffs(
-  current: Current,
+  project: Project,
   context: StagingContext,
   options: DiffOptions,
 ): Promise<PackageDiff[]> {
   const { scope } = context;
-  requireProject(scope, current);
-  const isSelected = selected(current, options);
-  const pins = new Map([...enabledPins(current.project, current.pins)].filter(([name]) => isSelected(name)));
-  const compare = comparer(scope, configFinder(scope));
-  const { placed } = ownedPaths(scope, current);
-  const edited = [...placesOf(scope, current.project, pins)].flatMap(([path, locked]) => {
+  requireProject(project);
+  const isSelected = selected(project, options);
+  const { compare } = project;
+  const edited = [...enabledPlaces(project)].flatMap(([path, locked]) => {
+    if (!isSelected(locked.name)) return [];
     // After a pull the folder may still be at the pin that was placed, and the edits are to that.
-    const earlier = placed.get(path);
+    const earlier = project.placed().get(path);
     const distance = (one: Placement) => compare(path, one).differences.length;
-    const placement = earlier?.pin && distance(earlier) <= distance(locked) ? earlier : locked;
+    const placement = isWhole(earlier) && distance(earlier) <= distance(locked) ? earlier : locked;
     const { found, differences } = compare(path, placement);
     const whole = differences.find((difference) => difference.path === path);
     if (whole) context.warn("local-changes", `${describeDifference(whole)}.`);
     if (whole || differences.length === 0) return [];
-    return { name: placement.name, pin: assertDefined(placement.pin), path, files: found.files };
+    return { name: placement.name, pin: placement.pin, path, found };
   });
-  const stock = stockOf(current, context);
-  await stock.stage(edited.map(({ name, pin }) => [name, pin]));
-  return edited.map(({ name, pin, path, files }) => {
-    const edits = diffFolders(sideOf(stock, pin), { folder: diskPath(scope, path), files });
+  const packages = openPackages(context, project);
+  await packages.fetch(edited.map(({ name, pin }) => [name, pin]));
+  return mapConcurrently(edited, 1, async ({ name, pin, path, found }) => {
+    const edits = diffFolders(await sideOf(packages, pin), { ...found, folder: diskPath(scope, path) });
     return {
       name,
       from: describePackage(name, pin),
@@ -116,8 +115,8 @@ async function localDiffs(
   });
 }
 
-function sideOf({ staged }: Stock, pin: Pin): Side {
-  return { folder: assertDefined(staged.get(installedDigest(pin))), files: installedFiles(pin) };
+async function sideOf(packages: Packages, pin: Pin): Promise<Side> {
+  return { folder: await packages.folderOf(pin), files: installedFiles(pin) };
 }
 
 function usesBeyond(these: readonly PowerUse[], those: readonly PowerUse[]): PowerUse[] {

@@ -1,13 +1,12 @@
-import { changedNames, localSources, ownedPaths, withRequests } from "../change/candidate.js";
+import type { Proposal } from "../change/candidate.js";
+import { changedNames, refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
-import { refuseNeeded } from "../change/resolution.js";
-import { enabledPins } from "../manifest/dependencies.js";
-import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import type { Current } from "../project/project.js";
-import { knownNames, requireProject } from "../project/project.js";
+import { localSources } from "../project/local-sources.js";
+import type { Project } from "../project/project.js";
+import { knownNames, requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface EnableOptions extends ChangeOptions {
@@ -24,25 +23,28 @@ export function enable(options: EnableOptions): Promise<ChangeResult> {
 }
 
 function setEnabled(command: "enable" | "disable", options: EnableOptions): Promise<ChangeResult> {
-  return change(command, options, async (current, { scope }) => {
-    requireProject(scope, current);
-    const { requests } = current.project;
-    const names = knownNames(options.names, current);
+  return change(command, options, async (project): Promise<Proposal> => {
+    requireProject(project);
+    const { requests } = project;
+    const names = knownNames(options.names, project);
     if (names.size === 0)
       throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`${command} <name...>`}.`);
-    const disabled = new Set(current.project.disabled);
+    const disabled = new Set(project.disabled);
     for (const name of names) disabled[command === "disable" ? "add" : "delete"](name);
-    const project = withRequests({ ...current.project, disabled }, requests);
-    const enabled = enabledPins(project, current.pins);
+    const candidate = stateWith(project, {
+      file: withRequests(project.file, { requests, disabled }),
+      pins: project.pins,
+    });
+    const { enabled } = candidate;
     if (command === "disable")
       refuseNeeded(
         command,
         names,
         [...requests.keys()].filter((name) => !disabled.has(name)),
-        current.pins,
+        project.pins,
       );
     const stuck = [...names].find(
-      (name) => enabled.has(name) !== (command === "enable") || !current.pins.has(name),
+      (name) => enabled.has(name) !== (command === "enable") || !project.pins.has(name),
     );
     if (stuck !== undefined) {
       throw requests.has(stuck)
@@ -53,16 +55,16 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
             `${quotedCommand`info ${stuck}`} shows which package to ${command}.`,
           );
     }
-    const targets = new Set([...names, ...changedNames(current, project, current.pins)]);
-    if (command === "disable") refuseInPlace(scope, current, targets);
-    return { project, pins: current.pins, targets, skips: (name) => !targets.has(name) };
+    const targets = new Set([...names, ...changedNames(project, candidate)]);
+    if (command === "disable") refuseInPlace(project, targets);
+    return { candidate, intent: { kind: "toggle", names: targets } };
   });
 }
 
 /** A source is never moved, so agents would go on reading one that lies in their folders. */
-function refuseInPlace(scope: Scope, current: Current, names: ReadonlySet<string>): void {
-  const sources = localSources(scope, current.pins);
-  for (const [path, { name }] of ownedPaths(scope, current).pinned) {
+function refuseInPlace({ scope, pins, places }: Project, names: ReadonlySet<string>): void {
+  const sources = localSources(scope, pins);
+  for (const [path, { name }] of places()) {
     if (!names.has(name) || !sources.has(diskPath(scope, path))) continue;
     const hint = "Move the source out of the agents' folders, and install it from there.";
     throw new SkillpmError("source-overlap", `${name} cannot be disabled: ${path} is its source.`, hint);

@@ -1,6 +1,7 @@
 import { collectGarbage, defaultKeep, findGarbage } from "../activation/history/gc.js";
 import { readJournal } from "../activation/transaction/journal.js";
 import type { Scope } from "../manifest/scope.js";
+import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { operate } from "../project/context.js";
 import { withSettled } from "../project/lock.js";
@@ -20,21 +21,21 @@ export interface GcResult extends Report {
 
 export function gc(options: GcOptions = {}): Promise<GcResult> {
   const { keep = defaultKeep, dryRun } = options;
-  async function collect(scope: Scope) {
+  async function collect(scope: Scope, context: Context) {
     const journal = readJournal(scope);
-    const garbage = findGarbage(
-      scope,
+    const garbage = findGarbage(scope, context, {
       keep,
-      journal ? [journal.to, ...journal.records.map(({ number }) => number)] : [],
-    );
+      alsoKeep: journal ? [journal.to, ...journal.records.map(({ number }) => number)] : [],
+      dropsDamaged: true,
+    });
     if (!dryRun) await collectGarbage(scope, garbage);
     return { removed: garbage.generations, freedBytes: garbage.bytes };
   }
   return operate("gc", options, (scope, context) => {
     if (!Number.isInteger(keep) || keep < 0)
       throw new SkillpmError("usage", "--keep takes a whole number.", "For example: --keep 3");
-    if (!dryRun) return withSettled(scope, context, options, () => collect(scope));
+    if (!dryRun) return withSettled(scope, context, options, () => collect(scope, context));
     warnIfUnsettled(scope, context);
-    return collect(scope);
+    return collect(scope, context);
   });
 }

@@ -1,9 +1,15 @@
-import { committedNumbers, readGeneration, readPointer } from "../activation/history/generations.js";
+import {
+  committedNumbers,
+  describeDamage,
+  readOrDamage,
+  readPointer,
+} from "../activation/history/generations.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { recordedPackages } from "../project/recorded-packages.js";
 import { warnIfUnsettled } from "../project/recovery.js";
+import { recordedState } from "../project/state.js";
 import type { RecordedPackage, Report, ScopeOptions } from "../types.js";
 
 export interface GenerationSummary {
@@ -36,11 +42,16 @@ export function generations(options: GenerationsOptions = {}): Promise<Generatio
       (number) => number === (options.generation ?? number),
     );
     const kept = numbers.flatMap((number) => {
-      const record = readGeneration(scope, number);
+      const record = readOrDamage(scope, number);
+      if (record instanceof SkillpmError) {
+        if (number === options.generation) throw record;
+        context.warn("cleanup", describeDamage(number, record));
+        return [];
+      }
       // Another process has just collected it.
       if (!record) return [];
       const { parent, time, command, baseline, filesOnly } = record;
-      const packages = recordedPackages(record);
+      const packages = recordedPackages(record, recordedState(scope, record));
       return {
         number,
         parent,

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Compare, comparer, isWork } from "../activation/plan/compare.js";
+import { type Compare, isWork } from "../activation/plan/compare.js";
 import { placementsOf } from "../activation/plan/placement.js";
 import { agentsHolding, findAgents, firstAgentIds } from "../agents/choose.js";
-import { configFinder } from "../agents/components/targets.js";
+import type { Proposal } from "../change/candidate.js";
 import { withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { refuseBlockedImport, refuseBlockedInstall } from "../change/resolution.js";
@@ -11,12 +11,14 @@ import { isLeftOutOfCopies, readSkillsLock } from "../install/import/skills-lock
 import { resolve } from "../install/resolve/resolve.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
-import { editProjectFile, type ProjectFile } from "../manifest/project-file.js";
-import { diskPath, type PackageRoot, type Scope } from "../manifest/scope.js";
+import { editProjectFile } from "../manifest/project-file.js";
+import { diskPath, type PackageRoot } from "../manifest/scope.js";
+import { withoutTransforms } from "../manifest/transforms.js";
 import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
-import { requireProject, rootsOf } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
+import { requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface ImportOptions extends ChangeOptions {
@@ -28,9 +30,9 @@ export interface ImportOptions extends ChangeOptions {
 
 /** Takes over what the `skills` command installed, pinned to the very content that it recorded. */
 export function importSkills(options: ImportOptions = {}): Promise<ChangeResult> {
-  return change("import", options, async (current, context) => {
+  return change("import", options, async (project, context): Promise<Proposal> => {
     const { scope } = context;
-    if (current.pins.size > 0) requireProject(scope, current);
+    if (project.pins.size > 0) requireProject(project);
     const recorded = readSkillsLock(scope);
     const excluded = new Set(options.exclude?.map(normaliseName));
     const stranger = [...excluded].find((name) => !recorded.some((skill) => skill.name === name));
@@ -41,7 +43,7 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
         "Check the name.",
       );
     const wanted = recorded.filter(({ name }) => !excluded.has(name));
-    const isManaged = ({ name }: { name: string }) => current.project.requests.has(name);
+    const isManaged = ({ name }: { name: string }) => project.requests.has(name);
     for (const { name } of wanted.filter(isManaged))
       context.warn("pin-kept", `${name} is in the project already, and keeps its pin.`);
     const { staged: imported, blockers } = await matchSkills(
@@ -52,51 +54,53 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
 
     const names = imported.map(({ name }) => name);
     const more = [
-      ...agentsHolding(scope, names, current.project.settings.agents ?? []),
+      ...agentsHolding(scope, names, project.settings.agents ?? []),
       ...findAgents(options.agents ?? [], scope),
     ];
-    const agents = [...new Set([...(current.project.settings.agents ?? []), ...more.map(({ id }) => id)])];
+    const agents = [...new Set([...(project.settings.agents ?? []), ...more.map(({ id }) => id)])];
     const requests = new Map([
-      ...current.project.requests,
+      ...project.requests,
       ...imported.map(({ name, pin }) => [name, assertDefined(pin.request)] as const),
     ]);
-    const plain = withRequests(current.project, requests, {
-      agents: agents.length > 0 ? agents : firstAgentIds(scope),
-    });
-    const project =
-      current.pins.size === 0 && hasCopies(scope, plain, names)
+    const plain = withRequests(
+      project.file,
+      { ...project, requests },
+      {
+        agents: agents.length > 0 ? agents : firstAgentIds(scope),
+      },
+    );
+    const file =
+      project.pins.size === 0 && hasCopies(stateWith(project, { file: plain }), names)
         ? editProjectFile(plain, { copy: true })
         : plain;
     const {
       pins,
       staged,
       blockers: unresolved,
-    } = await resolve(requests, current.pins, context, { staged: imported });
+    } = await resolve(requests, project.pins, context, { staged: imported });
     refuseBlockedInstall(unresolved);
     const moved = imported.find(({ name, pin }) => !isDeepStrictEqual(pins.get(name), pin));
     if (moved) {
       const message = `Another package needs another version of ${moved.name} than the one that was recorded.`;
       throw new SkillpmError("version-conflict", message, `Leave it out with: --exclude ${moved.name}`);
     }
-    const [roots, compare] = [rootsOf(scope, project), comparer(scope, configFinder(scope))];
+    const candidate = stateWith(project, { file, pins });
     // An unedited copy that lacks a file is completed, and saved first so that a rollback is exact.
     const targets = imported
-      .filter((one) => options.force || isUnedited(one, roots, compare))
+      .filter((one) => options.force || isUnedited(one, candidate.skillRoots(), project.compare))
       .map(({ name }) => name);
-    return { project, pins, staged, targets: new Set(targets), force: true };
+    return { candidate, intent: { kind: "import", names: new Set(targets) }, staged };
   });
 }
 
-function hasCopies(scope: Scope, project: ProjectFile, names: readonly string[]): boolean {
+function hasCopies({ scope, skillRoots }: ProjectState, names: readonly string[]): boolean {
   const isFolder = (path: string) => lstatIfExists(diskPath(scope, path))?.isDirectory();
-  return rootsOf(scope, project).some(
-    ({ path, links }) => links && names.some((name) => isFolder(`${path}/${name}`)),
-  );
+  return skillRoots().some(({ path, links }) => links && names.some((name) => isFolder(`${path}/${name}`)));
 }
 
 /** Whether its folders differ from the package only as the other tool's copies do. */
 function isUnedited({ name, pin }: StagedPackage, roots: readonly PackageRoot[], compare: Compare): boolean {
-  const { renamed: _renamed, ...published } = pin;
+  const published = withoutTransforms(pin);
   return [...placementsOf(roots, new Map([[name, published]]))].every(([place, placement]) => {
     const { found, differences } = compare(place, placement);
     const isLoneFile =

@@ -1,8 +1,7 @@
-import { comparer, describeDifference } from "../activation/plan/compare.js";
-import { configFinder } from "../agents/components/targets.js";
+import { describeDifference } from "../activation/plan/compare.js";
+import { placementsOf } from "../activation/plan/placement.js";
 import { installedPolicyCheck } from "../audit/policy.js";
-import { readInstalledSkill } from "../change/agent-warnings.js";
-import { chainTo, dependentsOf, enabledPins, neededBy } from "../manifest/dependencies.js";
+import { chainTo, dependentsOf, neededBy } from "../manifest/dependencies.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type {
@@ -15,11 +14,14 @@ import { diskPath } from "../manifest/scope.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
 import { componentsOf } from "../project/components.js";
-import { operate, readerWorkspace } from "../project/context.js";
-import { asInspected, inspectInstalled } from "../project/inspection.js";
-import { type Current, knownNames, placesOf, readCurrent, requirePin } from "../project/project.js";
+import { operate } from "../project/context.js";
+import { asInspected, checkInstalled, readInstalledSkill } from "../project/inspection.js";
+import { sourceContext } from "../project/local-sources.js";
+import type { Project } from "../project/project.js";
+import { openProject } from "../project/project.js";
 import { recordedPackages } from "../project/recorded-packages.js";
 import { warnIfUnsettled } from "../project/recovery.js";
+import { knownNames, requirePin } from "../project/state.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { PolicyOptions, RecordedPackage, Report, ScopeOptions } from "../types.js";
@@ -62,23 +64,23 @@ export interface InfoResult extends PackageSummary, Report {
 export function info(options: ScopeOptions & PolicyOptions & { name: string }): Promise<InfoResult> {
   return operate("info", { ...options, offline: true }, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const files = readCurrent(scope);
+    const files = openProject(scope);
     const [name = ""] = knownNames([options.name], files);
     const pin = requirePin(name, files);
-    const whole = [...placesOf(scope, files.project, new Map([[name, pin]]))];
-    const [path, real] = assertDefined(whole[0]);
-    const compare = comparer(scope, configFinder(scope));
-    const { found, differences } = compare(path, real);
-    const isIntact = differences.length === 0;
-    const inspection = await inspectInstalled(scope, name, pin, isIntact ? diskPath(scope, path) : undefined);
+    const whole = [...placementsOf(files.roots(), new Map([[name, pin]]))];
+    const real = assertDefined(whole[0]);
+    const [path] = real;
+    const { compare } = files;
+    const installed = await checkInstalled(scope, compare, real);
+    const { inspection } = installed;
     const extension = inspection?.facts.extension;
-    const components = extension && componentsOf(scope, files.project, name, pin, extension);
+    const components = extension && componentsOf(files, name, pin, extension);
     const placements = [...whole, ...(components?.placements ?? [])];
-    const enabled = enabledPins(files.project, files.pins).has(name);
-    const parents = neededBy(files.project.requests.keys(), files.pins);
+    const enabled = files.enabled.has(name);
+    const parents = neededBy(files.requests.keys(), files.pins);
     const { capabilities = [], programs = [], env = [] } = pin.requires ?? {};
-    const policies = readPolicies(scope, files.project, options.policy);
-    const check = installedPolicyCheck(readerWorkspace(scope, context, files), files, policies);
+    const policies = readPolicies(files, options.policy);
+    const check = installedPolicyCheck(sourceContext(context, files), files, policies);
     return {
       ...describePackage(name, pin),
       description:
@@ -88,16 +90,16 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       uses: inspection?.uses ?? [],
       unapproved: unapprovedPowers(
         inspection ? asInspected(pin, inspection) : pin,
-        approvalsOf(files.project).get(name),
+        approvalsOf(files).get(name),
       ),
       requires: { capabilities, programs, env },
       components: describeComponents(extension),
       notPlaced: components?.warnings.map(({ message }) => message) ?? [],
       files: pin.files,
-      signature: (await check(name, { found, differences, inspection })).signature,
+      signature: (await check(name, installed)).signature,
       record: recordOf(name, pin.digest, files),
       enabled,
-      requested: files.project.requests.has(name),
+      requested: files.requests.has(name),
       dependencies: pin.dependencies ?? {},
       chains: (dependentsOf(files.pins).get(name) ?? []).map((by) => [...chainTo(by, parents), name]),
       differences: (enabled ? placements : []).flatMap(([place, placement]) =>
@@ -107,9 +109,10 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
   });
 }
 
-function recordOf(name: string, digest: string, { active }: Current): InfoResult["record"] {
+function recordOf(name: string, digest: string, { active, activeState }: Project): InfoResult["record"] {
   const recorded =
-    active && recordedPackages(active).find((one) => one.name === name && one.digest === digest);
+    active &&
+    recordedPackages(active, activeState()).find((one) => one.name === name && one.digest === digest);
   if (!recorded) return null;
   const { signatureStatus, approved, capabilities } = recorded;
   return {

@@ -10,7 +10,7 @@ import { flush, replaceFile } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { refusePending, withSettled } from "../project/lock.js";
-import { agentsOf, readFiles, requireProject } from "../project/project.js";
+import { readProjectFiles, requireProject } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";
 
 export interface InitOptions extends ScopeOptions {
@@ -36,8 +36,8 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
     (scope, context) =>
       withSettled(scope, context, options, async () => {
         const path = join(scope.root, projectFileName);
-        const files = readFiles(scope);
-        if (files.project.text !== null) {
+        const files = readProjectFiles(scope);
+        if (files.file.text !== null) {
           if (agents.length > 0 || copy !== undefined || vendor !== undefined) {
             throw new SkillpmError(
               "project-changed",
@@ -45,12 +45,12 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
               `Edit it, then run ${quotedCommand`install`}.`,
             );
           }
-          return { path, created: false, agents: agentsOf(scope, files.project).map(({ id }) => id) };
+          return { path, created: false, agents: files.agents().map(({ id }) => id) };
         }
         refusePending(scope);
-        if (files.pins.size > 0) requireProject(scope, files);
+        if (files.pins.size > 0) requireProject(files);
         const ids = agents.length > 0 ? findAgents(agents, scope).map(({ id }) => id) : firstAgentIds(scope);
-        const { text } = editProjectFile(files.project, { agents: ids, copy, vendor, packages: {} });
+        const { text } = editProjectFile(files.file, { agents: ids, copy, vendor, packages: {} });
         await replaceFile(path, assertDefined(text), statePath(scope, "staging"));
         await flush([scope.root]);
         return { path, created: true, agents: ids };

@@ -1,47 +1,34 @@
-import { findAgents, firstAgentIds } from "../agents/choose.js";
-import { type Candidate, changedNames, withRequests } from "../change/candidate.js";
-import { change } from "../change/change.js";
-import { refuseBlockedInstall } from "../change/resolution.js";
-import { offeredPackage } from "../install/discover/discovered.js";
-import { addFromSources } from "../install/resolve/add.js";
-import { refuseDisagreement } from "../install/resolve/agreement.js";
-import { resolve } from "../install/resolve/resolve.js";
-import type { StagingContext } from "../install/sources/source.js";
-import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
 import { projectFileName } from "../manifest/names.js";
-import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { commandLine, quotedCommand, shellWord } from "../platform/hints.js";
-import { type Current, requireProject } from "../project/project.js";
-import type { ChangeOptions, ChangeResult, OfferedPackage } from "../types.js";
-
-export interface InstallOptions extends ChangeOptions {
-  /** With none, the disk is made to match the project file and lockfile. */
-  sources?: readonly string[] | undefined;
-  /** Names or paths; `*` is `all`. */
-  skills?: readonly string[] | undefined;
-  /** Names or paths; `*` is all of them. */
-  extensions?: readonly string[] | undefined;
-  all?: boolean | undefined;
-  exclude?: readonly string[] | undefined;
-  /** Look only in this folder of each source. */
-  path?: string | undefined;
-  /** Install one package under this name. */
-  as?: string | undefined;
-  /** Added to the project's agents. */
-  agents?: readonly string[] | undefined;
-  copy?: boolean | undefined;
-  /** Install exactly what is locked, and write neither file. */
-  frozen?: boolean | undefined;
-  /** Asked when a source has several packages and none is selected. Gives the chosen ones. */
-  choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly OfferedPackage[]>) | undefined;
-}
+import { operate } from "../project/context.js";
+import { answerIfInSync } from "../project/in-sync.js";
+import type { ChangeResult, InstallOptions } from "../types.js";
 
 export async function install(options: InstallOptions = {}): Promise<ChangeResult> {
   checkUsage(options);
-  return change("install", { ...options, mayMerge: !options.frozen }, (current, context) =>
-    compose(current, context, options),
-  );
+  const { sources = [], agents = [], allow = [], copy, dryRun, frozen = false } = options;
+  const isPlain = sources.length + agents.length + allow.length === 0 && !copy && !dryRun;
+  return operate("install", options, async (scope, context) => {
+    const known = isPlain ? await answerIfInSync(scope, context, frozen) : undefined;
+    if (known) {
+      const nothing = { changes: [], plan: [], powers: [], signatures: [], saved: [] };
+      return {
+        outcome: "unchanged" as const,
+        generation: known.generation,
+        agents: known.agents,
+        ...nothing,
+      };
+    }
+    // Most installs have nothing to do, and so end before the code for a change is even loaded.
+    const [{ changeIn }, { proposeInstall }] = await Promise.all([
+      import("../change/change.js"),
+      import("../change/propose-install.js"),
+    ]);
+    return changeIn(scope, context, { ...options, mayMerge: !frozen }, (project, staging) =>
+      proposeInstall(project, staging, options),
+    );
+  });
 }
 
 function checkUsage({
@@ -83,89 +70,4 @@ function checkUsage({
     ...list("--agent", agents),
   ];
   throw new SkillpmError("usage", "A selection needs a source, written before it.", `Run: ${line.join(" ")}`);
-}
-
-async function compose(
-  current: Current,
-  context: StagingContext,
-  options: InstallOptions,
-): Promise<Candidate> {
-  const { scope } = context;
-  const { sources = [], skills = [], extensions = [], exclude = [], choose } = options;
-  if (sources.length === 0 || current.pins.size > 0) requireProject(scope, current);
-  if (options.frozen) {
-    refuseDisagreement(current.project.requests, current.pins);
-    const pins = current.lockText === null ? null : current.pins;
-    return { project: current.project, pins, targets: "all", repairs: "all", frozen: true };
-  }
-
-  const chosen = [
-    ...(current.project.settings.agents ?? []),
-    ...findAgents(options.agents ?? [], scope).map(({ id }) => id),
-  ];
-  const agents = chosen.length > 0 ? [...new Set(chosen)] : firstAgentIds(scope);
-  const specs = sources.map((source) => typedSource(source, options.path, scope));
-  for (const spec of specs.filter(({ secretUrl }) => secretUrl)) {
-    const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
-    context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
-  }
-  const named = skills.filter((skill) => skill !== "*");
-  const all =
-    options.all ||
-    named.length < skills.length ||
-    (named.length + extensions.length === 0 && exclude.length > 0);
-  const added =
-    specs.length === 0
-      ? { staged: [], names: [] }
-      : await addFromSources(
-          specs,
-          {
-            skills: named,
-            all,
-            extensions,
-            exclude,
-            as: options.as,
-            choose:
-              choose &&
-              (async (source, offers) => {
-                const chosen = await choose(source, offers.map(offeredPackage));
-                return offers.filter((offer) =>
-                  chosen.some(
-                    ({ name, kind, path }) =>
-                      name === offer.name && kind === offer.kind && path === offer.path,
-                  ),
-                );
-              }),
-          },
-          current.pins,
-          context,
-        );
-  const requests = new Map(current.project.requests);
-  const disabled = new Set(current.project.disabled);
-  for (const name of added.names) {
-    const kept = current.pins.get(name)?.request;
-    if (kept && !requests.has(name)) requests.set(name, kept);
-    disabled.delete(name);
-  }
-  for (const { name, pin } of added.staged) requests.set(name, assertDefined(pin.request));
-  const project = withRequests({ ...current.project, disabled }, requests, {
-    agents,
-    ...(options.copy ? { copy: true } : {}),
-  });
-  const { pins, staged, blockers } = await resolve(requests, current.pins, context, {
-    staged: added.staged,
-  });
-  refuseBlockedInstall(blockers);
-  const movesAll =
-    specs.length === 0 ||
-    agents.length !== current.project.settings.agents?.length ||
-    project.settings.copy !== current.project.settings.copy;
-  const targets = new Set([...added.names, ...changedNames(current, project, pins)]);
-  return {
-    project,
-    pins,
-    staged,
-    targets: movesAll ? "all" : targets,
-    repairs: specs.length === 0 ? "all" : new Set(added.names),
-  };
 }

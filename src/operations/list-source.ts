@@ -1,17 +1,18 @@
-import { ownedPaths } from "../change/candidate.js";
 import { offeredPackage } from "../install/discover/discovered.js";
 import { discoverAll } from "../install/discover/skills.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import { typedSource } from "../install/sources/spec/spec.js";
+import type { OfferedPackage } from "../manifest/public-types.js";
 import { findScope } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { absolutePath, homeFolder } from "../platform/invocation.js";
-import { operate, workspaceIn } from "../project/context.js";
-import { readCurrent } from "../project/project.js";
-import type { OfferedPackage, Report, SourceOptions } from "../types.js";
+import { operate } from "../project/context.js";
+import { sourceContext } from "../project/local-sources.js";
+import { openProject } from "../project/project.js";
+import type { Report, SourceOptions } from "../types.js";
 
 export interface ListSourceOptions extends SourceOptions {
   sources: readonly string[];
@@ -41,10 +42,9 @@ export function listSource(options: ListSourceOptions): Promise<ListSourceResult
           `Run ${quotedCommand`install <source> --list`}, or ${quotedCommand`list`} for what is installed.`,
         );
       }
-      const current = readCurrent(scope);
-      const workspace = workspaceIn("", scope, context, current, ownedPaths(scope, current));
+      const reading = sourceContext(context, openProject(scope));
       const lists = await mapConcurrently(options.sources, sourcesAtOnce, (text) =>
-        withSource(typedSource(text, options.path, scope), workspace, async (source) =>
+        withSource(typedSource(text, options.path, scope), reading, async (source) =>
           (await discoverAll(source))
             .filter(({ visibility }) => visibility !== "nested")
             .map((offer) => ({ ...offeredPackage(offer), source: source.spec.source })),

@@ -1,12 +1,12 @@
-import { dependentsOf, enabledPins } from "../manifest/dependencies.js";
+import { dependentsOf } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
 import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { lstatIfExists } from "../platform/files.js";
 import { operate } from "../project/context.js";
-import { readFiles, rootsOf } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";
+import { readProjectFiles } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";
 
 export interface ListedPackage extends PackageSummary {
@@ -29,17 +29,16 @@ export interface ListResult extends Report {
 export function list(options: ScopeOptions = {}): Promise<ListResult> {
   return operate("list", options, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const { project, pins } = readFiles(scope);
-    const roots = pins.size === 0 ? [] : rootsOf(scope, project, pins.values());
-    const [enabled, dependents] = [enabledPins(project, pins), dependentsOf(pins)];
+    const { pins, enabled, requests, roots } = readProjectFiles(scope);
+    const dependents = dependentsOf(pins);
     const packages = sortedEntries(pins).map(([name, pin]) => {
-      const path = realFolderOf(name, pin.kind, roots);
+      const path = realFolderOf(name, pin.kind, roots());
       return {
         ...describePackage(name, pin),
         path,
         installed: lstatIfExists(diskPath(scope, path)) !== undefined,
         enabled: enabled.has(name),
-        requested: project.requests.has(name),
+        requested: requests.has(name),
         neededBy: dependents.get(name) ?? [],
       };
     });

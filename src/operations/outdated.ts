@@ -7,7 +7,8 @@ import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
 import { mapConcurrently, sortedEntries } from "../platform/collections.js";
 import { type ErrorCode, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
-import { operate, withPreview } from "../project/context.js";
+import { operate } from "../project/context.js";
+import { withPreview } from "../project/staging.js";
 import type { PackageSelection, Report, SourceOptions } from "../types.js";
 
 export interface OutdatedOptions extends SourceOptions, PackageSelection {}
@@ -34,7 +35,7 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
     withPreview(scope, context, async (current, context) => {
       const { pins, blockers } = await resolveUpdate(current, context, options);
       const isSelected = selected(current, options);
-      const constraints = constraintsOf(current.project.requests, pins);
+      const constraints = constraintsOf(current.requests, pins);
       const blocked = new Set(blockers.flatMap(({ names }) => names));
       const failures: { names: string[]; error: SkillpmError }[] = [...blockers];
       const packages = await mapConcurrently(

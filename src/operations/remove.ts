@@ -1,13 +1,13 @@
 import { findAgents } from "../agents/choose.js";
-import { type Candidate, withRequests } from "../change/candidate.js";
+import type { Proposal } from "../change/candidate.js";
+import { refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
-import { refuseNeeded } from "../change/resolution.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { editProjectFile } from "../manifest/project-file.js";
-import type { Scope } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import { agentsOf, type Current, knownNames, requireProject } from "../project/project.js";
+import type { Project } from "../project/project.js";
+import { knownNames, requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface RemoveOptions extends ChangeOptions {
@@ -30,31 +30,29 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
       hint,
     );
   }
-  return change("remove", options, async (current, { scope }) => {
-    const named = knownNames(names, current);
-    requireProject(scope, current);
-    if (agents.length > 0) return withoutAgents(scope, current, agents);
-    const staying = [...current.project.requests.keys()].filter((name) => !named.has(name));
-    refuseNeeded("remove", named, staying, current.pins);
-    const needed = neededBy(staying, current.pins);
-    const removed = new Set([...neededBy(named, current.pins).keys()].filter((name) => !needed.has(name)));
+  return change("remove", options, async (project): Promise<Proposal> => {
+    const named = knownNames(names, project);
+    requireProject(project);
+    if (agents.length > 0) return withoutAgents(project, agents);
+    const staying = [...project.requests.keys()].filter((name) => !named.has(name));
+    refuseNeeded("remove", named, staying, project.pins);
+    const needed = neededBy(staying, project.pins);
+    const removed = new Set([...neededBy(named, project.pins).keys()].filter((name) => !needed.has(name)));
     const without = <T>(all: ReadonlyMap<string, T>) =>
       new Map([...all].filter(([name]) => !removed.has(name)));
     return {
-      project: withRequests(current.project, without(current.project.requests)),
-      pins: current.lockText === null ? null : without(current.pins),
-      targets: removed,
-      onlyRemoves: true,
-      // Nothing about another package may stand in the way of a removal.
-      skips: (name) => !removed.has(name),
-      ...(keepFiles ? { released: removed } : {}),
+      candidate: stateWith(project, {
+        file: withRequests(project.file, { ...project, requests: without(project.requests) }),
+        pins: project.hasLockfile ? without(project.pins) : null,
+      }),
+      intent: { kind: "remove", names: removed, keepFiles: keepFiles ?? false },
     };
   });
 }
 
-function withoutAgents(scope: Scope, current: Current, ids: readonly string[]): Candidate {
-  const chosen = agentsOf(scope, current.project);
-  const dropped = findAgents(ids, scope);
+function withoutAgents(project: Project, ids: readonly string[]): Proposal {
+  const chosen = project.agents();
+  const dropped = findAgents(ids, project.scope);
   const stranger = dropped.find((agent) => !chosen.includes(agent));
   const known = `The project's agents are: ${chosen.map(({ id }) => id).join(", ")}.`;
   if (stranger)
@@ -68,9 +66,7 @@ function withoutAgents(scope: Scope, current: Current, ids: readonly string[]): 
     );
   }
   return {
-    project: editProjectFile(current.project, { agents }),
-    pins: current.lockText === null ? null : current.pins,
-    targets: "all",
-    onlyRemoves: true,
+    candidate: stateWith(project, { file: editProjectFile(project.file, { agents }) }),
+    intent: { kind: "drop-agents" },
   };
 }

@@ -1,9 +1,8 @@
 import { cycloneDxOf } from "../audit/sbom.js";
 import { refuseDisagreement } from "../install/resolve/agreement.js";
-import { enabledPins } from "../manifest/dependencies.js";
 import { operate } from "../project/context.js";
-import { readFiles, requireProject } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";
+import { readProjectFiles, requireProject } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";
 
 export interface SbomResult extends Report {
@@ -15,13 +14,12 @@ export interface SbomResult extends Report {
 export function sbom(options: ScopeOptions = {}): Promise<SbomResult> {
   return operate("sbom", options, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const files = readFiles(scope);
-    requireProject(scope, files);
-    const { project, pins } = files;
-    refuseDisagreement(project.requests, pins);
-    const enabled = enabledPins(project, pins);
+    const project = readProjectFiles(scope);
+    requireProject(project);
+    const { requests, pins, enabled } = project;
+    refuseDisagreement(requests, pins);
     return {
-      bom: cycloneDxOf({ pins, requested: project.requests.keys(), isEnabled: (name) => enabled.has(name) }),
+      bom: cycloneDxOf({ pins, requested: requests.keys(), isEnabled: (name) => enabled.has(name) }),
     };
   });
 }

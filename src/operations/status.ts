@@ -1,18 +1,18 @@
-import { filesOf, requireGeneration } from "../activation/history/generations.js";
+import { requireGeneration } from "../activation/history/generations.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
-import { surveyDisk } from "../audit/disk.js";
-import { ownedPaths } from "../change/candidate.js";
+import { checkDisk } from "../audit/disk.js";
 import { warnOfVendoring } from "../change/git-files.js";
-import { summarise } from "../change/summary.js";
-import { enabledPins } from "../manifest/dependencies.js";
+import { describeSteps } from "../change/summary.js";
 import type { Finding } from "../manifest/public-types.js";
 import { quotedCommand } from "../platform/hints.js";
-import { operate, workspaceIn } from "../project/context.js";
-import { stockOf } from "../project/packages.js";
-import { agentsOf, placesOf, readCurrent, rootsOf } from "../project/project.js";
+import { operate } from "../project/context.js";
+import { projectGrants } from "../project/grants.js";
+import { inspector } from "../project/packages.js";
+import { openProject } from "../project/project.js";
 import { observeJournal } from "../project/recovery.js";
-import { projectGrants, untrusted } from "../project/trust.js";
+import { enabledPlaces, recordedState } from "../project/state.js";
+import { untrusted } from "../project/trust.js";
 import type { PackageChange, PlanStep, Report, ScopeOptions } from "../types.js";
 
 export interface StatusResult extends Report {
@@ -36,43 +36,37 @@ export interface StatusResult extends Report {
 export function status(options: ScopeOptions = {}): Promise<StatusResult> {
   return operate("status", options, async (scope, context) => {
     const { state, journal } = observeJournal(scope);
-    const current = readCurrent(scope, state === "prepared");
-    const { project, pins } = current;
-    const agents = agentsOf(scope, project);
-    const roots = rootsOf(scope, project);
-    const unserved = detectAgents(scope).filter((agent) => !isServed(scope, agent, roots));
-    await warnOfVendoring(
-      scope,
-      project.settings.vendor,
-      agents,
-      placesOf(scope, project, enabledPins(project, pins)),
-      context,
-    );
-    const owned = ownedPaths(scope, current);
-    const { inspect } = stockOf(current, workspaceIn("", scope, context, current, owned));
-    if (project.settings.policy ?? context.hasOuterPolicy)
+    const project = openProject(scope, state === "prepared");
+    const unserved = detectAgents(scope).filter((agent) => !isServed(scope, agent, project.skillRoots()));
+    await warnOfVendoring(project, enabledPlaces(project), context);
+    if (context.hasOuterPolicy || project.fileOf("policy"))
       context.warn("policy-unchecked", `\`status\` does not check the policy; ${quotedCommand`audit`} does.`);
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,
-      initialised: project.text !== null,
-      generation: current.active?.number ?? null,
+      initialised: project.file.text !== null,
+      generation: project.active?.number ?? null,
       state,
       reason: journal?.reason ?? null,
       pending: pending
         ? {
             command: pending.command,
             generation: pending.to,
-            ...summarise(current, filesOf(requireGeneration(scope, pending.to)), pending.steps),
+            ...describeSteps(
+              project,
+              recordedState(scope, requireGeneration(scope, pending.to)),
+              pending.steps,
+            ),
           }
         : null,
-      agents: agents.map(({ id }) => id),
+      agents: project.agents().map(({ id }) => id),
       unservedAgents: unserved.map(({ id }) => id),
-      packageCount: pins.size,
-      untrusted: untrusted(scope, await projectGrants(scope, current, inspect)).map(
+      packageCount: project.pins.size,
+      untrusted: untrusted(scope, await projectGrants(project, inspector(project))).map(
         ({ description }) => description,
       ),
-      findings: (await surveyDisk(scope, current, context, { placed: owned.placed })).findings,
+      findings: (await checkDisk(project, context, { placed: project.placed(), cache: project.statCache }))
+        .findings,
     };
   });
 }

@@ -1,7 +1,8 @@
-import { enabledPins } from "../manifest/dependencies.js";
-import { operate, withPreview } from "../project/context.js";
-import { stockOf } from "../project/packages.js";
-import { projectGrants, writeGrants } from "../project/trust.js";
+import { operate } from "../project/context.js";
+import { projectGrants } from "../project/grants.js";
+import { openPackages } from "../project/packages.js";
+import { withPreview } from "../project/staging.js";
+import { writeGrants } from "../project/trust.js";
 import type { Report, SourceOptions } from "../types.js";
 
 export interface TrustProjectOptions extends SourceOptions {
@@ -16,20 +17,18 @@ export interface TrustResult extends Report {
 /** Trusts exactly the commands and outside folders that the project has now. */
 export function trust(options: TrustProjectOptions = {}): Promise<TrustResult> {
   return operate("trust", options, async (scope, context) => {
-    const needs = options.revoke
+    const grants = options.revoke
       ? []
-      : await withPreview(scope, context, async (current, context) => {
-          const stock = stockOf(current, context);
+      : await withPreview(scope, context, async (project, staging) => {
+          const packages = openPackages(staging, project);
           // A fresh clone has only the pins, and the commands to trust are in the bytes.
-          await stock.stage(
-            [...enabledPins(current.project, current.pins)].filter(([, { kind }]) => kind === "extension"),
-          );
-          return projectGrants(scope, current, stock.inspect);
+          await packages.fetch([...project.enabled].filter(([, { kind }]) => kind === "extension"));
+          return projectGrants(project, packages.inspect);
         });
     await writeGrants(
       scope,
-      needs.map(({ hash }) => hash),
+      grants.map(({ hash }) => hash),
     );
-    return { trusted: needs.map(({ description }) => description) };
+    return { trusted: grants.map(({ description }) => description) };
   });
 }

@@ -1,7 +1,8 @@
-import { changedNames } from "../change/candidate.js";
+import type { Proposal } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { refuseBlockedUpdate, resolveUpdate } from "../change/resolution.js";
 import { quotedCommand } from "../platform/hints.js";
+import { stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult, PackageSelection } from "../types.js";
 
 export interface UpdateOptions extends ChangeOptions, PackageSelection {
@@ -15,19 +16,18 @@ export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
   return change(
     "update",
     lockfileOnly ? { ...options, filesOnly: true } : options,
-    async (current, context) => {
-      const { project } = current;
-      const { pins, staged, blockers } = await resolveUpdate(current, context, options);
+    async (project, context): Promise<Proposal> => {
+      const { pins, staged, blockers } = await resolveUpdate(project, context, options);
       refuseBlockedUpdate(blockers);
-      if (!lockfileOnly) return { project, pins, staged, targets: changedNames(current, project, pins) };
+      const candidate = stateWith(project, { pins });
+      if (!lockfileOnly) return { candidate, intent: { kind: "update" }, staged };
       if (staged.some(({ pin }) => project.settings.vendor || pin.kind === "extension")) {
         context.warn(
           "vendor-stale",
           `Committed skill folders and config entries are not updated. Run ${quotedCommand`install`} here to do that; a fresh clone would take them for edits.`,
         );
       }
-      const active = current.lockText === null ? null : current.pins;
-      return { project, pins: active, locks: pins, staged, targets: new Set(), skips: () => true };
+      return { candidate, intent: { kind: "write-files" }, staged };
     },
   );
 }

@@ -57,3 +57,9 @@ export function memoised<K extends object, V>(compute: (key: K) => V): (key: K) 
     return value;
   };
 }
+
+/** Gives a function that works the value out when it is first asked for, and then keeps it. */
+export function lazy<T>(make: () => T): () => T {
+  let made: { value: T } | undefined;
+  return () => (made ??= { value: make() }).value;
+}

@@ -86,6 +86,11 @@ export function rethrowUnlessUserError(error: unknown): asserts error is Skillpm
   if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
 }
 
+/** Whether the operating system refused something. */
+export function isSystemError(error: unknown): error is Error {
+  return error instanceof Error && "syscall" in error;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -96,7 +101,7 @@ export function explain(error: unknown): unknown {
     const hint = "Check the agents' config files, and the package's manifests.";
     return new SkillpmError("limit-exceeded", "A file is nested too deeply to be read.", hint, error);
   }
-  if (!(error instanceof Error) || !("syscall" in error)) return error;
+  if (!isSystemError(error)) return error;
   const hint = hasCode(error, "ENOSPC", "EDQUOT")
     ? "Free some disk space, then run the command again."
     : "Check that path's permissions and that no other program holds it, then run the command again.";

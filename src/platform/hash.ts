@@ -22,8 +22,12 @@ export function hasher(size: number | undefined): { update(chunk: Buffer): void;
   };
 }
 
-/** A file's hash and its mode, at one moment. `reader` sees the very bytes that are hashed. */
-export function examineFile(path: string, reader?: Sink): { hash: string; mode: number } {
+export function changedWhileRead(file: string): SkillpmError {
+  return new SkillpmError("project-changed", `${file} changed while it was read.`, "Run the command again.");
+}
+
+/** A file's hash, size and mode, at one moment. `reader` sees the very bytes that are hashed. */
+export function examineFile(path: string, reader?: Sink): { hash: string; size: number; mode: number } {
   return withFile(path, (file, { size, mode }) => {
     const seen = hasher(size);
     const pass = (chunk: Buffer) => {
@@ -32,7 +36,7 @@ export function examineFile(path: string, reader?: Sink): { hash: string; mode: 
     };
     readChunks(file, pass, { length: size });
     reader?.end();
-    return { hash: seen.digest(), mode };
+    return { hash: seen.digest(), size, mode };
   });
 }
 

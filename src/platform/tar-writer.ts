@@ -1,64 +1,85 @@
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
 import { assertDefined } from "./collections.js";
-import { SkillpmError } from "./errors.js";
-import { readChunks, withFile } from "./files.js";
-import { hasher } from "./hash.js";
+import { changedWhileRead, examineFile } from "./hash.js";
 import { inside } from "./paths.js";
+import type { Sink } from "./tree.js";
 
 export const block = 512;
 export const paddingFor = (size: number) => (block - (size % block)) % block;
 
 const zeros = Buffer.alloc(2 * block);
-/** Most archives fit, and so take one write. */
-const pending = Buffer.allocUnsafeSlow(512 * 1024);
 
-/**
- * Writes a plain tar whose bytes depend on nothing but its arguments. Unless `isHashed` says that it has been,
- * each file is checked against its hash on the way.
- */
+/** Writes plain tars, one after another, from files' bytes as they stream past. */
+export interface TarWriter {
+  begin(archive: string): void;
+  /** The sink must be given exactly `size` bytes. */
+  add(file: { path: string; size: number; mode: string }): Sink;
+  finish(): void;
+  /** Gives up on the present archive. One that is larger than the buffer leaves an unfinished file behind. */
+  abandon(): void;
+}
+
+export function tarWriter(mtime: Date): TarWriter {
+  // Most archives fit in this buffer, and so take one write.
+  const pending = Buffer.allocUnsafeSlow(512 * 1024);
+  let used = 0;
+  let archive = "";
+  let output: number | undefined;
+  const drain = () => {
+    output ??= openSync(archive, "wx", 0o444);
+    writeFileSync(output, pending.subarray(0, used));
+    used = 0;
+  };
+  const write = (bytes: Buffer) => {
+    for (let done = 0; done < bytes.length; ) {
+      if (used === pending.length) drain();
+      const count = bytes.copy(pending, used, done);
+      used += count;
+      done += count;
+    }
+  };
+  const abandon = () => {
+    const open = output;
+    [output, used] = [undefined, 0];
+    if (open !== undefined) closeSync(open);
+  };
+  return {
+    begin: (path) => void (archive = path),
+    add({ path, size, mode }) {
+      const header = new Header({ path, size, type: "File", mode: Number.parseInt(mode, 8), mtime });
+      if (header.encode()) write(new Pax({ path }).encode());
+      write(assertDefined(header.block));
+      return { write, end: () => write(zeros.subarray(0, paddingFor(size))) };
+    },
+    finish() {
+      write(zeros);
+      drain();
+      abandon();
+    },
+    abandon,
+  };
+}
+
+/** Writes a tar whose bytes depend on nothing but its arguments. Each file is checked against its hash. */
 export function writeTar(
   archive: string,
   folder: string,
   files: readonly { path: string; hash: string; mode: string }[],
-  { prefix, mtime, isHashed = false }: { prefix: string; mtime: Date; isHashed?: boolean },
+  { prefix, mtime }: { prefix: string; mtime: Date },
 ): void {
-  const output = openSync(archive, "wx", 0o444);
-  let used = 0;
-  const drain = () => {
-    writeFileSync(output, pending.subarray(0, used));
-    used = 0;
-  };
-  const add = (bytes: Buffer) => {
-    if (used + bytes.length > pending.length) drain();
-    used += bytes.copy(pending, used);
-  };
+  const writer = tarWriter(mtime);
+  writer.begin(archive);
   try {
-    for (const { path: below, hash, mode } of files) {
-      const [file, path] = [inside(folder, below), prefix + below];
-      withFile(file, (input, { size }) => {
-        const header = new Header({ path, size, type: "File", mode: Number.parseInt(mode, 8), mtime });
-        if (header.encode()) add(new Pax({ path }).encode());
-        add(assertDefined(header.block));
-        const seen = isHashed ? undefined : hasher(size);
-        const copy = (chunk: Buffer) => {
-          seen?.update(chunk);
-          add(chunk);
-        };
-        readChunks(input, copy, { length: size });
-        if (seen && seen.digest() !== hash)
-          throw new SkillpmError(
-            "project-changed",
-            `${file} changed while it was read.`,
-            "Run the command again.",
-          );
-        add(zeros.subarray(0, paddingFor(size)));
-      });
+    for (const { path, hash, mode } of files) {
+      const file = inside(folder, path);
+      const { size } = statSync(file);
+      const seen = examineFile(file, writer.add({ path: prefix + path, size, mode }));
+      if (seen.hash !== hash || seen.size !== size) throw changedWhileRead(file);
     }
-    add(zeros);
-    drain();
+    writer.finish();
   } finally {
-    closeSync(output);
+    writer.abandon();
   }
 }

@@ -1,33 +1,56 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ifExists, lstatIfExists } from "./files.js";
-import { git } from "./git.js";
+import { lstatIfExists, makeFolder } from "./files.js";
+import { sha256 } from "./hash.js";
+import { cacheFolder } from "./paths.js";
+import { settledStampOf, wallClock } from "./stamp.js";
 
 export function findGitRoot(folder: string): string | undefined {
   if (lstatIfExists(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : findGitRoot(dirname(folder));
 }
 
-/** Whether git tracks anything at or below `name` in `folder`, in any letter case. */
+/**
+ * Whether git tracks anything at or below `name` in `folder`, in any letter case. Every command asks, so a "no"
+ * is kept in the user's cache, out of a repository's reach, for as long as git's index stays the same file.
+ */
 export async function isTracked(folder: string, name: string): Promise<boolean> {
   const root = findGitRoot(folder);
-  if (root === undefined || indexLacks(root, name)) return false;
+  if (root === undefined) return false;
+  // In a linked work tree or a submodule `.git` is a file, and only git knows where the index is.
+  const index = lstatIfExists(join(root, ".git"))?.isDirectory() ? join(root, ".git", "index") : undefined;
+  const indexStats = index === undefined ? undefined : lstatIfExists(index);
+  if (index !== undefined && !indexStats) return false;
+  const memo = join(cacheFolder(), "untracked", sha256(join(folder, name)));
+  const stamp = index && indexStats?.isFile() ? settledStampOf([index], wallClock()) : undefined;
+  if (stamp && orNothing(() => readFileSync(memo, "latin1")) === stamp) return false;
+
+  const { git } = await import("./git.js");
   // The listing runs nothing from the repository, so it is safe in a checkout that another user owns.
   const config = [["safe.directory", root] as const];
   const { stdout } = await git(["ls-files", "-z", "--", `:(icase,literal)${name}`], { cwd: folder, config });
+  if (stamp && stdout === "") {
+    orNothing(() => {
+      makeFolder(dirname(memo));
+      writeFileSync(memo, stamp);
+    });
+  }
   return stdout !== "";
 }
 
-/** Spares most commands a git process: an index of version 2 or 3, unless split, spells every path out. */
-function indexLacks(root: string, name: string): boolean {
-  const index = ifExists(() => readFileSync(join(root, ".git", "index"), "latin1"));
-  if (index === undefined) return lstatIfExists(join(root, ".git"))?.isDirectory() === true;
-  return index.charCodeAt(7) < 4 && !index.includes("link\0\0") && !index.toLowerCase().includes(name);
+/** A cache that cannot be read or written, as in a read-only home folder, only means asking git again. */
+function orNothing<T>(useCache: () => T): T | undefined {
+  try {
+    return useCache();
+  } catch {
+    return undefined;
+  }
 }
 
 /** Those of `paths`, relative to `folder`, that git's ignore rules keep out of a commit. */
 export async function ignoredByGit(folder: string, paths: readonly string[]): Promise<string[]> {
   if (paths.length === 0 || findGitRoot(folder) === undefined) return [];
+  const { git } = await import("./git.js");
   const { stdout } = await git(["check-ignore", "-z", "--stdin"], { cwd: folder, input: paths.join("\0") });
   return stdout.split("\0").filter(Boolean);
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { filesOf, requireGeneration } from "../activation/history/generations.js";
+import { requireGeneration } from "../activation/history/generations.js";
 import type { Lease } from "../activation/history/leases.js";
 import { openArchive } from "../activation/history/store.js";
-import { dependentsOf, enabledPins } from "../manifest/dependencies.js";
+import { dependentsOf } from "../manifest/dependencies.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { findFrontmatter } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
@@ -14,6 +14,7 @@ import { sortedEntries } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { readHead } from "../platform/tree.js";
+import { recordedState } from "./state.js";
 
 /** Reads only the store, never the agents' folders, so no switch or edit can show through. Owns the lease. */
 export async function catalogOf(
@@ -24,8 +25,7 @@ export async function catalogOf(
 ): Promise<Catalog> {
   const { generation } = lease;
   const record = requireGeneration(scope, generation);
-  const files = filesOf(record);
-  const pins = new Map(enabledPins(files.project, files.pins));
+  const pins = new Map(recordedState(scope, record).enabled);
   const absent = record.absent.filter((name) => pins.has(name));
   for (const name of absent) pins.delete(name);
   const packages: CatalogEntry[] = [];

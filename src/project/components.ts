@@ -1,8 +1,7 @@
 import { basename, dirname, join, posix, relative } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { folderContent, textContent } from "../activation/plan/disk.js";
+import { folderContent, sameContent, textContent } from "../activation/plan/disk.js";
 import type { Placement } from "../activation/plan/placement.js";
-import { configuredFolders } from "../agents/components/folders.js";
+import { configuredFolders, exportedTo, resolveRuntime } from "../agents/components/folders.js";
 import { outputsOf } from "../agents/components/outputs.js";
 import { folderAt } from "../install/sources/folder.js";
 import { entryPath, itemOf } from "../manifest/config/entries.js";
@@ -10,18 +9,18 @@ import { filesByFolder } from "../manifest/extension/contents.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { withFoldersInProse } from "../manifest/extension/variables.js";
 import { skillFileName } from "../manifest/names.js";
-import type { ProjectFile } from "../manifest/project-file.js";
 import type { Content } from "../manifest/schemas/generation.js";
+import type { ServerCheck } from "../manifest/schemas/journal.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
-import { assertDefined } from "../platform/collections.js";
+import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import { isWindows, toPosix } from "../platform/paths.js";
-import { agentsOf, rootsOf } from "./project.js";
+import type { ProjectState } from "./state.js";
 import { componentPlacer } from "./writable-paths.js";
 
 interface Placed {
@@ -30,36 +29,33 @@ interface Placed {
   warnings: Warning[];
 }
 
+/** All the extensions of a project go to the same few folders and config files. */
+const placerOf = memoised((state: ProjectState) => componentPlacer(state.scope, state.roots()));
+
 /**
  * Every path and config entry that an extension occupies besides its own folder. It depends on nothing but
  * its bytes and the agents.
  */
-export function componentsOf(
-  scope: Scope,
-  project: ProjectFile,
-  name: string,
-  pin: Pin,
-  extension: Extension,
-): Placed {
-  const roots = rootsOf(scope, project, [pin]);
+export function componentsOf(state: ProjectState, name: string, pin: Pin, extension: Extension): Placed {
+  const { scope } = state;
+  const roots = state.roots();
   const home = diskPath(scope, `${assertDefined(roots.at(-1)).path}/${name}`);
-  const mayLink = !project.settings.copy && !isWindows;
+  const mayLink = !state.settings.copy && !isWindows;
   const placements = new Map<string, Placement>();
-  const { outputs, warnings } = outputsOf(name, extension, agentsOf(scope, project), scope);
+  const { outputs, warnings } = outputsOf(name, extension, state.agents(), scope);
   const ownSource = sourceFilesOf(scope, pin);
   const files = new Map(pin.files.map((file) => [file.path, file]));
   const folders = filesByFolder(files.keys());
 
-  function place(path: string, placement: Omit<Placement, "name">): void {
+  function place(path: string, placement: Placement): void {
     const taken = placements.get(path);
-    if (taken && !isDeepStrictEqual(taken.content, placement.content)) {
+    if (taken && !sameContent(taken.content, placement.content)) {
       warnings.push({
         code: "not-placed",
         message: `${name}: two components or agents share ${path}, which holds only the first.`,
       });
     }
-    if (!taken && !ownSource.has(diskPath(scope, path)))
-      placements.set(path, { ...placement, name, isComponent: true });
+    if (!taken && !ownSource.has(diskPath(scope, path))) placements.set(path, placement);
   }
 
   /** A link into the extension, so that its `../` paths work, unless the copy must differ. */
@@ -79,7 +75,7 @@ export function componentsOf(
     const link = isExact ? toPosix(relative(dirname(diskPath(scope, path)), join(home, folder))) : toCopy;
     const content: Content =
       link !== undefined && mayLink ? { type: "link", target: link } : folderContent(own);
-    place(path, { content, link, part: { of: pin, folder, files: own, texts } });
+    place(path, { kind: "part", name, content, link, pin, folder, files: own, texts });
   }
 
   for (const skill of extension.skills) {
@@ -89,7 +85,7 @@ export function componentsOf(
       placeFolder(`${path}/${skill.name}`, skill.path, texts, toReal && posix.join(toReal, skill.name));
     }
   }
-  const realPlace = componentPlacer(scope, roots);
+  const realPlace = placerOf(state);
   for (const output of outputs) {
     const path = realPlace(output.path, output.type === "entry");
     // The agent reads the original already, perhaps under another file name.
@@ -97,10 +93,17 @@ export function componentsOf(
       continue;
     if (output.type === "folder") placeFolder(path, output.folder, new Map());
     else if (output.type === "file")
-      place(path, { content: assertDefined(textContent(output.text)), text: output.text });
+      place(path, {
+        kind: "file",
+        name,
+        content: assertDefined(textContent(output.text)),
+        text: output.text,
+      });
     else {
       const items = output.values.map((value) => itemOf(value));
       place(entryPath(path, output.keys), {
+        kind: "entry",
+        name,
         content: { type: "entry", hashes: items.map(({ hash }) => hash).toSorted() },
         items,
       });
@@ -162,4 +165,17 @@ export function claimAll(
     `One name can have only one owner:${listed([...clashes.values()])}`,
     hint,
   );
+}
+
+/** An extension's local servers, as agents will start them. */
+export function serversOf(scope: Scope, owner: string, extension: Extension | undefined): ServerCheck[] {
+  return Object.entries(extension?.servers ?? {}).flatMap(([name, runtime]) => {
+    if ("url" in runtime) return [];
+    const exported = exportedTo("claude-code", extension?.exported ?? []);
+    return {
+      package: owner,
+      name,
+      runtime: resolveRuntime(runtime, configuredFolders(owner, scope), exported),
+    };
+  });
 }

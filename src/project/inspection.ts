@@ -1,9 +1,18 @@
+import { join } from "node:path";
 import { withArchive } from "../activation/history/store.js";
+import type { Compare, Comparison } from "../activation/plan/compare.js";
+import type { WholePlacement } from "../activation/plan/placement.js";
+import { skillHeadBytes } from "../manifest/frontmatter.js";
+import { skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
 import { readPackageFacts, requirementsOf } from "../manifest/package-facts.js";
 import type { PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { type PackageRoot, realFolderOf, type Scope } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, realFolderOf, type Scope } from "../manifest/scope.js";
+import type { SkillFile } from "../manifest/skill-file.js";
+import { parseSkillFile } from "../manifest/skill-file.js";
+import { hasCode } from "../platform/errors.js";
+import { readBytes } from "../platform/files.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Tree } from "../platform/tree.js";
 import type { CheckedPackage } from "../provenance/policy-check.js";
@@ -61,4 +70,32 @@ export function asPinned(
     files: pin.files,
     signature: inspection?.facts.signature,
   };
+}
+
+/** A package's real folder, as it was found. */
+export interface Installed extends Comparison {
+  /** Of the pinned bytes, if they are on this machine. */
+  inspection: Inspection | undefined;
+}
+
+/** Compares a package's real folder with its pin, and reads what the pinned bytes say. */
+export async function checkInstalled(
+  scope: Scope,
+  compare: Compare,
+  [path, placement]: readonly [string, WholePlacement],
+): Promise<Installed> {
+  const comparison = compare(path, placement);
+  const intact = comparison.differences.length === 0 ? diskPath(scope, path) : undefined;
+  return { ...comparison, inspection: await inspectInstalled(scope, placement.name, placement.pin, intact) };
+}
+
+/** For display only, so a folder that agents could not read either gives nothing. */
+export function readInstalledSkill(folder: string): SkillFile | undefined {
+  try {
+    const skill = parseSkillFile(readBytes(join(folder, skillFileName), { length: skillHeadBytes }));
+    return "problem" in skill ? undefined : skill;
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR", "EACCES", "ELOOP", "ESPIPE")) return undefined;
+    throw error;
+  }
 }

@@ -1,4 +1,4 @@
-import { collectGarbage, defaultKeep, findGarbage } from "../activation/history/gc.js";
+import { collectGarbage, findGarbage } from "../activation/history/gc.js";
 import { dropUnusedState, ignoreStateFolder, statePath } from "../activation/history/state-folder.js";
 import { type LockedContext, readJournal } from "../activation/transaction/journal.js";
 import { clearStaging } from "../activation/transaction/work-folders.js";
@@ -37,7 +37,7 @@ export async function withLock<T>(
         lock.assertHeld();
         if (isStagingDebris(scope)) {
           // Staging goes last: while it is there, the next command knows to collect.
-          await tidily(() => collectGarbage(scope, findGarbage(scope, defaultKeep, [])));
+          await tidily(() => collectGarbage(scope, findGarbage(scope, context)));
           clearStaging(scope);
         }
         dropUnusedState(scope);
@@ -60,7 +60,7 @@ export function withSettled<T>(
     const outcome = await recoverJournal(context, options);
     if (outcome !== "nothing") context.warn("recovered", `An interrupted change was ${outcome} first.`);
     if (isStagingDebris(scope)) {
-      await collectGarbage(scope, findGarbage(scope, defaultKeep, []));
+      await collectGarbage(scope, findGarbage(scope, context));
       clearStaging(scope);
     }
     return body(context);

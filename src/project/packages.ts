@@ -1,106 +1,137 @@
-import { storedDigests, withArchive } from "../activation/history/store.js";
-import type { Compare } from "../activation/plan/compare.js";
-import { comparer } from "../activation/plan/compare.js";
-import type { Placement } from "../activation/plan/placement.js";
-import { configFinder } from "../agents/components/targets.js";
-import { ownedPaths } from "../change/candidate.js";
+// The one door to packages' bytes. They can be in four places, which are tried in this order: staged by this
+// command, in the store, in an intact folder of the project (as in a clone with committed skills), and last at
+// their source.
+
+import type { PackageCopy } from "../activation/history/store.js";
+import { damagedArchive, isArchiveSound, storedDigests, withArchive } from "../activation/history/store.js";
+import type { Placements } from "../activation/plan/placement.js";
+import { isWhole } from "../activation/plan/placement.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { restorePins } from "../install/stage/restore.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
-import { installedDigest, installedFiles } from "../manifest/digest.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
-import { assertDefined, groupBy } from "../platform/collections.js";
+import { installedDigest, installedFiles } from "../manifest/transforms.js";
+import { assertDefined, groupBy, lazy } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { folderTree } from "../platform/folder-tree.js";
+import type { Tree } from "../platform/tree.js";
 import type { Inspection } from "./inspection.js";
 import { inspectInstalled } from "./inspection.js";
-import type { Current } from "./project.js";
+import type { Project } from "./project.js";
+/** Reads a package that is on this machine, and never downloads one. */
+export type Inspect = (name: string, pin: Pin) => Promise<Inspection | undefined>;
 
-/** Where pinned bytes can be had, by their installed digest. */
-export interface Stock {
-  /** What the store has, as far as is known. */
-  stored: Set<string>;
-  /** Folders in the workspace. */
-  staged: Map<string, string>;
-  inProject(digest: string): string | undefined;
-  /** Reads a package that is on this machine. It never fetches one. */
-  inspect: (name: string, pin: Pin) => Promise<Inspection | undefined>;
-  /** Stages pins from the store, else from the project, and only else from their sources. */
-  stage(pins: Iterable<readonly [string, Pin]>): Promise<void>;
+export interface Packages {
+  inspect: Inspect;
+  /** Stages these pins. It is the only function here that may download. */
+  fetch(pins: Iterable<readonly [string, Pin]>): Promise<void>;
+  /** The staged folder of a package that was fetched, or that is on this machine. */
+  folderOf(pin: Pin): Promise<string>;
+  /** Whether the store has it, as far as is known. */
+  isStored(pin: Pin): boolean;
+  /** Reads its whole archive. One that is damaged no longer counts as stored. */
+  verifyArchive(pin: Pin): Promise<void>;
+  /** A copy from which the store can be filled. */
+  copyOf(pin: Pin): PackageCopy | undefined;
 }
 
-/** `places` are paths that may hold a package already, as in a clone with committed folders. */
-export function openStock(
-  resolved: readonly StagedPackage[],
-  places: readonly ReadonlyMap<string, Placement>[],
-  compare: Compare,
+/** For a reader, which has nowhere to stage. */
+export function inspector(project: Project): Inspect {
+  const inProject = intactFolders(project, []);
+  return (name, pin) => inspectInstalled(project.scope, name, pin, inProject(installedDigest(pin)));
+}
+
+/** `resolved` were staged when they were chosen. `wanted` are more paths that may hold a package already. */
+export function openPackages(
   context: StagingContext,
-): Stock {
-  const { scope } = context;
-  const stored = storedDigests(scope);
-  const staged = new Map<string, string>();
+  project: Project,
+  resolved: readonly StagedPackage[] = [],
+  wanted: Placements = new Map(),
+): Packages {
+  const { scope } = project;
+  const stored = lazy(() => storedDigests(scope));
+  const inProject = intactFolders(project, [wanted]);
+  const staged = new Map<string, Pick<StagedPackage, "folder" | "archive">>();
   const inspections = new Map<string, Inspection>();
-  const keyOf = (pin: Pin) => JSON.stringify([installedDigest(pin), pin.kind, pin.entry]);
+  const keyOf = (pin: Pin) => `${installedDigest(pin)} ${pin.kind} ${JSON.stringify(pin.entry)}`;
   const keep = (one: StagedPackage) => {
-    staged.set(installedDigest(one.pin), one.folder);
+    staged.set(installedDigest(one.pin), one);
     inspections.set(keyOf(one.pin), one);
   };
   for (const one of resolved) keep(one);
-  const known = places.flatMap((placements) => [...placements].filter(([, { pin }]) => pin));
-  const byDigest = groupBy(known, ([, { pin }]) => installedDigest(assertDefined(pin)));
 
-  function inProject(digest: string): string | undefined {
-    const place = byDigest.get(digest)?.find(([path, placement]) => {
-      const { found, differences } = compare(path, placement);
-      return found.content?.type === "folder" && differences.every(({ kind }) => kind === "other-form");
-    });
-    return place && diskPath(scope, place[0]);
-  }
-
-  async function stageFromHere(pin: Pin, digest: string): Promise<string | undefined> {
-    const files = installedFiles(pin);
-    const unpacked = context.newFolder();
-    if (
-      stored.has(digest) &&
-      (await withArchive(scope, pin, (tree) => writeKnownFiles(tree, files, unpacked)))
-    )
-      return unpacked;
-    stored.delete(digest);
-    const [copy, copied] = [inProject(digest), context.newFolder()];
-    return copy !== undefined && (await writeKnownFiles(folderTree(copy, new Map()), files, copied))
-      ? copied
-      : undefined;
-  }
-
-  async function stage(pins: Iterable<readonly [string, Pin]>): Promise<void> {
-    const missing = new Map<string, Pin>();
-    for (const [name, pin] of pins) {
-      const digest = installedDigest(pin);
-      if (staged.has(digest) || missing.has(name)) continue;
-      await yieldIfDue(context.signal);
-      const folder = await stageFromHere(pin, digest);
-      if (folder === undefined) missing.set(name, pin);
-      else staged.set(digest, folder);
-    }
-    for (const one of await restorePins(missing, context)) keep(one);
-  }
-
-  async function inspect(name: string, pin: Pin): Promise<Inspection | undefined> {
+  /** Says whether the package is staged now. */
+  async function stageFromHere(pin: Pin): Promise<boolean> {
     const digest = installedDigest(pin);
-    const inspection =
-      inspections.get(keyOf(pin)) ??
-      (await inspectInstalled(scope, name, pin, staged.get(digest) ?? inProject(digest)));
-    if (inspection) inspections.set(keyOf(pin), inspection);
-    return inspection;
+    if (staged.has(digest)) return true;
+    await yieldIfDue(context.signal);
+    const files = installedFiles(pin);
+    let folder = context.newFolder();
+    const unpack = (tree: Tree) => writeKnownFiles(tree, files, folder);
+    if (!stored().has(digest) || !(await withArchive(scope, pin, unpack))) {
+      stored().delete(digest);
+      const intact = inProject(digest);
+      folder = context.newFolder();
+      if (intact === undefined || !(await unpack(folderTree(intact, new Map())))) return false;
+    }
+    staged.set(digest, { folder, archive: undefined });
+    return true;
   }
 
-  return { stored, staged, inProject, inspect, stage };
+  return {
+    async inspect(name, pin) {
+      const digest = installedDigest(pin);
+      const inspection =
+        inspections.get(keyOf(pin)) ??
+        (await inspectInstalled(scope, name, pin, staged.get(digest)?.folder ?? inProject(digest)));
+      if (inspection) inspections.set(keyOf(pin), inspection);
+      return inspection;
+    },
+    async fetch(pins) {
+      const missing = new Map<string, Pin>();
+      for (const [name, pin] of pins)
+        if (!missing.has(name) && !(await stageFromHere(pin))) missing.set(name, pin);
+      if (missing.size === 0) return;
+      const { restorePins } = await import("../install/stage/restore.js");
+      for (const one of await restorePins(missing, context)) keep(one);
+    },
+    async folderOf(pin) {
+      if (!(await stageFromHere(pin))) throw damagedArchive(scope, pin);
+      return assertDefined(staged.get(installedDigest(pin))).folder;
+    },
+    isStored: (pin) => stored().has(installedDigest(pin)),
+    async verifyArchive(pin) {
+      const digest = installedDigest(pin);
+      if (stored().has(digest) && !(await isArchiveSound(scope, pin))) stored().delete(digest);
+    },
+    copyOf(pin) {
+      const digest = installedDigest(pin);
+      const { archive, folder = inProject(digest) } = staged.get(digest) ?? {};
+      if (archive !== undefined) return { kind: "archive", file: archive };
+      return folder === undefined ? undefined : { kind: "folder", folder };
+    },
+  };
 }
 
-/** The stock of a project as it stands, for readers. */
-export function stockOf(current: Current, context: StagingContext): Stock {
-  const { pinned, placed } = ownedPaths(context.scope, current);
-  return openStock([], [pinned, placed], comparer(context.scope, configFinder(context.scope)), context);
+/** Gives a way to find a folder of the project that holds exactly the files with a given digest. */
+function intactFolders(
+  { scope, compare, places, placed }: Project,
+  more: readonly Placements[],
+): (digest: string) => string | undefined {
+  const byDigest = lazy(() => {
+    const whole = [...more, places(), placed()].flatMap((placements) =>
+      [...placements].flatMap(([path, placement]) => (isWhole(placement) ? { path, placement } : [])),
+    );
+    return groupBy(whole, ({ placement }) => installedDigest(placement.pin));
+  });
+  return (digest) => {
+    const intact = byDigest()
+      .get(digest)
+      ?.find(({ path, placement }) => {
+        const { found, differences } = compare(path, placement);
+        return found.content?.type === "folder" && differences.every(({ kind }) => kind === "other-form");
+      });
+    return intact && diskPath(scope, intact.path);
+  };
 }

@@ -1,100 +1,81 @@
-import { join } from "node:path";
-import { pinsOf, readPointer, requireGeneration } from "../activation/history/generations.js";
-import type { Placement } from "../activation/plan/placement.js";
-import { placementsOf } from "../activation/plan/placement.js";
-import { findAgents, firstAgentIds } from "../agents/choose.js";
-import { extensionRootOf, layoutOf } from "../agents/layout.js";
-import type { Agent } from "../agents/table.js";
-import { readText } from "../manifest/documents.js";
-import { hasConflictMarkers, mergeLockfile } from "../manifest/lock-conflict.js";
-import { parseLockfile } from "../manifest/lockfile.js";
-import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
-import { type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
-import type { Generation, Pointer } from "../manifest/schemas/generation.js";
-import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import type { PackageRoot, Scope } from "../manifest/scope.js";
-import { SkillpmError } from "../platform/errors.js";
-import { quotedCommand } from "../platform/hints.js";
-import { didYouMean } from "../platform/spelling.js";
-
-/** The two committed files. */
-export interface Files {
-  project: ProjectFile;
-  /** Null if there is no lockfile. */
-  lockText: string | null;
-  pins: Pins;
-  /** Whether the pins were merged from a git conflict, which the lockfile still has. */
-  isMerged: boolean;
-}
-
-/** And this machine's history. */
-export interface Current extends Files {
+import { isDeepStrictEqual } from "node:util";
+import type { Generation } from "../activation/history/generations.js";
+import { readPointer, requireGeneration } from "../activation/history/generations.js";
+import type { Compare } from "../activation/plan/compare.js";
+import { comparer } from "../activation/plan/compare.js";
+import type { Placement, Placements } from "../activation/plan/placement.js";
+import { fileOfPath, recordedPlacement } from "../activation/plan/placement.js";
+import type { StatCache } from "../activation/plan/stat-cache.js";
+import { openStatCache } from "../activation/plan/stat-cache.js";
+import { configFinder } from "../agents/components/targets.js";
+import { samePins } from "../manifest/lockfile.js";
+import type { ProjectFile } from "../manifest/project-file.js";
+import { parseProjectFile } from "../manifest/project-file.js";
+import type { Pointer } from "../manifest/schemas/generation.js";
+import type { Settings } from "../manifest/schemas/project.js";
+import type { Scope } from "../manifest/scope.js";
+import { lazy } from "../platform/collections.js";
+import type { ProjectFiles, ProjectState } from "./state.js";
+import { readProjectFiles, recordedState, stateOf } from "./state.js";
+import { placeablePathTest } from "./writable-paths.js";
+/** A project as a command finds it: its files, this machine's history of it, and its disk. It is read once. */
+export interface Project extends ProjectFiles {
   pointer: Pointer | undefined;
   active: Generation | undefined;
-  activePins: Pins;
+  /** The settings and pins of the active generation. Without one they are empty. */
+  activeState: () => ProjectState;
+  /** What the active generation placed. */
+  placed: () => Placements;
+  /** Compares a path with a placement. Each path is read once, so it goes stale when files are switched. */
+  compare: Compare;
+  statCache: StatCache;
 }
 
-export function readProject(scope: Scope): ProjectFile {
-  return parseProjectFile(readText(join(scope.root, projectFileName), projectFileName) ?? null);
-}
-
-export function readFiles(scope: Scope, mayMerge = false): Files {
-  const project = readProject(scope);
-  const lockText = readText(join(scope.root, lockfileName), lockfileName) ?? null;
-  if (lockText === null) return { project, lockText, pins: new Map(), isMerged: false };
-  const isMerged = mayMerge && hasConflictMarkers(lockText);
-  return { project, lockText, pins: (isMerged ? mergeLockfile : parseLockfile)(lockText), isMerged };
-}
-
-export function readCurrent(scope: Scope, mayMerge = false): Current {
-  const files = readFiles(scope, mayMerge);
+/** With `mayMerge`, a git conflict in the lockfile is merged instead of refused. */
+export function openProject(scope: Scope, mayMerge = false): Project {
+  const files = readProjectFiles(scope, mayMerge);
   const pointer = readPointer(scope);
-  const active = pointer && requireGeneration(scope, pointer.generation);
-  return { ...files, pointer, active, activePins: active ? pinsOf(active) : new Map() };
+  const active = pointer && requireGeneration(scope, pointer.generation, files.pins);
+  // A damaged record must stop a command before it has downloaded or asked anything.
+  active?.pins();
+  const statCache = openStatCache(scope);
+  return {
+    ...files,
+    pointer,
+    active,
+    activeState: lazy(() =>
+      active ? recordedState(scope, active, files.file) : stateOf(scope, parseProjectFile(null), null),
+    ),
+    placed: lazy(() => placedBy(scope, active)),
+    compare: comparer(scope, configFinder(scope), { cache: statCache }),
+    statCache,
+  };
 }
 
-export function requireProject(scope: Scope, { project, lockText }: Files): void {
-  if (project.text !== null) return;
-  const hint =
-    lockText === null
-      ? `Start with ${quotedCommand`install <source>`}.`
-      : `Restore it from version control, or delete ${lockfileName} to start again.`;
-  throw new SkillpmError("no-project", `There is no ${projectFileName} in ${scope.root}.`, hint);
+/** A record may have come with a copy of the project, so paths where skillpm never writes are left out. */
+function placedBy(scope: Scope, generation: Generation | undefined): Placements {
+  const placed = new Map<string, Placement>();
+  if (!generation) return placed;
+  const isPlaceable = placeablePathTest(scope);
+  for (const [path, content] of generation.placed) {
+    if (isPlaceable(fileOfPath(path, content)))
+      placed.set(path, recordedPlacement(generation, path, content));
+  }
+  return placed;
 }
 
-export function agentsOf(scope: Scope, { settings }: ProjectFile): Agent[] {
-  return findAgents(settings.agents ?? firstAgentIds(scope), scope);
+/** Whether the lockfile has changed since the active generation, as after a pull. */
+export function pinsChangedOutside({ active, pins }: Project): boolean {
+  return !active || !samePins(active.pins(), pins);
 }
 
-/** The skills folders, the real one first, and last the extensions' if one of these pins needs it. */
-export function rootsOf(scope: Scope, project: ProjectFile, pins: Iterable<Pin> = []): PackageRoot[] {
-  const roots = layoutOf(scope, agentsOf(scope, project), project.settings.copy ?? false);
-  return [...pins].some(({ kind }) => kind === "extension")
-    ? [...roots, extensionRootOf(scope, roots)]
-    : roots;
+/** Whether the part of the project file that a rollback restores has changed since the active generation. */
+export function requestsChangedOutside({ activeState, file }: Project): boolean {
+  const recorded = activeState().file;
+  return recorded !== file && !isDeepStrictEqual(restorable(recorded), restorable(file));
 }
 
-/** Where these pins' whole packages belong. */
-export function placesOf(scope: Scope, project: ProjectFile, pins: Pins): Map<string, Placement> {
-  return pins.size === 0 ? new Map() : placementsOf(rootsOf(scope, project, pins.values()), pins);
-}
-
-export function requirePin(name: string, { pins }: Files): Pin {
-  const pin = pins.get(name);
-  if (pin) return pin;
-  throw new SkillpmError(
-    "lock-mismatch",
-    `${name} is not in ${lockfileName} yet.`,
-    `Run ${quotedCommand`install`}.`,
-  );
-}
-
-/** Names as typed, checked against those that the project has. */
-export function knownNames(typed: readonly string[], { project, pins }: Files): Set<string> {
-  const names = new Set(typed.map(normaliseName));
-  const unknown = [...names].filter((name) => !pins.has(name) && !project.requests.has(name));
-  if (unknown.length === 0) return names;
-  const message = `No installed package is named ${unknown.map((name) => `"${name}"`).join(", ")}.`;
-  const hint = `${didYouMean(unknown[0] ?? "", pins.keys())}${quotedCommand`list`} shows the names.`;
-  throw new SkillpmError("unknown-package", message, hint);
+/** The part of the project file that generations own. The rest is the user's, and a rollback keeps today's. */
+export function restorable({ settings: { agents, copy, packages, approvals } }: ProjectFile): Settings {
+  return { agents, copy, packages, approvals };
 }

@@ -1,14 +1,14 @@
-import { filesOf } from "../activation/history/generations.js";
+import type { Generation } from "../activation/history/generations.js";
 import { describePackage } from "../manifest/package-summary.js";
-import type { Generation } from "../manifest/schemas/generation.js";
 import { sortedEntries } from "../platform/collections.js";
 import { approvalFor, approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import type { RecordedPackage } from "../types.js";
+import type { ProjectState } from "./state.js";
 
-export function recordedPackages(record: Generation): RecordedPackage[] {
-  const { project, pins } = filesOf(record);
-  const [approvals, checks] = [approvalsOf(project), new Map(Object.entries(record.checks ?? {}))];
-  return sortedEntries(pins).map(([name, pin]) => {
+/** A generation's packages, each with what was established of it when it was admitted. */
+export function recordedPackages({ checks }: Generation, state: ProjectState): RecordedPackage[] {
+  const approvals = approvalsOf(state);
+  return sortedEntries(state.pins).map(([name, pin]) => {
     const lacking = unapprovedPowers(pin, approvals.get(name));
     return {
       ...describePackage(name, pin),

@@ -14,9 +14,10 @@ import type { Context } from "../platform/context.js";
 import { quotedCommand } from "../platform/hints.js";
 import { isLocked } from "../platform/lock.js";
 import type { CommitOptions } from "../types.js";
-import { readProject } from "./project.js";
-import { consumerGrants } from "./trust.js";
-import { distrust, isTrusted, outsideGrants, refuseStrayJournal, requireTrust } from "./writable-paths.js";
+import { consumerGrants, outsideGrants } from "./grants.js";
+import { readSettings } from "./state.js";
+import { describeUntrusted, isTrusted, requireTrust } from "./trust.js";
+import { refuseStrayJournal } from "./writable-paths.js";
 
 interface RecoveryOptions extends CommitOptions {
   /** Whether the user asked for it, which is what lets a consumer run that is not replay-safe. */
@@ -58,15 +59,15 @@ async function undo(context: LockedContext, journal: Journal, options: RecoveryO
   const { scope } = context;
   const touched = new Set(options.withoutConsumers ? [] : [...journal.stopped, ...journal.started]);
   // The commands come from the project file, never from the journal, so that a bad one can be corrected.
-  const all = touched.size === 0 ? {} : (readProject(scope).settings.consumers ?? {});
+  const all = touched.size === 0 ? {} : (readSettings(scope).settings.consumers ?? {});
   const declared = Object.fromEntries(Object.entries(all).filter(([name]) => touched.has(name)));
   const unsafe = Object.entries(declared).filter(([, { replay }]) => replay !== "safe" || options.filesOnly);
-  const needs = consumerGrants(scope, declared);
+  const grants = consumerGrants(scope, declared);
   let withheld: string | undefined;
   if (!options.asked && unsafe.length > 0) {
     withheld = `The files are back, but ${unsafe.map(([name]) => name).join(", ")} may not be run again unasked.`;
-  } else if (!(await isTrusted(scope, needs, options))) {
-    withheld = distrust(scope, needs);
+  } else if (!(await isTrusted(scope, grants, options))) {
+    withheld = describeUntrusted(scope, grants);
   }
   const consumers = declaredConsumers(
     context,

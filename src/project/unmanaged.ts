@@ -2,7 +2,6 @@ import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { folderContent, holds } from "../activation/plan/disk.js";
 import { otherSkillsFolders } from "../agents/layout.js";
-import { localSources } from "../change/candidate.js";
 import { limits } from "../manifest/limits.js";
 import { skillFileName } from "../manifest/names.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
@@ -10,6 +9,7 @@ import { diskPath, type PackageRoot, type Scope, scopePath, skillsFolders } from
 import { assertDefined } from "../platform/collections.js";
 import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
 import { isWithin, toPosix } from "../platform/paths.js";
+import { localSources } from "./local-sources.js";
 
 /**
  * Every skill that some agent would load and that these pins do not account for. In a folder that skillpm does

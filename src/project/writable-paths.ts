@@ -3,17 +3,13 @@ import { statePath } from "../activation/history/state-folder.js";
 import { isExtraWorkFolder } from "../activation/transaction/work-folders.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { isPackageRoot, isReserved } from "../agents/layout.js";
-import { vendorFiles } from "../change/git-files.js";
-import { lockfileName, nameProblem, projectFileName } from "../manifest/names.js";
+import { lockfileName, nameProblem, projectFileName, vendorFiles } from "../manifest/names.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { PackageRoot } from "../manifest/scope.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
-import { listed, SkillpmError } from "../platform/errors.js";
+import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
-import { quotedCommand } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
-import type { TrustOptions } from "../types.js";
-import { type Grant, outsideGrant, readGrants, untrusted, writeGrants } from "./trust.js";
 
 /** Where an edit of the project file or lockfile goes: through a link, which is kept. */
 export function ownFilePath(scope: Scope, name: string): string {
@@ -105,40 +101,4 @@ export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): v
     message,
     "Restore the links that it was written for, or delete the journal.",
   );
-}
-
-/** The folders outside the project that writing these paths would touch. */
-export function outsideGrants(scope: Scope, paths: Iterable<string>): Grant[] {
-  const folders = new Set([...paths].map((path) => dirname(diskPath(scope, path))));
-  return [...folders].filter((folder) => !isWithin(scope.root, folder)).map(outsideGrant);
-}
-
-export async function isTrusted(
-  scope: Scope,
-  needs: readonly Grant[],
-  { trust }: TrustOptions,
-): Promise<boolean> {
-  const missing = trust === true ? [] : untrusted(scope, needs);
-  if (missing.length === 0) return true;
-  if (typeof trust !== "function" || !(await trust(missing.map(({ description }) => description))))
-    return false;
-  await writeGrants(scope, [...readGrants(scope), ...missing.map(({ hash }) => hash)]);
-  return true;
-}
-
-export async function requireTrust(
-  scope: Scope,
-  needs: readonly Grant[],
-  options: TrustOptions,
-): Promise<void> {
-  if (await isTrusted(scope, needs, options)) return;
-  const remedy = untrusted(scope, needs).some(({ isIncoming }) => isIncoming)
-    ? `pass --trust for one run; ${quotedCommand`trust`} covers a server only once it is pinned or prepared`
-    : `run ${quotedCommand`trust`}, or pass --trust for one run`;
-  const hint = `If you trust it, ${remedy}. --files-only runs nothing.`;
-  throw new SkillpmError("untrusted", distrust(scope, needs), hint);
-}
-
-export function distrust(scope: Scope, needs: readonly Grant[]): string {
-  return `This project is not trusted to:${listed(untrusted(scope, needs).map(({ description }) => description))}`;
 }

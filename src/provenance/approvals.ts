@@ -25,7 +25,7 @@ export function approvalFor({ digest, powers = [], entry }: Pin): Approval {
   };
 }
 
-export function approvalsOf({ settings }: ProjectFile): Map<string, Approval> {
+export function approvalsOf({ settings }: Pick<ProjectFile, "settings">): Map<string, Approval> {
   return new Map(Object.entries(settings.approvals ?? {}));
 }
 

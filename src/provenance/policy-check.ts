@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RuleId } from "../manifest/audit-rules.js";
 import { finding } from "../manifest/audit-rules.js";
-import { installedDigest } from "../manifest/digest.js";
 import { lockfileName, normaliseName, signatureFileName } from "../manifest/names.js";
 import { describeSigner } from "../manifest/package-summary.js";
 import type { Power, SignatureSummary, Signer } from "../manifest/public-types.js";
 import type { Pin, PinnedSource } from "../manifest/schemas/lockfile.js";
 import type { SignerRule } from "../manifest/schemas/policy.js";
 import type { Scope } from "../manifest/scope.js";
+import { installedDigest } from "../manifest/transforms.js";
 import { hasCode, messageOf } from "../platform/errors.js";
 import { matches, matchesSource } from "./globs.js";
 import type { Policy } from "./policy.js";

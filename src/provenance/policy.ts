@@ -2,9 +2,8 @@ import { dirname, resolve } from "node:path";
 import { parseDocument, readText } from "../manifest/documents.js";
 import { invalidFile, refuseRepeatedKeys } from "../manifest/json.js";
 import { limits } from "../manifest/limits.js";
-import { projectFileName } from "../manifest/names.js";
-import type { ProjectFile } from "../manifest/project-file.js";
 import type { PolicyRules } from "../manifest/schemas/policy.js";
+import type { Settings } from "../manifest/schemas/project.js";
 import type { Scope } from "../manifest/scope.js";
 import { absolutePath, environment } from "../platform/invocation.js";
 
@@ -19,7 +18,13 @@ export interface Policy {
 }
 
 /** Every policy that must hold. The flag adds to the variable, so that neither can switch the other off. */
-export function readPolicies(scope: Scope, { settings }: ProjectFile, given: string | undefined): Policy[] {
+export function readPolicies(
+  {
+    scope,
+    layers,
+  }: { scope: Scope; layers: readonly { file: string; folder: string; settings: Settings }[] },
+  given: string | undefined,
+): Policy[] {
   const { SKILLPM_POLICY: standing } = environment();
   // The variable's path starts from where the command was run, since it was not written with any -C in mind.
   const outer = new Map([
@@ -38,8 +43,8 @@ export function readPolicies(scope: Scope, { settings }: ProjectFile, given: str
     refuseRepeatedKeys(text, file);
     return { rules, file, folder: dirname(path), isOuter: true };
   });
-  if (settings.policy)
-    policies.push({ rules: settings.policy, file: projectFileName, folder: scope.root, isOuter: false });
+  for (const { file, folder, settings } of layers)
+    if (settings.policy) policies.push({ rules: settings.policy, file, folder, isOuter: false });
   for (const policy of policies) checkSignerRules(policy);
   return policies;
 }

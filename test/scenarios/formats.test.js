@@ -47,6 +47,8 @@ test("the shipped schemas accept what is written, and agree with zod on damaged 
   const { project, home } = await withEveryFormat();
   const trust = home.readJson(`.config/skillpm/trust/${home.names(".config/skillpm/trust")[0]}`);
   const publishIntent = await leftIntent();
+  const { base } = project.readJson(places.generation);
+  const generationBase = project.readJson(`.skillpm/generations/base-${base}.json`);
   const pathsIn = (value) =>
     typeof value === "object" && value
       ? Object.keys(value).flatMap((key) => [[key], ...pathsIn(value[key]).map((rest) => [key, ...rest])])
@@ -55,7 +57,7 @@ test("the shipped schemas accept what is written, and agree with zod on damaged 
     const validate = new Ajv({ strict: true, allowUnionTypes: true }).compile(
       JSON.parse(fs.readFileSync(`${checkout}/schemas/${format}.schema.json`, "utf8")),
     );
-    const document = { trust, publishIntent }[format] ?? project.readJson(places[format]);
+    const document = { trust, publishIntent, generationBase }[format] ?? project.readJson(places[format]);
     expect([validate(document), validate(42), validate({ ...document, unknown: 1 })], format).toEqual([
       true,
       false,
@@ -77,11 +79,11 @@ test("a newer format is refused, whichever file has it", async () => {
   for (const [format, file] of Object.entries(places)) {
     const copy = project.copy(`copy-${format}`);
     copy.editJson(file, (document) => {
-      document[Object.keys(document).find((key) => key.endsWith("Version"))] = 2;
+      document[Object.keys(document).find((key) => key.endsWith("Version"))] = 3;
       document.novelty = true;
     });
     expect(await copy.fails("newer-format", "install", "./skills/a", "--dry-run")).toMatch(
-      /Version 2[^]*Upgrade skillpm/,
+      /Version 3[^]*Upgrade skillpm/,
     );
   }
 });

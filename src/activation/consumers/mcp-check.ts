@@ -1,19 +1,8 @@
 import { isAbsolute, resolve } from "node:path";
-import { describeRuntime } from "../../manifest/extension/runtimes.js";
 import type { ServerCheck } from "../../manifest/schemas/journal.js";
 import { makeFolder } from "../../platform/files.js";
-import { sha256 } from "../../platform/hash.js";
-import type { Grant } from "../../project/trust.js";
 import type { LockedContext } from "../transaction/journal.js";
 import type { ConsumerHandle } from "./consumers.js";
-
-export function serverGrants(servers: readonly ServerCheck[]): Grant[] {
-  return servers.map(({ package: owner, name, runtime }) => ({
-    hash: sha256(JSON.stringify(["server", owner, name, describeRuntime(runtime)])),
-    isIncoming: true,
-    description: `start the MCP server ${name} of ${owner}, to check it: ${describeRuntime(runtime)}`,
-  }));
-}
 
 /** Each is started, asked for its tools and ended, so there is never one to stop or to start again. */
 export function serverChecks(context: LockedContext, servers: readonly ServerCheck[]): ConsumerHandle[] {

@@ -1,13 +1,14 @@
 import { readDocument } from "../../manifest/documents.js";
-import { checkedPins } from "../../manifest/lockfile.js";
-import { type ProjectFile, parseProjectFile } from "../../manifest/project-file.js";
-import type { Generation, Pointer } from "../../manifest/schemas/generation.js";
+import { checkPins } from "../../manifest/lockfile.js";
+import type { Pointer, StoredRecord } from "../../manifest/schemas/generation.js";
 import type { Pins } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
-import { memoised } from "../../platform/collections.js";
-import { SkillpmError } from "../../platform/errors.js";
-import { namesIn } from "../../platform/files.js";
+import { lazy } from "../../platform/collections.js";
+import { hasCode, messageOf, SkillpmError } from "../../platform/errors.js";
+import { lstatIfExists, namesIn } from "../../platform/files.js";
 import { quotedCommand } from "../../platform/hints.js";
+import type { Base, WholeRecord } from "./records.js";
+import { expandRecord } from "./records.js";
 import { statePath } from "./state-folder.js";
 
 export function readPointer(scope: Scope): Pointer | undefined {
@@ -23,26 +24,74 @@ export function tombstonePath(scope: Scope, number: number): string {
   return statePath(scope, "generations", `${number}.undone`);
 }
 
-export function readGeneration(scope: Scope, number: number): Generation | undefined {
-  return readDocument("generation", recordPath(scope, number));
+/** A committed or prepared state of a scope. */
+export interface Generation extends WholeRecord {
+  /** The version of its record. */
+  version: StoredRecord["generationVersion"];
+  base: Base;
+  /** Its packages, checked by the lockfile's rules. */
+  pins: () => Pins;
 }
 
-/** For a generation that the pointer or the journal names. */
-export function requireGeneration(scope: Scope, number: number): Generation {
-  const generation = readGeneration(scope, number);
+/** Undefined if there is no such record. `known` are pins that have been checked, such as the lockfile's. */
+export function readGeneration(
+  scope: Scope,
+  number: number,
+  known: Pins = new Map(),
+): Generation | undefined {
+  const path = recordPath(scope, number);
+  try {
+    const record = readDocument("generation", path);
+    if (!record) return undefined;
+    const { whole, base } = expandRecord(scope, record, known);
+    const pins = lazy(() => {
+      checkPins(
+        new Map([...whole.packages].filter(([name, pin]) => known.get(name) !== pin)),
+        `generation ${number}`,
+      );
+      return whole.packages;
+    });
+    return { ...whole, version: record.generationVersion, base, pins };
+  } catch (error) {
+    if (!hasCode(error, "invalid-file")) throw error;
+    // A reader takes no lock, so another process may have collected the record and its base meanwhile.
+    if (!lstatIfExists(path)) return undefined;
+    throw new SkillpmError("invalid-file", messageOf(error), wayOut(scope, number), error);
+  }
+}
+
+/** For a generation that the pointer, the journal or a lease names. */
+export function requireGeneration(scope: Scope, number: number, known?: Pins): Generation {
+  const generation = readGeneration(scope, number, known);
   if (generation) return generation;
-  const hint = `Delete ${statePath(scope, "pointer")} and run ${quotedCommand`install`} to start a new history.`;
-  throw new SkillpmError("invalid-file", `${recordPath(scope, number)} is missing.`, hint);
+  throw new SkillpmError("invalid-file", `${recordPath(scope, number)} is missing.`, startAgain(scope));
 }
 
-/** The two committed files, as a generation has them. */
-export function filesOf(record: Generation): { project: ProjectFile; pins: Pins } {
-  return { project: parseProjectFile(record.projectFile), pins: pinsOf(record) };
+/** For a caller that can go on without an old generation: gives the error in place of one that is damaged. */
+export function readOrDamage(scope: Scope, number: number): Generation | SkillpmError | undefined {
+  try {
+    return readGeneration(scope, number);
+  } catch (error) {
+    if (error instanceof SkillpmError && error.code === "invalid-file") return error;
+    throw error;
+  }
 }
 
-export const pinsOf = memoised(
-  (generation: Generation): Pins => checkedPins(generation.packages ?? {}, `generation ${generation.number}`),
-);
+export function describeDamage(number: number, { message, hint }: SkillpmError): string {
+  return `Generation ${number} cannot be read: ${message} ${hint}`;
+}
+
+/** The state folder is never committed, so there is nothing to restore a damaged record from. */
+function wayOut(scope: Scope, number: number): string {
+  const pointer = readPointer(scope);
+  if (number === pointer?.generation) return startAgain(scope);
+  const isPrepared = number > (pointer?.newest ?? -1) && lstatIfExists(statePath(scope, "journal"));
+  return `Run ${isPrepared ? quotedCommand`abort` : quotedCommand`gc`} to drop it.`;
+}
+
+function startAgain(scope: Scope): string {
+  return `Delete ${statePath(scope, "pointer")} and run ${quotedCommand`install`} to start a new history.`;
+}
 
 /** Ascending. Records include those of a transaction that is not committed yet. */
 export function numbersOf(scope: Scope, kind: "json" | "undone"): number[] {

@@ -16,13 +16,14 @@ const parts = {
   store: "store",
   saved: "saved",
   leases: "leases",
+  stats: "stats",
 } as const;
 
 export function statePath(scope: Scope, part?: keyof typeof parts, ...below: string[]): string {
   return join(scope.root, stateFolderName, part ? parts[part] : "", ...below);
 }
 
-/** State is believed, so it must never be state that came with a repository. */
+/** skillpm believes what its state folder says, so it refuses one that a repository could have supplied. */
 export async function refuseForeignState(scope: Scope): Promise<void> {
   const folder = statePath(scope);
   const stats = lstatIfExists(folder);
@@ -45,6 +46,12 @@ export async function refuseForeignState(scope: Scope): Promise<void> {
       `Run \`git rm -r ${stateFolderName}\` and commit that.`,
     );
   }
+}
+
+/** Whether a process holds or waits for the lock, or has left a transaction or its debris behind. */
+export function isStateInUse(scope: Scope): boolean {
+  const names = namesIn(statePath(scope));
+  return names.some((name) => name.startsWith(parts.lock) || name === parts.journal || name === parts.staging);
 }
 
 export function ignoreStateFolder(scope: Scope): void {

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
-import { installedDigest, installedFiles } from "../../manifest/digest.js";
-import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
+import type { Pin } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
+import { installedDigest, installedFiles } from "../../manifest/transforms.js";
 import { assertDefined } from "../../platform/collections.js";
 import { hasCode, SkillpmError } from "../../platform/errors.js";
 import { ifExists, namesIn, readBytes, readChunks } from "../../platform/files.js";
@@ -23,25 +23,27 @@ export function storedDigests(scope: Scope): Set<string> {
   return new Set(names.map((name) => name.slice(0, -".tar".length).replace("-", ":")));
 }
 
-/** Staged files were hashed as they were written. Any other folder is one that people can edit, and is checked. */
-export function writeArchive(
-  archive: string,
-  folder: string,
-  files: readonly LockedFile[],
-  isStaged: boolean,
-): void {
-  writeTar(archive, folder, files, { prefix: "", mtime: new Date(0), isHashed: isStaged });
+/** A copy of a package's installed files: an archive that was written while it was staged, or a folder. */
+export type PackageCopy = { kind: "archive"; file: string } | { kind: "folder"; folder: string };
+
+/** People can edit a folder, so each file is checked against the pin as it is read. */
+export function writeArchive(archive: string, folder: string, pin: Pin): void {
+  writeTar(archive, folder, installedFiles(pin), { prefix: "", mtime: new Date(0) });
+}
+
+export function archivePath(scope: Scope, pin: Pin): string {
+  return statePath(scope, "store", archiveName(installedDigest(pin)));
+}
+
+export function damagedArchive(scope: Scope, pin: Pin): SkillpmError {
+  const hint = `Delete it, and run ${quotedCommand`install`}.`;
+  return new SkillpmError("store-damaged", `${archivePath(scope, pin)} is missing or damaged.`, hint);
 }
 
 /** A package's installed files, from the store. Every read is checked against the pin before it ends. */
 export function openArchive(scope: Scope, pin: Pin): Tree {
-  const archive = statePath(scope, "store", archiveName(installedDigest(pin)));
-  const damaged = () =>
-    new SkillpmError(
-      "store-damaged",
-      `${archive} is missing or damaged.`,
-      `Delete it, and run ${quotedCommand`install`}.`,
-    );
+  const archive = archivePath(scope, pin);
+  const damaged = () => damagedArchive(scope, pin);
   const extents = ifExists(() => readExtents(archive));
   const files = new Map(installedFiles(pin).map((file) => [file.path, file]));
   if (![...files.keys()].every((path) => extents?.has(path))) throw damaged();

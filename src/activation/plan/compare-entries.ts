@@ -8,6 +8,8 @@ import type { Scope } from "../../manifest/scope.js";
 import { diskPath } from "../../manifest/scope.js";
 import { groupBy, memoised } from "../../platform/collections.js";
 import type { Compare } from "./compare.js";
+import { foundAs } from "./disk.js";
+import { itemsOf } from "./placement.js";
 
 /** Gives the comparison of config entries. Each file is parsed once, and one that cannot be is an error. */
 export function entryComparer(scope: Scope, configAt: (file: string) => ConfigFile): Compare {
@@ -22,10 +24,10 @@ export function entryComparer(scope: Scope, configAt: (file: string) => ConfigFi
       lookUp(keys),
       listOwnerOf(keys),
       hashesOf(placement.content),
-      ours.map(({ content, items }) => ({ hashes: hashesOf(content), items })),
+      ours.map((one) => ({ hashes: hashesOf(one.content), items: itemsOf(one) })),
     );
     return {
-      found: { content: hashes.length === 0 ? null : { type: "entry", hashes }, files: [], litter: [] },
+      found: foundAs(hashes.length === 0 ? null : { type: "entry", hashes }),
       differences: difference ? [{ kind: difference, path }] : [],
     };
   };

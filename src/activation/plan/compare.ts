@@ -1,20 +1,27 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { ConfigFile } from "../../manifest/config/entries.js";
-import { installedFiles } from "../../manifest/digest.js";
-import { nameEntryFor, swapNameEntry } from "../../manifest/frontmatter.js";
 import { skillFileName } from "../../manifest/names.js";
-import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
+import type { Content } from "../../manifest/schemas/generation.js";
+import type { LockedFile } from "../../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
+import { isTransformed, publishedOriginals, unprovenFiles } from "../../manifest/transforms.js";
 import { byBytes } from "../../platform/collections.js";
 import { lstatIfExists, readChunks } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
 import { isWindows } from "../../platform/paths.js";
 import { entryComparer } from "./compare-entries.js";
-import { type FileReader, type Found, folderContent, readDisk } from "./disk.js";
-import { type Placement, pinnedContent } from "./placement.js";
+import {
+  type FileReader,
+  type Found,
+  folderContent,
+  foundAs,
+  readDisk,
+  sameContent,
+  shippedLitter,
+} from "./disk.js";
+import { filesOfPlacement, isWhole, linkOf, type Placement, pinnedContent } from "./placement.js";
+import type { StatCache } from "./stat-cache.js";
 
 /** Each way in which a path can differ from its placement, and whether that is somebody's work. */
 const differenceKinds = {
@@ -48,23 +55,51 @@ export interface Comparison {
 /** `ours` is all that skillpm may have put there, which tells its share of a config file from the user's. */
 export type Compare = (path: string, placement: Placement, ours?: readonly Placement[]) => Comparison;
 
-/** The one comparison of disk and pins, for plans and audits alike. Each path is hashed once. */
+interface Reading {
+  /** Spares the hashing of paths whose stats have not changed. An audit has none. */
+  cache?: StatCache | undefined;
+  /** Gives, for a placed folder, what shall see its files' bytes as they are hashed. */
+  readerAt?: (path: string) => FileReader | undefined;
+}
+
+/** The one comparison of disk and pins, for plans and audits alike. Each path is hashed at most once. */
 export function comparer(
   scope: Scope,
   configAt: (file: string) => ConfigFile,
-  readerAt?: (path: string) => FileReader | undefined,
+  { cache, readerAt }: Reading = {},
 ): Compare {
   const seen = new Map<string, Found>();
   const compareEntry = entryComparer(scope, configAt);
+
+  function look(path: string, placement: Placement): Found {
+    const files = filesOfPlacement(placement);
+    const recalled = cache?.recall(path);
+    const isKnown = recalled?.content?.type !== "folder" || files !== undefined;
+    if (recalled && isKnown && sameContent(recalled.content, placement.content))
+      return {
+        ...foundAs(placement.content),
+        files: (placement.content.type === "folder" && files) || [],
+        litter: recalled.litter,
+      };
+    const found = readDisk(diskPath(scope, path), expectedAt(placement), readerAt?.(path));
+    cache?.learn(path, found);
+    return found;
+  }
+
   return (path, placement, ours) => {
-    const { pin, part, content } = placement;
-    if (content.type === "entry") return compareEntry(path, placement, ours);
-    const expected = pin ? pinnedContent(pin) : part ? folderContent(part.files) : content;
-    const key = [path, ...((expected.type === "folder" && expected.litter) || [])].join("\0");
-    const found = seen.get(key) ?? readDisk(diskPath(scope, path), expected, readerAt?.(path));
+    if (placement.content.type === "entry") return compareEntry(path, placement, ours);
+    const litter = shippedLitter(expectedAt(placement));
+    const key = litter.length === 0 ? path : [path, ...litter].join("\0");
+    const found = seen.get(key) ?? look(path, placement);
     seen.set(key, found);
-    return { found, differences: differencesOf(diskPath(scope, path), path, found, placement) };
+    return { found, differences: differencesOf(scope, path, found, placement) };
   };
+}
+
+/** A link may turn out to be a copy, which is then read as the folder that it stands for. */
+function expectedAt(placement: Placement): Content {
+  if (isWhole(placement)) return pinnedContent(placement.pin);
+  return placement.kind === "part" ? folderContent(placement.files) : placement.content;
 }
 
 export function isWork({ kind }: Difference): boolean {
@@ -75,16 +110,13 @@ export function describeDifference({ kind, path }: Difference): string {
   return `${path} ${differenceKinds[kind].says}`;
 }
 
-function differencesOf(
-  onDisk: string,
-  path: string,
-  found: Found,
-  { name, content, pin, part, link }: Placement,
-): Difference[] {
-  const whole = (kind: Difference["kind"]) => [{ kind, path }];
+function differencesOf(scope: Scope, path: string, found: Found, placement: Placement): Difference[] {
+  const { content } = placement;
   const is = found.content;
-  const isSame = isDeepStrictEqual(is, content);
-  if (isSame && (is?.type !== "folder" || !pin?.renamed)) return [];
+  const isSame = sameContent(is, content);
+  if (isSame && !(placement.kind === "package" && isTransformed(placement.pin))) return [];
+  const whole = (kind: Difference["kind"]) => [{ kind, path }];
+  const [onDisk, link] = [diskPath(scope, path), linkOf(placement)];
   // Git leaves a folder of litter behind when it deletes a package.
   if (is === null || (is.type === "folder" && found.files.length === 0)) return whole("absent");
   if (is.type === "file" && content.type === "file") {
@@ -101,9 +133,9 @@ function differencesOf(
       link !== undefined && resolve(dirname(onDisk), is.target) === resolve(dirname(onDisk), link);
     return whole(leadsHome ? "other-form" : "link-redirected");
   }
-  const files = pin ? installedFiles(pin) : part?.files;
+  const files = filesOfPlacement(placement);
   if (!files) return whole("replaced");
-  const differences = fileDifferences(onDisk, found, files, { name, pin }).map((one) => ({
+  const differences = fileDifferences(onDisk, found, files, placement).map((one) => ({
     ...one,
     path: `${path}/${one.path}`,
   }));
@@ -114,7 +146,7 @@ function fileDifferences(
   folder: string,
   found: Found,
   files: readonly LockedFile[],
-  { name, pin }: Pick<Placement, "name" | "pin">,
+  placement: Placement,
 ): Difference[] {
   const actual = new Map(found.files.map((file) => [file.path.normalize("NFC"), file]));
   const differences: Difference[] = [];
@@ -126,28 +158,19 @@ function fileDifferences(
       differences.push({ kind: "mode-changed", path });
     else if (file.hash !== hash) {
       const isConverted =
-        /^[0-9a-f]{64}$/.test(file.hash) && hashesWithOtherLineEnds(join(folder, file.path)).includes(hash);
+        !found.irregular.has(file.path) && hashesWithOtherLineEnds(join(folder, file.path)).includes(hash);
       differences.push({ kind: isConverted ? "line-endings" : "file-modified", path });
-    } else if (path === skillFileName && pin && !isHonestRename(folder, name, pin))
-      differences.push({ kind: "file-modified", path });
+    }
+  }
+  if (isWhole(placement)) {
+    const { name, pin } = placement;
+    const originals = publishedOriginals(pin);
+    // A transformed file that is edited or missing has been reported above, and there is nothing to prove.
+    if (!differences.some(({ path }) => path === skillFileName || originals.has(path)))
+      for (const path of unprovenFiles(folder, name, pin)) differences.push({ kind: "file-modified", path });
   }
   for (const { path } of actual.values()) differences.push({ kind: "file-extra", path });
   return differences.toSorted((left, right) => byBytes(left.path, right.path));
-}
-
-/**
- * The lockfile's `renamed` is only its own word. Undoing the rename must give the published hash, which is in
- * the digest, and doing it again must give these very bytes, or it could add or drop any text.
- */
-function isHonestRename(folder: string, name: string, { renamed, files }: Pin): boolean {
-  if (!renamed) return true;
-  const installed = readFileSync(join(folder, skillFileName));
-  const published = swapNameEntry(installed, renamed.original)?.bytes;
-  return (
-    published !== undefined &&
-    sha256(published) === files.find(({ path }) => path === skillFileName)?.hash &&
-    swapNameEntry(published, nameEntryFor(name))?.bytes.equals(installed) === true
-  );
 }
 
 function hashesWithOtherLineEnds(file: string): string[] {

@@ -1,5 +1,4 @@
 import { readlinkSync } from "node:fs";
-import { isDeepStrictEqual } from "node:util";
 import { digestOf } from "../../manifest/digest.js";
 import { holdsLitter, isLitter } from "../../manifest/names.js";
 import type { Content } from "../../manifest/schemas/generation.js";
@@ -9,33 +8,61 @@ import { isExecutable, walkFolder } from "../../platform/folder-tree.js";
 import { examineFile, sha256 } from "../../platform/hash.js";
 import { inside, isWindows, toPosix } from "../../platform/paths.js";
 import type { Sink } from "../../platform/tree.js";
-
-/** What a path holds now. Null content means nothing is there. */
+/** What a path holds now. */
 export interface Found {
+  /** Null if nothing is there. */
   content: Content | null;
-  /** A folder's files. What is not a regular file has a description in place of a hash. */
+  /** A folder's files, with those that are `irregular`. */
   files: LockedFile[];
+  /** The links, devices and unreadable folders in a folder. A description stands in for the hash of each. */
+  irregular: ReadonlySet<string>;
+  /** A folder's subfolders. */
+  folders: string[];
   /** Litter in a folder, which is neither hashed nor entered. */
   litter: string[];
 }
 
-/** Gives what reads along as a file of a folder is hashed. */
+/** Given the path of a file within a folder, gives a sink that receives the file's bytes as they are hashed. */
 export type FileReader = (path: string) => Sink;
 
-/** Hashes every byte: sizes and times prove nothing. `expected` says which litter is the package's own. */
+const none: ReadonlySet<string> = new Set();
+
+/** A `Found` for a path of which nothing but the content is of interest. */
+export function foundAs(content: Content | null): Found {
+  return { content, files: [], irregular: none, folders: [], litter: [] };
+}
+
+/** Hashes every byte at a path. `expected` says which files only look like litter, and belong to the package. */
 export function readDisk(path: string, expected?: Content | null, reader?: FileReader): Found {
   const stats = lstatIfExists(path);
-  if (stats?.isDirectory())
-    return readFolder(path, (expected?.type === "folder" && expected.litter) || [], reader);
-  let content: Content | null = null;
-  if (stats?.isSymbolicLink()) content = { type: "link", target: toPosix(readlinkSync(path)) };
-  else if (stats)
-    content = { type: "file", hash: stats.isFile() ? examineFile(path).hash : sha256("not a file") };
-  return { content, files: [], litter: [] };
+  if (!stats) return foundAs(null);
+  if (stats.isDirectory()) return readFolder(path, shippedLitter(expected), reader);
+  if (stats.isSymbolicLink()) return foundAs({ type: "link", target: toPosix(readlinkSync(path)) });
+  return foundAs({ type: "file", hash: stats.isFile() ? examineFile(path).hash : sha256("not a file") });
 }
 
 export function holds(path: string, content: Content | null): boolean {
-  return isDeepStrictEqual(readDisk(path, content).content, content);
+  return sameContent(readDisk(path, content).content, content);
+}
+
+/** A general deep comparison is many times slower, and a change makes this one several times for every path. */
+export function sameContent(left: Content | null | undefined, right: Content | null | undefined): boolean {
+  if (!left || !right) return !left && !right;
+  switch (left.type) {
+    // The litter that a folder ships follows from its files, and so from its digest.
+    case "folder":
+      return right.type === "folder" && left.digest === right.digest;
+    case "link":
+      return right.type === "link" && left.target === right.target;
+    case "file":
+      return right.type === "file" && left.hash === right.hash;
+    case "entry":
+      return right.type === "entry" && left.hashes.join() === right.hashes.join();
+  }
+}
+
+export function shippedLitter(content: Content | null | undefined): readonly string[] {
+  return (content?.type === "folder" && content.litter) || [];
 }
 
 export function folderContent(files: readonly LockedFile[]): Content {
@@ -45,7 +72,7 @@ export function folderContent(files: readonly LockedFile[]): Content {
     .toSorted();
   // Windows has no modes to compare.
   const digest = digestOf(isWindows ? files.map((file) => ({ ...file, mode: "644" })) : files);
-  return { type: "folder", digest, ...(litter.length > 0 ? { litter } : {}) };
+  return litter.length > 0 ? { type: "folder", digest, litter } : { type: "folder", digest };
 }
 
 export function textContent(text: string | null): Content | null {
@@ -65,16 +92,19 @@ function readFolder(folder: string, shipped: readonly string[], reader?: FileRea
     ),
   );
   const litter: string[] = [];
-  const { entries } = walkFolder(folder, (path, name) => {
+  const { entries, folders } = walkFolder(folder, (path, name) => {
     const skip = kept.size === 0 ? isLitter(name) : holdsLitter(path) && !kept.has(path);
     if (skip) litter.push(path);
     return skip;
   });
+  const irregular = new Set<string>();
   const files = [...entries].map(([path, type]): LockedFile => {
     const full = inside(folder, path);
     const file = type === "file" ? ifExists(() => examineFile(full, reader?.(path))) : undefined;
     if (file) return { path, hash: file.hash, mode: isExecutable(file.mode) ? "755" : "644" };
+    irregular.add(path);
+    // This text goes into the folder's digest, which journals store, so it must not change.
     return { path, hash: type === "link" ? `link to ${readlinkSync(full)}` : type, mode: "644" };
   });
-  return { content: folderContent(files), files, litter };
+  return { content: folderContent(files), files, irregular, folders: folders.slice(1), litter };
 }

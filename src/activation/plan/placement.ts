@@ -1,50 +1,152 @@
 import type { Item } from "../../manifest/config/entries.js";
-import { digestOf, installedDigest, installedFiles } from "../../manifest/digest.js";
+import { parseEntryPath } from "../../manifest/config/entries.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { LockedFile, Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { PackageRoot } from "../../manifest/scope.js";
-import { assertDefined, memoised } from "../../platform/collections.js";
-import { folderContent } from "./disk.js";
+import { installedFiles } from "../../manifest/transforms.js";
+import { memoised } from "../../platform/collections.js";
+import type { Generation } from "../history/generations.js";
+import { folderContent, sameContent } from "./disk.js";
 
-/** What one path holds for one package. */
-export interface Placement {
+interface Held {
+  /** The package that it belongs to. */
   name: string;
   content: Content;
-  /** For a whole package. Unknown only where a generation placed bytes other than its pin's. */
-  pin?: Pin | undefined;
-  isComponent?: boolean;
-  /** For a folder of an extension: its files as they are placed, and the text of those that are rewritten. */
-  part?: { of: Pin; folder: string; files: LockedFile[]; texts: ReadonlyMap<string, string> };
-  /** For a translated file. */
-  text?: string;
-  /** For an entry of a config file. */
-  items?: readonly Item[];
-  /** The link that leads from here to the real folder, whether or not this agent gets links. */
-  link?: string | undefined;
-  /** Where the content is, if it is saved work that a rollback brings back. */
-  savedAs?: string;
 }
 
-/**
- * Every path that these pins occupy in these roots. An extension's components are worked out from its bytes.
- */
-export function placementsOf(roots: readonly PackageRoot[], pins: Pins): Map<string, Placement> {
-  const placements = new Map<string, Placement>();
+/** A whole package, as a folder of its own. */
+export interface PackagePlacement extends Held {
+  kind: "package";
+  pin: Pin;
+  /** For an agent's copy: the link that would lead from here to the real folder. */
+  link: string | undefined;
+}
+
+/** A link to a package's real folder. */
+export interface LinkPlacement extends Held {
+  kind: "link";
+  pin: Pin;
+  link: string;
+}
+
+/** One folder of an extension, as a copy or as a link into the extension. */
+export interface PartPlacement extends Held {
+  kind: "part";
+  pin: Pin;
+  folder: string;
+  /** Its files as they are placed, and the text of those that are rewritten. */
+  files: LockedFile[];
+  texts: ReadonlyMap<string, string>;
+  link: string | undefined;
+}
+
+/** A component that is translated into one agent's own format. */
+export interface FilePlacement extends Held {
+  kind: "file";
+  text: string;
+}
+
+/** A package's share of an agent's config file. Its path is `<file>#/<keys>`. */
+export interface EntryPlacement extends Held {
+  kind: "entry";
+  items: readonly Item[];
+}
+
+/** Lines between two markers in a text file that is otherwise the user's. No lines means no block. */
+export interface BlockPlacement {
+  kind: "block";
+  markers: { begin: string; end: string };
+  lines: readonly string[];
+}
+
+/** The user's own work, which a rollback brings back from `saved/`. */
+export interface SavedPlacement extends Held {
+  kind: "saved";
+  savedAs: string;
+  /** For a config entry: its items in the saved file. */
+  items: readonly Item[];
+}
+
+/** What a generation says that it placed, where no pin tells what the bytes were. It can only be removed. */
+export interface RecordedPlacement extends Held {
+  kind: "recorded";
+  isComponent: boolean;
+}
+
+/** What one path or config entry shall hold, and which package it belongs to. */
+export type Placement =
+  | PackagePlacement
+  | LinkPlacement
+  | PartPlacement
+  | FilePlacement
+  | EntryPlacement
+  | SavedPlacement
+  | RecordedPlacement;
+
+export type WholePlacement = PackagePlacement | LinkPlacement;
+
+export type Placements = ReadonlyMap<string, Placement>;
+
+export function isWhole(placement: Placement | undefined): placement is WholePlacement {
+  return placement?.kind === "package" || placement?.kind === "link";
+}
+
+/** Whether it is one of the things that an extension gives to agents besides its own folder. */
+export function isComponent(placement: Placement): boolean {
+  if (placement.kind === "recorded") return placement.isComponent;
+  return placement.kind === "part" || placement.kind === "file" || placement.kind === "entry";
+}
+
+/** The files that an agent finds there, if it is a folder or a link to one, and they are known. */
+export function filesOfPlacement(placement: Placement): LockedFile[] | undefined {
+  if (isWhole(placement)) return installedFiles(placement.pin);
+  return placement.kind === "part" ? placement.files : undefined;
+}
+
+/** The link that leads from there to the real folder, whether or not this agent gets links. */
+export function linkOf(placement: Placement): string | undefined {
+  if (isWhole(placement) || placement.kind === "part") return placement.link;
+  return placement.kind === "recorded" && placement.content.type === "link"
+    ? placement.content.target
+    : undefined;
+}
+
+export function itemsOf(placement: Placement | undefined): readonly Item[] {
+  return placement?.kind === "entry" || placement?.kind === "saved" ? placement.items : [];
+}
+
+/** The file that a placed path names, which for a config entry is the config file. */
+export function fileOfPath(path: string, content: Content): string {
+  return content.type === "entry" ? parseEntryPath(path).file : path;
+}
+
+/** Every path that these pins' whole packages occupy in these roots. Components follow from the bytes. */
+export function placementsOf(roots: readonly PackageRoot[], pins: Pins): Map<string, WholePlacement> {
+  const placements = new Map<string, WholePlacement>();
   for (const [name, pin] of pins) {
-    const folder = pinnedContent(pin);
     for (const { kind, path, toReal, links } of roots) {
       if (kind !== pin.kind) continue;
       const link = toReal === undefined ? undefined : `${toReal}/${name}`;
-      const content: Content = link !== undefined && links ? { type: "link", target: link } : folder;
-      placements.set(`${path}/${name}`, { name, content, pin, link });
+      placements.set(
+        `${path}/${name}`,
+        link !== undefined && links
+          ? { kind: "link", name, content: { type: "link", target: link }, pin, link }
+          : { kind: "package", name, content: pinnedContent(pin), pin, link },
+      );
     }
   }
   return placements;
 }
 
-/** Identifies the files that a folder's placement needs. */
-export function digestOfPlacement({ pin, part }: Placement): string {
-  return pin ? installedDigest(pin) : digestOf(assertDefined(part).files);
+/** What a generation placed at a path, tied to that generation's pin where it is a whole package. */
+export function recordedPlacement(generation: Generation, path: string, content: Content): Placement {
+  const owner = generation.owners.get(path);
+  const name = owner ?? path.slice(path.lastIndexOf("/") + 1);
+  const pin = owner === undefined ? generation.pins().get(name) : undefined;
+  if (pin && content.type === "link") return { kind: "link", name, content, pin, link: content.target };
+  if (pin && sameContent(pinnedContent(pin), content))
+    return { kind: "package", name, content, pin, link: undefined };
+  return { kind: "recorded", name, content, isComponent: owner !== undefined };
 }
 
 export const pinnedContent = memoised((pin: Pin): Content => folderContent(installedFiles(pin)));

@@ -1,53 +1,65 @@
-import { dirname } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { ConfigChange } from "../../manifest/schemas/journal.js";
-import { diskPath, type Scope } from "../../manifest/scope.js";
+import { isTransformed } from "../../manifest/transforms.js";
 import { assertDefined, byBytes } from "../../platform/collections.js";
-import { type Context, yieldIfDue } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
+import { yieldIfDue } from "../../platform/context.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
-import { lstatIfExists } from "../../platform/files.js";
 import { quotedCommand } from "../../platform/hints.js";
-import { type Compare, type Difference, describeDifference, isWork } from "./compare.js";
-import type { Placement } from "./placement.js";
-
-type Placements = ReadonlyMap<string, Placement>;
-
-/** "This path holds `before` and shall hold `after`." */
+import type { Compare, Difference } from "./compare.js";
+import { describeDifference, isWork } from "./compare.js";
+import { sameContent, textContent } from "./disk.js";
+import type { Placement, Placements } from "./placement.js";
+import { isWhole } from "./placement.js";
+/** One step of a plan: this path holds `before`, and shall hold `after`. */
 export interface PlannedStep {
   path: string;
   before: Content | null;
   after: Content | null;
-  /** `before` is the user's work, and goes to `saved/`. */
+  /** Whether `before` is the user's work, which goes to `saved/`. */
   save: boolean;
   /** The package that the path belongs to; undefined for the project's own files. */
   name?: string;
-  /** Where `after` comes from: a package, or the new text of a file. */
+  /** Where `after` comes from: a placement, or the new text of a file. */
   wanted?: Placement | undefined;
   text?: string | null | undefined;
   config?: ConfigChange | undefined;
 }
 
-interface Goal {
+/**
+ * What a package is to a command. The paths of one that it may `skip` are not even read. A `bystander` is put
+ * right where that loses nothing, and its edits are left alone with a warning. A `target`'s edits stop a change
+ * to it, unless `force` saves them. One to `repair` is a target that `force` resets even if its pin stays.
+ */
+export type Role = "skip" | "bystander" | "target" | "repair";
+
+export interface Goal {
   wanted: Placements;
-  /** What the active generation placed, and what the lockfile pins: skillpm may replace either. */
+  /** What the active generation placed, and what the lockfile pins. skillpm may replace either. */
   placed: Placements;
   pinned: Placements;
   wasEnabled(name: string): boolean;
-  /** Whether the command is about this package. Edits to any other are left alone, with a warning. */
-  targets(name: string): boolean;
-  /** Whether to leave this package's paths exactly as they are, unread. */
-  skips(name: string): boolean;
-  /** Real folders that are local sources, with the package that each one feeds. */
-  sources: ReadonlyMap<string, string>;
+  roleOf(name: string): Role;
   force: boolean;
-  /** Whether `force` also resets an edited package that is otherwise not changing. */
-  repairs(name: string): boolean;
+  /** Whether any edit is an error, as the disk must come to match the lockfile exactly. */
   frozen: boolean;
 }
 
+/** All that the planner asks of the disk. */
+export interface Disk {
+  compare: Compare;
+  /** The local source that lies at or below a path, if one does. */
+  sourceAt(path: string): { feeds: string; isAtPath: boolean } | undefined;
+}
+
+type Decision =
+  | { action: "skip" | "keep" }
+  | { action: "write"; before: Content | null; save: boolean }
+  | { action: "leave-edits" | "refuse"; work: Difference[]; isForeign: boolean }
+  | { action: "spare-source"; feeds: string; isOwn: boolean; differences: Difference[] };
+
 export interface Plan {
-  moves: PlannedStep[];
+  steps: PlannedStep[];
   /** What skillpm will have placed afterwards. */
   placed: Map<string, Placement>;
 }
@@ -60,111 +72,106 @@ interface Blocked {
 }
 
 /** Compares the goal with the disk. Throws, naming every file, if reaching it would destroy the user's work. */
-export async function planMoves(scope: Scope, goal: Goal, compare: Compare, context: Context): Promise<Plan> {
-  const plan: Plan = { moves: [], placed: new Map() };
+export async function planSteps(
+  goal: Goal,
+  disk: Disk,
+  context: Pick<Context, "signal" | "warn">,
+): Promise<Plan> {
+  const plan: Plan = { steps: [], placed: new Map() };
   const blocked: Blocked[] = [];
-  const sourceWithin = sourceFinder(goal.sources);
-  const paths = [...new Set([...goal.wanted.keys(), ...goal.placed.keys(), ...goal.pinned.keys()])].toSorted(
-    byBytes,
-  );
-  for (const path of paths) {
-    await yieldIfDue(context.signal);
-    const [wanted, placed, pinned] = [goal.wanted.get(path), goal.placed.get(path), goal.pinned.get(path)];
-    const { name } = assertDefined(wanted ?? placed ?? pinned);
-    const leave = () => placed && plan.placed.set(path, placed);
-    if (goal.skips(name)) {
-      leave();
-      continue;
-    }
-    const ours = [placed ?? [], pinned ?? []].flat();
-    const comparisons = [wanted ?? [], ours].flat().map((placement) => compare(path, placement, ours));
-    const isForeign = ours.length === 0;
-    const [nearest] = comparisons.toSorted(
-      (left, right) => left.differences.length - right.differences.length,
-    );
-    const proof = comparisons.find(({ differences }) => !differences.some(isWork));
-    const isRight = wanted ? comparisons[0]?.differences.length === 0 : nearest?.found.content === null;
-    const source = sourceWithin(diskPath(scope, path), name);
-    if (source) {
-      checkSource(path, source, wanted, goal, assertDefined(comparisons[0]).differences, context);
-      continue;
-    }
-    // A rollback can leave an adopted package where it lay, but has no bytes for a component.
-    if (isRight && !(isForeign && (wanted?.part ?? wanted?.text) !== undefined)) {
-      if (wanted) plan.placed.set(path, wanted);
-      continue;
-    }
-    const work = assertDefined(nearest).differences.filter(isWork);
-    // In a fresh clone nothing was placed, and yet an edited package is in the way of its removal.
-    const isChanging =
-      !isDeepStrictEqual(wanted?.content, placed?.content) || (!wanted && goal.wasEnabled(name));
-    if (proof || (goal.force && goal.targets(name) && (isChanging || goal.repairs(name)))) {
-      const before = assertDefined(proof ?? nearest).found.content;
-      // Another's copy may be as good as ours, but it is still not ours to delete.
-      const save = !proof || (isForeign && proof.differences[0]?.kind !== "absent");
-      plan.moves.push({
-        path,
-        name,
-        before,
-        after: wanted?.content ?? null,
-        save,
-        wanted,
-        text: wanted?.text,
-      });
-      if (wanted) plan.placed.set(path, wanted);
-    } else if (goal.frozen || (isChanging && goal.targets(name))) {
-      blocked.push({ path, work, isForeign, wanted });
-    } else {
+  const paths = new Set([...goal.wanted.keys(), ...goal.placed.keys(), ...goal.pinned.keys()]);
+  for (const path of [...paths].toSorted(byBytes)) {
+    const [wanted, placed] = [goal.wanted.get(path), goal.placed.get(path)];
+    const { name } = assertDefined(wanted ?? placed ?? goal.pinned.get(path));
+    const decision = decidePath(path, goal, disk);
+    if (decision.action !== "skip") await yieldIfDue(context.signal);
+    if (decision.action === "write") {
+      const { before, save } = decision;
+      const text = wanted?.kind === "file" ? wanted.text : undefined;
+      plan.steps.push({ path, name, before, after: wanted?.content ?? null, save, wanted, text });
+    } else if (decision.action === "refuse") {
+      blocked.push({ ...decision, path, wanted });
+    } else if (decision.action === "leave-edits") {
       const remedy = `${quotedCommand`install --force`} saves it and restores the package`;
-      context.warn(
-        "local-changes",
-        `${name} has local changes, which are left alone; ${remedy}:${listed(work.map(describeDifference))}`,
-      );
-      leave();
+      const edits = listed(decision.work.map(describeDifference));
+      context.warn("local-changes", `${name} has local changes, which are left alone; ${remedy}:${edits}`);
+    } else if (decision.action === "spare-source") {
+      checkSource(path, decision, goal, context);
+      continue;
     }
+    const afterwards = decision.action === "write" || decision.action === "keep" ? wanted : placed;
+    if (afterwards) plan.placed.set(path, afterwards);
   }
   if (blocked.length > 0) throw refusal(blocked);
   return plan;
 }
 
-interface SourceAt {
-  /** The path is this package's own source, so agents read it where it is. */
-  isOwn: boolean;
-  feeds: string;
+/** What to do about one path. It has no effects, so it can also be asked which bytes a plan will need. */
+export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk): Decision {
+  const [wanted, placed, pinned] = [goal.wanted.get(path), goal.placed.get(path), goal.pinned.get(path)];
+  const { name } = assertDefined(wanted ?? placed ?? pinned);
+  const role = goal.roleOf(name);
+  if (role === "skip") return { action: "skip" };
+
+  const ours = [placed, pinned].filter((placement) => placement !== undefined);
+  const isForeign = ours.length === 0;
+  const first = compare(path, wanted ?? assertDefined(ours[0]), ours);
+  const source = sourceAt(path);
+  if (source) {
+    const { feeds, isAtPath } = source;
+    return {
+      action: "spare-source",
+      feeds,
+      isOwn: isAtPath && feeds === name,
+      differences: first.differences,
+    };
+  }
+  // A whole package that is already there is adopted as it lies, and a rollback can leave it so. The store has
+  // no bytes from which to bring back an adopted component, so the user's copy of one is saved and replaced.
+  const mayAdopt = wanted?.kind !== "part" && wanted?.kind !== "file";
+  if (wanted && first.differences.length === 0 && (mayAdopt || !isForeign)) return { action: "keep" };
+
+  const comparisons = [first, ...ours.slice(wanted ? 0 : 1).map((one) => compare(path, one, ours))];
+  const nearest = comparisons.reduce((best, one) =>
+    one.differences.length < best.differences.length ? one : best,
+  );
+  if (!wanted && nearest.found.content === null) return { action: "keep" };
+  const proof = comparisons.find(({ differences }) => !differences.some(isWork));
+  if (proof) {
+    // Another tool's copy may be as good as skillpm's, but it is still not skillpm's to delete.
+    const save = isForeign && proof.differences[0]?.kind !== "absent";
+    return { action: "write", before: proof.found.content, save };
+  }
+  // In a fresh clone nothing was placed, and yet an edited package is in the way of its removal.
+  const isChanging = !sameContent(wanted?.content, placed?.content) || (!wanted && goal.wasEnabled(name));
+  const isInTheWay = isChanging && role !== "bystander";
+  if (goal.force && (isInTheWay || role === "repair"))
+    return { action: "write", before: nearest.found.content, save: true };
+  const work = nearest.differences.filter(isWork);
+  return { action: goal.frozen || isInTheWay ? "refuse" : "leave-edits", work, isForeign };
 }
 
-function sourceFinder(
-  sources: ReadonlyMap<string, string>,
-): (path: string, name: string) => SourceAt | undefined {
-  const holders = new Map<string, string>();
-  for (const [source, name] of sources) {
-    for (let folder = source; !holders.has(folder); folder = dirname(folder)) holders.set(folder, name);
-  }
-  return (path, name) => {
-    const feeds = sources.get(path) ?? holders.get(path);
-    return feeds === undefined || !lstatIfExists(path)
-      ? undefined
-      : { isOwn: sources.get(path) === name, feeds };
-  };
+/** The step that gives one of the project's own files a new text. Null stands for no file. */
+export function textStep(path: string, old: string | null, text: string | null): PlannedStep {
+  return { path, before: textContent(old), after: textContent(text), save: false, text };
 }
 
 /** A local source is never replaced or deleted, not even by force. */
 function checkSource(
   path: string,
-  { isOwn, feeds }: SourceAt,
-  wanted: Placement | undefined,
+  { isOwn, feeds, differences }: Extract<Decision, { action: "spare-source" }>,
   goal: Goal,
-  differences: readonly Difference[],
-  context: Context,
+  context: Pick<Context, "warn">,
 ): void {
+  const wanted = goal.wanted.get(path);
   if (!wanted) {
     context.warn("source-kept", `${path} is kept: it holds the source of ${feeds}.`);
     return;
   }
-  const work = differences.filter(({ kind }) => kind !== "other-form");
-  if (work.length === 0) return;
-  const isNew = goal.pinned.get(path)?.pin?.digest !== wanted.pin?.digest;
-  if (goal.frozen || (isNew && goal.targets(wanted.name) && (!isOwn || wanted.pin?.renamed))) {
+  if (differences.every(({ kind }) => kind === "other-form")) return;
+  const [pin, earlier] = [wanted, goal.pinned.get(path)].map((one) => (isWhole(one) ? one.pin : undefined));
+  const isNew = earlier?.digest !== pin?.digest && goal.roleOf(wanted.name) !== "bystander";
+  if (goal.frozen || (isNew && (!isOwn || (pin && isTransformed(pin))))) {
     const message = `${path} holds the source of ${feeds}, and differs from what ${wanted.name} shall be.`;
     const hint = isOwn
       ? `Run ${quotedCommand`update ${feeds}`} to pin it as it is.`
@@ -183,7 +190,7 @@ function refusal(blocked: readonly Blocked[]): SkillpmError {
       ? `${path} exists, and skillpm did not put it there; ${wanted?.name} wants that name`
       : work.map(describeDifference),
   );
-  const rename = blocked.some(({ isForeign, wanted }) => isForeign && wanted?.pin)
+  const rename = blocked.some(({ isForeign, wanted }) => isForeign && isWhole(wanted))
     ? "Install under another name with --as <name>, or pass"
     : "Pass";
   const hint = `${rename} --force to move your files to .skillpm/saved/ and go on.`;

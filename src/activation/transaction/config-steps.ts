@@ -20,6 +20,7 @@ import { flush, lstatIfExists, move, replaceFile } from "../../platform/files.js
 import { readPointer } from "../history/generations.js";
 import { hashesOf } from "../plan/compare-entries.js";
 import { holds, textContent } from "../plan/disk.js";
+import { itemsOf } from "../plan/placement.js";
 import type { PlannedStep } from "../plan/plan.js";
 import type { StepPaths } from "./journal.js";
 import { keepForUndo, pathsOfStep } from "./journal.js";
@@ -36,7 +37,7 @@ export function withConfigMoves(
   const isEntry = ({ before, after }: PlannedStep) => (before ?? after)?.type === "entry";
   const files = groupBy(moves.filter(isEntry), ({ path }) => parseEntryPath(path).file);
   const edited = [...files].map(([file, entries]): PlannedStep => {
-    const items = new Map(entries.map(({ path, wanted }) => [path, wanted?.items ?? []]));
+    const items = new Map(entries.map(({ path, wanted }) => [path, itemsOf(wanted)]));
     const change = {
       edits: entries.map(({ path, name, before, after }) => ({
         name: assertDefined(name),

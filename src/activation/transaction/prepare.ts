@@ -1,36 +1,46 @@
 import { randomBytes } from "node:crypto";
 import { statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { installedDigest, installedFiles } from "../../manifest/digest.js";
 import { formats } from "../../manifest/formats.js";
-import type { Generation } from "../../manifest/schemas/generation.js";
 import type { Journal, Step } from "../../manifest/schemas/journal.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import { diskPath, type Scope, scopePath } from "../../manifest/scope.js";
+import { installedDigest } from "../../manifest/transforms.js";
 import { assertDefined } from "../../platform/collections.js";
 import { yieldIfDue } from "../../platform/context.js";
 import { flushWritten } from "../../platform/durable.js";
 import { hasCode } from "../../platform/errors.js";
 import { flush, makeFolder, missingFolders, move } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
-import { recordPath } from "../history/generations.js";
+import type { Base, WholeRecord } from "../history/records.js";
+import { recordFiles } from "../history/records.js";
 import { makeStateFolders, statePath } from "../history/state-folder.js";
-import { archiveName, writeArchive } from "../history/store.js";
-import { digestOfPlacement } from "../plan/placement.js";
+import type { PackageCopy } from "../history/store.js";
+import { archiveName, archivePath, writeArchive } from "../history/store.js";
+import { filesOfPlacement } from "../plan/placement.js";
 import type { PlannedStep } from "../plan/plan.js";
 import { keepForUndo, type LockedContext, pathsOfStep, type StepPaths } from "./journal.js";
 import { copyExactly } from "./saved.js";
 import { workFolders } from "./work-folders.js";
 
-/** A change that is decided, with all its bytes at hand. */
-export interface Draft
+/** A change that is decided, and whose bytes are all on this machine. */
+export interface PlannedChange
   extends Pick<Journal, "transaction" | "filesOnly" | "from" | "to" | "basis" | "probes" | "servers"> {
-  moves: readonly PlannedStep[];
-  records: readonly Generation[];
-  /** For each digest that a move places, a staged folder that holds it. */
-  staged: ReadonlyMap<string, string>;
-  /** What the store must gain, and a folder that holds each. */
-  archives: readonly { pin: Pin; folder: string }[];
+  steps: readonly PlannedStep[];
+  records: readonly WholeRecord[];
+  /** The base that the records can share. */
+  base: Base;
+  /** A staged folder for each step that places one. Steps that place the same files share a folder. */
+  folders: ReadonlyMap<PlannedStep, string>;
+  /** What the store must gain. */
+  archives: readonly { pin: Pin; copy: PackageCopy }[];
+}
+
+/** A change whose every byte is in the staging area, and flushed. */
+export interface StagedChange {
+  journal: Journal;
+  /** The staged archives and records, each with the place that it is to be moved to. */
+  unpublished: readonly (readonly [from: string, to: string])[];
 }
 
 /** Sorts by time, since it also names the transaction's folder in `saved/`. */
@@ -42,26 +52,29 @@ export function newTransactionId(): string {
  * Puts everything that the switch needs in the staging area, flushed, and gives the journal for it.
  * A crash in here leaves only staging, which the next command clears.
  */
-export async function stageDraft(context: LockedContext, draft: Draft): Promise<Journal> {
+export async function stageChange(context: LockedContext, planned: PlannedChange): Promise<StagedChange> {
   const { scope } = context;
-  const { transaction, filesOnly, from, to, basis, probes, servers, moves } = draft;
+  const { transaction, filesOnly, from, to, basis, probes, servers } = planned;
   const staging = statePath(scope, "staging");
   const unflushed = [staging, statePath(scope), scope.root];
   makeFolder(staging);
   context.progress("stage", "Preparing the change");
 
-  for (const { pin, folder } of draft.archives) {
-    await yieldIfDue(context.signal);
-    const archive = join(staging, archiveName(installedDigest(pin)));
-    writeArchive(archive, folder, installedFiles(pin), draft.staged.get(installedDigest(pin)) === folder);
-    unflushed.push(archive);
+  const unpublished: [string, string][] = [];
+  for (const { pin, copy } of planned.archives) {
+    const archive = copy.kind === "archive" ? copy.file : join(staging, archiveName(installedDigest(pin)));
+    if (copy.kind === "folder") {
+      await yieldIfDue(context.signal);
+      writeArchive(archive, copy.folder, pin);
+    }
+    unpublished.push([archive, archivePath(scope, pin)]);
   }
-  const records = draft.records.map((record) => {
-    const text = `${JSON.stringify(record)}\n`;
-    writeFileSync(stagedRecord(scope, record.number), text);
-    unflushed.push(stagedRecord(scope, record.number));
-    return { number: record.number, hash: sha256(text) };
-  });
+  const { bases, records } = recordFiles(planned.records, planned.base);
+  for (const { name, text } of [...bases, ...records]) {
+    writeFileSync(join(staging, name), text);
+    unpublished.push([join(staging, name), statePath(scope, "generations", name)]);
+  }
+  for (const [file] of unpublished) unflushed.push(file);
 
   const workFolderFor = workFolders(scope, transaction);
   const folders = new Set<string>();
@@ -70,8 +83,8 @@ export async function stageDraft(context: LockedContext, draft: Draft): Promise<
   const steps: Step[] = [];
   const trees: string[] = [];
   const places = new Set([staging, scope.root]);
-  let fileCount = draft.archives.length;
-  for (const [index, change] of moves.entries()) {
+  let fileCount = planned.archives.length;
+  for (const [index, change] of planned.steps.entries()) {
     await yieldIfDue(context.signal);
     const { path, name, config, before, after, save } = change;
     const parent = dirname(diskPath(scope, path));
@@ -79,17 +92,19 @@ export async function stageDraft(context: LockedContext, draft: Draft): Promise<
     const step = { path, name, config, before, after, work: scopePath(scope, work), save };
     const paths = pathsOfStep(scope, step, index);
     steps.push(step);
-    supply(scope, change, paths, draft.staged, holders);
+    writeFresh(scope, change, paths, planned.folders.get(change), holders);
     if (after && !parents.has(parent))
       for (const folder of missingFolders(parent)) folders.add(scopePath(scope, folder));
     if (after) parents.add(parent);
     trees.push(paths.fresh);
     places.add(work);
-    if (after) fileCount += after.type === "folder" ? (change.wanted?.pin?.files.length ?? 1) : 1;
+    if (after)
+      fileCount +=
+        after.type === "folder" ? ((change.wanted && filesOfPlacement(change.wanted)?.length) ?? 1) : 1;
     unflushed.push(dirname(paths.fresh), dirname(paths.aside), work, dirname(work), ...keepForUndo(paths));
   }
   await flushWritten({ trees, paths: unflushed, places: [...places], fileCount });
-  return {
+  const journal: Journal = {
     journalVersion: formats.journal.version,
     transaction,
     state: "open",
@@ -97,8 +112,11 @@ export async function stageDraft(context: LockedContext, draft: Draft): Promise<
     filesOnly,
     from,
     to,
-    records,
-    archives: draft.archives.map(({ pin }) => installedDigest(pin)),
+    records: planned.records.map(({ number }, at) => ({
+      number,
+      hash: sha256(assertDefined(records[at]).text),
+    })),
+    archives: planned.archives.map(({ pin }) => installedDigest(pin)),
     basis,
     folders: [...folders],
     steps,
@@ -107,33 +125,32 @@ export async function stageDraft(context: LockedContext, draft: Draft): Promise<
     stopped: [],
     started: [],
   };
+  return { journal, unpublished };
 }
 
 /**
  * Moves the new archives and records to their places, where consumers can read them. The journal comes
  * first: it is what tells a record that was never committed from one that was.
  */
-export async function publishRecords(scope: Scope, journal: Journal): Promise<void> {
+export async function publish(scope: Scope, { unpublished }: StagedChange): Promise<void> {
+  if (unpublished.length === 0) return;
   await makeStateFolders(scope, "store", "generations");
-  for (const name of journal.archives.map(archiveName))
-    move(statePath(scope, "staging", name), statePath(scope, "store", name));
-  for (const { number } of journal.records) move(stagedRecord(scope, number), recordPath(scope, number));
-  await flush([statePath(scope, "store"), statePath(scope, "generations")]);
+  for (const [from, to] of unpublished) move(from, to);
+  await flush(unpublished.map(([, to]) => dirname(to)));
 }
 
-function stagedRecord(scope: Scope, number: number): string {
-  return statePath(scope, "staging", `generation-${number}.json`);
-}
-
-/** Makes `fresh`. The first use of a staged package takes its folder, and later ones copy that. */
-function supply(
+/**
+ * Makes a step's `fresh`. The first step that needs a staged folder takes it, and `holders` tells later ones
+ * where to copy it from.
+ */
+function writeFresh(
   scope: Scope,
   { after, text, wanted }: PlannedStep,
   { target, fresh, overwrites }: StepPaths,
-  staged: ReadonlyMap<string, string>,
+  folder: string | undefined,
   holders: Map<string, string>,
 ): void {
-  if (wanted?.savedAs) return copyExactly(diskPath(scope, wanted.savedAs), fresh);
+  if (wanted?.kind === "saved") return copyExactly(diskPath(scope, wanted.savedAs), fresh);
   if (after?.type === "link") return symlinkSync(after.target, fresh, "dir");
   // A config file may hold secrets, so its copy is never more readable than it is.
   if (after?.type === "file")
@@ -141,14 +158,14 @@ function supply(
       mode: overwrites ? statSync(target).mode : undefined,
     });
   if (!after) return;
-  const digest = digestOfPlacement(assertDefined(wanted));
-  const holder = holders.get(digest);
+  const staged = assertDefined(folder);
+  const holder = holders.get(staged);
   if (holder) return copyExactly(holder, fresh);
-  holders.set(digest, fresh);
+  holders.set(staged, fresh);
   try {
-    move(assertDefined(staged.get(digest)), fresh);
+    move(staged, fresh);
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
-    copyExactly(assertDefined(staged.get(digest)), fresh);
+    copyExactly(staged, fresh);
   }
 }

@@ -18,7 +18,8 @@ export async function switchFiles({ scope, lock }: LockedContext, journal: Journ
   for (const folder of journal.folders) makeFolder(diskPath(scope, folder));
   for (const [index, step] of journal.steps.entries()) {
     const { target, fresh, aside, overwrites } = pathsOfStep(scope, step, index);
-    // What goes aside is checked later, when nobody can still be writing to it. These two have no later.
+    // A path that is moved aside is checked after the commit, when nobody can still be writing to it. A file
+    // that is overwritten, or a path that should be empty, leaves nothing to check then, so it is checked now.
     if ((overwrites || !step.before) && !holds(target, step.before)) {
       throw new SkillpmError(
         "project-changed",

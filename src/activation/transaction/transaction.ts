@@ -19,36 +19,35 @@ import {
   type UndoList,
 } from "../consumers/consumers.js";
 import { readPointer, recordPath, tombstonePath } from "../history/generations.js";
+import { migrateRecords } from "../history/migrate.js";
 import { statePath, writeState } from "../history/state-folder.js";
 import { restageConfigs } from "./config-steps.js";
 import { closeJournal, type LockedContext, writeJournal } from "./journal.js";
-import { publishRecords } from "./prepare.js";
+import type { StagedChange } from "./prepare.js";
+import { publish } from "./prepare.js";
 import type { SavedWork } from "./saved.js";
 import { keepSetAsideWork, probeAgents, restoreFiles, switchFiles } from "./switch.js";
 
-export interface Phases {
-  /** False for a change that an earlier process prepared. */
-  prepare: boolean;
-  /** False to leave the change pending. */
-  commit: boolean;
-}
-
-/** The one executor. Whatever fails before the pointer's rename is undone; after it, nothing is. */
+/**
+ * Runs a staged change. The rename of the pointer commits it: whatever fails before that is undone, and after
+ * that nothing is. Without `commit` it stops before the switch, and leaves the change prepared.
+ */
 export async function runTransaction(
   context: LockedContext,
-  journal: Journal,
+  staged: StagedChange,
   consumers: readonly ConsumerHandle[],
-  phases: Phases,
+  { commit }: { commit: boolean },
 ): Promise<SavedWork[]> {
+  const { journal } = staged;
   const { scope, lock } = context;
   const undoList = undoListOf(context, journal, consumers);
   let pointer: Pointer;
   try {
     await writeJournal(context, { ...journal, state: "open" });
-    if (phases.prepare) await publishRecords(scope, journal);
+    await publish(scope, staged);
     await askConsumers(consumers);
     await checkpoint(context.signal);
-    if (!phases.commit) {
+    if (!commit) {
       await writeJournal(context, { ...journal, state: "prepared" });
       return [];
     }
@@ -170,6 +169,10 @@ export async function finishTransaction(
     .toReversed()) {
     if (emptied.some((root) => isWithin(folder, root))) removeIfEmpty(folder);
   }
+  await migrateRecords(scope).catch((error: unknown) => {
+    // Records of both versions can be read, so a full disk must not keep the transaction from ending.
+    context.warn("cleanup", `The next change will finish migrating the history: ${messageOf(error)}`);
+  });
   await closeJournal(scope);
   return saved;
 }

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { installedDigest } from "../../manifest/digest.js";
 import { readText } from "../../manifest/documents.js";
 import type { Journal } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
+import { installedDigest } from "../../manifest/transforms.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { realPathOf } from "../../platform/files.js";
 import { quotedCommand } from "../../platform/hints.js";
-import { pinsOf, recordPath, requireGeneration } from "../history/generations.js";
+import { recordPath, requireGeneration } from "../history/generations.js";
 import { isArchiveSound } from "../history/store.js";
 import { exactContent, holds } from "../plan/disk.js";
 import { changedEntries } from "./config-steps.js";
@@ -48,7 +48,7 @@ export async function verifyPending(scope: Scope, journal: Journal): Promise<voi
     if (!holds(recordPath(scope, number), { type: "file", hash })) altered.push(`generation ${number}`);
   }
   const archives = new Set(journal.archives);
-  for (const [name, pin] of altered.length === 0 ? pinsOf(requireGeneration(scope, journal.to)) : []) {
+  for (const [name, pin] of altered.length === 0 ? requireGeneration(scope, journal.to).pins() : []) {
     if (archives.has(installedDigest(pin)) && !(await isArchiveSound(scope, pin)))
       altered.push(`the archive of ${name}`);
   }

@@ -1,6 +1,6 @@
 import { Option } from "commander";
-import type { InstallOptions } from "../../operations/install.js";
 import type { ListSourceResult } from "../../operations/list-source.js";
+import type { InstallOptions } from "../../types.js";
 import { commaList, defineCommand, withChangeFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";

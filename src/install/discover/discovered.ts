@@ -1,10 +1,10 @@
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import { nameProblem, normaliseName } from "../../manifest/names.js";
+import type { OfferedPackage } from "../../manifest/public-types.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { plainName } from "../../manifest/vocabulary.js";
 import { assertDefined } from "../../platform/collections.js";
 import { readHeads } from "../../platform/tree.js";
-import type { OfferedPackage } from "../../types.js";
 import { describeSpec } from "../resolve/constraints.js";
 import type { TreeIndex } from "../sources/tree-index.js";
 import type { Offer } from "./skills.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Request } from "../../manifest/schemas/project.js";
-import { groupBy, mapConcurrently } from "../../platform/collections.js";
+import { groupBy, lazy, mapConcurrently } from "../../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
 import { integrityOfHex } from "../../platform/hash.js";
@@ -14,7 +14,7 @@ import { cachedRepository } from "../sources/git/cache.js";
 import { packumentOf } from "../sources/npm-registry.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import { newestFirst } from "../sources/releases.js";
-import { once, type Source, type StagingContext } from "../sources/source.js";
+import { type Source, type StagingContext } from "../sources/source.js";
 import type { SourceSpec } from "../sources/spec/type.js";
 import { indexTree } from "../sources/tree-index.js";
 import { type StagedPackage, stagePackages } from "../stage/stage.js";
@@ -87,7 +87,7 @@ function inRepository(
 ): Promise<Match[]> {
   const spec = { ...skills[0].spec, path: undefined };
   return withSource(spec, context, async (source) => {
-    const offers = once(() => discover(source));
+    const offers = lazy(() => discover(source));
     const located = [];
     for (const skill of skills)
       located.push(

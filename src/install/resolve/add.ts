@@ -20,7 +20,7 @@ import { type SelectedPackage, type StagedPackage } from "../stage/stage.js";
 import { homeOf } from "./constraints.js";
 import { isSameRevision } from "./versions.js";
 
-interface Additions {
+export interface Additions {
   staged: StagedPackage[];
   /** Every selected name, with those that keep their pins. */
   names: string[];

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { isLitter, stateFolderName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
+import { lazy } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { ifExists, lstatIfExists, realPathOf } from "../../platform/files.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
@@ -9,7 +10,7 @@ import { shellWord } from "../../platform/hints.js";
 import { homeFolder } from "../../platform/invocation.js";
 import { cacheFolder, inside, toPosix } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
-import { once, type SourceContext, type UseSource } from "./source.js";
+import { type SourceContext, type UseSource } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
 import { indexTree } from "./tree-index.js";
 
@@ -19,7 +20,7 @@ export function withFolder<T>(spec: SourceSpec, context: SourceContext, use: Use
     spec,
     folderName: basename(folder),
     pinAt: (path) => ({ type: "folder", url: spec.url, path }),
-    index: once(async () => indexTree(openFolder(folder, context.outputs(), context.signal))),
+    index: lazy(async () => indexTree(openFolder(folder, context.outputs(), context.signal))),
   });
 }
 

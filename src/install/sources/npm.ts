@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { lockfileName, npmNameOf } from "../../manifest/names.js";
+import { lazy } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { placedTree, withSpool } from "../../platform/spool.js";
 import { unpack } from "./archives/unpack.js";
 import { cachedDownload } from "./download.js";
 import { findRelease, type NpmRelease } from "./npm-registry.js";
 import { rangeOf } from "./releases.js";
-import { once, type SourceContext, type UseSource } from "./source.js";
+import { type SourceContext, type UseSource } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
 import { indexTree } from "./tree-index.js";
 
@@ -24,7 +25,7 @@ export async function withNpmPackage<T>(
       spec,
       folderName: posix.basename(npmNameOf(url)),
       pinAt: (path) => ({ type: "npm", url, ...tag, path, version, integrity }),
-      index: once(async () => {
+      index: lazy(async () => {
         if (deprecated) context.warn("deprecated", `${url}@${version} is deprecated: ${deprecated}`);
         const { files } = await unpack((await download()).file, `${url}@${version}`, spool, context.signal);
         return indexTree(placedTree(files, context.signal));

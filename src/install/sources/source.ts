@@ -16,6 +16,8 @@ export interface SourceContext extends Context {
 export interface StagingContext extends SourceContext {
   /** A path in the staging area at which nothing exists yet. */
   newFolder(): string;
+  /** Says whether the store lacks a digest. It is given only where staged packages are on their way there. */
+  wantsArchive?: ((digest: string) => boolean) | undefined;
 }
 
 /** A source at one moment. Its files are listed only when they are asked for. */
@@ -35,11 +37,6 @@ export interface Source {
 }
 
 export type UseSource<T> = (source: Source) => Promise<T>;
-
-export function once<T>(make: () => Promise<T>): () => Promise<T> {
-  let made: Promise<T> | undefined;
-  return () => (made ??= make());
-}
 
 export function notCached(what: string): SkillpmError {
   return new SkillpmError(

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { installedDigest } from "../../manifest/digest.js";
 import { lockfileName, manifestFileName } from "../../manifest/names.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
+import { installedDigest, sameTransforms } from "../../manifest/transforms.js";
 import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
 import { hasCode, listed, messageOf, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
@@ -49,7 +49,7 @@ export async function restorePins(pins: Pins, context: StagingContext): Promise<
 }
 
 function refuseMismatch(name: string, found: Pin, locked: Pin): void {
-  if (found.digest !== locked.digest || !isDeepStrictEqual(found.renamed, locked.renamed)) {
+  if (found.digest !== locked.digest || !sameTransforms(found, locked)) {
     throw new SkillpmError(
       "digest-mismatch",
       `${name}: ${locked.source.url} gives ${installedDigest(found)}, but ${lockfileName} pins ${installedDigest(locked)}.`,

@@ -1,36 +1,25 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join, posix } from "node:path";
-import { digestOf, sortedFiles } from "../../manifest/digest.js";
-import { nameEntryFor, swapNameEntry } from "../../manifest/frontmatter.js";
+import { posix } from "node:path";
+import { digestOf } from "../../manifest/digest.js";
 import { withoutEmpty } from "../../manifest/json.js";
-import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
-import { normaliseName, skillFileName } from "../../manifest/names.js";
-import {
-  invalidSkill,
-  type PackageFacts,
-  readPackageFacts,
-  requirementsOf,
-} from "../../manifest/package-facts.js";
+import { skillFileName } from "../../manifest/names.js";
+import { type PackageFacts, readPackageFacts, requirementsOf } from "../../manifest/package-facts.js";
 import type { PowerUse } from "../../manifest/public-types.js";
 import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
-import type { SkillFile } from "../../manifest/skill-file.js";
-import { parseSkillFile } from "../../manifest/skill-file.js";
+import { applyTransforms, installedFiles, isTransformed } from "../../manifest/transforms.js";
 import { assertDefined } from "../../platform/collections.js";
 import { type Warning, yieldIfDue } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { folderTree } from "../../platform/folder-tree.js";
-import { sha256 } from "../../platform/hash.js";
 import { quotedCommand } from "../../platform/hints.js";
-import { inside, isWindows } from "../../platform/paths.js";
+import { isWindows } from "../../platform/paths.js";
 import { inferPowers, powersOf } from "../../provenance/powers.js";
 import type { Listing } from "../discover/skills.js";
 import { dependenciesOf } from "../resolve/constraints.js";
 import { versionOf } from "../sources/releases.js";
 import type { Source, StagingContext } from "../sources/source.js";
-import { listPackageFiles } from "./file-list.js";
 import { packageWarnings } from "./warnings.js";
-import { writeFiles } from "./write.js";
+import { writePackages } from "./write-packages.js";
 
 /** A folder of a source, and the name that it is to be installed under. */
 export interface SelectedPackage extends Listing {
@@ -49,6 +38,8 @@ export interface StagedPackage {
   name: string;
   /** Holds exactly the files that agents will see. */
   folder: string;
+  /** An archive of that folder, if the store lacks one and it could be written in the same pass. */
+  archive: string | undefined;
   pin: Pin;
   facts: PackageFacts;
   uses: PowerUse[];
@@ -63,14 +54,14 @@ export async function stagePackages(
 ): Promise<StagedPackage[]> {
   if (choices.length === 0) return [];
   const folders = choices.map(() => context.newFolder());
-  const written = await writePackages(source, choices, folders);
+  const written = await writePackages(source, choices, { folders, wantsArchive: context.wantsArchive });
   context.progress("stage", `Checking ${source.spec.source}`);
   const staged: StagedPackage[] = [];
   for (const [at, choice] of choices.entries()) {
     const { kind, name, path, request, previous, entry, listedIn } = choice;
     await yieldIfDue(context.signal);
     const folder = assertDefined(folders[at]);
-    const { files: found, submodules, sizes } = assertDefined(written[at]);
+    const { files: found, submodules, sizes, archive } = assertDefined(written[at]);
     if (kind === "skill" ? !found.some((file) => file.path === skillFileName) : found.length === 0) {
       const hint = `Run ${quotedCommand`install --list`} on the source to see what it has now.`;
       throw new SkillpmError(
@@ -82,11 +73,14 @@ export async function stagePackages(
     const files = isWindows && source.spec.type === "folder" ? withModesOf(previous, found) : found;
     const label = path === "." ? source.folderName : path;
     const tree = folderTree(folder, new Map(files.map((file) => [file.path, "file"])));
-    const facts = await readPackageFacts(tree, label, choice);
-    const uses = await inferPowers(tree, files, facts);
-    const renamed = facts.skill && rename(folder, facts.skill, name, label);
-    if (renamed && previous && !previous.renamed) {
-      const message = `${name} is now called "${facts.skill?.name}" at its source; here it keeps its name.`;
+    const published = await readPackageFacts(tree, label, choice);
+    const transformed = applyTransforms({ folder, name, label, facts: published });
+    // A transform could add a hook or a requirement, so both are read from the bytes that agents will get.
+    const isAsPublished = !isTransformed(transformed);
+    const facts = isAsPublished ? published : await readPackageFacts(tree, label, choice);
+    const uses = await inferPowers(tree, installedFiles({ ...transformed, files }), facts);
+    if (transformed.renamed && previous && !previous.renamed) {
+      const message = `${name} is now called "${published.skill?.name}" at its source; here it keeps its name.`;
       context.warn("skill-renamed", message);
     }
     const pinned = source.pinAt(path);
@@ -100,7 +94,7 @@ export async function stagePackages(
       entry,
       version,
       digest: digestOf(files),
-      renamed,
+      ...transformed,
       powers: powersOf(uses),
       requires: requirementsOf(facts),
       dependencies,
@@ -113,11 +107,19 @@ export async function stagePackages(
       label,
       sourceFolder: posix.basename(label),
       folder,
-      facts,
+      facts: published,
       submodules,
       sizes,
     });
-    staged.push({ name, folder, pin, facts, uses, warnings });
+    staged.push({
+      name,
+      folder,
+      archive: isAsPublished && files === found ? archive : undefined,
+      pin,
+      facts,
+      uses,
+      warnings,
+    });
   }
   return staged;
 }
@@ -126,73 +128,12 @@ export async function digestInSource<T extends { name: string; path: string }>(
   source: Source,
   packages: readonly T[],
 ): Promise<Map<T, string>> {
-  const written = await writePackages(source, packages, []);
+  const written = await writePackages(source, packages);
   return new Map(packages.map((item, at) => [item, digestOf(assertDefined(written[at]).files)]));
-}
-
-/** One download and one stream for all of them. Sizes are checked before a byte is written. */
-async function writePackages(
-  source: Source,
-  packages: readonly { name: string; path: string }[],
-  folders: readonly string[],
-): Promise<{ files: LockedFile[]; submodules: string[]; sizes: { path: string; size: number }[] }[]> {
-  const index = await source.index(packages.map(({ path }) => path));
-  const lists = [];
-  for (const { name, path } of packages) lists.push({ name, ...(await listPackageFiles(index, path, name)) });
-  const described = (
-    await index.tree.describe(lists.flatMap(({ files }) => files.map(({ from }) => from)))
-  ).values();
-  const sized = lists.map(({ name, files, submodules }, at) => {
-    const copies = files.map(({ path, from }) => {
-      const { size, executable } = assertDefined(described.next().value);
-      const folder = folders[at];
-      return {
-        path,
-        from,
-        size,
-        to: folder && inside(folder, path),
-        mode: executable ? ("755" as const) : ("644" as const),
-      };
-    });
-    if (copies.reduce((total, { size }) => total + size, 0) > limits.packageBytes) {
-      throw overLimit(`The package ${name}`, inMebibytes(limits.packageBytes));
-    }
-    return { copies, submodules };
-  });
-  const hashes = (
-    await writeFiles(
-      index.tree,
-      sized.flatMap(({ copies }) => copies),
-    )
-  ).values();
-  return sized.map(({ copies, submodules }) => ({
-    files: sortedFiles(
-      copies.map(({ path, mode }) => ({ path, hash: assertDefined(hashes.next().value), mode })),
-    ),
-    submodules,
-    sizes: copies,
-  }));
 }
 
 /** Where the disk has no modes, the lockfile's count. */
 function withModesOf(previous: Pin | undefined, files: LockedFile[]): LockedFile[] {
   const modes = new Map(previous?.files.map(({ path, mode }) => [path, mode]));
   return files.map((file) => ({ ...file, mode: modes.get(file.path) ?? file.mode }));
-}
-
-/** Agents go by the frontmatter's name, so a package under another name needs that line rewritten. */
-function rename(folder: string, skill: SkillFile, name: string, label: string): Pin["renamed"] {
-  if (skill.name === undefined || normaliseName(skill.name) === name) return undefined;
-  const path = join(folder, skillFileName);
-  const published = readFileSync(path);
-  const swapped = swapNameEntry(published, nameEntryFor(name));
-  const reread = swapped && parseSkillFile(swapped.bytes);
-  const isReversible = swapped && swapNameEntry(swapped.bytes, swapped.original)?.bytes.equals(published);
-  if (!swapped || !isReversible || !reread || "problem" in reread || reread.name !== name) {
-    throw invalidSkill(
-      `${label}/${skillFileName} cannot be renamed to ${name}: its name is not on one line of its own`,
-    );
-  }
-  writeFileSync(path, swapped.bytes);
-  return { original: swapped.original, hash: sha256(swapped.bytes) };
 }

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import type { LockedFile } from "../../manifest/schemas/lockfile.js";
 import { assertDefined } from "../../platform/collections.js";
 import { makeFolder } from "../../platform/files.js";
-import { hasher } from "../../platform/hash.js";
+import { changedWhileRead, hasher } from "../../platform/hash.js";
 import { inside } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
 
@@ -15,8 +15,11 @@ interface Copy {
   size?: number;
 }
 
+/** Receives the bytes of one copy as they pass, and then their hash. */
+type Tee = (index: number) => { write(chunk: Buffer): void; end(hash: string): void };
+
 /** Streams files out of a tree, and gives the hash of the very bytes that were written. */
-export async function writeFiles(tree: Tree, copies: readonly Copy[]): Promise<string[]> {
+export async function writeFiles(tree: Tree, copies: readonly Copy[], tee?: Tee): Promise<string[]> {
   const hashes: string[] = [];
   const folders = new Set<string>();
   let file: number | undefined;
@@ -29,8 +32,9 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[]): Promise<s
     await tree.read(
       copies.map(({ from }) => from),
       (index) => {
-        const { to, mode, size } = assertDefined(copies[index]);
-        const hash = hasher(size);
+        const { from, to, mode, size } = assertDefined(copies[index]);
+        const [hash, other] = [hasher(size), tee?.(index)];
+        let length = 0;
         if (to !== undefined) {
           const folder = dirname(to);
           if (!folders.has(folder)) makeFolder(folder);
@@ -40,11 +44,16 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[]): Promise<s
         return {
           write(chunk) {
             hash.update(chunk);
+            length += chunk.length;
+            other?.write(chunk);
             if (file !== undefined) writeFileSync(file, chunk);
           },
           end() {
             close();
-            hashes.push(hash.digest());
+            if (length !== (size ?? length)) throw changedWhileRead(from);
+            const digest = hash.digest();
+            hashes.push(digest);
+            other?.end(digest);
           },
         };
       },

@@ -26,34 +26,60 @@ const checks = z.strictObject({
   capabilities: z.record(text).optional().describe("The provider that supplied each capability."),
 });
 
+const head = z.strictObject({
+  number: count,
+  parent: count.nullable().describe("The generation that was active before it."),
+  time: text.describe("When it was made, in UTC."),
+  command: text.describe("The command that made it."),
+  baseline: z.boolean().describe("Whether its pins came from outside skillpm, as in a clone or a pull."),
+  filesOnly: z.boolean().describe("Whether it was made with `--files-only`."),
+  projectFile: z.string().nullable().describe("The text of `skillpm.json`."),
+  absent: z.array(text).describe("Pinned packages whose bytes were not available, and are not in the store."),
+  unadmitted: z
+    .array(text)
+    .describe("Packages that came from outside, and whose requirements and servers are still to be checked."),
+  adopted: z.array(text).describe("Placed paths that were there already, and that a rollback leaves."),
+  saved: z
+    .array(z.strictObject({ path: text, savedAs: text, entry: content.optional() }))
+    .describe("The user's work that `--force` moved away to make it."),
+});
+
+const tables = z.strictObject({
+  packages: z.record(pin).describe("The lockfile's pins."),
+  checks: z.record(checks).describe("What this machine established of a package when it was admitted."),
+  placed: z.record(content).describe("What skillpm put at each path."),
+  owners: z.record(text).describe("The extension that each placed component belongs to."),
+});
+
+export const generationBase = z
+  .strictObject({ baseVersion: z.literal(formats.generationBase.version), ...tables.shape })
+  .describe("What several generations share: `.skillpm/generations/base-<hash>.json`.");
+
 export const generation = z
-  .strictObject({
-    generationVersion: z.literal(formats.generation.version),
-    number: count,
-    parent: count.nullable().describe("The generation that was active before it."),
-    time: text.describe("When it was made, in UTC."),
-    command: text.describe("The command that made it."),
-    baseline: z.boolean().describe("Whether its pins came from outside skillpm, as in a clone or a pull."),
-    filesOnly: z.boolean().describe("Whether it was made with `--files-only`."),
-    projectFile: z.string().nullable().describe("The text of `skillpm.json`."),
-    packages: z.record(pin).nullable().describe("The lockfile's pins; null if there was no lockfile."),
-    absent: z.array(text).describe("Pinned packages whose bytes were not at hand, and are not in the store."),
-    unadmitted: z
-      .array(text)
-      .describe(
-        "Packages that came from outside, and whose requirements and servers are still to be checked.",
-      ),
-    checks: z
-      .record(checks)
-      .optional()
-      .describe("What this machine established of a package when it was admitted."),
-    placed: z.record(content).describe("What skillpm put at each path."),
-    owners: z.record(text).describe("The extension that each placed component belongs to."),
-    adopted: z.array(text).describe("Those of them that were there already, and that a rollback leaves."),
-    saved: z
-      .array(z.strictObject({ path: text, savedAs: text, entry: content.optional() }))
-      .describe("The user's work that `--force` moved away to make it."),
-  })
+  .discriminatedUnion("generationVersion", [
+    z.strictObject({
+      generationVersion: z.literal(formats.generation.version),
+      ...head.shape,
+      hasLockfile: z.boolean().describe("Version 2: whether there was a lockfile."),
+      base: hash.nullable().describe("Version 2: the hash of its base's file; null for an empty base."),
+      changes: z
+        .strictObject({
+          packages: z.record(pin.nullable()),
+          checks: z.record(checks.nullable()),
+          placed: z.record(content.nullable()),
+          owners: z.record(text.nullable()),
+        })
+        .describe("Version 2: how each table differs from the base's. Null removes a key."),
+    }),
+    z.strictObject({
+      generationVersion: z.literal(1),
+      ...head.shape,
+      packages: tables.shape.packages.nullable().describe("Version 1: as in a base; null for no lockfile."),
+      checks: tables.shape.checks.optional().describe("Version 1: as in a base."),
+      placed: tables.shape.placed.describe("Version 1: as in a base."),
+      owners: tables.shape.owners.describe("Version 1: as in a base."),
+    }),
+  ])
   .describe("One state of a scope: `.skillpm/generations/<number>.json`.");
 
 export const pointer = z
@@ -72,5 +98,7 @@ export const pointer = z
 
 export type Checks = z.infer<typeof checks>;
 export type Content = z.infer<typeof content>;
-export type Generation = z.infer<typeof generation>;
+export type GenerationBase = z.infer<typeof generationBase>;
+export type RecordHead = z.infer<typeof head>;
+export type StoredRecord = z.infer<typeof generation>;
 export type Pointer = z.infer<typeof pointer>;

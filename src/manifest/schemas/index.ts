@@ -2,7 +2,7 @@ import type { z } from "zod/v3";
 import type { Format } from "../formats.js";
 import { publishIntent } from "./authoring.js";
 import { foreignSchemas } from "./foreign.js";
-import { generation, pointer } from "./generation.js";
+import { generation, generationBase, pointer } from "./generation.js";
 import { journal } from "./journal.js";
 import { lockfile } from "./lockfile.js";
 import { manifest } from "./manifest.js";
@@ -16,6 +16,7 @@ export const schemas = {
   manifest,
   policy,
   generation,
+  generationBase,
   pointer,
   journal,
   trust,

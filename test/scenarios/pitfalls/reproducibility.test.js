@@ -98,17 +98,17 @@ test.each([
   expect(mate.read("skillpm-lock.json")).toBe(lock);
 });
 
-test("installing twice changes no file, not even its time", async () => {
+test("installing twice changes no file but the stat cache, not even its time", async () => {
   const { project, repo } = sandbox();
   const source = repo("up", skills(["a"]));
   await project.ok("install", source.url);
-  const before = project.snapshot({ skip: [], times: true });
+  const before = project.snapshot({ skip: [".skillpm/stats"], times: true });
   for (const words of [["install", source.url], ["install"], ["install", "--frozen"], ["update"]]) {
     expect((await project.json(...words)).outcome).toBe("unchanged");
   }
   // With no PATH there is no git to run.
   await project.ok("install", { env: { PATH: "" } });
-  expect(project.snapshot({ skip: [], times: true })).toEqual(before);
+  expect(project.snapshot({ skip: [".skillpm/stats"], times: true })).toEqual(before);
 });
 
 test("odd files arrive unchanged, from git, a folder and the store", async () => {

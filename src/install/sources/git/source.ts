@@ -1,6 +1,7 @@
+import { lazy } from "../../../platform/collections.js";
 import { remembered } from "../../../platform/context.js";
 import { highestRelease, rangesOf } from "../releases.js";
-import { once, type SourceContext, type UseSource } from "../source.js";
+import { type SourceContext, type UseSource } from "../source.js";
 import type { SourceSpec } from "../spec/type.js";
 import { joinPaths } from "../spec/type.js";
 import { indexTree } from "../tree-index.js";
@@ -39,7 +40,7 @@ export async function withRepository<T>(
           commit,
         }),
         hasLost: async (pinned) => pinned.type === "git" && isCommitGone(repository, pinned.commit),
-        index: once(async () => indexTree(await openGitTree(repository, commit))),
+        index: lazy(async () => indexTree(await openGitTree(repository, commit))),
       });
     } catch (error) {
       if (!(error instanceof DamagedObjects)) throw error;

@@ -1,0 +1,31 @@
+import type { Scope } from "../../manifest/scope.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { flush, replaceFile } from "../../platform/files.js";
+import type { Generation } from "./generations.js";
+import { numbersOf, readOrDamage } from "./generations.js";
+import type { WholeRecord } from "./records.js";
+import { emptyBase, recordFiles } from "./records.js";
+import { statePath } from "./state-folder.js";
+/**
+ * Rewrites the records of version 1, which each list every file. It runs after a transaction's commit point,
+ * so a change that is undone leaves a history that the earlier release still reads. Each record is replaced in
+ * one rename by one that says the same, after its base is durable, so a crash leaves a whole history in a mix
+ * of both versions. Recovery then does the rest.
+ */
+export async function migrateRecords(scope: Scope): Promise<void> {
+  const old = numbersOf(scope, "json").flatMap((number) => {
+    const generation = readOrDamage(scope, number);
+    return generation && !(generation instanceof SkillpmError) && generation.version === 1 ? generation : [];
+  });
+  if (old.length === 0) return;
+  const { bases, records } = recordFiles(old.map(wholeRecordOf), emptyBase);
+  for (const files of [bases, records]) {
+    for (const { name, text } of files)
+      await replaceFile(statePath(scope, "generations", name), text, statePath(scope, "staging"));
+    await flush([statePath(scope, "generations")]);
+  }
+}
+
+function wholeRecordOf({ version: _version, base: _base, pins: _pins, ...whole }: Generation): WholeRecord {
+  return whole;
+}

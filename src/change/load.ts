@@ -1,0 +1,83 @@
+// The one step of a change that downloads. What follows it reads only what is on this machine.
+
+import type { Placements } from "../activation/plan/placement.js";
+import { decidePath } from "../activation/plan/plan.js";
+import type { StagingContext } from "../install/sources/source.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import { assertDefined } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { yieldIfDue } from "../platform/context.js";
+import { rethrowUnlessUserError } from "../platform/errors.js";
+import type { Packages } from "../project/packages.js";
+import { openPackages } from "../project/packages.js";
+import type { Project } from "../project/project.js";
+import { enabledPlaces, stateWith } from "../project/state.js";
+import type { Change, Proposal } from "./candidate.js";
+import { changeOf } from "./candidate.js";
+import { extensionsIn, goalOf, wholePackages } from "./placements.js";
+/** Gives the change with its pins complete, and every package that its plan will need. */
+export async function loadPackages(
+  context: StagingContext,
+  project: Project,
+  proposal: Proposal,
+  force: boolean,
+): Promise<{ change: Change; packages: Packages }> {
+  const change = changeOf(project, await withRegistryEvidence(context, proposal));
+  const wanted = wholePackages(change);
+  const packages = openPackages(context, project, change.staged, wanted);
+
+  // Where an extension's components go follows from its bytes, so those are needed before anything is planned.
+  const unreadable = async (placements: Placements) => {
+    const missing: [string, Pin][] = [];
+    for (const [name, pin] of extensionsIn(placements))
+      if (change.roleOf(name) !== "skip" && !(await packages.inspect(name, pin))) missing.push([name, pin]);
+    return missing;
+  };
+  await packages.fetch(await unreadable(wanted));
+  for (const [name, pin] of await unreadable(enabledPlaces(project))) {
+    // A clone may have committed entries of an extension that it never installed. Removing that extension must
+    // work even if its source is gone.
+    await packages.fetch([[name, pin]]).catch((error: unknown) => {
+      rethrowUnlessUserError(error);
+      context.warn(
+        "not-checked",
+        `${name} could not be fetched at its pin, so any committed entries of it stay: ${error.message}`,
+      );
+    });
+  }
+  await packages.fetch(await pinsToWrite(context, change, wanted, force));
+  return { change, packages };
+}
+
+/** The pins whose folders the plan will write. A plan that will be refused needs none. */
+async function pinsToWrite(
+  { signal }: Context,
+  change: Change,
+  wanted: Placements,
+  force: boolean,
+): Promise<[string, Pin][]> {
+  const { goal } = goalOf(change, { wanted, pinned: change.project.places() }, force);
+  const staged = new Set(change.staged.map(({ name }) => name));
+  const pins: [string, Pin][] = [];
+  for (const [path, placement] of goal.wanted) {
+    if (placement.kind !== "package" || staged.has(placement.name)) continue;
+    const { action } = decidePath(path, goal, change.disk());
+    if (action === "refuse") return [];
+    if (action === "write") pins.push([placement.name, placement.pin]);
+    if (action !== "skip") await yieldIfDue(signal);
+  }
+  return pins;
+}
+
+/** Adds to each new pin from npm what its registry proves of that release. */
+async function withRegistryEvidence(context: StagingContext, proposal: Proposal): Promise<Proposal> {
+  const { candidate, staged = [] } = proposal;
+  if (!staged.some(({ pin }) => pin.source.type === "npm")) return proposal;
+  const { evidenceFor } = await import("../install/stage/npm-provenance.js");
+  const pins = new Map(candidate.pins);
+  for (const { name } of staged) {
+    const pin = assertDefined(pins.get(name));
+    if (pin.source.type === "npm") pins.set(name, { ...pin, ...(await evidenceFor(pin.source, context)) });
+  }
+  return { ...proposal, candidate: stateWith(candidate, { pins }) };
+}

@@ -1,0 +1,89 @@
+import { findAgents, firstAgentIds } from "../agents/choose.js";
+import { offeredPackage } from "../install/discover/discovered.js";
+import type { Selection } from "../install/discover/select.js";
+import type { Additions } from "../install/resolve/add.js";
+import { addFromSources } from "../install/resolve/add.js";
+import { refuseDisagreement } from "../install/resolve/agreement.js";
+import { resolve } from "../install/resolve/resolve.js";
+import type { StagingContext } from "../install/sources/source.js";
+import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
+import { assertDefined } from "../platform/collections.js";
+import type { Project } from "../project/project.js";
+import { requireProject, stateWith } from "../project/state.js";
+import type { InstallOptions } from "../types.js";
+import type { Proposal } from "./candidate.js";
+import { withRequests } from "./candidate.js";
+import { refuseBlockedInstall } from "./resolution.js";
+
+/** The project with the packages and agents that `install` adds, and with a pin for all that it asks for. */
+export async function proposeInstall(
+  project: Project,
+  context: StagingContext,
+  options: InstallOptions,
+): Promise<Proposal> {
+  const { scope } = context;
+  const { sources = [] } = options;
+  if (sources.length === 0 || project.pins.size > 0) requireProject(project);
+  if (options.frozen) {
+    refuseDisagreement(project.requests, project.pins);
+    return { candidate: project, intent: { kind: "sync", frozen: true } };
+  }
+
+  const chosen = [
+    ...(project.settings.agents ?? []),
+    ...findAgents(options.agents ?? [], scope).map(({ id }) => id),
+  ];
+  const agents = chosen.length > 0 ? [...new Set(chosen)] : firstAgentIds(scope);
+  const added =
+    sources.length === 0 ? { staged: [], names: [] } : await addSelected(project, context, options);
+  const requests = new Map(project.requests);
+  const disabled = new Set(project.disabled);
+  for (const name of added.names) {
+    const kept = project.pins.get(name)?.request;
+    if (kept && !requests.has(name)) requests.set(name, kept);
+    disabled.delete(name);
+  }
+  for (const { name, pin } of added.staged) requests.set(name, assertDefined(pin.request));
+  const file = withRequests(
+    project.file,
+    { requests, disabled },
+    { agents, ...(options.copy ? { copy: true } : {}) },
+  );
+  const { pins, staged, blockers } = await resolve(requests, project.pins, context, { staged: added.staged });
+  refuseBlockedInstall(blockers);
+  return {
+    candidate: stateWith(project, { file, pins }),
+    intent:
+      sources.length === 0 ? { kind: "sync", frozen: false } : { kind: "add", names: new Set(added.names) },
+    staged,
+  };
+}
+
+function addSelected(project: Project, context: StagingContext, options: InstallOptions): Promise<Additions> {
+  const { sources = [], skills = [], extensions = [], exclude = [], choose } = options;
+  const specs = sources.map((source) => typedSource(source, options.path, context.scope));
+  for (const spec of specs.filter(({ secretUrl }) => secretUrl)) {
+    const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
+    context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
+  }
+  const named = skills.filter((skill) => skill !== "*");
+  const onlyExcludes = named.length + extensions.length === 0 && exclude.length > 0;
+  const selection: Selection = {
+    skills: named,
+    all: options.all || named.length < skills.length || onlyExcludes,
+    extensions,
+    exclude,
+    as: options.as,
+    choose:
+      choose &&
+      (async (source, offers) => {
+        const chosen = await choose(source, offers.map(offeredPackage));
+        return offers.filter((offer) =>
+          chosen.some(
+            ({ name, kind, path }) => name === offer.name && kind === offer.kind && path === offer.path,
+          ),
+        );
+      }),
+  };
+  return addFromSources(specs, selection, project.pins, context);
+}

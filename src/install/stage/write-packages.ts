@@ -1,0 +1,78 @@
+import { digestOf, sortedFiles } from "../../manifest/digest.js";
+import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
+import type { LockedFile } from "../../manifest/schemas/lockfile.js";
+import { assertDefined } from "../../platform/collections.js";
+import { inside } from "../../platform/paths.js";
+import { tarWriter } from "../../platform/tar-writer.js";
+import type { Source, StagingContext } from "../sources/source.js";
+import { listPackageFiles } from "./file-list.js";
+import { writeFiles } from "./write.js";
+
+interface Destination {
+  /** A new folder for each package. */
+  folders: readonly string[];
+  wantsArchive: StagingContext["wantsArchive"];
+}
+
+export interface WrittenPackage {
+  files: LockedFile[];
+  submodules: string[];
+  sizes: { path: string; size: number }[];
+  archive: string | undefined;
+}
+
+/**
+ * Reads packages out of a source in one download and one stream. Each byte is read once, and on its way it is
+ * hashed, written to its folder and added to its archive. Without a destination it is only hashed.
+ */
+export async function writePackages(
+  source: Source,
+  packages: readonly { name: string; path: string }[],
+  { folders, wantsArchive }: Destination = { folders: [], wantsArchive: undefined },
+): Promise<WrittenPackage[]> {
+  const index = await source.index(packages.map(({ path }) => path));
+  const lists = [];
+  for (const { name, path } of packages) lists.push({ name, ...(await listPackageFiles(index, path, name)) });
+  const described = (
+    await index.tree.describe(lists.flatMap(({ files }) => files.map(({ from }) => from)))
+  ).values();
+  const written: WrittenPackage[] = [];
+  // Sizes are checked before a byte is written.
+  const copies = lists.flatMap(({ name, files, submodules }, at) => {
+    const folder = folders[at];
+    const into: WrittenPackage = { files: [], submodules, sizes: [], archive: undefined };
+    const own = files.map(({ path, from }) => {
+      const { size, executable } = assertDefined(described.next().value);
+      const mode: LockedFile["mode"] = executable ? "755" : "644";
+      return { path, from, size, mode, to: folder && inside(folder, path), folder, into };
+    });
+    if (own.reduce((total, { size }) => total + size, 0) > limits.packageBytes)
+      throw overLimit(`The package ${name}`, inMebibytes(limits.packageBytes));
+    written.push(Object.assign(into, { sizes: own }));
+    return own;
+  });
+
+  const tar = wantsArchive && tarWriter(new Date(0));
+  try {
+    await writeFiles(index.tree, copies, (at) => {
+      const copy = assertDefined(copies[at]);
+      const { path, mode, folder, into } = copy;
+      if (into.files.length === 0) tar?.begin(`${folder}.tar`);
+      const entry = tar?.add(copy);
+      return {
+        write: (chunk) => entry?.write(chunk),
+        end(hash) {
+          entry?.end();
+          if (into.files.push({ path, hash, mode }) < into.sizes.length) return;
+          into.files = sortedFiles(into.files);
+          if (!wantsArchive?.(digestOf(into.files))) return tar?.abandon();
+          tar?.finish();
+          into.archive = `${folder}.tar`;
+        },
+      };
+    });
+  } finally {
+    tar?.abandon();
+  }
+  return written;
+}
