@@ -1,6 +1,11 @@
+import { readFileSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 
+const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
+
 const project = (name, folders, minutes, more = {}) => ({
+  // The build sets this for the command, and unit tests import the source.
+  define: { SKILLPM_VERSION: JSON.stringify(version) },
   test: {
     name,
     include: folders.map((folder) => `test/${folder}/**/*.test.js`),

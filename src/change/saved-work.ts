@@ -9,12 +9,15 @@ import type { Placement } from "../activation/plan/placement.js";
 import { recordedPlacement } from "../activation/plan/placement.js";
 import { configFinder } from "../agents/components/targets.js";
 import type { SourceContext } from "../install/sources/source.js";
+import type { LookUp } from "../manifest/config/document.js";
 import { holdsEntry, readEntries } from "../manifest/config/document.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
 import { readText } from "../manifest/documents.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
+import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
+import { lstatIfExists } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import { placeablePathTest } from "../project/writable-paths.js";
 
@@ -58,10 +61,10 @@ export function savedWorkSince(
     step = parent;
   }
   const restores = new Map<string, Placement>();
-  const isPlaceable = placeablePathTest(scope);
+  const [isPlaceable, readSaved] = [placeablePathTest(scope), savedReader(scope)];
   for (const [path, was] of step?.number === to.number ? taken : []) {
     if (!isPlaceable(was.kind === "noted" && was.entry ? parseEntryPath(path).file : path)) continue;
-    const placement = was.kind === "noted" ? fromSaved(scope, was) : was;
+    const placement = was.kind === "noted" ? readSaved(was) : was;
     if (placement) restores.set(path, placement);
     else if (was.kind === "noted")
       context.warn("saved", `${was.savedAs} is gone, so your ${path} cannot be brought back.`);
@@ -69,18 +72,23 @@ export function savedWorkSince(
   return restores;
 }
 
-/** Of a config file, only the entry comes back: the rest may have been edited since. */
-function fromSaved(scope: Scope, { name, path, savedAs, entry }: Saved): Placement | undefined {
-  const saved = diskPath(scope, savedAs);
-  const content = isWithin(statePath(scope, "saved"), saved) ? exactContent(saved) : null;
-  if (!content || !entry) return content ? { kind: "saved", name, content, savedAs, items: [] } : undefined;
-  const { file, keys } = parseEntryPath(path);
-  const items = readEntries(
-    readText(saved, savedAs) ?? null,
-    savedAs,
-    configFinder(scope)(file).format,
-  )(keys);
-  return holdsEntry(items, keys, hashesOf(entry))
-    ? { kind: "saved", name, content: entry, savedAs, items }
-    : undefined;
+/** Gives a way to read saved work. Of a config file only the entry comes back: the rest may have been edited. */
+function savedReader(scope: Scope): (saved: Saved) => Placement | undefined {
+  const configAt = configFinder(scope);
+  // One saved config file can hold thousands of entries.
+  const configs = new Map<string, LookUp>();
+  return ({ name, path, savedAs, entry }) => {
+    const saved = diskPath(scope, savedAs);
+    if (!isWithin(statePath(scope, "saved"), saved) || !lstatIfExists(saved)) return undefined;
+    if (!entry)
+      return { kind: "saved", name, content: assertDefined(exactContent(saved)), savedAs, items: [] };
+    const { file, keys } = parseEntryPath(path);
+    const lookUp =
+      configs.get(savedAs) ?? readEntries(readText(saved, savedAs) ?? null, savedAs, configAt(file).format);
+    configs.set(savedAs, lookUp);
+    const items = lookUp(keys);
+    return holdsEntry(items, keys, hashesOf(entry))
+      ? { kind: "saved", name, content: entry, savedAs, items }
+      : undefined;
+  };
 }

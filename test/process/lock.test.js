@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { skills } from "../support/files.js";
 import { deadOwner, expectOneWinner, whileHolding } from "../support/rivals.js";
-import { expectNoDebris, resume, sandbox, until } from "../support/sandbox.js";
+import { resume, sandbox, until } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 const impatient = { env: { SKILLPM_LOCK_TIMEOUT: "0" } };
 

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { skills } from "../support/files.js";
-import { expectNoDebris, sandbox, until } from "../support/sandbox.js";
+import { sandbox, until } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 /** Logs what it sees, and fails or hangs if the skill's text names it. */
 const script = `

@@ -173,3 +173,16 @@ test("any edit of JSON gives the new value, and no edit gives the old text", () 
   };
   fc.assert(fc.property(document, document, fc.constantFrom(0, 2, "\t"), holds), { seed: 1, numRuns: 500 });
 });
+
+test("a field that only a newer skillpm knows says to upgrade, if the lockfile is newer too", async () => {
+  const { project } = sandbox();
+  project.write({
+    "skillpm.json": '{ "presets": [] }',
+    "skillpm-lock.json": '{ "lockfileVersion": 1, "packages": {} }',
+  });
+  expect(await project.fails("invalid-file", "install")).toContain("presets is not a known field");
+  project.editJson("skillpm-lock.json", (lockfile) => (lockfile.lockfileVersion = 2));
+  expect(await project.fails("newer-format", "install")).toBe(
+    "skillpm-lock.json has lockfileVersion 2, and this skillpm reads up to 1.\nUpgrade skillpm.",
+  );
+});

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { link, skill, skills } from "../support/files.js";
-import { expectNoDebris, sandbox } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 const numbers = async (project) =>
   (await project.json("generations")).generations.map(({ number, active }) =>

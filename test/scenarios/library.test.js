@@ -4,7 +4,8 @@ import { afterEach, expect, test, vi } from "vitest";
 import * as skillpm from "../../dist/index.js";
 import { skill, skills } from "../support/files.js";
 import { kit } from "../support/plugins.js";
-import { checkout, expectNoDebris, sandbox, until } from "../support/sandbox.js";
+import { checkout, sandbox, until } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 const library = pathToFileURL(join(checkout, "dist/index.js")).href;
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { skill, skills } from "../support/files.js";
-import { expectNoDebris, sandbox } from "../support/sandbox.js";
+import { sandbox } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 const beforeCommit = { faults: { match: "^rename \\S+ \\S+/current.json", action: "kill" } };
 

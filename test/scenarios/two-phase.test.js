@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { skill, skills } from "../support/files.js";
-import { expectNoDebris, sandbox } from "../support/sandbox.js";
+import { hooks, json, plugin } from "../support/plugins.js";
+import { sandbox } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 async function preparedUpdate() {
   const box = sandbox();
@@ -87,4 +89,40 @@ test("install, remove and rollback can be prepared too", async () => {
     await project.ok("commit");
     expect(project.names(".claude/skills")).toEqual(after);
   }
+});
+
+test.each([
+  [
+    "an install",
+    ["install", "../kit", "--allow", "all"],
+    { outcome: "committed", powers: [{ name: "kit", power: "hooks" }] },
+  ],
+  [
+    "an install that git would ignore",
+    ["install", "../up", "-s", "b"],
+    { warnings: [{ code: "vendor-ignored" }] },
+  ],
+  [
+    "an update of the lockfile alone",
+    ["update", "--lockfile-only"],
+    { outcome: "locked", changes: [{ action: "updated" }] },
+  ],
+  ["a removal", ["remove", "a"], { outcome: "committed", changes: [{ action: "removed" }] }],
+  ["a rollback", ["rollback"], { outcome: "committed", generation: 0 }],
+])("`commit` of %s answers as the change itself would have", async (_what, words, expected) => {
+  const { repo, folder } = sandbox();
+  const up = folder("up", { ...skills(["a", "b"]), "skills/b/out.log": "" });
+  folder("kit", plugin("kit", { "hooks/hooks.json": json(hooks("echo hi")) }));
+  const project = repo("work", {
+    ".gitignore": "*.log\n",
+    "skillpm.json": json({ agents: ["claude-code"], vendor: true }),
+  });
+  await project.ok("install", "../up", "-s", "a");
+  up.write(skills(["a"], "Newer.\n"));
+
+  const direct = await project.copy("direct").json(...words);
+  const prepared = await project.json(...words, "--prepare");
+  const committed = await project.json("commit");
+  expect(committed).toMatchObject(expected);
+  expect({ ...committed, warnings: [...prepared.warnings, ...committed.warnings] }).toEqual(direct);
 });

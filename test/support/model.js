@@ -3,7 +3,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { skill } from "./files.js";
-import { expectNoDebris } from "./sandbox.js";
+import { expectNoDebris } from "./state.js";
 
 const names = ["a", "b", "c"];
 const name = fc.constantFrom(...names);

@@ -169,30 +169,3 @@ export async function resume({ child, done }) {
   await until(() => !child.kill("SIGCONT"));
   return done;
 }
-
-/** Nothing is in the state folder but what a settled project has. */
-export function expectNoDebris(project) {
-  const settled = [".gitignore", "current.json", "generations", "leases", "saved", "stats", "store"];
-  expect(project.names(".skillpm").filter((name) => !settled.includes(name))).toEqual([]);
-  const names = project.names(".skillpm/generations");
-  const numbers = names.filter((name) => /^\d+\.json$/.test(name)).map((name) => Number.parseInt(name, 10));
-  const newest = project.has(".skillpm/current.json") ? project.readJson(".skillpm/current.json").newest : -1;
-  expect(numbers.filter((number) => number > newest)).toEqual([]);
-  const records = numbers.map((number) => wholeRecord(project, number));
-  const bases = records.flatMap(({ base }) => (base ? `base-${base}.json` : []));
-  expect(new Set(names.filter((name) => name.startsWith("base-")))).toEqual(new Set(bases));
-  const pins = records.flatMap(({ packages }) => Object.values(packages ?? {}));
-  const held = new Set(pins.map(({ digest }) => `${digest.replace(":", "-")}.tar`));
-  expect(new Set(project.names(".skillpm/store"))).toEqual(held);
-}
-
-/** A generation's record of either version, with the tables of its base filled in. */
-export function wholeRecord(project, number) {
-  const record = project.readJson(`.skillpm/generations/${number}.json`);
-  const base = record.base ? project.readJson(`.skillpm/generations/base-${record.base}.json`) : {};
-  const tables = Object.entries(record.changes ?? {}).map(([table, changes]) => [
-    table,
-    Object.fromEntries(Object.entries({ ...base[table], ...changes }).filter(([, value]) => value !== null)),
-  ]);
-  return { ...record, ...Object.fromEntries(tables) };
-}

@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { executable, skill } from "./files.js";
 import { hooks, json, plugin, remoteServer } from "./plugins.js";
+import { storeAsVersion1 } from "./state.js";
 
 const version = (body) => ({
   "a/SKILL.md": skill("a", body),
@@ -60,6 +61,13 @@ export const sweepCases = {
     await box.project.ok(...(await sweepCases["an extension's install"](box)), "--prepare");
     box.project.write({ ".mcp.json": '{ "later": 1 }', ".codex/config.toml": "later = 1\n" });
     return ["commit"];
+  },
+  async "a rollback that migrates the history"({ project, folder }) {
+    folder("up", version("One.\n"));
+    await project.ok("install", "../up", "--all");
+    await project.ok("remove", "b");
+    storeAsVersion1(project);
+    return ["rollback"];
   },
   async commit(box) {
     await box.project.ok(...(await sweepCases.update(box)), "--prepare");

@@ -1,6 +1,6 @@
 import { expect, inject } from "vitest";
 import { sha256 } from "./files.js";
-import { expectNoDebris } from "./sandbox.js";
+import { asVersion1, expectNoDebris, recordNumbers, recordVersions } from "./state.js";
 import { inParallel, onCopy, traced } from "./sweep-cases.js";
 
 /** Set for a sample of the sweeps, and undefined for the full sweeps. */
@@ -24,7 +24,7 @@ export function sampled(items, label) {
 /** Every file of the project, with the ids and times that differ from run to run left out. */
 function stateKey(project) {
   const entries = Object.entries(project.snapshot({ skip: [] }))
-    .filter(([path]) => !path.startsWith(".skillpm/lock"))
+    .filter(([path]) => !path.startsWith(".skillpm/lock") && path !== ".skillpm/stats")
     .map(
       ([path, kind]) =>
         `${path} ${/\.(json|tmp)$/.test(path) && path.startsWith(".skillpm") ? project.read(path) : kind}`,
@@ -39,9 +39,19 @@ const savedWork = (project) =>
     .filter(([path, kind]) => path.startsWith(".skillpm/saved/") && kind !== "folder")
     .map(([path, kind]) => `${path.split("/").slice(3).join("/")} ${kind}`);
 
+/** What the committed generations say, whichever version stores them, without the times and ids of one run. */
+function historyOf(project) {
+  const newest = project.has(".skillpm/current.json") ? project.readJson(".skillpm/current.json").newest : -1;
+  return recordNumbers(project)
+    .filter((number) => number <= newest)
+    .map((number) => asVersion1(project, number))
+    .map(({ time: _time, saved, ...record }) => ({ ...record, saved: saved.map(({ path }) => path) }));
+}
+
 const outcomeOf = (project) => ({
   files: project.snapshot(),
   saved: savedWork(project),
+  history: historyOf(project),
   generation: project.has(".skillpm/current.json")
     ? project.readJson(".skillpm/current.json").generation
     : null,
@@ -76,6 +86,7 @@ async function expectSettled(project, options, outcomes, label) {
 /** Kills the command at each of `points`. With `again`, each different wreck's recovery is swept in turn. */
 export async function sweepKills(project, words, { outcomes }, points, { again = false } = {}) {
   const tally = { kills: 0, recoveryKills: 0, old: 0, new: 0 };
+  const versions = new Set(recordVersions(project));
   const wrecks = new Map();
   const verified = new Set();
   await inParallel(points, (at) =>
@@ -86,7 +97,12 @@ export async function sweepKills(project, words, { outcomes }, points, { again =
       const key = stateKey(copy);
       if (again && copy.has(".skillpm/journal.json") && !wrecks.has(key))
         wrecks.set(key, { wreck: copy.copy(`wreck-${at}`), killedAt: at });
-      tally[await expectSettled(copy, options, outcomes, `killed at ${at}`)]++;
+      const side = await expectSettled(copy, options, outcomes, `killed at ${at}`);
+      // Recovery finishes the migration of a change that was committed, and begins none for one that was not.
+      expect(new Set(recordVersions(copy)), `killed at ${at}`).toEqual(
+        side === "new" ? new Set([2]) : versions,
+      );
+      tally[side]++;
       verified.add(key);
     }),
   );

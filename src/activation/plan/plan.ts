@@ -49,7 +49,7 @@ export interface Goal {
 export interface Disk {
   compare: Compare;
   /** The local source that lies at or below a path, if one does. */
-  sourceAt(path: string): { feeds: string; isAtPath: boolean } | undefined;
+  sourceAt: (path: string) => { feeds: string; isAtPath: boolean } | undefined;
 }
 
 type Decision =

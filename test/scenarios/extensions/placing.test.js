@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { executable, link, skill, skills } from "../../support/files.js";
 import { everyHost, hooks, json, kit, plugin, userFiles } from "../../support/plugins.js";
-import { expectNoDebris, sandbox } from "../../support/sandbox.js";
+import { sandbox } from "../../support/sandbox.js";
+import { expectNoDebris } from "../../support/state.js";
 
 const frontmatter = (text) => parseYaml(text.split("---\n")[1]);
 const allowed = ["--allow", "all"];

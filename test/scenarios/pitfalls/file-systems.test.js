@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
 import { link, skill, skills, snapshot } from "../../support/files.js";
-import { expectNoDebris, sandbox } from "../../support/sandbox.js";
+import { sandbox } from "../../support/sandbox.js";
+import { expectNoDebris } from "../../support/state.js";
 
 const otherDisk = "/dev/shm";
 const hasOtherDisk = fs.existsSync(otherDisk) && fs.statSync(otherDisk).dev !== fs.statSync(tmpdir()).dev;

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { link, skill, skills } from "../../support/files.js";
-import { expectNoDebris, resume, sandbox, until } from "../../support/sandbox.js";
+import { resume, sandbox, until } from "../../support/sandbox.js";
+import { expectNoDebris } from "../../support/state.js";
 
 test("a hand-written skill of the same name stops the install; --as and --force get past it", async () => {
   const { project, repo } = sandbox();
