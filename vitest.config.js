@@ -20,7 +20,8 @@ const project = (name, folders, minutes, more = {}) => ({
 
 export default defineConfig({
   test: {
-    maxWorkers: "100%",
+    // Some tests wait for a timeout or a retry, so there are more workers than cores.
+    maxWorkers: "150%",
     projects: [
       project("quick", ["unit", "scenarios", "compatibility"], 3),
       project("process", ["process"], 3),

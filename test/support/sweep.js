@@ -95,8 +95,11 @@ export async function sweepKills(project, words, { outcomes }, points, { again =
       expect(signal, `operation ${at}`).toBe("SIGKILL");
       tally.kills++;
       const key = stateKey(copy);
-      if (again && copy.has(".skillpm/journal.json") && !wrecks.has(key))
-        wrecks.set(key, { wreck: copy.copy(`wreck-${at}`), killedAt: at });
+      if (again && copy.has(".skillpm/journal.json")) {
+        // Kills end in any order. Naming a wreck by its earliest one lets a seed repeat the same sample.
+        const { wreck = copy.copy(`wreck-${at}`), killedAt = at } = wrecks.get(key) ?? {};
+        wrecks.set(key, { wreck, killedAt: Math.min(killedAt, at) });
+      }
       const side = await expectSettled(copy, options, outcomes, `killed at ${at}`);
       // Recovery finishes the migration of a change that was committed, and begins none for one that was not.
       expect(new Set(recordVersions(copy)), `killed at ${at}`).toEqual(

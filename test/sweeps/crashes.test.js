@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { sandbox } from "../support/sandbox.js";
-import { sampled, survey, sweepErrors, sweepKills } from "../support/sweep.js";
+import { sampled, seed, survey, sweepErrors, sweepKills } from "../support/sweep.js";
 import { sweepCases } from "../support/sweep-cases.js";
+
+const operations = seed === undefined ? "every operation" : "a sample of the operations";
 
 describe.each(Object.keys(sweepCases))("%s", (name) => {
   async function begin() {
@@ -10,7 +12,7 @@ describe.each(Object.keys(sweepCases))("%s", (name) => {
     return [box.project, words, await survey(box.project, words)];
   }
 
-  test("killed at every operation, and again at every operation of recovery", async () => {
+  test(`killed at ${operations}, and again at ${operations} of recovery`, async () => {
     const [project, words, counted] = await begin();
     // A killed commit leaves the same states as a killed update, whose recovery is swept already.
     const tally = await sweepKills(project, words, counted, sampled(counted.mutations, name), {
@@ -20,7 +22,7 @@ describe.each(Object.keys(sweepCases))("%s", (name) => {
     expect(Math.min(tally.old, tally.new)).toBeGreaterThan(0);
   });
 
-  test.each(["ENOSPC", "EIO", "EPERM"])("with %s at every operation", async (action) => {
+  test.each(["ENOSPC", "EIO", "EPERM"])(`with %s at ${operations}`, async (action) => {
     const [project, words, counted] = await begin();
     const tally = await sweepErrors(
       project,

@@ -9,7 +9,7 @@ import { serve } from "../../support/web.js";
 async function servePlainly(source) {
   source.git("update-server-info");
   const site = await serve();
-  const files = fs.readdirSync(source.at(".git"), { recursive: true });
+  const files = fs.readdirSync(source.at(".git"), { recursive: true, encoding: "utf8" });
   for (const file of files.filter((one) => fs.statSync(source.at(".git", one)).isFile()))
     site.pages[`/up.git/${file}`] = fs.readFileSync(source.at(".git", file));
   const refs = site.pages["/up.git/info/refs"];
