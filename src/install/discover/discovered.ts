@@ -28,12 +28,12 @@ export function extensionOffer(
   };
 }
 
-/** Its name goes into hooks' command lines, so it is held to more than a skill's. */
+/** An extension's name goes into hooks' command lines, so it has stricter rules than a skill's name. */
 export function extensionNameProblem(name: string): string | undefined {
   return nameProblem(name) ?? (plainName.test(name) ? undefined : 'may have only a-z, digits, "-" and "."');
 }
 
-/** Manifests, through any links, in one download. One that is no regular file is left out. */
+/** Reads manifests in one download, following any links. A path that leads to no regular file is left out. */
 export async function readFollowing(
   index: TreeIndex,
   paths: readonly string[],

@@ -19,11 +19,11 @@ import type { Offer } from "./skills.js";
 
 const manifestPaths = [manifestFileName, ...pluginFormats.map(({ manifest }) => manifest)];
 
-/** Every extension at or below the source's path, broken ones too. Downloads manifests and nothing else. */
+/** Finds every extension at or below the source's path, including broken ones. It downloads only manifests. */
 export async function discoverExtensions(source: Source): Promise<Offer[]> {
   if (source.listing) return [];
   const index = await source.index(["."]);
-  // An update asks once for each extension of a marketplace.
+  // The result is cached, because an update repeats this search for each extension of a marketplace.
   const known = discoveredIn(index);
   const offers = known.get(source.spec.path) ?? (await search(source, index));
   known.set(source.spec.path, offers);
@@ -46,7 +46,7 @@ async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
   const found = roots.flatMap(([folder, files]) => {
     const offer = offerAt(source, index, folder, files, texts);
     if (!offer) return [];
-    // What a marketplace lists is what its source offers; the rest can still be chosen.
+    // If there is a marketplace, its list is what the source offers. Other extensions can still be selected.
     return {
       ...offer,
       visibility: names.has(offer.name) ? "nested" : listed.length > 0 ? "aside" : "plain",
@@ -65,7 +65,7 @@ export async function bareExtension(source: Source): Promise<Offer[]> {
   return isPlugin ? [extensionOffer(folderNameOf(source, path), path, {})] : [];
 }
 
-/** The extensions that have more than skills, by their folders. Downloads nothing. */
+/** Returns the folders of the extensions that hold more than skills. It downloads nothing. */
 export async function richExtensions(source: Source): Promise<string[]> {
   if (source.listing) return [];
   const index = await source.index(["."]);
@@ -81,7 +81,7 @@ export async function richExtensions(source: Source): Promise<string[]> {
   });
 }
 
-/** Each folder that may be an extension, with its manifests. A `.codex` tree has none. */
+/** Maps each folder that may be an extension to its manifest files. A `.codex` tree has no manifest. */
 function rootsIn(index: TreeIndex, base: string): Map<string, string[]> {
   const roots = new Map<string, string[]>();
   for (const path of index.under(base)) {
@@ -129,7 +129,7 @@ function isExtensionManifest(
 ): boolean {
   if (file === manifestFileName)
     return !holds(skillFileName) || "components" in fields || "runtimes" in fields;
-  // Many other programs have a plugin.json too.
+  // Many other programs have a plugin.json too, so it counts only with the right schema or a plugin's layout.
   return (
     file !== agentPlugin.manifest ||
     asText(fields.$schema).startsWith(agentPluginsSchema) ||
@@ -142,7 +142,7 @@ function has(index: TreeIndex, folder: string, place: string): boolean {
   return index.tree.entries.has(path) || index.under(path).length > 0;
 }
 
-/** `.codex` is called after what holds it. */
+/** A hidden folder such as `.codex` is no use as a name, so the nearest visible folder above it gives the name. */
 function folderNameOf(source: Source, folder: string): string {
   const names = [source.folderName, ...folder.split("/")];
   return names.findLast((name) => !name.startsWith(".")) ?? source.folderName.replace(/^\.+/, "");

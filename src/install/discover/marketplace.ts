@@ -15,7 +15,7 @@ import type { TreeIndex } from "../sources/tree-index.js";
 import { extensionOffer, readFollowing } from "./discovered.js";
 import type { Offer } from "./skills.js";
 
-/** The entries of the marketplaces in one folder. One bad entry does not spoil the others. */
+/** Reads the entries of the marketplaces in one folder. A bad entry gets a `problem`, and the rest stay usable. */
 export async function readMarketplaces(source: Source, index: TreeIndex, base: string): Promise<Offer[]> {
   const files = marketplaceFiles.map(({ path, format }) => ({ file: posix.join(base, path), format }));
   const texts = await readFollowing(

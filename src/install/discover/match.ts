@@ -10,7 +10,7 @@ import { bareExtension, discoverExtensions } from "./extensions.js";
 import type { Selection } from "./select.js";
 import type { Offer } from "./skills.js";
 
-/** What a name or path picks: by name first, as that is what agents show. */
+/** Finds the offers that each selector picks. Names are tried before paths, because agents show names. */
 export function matchOffers(
   offers: readonly Offer[],
   selectors: readonly string[],
@@ -28,7 +28,7 @@ export function matchOffers(
   return new Map(selectors.map((selector) => [selector, match(selector) ?? []]));
 }
 
-/** As matchOffers, and a path also stands for everything below it. */
+/** Matches like `matchOffers`, but a path that names no offer excludes every offer below it. */
 export function matchExclusions(
   offers: readonly Offer[],
   selectors: readonly string[],
@@ -46,13 +46,13 @@ export function matchExclusions(
   return matches;
 }
 
-/** What `--all` means. */
+/** Returns the offers that `--all` takes. Those marked `aside` count only if the source has no `plain` ones. */
 export function allOffers(offers: readonly Offer[]): Offer[] {
   const plain = offers.filter(({ visibility }) => visibility === "plain");
   return plain.length > 0 ? plain : offers.filter(({ visibility }) => visibility === "aside");
 }
 
-/** One offer a name: identical trees count once, and different ones are an error. */
+/** Keeps one offer for each name. Identical copies count once, and different packages of one name are an error. */
 export async function withoutNamesakes(source: Source, offers: readonly Offer[]): Promise<Offer[]> {
   const groups = [...groupBy(new Set(offers), ({ name }) => name).values()];
   const contested = groups.filter((group) => group.length > 1);
@@ -70,7 +70,7 @@ export async function withoutNamesakes(source: Source, offers: readonly Offer[])
   return groups.map((group) => group.find(({ visibility }) => visibility === "plain") ?? group[0]);
 }
 
-/** `renamed` says that `--as` replaces the skill's own name. */
+/** Throws if any offer cannot be installed. With `renamed`, a bad name is accepted, since it will be replaced. */
 export function refuseBroken(source: Source, offers: readonly Offer[], renamed: boolean): void {
   const problemOf = (offer: Offer) => offer.problem ?? (renamed ? undefined : offer.nameProblem);
   const broken = offers.filter(problemOf);
@@ -90,7 +90,10 @@ export function abridged(names: readonly string[]): string {
   return [shown.slice(0, 30).join(", "), ...shown.slice(30)].join(" ");
 }
 
-/** What `-e` picks from a source; `*` is all that it offers. Notes each selector that picked something. */
+/**
+ * Returns the extensions that `-e` picks from a source, where `*` picks all. Each selector that picked something is
+ * added to `matched`.
+ */
 export async function selectExtensions(
   source: Source,
   { extensions, exclude, as }: Selection,
@@ -107,11 +110,11 @@ export async function selectExtensions(
   return { offers, selected: await withoutNamesakes(source, selected) };
 }
 
-/** The extension that a project file's entry, or a dependency, names. */
+/** Finds the extension that an entry of the project file, or a dependency, names. */
 export async function findExtension(source: Source, name: string): Promise<Offer> {
   const offers = await extensionsOrBare(source);
   const named = matchExtensions(offers, [name], source.spec.path).get(name) ?? [];
-  // The folder that was chosen is still that extension under a new name.
+  // If the author has renamed the extension, the one in the folder that was chosen is still the right one.
   const matches =
     named.length > 0
       ? named
@@ -147,7 +150,7 @@ function matchExtensions(
 ): Map<string, Offer[]> {
   const matches = matchOffers(offers, selectors, base);
   for (const [selector, found] of matches) {
-    // The path of an entry that lies elsewhere says nothing about this source.
+    // A marketplace entry that points to another source has no path in this one, so only its name can select it.
     matches.set(
       selector,
       selector === "*"

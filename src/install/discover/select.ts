@@ -22,13 +22,13 @@ export interface Selection {
   extensions: readonly string[];
   exclude: readonly string[];
   as: string | undefined;
-  /** Asks the user. */
+  /** Asks the user to choose when a source has several packages and none is selected. */
   choose: ((source: string, offers: readonly Offer[]) => Promise<readonly Offer[]>) | undefined;
 }
 
 /**
- * What the selection picks from one source, and all that it was picked from. Notes each selector that picked
- * something.
+ * Returns the packages that the selection picks from one source, and all that were on offer. Each selector that picked
+ * something is added to `matched`, so that the caller can report those that matched in no source.
  */
 export async function selectFrom(
   source: Source,
@@ -107,8 +107,8 @@ async function selectSkills(
 }
 
 /**
- * Nothing was selected: a source with one skill, or with nothing but one extension, needs no choice, and any
- * other needs the user.
+ * Decides what to install when nothing was selected. If the source has at most one skill and at most one extension, the
+ * skill is taken, or else the extension. Otherwise the user has to choose.
  */
 async function openChoice(source: Source, offers: readonly Offer[], { choose }: Selection): Promise<Offer[]> {
   const listable = offers.filter(({ visibility }) => visibility !== "nested");

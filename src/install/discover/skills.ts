@@ -14,10 +14,10 @@ import { discoverExtensions } from "./extensions.js";
 
 /** What a marketplace says of an extension. */
 export interface Listing {
-  /** The marketplace's folder in the source. */
+  /** The folder of the source that holds the marketplace. */
   marketplace?: string | undefined;
   entry?: Pin["entry"];
-  /** The other source that it is in. Its path is then a path there. */
+  /** Set if the marketplace points to another source for the extension. Its path is then a path in that source. */
   remote?: SourceSpec | undefined;
   version?: string | undefined;
 }
@@ -29,7 +29,11 @@ export interface Offer extends Listing {
   path: string;
   description: string | undefined;
   version: string | undefined;
-  /** `aside` is the source's root or one of its own agent folders; `nested` is part of another skill. */
+  /**
+   * How prominently it is offered. Selecting everything takes an `aside` offer only if there is no `plain` one. Those
+   * are skills at the source's root or in its own agent folders, and extensions that its marketplace omits. A `nested`
+   * offer is not listed: it is a skill inside another, or an extension whose name a marketplace entry has taken.
+   */
   visibility: "plain" | "aside" | "nested";
   /** Why it cannot be installed. */
   problem: string | undefined;
@@ -37,7 +41,7 @@ export interface Offer extends Listing {
   nameProblem: string | undefined;
 }
 
-/** Every skill and extension. Throws if there is neither. */
+/** Finds every skill and extension of a source, and throws if it has none of either. */
 export async function discoverAll(source: Source): Promise<Offer[]> {
   const extensions = await discoverExtensions(source);
   const skills = await discover(source).catch((error: unknown) => {
@@ -48,8 +52,8 @@ export async function discoverAll(source: Source): Promise<Offer[]> {
 }
 
 /**
- * Every skill at or below the source's path, broken ones too. Downloads their SKILL.md and nothing else, unless
- * all are about to be installed.
+ * Finds every skill at or below the source's path, including broken ones. It downloads only their SKILL.md files,
+ * unless `takesAll` says that all are about to be installed, in which case one download fetches the rest too.
  */
 export async function discover(source: Source, takesAll = false): Promise<Offer[]> {
   if (source.listing) return listedOffers(source, source.listing);

@@ -28,7 +28,7 @@ const locales = [
 ];
 let collators: Intl.Collator[] | undefined;
 
-/** Which files had CRLF: none, all as with core.autocrlf, or those that attributes commonly name. */
+/** The files that git may have checked out with CRLF: none, all (core.autocrlf), or only Windows scripts. */
 const conversions = [/^$/, /./, /\.(bat|cmd|ps1)$/i];
 
 /** Whether the files below `folder` give the recorded hash. */
@@ -45,7 +45,7 @@ export async function hasContentHash(
   const orders = new Set(
     collators.map((collator) => paths.toSorted((left, right) => collator.compare(left, right)).join("\0")),
   );
-  // Of a skill at a repository's root it sometimes takes this one file.
+  // For a skill at a repository's root, the `skills` command sometimes hashes SKILL.md alone.
   if (isRoot) orders.add(skillFileName);
   for (const order of [...orders].map((joined) => joined.split("\0"))) {
     const hashes = conversions.map((converts) => ({ converts, sum: createHash("sha256") }));
@@ -64,7 +64,7 @@ export async function hasContentHash(
   return false;
 }
 
-/** Its other hash, for a skill from a site that publishes no digests. */
+/** Computes the hash that the `skills` command records for a skill from a site that publishes no digests. */
 export async function siteContentHash(index: TreeIndex, folder: string): Promise<string> {
   const paths = filesBelow(index, folder);
   const sum = createHash("sha256");
@@ -86,7 +86,7 @@ function filesBelow(index: TreeIndex, folder: string): string[] {
     .flatMap((path) => (index.tree.entries.get(path) === "file" ? path.slice(start) : []));
 }
 
-/** Git leaves binary files alone, and those that have a carriage return already. */
+/** Converts line endings as git does, which skips binary files and files that already have a carriage return. */
 function withCrlf(bytes: Buffer): Buffer {
   if (bytes.includes(0) || bytes.includes(13)) return bytes;
   return Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");

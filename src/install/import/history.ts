@@ -22,8 +22,8 @@ interface Version<T> {
 const versionsAtOnce = 16;
 
 /**
- * The newest commit at which each folder had its hash: the tip, else in the tip's history, else on any
- * branch.
+ * Finds the newest commit at which each folder had its recorded hash. It tries the tip, then the tip's history, and
+ * then every other branch.
  */
 export async function findCommits<T extends Sought>(
   repository: CachedRepository,
@@ -72,7 +72,7 @@ export async function findCommits<T extends Sought>(
   }
 }
 
-/** Each folder's id at each commit that has it. */
+/** Looks up each folder's git tree id at its commit. A commit that lacks the folder is left out. */
 async function versionsAt<T extends Sought>(
   repository: CachedRepository,
   places: readonly Omit<Version<T>, "tree">[],
@@ -94,7 +94,7 @@ async function check<T extends Sought>(
 ): Promise<void> {
   const isId = ({ sought }: Version<T>) => sought.hash.length === 40;
   const trees = new Set(versions.filter((version) => !isId(version)).map(({ tree }) => tree));
-  // As folders of one tree, all these versions come in one download.
+  // The versions are made the folders of one new tree, so that a single download fetches them all.
   const [all = ""] = await ask(
     repository,
     ["mktree", "--missing"],

@@ -30,7 +30,7 @@ interface Skill extends Omit<ForeignSkill, "spec"> {
   hash: string;
 }
 
-/** Where a skill's recorded content is: `at` names one revision of its source. */
+/** Where a skill's recorded content was found. `at` names one revision of its source. */
 interface Match {
   name: string;
   path: string;
@@ -111,7 +111,7 @@ function inRepository(
   });
 }
 
-/** A folder or a site has only what it has now; npm has versions. */
+/** Matches a skill that is not from git. npm's recent versions are tried, but a folder or a site has no history. */
 async function elsewhere(skill: Skill, context: StagingContext): Promise<Match> {
   const { name, spec, entry } = skill;
   const versions =
@@ -155,7 +155,7 @@ async function holds(
   }
   if (pinned.type !== "folder" || index.under(path).length === 0)
     return hasContentHash(index, path, hash, false);
-  // Its hash of a folder covers the litter that a package of ours leaves out.
+  // The `skills` command's hash of a folder includes litter that skillpm leaves out, so that form is tried too.
   const folder = join(folderAt(scope.root, spec.url), path);
   const { entries } = walkFolder(folder, (_path, name) => name === ".git" || name === "node_modules");
   return (

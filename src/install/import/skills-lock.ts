@@ -43,7 +43,7 @@ export function readSkillsLock(scope: Scope): ForeignSkill[] {
   }
   return Object.entries(skills).map(([written, entry]) => {
     const plain = normaliseName(written);
-    // What cannot be a folder's name here was not one there either.
+    // The `skills` command cannot have used this as a folder name either, so its odd characters become hyphens.
     const name = nameProblem(plain)
       ? normaliseName(plain.replace(/[^a-z0-9.]+/g, "-").replace(/^\.+|\.+$/g, ""))
       : plain;
@@ -70,7 +70,7 @@ function specOf(name: string, entry: Entry, scope: Scope): SourceSpec {
   return { ...spec, ref: ref === undefined ? spec.ref : checkedRef(ref), path, maybeSite: false };
 }
 
-/** What the `skills` command leaves out when it copies a skill. */
+/** Whether the `skills` command leaves this file out when it copies a skill. */
 export function isLeftOutOfCopies(path: string): boolean {
   return /(^|\/)(metadata\.json$|__pycache__\/|__pypackages__\/)/.test(path);
 }

@@ -22,7 +22,7 @@ import { isSameRevision } from "./versions.js";
 
 export interface Additions {
   staged: StagedPackage[];
-  /** Every selected name, with those that keep their pins. */
+  /** Every selected name, including those that keep their pins and so were not staged. */
   names: string[];
 }
 
@@ -35,7 +35,7 @@ export async function addFromSources(
 ): Promise<Additions> {
   const matched = new Set<string>();
   const offered: Offer[] = [];
-  // Prompts come one at a time.
+  // Sources are opened one at a time when the user may be asked, so that prompts do not overlap.
   const results = await mapConcurrently(specs, selection.choose ? 1 : sourcesAtOnce, (spec) =>
     withSource(spec, context, async (source) => {
       const { offers, selected } = await selectFrom(source, selection, matched, context);
@@ -80,7 +80,7 @@ function selectedPackage(
       `The name "${alias}" ${problem}.`,
       "Give --as a plain name, such as my-skill.",
     );
-  // A marketplace's entry is followed by its name, wherever it moves.
+  // The marketplace's folder is recorded instead of the extension's, so updates find the entry even if it moves.
   const path = marketplace ?? offer.path;
   const request: Request = {
     source: spec.source,
@@ -104,7 +104,8 @@ function selectedPackage(
 }
 
 /**
- * Installing what is already there moves no remote pin; `update` does that. Throws if the name is another's.
+ * Whether a package that is installed again keeps its pin. One from a remote source does while its place and ref are
+ * the same, because moving pins is the job of `update`. Throws if the name belongs to a different package.
  */
 function keepsPin(
   source: Source,
@@ -128,7 +129,7 @@ function keepsPin(
       ? folderOf(was) === folderOf(now)
       : sameHome && was.path === path;
   const hasMoved = !samePlace && sameHome && !offers.some((offer) => offer.path === was.path);
-  // An archive's address usually holds its version, so that is its ref.
+  // An archive's address usually holds its version, so addresses that differ only in that are the same package.
   const series = ({ url }: { url: string }) => url.replace(/(?<=[-_/=]v?)\d+(\.\d+)+/g, "");
   const isNextArchive = was.type === "archive" && was.path === path && series(was) === series(now);
   if (!samePlace && !isNextArchive && !(hasMoved && (source.spec.path ?? ".") === "."))

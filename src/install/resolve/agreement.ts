@@ -7,7 +7,7 @@ import { quotedCommand } from "../../platform/hints.js";
 import { specOfRequest } from "../sources/spec/spec.js";
 import { type Constraints, constraintsOf, describeSpec, fits } from "./constraints.js";
 
-/** The pin, with the project's present request in it, if it can stay. */
+/** Returns the pin, updated with the project's current request, or undefined if it has to be resolved again. */
 export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | undefined {
   if (!pin || !constraints.every((constraint) => fits(pin, constraint))) return undefined;
   const [{ request, spec }] = constraints;
@@ -18,11 +18,11 @@ export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | u
   const isSameSkill = was
     ? was.path === spec.path && was.skill === spec.skill && earlier.extension === request.extension
     : request.extension === undefined && (spec.path ?? pin.source.path) === pin.source.path;
-  // A ref that was taken away asks for the default branch.
+  // A changed request without a ref asks for the default branch, which the old pin may not be on.
   return isSameSkill && (!was || spec.ref !== undefined) ? { ...rest, request } : undefined;
 }
 
-/** Each way in which the project file and the lockfile differ, as a sentence. */
+/** Describes, in one sentence each, the ways in which the project file and the lockfile disagree. */
 export function disagreements(
   requests: ReadonlyMap<string, Request>,
   pins: Pins,

@@ -13,7 +13,7 @@ import type { SourceSpec } from "../sources/spec/type.js";
 /** What the project, or one package, asks of a name. */
 export interface Constraint {
   name: string;
-  /** The package that wants it; null for the project. */
+  /** The package that declares the constraint, or null if the project does. */
   by: string | null;
   spec: SourceSpec;
   /** The project file's entry. */
@@ -23,8 +23,8 @@ export interface Constraint {
 export type Constraints = readonly [Constraint, ...Constraint[]];
 
 /**
- * Every name that the project needs, through these pins. The project's own want comes first, then the
- * nearest.
+ * Collects the constraints on every name that the project needs, directly or through these pins. For each name the
+ * project's own constraint comes first, followed by those of the packages nearest to the project.
  */
 export function constraintsOf(requests: ReadonlyMap<string, Request>, pins: Pins): Map<string, Constraints> {
   const own = sortedEntries(requests).map(
@@ -37,11 +37,11 @@ export function constraintsOf(requests: ReadonlyMap<string, Request>, pins: Pins
   return groupBy([...own, ...declared], ({ name }) => name);
 }
 
-// The resolver asks again in every round.
+// Parsed constraints are cached, because the resolver asks for them again in every round.
 const requestSpec = memoised(specOfRequest);
 const declaredConstraints = new WeakMap<Pin, Constraint[]>();
 
-/** Throws for a dependency that this package may not have. */
+/** Returns a pin's dependencies as constraints. Throws for a forbidden one, such as a remote package's local path. */
 export function dependenciesOf(by: string, pin: Pin): Constraint[] {
   const constraints =
     declaredConstraints.get(pin) ??
@@ -78,7 +78,7 @@ function dependencySpec(name: string, written: string, from: PinnedSource): Sour
   return { ...spec, source, url: source };
 }
 
-/** Whether a pin is one that this want accepts. A want without a ref accepts any revision. */
+/** Whether a pin meets a constraint. A constraint without a ref accepts any revision. */
 export function fits(pin: Pin, { spec, by }: Constraint): boolean {
   const source = pin.listedIn ?? pin.source;
   const isSite = spec.maybeSite === true && source.type === "well-known";
@@ -86,7 +86,7 @@ export function fits(pin: Pin, { spec, by }: Constraint): boolean {
   // The project's address is compared exactly, so that an edited lockfile cannot redirect it.
   if (by === null)
     return source.url === (isSite ? spec.url.replace(/\/$/, "") : spec.url) && fitsRef(source, spec);
-  // One folder can be reached as any of the folders above it, and a path.
+  // A local folder can be written as any folder above it plus a path, so only the joined paths are compared.
   const isSameHome = source.type === "folder" || homeOf(source.url) === homeOf(spec.url);
   const isInside = placeOf(source.url, source.path).startsWith(
     placeOf(spec.url, spec.path).replace(/^\.\/$/, ""),
@@ -106,7 +106,7 @@ function fitsRef(source: PinnedSource, spec: SourceSpec): boolean {
   return spec.ref === undefined || spec.ref === pinned;
 }
 
-/** A repository is the same one over HTTPS and SSH, and with or without `.git`. */
+/** Normalises an address, so that a repository compares equal over HTTPS and SSH, and with or without `.git`. */
 export function homeOf(url: string): string {
   if (isLocal({ url })) return posix.normalize(`${url}/`);
   return url
@@ -121,7 +121,8 @@ function placeOf(url: string, path = "."): string {
 }
 
 /**
- * The one spec that answers all wants of a name, if any can: the first's source, at the ref that they share.
+ * Combines a name's constraints into one spec to fetch. It has the first constraint's source, and an exact ref if any
+ * constraint gives one, or else all their ranges. The caller must still check that the result fits each.
  */
 export function jointSpec(constraints: Constraints): SourceSpec {
   const [{ spec: first }] = constraints;

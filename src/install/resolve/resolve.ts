@@ -15,7 +15,7 @@ import { fetchLatest, type Lookup } from "./versions.js";
 export interface Blocker {
   names: string[];
   error: SkillpmError;
-  /** The installed packages that must stay at their pins for the rest to go on. */
+  /** The packages to exclude, or to leave at their pins, so that the rest of the change can go ahead. */
   causes: string[];
 }
 
@@ -27,17 +27,17 @@ export interface Resolution {
 }
 
 interface Preferences {
-  /** Just chosen, and so newer than any pin. */
+  /** Packages that the user has just selected. They take the place of any locked pins of the same names. */
   staged?: readonly StagedPackage[];
   /** Whether to look for something newer than a pin that fits. */
   refreshes?: (name: string) => boolean;
-  /** Pins that may not move, even if another package wants them to. */
+  /** The names whose pins must not change, even if another package needs a different version. */
   held?: ReadonlySet<string>;
 }
 
 /**
- * Makes the pins match the requests, with all that those depend on: the existing pin where it fits, else
- * the newest that does. The rest are dropped. Every source is tried, whatever others do.
+ * Pins every requested package and all its dependencies, and drops other pins. An existing pin is kept if it fits, and
+ * otherwise the newest that fits is taken. A failing source does not stop the rest, so one run reports them all.
  */
 export async function resolve(
   requests: ReadonlyMap<string, Request>,
@@ -72,7 +72,7 @@ export async function resolve(
   };
 }
 
-/** One blocker for each error: a source that is down is said once, however many packages it has. */
+/** Makes one blocker for each error, so that a source that is down is reported once for all its packages. */
 function blockersOf(
   { pins, constraints, failures }: Solution,
   requests: ReadonlyMap<string, Request>,

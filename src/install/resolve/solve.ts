@@ -5,20 +5,20 @@ import { SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
 import { type Constraints, constraintsOf, describeSpec, fits } from "./constraints.js";
 
-/** The best pin for some wants, or why there is none. */
+/** The best pin for a name's constraints, or the error that explains why there is none. */
 export type Outcome = Pin | SkillpmError;
 
 export interface Solution {
   pins: Pins;
   constraints: ReadonlyMap<string, Constraints>;
-  /** Names that have no pin for their wants. Undefined stands for wants that contradict each other. */
+  /** The names for which no pin was found. The error is undefined if the constraints contradict each other. */
   failures: Map<string, SkillpmError | undefined>;
 }
 
 /**
- * Finds one pin for each name. A pin's dependencies change what is wanted of other names, so it goes in
- * rounds until nothing moves. A failure counts only then: the want that caused it may yet go away.
- * `known` pins stand in for failed names, so that their dependencies are still checked.
+ * Finds one pin for each name. A pin's dependencies put constraints on other names, so it works in rounds until no pin
+ * changes. Only the last round's failures count, since the constraint behind an earlier one may go away. `known` pins
+ * stand in for failed names, so that their dependencies are still checked.
  */
 export async function solve(
   requests: ReadonlyMap<string, Request>,
@@ -35,7 +35,8 @@ export async function solve(
     for (const [name, outcome] of open.size === 0 ? [] : await settle(open))
       outcomes.set(assertDefined(keys.get(name)), outcome);
 
-    // In a cycle, two pins can each undo the reason for the other. From then on, one that fits stays.
+    // In a cycle, two pins can keep replacing each other. To end that, once the same constraints have come up three
+    // times, a pin that fits is kept even if it is not the best.
     const state = sha256([...keys.values()].join("\n"));
     const visit = (visits.get(state) ?? 0) + 1;
     visits.set(state, visit);
@@ -58,7 +59,7 @@ export async function solve(
   }
 }
 
-/** A further want that asks nothing new gives the same key, and so costs no second download. */
+/** A further constraint that asks for nothing new gives the same key, and so costs no second download. */
 function keyOf(constraints: Constraints): string {
   return JSON.stringify([constraints[0].name, ...new Set(constraints.map(({ spec }) => describeSpec(spec)))]);
 }

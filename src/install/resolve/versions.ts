@@ -28,18 +28,18 @@ import { describeSpec, fits } from "./constraints.js";
 
 export interface Lookup {
   name: string;
-  /** Undefined for a package that is only a dependency. */
+  /** The project file's entry, or undefined for a package that is only a dependency. */
   request: Request | undefined;
   spec: SourceSpec;
-  /** A pin that would do. */
+  /** The existing pin, if it meets the constraints. It is kept when the source still has the same bytes. */
   previous: Pin | undefined;
 }
 
 type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
 
 /**
- * What each wish names now, with one fetch a source and ref: a staged package, the previous pin if its
- * bytes are unchanged, or what went wrong.
+ * Finds what each lookup resolves to now, with one fetch for each source and ref. The result for a name is a staged
+ * package, the previous pin if its bytes are unchanged, or the error.
  */
 export async function fetchLatest(lookups: readonly Lookup[], context: StagingContext): Promise<Findings> {
   const found: Findings = new Map();
@@ -66,7 +66,7 @@ function block(found: Findings, blocked: readonly { name: string }[], error: unk
   for (const { name } of blocked) found.set(name, error);
 }
 
-/** All at once; only if that fails, one by one, to learn which of them are at fault. */
+/** Stages the packages together. If that fails, it stages them one by one, to learn which of them are at fault. */
 async function stageEach(
   source: Source,
   choices: SelectedPackage[],
@@ -132,7 +132,8 @@ async function locateAll(
         choices.push({ ...(await findExtension(within(base), extension)), ...lookup });
         continue;
       }
-      // The user chose a folder, and is asked before another takes its place. A dependency goes by its name.
+      // If a folder that the user chose is gone, that is reported, so that no other silently takes its place. A
+      // dependency is searched for by its name instead.
       const isGone = previous !== undefined && request !== undefined;
       const searched = isGone ? undefined : base;
       if (!offersAt.has(searched))
@@ -155,7 +156,7 @@ async function locateAll(
   return choices;
 }
 
-/** For a dependency, or an entry that was written by hand without a path. */
+/** Finds a skill's path when only its name is known, as for a dependency or an entry written without a path. */
 export async function findByName(
   source: Source,
   { name, spec }: Pick<Lookup, "name" | "spec">,
@@ -195,7 +196,7 @@ async function goneUpstream(
   return new SkillpmError("skill-not-found", `${name} ${fate} ${spec.source}.`, hint);
 }
 
-/** The source's newest stable version, if it is newer than the pin's and these wants do not allow it. */
+/** Returns the source's newest stable version, if it is newer than the pin's and the constraints rule it out. */
 export async function newerRelease(
   pin: Pin,
   constraints: readonly Constraint[],

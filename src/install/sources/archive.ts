@@ -15,8 +15,8 @@ import { archiveEnding } from "./spec/web.js";
 import { indexTree } from "./tree-index.js";
 
 /**
- * A pinned integrity finds the file in the cache, but does not bind the server: people pack the same files
- * again, and it is the package's digest that decides.
+ * A pinned integrity is used to find the archive in the cache, but a new download need not match it. People often
+ * repack the same files, so it is the package's digest that has to match.
  */
 export async function withArchiveFile<T>(
   spec: SourceSpec,

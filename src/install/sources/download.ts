@@ -22,7 +22,7 @@ export interface Download {
 
 interface DownloadRequest extends HttpRequest {
   maxBytes: number;
-  /** What the publisher says that the bytes hash to. Other bytes are refused. */
+  /** The hash that the publisher gives. A download that does not match it is refused. */
   integrity?: string | undefined;
 }
 

@@ -24,7 +24,7 @@ export interface NpmRelease {
   download: () => Promise<Download>;
 }
 
-/** A document of the registry that serves this package. Undefined if it has none. */
+/** Fetches a document from the registry that serves this package, or returns undefined if it is not there. */
 export async function fromRegistry<F extends ForeignFormat>(
   format: F,
   name: string,
@@ -54,7 +54,7 @@ export function packumentOf({ url }: SourceSpec, context: SourceContext): Promis
   });
 }
 
-/** What a spec's range or dist-tag names now. With neither, that is `latest`. */
+/** Finds the release that a spec's range or dist-tag names now. A spec with neither means `latest`. */
 export async function findRelease(spec: SourceSpec, context: SourceContext): Promise<NpmRelease> {
   const { versions = {}, "dist-tags": tags = {}, registry } = await packumentOf(spec, context);
   const ranges = rangesOf(spec);

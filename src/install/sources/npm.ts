@@ -40,7 +40,7 @@ async function releaseOf(spec: SourceSpec, context: SourceContext): Promise<NpmR
   const cached = cachedDownload(integrity);
   if (cached && version) return { ...cached, version, deprecated: undefined, download: async () => cached };
   const release = await findRelease(spec, context);
-  // Mirrors may state another kind of hash; then the package's digest is the check.
+  // A mirror may give another kind of hash, which cannot be compared. The package's digest is still checked later.
   const isComparable = integrity?.split("-", 1)[0] === release.integrity.split("-", 1)[0];
   if (!isComparable || integrity === release.integrity) return release;
   throw new SkillpmError(

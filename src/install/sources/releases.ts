@@ -15,7 +15,7 @@ export function rangeOf({ type, ref }: Pick<SourceSpec, "type" | "ref">): string
   return type === "npm" && ref !== undefined && validRange(ref) !== null ? ref : undefined;
 }
 
-/** All that a spec must satisfy; none if it names one branch, tag or commit. */
+/** Returns every range that the version must be in. There are none if the spec names a branch, tag or commit. */
 export function rangesOf(spec: SourceSpec): string[] {
   const range = rangeOf(spec);
   return range === undefined ? [] : [range, ...(spec.alsoWithin ?? [])];

@@ -8,23 +8,23 @@ import type { TreeIndex } from "./tree-index.js";
 /** What reading a source needs from the operation that it serves. */
 export interface SourceContext extends Context {
   scope: Scope;
-  /** The absolute paths that skillpm itself writes, which are never part of a folder source. */
+  /** Returns the absolute paths that skillpm itself writes, which are never part of a folder source. */
   outputs(): ReadonlySet<string>;
 }
 
-/** What an operation that also writes packages out needs. */
+/** What an operation needs in order to write packages into the staging area. */
 export interface StagingContext extends SourceContext {
-  /** A path in the staging area at which nothing exists yet. */
+  /** Returns an unused path in the staging area. */
   newFolder(): string;
-  /** Says whether the store lacks a digest. It is given only where staged packages are on their way there. */
+  /** Whether the store lacks a digest. Only an operation that will store its staged packages provides this. */
   wantsArchive?: ((digest: string) => boolean) | undefined;
 }
 
 /** A source at one moment. Its files are listed only when they are asked for. */
 export interface Source {
-  /** With what only the source could tell: a browser URL's ref and path, or that an address is a site. */
+  /** The spec, completed with what opening it revealed: a browser URL's ref and path, or that it is a site. */
   spec: SourceSpec;
-  /** The name of a skill at its root that gives none. */
+  /** The name to use for a package at the source's root that does not name itself. */
   folderName: string;
   /** What the lockfile records for the package at this path. */
   pinAt(path: string): PinnedSource;
@@ -32,7 +32,7 @@ export interface Source {
   hasLost?(pinned: PinnedSource): Promise<boolean>;
   /** A site's own list of its skills. Each is in the folder of its name. */
   listing?: readonly { name: string; description: string | undefined; problem: string | undefined }[];
-  /** Has at least these packages' folders; a site downloads no others. */
+  /** Lists the source's files, including at least those in `folders`. A site downloads only those folders. */
   index(folders: readonly string[]): Promise<TreeIndex>;
 }
 

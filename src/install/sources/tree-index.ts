@@ -5,9 +5,9 @@ import { readHeads, type Tree } from "../../platform/tree.js";
 /** Look-ups by folder and through links, over a tree's flat list. The root is `.`. */
 export interface TreeIndex {
   tree: Tree;
-  /** Every entry below a folder. */
+  /** Lists every entry below a folder, at any depth. */
   under(folder: string): string[];
-  /** Where a path leads through the links on its way, without ever touching the disk outside the tree. */
+  /** Resolves the links in a path. It looks only at the tree, so no link can lead it to other files on the disk. */
   follow(path: string): Promise<{ path: string } | { problem: string }>;
 }
 
@@ -28,7 +28,7 @@ export function indexTree(tree: Tree): TreeIndex {
     return low;
   }
 
-  /** All links at once, on first need: one small download instead of one for each hop. */
+  /** Reads the targets of all links at once, which costs one small download instead of one for each link followed. */
   async function readTargets(): Promise<Map<string, string>> {
     const links = paths.filter((path) => tree.entries.get(path) === "link");
     const read = new Map<string, string>();
@@ -40,7 +40,7 @@ export function indexTree(tree: Tree): TreeIndex {
 
   return {
     tree,
-    // "0" is the character after "/".
+    // "0" is the character after "/", so the sorted paths between these bounds are exactly those in the folder.
     under: (folder) =>
       folder === "." ? paths : paths.slice(firstFrom(`${folder}/`), firstFrom(`${folder}0`)),
     async follow(path) {

@@ -17,7 +17,7 @@ export interface SiteSkill {
   description: string | undefined;
   /** Why it cannot be installed. One bad entry does not spoil the others. */
   problem: string | undefined;
-  /** Version 0.2 has one download, with a digest. Version 0.1 has one for each file, and no digests. */
+  /** What to download. A version 0.2 index gives one part with a digest, and 0.1 gives one for each file with none. */
   parts: Part[];
 }
 
@@ -28,7 +28,7 @@ interface Part {
   path: string | undefined;
 }
 
-/** `home` is a site, a folder of one, or an index's own address. */
+/** Reads a site's list of skills. `home` is the address of a site, of a folder on it, or of the index itself. */
 export async function readSiteIndex(home: string, context: SourceContext): Promise<SiteSkill[]> {
   const { pathname } = new URL(home);
   const folders = new Set([pathname.replace(/\/*$/, "/"), "/"]);
@@ -44,7 +44,7 @@ export async function readSiteIndex(home: string, context: SourceContext): Promi
       context,
     );
     const text = found && readText(found.file, label);
-    // Many sites answer every address with a page.
+    // Many sites answer an unknown address with a web page instead of a 404, so HTML counts as no index.
     if (text === undefined || /^\s*</.test(text)) {
       tried.push(label);
       continue;

@@ -6,7 +6,8 @@ import type { SelectedPackage, StagedPackage } from "./stage.js";
 import { stagePackages } from "./stage.js";
 
 /**
- * As stagePackages, and where a marketplace's entry leads to another source, from that one. Keeps the order.
+ * Stages packages like `stagePackages`, but follows a marketplace entry that points to another source. The results are
+ * in the order of `choices`.
  */
 export async function stageSelected(
   source: Source,

@@ -22,8 +22,8 @@ function releaseOf({ url, version, integrity }: NpmSource): Release {
 }
 
 /**
- * What a registry proves of a release that was just resolved. A false proof is an error. One that cannot be
- * checked, as behind a mirror, draws a warning and is not recorded.
+ * Verifies the registry signature and the provenance of a release that was just resolved. A false proof is an error.
+ * One that cannot be checked, as behind a mirror, draws a warning and is not recorded.
  */
 export function evidenceFor(
   source: NpmSource,
@@ -70,7 +70,7 @@ async function registryKeyOf(
   if (signers.length === 0) return { problem: "the registry does not list the key" };
   const lasting = signers.find(({ expires }) => !expires || Date.parse(expires) > Date.now());
   if (lasting) return lasting.keyid;
-  // Only the full list of versions says when each was published.
+  // An expired key still counts for a release published before it expired. Only the full packument has that date.
   const full = await fromRegistry("packument", release.name, npmNameInUrl(release.name), context);
   const published = Date.parse(String(full?.time?.[release.version]));
   return (
@@ -91,8 +91,9 @@ async function attestationOf(
 }
 
 /**
- * Why a pin's provenance is not borne out, if it is not. It vouches for a tarball, and the lockfile is
- * untrusted, so the tarball must be shown to hold the pinned files. `pins` lets one reading serve them all.
+ * Returns why a pin's provenance does not hold, or undefined if it does. Provenance covers a tarball, and the lockfile
+ * is untrusted, so the tarball must be shown to hold the pinned files. `pins` is given so that one reading of a tarball
+ * serves every package that comes from it.
  */
 export async function attestationProblem(
   pin: Pin,

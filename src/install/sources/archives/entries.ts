@@ -1,6 +1,6 @@
 import type { Sink } from "../../../platform/tree.js";
 
-/** An entry as its archive has it. Nothing about it has been checked. */
+/** An entry as the archive describes it. Nothing about it has been checked. */
 export interface ArchiveEntry {
   path: string;
   type: "file" | "folder" | "link" | "hard-link" | "special";
@@ -10,5 +10,5 @@ export interface ArchiveEntry {
   sameAs?: string | undefined;
 }
 
-/** Gives the place for an entry's bytes (a link's are its target), or throws to refuse the archive. */
+/** Returns a sink for an entry's bytes, which for a link are its target, or throws to refuse the archive. */
 export type AcceptEntry = (entry: ArchiveEntry) => Sink;

@@ -17,7 +17,7 @@ const types: Partial<Record<ReadEntry["type"], ArchiveEntry["type"]>> = {
   Link: "hard-link",
 };
 
-/** tar only parses: its own extraction skips what it dislikes, and misses a cut between two entries. */
+/** Only the tar library's parser is used. Its extraction skips bad entries, and misses a cut between two entries. */
 export async function readTar(
   file: string,
   isGzip: boolean,
@@ -47,13 +47,13 @@ export async function readTar(
   });
 
   const input = createReadStream(file);
-  // A failure reaches the loop through the stream.
+  // The callback can ignore a failure, because the stream also throws it in the loop below.
   const stream = isGzip ? pipeline(input, createGunzip({ chunkSize: 64 * 1024 }), () => {}) : input;
   let total = 0;
-  // It reads on past the last entry, since only gzip's own end proves that nothing was damaged.
+  // Reading goes on past the last entry, because only the checksum at gzip's end proves that nothing is damaged.
   for await (const chunk of stream as AsyncIterable<Buffer>) {
     throwIfCancelled(signal);
-    // The parser would unpack a second layer of gzip by itself, out of sight of the limit.
+    // The parser would unpack a second layer of gzip by itself, and those bytes would escape the size limit.
     if (total === 0 && chunk[0] === 0x1f) throw new Error("it is compressed twice");
     total += chunk.length;
     if (total > limits.archiveBytes)

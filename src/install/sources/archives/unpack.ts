@@ -9,13 +9,13 @@ import type { AcceptEntry } from "./entries.js";
 
 interface Unpacked {
   files: Map<string, PlacedFile>;
-  /** The one folder that held everything, and was taken off. */
+  /** The name of the single top folder that was stripped from every path, if there was one. */
   wrapper: string | undefined;
 }
 
 /**
- * Reads a whole archive into the spool, so that no path in it ever reaches a disk. `label` names it in
- * messages.
+ * Reads a whole archive into the spool, so that no path from the archive is ever used to create a file. `label` names
+ * the archive in messages.
  */
 export async function unpack(
   file: string,
@@ -59,7 +59,7 @@ export async function unpack(
   return unpacked;
 }
 
-/** By content, since names and servers' types often lie. */
+/** The format is detected from the content, because file names and servers' content types are often wrong. */
 async function readArchive(
   file: string,
   label: string,
@@ -89,7 +89,7 @@ function plainPath(written: string): string {
   return written.replace(/^(\.\/)+(?=.)/, "").replace(/\/$/, "");
 }
 
-/** What macOS adds when it packs a folder. */
+/** Whether this is a metadata file that macOS adds when it packs a folder. */
 function isFromFinder(path: string, files: ReadonlyMap<string, PlacedFile>): boolean {
   const name = posix.basename(path);
   if (path.startsWith("__MACOSX/") || name === ".DS_Store") return true;
@@ -102,7 +102,7 @@ function isFromFinder(path: string, files: ReadonlyMap<string, PlacedFile>): boo
   );
 }
 
-/** A lone `skills` or agent's folder is part of the layout, and stays. */
+/** Strips a single top folder, unless it is `skills` or a hidden one such as `.claude`, which belongs to the layout. */
 function withoutWrapper(files: Map<string, PlacedFile>): Unpacked {
   const paths = [...files.keys()];
   const wrapper = paths[0]?.split("/", 1)[0] ?? "";

@@ -6,7 +6,7 @@ import { isExecutable } from "../../../platform/folder-tree.js";
 import type { AcceptEntry, ArchiveEntry } from "./entries.js";
 
 const types: Record<number, ArchiveEntry["type"]> = {
-  // A zip from Windows has no modes.
+  // A zip made on Windows has no file modes, so its type bits are zero.
   0: "file",
   [constants.S_IFREG]: "file",
   [constants.S_IFDIR]: "folder",

@@ -5,7 +5,7 @@ import { joinPaths } from "./type.js";
 
 const gitSchemes = new Set(["https:", "http:", "ssh:", "git:", "file:"]);
 
-/** Undefined if the text is in none of git's spellings. */
+/** Parses a git source, or returns undefined if the text is not one. */
 export function gitSpec(text: string): SourceSpec | undefined {
   const [, address = "", fragment] = /^([^#]*)(?:#(.*))?$/.exec(text) ?? [];
   const [location, skillInAddress] = splitSkill(address);
@@ -28,7 +28,7 @@ export function gitSpec(text: string): SourceSpec | undefined {
   };
 }
 
-/** Nothing that git could take for an option, a refspec or a revision expression. */
+/** Refuses a ref that git could take for an option, a refspec or a revision expression. */
 export function checkedRef(ref: string): string {
   const range = /^semver:(.*)$/.exec(ref)?.[1];
   const isValid =
@@ -38,7 +38,7 @@ export function checkedRef(ref: string): string {
   throw new SkillpmError("invalid-source", `"${ref}" is not a valid git ref or range.`, hint);
 }
 
-/** Only the last segment can hold `@name`; an earlier `@` is a user's. */
+/** Splits `@name` off the last segment. An earlier `@` belongs to a user name, as in `git@host:repo`. */
 function splitSkill(text: string, isFragment = false): [string, string | undefined] {
   const [, before, skill] = /^(.*)@([^@/:]+)$/.exec(text) ?? [];
   if (before === undefined || skill === undefined) return [text, undefined];
@@ -60,7 +60,7 @@ function parseRepository(location: string): Repository | undefined {
   if (/^(github|gitlab):/.test(location)) return undefined;
   if (location.includes("://")) return parseUrl(location.replace(/^git\+/, ""));
   if (/^(github|gitlab)\.com\//.test(location)) return parseUrl(`https://${location}`);
-  // scp style. A second colon would name a remote helper, which is a program.
+  // What remains is scp style, `user@host:path`. `::` is refused, as it would make git run a remote helper program.
   return /^(\w[\w.-]*@)?\w[\w.-]*:[^:\s-][^\s]*$/.test(location)
     ? { source: location, url: location }
     : undefined;
@@ -96,7 +96,7 @@ function parseUrl(text: string): Repository | undefined {
   };
 }
 
-/** The folder and file pages of GitLab, then of GitHub, Gitea and Bitbucket. */
+/** Splits the address of a folder or file page on GitLab, GitHub, Gitea or Bitbucket after the repository. */
 function splitPage(pathname: string): { repository: string; rest: string } | undefined {
   if (/\.git\/?$/.test(pathname)) return undefined;
   const [, repository, rest] =

@@ -55,7 +55,7 @@ function specOf(text: string): SourceSpec | undefined {
   return isArchiveAddress(text) ? archiveSpec(text) : gitSpec(text);
 }
 
-/** A folder, or an archive file on this machine. */
+/** Whether the source is a folder or an archive file on this machine. */
 export function isLocal({ url }: { url: string }): boolean {
   return localPath.test(url);
 }
@@ -64,7 +64,7 @@ export function isOnThisMachine(place: { url: string }): boolean {
   return isLocal(place) || place.url.startsWith("file:");
 }
 
-/** A project file's entry, which people may also write with the ref or path inside `source`. */
+/** Parses an entry of the project file. People may also write its ref or path inside `source`. */
 export function specOfRequest(request: Request): SourceSpec {
   const spec = parseSource(request.source);
   const refuse = (problem: string, hint: string) =>
@@ -85,7 +85,7 @@ export function credentialsAdvice({ type }: SourceSpec): string {
   return `Later fetches need ${type === "git" ? "a git credential helper" : "credentials in .npmrc"}.`;
 }
 
-/** Exactly what a pin names. The lockfile is untrusted, so its address goes through the same grammar. */
+/** Returns a spec for the pinned revision. The lockfile is untrusted, so its address is parsed like any other. */
 export function specOfPin(source: PinnedSource): SourceSpec {
   const ref = source.type === "git" ? source.commit : source.type === "npm" ? source.version : undefined;
   const written = source.type === "well-known" ? `well-known:${source.url}` : source.url;
@@ -98,7 +98,7 @@ export function specOfPin(source: PinnedSource): SourceSpec {
   return { ...spec, integrity, path: source.type === "well-known" && integrity ? source.path : undefined };
 }
 
-/** A source as typed on a command line, where folders start from the current one. */
+/** Parses a source from the command line, where a relative path starts from the current folder. */
 export function typedSource(text: string, path: string | undefined, scope: Scope): SourceSpec {
   const spec = parseSource(text);
   if (spec.type === "git" && /^[\w-]+\/[^:]*$/.test(text) && lstatIfExists(join(scope.cwd, text))) {
@@ -111,7 +111,7 @@ export function typedSource(text: string, path: string | undefined, scope: Scope
   }
   if (!isLocal(spec)) return { ...spec, path: joinPaths(spec.path, path) };
   const real = folderAt(scope.cwd, spec.url.replace(/(?<=[/\\])SKILL\.md$/, ""));
-  // The recorded text must say by itself which of the two it is.
+  // A folder that is named like an archive gets a trailing slash, so that it is not read as an archive later.
   const isFolder = archiveEnding.test(real) && lstatIfExists(real)?.isDirectory();
   return { ...parseSource(recordedFolder(scope, real) + (isFolder ? "/" : "")), path: joinPaths(path) };
 }

@@ -3,27 +3,27 @@ import { skillFileName } from "../../../manifest/names.js";
 import type { PinnedSource } from "../../../manifest/schemas/lockfile.js";
 import { SkillpmError } from "../../../platform/errors.js";
 
-/** A source as it was written, taken apart. */
+/** A source as it was written, parsed into its parts. */
 export interface SourceSpec {
   type: PinnedSource["type"];
-  /** What the project file calls it: no ref, path or credentials. */
+  /** The source as the project file records it, without ref, path or credentials. */
   source: string;
   /** What is fetched, and what the lockfile records. */
   url: string;
-  /** The address as typed, if it holds what must never be recorded or shown. */
+  /** The address as typed, if it holds secrets. It must never be recorded or shown. */
   secretUrl?: string | undefined;
   /** In git a branch, tag, commit or `semver:` range; in npm a range or dist-tag. */
   ref?: string | undefined;
   /** If the ref is a range: other ranges that the version must be in too. */
   alsoWithin?: readonly string[] | undefined;
   path?: string | undefined;
-  /** From `@name`. */
+  /** The skill that a trailing `@name` selects. */
   skill?: string | undefined;
-  /** From a browser URL, where only the remote's refs can tell where the ref ends. */
+  /** The rest of a browser URL. A ref may hold slashes, so only the remote's refs can tell where the path begins. */
   refAndPath?: string | undefined;
-  /** A web address that is tried as git, and then as a site. */
+  /** Whether this is a web address that is tried first as a git repository, and then as a site. */
   maybeSite?: boolean | undefined;
-  /** Of a pinned download. */
+  /** The hash that a lockfile or a marketplace gives for the download. */
   integrity?: string | undefined;
 }
 

@@ -9,7 +9,7 @@ export function isWebAddress(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
-/** On the forges `owner/name.skill` is a repository. */
+/** On GitHub and GitLab, `owner/name.skill` is a repository, although it ends like an archive. */
 export function isArchiveAddress(text: string): boolean {
   if (!isWebAddress(text)) return false;
   const { host, pathname } = new URL(text);
@@ -33,7 +33,7 @@ function secretOf(address: string): string | undefined {
   return href === publicAddress(address) ? undefined : href;
 }
 
-/** `npm:name`, `npm:@scope/name`, and either with `@range` or `@dist-tag`. */
+/** Parses `npm:name` or `npm:@scope/name`, either of which may end in `@range` or `@dist-tag`. */
 export function npmSpec(text: string): SourceSpec | undefined {
   const [, source, ref] = /^(npm:(?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@(.+))?$/.exec(text) ?? [];
   return source === undefined
