@@ -13,7 +13,7 @@ import type { ApprovalRequest, ChangeOptions } from "../types.js";
 
 const shownUses = 20;
 
-/** Checks the words of `--allow`. */
+/** Throws if `--allow` was given an unknown word, which may be a source that was written after it. */
 export function checkAllowed(allow: readonly string[] = []): void {
   const unknown = allow.find((word) => ![...powerNames, "all", "signer-change"].includes(word));
   if (unknown === undefined) return;
@@ -25,8 +25,8 @@ export function checkAllowed(allow: readonly string[] = []): void {
 }
 
 /**
- * Gives the approvals that these packages lack, and throws if neither `allow` nor the user can give them. They
- * count only once `ask` has returned, which puts the question to the user where there is one.
+ * Returns the approvals that these packages lack, and throws if neither `allow` nor the user can give them. The caller
+ * must await `ask` before using them: it asks the user where needed, and throws if the answer is no.
  */
 export function pendingApprovals(
   context: Pick<Context, "warn">,
@@ -76,6 +76,6 @@ function refusal(
     ? `If you have read them, run ${quotedCommand`approve ${names}`}, and commit ${projectFileName}.`
     : `If you have read them, add: --allow ${powers.join(" ")}`;
   const message = `These would run with nobody asking, and are not approved:${listed(lines)}`;
-  // The constructor would redact what looks like a secret in an address, and so hide a part of a command.
+  // The message is set afterwards, because the constructor redacts secrets and could hide part of a command.
   return Object.assign(new SkillpmError("approval-needed", "", hint), { message });
 }

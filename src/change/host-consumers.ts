@@ -8,16 +8,16 @@ import { SkillpmError } from "../platform/errors.js";
 import { catalogOf } from "../project/catalog.js";
 import type { Attachment, Consumer, Disposer } from "../types.js";
 
-/** What lies behind an Attachment. */
+/** The private state of an Attachment. */
 export interface Attached {
   consumer: Consumer;
   scope: Scope;
   filter: CatalogFilter;
   catalog: Catalog | undefined;
-  /** Set while the consumer runs. */
+  /** Stops the consumer. It is set only while the consumer runs. */
   dispose: Disposer | undefined;
   isDetached: boolean;
-  /** One swap at a time, whether a transaction's or a refresh's. */
+  /** Makes transactions, refreshes and detaching take turns, so that only one stops or starts the consumer. */
   turn: LimitFunction;
 }
 
@@ -43,7 +43,7 @@ export async function disposeOf(attached: Attached): Promise<void> {
   await dispose?.();
 }
 
-/** Runs `swap` with the consumer as a participant, and keeps the lease of whichever generation it ends on. */
+/** Runs `swap` with a handle for the consumer. Afterwards only the generation that it ended on stays leased. */
 export async function withHandle<T>(
   attached: Attached,
   lease: () => Lease,
@@ -78,7 +78,7 @@ export async function withHandle<T>(
   }
 }
 
-/** Runs `transact` with each of these attachments taking part. */
+/** Runs `transact` with a handle for each attachment, and keeps refreshes of them waiting until it ends. */
 export function withAttachments<T>(
   scope: Scope,
   attachments: readonly Attachment[],

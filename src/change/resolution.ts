@@ -7,7 +7,7 @@ import type { Project } from "../project/project.js";
 import { knownNames, requireProject } from "../project/state.js";
 import type { PackageSelection } from "../types.js";
 
-/** What an update would pin. `outdated` and `diff` show this very result. */
+/** Works out what an update would pin. `outdated` and `diff` use it too, so they always agree with `update`. */
 export function resolveUpdate(
   project: Project,
   context: StagingContext,
@@ -27,7 +27,7 @@ export function selected(
   return (name) => (named.size === 0 || named.has(name)) && !excluded.has(name);
 }
 
-/** One line or more for each blocker, so that one run shows them all. */
+/** Describes every blocker, so that the user learns of them all in one run. */
 function explainAll(blockers: readonly Blocker[]): string {
   return listed(
     blockers.flatMap(({ names, error: { code, message, hint } }) => {

@@ -24,8 +24,8 @@ import { placeablePathTest } from "../project/writable-paths.js";
 type Saved = WholeRecord["saved"][number] & { kind: "noted"; name: string };
 
 /**
- * What was the user's at `to`, and has since been moved away by `--force` or adopted as it lay. A rollback
- * gives all of it back.
+ * Finds the files that were the user's own at generation `to`, and that skillpm has since moved to `saved/` or adopted
+ * in place. A rollback gives them all back.
  */
 export function savedWorkSince(
   context: SourceContext,
@@ -72,10 +72,13 @@ export function savedWorkSince(
   return restores;
 }
 
-/** Gives a way to read saved work. Of a config file only the entry comes back: the rest may have been edited. */
+/**
+ * Returns a function that reads saved work. From a saved config file it takes only the one entry, because the rest of
+ * the real file may have been edited since.
+ */
 function savedReader(scope: Scope): (saved: Saved) => Placement | undefined {
   const configAt = configFinder(scope);
-  // One saved config file can hold thousands of entries.
+  // Each saved config file is parsed once, since it can hold thousands of entries.
   const configs = new Map<string, LookUp>();
   return ({ name, path, savedAs, entry }) => {
     const saved = diskPath(scope, savedAs);

@@ -16,7 +16,10 @@ import { SkillpmError } from "../platform/errors.js";
 import { readHead } from "../platform/tree.js";
 import { recordedState } from "./state.js";
 
-/** Reads only the store, never the agents' folders, so no switch or edit can show through. Owns the lease. */
+/**
+ * Builds a generation's catalog from the store, never from the agents' folders, so no later switch or edit changes it.
+ * Releasing the catalog releases the lease. If this throws, the caller must release the lease.
+ */
 export async function catalogOf(
   scope: Scope,
   lease: Lease,

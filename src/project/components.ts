@@ -25,17 +25,14 @@ import { componentPlacer } from "./writable-paths.js";
 
 interface Placed {
   placements: Map<string, Placement>;
-  /** What agents do not get as it was published. */
+  /** One warning for each part that agents do not get as it was published. */
   warnings: Warning[];
 }
 
-/** All the extensions of a project go to the same few folders and config files. */
+/** One placer serves all of a project's extensions, since they go to the same few folders and config files. */
 const placerOf = memoised((state: ProjectState) => componentPlacer(state.scope, state.roots()));
 
-/**
- * Every path and config entry that an extension occupies besides its own folder. It depends on nothing but
- * its bytes and the agents.
- */
+/** Returns every path and config entry that an extension occupies besides its own folder. */
 export function componentsOf(state: ProjectState, name: string, pin: Pin, extension: Extension): Placed {
   const { scope } = state;
   const roots = state.roots();
@@ -58,7 +55,7 @@ export function componentsOf(state: ProjectState, name: string, pin: Pin, extens
     if (!taken && !ownSource.has(diskPath(scope, path))) placements.set(path, placement);
   }
 
-  /** A link into the extension, so that its `../` paths work, unless the copy must differ. */
+  /** Links to the folder inside the extension, so that its `../` paths work. A folder that must differ is copied. */
   function placeFolder(
     path: string,
     folder: string,
@@ -88,7 +85,7 @@ export function componentsOf(state: ProjectState, name: string, pin: Pin, extens
   const realPlace = placerOf(state);
   for (const output of outputs) {
     const path = realPlace(output.path, output.type === "entry");
-    // The agent reads the original already, perhaps under another file name.
+    // The extension's source is in this very folder, so the agent reads the original, perhaps under another name.
     if (output.from && ownSource.has(join(dirname(diskPath(scope, path)), posix.basename(output.from))))
       continue;
     if (output.type === "folder") placeFolder(path, output.folder, new Map());
@@ -125,8 +122,8 @@ export function componentsOf(state: ProjectState, name: string, pin: Pin, extens
 }
 
 /**
- * A `.codex` tree can be installed from where Codex reads it, and its own files and folders then stay as they
- * are.
+ * Returns a local source's files and their folders. A `.codex` tree can be installed from where Codex reads it, and no
+ * component may then overwrite these.
  */
 function sourceFilesOf(scope: Scope, { source, files }: Pin): Set<string> {
   if (source.type !== "folder") return new Set();
@@ -135,8 +132,8 @@ function sourceFilesOf(scope: Scope, { source, files }: Pin): Set<string> {
 }
 
 /**
- * Adds an extension's components to what is wanted. Throws if a package that `matters` shares a name with
- * another.
+ * Adds extensions' components to `wanted`. Throws if two packages claim one path and `matters` is true for either.
+ * Otherwise the first claim stands.
  */
 export function claimAll(
   wanted: Map<string, Placement>,
@@ -167,7 +164,7 @@ export function claimAll(
   );
 }
 
-/** An extension's local servers, as agents will start them. */
+/** Returns an extension's local MCP servers, with their commands resolved as agents will start them. */
 export function serversOf(scope: Scope, owner: string, extension: Extension | undefined): ServerCheck[] {
   return Object.entries(extension?.servers ?? {}).flatMap(([name, runtime]) => {
     if ("url" in runtime) return [];

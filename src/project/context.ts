@@ -6,7 +6,7 @@ import { environment, withInvocation } from "../platform/invocation.js";
 import { redact } from "../platform/secrets.js";
 import type { PolicyOptions, Report, SourceOptions } from "../types.js";
 
-/** What every operation starts and ends with: its scope, its warnings, and errors that have codes. */
+/** Runs the body of an operation. It finds the scope, collects the warnings, and gives errors their codes. */
 export async function operate<T extends object>(
   command: string,
   options: SourceOptions & PolicyOptions,
@@ -43,11 +43,11 @@ export async function operate<T extends object>(
   }
 }
 
-/** A listener's own failure must not cut short a switch or an undo. */
+/** Ignores a listener's failure, which must not cut short a switch or an undo. */
 function tell(listener: () => void): void {
   try {
     listener();
   } catch {
-    // There is nobody else to tell.
+    // The failure cannot be reported, since reports go to these same listeners.
   }
 }

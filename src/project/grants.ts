@@ -1,4 +1,4 @@
-// What a project can ask of skillpm beyond writing its own folders, each as a grant that the user must give.
+// Anything that a project asks of skillpm beyond writing its own folders needs a grant from the user.
 
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -21,11 +21,11 @@ import type { Inspect } from "./packages.js";
 import type { ProjectState } from "./state.js";
 import { ownFilePath } from "./writable-paths.js";
 
-/** One thing that a project wants skillpm to do beyond writing its own folders. */
+/** One thing that the user allows by trusting the project, such as running a command or writing outside it. */
 export interface Grant {
   hash: string;
   description: string;
-  /** Whether it is of a package that the project may not pin yet, so that `trust` cannot know of it. */
+  /** Whether it comes from a package that the project may not pin yet, in which case `trust` cannot know of it. */
   isIncoming?: boolean;
 }
 
@@ -60,7 +60,7 @@ export function providerGrants(declared: Readonly<Record<string, DeclaredProvide
       env,
       probe,
     } = provider;
-    // The names of its variables say enough, and their values may be secrets.
+    // Only the variables' names are shown, because their values may be secrets.
     const variables = env ? ` (with ${Object.keys(env).join(", ")})` : "";
     return {
       hash: sha256(canonicalJson(["provider", name, command, args, env ?? {}, probe])),
@@ -69,7 +69,7 @@ export function providerGrants(declared: Readonly<Record<string, DeclaredProvide
   });
 }
 
-/** Everything that a change to this project, at its present pins, could need trust for. */
+/** Returns every grant that a change to this project could need at its current pins. */
 export async function projectGrants(project: ProjectState, inspect: Inspect): Promise<Grant[]> {
   const { scope } = project;
   if (scope.global) return [];
@@ -95,7 +95,7 @@ export async function projectGrants(project: ProjectState, inspect: Inspect): Pr
   ];
 }
 
-/** What a change needs trust for: to write its paths, and to run its consumers and servers. */
+/** Returns the grants that a change needs to write its paths, and those that it needs to run consumers and servers. */
 export function grantsFor(
   { scope, settings }: ProjectState,
   {
@@ -121,7 +121,7 @@ function serverGrants(servers: readonly ServerCheck[]): Grant[] {
   }));
 }
 
-/** The folders outside the project that writing these paths would touch. */
+/** Returns a grant for each folder outside the project that writing these paths would touch. */
 export function outsideGrants(scope: Scope, paths: Iterable<string>): Grant[] {
   const folders = new Set([...paths].map((path) => dirname(diskPath(scope, path))));
   return [...folders].filter((folder) => !isWithin(scope.root, folder)).map(outsideGrant);

@@ -18,7 +18,7 @@ import type { Tree } from "../platform/tree.js";
 import type { CheckedPackage } from "../provenance/policy-check.js";
 import { inferPowers, powersOf } from "../provenance/powers.js";
 
-/** What a package's bytes say, whatever the lockfile claims. */
+/** What a package's own files say about it, as opposed to what the lockfile claims. */
 export interface Inspection {
   facts: PackageFacts;
   uses: PowerUse[];
@@ -29,14 +29,14 @@ async function inspectTree(tree: Tree, name: string, pin: Pin): Promise<Inspecti
   return { facts, uses: await inferPowers(tree, pin.files, facts) };
 }
 
-/** For a folder that is known to hold the pin's files. */
+/** The folder must be known to hold the pin's files, because they are not hashed again here. */
 export function inspectFolder(folder: string, name: string, pin: Pin): Promise<Inspection> {
   return inspectTree(folderTree(folder, new Map(pin.files.map(({ path }) => [path, "file"]))), name, pin);
 }
 
 /**
- * From the installed folder if that is as pinned, else from the store, whose every read is checked against
- * the pin.
+ * Inspects a package in `folder`, which the caller gives only if it matches the pin, or else in the store, where every
+ * read is checked against the pin. Returns undefined if neither is available.
  */
 export async function inspectInstalled(
   scope: Scope,
@@ -50,12 +50,12 @@ export async function inspectInstalled(
   return inspection;
 }
 
-/** The pin, with the powers and requirements that its bytes have. */
+/** Returns the pin with the powers and requirements that its files really have, in place of the lockfile's claims. */
 export function asInspected(pin: Pin, { facts, uses }: Inspection): Pin {
   return { ...pin, powers: powersOf(uses), requires: requirementsOf(facts) };
 }
 
-/** What a policy checks of a pin: its bytes if they were at hand, and else what the lockfile says. */
+/** Describes a pin for the policy check, from its files if they were available and otherwise from the lockfile. */
 export function asPinned(
   name: string,
   pin: Pin,
@@ -74,7 +74,7 @@ export function asPinned(
 
 /** A package's real folder, as it was found. */
 export interface Installed extends Comparison {
-  /** Of the pinned bytes, if they are on this machine. */
+  /** The inspection of the pinned files, or undefined if they are not on this machine. */
   inspection: Inspection | undefined;
 }
 
@@ -89,7 +89,7 @@ export async function checkInstalled(
   return { ...comparison, inspection: await inspectInstalled(scope, placement.name, placement.pin, intact) };
 }
 
-/** For display only, so a folder that agents could not read either gives nothing. */
+/** Reads an installed SKILL.md for display, so a missing or broken one gives undefined instead of an error. */
 export function readInstalledSkill(folder: string): SkillFile | undefined {
   try {
     const skill = parseSkillFile(readBytes(join(folder, skillFileName), { length: skillHeadBytes }));

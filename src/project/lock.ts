@@ -11,14 +11,17 @@ import { acquireLock } from "../platform/lock.js";
 import type { CommitOptions } from "../types.js";
 import { recoverJournal } from "./recovery.js";
 
-/** Holds the scope's lock for `body`, and leaves no debris, whether its own or a dead process's. */
+/**
+ * Runs `body` under the scope's lock. Afterwards it clears what this process or a crashed one left in staging, unless a
+ * journal still needs it.
+ */
 export async function withLock<T>(
   scope: Scope,
   context: Context,
   body: (context: LockedContext) => Promise<T>,
   breakUnverified = false,
 ): Promise<T> {
-  // By now the outcome is settled, and a failure to tidy must not misreport it.
+  // Tidying happens once the outcome is decided, so a failure in it is only a warning.
   const tidily = async (work: () => void | Promise<void>) => {
     try {
       await work();
@@ -36,7 +39,7 @@ export async function withLock<T>(
       await tidily(async () => {
         lock.assertHeld();
         if (isStagingDebris(scope)) {
-          // Staging goes last: while it is there, the next command knows to collect.
+          // Staging is cleared last, so that after a crash here it tells the next command to collect garbage.
           await tidily(() => collectGarbage(scope, findGarbage(scope, context)));
           clearStaging(scope);
         }
@@ -49,7 +52,7 @@ export async function withLock<T>(
   }
 }
 
-/** As withLock, once any interrupted transaction is settled. */
+/** Runs `body` like `withLock`, after first finishing or undoing any interrupted transaction. */
 export function withSettled<T>(
   scope: Scope,
   context: Context,

@@ -20,7 +20,7 @@ import { describeUntrusted, isTrusted, requireTrust } from "./trust.js";
 import { refuseStrayJournal } from "./writable-paths.js";
 
 interface RecoveryOptions extends CommitOptions {
-  /** Whether the user asked for it, which is what lets a consumer run that is not replay-safe. */
+  /** Whether the user ran `recover`. Only then is an uncertain state retried, or a replay-unsafe consumer run again. */
   asked?: boolean;
   withoutConsumers?: boolean | undefined;
 }
@@ -84,9 +84,9 @@ async function undo(context: LockedContext, journal: Journal, options: RecoveryO
 
 type TransactionState = "idle" | "prepared" | "running" | "interrupted" | "uncertain";
 
-/** How a reader, which takes no lock, sees the journal. */
+/** Reads the transaction's state without taking the lock. An open journal with no lock holder means a crash. */
 export function observeJournal(scope: Scope): { state: TransactionState; journal: Journal | undefined } {
-  // Before and after, as a transaction may begin or end while the journal is read.
+  // The lock is checked before and after, because a transaction may begin or end while the journal is read.
   const wasLocked = isLocked(statePath(scope, "lock"));
   const journal = readJournal(scope);
   if (journal?.state !== "open") return { state: journal?.state ?? "idle", journal };

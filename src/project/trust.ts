@@ -1,4 +1,4 @@
-// Trust is the user's leave for one project's grants. It is kept in the user's config folder, out of any repository.
+// The grants that the user has given a project are kept in the user's config folder, where no repository can add any.
 
 import { dirname, join } from "node:path";
 import { readDocument } from "../manifest/documents.js";
@@ -43,7 +43,7 @@ export function describeUntrusted(scope: Scope, grants: readonly Grant[]): strin
   return `This project is not trusted to:${listed(untrusted(scope, grants).map(({ description }) => description))}`;
 }
 
-/** For a command that does not need the grants yet, but whose next step will. */
+/** Warns about missing grants in a command that does not need them yet, but whose next step will. */
 export function warnIfUntrusted(
   scope: Scope,
   context: Context,
@@ -54,7 +54,7 @@ export function warnIfUntrusted(
     context.warn("untrusted", describeUntrusted(scope, grants));
 }
 
-/** The user's own scope needs no trust: nobody else wrote its files. */
+/** Returns the grants that are missing. The user's own scope needs none, because nobody else wrote its files. */
 export function untrusted(scope: Scope, grants: readonly Grant[]): Grant[] {
   if (scope.global || grants.length === 0) return [];
   const given = new Set(readGrants(scope));
@@ -77,7 +77,7 @@ export async function writeGrants(scope: Scope, grants: readonly string[]): Prom
   await flush([dirname(file)]);
 }
 
-/** One file a project, so that projects never race for it. */
+/** Each project has its own file, so that commands in different projects cannot overwrite each other's grants. */
 function trustFile(scope: Scope): string {
   return join(userConfigFolder(), "trust", `${sha256(scope.root)}.json`);
 }

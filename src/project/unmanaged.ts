@@ -57,7 +57,7 @@ export function unmanagedSkills(
       .flatMap((name) => {
         const path = `${folder}/${name}`;
         if (managed(path) || name === ".git") return [];
-        // A name that is not UTF-8 cannot be looked into from here, though an agent may.
+        // A folder whose name is not UTF-8 cannot be searched from here, but an agent might load it, so it is reported.
         if (isSkill(path) || name.includes("\ufffd")) return [path];
         const full = diskPath(scope, path);
         if (levels === 0 || !reached(full)?.isDirectory()) return [];
@@ -79,7 +79,7 @@ function reached(path: string): ReturnType<typeof statSync> {
   try {
     return statSync(path);
   } catch {
-    // What cannot be reached, no agent loads.
+    // An agent could not read this path either, so it holds no skill to report.
     return undefined;
   }
 }

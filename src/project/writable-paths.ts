@@ -11,7 +11,7 @@ import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 
-/** Where an edit of the project file or lockfile goes: through a link, which is kept. */
+/** Returns the path at which to write the project file or the lockfile. A link is followed, and not replaced. */
 export function ownFilePath(scope: Scope, name: string): string {
   const path = join(scope.root, name);
   const real = realPathOf(path);
@@ -24,8 +24,8 @@ export function ownFilePath(scope: Scope, name: string): string {
 }
 
 /**
- * Gives a test for paths that a record names. Only a real place that an agent reads packages or components
- * from passes.
+ * Returns a test for paths from a journal or a generation's record, which could be forged. In a project, only a real
+ * place from which an agent reads packages or components passes.
  */
 export function placeablePathTest(scope: Scope): (path: string) => boolean {
   const roots = new Map<string, boolean>();
@@ -33,7 +33,7 @@ export function placeablePathTest(scope: Scope): (path: string) => boolean {
   return (path) => {
     const full = diskPath(scope, path);
     const root = dirname(full);
-    // The user's folders depend on variables that may have changed since.
+    // The user's folders depend on environment variables that may have changed, so only links are refused here.
     if (scope.global) return realPathOf(root) === root;
     const isRoot = roots.get(root) ?? isPackageRoot(scope, root);
     roots.set(root, isRoot);
@@ -56,7 +56,8 @@ function isComponentPlace(
 }
 
 /**
- * Gives where a component really goes. The links on its way come with the repository, so they may be hostile.
+ * Returns a function that resolves the links in a component's path. They come with the repository and may be hostile,
+ * so it throws if they lead anywhere that skillpm may not write.
  */
 export function componentPlacer(
   scope: Scope,
@@ -74,8 +75,8 @@ export function componentPlacer(
 }
 
 /**
- * Git is not the only way that a project arrives, so a journal that was found is checked before it is
- * followed.
+ * Throws if a journal names a path that skillpm would never write. A project can arrive with its state folder, as in an
+ * archive, so the journal may be forged.
  */
 export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): void {
   const isPlaceable = placeablePathTest(scope);

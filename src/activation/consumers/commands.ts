@@ -15,8 +15,8 @@ const defaultTimeoutMs = 60_000;
 const shownBytes = 4096;
 
 /**
- * The project file's consumers, in its order. The caller has made sure of trust. One that is `running`
- * goes back to the old generation as it was started there, since its new command may be what failed.
+ * Makes handles for the project file's consumers, in the file's order. The caller must have checked trust. An undo
+ * restarts a `running` consumer with the command that last started it, since its new command may be what failed.
  */
 export function declaredConsumers(
   context: LockedContext,

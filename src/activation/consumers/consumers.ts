@@ -5,7 +5,10 @@ export type Side = "old" | "new";
 /** Something that runs on a generation: a command in the project file, or code in a host's process. */
 export interface ConsumerHandle {
   name: string;
-  /** Its start command, if it outlives this process, so that the journal must remember it. */
+  /**
+   * The start command of a consumer from the project file. Such a consumer outlives this process, so the journal must
+   * record what was done to it.
+   */
   declared: string[] | undefined;
   /** Whether it was started on the old generation. */
   running: boolean;
@@ -14,11 +17,14 @@ export interface ConsumerHandle {
   start(side: Side, signal: AbortSignal | undefined): Promise<void>;
 }
 
-/** What undoing would have to do. `record` is awaited before each action that it describes. */
+/**
+ * The consumers that an undo would have to start again or stop. The list is recorded before a change stops or starts a
+ * declared consumer, so that after a crash recovery knows of everything that may have happened.
+ */
 export interface UndoList {
   stopped: Set<ConsumerHandle>;
   started: Set<ConsumerHandle>;
-  /** With a reason, it records the state as uncertain. */
+  /** Writes the list to the journal. Given a reason, it also marks the state as uncertain. */
   record(reason?: string): Promise<void>;
 }
 
@@ -54,7 +60,7 @@ export async function startAll(
   }
 }
 
-/** Stops what was started, in reverse. Gives the failures, and goes on past them. */
+/** Stops the started consumers in reverse order. It carries on after a failure, and returns the failures. */
 export function stopStarted(undoList: UndoList): Promise<string[]> {
   return settle(
     [...undoList.started].toReversed(),
@@ -65,10 +71,10 @@ export function stopStarted(undoList: UndoList): Promise<string[]> {
   );
 }
 
-/** Starts on the old generation what had been running on it, unless it could not be stopped. */
+/** Starts the stopped consumers on the old generation again, except any that could not be stopped on the new one. */
 export function restartStopped(consumers: readonly ConsumerHandle[], undoList: UndoList): Promise<string[]> {
   const waiting = consumers.filter((one) => undoList.stopped.has(one) && !undoList.started.has(one));
-  // Undoing is not cancelled by the signal that caused it.
+  // No signal is passed, because the cancellation that caused an undo must not cancel the undo too.
   return settle(waiting, undoList, undoList.stopped, "failed to start again", (one) =>
     one.start("old", undefined),
   );

@@ -4,7 +4,7 @@ import { makeFolder } from "../../platform/files.js";
 import type { LockedContext } from "../transaction/journal.js";
 import type { ConsumerHandle } from "./consumers.js";
 
-/** Each is started, asked for its tools and ended, so there is never one to stop or to start again. */
+/** Makes consumers that start each MCP server, check its tools and end it, so an undo has nothing to do for them. */
 export function serverChecks(context: LockedContext, servers: readonly ServerCheck[]): ConsumerHandle[] {
   const { scope } = context;
   return servers.map(({ package: owner, name, runtime }) => ({
@@ -16,7 +16,7 @@ export function serverChecks(context: LockedContext, servers: readonly ServerChe
       const { withMcpServer } = await import("../../platform/mcp.js");
       const { command, args = [], env, timeoutMs, tools = {} } = runtime;
       const cwd = resolve(scope.global ? scope.cwd : scope.root, runtime.cwd ?? ".");
-      // Only the data folder can be missing.
+      // A server may run in its extension's data folder, which does not exist before its first start.
       makeFolder(cwd);
       const argv = [command.includes("/") && !isAbsolute(command) ? resolve(cwd, command) : command, ...args];
       const offered = await withMcpServer(

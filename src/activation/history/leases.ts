@@ -7,13 +7,13 @@ import { livenessOf, newOwner } from "../../platform/owner.js";
 import { readPointer } from "./generations.js";
 import { statePath } from "./state-folder.js";
 
-/** Keeps a generation from collection: an empty file, `leases/<generation>.<owner>`. */
+/** A lease keeps a generation from being collected. On disk it is an empty file, `leases/<generation>.<owner>`. */
 export interface Lease {
   generation: number;
   release(): void;
 }
 
-/** For a caller that holds the scope's lock, so that no collection can be running. */
+/** The caller must hold the scope's lock or check afterwards, since a running collection could miss the new lease. */
 export function leaseGeneration(scope: Scope, generation: number): Lease {
   const file = statePath(scope, "leases", `${generation}.${newOwner()}`);
   makeFolder(statePath(scope, "leases"));
@@ -22,8 +22,8 @@ export function leaseGeneration(scope: Scope, generation: number): Lease {
 }
 
 /**
- * Takes no lock. The active generation is never collected, so if it is still active once the lease is
- * written, any collection that could take it starts later and sees the lease.
+ * Leases the active generation without taking the lock. That generation is never collected, so if it is still active
+ * once the lease is written, any collection that could remove it starts later and sees the lease.
  */
 export function leaseActive(scope: Scope): Lease {
   for (;;) {
@@ -41,7 +41,7 @@ export function leaseActive(scope: Scope): Lease {
   }
 }
 
-/** A holder that cannot be verified keeps its lease. */
+/** A lease counts as live unless its holder is known to be dead, so a generation in use is never collected. */
 export function readLeases(scope: Scope): { generation: number; file: string; isLive: boolean }[] {
   return namesIn(statePath(scope, "leases")).map((name) => ({
     generation: Number.parseInt(name, 10),

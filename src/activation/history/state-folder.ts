@@ -23,7 +23,7 @@ export function statePath(scope: Scope, part?: keyof typeof parts, ...below: str
   return join(scope.root, stateFolderName, part ? parts[part] : "", ...below);
 }
 
-/** skillpm believes what its state folder says, so it refuses one that a repository could have supplied. */
+/** skillpm trusts its state folder, so it refuses one that a repository could have supplied. */
 export async function refuseForeignState(scope: Scope): Promise<void> {
   const folder = statePath(scope);
   const stats = lstatIfExists(folder);
@@ -51,15 +51,17 @@ export async function refuseForeignState(scope: Scope): Promise<void> {
 /** Whether a process holds or waits for the lock, or has left a transaction or its debris behind. */
 export function isStateInUse(scope: Scope): boolean {
   const names = namesIn(statePath(scope));
-  return names.some((name) => name.startsWith(parts.lock) || name === parts.journal || name === parts.staging);
+  return names.some(
+    (name) => name.startsWith(parts.lock) || name === parts.journal || name === parts.staging,
+  );
 }
 
 export function ignoreStateFolder(scope: Scope): void {
-  // A crash can leave it empty.
+  // The size is checked because a crash can leave the file created but empty.
   if (!lstatIfExists(statePath(scope, "ignore"))?.size) writeFileSync(statePath(scope, "ignore"), "*\n");
 }
 
-/** Lets a command that failed or did nothing in a new project leave no trace there. Needs the lock. */
+/** Lets a command that failed or did nothing in a new project leave no trace there. The caller must hold the lock. */
 export function dropUnusedState(scope: Scope): void {
   const isUsed = namesIn(statePath(scope)).some(
     (name) => name !== parts.ignore && !name.startsWith(parts.lock),
@@ -67,7 +69,7 @@ export function dropUnusedState(scope: Scope): void {
   if (!isUsed) removeTree(statePath(scope, "ignore"));
 }
 
-/** The caller flushes the state folder, which makes the new file durable. */
+/** Replaces the file atomically. A power cut can bring the old one back until the caller flushes the state folder. */
 export function writeState(scope: Scope, part: "pointer" | "journal", value: object): Promise<void> {
   return replaceFile(statePath(scope, part), `${JSON.stringify(value)}\n`, statePath(scope, "staging"));
 }

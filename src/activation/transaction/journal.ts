@@ -24,7 +24,10 @@ export async function writeJournal({ scope, lock }: LockedContext, journal: Jour
   await flush([statePath(scope)]);
 }
 
-/** Durable before staging is cleared: a journal that came back without its set-aside folders would mislead. */
+/**
+ * Removes the journal durably, before staging is cleared. Otherwise a power cut could bring the journal back without
+ * the set-aside files that recovery needs.
+ */
 export async function closeJournal(scope: Scope): Promise<void> {
   removeTree(statePath(scope, "journal"));
   await flush([statePath(scope)]);
@@ -32,11 +35,11 @@ export async function closeJournal(scope: Scope): Promise<void> {
 
 export interface StepPaths {
   target: string;
-  /** Holds `after` until the switch, and again once it is undone. */
+  /** Where the new content waits until the switch moves it to `target`. */
   fresh: string;
-  /** Holds `before` from the switch on. */
+  /** Where the old content is kept after the switch, so that an undo can put it back. */
   aside: string;
-  /** A file over a file is one rename, so `aside` is a copy that was made beforehand. */
+  /** Whether one rename replaces a file with a file. `aside` is then a copy that was made before the switch. */
   overwrites: boolean;
 }
 
@@ -55,8 +58,8 @@ export function pathsOfStep(scope: Scope, step: Step, index: number): StepPaths 
 }
 
 /**
- * Where `fresh` will overwrite a file: gives it that file's mode, and copies the file aside. Gives what to
- * flush.
+ * Prepares a step that overwrites a file: the new file gets the old one's mode, and the old one is copied aside for an
+ * undo. Returns the paths that the caller must flush.
  */
 export function keepForUndo({ target, fresh, aside, overwrites }: StepPaths): string[] {
   if (!overwrites) return [];

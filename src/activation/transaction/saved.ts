@@ -15,12 +15,15 @@ export function savedPathOf(scope: Scope, transaction: string, path: string): st
   return scopePath(scope, statePath(scope, "saved", transaction, path.replace(":", "")));
 }
 
-/** Copies anything exactly: modes, times, links and litter. */
+/** Copies a file or a folder exactly, including modes, times, links and litter. */
 export function copyExactly(from: string, to: string): void {
   cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
 }
 
-/** Moves a set-aside path to `saved/`, durably. Safe to repeat after a crash. */
+/**
+ * Moves a set-aside path to `saved/`, durably. A crash leaves a whole copy in at least one of the two places, and the
+ * call is safe to repeat.
+ */
 export async function saveAside(
   scope: Scope,
   transaction: string,
@@ -34,7 +37,7 @@ export async function saveAside(
     parents.push(dirname(folder));
   if (!lstatIfExists(target)) {
     makeFolder(dirname(target));
-    // The folders must outlast a power cut before the only copy moves into them.
+    // The new folders are flushed first, or a power cut could lose them along with the only copy of the work.
     await flush(parents);
     try {
       move(aside, target);

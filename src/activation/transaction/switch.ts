@@ -33,7 +33,7 @@ export async function switchFiles({ scope, lock }: LockedContext, journal: Journ
   await flushSwitched(scope, journal);
 }
 
-/** The consumer that every project has: agents must be able to read what was placed. */
+/** Opens the placed files by the paths that agents use, so that a change that they could not read is undone. */
 export function probeAgents(scope: Scope, journal: Journal): void {
   for (const probe of journal.probes) {
     try {
@@ -68,7 +68,10 @@ export async function restoreFiles(
   await flush(made.map((folder) => dirname(folder)).filter((folder) => lstatIfExists(folder)));
 }
 
-/** False if somebody else has changed the path since. */
+/**
+ * Undoes one step. Returns false if someone else has changed the path since, or if its old content is lost and
+ * `acceptLoss` allows that.
+ */
 function restoreStep(
   step: Step,
   { target, fresh, aside, overwrites }: StepPaths,
@@ -92,7 +95,7 @@ function restoreStep(
   return true;
 }
 
-/** After the commit: moves the user's work out of staging, which is about to be deleted. */
+/** Moves the user's work out of staging after the commit, because staging is about to be deleted. */
 export async function keepSetAsideWork(context: LockedContext, journal: Journal): Promise<SavedWork[]> {
   const saved = [];
   for (const [index, step] of journal.steps.entries()) {

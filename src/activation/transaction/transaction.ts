@@ -29,8 +29,8 @@ import type { SavedWork } from "./saved.js";
 import { keepSetAsideWork, probeAgents, restoreFiles, switchFiles } from "./switch.js";
 
 /**
- * Runs a staged change. The rename of the pointer commits it: whatever fails before that is undone, and after
- * that nothing is. Without `commit` it stops before the switch, and leaves the change prepared.
+ * Runs a staged change. The rename of the pointer commits it: a failure or a crash before that is undone, and one after
+ * it is finished by the next command. Without `commit` it stops before the switch, leaving the change prepared.
  */
 export async function runTransaction(
   context: LockedContext,
@@ -76,7 +76,7 @@ export async function runTransaction(
   }
 }
 
-/** The journal's lists, as the participants that they name. */
+/** Builds the undo list from the consumers that the journal names as stopped or started. */
 export function undoListOf(
   context: LockedContext,
   journal: Journal,
@@ -102,7 +102,7 @@ export function undoListOf(
 
 interface UndoOptions {
   cause: string;
-  /** Why consumers may not be run. Files still go back, and the state is then uncertain. */
+  /** Set to the reason if consumers may not be run. The files are still put back, and the state becomes uncertain. */
   withheld?: string | undefined;
   acceptLoss?: boolean | undefined;
 }
@@ -150,14 +150,15 @@ export function uncertain(reason: string): SkillpmError {
   );
 }
 
-/** Everything after the commit point. It can be stopped anywhere and run again. */
+/** Does the tidying that follows the commit. A crash here leaves the journal, so the next command runs this again. */
 export async function finishTransaction(
   context: LockedContext,
   journal: Journal,
   pointer: Pointer,
 ): Promise<SavedWork[]> {
   const { scope } = context;
-  // Nothing old may be deleted until the pointer is durable.
+  // The pointer is made durable before anything old is deleted. Otherwise a power cut could bring back the old pointer,
+  // and the undo would lack the files that it needs.
   await flush([statePath(scope)]);
   const saved = await keepSetAsideWork(context, journal);
   const emptied = [
@@ -170,7 +171,7 @@ export async function finishTransaction(
     if (emptied.some((root) => isWithin(folder, root))) removeIfEmpty(folder);
   }
   await migrateRecords(scope).catch((error: unknown) => {
-    // Records of both versions can be read, so a full disk must not keep the transaction from ending.
+    // Both record formats can be read, so a failed migration, as on a full disk, need not keep the journal open.
     context.warn("cleanup", `The next change will finish migrating the history: ${messageOf(error)}`);
   });
   await closeJournal(scope);

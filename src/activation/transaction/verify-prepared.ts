@@ -15,8 +15,8 @@ import { pathsOfStep } from "./journal.js";
 const startOver = () => `Run ${quotedCommand`abort`}, and prepare the change again.`;
 
 /**
- * A prepared change is committed only onto the project that it was planned for, with the bytes that were
- * checked.
+ * Throws if the project or the staged files have changed since the change was prepared, because the plan and its checks
+ * would no longer hold.
  */
 export async function verifyPending(scope: Scope, journal: Journal): Promise<void> {
   const expected = [
@@ -39,7 +39,7 @@ export async function verifyPending(scope: Scope, journal: Journal): Promise<voi
   const altered = journal.steps
     .filter((step, index) => {
       const { fresh, aside, overwrites } = pathsOfStep(scope, step, index);
-      // Nothing has run in staging, so even litter there was put in by someone.
+      // No skill has run in staging, so even litter there means that someone has changed the files.
       const isExact = isDeepStrictEqual(exactContent(fresh), step.after);
       return !isExact || !holds(aside, overwrites ? step.before : null);
     })

@@ -14,8 +14,9 @@ export function isExtraWorkFolder(path: string): boolean {
 }
 
 /**
- * Gives the work folder for paths in a given folder. A rename cannot cross file systems, so a folder on
- * another one gets an outpost: beside a skills root, never in it, as agents scan those.
+ * Returns a function that gives the work folder for the paths in a folder. That is normally staging, but a rename
+ * cannot cross file systems, so each other one gets an extra work folder. It goes beside a skills folder and never in
+ * it, because agents would find the staged skills there.
  */
 export function workFolders(
   scope: Scope,
@@ -40,7 +41,7 @@ export function workFolders(
         throw new SkillpmError("unsafe-path", message, "Mount the folder above it instead.");
       }
       work = join(parent, extraPrefix + transaction);
-      // Noted before it exists, so that no crash leaves one that nothing points to.
+      // The folder's path is recorded before it is made, so that it can always be found and removed after a crash.
       const note = join(staging, `outpost-${byDevice.size}`);
       writeFileSync(note, work);
       await flush([note, staging, statePath(scope)]);
@@ -57,7 +58,7 @@ export function workFolders(
   };
 }
 
-/** Only when no journal refers to it. */
+/** Deletes staging and the extra work folders. No journal may still refer to them, as an undo needs their files. */
 export function clearStaging(scope: Scope): void {
   const staging = statePath(scope, "staging");
   for (const name of namesIn(staging).filter((entry) => entry.startsWith("outpost-"))) {
