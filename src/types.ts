@@ -18,7 +18,7 @@ export interface ScopeOptions {
   global?: boolean | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((event: ProgressEvent) => void) | undefined;
-  /** Hears each warning as it arises, also those of a call that then fails. */
+  /** Called with each warning as it arises, even if the call then fails. */
   onWarning?: ((warning: Warning) => void) | undefined;
 }
 
@@ -30,7 +30,7 @@ export interface SourceOptions extends ScopeOptions {
 }
 
 export interface TrustOptions extends ScopeOptions {
-  /** Trust the project for this call. A function is asked about what is untrusted, and a yes is remembered. */
+  /** `true` trusts the project for this call. A function is asked about the missing grants, and a yes is remembered. */
   trust?: boolean | ((needs: string[]) => Promise<boolean>) | undefined;
 }
 
@@ -54,20 +54,20 @@ export interface ChangeOptions extends CommitOptions, SourceOptions {
   force?: boolean | undefined;
   /** Approve these powers, or `all`, for what the change activates. `all` does not include `signer-change`. */
   allow?: readonly (Power | "all" | "signer-change")[] | undefined;
-  /** Asked about packages that would lose or change a signer. */
+  /** Called to confirm the change when packages would lose or change a signer. */
   approveSigners?: ((changes: SignerChange[]) => Promise<boolean>) | undefined;
-  /** Asked about what is still not approved. A yes is recorded in the project file. */
+  /** Called to confirm powers that are still not approved. A yes is recorded in the project file. */
   approve?: ((requests: ApprovalRequest[]) => Promise<boolean>) | undefined;
   /** Negotiate requirements with this, instead of with the project's providers. */
   capabilities?: CapabilityRegistry | undefined;
 }
 
 export interface InstallOptions extends ChangeOptions {
-  /** With none, the disk is made to match the project file and lockfile. */
+  /** The sources to install from. With none, the disk is made to match the project file and the lockfile. */
   sources?: readonly string[] | undefined;
-  /** Names or paths; `*` is `all`. */
+  /** The names or paths of the skills to select. `*` has the same effect as `all`. */
   skills?: readonly string[] | undefined;
-  /** Names or paths; `*` is all of them. */
+  /** The names or paths of the extensions to select. `*` selects all of them. */
   extensions?: readonly string[] | undefined;
   all?: boolean | undefined;
   exclude?: readonly string[] | undefined;
@@ -75,23 +75,23 @@ export interface InstallOptions extends ChangeOptions {
   path?: string | undefined;
   /** Install one package under this name. */
   as?: string | undefined;
-  /** Added to the project's agents. */
+  /** Agents to add to the project. */
   agents?: readonly string[] | undefined;
   copy?: boolean | undefined;
-  /** Install exactly what is locked, and write neither file. */
+  /** Install exactly what is locked, and write neither the project file nor the lockfile. */
   frozen?: boolean | undefined;
-  /** Asked when a source has several packages and none is selected. Gives the chosen ones. */
+  /** Called when a source has several packages and none is selected. It returns the chosen ones. */
   choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly OfferedPackage[]>) | undefined;
 }
 
-/** What a package would run with nobody asking. */
+/** A request to approve the powers that would let a package run something unattended. */
 export interface ApprovalRequest {
   name: string;
   digest: string;
   powers: PowerUse[];
 }
 
-/** Who vouched for a package and no longer would, and who would now, in words. */
+/** Describes who vouched for a package and no longer would, and who would vouch for it now. */
 export interface SignerChange {
   name: string;
   from: string[];
@@ -99,9 +99,9 @@ export interface SignerChange {
 }
 
 export interface PackageSelection {
-  /** With none, every package. */
+  /** The packages to work on. With none, every package is selected. */
   names?: readonly string[] | undefined;
-  /** These stay at their pins. */
+  /** The packages that stay at their pins. */
   exclude?: readonly string[] | undefined;
 }
 
@@ -111,15 +111,15 @@ export interface Report {
 
 export interface PackageChange {
   name: string;
-  /** `placed` keeps its pin, and some agent gains or loses it. */
+  /** `placed` means that the pin is unchanged, but some agent gains or loses the package. */
   action: "added" | "updated" | "removed" | "enabled" | "disabled" | "placed";
   from: PackageSummary | null;
   to: PackageSummary | null;
 }
 
-/** A package, with what was established of it when it was admitted. */
+/** A package, with the results of the checks that were made when it was installed. */
 export interface RecordedPackage extends PackageSummary {
-  /** Null if it has no signature, or came from outside and was not checked. */
+  /** Null if it has no signature, or if its pin came from outside skillpm and was not checked. */
   signatureStatus: "verified" | "unverified" | "invalid" | null;
   approved: Power[];
   /** The provider of each capability. Empty if none was negotiated, as with `--files-only`. */
@@ -165,7 +165,7 @@ export type Disposer = () => void | Promise<void>;
 /** Code that runs on a generation, in the host's process. */
 export interface Consumer {
   name: string;
-  /** Sees the candidate before anything changes. Throwing vetoes it. */
+  /** Called with the new generation's catalog before anything is switched. Throwing refuses the change. */
   prepare?(catalog: Catalog): void | Promise<void>;
   /** Throwing undoes the change. The catalog stays readable until the disposer has run. */
   start(
@@ -174,7 +174,7 @@ export interface Consumer {
   ): Disposer | undefined | Promise<Disposer | undefined>;
 }
 
-/** A consumer that is joined to a scope. */
+/** A consumer that `attach` has joined to a project, or to the user's own scope. */
 export interface Attachment {
   /** The generation that it runs on. */
   readonly generation: number | null;
@@ -184,7 +184,7 @@ export interface Attachment {
   detach(): Promise<void>;
 }
 
-// What library users see of more than one command. It is written out, so that the declarations need no zod.
+// These types are shared by several commands. They are written out so that library users do not need zod's types.
 
 export interface PackageOptions extends ScopeOptions {
   /** The package's folder. Default: the current one. */
@@ -205,19 +205,19 @@ export interface Packed {
   /** Its name in a registry. */
   name: string;
   version: string;
-  /** Of its files. An install of the whole tarball pins the same. */
+  /** The digest of its files. An install of the whole tarball pins the same digest. */
   digest: string;
-  /** Of the tarball that was packed here, in the form that a registry lists. */
+  /** The hash of the tarball that was packed here, in the form that a registry lists. */
   integrity: string;
   bytes: number;
-  /** Whether it has a signature that lists these files. Whose it is, is not checked. */
+  /** Whether it has a signature that lists these files. The signer is not checked. */
   hasSignature: boolean;
   files: string[];
 }
 
 export type * from "./routing/types.js";
 
-/** What a host is and has. A filter that is left out hides nothing. */
+/** The host's profile and tools. A filter that is left out hides nothing. */
 export interface RouteFilter extends ScopeOptions {
   profile?: string | undefined;
   tools?: readonly string[] | undefined;
@@ -225,7 +225,7 @@ export interface RouteFilter extends ScopeOptions {
 
 export interface WorkOptions extends RouteFilter {
   request?: string | undefined;
-  /** The paths that the work changes, from `cwd`. */
+  /** The paths that the work changes, relative to `cwd`. */
   paths?: readonly string[] | undefined;
   /** Add the paths that git sees as changed since the last commit. */
   changed?: boolean | undefined;

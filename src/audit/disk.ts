@@ -38,7 +38,10 @@ interface DiskOptions {
   read?: (name: string, path: string) => Sink;
 }
 
-/** How the disk differs from the two committed files. An audit gives neither `placed` nor `cache`, as it believes nothing in `.skillpm/`. */
+/**
+ * Finds how the disk differs from the project file and the lockfile. An audit passes neither `placed` nor `cache`,
+ * because it trusts nothing in `.skillpm/`.
+ */
 export async function checkDisk(
   project: ProjectFiles,
   context: Context,
@@ -142,7 +145,7 @@ function findingOf(name: string, difference: Difference): Finding {
   );
 }
 
-/** The digest covers neither the lockfile's lists nor the approval, so both are held against the bytes. */
+/** A digest covers neither a pin's dependencies nor its approval, so both are checked against the package's files. */
 function checkClaims(
   name: string,
   pin: Pin,

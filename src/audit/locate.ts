@@ -6,8 +6,8 @@ import { diskPath, type Scope } from "../manifest/scope.js";
 import { lstatIfExists } from "../platform/files.js";
 
 /**
- * Gives each finding a file that exists and a line in it. What is about a whole package, or about a file that
- * is gone, is shown at the package's entry in the lockfile.
+ * Gives each finding a file that exists and a line in it. A finding about a whole package, or about a file that is
+ * gone, is shown at the package's entry in the lockfile or the project file.
  */
 export function locator(
   scope: Scope,

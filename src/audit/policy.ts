@@ -15,7 +15,7 @@ import type { Policy } from "../provenance/policy.js";
 import { type CheckedPackage, checkPolicies, type PolicyResult } from "../provenance/policy-check.js";
 import { powersOf } from "../provenance/powers.js";
 
-/** Gives the policy check of a package as agents would read it now, edits and all. */
+/** Returns a function that checks a package against the policies as it is on disk, including any edits. */
 export function installedPolicyCheck(
   context: SourceContext,
   { pins, enabled, roots }: ProjectState,
@@ -45,14 +45,14 @@ async function asEdited(
   const folder = diskPath(scope, path);
   const regular = found.filter((file) => !irregular.has(file.path));
   const has = (file: string) => regular.some((one) => one.path === file);
-  // A signature is of the published bytes, so a transformed file that is intact counts as its original.
+  // A signature covers the published bytes, so a transformed file that is unedited counts as its original.
   const originals = publishedOriginals(pin);
   const edited = new Set(differences.map((one) => one.path));
   const isReadable = pin.kind === "extension" || has(skillFileName);
   const inspection =
     isReadable &&
     (await inspectFolder(folder, name, { ...pin, files: regular }).catch((error: unknown) => {
-      // The edit is a finding already, and the pin's powers stand in.
+      // An edit that makes the package unreadable is already a finding, so the pinned powers are checked instead.
       rethrowUnlessUserError(error);
     }));
   return {

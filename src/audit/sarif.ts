@@ -5,7 +5,7 @@ import type { AuditFinding, WaivedFinding } from "../manifest/public-types.js";
 import { sha256 } from "../platform/hash.js";
 import { skillpmVersion } from "../platform/version.js";
 
-/** SARIF 2.1.0. `prefix` is the project's folder in its repository, which is where viewers start from. */
+/** Builds a SARIF 2.1.0 log. Viewers resolve paths from the repository's root, so `prefix` is the project's folder. */
 export function sarifOf(findings: readonly (AuditFinding | WaivedFinding)[], prefix: string): object {
   const rules = Object.entries(auditRules).map(([id, { severity, meaning }]) => ({
     id,
@@ -20,7 +20,7 @@ export function sarifOf(findings: readonly (AuditFinding | WaivedFinding)[], pre
     return {
       ruleId: rule,
       ruleIndex: rules.findIndex(({ id }) => id === rule),
-      // Some viewers know nothing of suppressions, and must not fail a build for one.
+      // A waived finding is only a note, so that a viewer that ignores suppressions does not fail a build for it.
       level: "reason" in finding ? "note" : severity,
       message: { text: literal(message) },
       locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: line } } }],
@@ -37,7 +37,7 @@ export function sarifOf(findings: readonly (AuditFinding | WaivedFinding)[], pre
   };
 }
 
-/** Even plain SARIF text has `[text](target)` links and `{0}` placeholders. */
+/** Escapes a message, because even plain SARIF text treats `[text](target)` as a link and `{0}` as a placeholder. */
 function literal(text: string): string {
   return text
     .replace(/[\\[\]]/g, "\\$&")

@@ -8,14 +8,17 @@ import { purlOf } from "../provenance/purl.js";
 
 interface Inventory {
   pins: Pins;
-  /** The packages that the project file names, and those that agents get. */
+  /** The packages that the project file names. */
   requested: Iterable<string>;
   isEnabled: (name: string) => boolean;
 }
 
 const refOf = (name: string) => `package/${name}`;
 
-/** CycloneDX 1.6. It holds no time and no name of a folder, so the same two files give the same bytes. */
+/**
+ * Builds a CycloneDX 1.6 document. It holds no time and not the name of the project's folder, so the same project file
+ * and lockfile always give the same bytes.
+ */
 export function cycloneDxOf({ pins, requested, isEnabled }: Inventory): object {
   const refsOf = (names: Iterable<string>) =>
     [...names]
@@ -38,7 +41,7 @@ export function cycloneDxOf({ pins, requested, isEnabled }: Inventory): object {
       })),
     ],
   };
-  // A UUID's own bits, around a hash of the content.
+  // The serial number is a hash of the content with a UUID's version and variant digits, so it is reproducible.
   const uuid = sha256(canonicalJson(content)).replace(
     /^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/,
     "$1-$2-5$3-8$4-$5",
@@ -74,7 +77,7 @@ function componentOf(name: string, pin: Pin, isEnabled: boolean): object {
     type: "library",
     "bom-ref": refOf(name),
     name,
-    // The format's own limit.
+    // CycloneDX allows at most 1024 characters in a version.
     version: version?.slice(0, 1024) ?? commit,
     scope: isEnabled ? "required" : "excluded",
     hashes: [{ alg: "SHA-256", content: digest.slice("sha256:".length) }],

@@ -27,12 +27,12 @@ interface Claim {
   source: PinnedSource;
 }
 
-/** Asks each source whether it holds what the lockfile says. What the cache remembers is not its answer. */
+/** Asks each source whether it holds what the lockfile says. A copy in the cache does not count as proof. */
 export async function proveSources(pins: Pins, context: SourceContext): Promise<Disproof[]> {
   const claims = [...pins].flatMap(([name, pin]) =>
     [pin.source, pin.listedIn ?? []].flat().map((source) => ({ name, pin, source })),
   );
-  // One repository's commits go in turn, since fetching one of them cuts the history that another needs.
+  // One repository's commits are checked in turn, since a shallow fetch of one cuts the history that another needs.
   const bySource = groupBy(claims, ({ source }) => source.url).values();
   const results = await mapConcurrently(bySource, sourcesAtOnce, async (ofSource) => {
     const found: Disproof[][] = [];
@@ -95,7 +95,7 @@ async function doubtFiles(
   return doubts;
 }
 
-/** A marketplace's entry says where an extension is and can add hooks to it, and no digest covers that. */
+/** Checks a pin against its marketplace entry, which can redirect an extension or add hooks, and has no digest. */
 async function doubtListing(opened: Source, { name, pin, source }: Claim): Promise<string | undefined> {
   const { request, entry, listedIn } = pin;
   if (!request && !entry && !listedIn) return undefined;

@@ -6,14 +6,14 @@ import { byBytes } from "../platform/collections.js";
 import { readBytes } from "../platform/files.js";
 import type { FileDiff } from "../types.js";
 
-/** Beyond these, a file is only named. The time of a comparison grows with the square of the edits. */
+/** A file beyond these limits is named without a patch, as the time to compare grows with the square of the edits. */
 const maxTextBytes = 1024 * 1024;
 const maxEditedLines = 2_000;
 
 export interface Side {
   folder: string;
   files: readonly LockedFile[];
-  /** Those of the files that are links or the like, and have no text. */
+  /** The paths among `files` that are not regular files, such as links, and so have no text to compare. */
   irregular?: ReadonlySet<string>;
 }
 
@@ -48,7 +48,7 @@ function patchOf(
 ): string | null {
   if (old === undefined || now === undefined) return null;
   const [from, to] = [old === null ? "/dev/null" : `a/${path}`, now === null ? "/dev/null" : `b/${path}`];
-  // A whole file that comes or goes is cheap, however long it is.
+  // An added or removed file is cheap to compare however long it is, so the limit does not apply.
   const maxEditLength = old && now ? maxEditedLines : Number.MAX_SAFE_INTEGER;
   const options = { context: 3, maxEditLength, headerOptions: FILE_HEADERS_ONLY };
   return createTwoFilesPatch(from, to, old ?? "", now ?? "", undefined, undefined, options) ?? null;

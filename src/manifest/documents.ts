@@ -65,7 +65,10 @@ export function checkForeign<F extends ForeignFormat>(
   );
 }
 
-/** Of a union's complaints, the telling one is from the branch that got past its `type`. */
+/**
+ * Describes the most useful schema error. Every branch of a union complains, so this prefers the deepest error that is
+ * not about the union itself or its `type` field.
+ */
 export function describeSchemaErrors(errors: ErrorObject[], document: unknown): string {
   const telling = errors.filter(({ keyword }) => keyword !== "anyOf" && keyword !== "const");
   const [error] = (telling.length > 0 ? telling : errors).toSorted(

@@ -17,7 +17,10 @@ export function hasConflictMarkers(text: string): boolean {
   return /^<{7}/m.test(text);
 }
 
-/** Every pin of either side. One that a side removed is kept here, since the project file decides that. */
+/**
+ * Merges the two sides of a git conflict in the lockfile, and throws if they dispute a pin. A pin that one side removed
+ * is kept, because the project file decides which packages stay.
+ */
 export function mergeLockfile(text: string): Pins {
   const [ours, theirs] = [pinsOfSide(text, "ours"), pinsOfSide(text, "theirs")];
   const base = commonBase(text);
@@ -35,7 +38,7 @@ export function mergeLockfile(text: string): Pins {
   return checkPins(merged, lockfileName);
 }
 
-/** Only some of git's conflict styles give it, and zdiff3's need not be whole. */
+/** Returns the pins of the common ancestor, if it can. Only some conflict styles show it, and zdiff3 only in part. */
 function commonBase(text: string): Map<string, Pin> | undefined {
   try {
     return /^\|{7}/m.test(text) ? pinsOfSide(text, "base") : undefined;
@@ -47,7 +50,7 @@ function commonBase(text: string): Map<string, Pin> | undefined {
 
 function pinsOfSide(text: string, side: Side): Map<string, Pin> {
   let within: Side | undefined;
-  // Other lines are left blank, so that an error gives the line as the user sees it.
+  // The other sides' lines are blanked and not removed, so that an error's line number matches the user's file.
   const lines = text.split("\n").map((line) => {
     const marker = /^([<|=>])\1{6}/.exec(line)?.[1];
     if (marker) within = opens[marker];

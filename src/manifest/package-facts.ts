@@ -14,7 +14,7 @@ import type { Manifest } from "./schemas/manifest.js";
 import type { SkillFile } from "./skill-file.js";
 import { parseSkillFile } from "./skill-file.js";
 
-/** What a package says of itself. It has either `skill` or `extension`. */
+/** What a package's own files say about it. Exactly one of `skill` and `extension` is set. */
 export interface PackageFacts {
   skill?: SkillFile;
   extension?: Extension;
@@ -59,7 +59,7 @@ export async function readPackageFacts(
   };
 }
 
-/** What a package and its skills need of their host. A server's bare command is a program that it needs. */
+/** Collects what a package and its skills need of their host, including the programs that its servers start. */
 export function requirementsOf({ manifest, extension }: PackageFacts): NonNullable<Pin["requires"]> {
   const manifests = [manifest, ...(extension?.skills ?? []).map((skill) => skill.manifest)];
   const declared = (kind: "capabilities" | "programs" | "env") =>

@@ -17,7 +17,7 @@ export interface Scope {
   cwd: string;
 }
 
-/** `here` makes the current folder the root, whatever lies above it. */
+/** Finds the project, or the user's own scope. `here` makes the current folder the root, whatever lies above it. */
 export function findScope(
   options: { cwd?: string | undefined; global?: boolean | undefined },
   here = false,
@@ -38,7 +38,7 @@ export function findScope(
 
 function findRoot(cwd: string, home: string): string {
   const gitRoot = findGitRoot(cwd);
-  // A home folder that is a dotfiles repository does not make everything below it one project.
+  // The search stops below the home folder, or a dotfiles repository there would make everything one project.
   for (let folder = cwd; folder !== home; folder = dirname(folder)) {
     if (folder === gitRoot || lstatIfExists(join(folder, projectFileName))) return folder;
     if (dirname(folder) === folder) break;
@@ -46,7 +46,7 @@ function findRoot(cwd: string, home: string): string {
   return cwd;
 }
 
-/** A path as records and messages give it: relative if it is in the scope, so that a project can move. */
+/** Returns a path as records and messages give it: relative if it is in the scope, so that a project can be moved. */
 export function scopePath(scope: Scope, path: string): string {
   return toPosix(isWithin(scope.root, path) ? relative(scope.root, path) || "." : path);
 }
@@ -58,11 +58,11 @@ export function diskPath(scope: Scope, path: string): string {
 /** A folder that holds packages of one kind. Its paths are scope paths. */
 export interface PackageRoot {
   kind: "skill" | "extension";
-  /** Where it really is. */
+  /** The folder's path with all links resolved. */
   path: string;
   /** The agents' own paths to it, which may pass through links. */
   via: string[];
-  /** The relative way to the root that holds the real folders; undefined for that root itself. */
+  /** The relative path to the root that holds the real folders, or undefined if this is that root. */
   toReal: string | undefined;
   /** Whether it holds links to the real folders rather than copies. */
   links: boolean;

@@ -54,7 +54,7 @@ export interface AuditResult extends Report {
   packages: AuditedPackage[];
 }
 
-/** Hashes every installed byte, and holds it against the lockfile and the policies. Writes nothing in the project. */
+/** Hashes every installed file, and checks it against the lockfile and policies. It writes nothing in the project. */
 export function audit(options: AuditOptions = {}): Promise<AuditResult> {
   return operate("audit", { ...options, offline: !options.online }, async (scope, context) => {
     const unsettled = describeUnsettled(observeJournal(scope));
@@ -129,7 +129,7 @@ async function collectFindings(
   }
   if (context.offline) return { allFindings, packages, waive };
 
-  // A lockfile can name any host, and one that a policy forbids is not contacted.
+  // A lockfile can name any host, so a source that a policy forbids is not contacted.
   const forbidden = new Set(
     allFindings.flatMap((found) =>
       found.finding.rule === "policy-source" && !waive(found) ? [found.finding.package] : [],
@@ -142,7 +142,7 @@ async function collectFindings(
   return { allFindings, packages, waive };
 }
 
-/** The pin's digest stands for a package only while the disk holds just that. */
+/** Returns the digests that a waiver may name for a finding. The pin's counts only while the package is unedited. */
 function digestsOf(
   { finding: { package: name, path } }: PolicyFinding,
   scope: Scope,

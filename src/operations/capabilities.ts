@@ -12,12 +12,12 @@ export interface CapabilitiesOptions extends SourceOptions, TrustOptions {}
 export interface CapabilityStatus {
   name: string;
   available: boolean;
-  /** Whether only a static provider has it. */
+  /** Whether only static providers offer it, so that no probe has confirmed it. */
   asserted: boolean;
   /** Whether a use of it may be repeated without asking. */
   replay: "safe" | "never";
   providers: string[];
-  /** What each provider that lacks it says. */
+  /** Why providers that do not offer it cannot. */
   reasons: string[];
   neededBy: string[];
 }
@@ -27,7 +27,7 @@ export interface CapabilitiesResult extends Report {
   providers: ProviderSummary[];
 }
 
-/** Probes every provider. Writes nothing, here or there. */
+/** Probes every provider, and reports which capabilities are available. It installs and changes nothing. */
 export function capabilities(options: CapabilitiesOptions = {}): Promise<CapabilitiesResult> {
   return operate("capabilities", options, async (scope, context) => {
     const project = readProjectFiles(scope);
@@ -58,8 +58,8 @@ export function capabilities(options: CapabilitiesOptions = {}): Promise<Capabil
 }
 
 /**
- * The project's providers, none of them probed yet. Pass it to a change, a catalog or a consumer as
- * `capabilities`.
+ * Returns a registry of the project's providers, none of them probed yet. Pass it to a change, a catalog or a consumer
+ * as `capabilities`.
  */
 export async function openCapabilities(options: CapabilitiesOptions = {}): Promise<CapabilityRegistry> {
   const { registry } = await operate("capabilities", options, async (scope, context) => ({

@@ -37,7 +37,8 @@ export function abort(options: TrustOptions = {}): Promise<AbortResult> {
   return operate("abort", options, (scope, base) =>
     withSettled(scope, base, options, async (context) => {
       const journal = pendingChange(context);
-      // Nothing was switched, so with no steps it is an interrupted change that only has records to drop.
+      // Nothing was switched, so the change is rewritten as an interrupted one with no steps, and recovery drops its
+      // records. After a crash between the two calls, the next change finishes the abort.
       await writeJournal(context, { ...journal, state: "open", steps: [], folders: [] });
       await recoverJournal(context, options);
       return { aborted: journal.command };

@@ -26,11 +26,11 @@ export interface DiffOptions extends SourceOptions, PackageSelection {
 export interface PackageDiff {
   name: string;
   from: PackageSummary | null;
-  /** Null if an update would drop it, and for your own edits. */
+  /** The package after an update. It is null if an update would drop it, and in a diff of your own edits. */
   to: PackageSummary | null;
   /** For your own edits: the folder that has them. */
   path: string | null;
-  /** What an update would let it do, and no longer. */
+  /** The powers that an update would add and remove. */
   powers: { added: PowerUse[]; removed: PowerUse[] };
   files: FileDiff[];
 }
@@ -39,7 +39,7 @@ export interface DiffResult extends Report {
   packages: PackageDiff[];
 }
 
-/** Changes nothing but the cache. */
+/** Shows what an update would change in each package, or your own edits. It changes nothing but the cache. */
 export function diff(options: DiffOptions = {}): Promise<DiffResult> {
   return operate("diff", options, (scope, context) =>
     withPreview(scope, context, async (project, context) => ({
@@ -90,7 +90,7 @@ async function localDiffs(
   const { compare } = project;
   const edited = [...enabledPlaces(project)].flatMap(([path, locked]) => {
     if (!isSelected(locked.name)) return [];
-    // After a pull the folder may still be at the pin that was placed, and the edits are to that.
+    // After a pull the folder may still hold the earlier pin, so it is compared with whichever pin is closer.
     const earlier = project.placed().get(path);
     const distance = (one: Placement) => compare(path, one).differences.length;
     const placement = isWhole(earlier) && distance(earlier) <= distance(locked) ? earlier : locked;

@@ -13,7 +13,7 @@ export interface EnableOptions extends ChangeOptions {
   names: readonly string[];
 }
 
-/** Takes packages out of the agents' folders, with what only they need. Their pins stay. */
+/** Takes packages, and the dependencies that only they need, out of the agents' folders. Their pins stay. */
 export function disable(options: EnableOptions): Promise<ChangeResult> {
   return setEnabled("disable", options);
 }
@@ -61,7 +61,7 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
   });
 }
 
-/** A source is never moved, so agents would go on reading one that lies in their folders. */
+/** A package whose source lies in an agent's folder cannot be disabled, because skillpm never moves a source. */
 function refuseInPlace({ scope, pins, places }: Project, names: ReadonlySet<string>): void {
   const sources = localSources(scope, pins);
   for (const [path, { name }] of places()) {

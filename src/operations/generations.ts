@@ -18,19 +18,19 @@ export interface GenerationSummary {
   active: boolean;
   time: string;
   command: string;
-  /** Whether its pins came from outside skillpm. */
+  /** Whether it records pins that were changed outside skillpm, as by a pull. */
   baseline: boolean;
   filesOnly: boolean;
   packages: RecordedPackage[];
 }
 
 export interface GenerationsResult extends Report {
-  /** Oldest first. */
+  /** The kept generations, oldest first. */
   generations: GenerationSummary[];
 }
 
 export interface GenerationsOptions extends ScopeOptions {
-  /** Only this one. */
+  /** List only the generation with this number. */
   generation?: number | undefined;
 }
 
@@ -48,7 +48,7 @@ export function generations(options: GenerationsOptions = {}): Promise<Generatio
         context.warn("cleanup", describeDamage(number, record));
         return [];
       }
-      // Another process has just collected it.
+      // Another process has removed the generation since it was listed.
       if (!record) return [];
       const { parent, time, command, baseline, filesOnly } = record;
       const packages = recordedPackages(record, recordedState(scope, record));

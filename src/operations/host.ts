@@ -27,13 +27,13 @@ export async function openCatalog(options: CatalogOptions = {}): Promise<Catalog
   return catalog;
 }
 
-/** Gives the active generation, and then each one that any process makes active, until the signal aborts. */
+/** Yields the active generation, and then each one that any process makes active, until the signal aborts. */
 export async function* watchGenerations(options: ScopeOptions = {}): AsyncGenerator<number, void> {
   const { signal } = options;
   const { scope } = await operate("watch", { ...options, signal: undefined }, async (found) => ({
     scope: found,
   }));
-  // Reading one small file works on every file system, and before the state folder exists.
+  // The pointer is polled, because that works on every file system and before the state folder exists.
   for (let last: number | undefined; !signal?.aborted; ) {
     const generation = readPointer(scope)?.generation;
     if (generation === undefined || generation === last) await sleep(watchIntervalMs);
@@ -78,7 +78,7 @@ export async function attach(consumer: Consumer, options: CatalogOptions = {}): 
   return attachment;
 }
 
-/** The consumers' half of a transaction, for a generation whose files another process has committed. */
+/** Moves an attached consumer to the active generation, whose files a transaction has already committed. */
 async function follow(attached: Attached): Promise<void> {
   const active = readPointer(attached.scope)?.generation;
   if (

@@ -22,13 +22,13 @@ import { requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface ImportOptions extends ChangeOptions {
-  /** Skills to leave to the other tool. */
+  /** The skills to leave to the `skills` command. */
   exclude?: readonly string[] | undefined;
-  /** Added to the agents that have the skills already. */
+  /** Agents to install for, besides those that already have the skills. */
   agents?: readonly string[] | undefined;
 }
 
-/** Takes over what the `skills` command installed, pinned to the very content that it recorded. */
+/** Takes over the skills that the `skills` command installed, each pinned to exactly the content that it recorded. */
 export function importSkills(options: ImportOptions = {}): Promise<ChangeResult> {
   return change("import", options, async (project, context): Promise<Proposal> => {
     const { scope } = context;
@@ -85,7 +85,7 @@ export function importSkills(options: ImportOptions = {}): Promise<ChangeResult>
       throw new SkillpmError("version-conflict", message, `Leave it out with: --exclude ${moved.name}`);
     }
     const candidate = stateWith(project, { file, pins });
-    // An unedited copy that lacks a file is completed, and saved first so that a rollback is exact.
+    // An unedited copy may be replaced, which adds any file that it lacks. It is saved first, so a rollback is exact.
     const targets = imported
       .filter((one) => options.force || isUnedited(one, candidate.skillRoots(), project.compare))
       .map(({ name }) => name);
@@ -98,7 +98,7 @@ function hasCopies({ scope, skillRoots }: ProjectState, names: readonly string[]
   return skillRoots().some(({ path, links }) => links && names.some((name) => isFolder(`${path}/${name}`)));
 }
 
-/** Whether its folders differ from the package only as the other tool's copies do. */
+/** Whether a skill's folders differ from the package only in the ways that the `skills` command's copying causes. */
 function isUnedited({ name, pin }: StagedPackage, roots: readonly PackageRoot[], compare: Compare): boolean {
   const published = withoutTransforms(pin);
   return [...placementsOf(roots, new Map([[name, published]]))].every(([place, placement]) => {

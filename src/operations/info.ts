@@ -27,25 +27,25 @@ import { readPolicies } from "../provenance/policy.js";
 import type { PolicyOptions, RecordedPackage, Report, ScopeOptions } from "../types.js";
 
 export interface InfoResult extends PackageSummary, Report {
-  /** From the installed SKILL.md, or an extension's manifest. */
+  /** The description in the installed SKILL.md, or in an extension's manifest. */
   description: string | null;
-  /** Its real folder. */
+  /** The folder that holds its files, as opposed to the agents' links or copies. */
   path: string;
-  /** That, and the agents' links, copies, files and config entries. */
+  /** Every path that it occupies: its own folder, and the agents' links, copies, files and config entries. */
   paths: string[];
-  /** What gives it each of its powers. Empty, as are `components`, if its bytes are not on this machine. */
+  /** What gives it each of its powers. This and `components` are empty if its files are not on this machine. */
   uses: PowerUse[];
   unapproved: Power[];
   requires: { capabilities: string[]; programs: string[]; env: string[] };
   components: ComponentSummary[];
-  /** What agents do not get as it was published, in words. */
+  /** One sentence for each part that agents do not get as it was published. */
   notPlaced: string[];
   files: { path: string; hash: string; mode: "644" | "755" }[];
-  /** How the disk differs from the pin, in words. */
+  /** One sentence for each way in which the disk differs from the pin. */
   differences: string[];
-  /** Checked now, under the policies that apply now. */
+  /** The result of checking its signature now, under the current policies. */
   signature: SignatureSummary;
-  /** What the active generation recorded, if that holds these bytes. */
+  /** What the active generation recorded about it, or null if that generation does not have this digest. */
   record:
     | ({ generation: number; command: string; time: string } & Pick<
         RecordedPackage,
@@ -55,9 +55,9 @@ export interface InfoResult extends PackageSummary, Report {
   enabled: boolean;
   /** Whether the project file names it. */
   requested: boolean;
-  /** A source for each package that it needs. */
+  /** The source of each package that it depends on, by name. */
   dependencies: Record<string, string>;
-  /** Each package that needs it, as a chain that starts at one which the project file names. */
+  /** For each package that depends on it, the chain of dependencies that leads here from the project file. */
   chains: string[][];
 }
 

@@ -14,7 +14,7 @@ import { readProjectFiles, requireProject } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";
 
 export interface InitOptions extends ScopeOptions {
-  /** Default: those that are detected. */
+  /** The project's agents. Default: those that are detected. */
   agents?: readonly string[] | undefined;
   copy?: boolean | undefined;
   vendor?: boolean | undefined;

@@ -20,7 +20,7 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
         ...nothing,
       };
     }
-    // Most installs have nothing to do, and so end before the code for a change is even loaded.
+    // Most installs have nothing to do and end above, so the code for a change is loaded only here.
     const [{ changeIn }, { proposeInstall }] = await Promise.all([
       import("../change/change.js"),
       import("../change/propose-install.js"),
@@ -48,7 +48,7 @@ function checkUsage({
     );
   }
   if (sources.length > 0) return;
-  // A list swallows a source that is written after it.
+  // An option that takes a list also takes a source written after it, so the hint moves that word to the front.
   const swallowed = [skills, extensions, exclude, agents]
     .map((list) => (list.length > 1 ? list.at(-1) : undefined))
     .find((word) => word?.includes("/"));

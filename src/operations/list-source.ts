@@ -23,9 +23,9 @@ export interface ListSourceResult extends Report {
   packages: (OfferedPackage & { source: string })[];
 }
 
-/** The skills and extensions that sources offer, broken ones too. Changes nothing but the cache. */
+/** Lists the skills and extensions that sources offer, including broken ones. It changes nothing but the cache. */
 export function listSource(options: ListSourceOptions): Promise<ListSourceResult> {
-  // Looking needs no project, so it works in the home folder too.
+  // The home folder cannot be a project, but listing needs none, so the user's own scope is used there.
   const locate = () =>
     findScope({
       ...options,

@@ -10,7 +10,7 @@ import { readProjectFiles } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";
 
 export interface ListedPackage extends PackageSummary {
-  /** Its real folder. */
+  /** The folder that holds its files, as opposed to the agents' links or copies. */
   path: string;
   /** Whether that folder exists. `audit` checks what is in it. */
   installed: boolean;

@@ -18,18 +18,18 @@ export interface OutdatedPackage {
   current: PackageSummary;
   /** What `update` would pin, if that is something else. */
   wanted: PackageSummary | null;
-  /** A newer version that its range or tag does not allow. */
+  /** The newest version, if the package's range or tag does not allow it. */
   latest: string | null;
 }
 
 export interface OutdatedResult extends Report {
-  /** Those that have something newer. */
+  /** The packages that have something newer. */
   packages: OutdatedPackage[];
   /** What could not be checked, or would block an update. */
   problems: { names: string[]; code: ErrorCode; message: string; hint: string }[];
 }
 
-/** Changes nothing but the cache. */
+/** Reports the packages whose sources have something newer. It changes nothing but the cache. */
 export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult> {
   return operate("outdated", options, (scope, context) =>
     withPreview(scope, context, async (current, context) => {

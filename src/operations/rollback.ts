@@ -62,7 +62,10 @@ function chooseGeneration(scope: Scope, project: Project, asked: number | undefi
   );
 }
 
-/** Byte for byte the old file, unless the user has changed something in it that a rollback must keep. */
+/**
+ * Returns the generation's project file byte for byte if it can. If the user has edited the file, or it has settings
+ * that a rollback must keep, only the settings that a rollback restores are edited into the current one.
+ */
 function restoredFile({ file, active }: Project, to: Generation): ProjectFile {
   const old = parseProjectFile(to.projectFile);
   const edited = editProjectFile(file, restorable(old));

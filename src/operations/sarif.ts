@@ -4,7 +4,7 @@ import { toPosix } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
 import type { AuditResult } from "./audit.js";
 
-/** An audit as a SARIF 2.1.0 log, with paths from the repository's root. */
+/** Converts an audit's result to a SARIF 2.1.0 log, with paths relative to the repository's root. */
 export function toSarif({ root, findings, waived }: AuditResult): object {
   return sarifOf([...findings, ...waived], toPosix(relative(findGitRoot(root) ?? root, root)));
 }

@@ -10,7 +10,7 @@ export interface SbomResult extends Report {
   bom: object;
 }
 
-/** What the lockfile pins. `audit` proves that the disk holds it. */
+/** Lists what the lockfile pins as a bill of materials. It does not check the installed files; `audit` does. */
 export function sbom(options: ScopeOptions = {}): Promise<SbomResult> {
   return operate("sbom", options, async (scope, context) => {
     warnIfUnsettled(scope, context);

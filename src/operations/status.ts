@@ -21,14 +21,14 @@ export interface StatusResult extends Report {
   initialised: boolean;
   generation: number | null;
   state: "idle" | "prepared" | "running" | "interrupted" | "uncertain";
-  /** Why it is uncertain. */
+  /** Why the state is uncertain, if it is. */
   reason: string | null;
   pending: { command: string; generation: number; changes: PackageChange[]; plan: PlanStep[] } | null;
   agents: string[];
   /** Agents that are on this machine and get no skills. */
   unservedAgents: string[];
   packageCount: number;
-  /** What the project wants and is not trusted to do, in words. */
+  /** One description for each grant that the project needs and has not been given. */
   untrusted: string[];
   findings: Finding[];
 }

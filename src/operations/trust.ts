@@ -10,7 +10,7 @@ export interface TrustProjectOptions extends SourceOptions {
 }
 
 export interface TrustResult extends Report {
-  /** What skillpm may now do for this project, in words. */
+  /** One description for each thing that skillpm may now do for this project. */
   trusted: string[];
 }
 
@@ -21,7 +21,7 @@ export function trust(options: TrustProjectOptions = {}): Promise<TrustResult> {
       ? []
       : await withPreview(scope, context, async (project, staging) => {
           const packages = openPackages(staging, project);
-          // A fresh clone has only the pins, and the commands to trust are in the bytes.
+          // A fresh clone has only the pins, so extensions are fetched to learn which commands they would run.
           await packages.fetch([...project.enabled].filter(([, { kind }]) => kind === "extension"));
           return projectGrants(project, packages.inspect);
         });

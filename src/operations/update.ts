@@ -10,7 +10,7 @@ export interface UpdateOptions extends ChangeOptions, PackageSelection {
   lockfileOnly?: boolean | undefined;
 }
 
-/** Moves pins to what their sources have now. If any cannot be checked, none moves. */
+/** Moves pins to what their sources have now. If any package cannot be checked, no pin is changed. */
 export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
   const { lockfileOnly } = options;
   return change(
