@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { json, realServer, userFiles } from "../../support/plugins.js";
-import { sandbox, until } from "../../support/sandbox.js";
-import { expectNoDebris } from "../../support/state.js";
+import { json, realServer, userFiles } from "../support/plugins.js";
+import { sandbox, until } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 const install = ["install", "../up", "--allow", "mcp"];
 const hangs = `import { spawn } from "node:child_process";
