@@ -10,6 +10,7 @@ export {
   capabilities,
   openCapabilities,
 } from "./operations/capabilities.js";
+
 export { type AbortResult, abort, commit } from "./operations/commit.js";
 export { type DiffOptions, type DiffResult, diff, type PackageDiff } from "./operations/diff.js";
 export { disable, type EnableOptions, enable } from "./operations/enable.js";
@@ -20,6 +21,7 @@ export {
   type GenerationsResult,
   generations,
 } from "./operations/generations.js";
+
 export { attach, type CatalogOptions, openCatalog, watchGenerations } from "./operations/host.js";
 export { type ImportOptions, importSkills } from "./operations/import.js";
 export { type InfoResult, info } from "./operations/info.js";

@@ -6,9 +6,15 @@ import { assertDefined, groupBy } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { isWindows, isWithin, toPosix } from "../platform/paths.js";
-import { extensionsFolder } from "./components/folders.js";
 import { locate, skillsFolderOf } from "./places.js";
-import { type Agent, agents, developersFolders, sharedFolder, sharedUserFolder } from "./table.js";
+import {
+  type Agent,
+  agents,
+  developersFolders,
+  extensionsFolder,
+  sharedFolder,
+  sharedUserFolder,
+} from "./table.js";
 
 /** The folders that the chosen agents read, merged by real path. The first holds the real skill folders. */
 export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean): PackageRoot[] {

@@ -29,6 +29,7 @@ export type Quirk =
   | "reserves-synced"
   | "skips-ignored-files";
 
+export const extensionsFolder = ".agents/extensions";
 export const sharedFolder = ".agents/skills";
 export const sharedUserFolder = "~/.agents/skills";
 export const defaultAgentIds = ["claude-code", "codex"];

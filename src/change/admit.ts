@@ -26,6 +26,7 @@ import { pendingApprovals } from "./admit-powers.js";
 import { admitSigners } from "./admit-signers.js";
 import type { Change } from "./candidate.js";
 import { isFrozen, onlyRemoves } from "./candidate.js";
+
 /** What admission established. `withAdmission` writes it into the project's files. */
 export interface Admission {
   /** The approvals that were given just now. */

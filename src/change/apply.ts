@@ -15,6 +15,7 @@ import type { ChangeOptions, ChangeResult, CommitOptions, Report } from "../type
 import { warnOfVendoring } from "./git-files.js";
 import { withAttachments } from "./host-consumers.js";
 import { summarise } from "./summary.js";
+
 /** What is known of a change once it is decided, whether by this process or by the one that prepared it. */
 export interface Decided {
   project: Project;

@@ -12,6 +12,7 @@ import { installedDigest } from "../manifest/transforms.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Packages } from "../project/packages.js";
 import type { Change } from "./candidate.js";
+
 /** A staged folder for each step that places one. Steps that place the same files share a folder. */
 export async function foldersFor(
   context: StagingContext,

@@ -19,6 +19,7 @@ import type { Project } from "../project/project.js";
 import { pinsChangedOutside, requestsChangedOutside } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import { stateWith } from "../project/state.js";
+
 /** What a command means to do. With the candidate, it is all that tells one command from another. */
 export type Intent =
   /** Make the disk match the project. With `frozen`, the two files must already say all of it. */

@@ -8,11 +8,10 @@ import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { isSystemError, SkillpmError } from "../platform/errors.js";
+import { SkillpmError } from "../platform/errors.js";
 import { lastChangeOf } from "../platform/stamp.js";
 import { operate } from "../project/context.js";
 import { grantsFor } from "../project/grants.js";
-import { inSyncNote } from "../project/in-sync.js";
 import { refusePending, withSettled } from "../project/lock.js";
 import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
@@ -24,7 +23,9 @@ import { checkAllowed } from "./admit-powers.js";
 import { apply } from "./apply.js";
 import type { Proposal } from "./candidate.js";
 import { decide } from "./decide.js";
+import { rememberDisk } from "./remember.js";
 import { summarise } from "./summary.js";
+
 /** A command's own part of a change: from the project as it is, to the project as the command wants it. */
 export type Propose = (project: Project, context: StagingContext) => Promise<Proposal>;
 
@@ -109,20 +110,12 @@ async function carryOut(locked: LockedContext, options: Options, propose: Propos
   }
 
   const { intent } = proposal;
-  const isInSync = isUnchanged && !hasWarned && result.signatures.length === 0 && intent.kind === "sync";
-  const switched = new Set(planned.steps.map(({ path }) => path));
-  try {
-    project.statCache.save(
-      since,
-      (path) => !switched.has(path) && (decided.wanted.has(path) || project.places().has(path)),
-      isInSync
-        ? await inSyncNote(project, context, { frozen: intent.frozen, wanted: decided.wanted })
-        : undefined,
-    );
-  } catch (error) {
-    // The outcome is settled, and a cache that could not be written costs the next command only time.
-    if (!isSystemError(error)) throw error;
-  }
+  const isQuiet = isUnchanged && !hasWarned && result.signatures.length === 0;
+  await rememberDisk(context, decided, {
+    since,
+    steps: planned.steps,
+    quietSync: isQuiet && intent.kind === "sync" ? intent : undefined,
+  });
   return result;
 }
 

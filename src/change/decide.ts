@@ -28,6 +28,7 @@ import { gitFileSteps } from "./git-files.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
 import { goalOf, layOut } from "./placements.js";
+
 /**
  * From a proposal to a change that is decided and has all its bytes. Each step takes the results of the earlier
  * ones and changes none of them. Nothing is written but in the staging area.

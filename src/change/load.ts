@@ -15,6 +15,7 @@ import { enabledPlaces, stateWith } from "../project/state.js";
 import type { Change, Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
 import { extensionsIn, goalOf, wholePackages } from "./placements.js";
+
 /** Gives the change with its pins complete, and every package that its plan will need. */
 export async function loadPackages(
   context: StagingContext,
@@ -45,28 +46,37 @@ export async function loadPackages(
       );
     });
   }
-  await packages.fetch(await pinsToWrite(context, change, wanted, force));
+  const { written, edited } = await packagesToStage(context, change, wanted, force);
+  await packages.prefetch(written);
+  for (const one of edited) await packages.prefetch([one]);
   return { change, packages };
 }
 
-/** The pins whose folders the plan will write. A plan that will be refused needs none. */
-async function pinsToWrite(
+/**
+ * Asks the planner about each package's own folder. It gives the packages that will be `written`, and the `edited`
+ * extensions: their folders are left alone, so a component that must be put back needs other bytes to come from.
+ */
+async function packagesToStage(
   { signal }: Context,
   change: Change,
   wanted: Placements,
   force: boolean,
-): Promise<[string, Pin][]> {
+): Promise<Record<"written" | "edited", [string, Pin][]>> {
   const { goal } = goalOf(change, { wanted, pinned: change.project.places() }, force);
   const staged = new Set(change.staged.map(({ name }) => name));
-  const pins: [string, Pin][] = [];
+  const [written, edited]: [[string, Pin][], [string, Pin][]] = [[], []];
   for (const [path, placement] of goal.wanted) {
-    if (placement.kind !== "package" || staged.has(placement.name)) continue;
+    if (placement.kind !== "package" || staged.has(placement.name) || goal.roleOf(placement.name) === "skip")
+      continue;
+    await yieldIfDue(signal);
+    const { name, pin } = placement;
     const { action } = decidePath(path, goal, change.disk());
-    if (action === "refuse") return [];
-    if (action === "write") pins.push([placement.name, placement.pin]);
-    if (action !== "skip") await yieldIfDue(signal);
+    // The whole plan will be refused, so nothing is worth downloading.
+    if (action === "refuse") return { written: [], edited: [] };
+    if (action === "write") written.push([name, pin]);
+    else if (action !== "keep" && pin.kind === "extension") edited.push([name, pin]);
   }
-  return pins;
+  return { written, edited };
 }
 
 /** Adds to each new pin from npm what its registry proves of that release. */

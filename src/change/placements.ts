@@ -5,6 +5,7 @@ import type { Pin } from "../manifest/schemas/lockfile.js";
 import { groupBy, lazy } from "../platform/collections.js";
 import type { Context, Warning } from "../platform/context.js";
 import { yieldIfDue } from "../platform/context.js";
+import type { PlacedComponents } from "../project/components.js";
 import { claimAll, componentsOf } from "../project/components.js";
 import type { Inspect } from "../project/packages.js";
 import type { ProjectState } from "../project/state.js";
@@ -32,6 +33,17 @@ export function extensionsIn(placements: Placements): [string, Pin][] {
   return extensions;
 }
 
+/** An extension's components, if its bytes are on this machine. */
+export async function componentsIn(
+  state: ProjectState,
+  name: string,
+  pin: Pin,
+  inspect: Inspect,
+): Promise<PlacedComponents | undefined> {
+  const extension = (await inspect(name, pin))?.facts.extension;
+  return extension && componentsOf(state, name, pin, extension);
+}
+
 /** Adds the extensions' components to the whole packages. `notPlaced` says what each one's agents do not get. */
 export async function layOut(
   context: Context,
@@ -39,11 +51,6 @@ export async function layOut(
   inspect: Inspect,
 ): Promise<Layout & { notPlaced: Map<string, Warning[]> }> {
   const { project, activates, roleOf } = change;
-  const componentsIn = async (state: ProjectState, name: string, pin: Pin) => {
-    await yieldIfDue(context.signal);
-    const extension = (await inspect(name, pin))?.facts.extension;
-    return extension && componentsOf(state, name, pin, extension);
-  };
   const recorded = lazy(() =>
     groupBy(
       [...project.placed()].filter(([, one]) => isComponent(one)),
@@ -55,7 +62,8 @@ export async function layOut(
   const notPlaced = new Map<string, Warning[]>();
   const components: Placements[] = [];
   for (const [name, pin] of extensionsIn(wanted)) {
-    const derived = await componentsIn(activates, name, pin);
+    const derived = await componentsIn(activates, name, pin, inspect);
+    await yieldIfDue(context.signal);
     // An extension that the command skips may not be on this machine, but its components still hold their names.
     components.push(derived?.placements ?? new Map(recorded().get(name)));
     notPlaced.set(name, derived?.warnings ?? []);
@@ -65,7 +73,8 @@ export async function layOut(
   const pinned = new Map<string, Placement>(project.places());
   for (const [name, pin] of extensionsIn(pinned)) {
     if (!project.enabled.has(name) || roleOf(name) === "skip") continue;
-    for (const [path, placement] of (await componentsIn(project, name, pin))?.placements ?? [])
+    await yieldIfDue(context.signal);
+    for (const [path, placement] of (await componentsIn(project, name, pin, inspect))?.placements ?? [])
       if (!pinned.has(path)) pinned.set(path, placement);
   }
   return { wanted, pinned, notPlaced };

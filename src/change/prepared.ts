@@ -1,4 +1,5 @@
 import { requireGeneration } from "../activation/history/generations.js";
+import type { Placement } from "../activation/plan/placement.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
 import { pathsOfStep } from "../activation/transaction/journal.js";
 import { readText } from "../manifest/documents.js";
@@ -12,14 +13,14 @@ import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
 import type { ProjectState } from "../project/state.js";
-import { stateWith } from "../project/state.js";
+import { enabledPlaces, stateWith } from "../project/state.js";
 import { ownFilePath } from "../project/writable-paths.js";
 import { readPolicies } from "../provenance/policy.js";
 import { admissionTest } from "./admit.js";
 import { enforcePolicies, signaturesOf } from "./admit-policy.js";
 import type { Decided } from "./apply.js";
-import { changeOf } from "./candidate.js";
-import { layOut } from "./placements.js";
+import { componentsIn, extensionsIn } from "./placements.js";
+
 /**
  * Works out again what was decided of a prepared change, from its journal and its staged bytes, which the caller
  * has verified. It contacts no source.
@@ -41,35 +42,49 @@ export async function resumePrepared(
   return withScratchFolder(async (folder) => {
     const context = stagingContext({ ...locked, offline: true }, project, folder);
     const packages = openPackages(context, project);
+    const { inspect } = packages;
     const placed = new Set(journal.steps.flatMap(({ name, after }) => (after && name) || []));
     const wasAdmitted = admissionTest(project);
-    const unadmitted = new Set(to.unadmitted);
-    const activated = sortedEntries(final.enabled).filter(
-      ([name, pin]) => placed.has(name) || !(wasAdmitted(name, pin) || unadmitted.has(name)),
+    // The record that the change adds lists what it passed over. A rollback goes to an older one, which cannot.
+    const isNewRecord = journal.records.some(({ number }) => number === to.number);
+    const passedOver = new Set(isNewRecord ? to.unadmitted : []);
+    const admitted = new Map(
+      sortedEntries(final.enabled).filter(
+        ([name, pin]) => placed.has(name) || !(wasAdmitted(name, pin) || passedOver.has(name)),
+      ),
     );
     const powers: Decided["powers"] = [];
-    for (const [name, pin] of activated.filter((one) => !wasAdmitted(...one)))
-      for (const use of (await packages.inspect(name, pin))?.uses ?? []) powers.push({ name, ...use });
+    for (const [name, pin] of admitted)
+      for (const use of (wasAdmitted(name, pin) ? undefined : await inspect(name, pin))?.uses ?? [])
+        powers.push({ name, ...use });
 
-    // An outer policy, or a key that a policy names, may have changed since the change was prepared.
+    // An outer policy, or a key that a policy names, may have changed since the change was prepared. So all that
+    // the commit makes active is held against the policies, whether or not the change admitted it.
+    const activated = sortedEntries(final.enabled).filter(
+      ([name, { digest }]) => admitted.has(name) || project.activeState().pins.get(name)?.digest !== digest,
+    );
     const policies = activated.length === 0 ? [] : readPolicies(project, outerPolicy);
-    for (const [name, pin] of policies.length === 0 ? [] : activated)
-      if (!(await packages.inspect(name, pin))) await packages.fetch([[name, pin]]);
+    const toCheck = policies.length === 0 ? [...admitted] : activated;
+    for (const [name, pin] of policies.length === 0 ? [] : toCheck)
+      if (!(await inspect(name, pin))) await packages.fetch([[name, pin]]);
+    const names = toCheck.map(([name]) => name);
     const results = await enforcePolicies(context, final, {
       policies,
-      inspect: packages.inspect,
-      names: activated.map(([name]) => name),
+      inspect,
+      names,
       blocks: () => true,
       isProved: () => false,
     });
+    const signatures = signaturesOf(results).filter(({ name }) => admitted.has(name));
 
     // Only the warning about what git ignores needs to know where the components are.
-    const change = changeOf(project, { candidate: final, intent: { kind: "write-files" } });
-    const wanted =
-      final.settings.vendor === undefined
-        ? new Map()
-        : (await layOut(context, { ...change, activates: final }, packages.inspect)).wanted;
-    return { project, final, wanted, powers, signatures: signaturesOf(results), writesOnlyFiles: false };
+    const wanted = new Map<string, Placement>(
+      final.settings.vendor === undefined ? [] : enabledPlaces(final),
+    );
+    for (const [name, pin] of extensionsIn(wanted))
+      for (const [path, placement] of (await componentsIn(final, name, pin, inspect))?.placements ?? [])
+        wanted.set(path, placement);
+    return { project, final, wanted, powers, signatures, writesOnlyFiles: false };
   });
 }
 

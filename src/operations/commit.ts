@@ -1,5 +1,5 @@
 import { type LockedContext, readJournal, writeJournal } from "../activation/transaction/journal.js";
-import { verifyPending } from "../activation/transaction/verify-prepared.js";
+import { verifyPrepared } from "../activation/transaction/verify-prepared.js";
 import { apply } from "../change/apply.js";
 import { resumePrepared } from "../change/prepared.js";
 import type { Journal } from "../manifest/schemas/journal.js";
@@ -19,7 +19,7 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
       const pending = pendingChange(context);
       const journal = { ...pending, filesOnly: pending.filesOnly || (options.filesOnly ?? false) };
       refuseStrayJournal(scope, journal);
-      await verifyPending(scope, journal);
+      await verifyPrepared(scope, journal);
       const decided = await resumePrepared(context, journal, options.policy);
       const { toWrite, toRun } = grantsFor(decided.final, journal);
       await requireTrust(scope, [...toWrite, ...toRun], options);

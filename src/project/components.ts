@@ -23,7 +23,7 @@ import { isWindows, toPosix } from "../platform/paths.js";
 import type { ProjectState } from "./state.js";
 import { componentPlacer } from "./writable-paths.js";
 
-interface Placed {
+export interface PlacedComponents {
   placements: Map<string, Placement>;
   /** One warning for each part that agents do not get as it was published. */
   warnings: Warning[];
@@ -33,7 +33,12 @@ interface Placed {
 const placerOf = memoised((state: ProjectState) => componentPlacer(state.scope, state.roots()));
 
 /** Returns every path and config entry that an extension occupies besides its own folder. */
-export function componentsOf(state: ProjectState, name: string, pin: Pin, extension: Extension): Placed {
+export function componentsOf(
+  state: ProjectState,
+  name: string,
+  pin: Pin,
+  extension: Extension,
+): PlacedComponents {
   const { scope } = state;
   const roots = state.roots();
   const home = diskPath(scope, `${assertDefined(roots.at(-1)).path}/${name}`);

@@ -7,6 +7,7 @@ import type { ProjectFile } from "../manifest/project-file.js";
 import { requestsOf } from "../manifest/project-file.js";
 import type { Request, Settings } from "../manifest/schemas/project.js";
 import type { Scope } from "../manifest/scope.js";
+
 export interface Layer {
   /** The file, as messages name it. */
   file: string;

@@ -15,6 +15,7 @@ import type { Context } from "../platform/context.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
 import type { Project } from "./project.js";
 import type { ProjectState } from "./state.js";
+
 /** The real folder of each package that comes from a folder, with that package's name. */
 export function localSources(scope: Scope, ...pinSets: Pins[]): Map<string, string> {
   const sources = new Map<string, string>();

@@ -14,18 +14,25 @@ import { diskPath } from "../manifest/scope.js";
 import { installedDigest, installedFiles } from "../manifest/transforms.js";
 import { assertDefined, groupBy, lazy } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
+import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Tree } from "../platform/tree.js";
 import type { Inspection } from "./inspection.js";
 import { inspectInstalled } from "./inspection.js";
 import type { Project } from "./project.js";
+
 /** Reads a package that is on this machine, and never downloads one. */
 export type Inspect = (name: string, pin: Pin) => Promise<Inspection | undefined>;
 
 export interface Packages {
   inspect: Inspect;
-  /** Stages these pins. It is the only function here that may download. */
-  fetch(pins: Iterable<readonly [string, Pin]>): Promise<void>;
+  /** Stages these pins, and downloads those that are not on this machine. */
+  fetch(pins: readonly (readonly [string, Pin])[]): Promise<void>;
+  /**
+   * As `fetch`, but a failure is thrown only when `folderOf` is asked for one of them. The plan may be refused for
+   * a reason that matters more, or may not need them after all. Nothing else here downloads.
+   */
+  prefetch(pins: readonly (readonly [string, Pin])[]): Promise<void>;
   /** The staged folder of a package that was fetched, or that is on this machine. */
   folderOf(pin: Pin): Promise<string>;
   /** Whether the store has it, as far as is known. */
@@ -54,6 +61,7 @@ export function openPackages(
   const inProject = intactFolders(project, [wanted]);
   const staged = new Map<string, Pick<StagedPackage, "folder" | "archive">>();
   const inspections = new Map<string, Inspection>();
+  const failures = new Map<string, SkillpmError>();
   const keyOf = (pin: Pin) => `${installedDigest(pin)} ${pin.kind} ${JSON.stringify(pin.entry)}`;
   const keep = (one: StagedPackage) => {
     staged.set(installedDigest(one.pin), one);
@@ -79,6 +87,15 @@ export function openPackages(
     return true;
   }
 
+  async function fetch(pins: readonly (readonly [string, Pin])[]): Promise<void> {
+    const missing = new Map<string, Pin>();
+    for (const [name, pin] of pins)
+      if (!missing.has(name) && !(await stageFromHere(pin))) missing.set(name, pin);
+    if (missing.size === 0) return;
+    const { restorePins } = await import("../install/stage/restore.js");
+    for (const one of await restorePins(missing, context)) keep(one);
+  }
+
   return {
     async inspect(name, pin) {
       const digest = installedDigest(pin);
@@ -88,16 +105,14 @@ export function openPackages(
       if (inspection) inspections.set(keyOf(pin), inspection);
       return inspection;
     },
-    async fetch(pins) {
-      const missing = new Map<string, Pin>();
-      for (const [name, pin] of pins)
-        if (!missing.has(name) && !(await stageFromHere(pin))) missing.set(name, pin);
-      if (missing.size === 0) return;
-      const { restorePins } = await import("../install/stage/restore.js");
-      for (const one of await restorePins(missing, context)) keep(one);
-    },
+    fetch,
+    prefetch: (pins) =>
+      fetch(pins).catch((error: unknown) => {
+        rethrowUnlessUserError(error);
+        for (const [, pin] of pins) failures.set(installedDigest(pin), error);
+      }),
     async folderOf(pin) {
-      if (!(await stageFromHere(pin))) throw damagedArchive(scope, pin);
+      if (!(await stageFromHere(pin))) throw failures.get(installedDigest(pin)) ?? damagedArchive(scope, pin);
       return assertDefined(staged.get(installedDigest(pin))).folder;
     },
     isStored: (pin) => stored().has(installedDigest(pin)),

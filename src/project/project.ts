@@ -18,6 +18,7 @@ import { lazy } from "../platform/collections.js";
 import type { ProjectFiles, ProjectState } from "./state.js";
 import { readProjectFiles, recordedState, stateOf } from "./state.js";
 import { placeablePathTest } from "./writable-paths.js";
+
 /** A project as a command finds it: its files, this machine's history of it, and its disk. It is read once. */
 export interface Project extends ProjectFiles {
   pointer: Pointer | undefined;

@@ -9,6 +9,7 @@ import type { TrustOptions } from "../types.js";
 import { providerGrants } from "./grants.js";
 import type { Layered } from "./layers.js";
 import { isTrusted } from "./trust.js";
+
 /** The providers of capabilities that a project has. One that runs a command does so only once it is trusted. */
 export function projectRegistry(
   scope: Scope,

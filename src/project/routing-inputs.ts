@@ -2,9 +2,9 @@
 
 import { join, relative, resolve } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
-import { configuredFolders, extensionsFolder } from "../agents/components/folders.js";
+import { configuredFolders } from "../agents/components/folders.js";
 import { locate, skillsFolderOf } from "../agents/places.js";
-import { agents, developersFolders, sharedFolder } from "../agents/table.js";
+import { agents, developersFolders, extensionsFolder, sharedFolder } from "../agents/table.js";
 import { readDocument } from "../manifest/documents.js";
 import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
 import { projectFileName } from "../manifest/names.js";

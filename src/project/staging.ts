@@ -9,6 +9,7 @@ import { sourceContext } from "./local-sources.js";
 import type { Project } from "./project.js";
 import { openProject } from "./project.js";
 import { warnIfUnsettled } from "./recovery.js";
+
 /** The context for staging packages below `folder`. `stored` is given where they are on their way to the store. */
 export function stagingContext(
   context: Context,

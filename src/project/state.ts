@@ -20,6 +20,7 @@ import { quotedCommand } from "../platform/hints.js";
 import { didYouMean } from "../platform/spelling.js";
 import type { Layered } from "./layers.js";
 import { layersOf, mergeLayers } from "./layers.js";
+
 /**
  * A project's settings and pins, with what follows from them. The files on disk are one such state, each
  * generation holds another, and a command's candidate is a third. What takes work is worked out once, when it

@@ -13,6 +13,7 @@ import { quotedCommand } from "../platform/hints.js";
 import { userConfigFolder } from "../platform/paths.js";
 import type { TrustOptions } from "../types.js";
 import type { Grant } from "./grants.js";
+
 export async function isTrusted(
   scope: Scope,
   grants: readonly Grant[],

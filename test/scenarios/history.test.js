@@ -118,3 +118,25 @@ test("an old record that cannot be read stops nothing else, loses no bytes, and 
   expect(project.names(".skillpm/store")).toHaveLength(39);
   expectNoDebris(project);
 });
+
+test.each([
+  ["a wrong hash", (record) => (record.packages.s0.files[0].hash = "0".repeat(64))],
+  ["another's number", (record) => (record.number = 3)],
+])("migration keeps %s in one old record out of the others", async (_what, damage) => {
+  const { project, folder } = sandbox();
+  await project.ok("install", folder("up", skills(names)).path, "--all", "-a", "codex");
+  await project.ok("remove", "s1");
+  const second = project.snapshot();
+  await project.ok("remove", "s0");
+  storeAsVersion1(project);
+  project.editJson(".skillpm/generations/1.json", damage);
+  const sound = history(project).slice(2);
+
+  await project.ok("remove", "s2");
+  expect(recordVersions(project)).toEqual([2, 1, 2, 2, 2]);
+  expect(history(project).slice(2, 4)).toEqual(sound);
+  await project.ok("rollback", "2", "--offline");
+  expect(project.snapshot()).toEqual(second);
+  expect((await project.json("generations")).generations.map(({ number }) => number)).toEqual([0, 2, 3, 4]);
+  expect((await project.json("gc")).removed).toEqual([1]);
+});

@@ -106,7 +106,7 @@ test.each(
     empty: () => "",
     "cut short": (text) => text.slice(0, -20),
     "changed so that it is still JSON": (text) =>
-      text.replace(/"entries":\[.*\]\]?,"inSync"/, '"entries":[],"inSync"'),
+      text.replace(/"entries":\[.*\],"inSync"/, '"entries":[],"inSync"'),
     "from another release": (text) => sha256(`0.0.0 ${sha256(text.slice(64))}`) + text.slice(64),
   }),
 )("a cache that is %s hides no edit, and is written again", async (_what, damage) => {
@@ -116,7 +116,7 @@ test.each(
   project.write({ [cache]: damage(whole) });
   replaceInPlace(file, "Body", "Mine");
   expect((await project.json("install")).warnings.map(({ code }) => code)).toEqual(["local-changes"]);
-  expect(stored(project).entries.map(([path]) => path)).toContain(".agents/skills/a");
+  expect(stored(project).entries.map(({ path }) => path)).toContain(".agents/skills/a");
 });
 
 test("a file that is not older than the command is not remembered, as another edit could leave the same stats", async () => {
@@ -126,7 +126,7 @@ test("a file that is not older than the command is not remembered, as another ed
   await sleep(20);
   await project.write({ [cache]: null }).ok("install");
   const { entries, inSync: note } = stored(project);
-  const folders = entries.map(([path]) => path).filter((path) => /^\.agents\/skills\/[ab]$/.test(path));
+  const folders = entries.map(({ path }) => path).filter((path) => /^\.agents\/skills\/[ab]$/.test(path));
   expect([folders, note]).toEqual([[".agents/skills/a"], undefined]);
 });
 
@@ -140,4 +140,27 @@ test("git is asked whether it tracks the state folder once for each index", asyn
   );
   project.git("add", "-f", ".skillpm/current.json");
   await project.fails("state-committed", "list");
+});
+
+test("a project whose files are reached through a link follows that link when it is repointed", async () => {
+  const { project, folder } = sandbox();
+  const up = folder("up", skills(["a", "b"]));
+  const ownFiles = ["skillpm.json", "skillpm-lock.json"];
+  for (const name of ["a", "b"]) {
+    await project.ok("install", up.path, "-s", name, "-a", "codex");
+    for (const file of ownFiles) project.write({ [`up-to-${name}/${file}`]: project.read(file) });
+  }
+  project.write({
+    now: link("up-to-b"),
+    ...Object.fromEntries(ownFiles.map((file) => [file, link(`now/${file}`)])),
+  });
+  await until(async () => (await project.ok("install", "--frozen")) && stored(project).inSync);
+  await project.write({ now: link("up-to-a") }).ok("install", "--frozen");
+  expect(project.names(".agents/skills")).toEqual(["a"]);
+});
+
+test("an install with nothing else to do still tells git to ignore the state folder", async () => {
+  const { project } = await inSync();
+  await project.write({ ".skillpm/.gitignore": null }).ok("install");
+  expect(project.read(".skillpm/.gitignore")).toBe("*\n");
 });

@@ -126,3 +126,14 @@ test.each([
   expect(committed).toMatchObject(expected);
   expect({ ...committed, warnings: [...prepared.warnings, ...committed.warnings] }).toEqual(direct);
 });
+
+test("`commit` holds against the policy what a rollback makes active without moving a file", async () => {
+  const { project, folder } = sandbox();
+  await project.ok("install", folder("up", skills(["a", "b"])).path, "--all", "-a", "codex");
+  await project.write({ ".skillpm": null }).ok("remove", "a", "--keep-files");
+  await project.ok("rollback", "0", "--prepare");
+  const policy = folder(".", { "policy.json": json({ sources: ["npm:*"] }) }).at("policy.json");
+  expect(await project.fails("policy-violation", "commit", "--policy", policy)).toContain(
+    "a comes from ../up",
+  );
+});

@@ -16,6 +16,7 @@ import { readLeases } from "./leases.js";
 import { baseHashes, baseName } from "./records.js";
 import { statePath } from "./state-folder.js";
 import { archiveName, storedDigests } from "./store.js";
+
 export const defaultKeep = 10;
 
 interface Garbage {
@@ -51,11 +52,14 @@ export function findGarbage(
   const kept = new Set([...inUse, ...newest]);
   const [archives, bases] = [storedDigests(scope), new Set(baseHashes(scope))];
   for (const number of numbers.filter((one) => kept.has(one))) {
-    const generation = inUse.has(number) ? requireGeneration(scope, number) : readOrDamage(scope, number);
+    const generation =
+      number === pointer?.generation
+        ? requireGeneration(scope, number)
+        : readOrDamage(scope, number, () => dropsDamaged);
     if (!(generation instanceof SkillpmError)) {
       for (const pin of generation?.packages.values() ?? []) archives.delete(installedDigest(pin));
       bases.delete(generation?.base.hash ?? "");
-    } else if (dropsDamaged) {
+    } else if (dropsDamaged && !inUse.has(number)) {
       context.warn(
         "cleanup",
         `Generation ${number} cannot be read, so it is not kept: ${generation.message}`,

@@ -1,7 +1,8 @@
 import { readDocument } from "../../manifest/documents.js";
+import { invalidFile } from "../../manifest/json.js";
 import { checkPins } from "../../manifest/lockfile.js";
 import type { Pointer, StoredRecord } from "../../manifest/schemas/generation.js";
-import type { Pins } from "../../manifest/schemas/lockfile.js";
+import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
 import { lazy } from "../../platform/collections.js";
 import { hasCode, messageOf, SkillpmError } from "../../platform/errors.js";
@@ -40,23 +41,30 @@ export function readGeneration(
   known: Pins = new Map(),
 ): Generation | undefined {
   const path = recordPath(scope, number);
+  const withWayOut = (error: unknown) =>
+    hasCode(error, "invalid-file")
+      ? new SkillpmError("invalid-file", messageOf(error), wayOut(scope, number), error)
+      : error;
   try {
     const record = readDocument("generation", path);
     if (!record) return undefined;
+    if (record.number !== number) throw invalidFile(path, ` says that it is generation ${record.number}`);
     const { whole, base } = expandRecord(scope, record, known);
     const pins = lazy(() => {
-      checkPins(
-        new Map([...whole.packages].filter(([name, pin]) => known.get(name) !== pin)),
-        `generation ${number}`,
-      );
+      const unchecked = new Map<string, Pin>();
+      for (const [name, pin] of whole.packages) if (known.get(name) !== pin) unchecked.set(name, pin);
+      try {
+        checkPins(unchecked, `generation ${number}`);
+      } catch (error) {
+        throw withWayOut(error);
+      }
       return whole.packages;
     });
     return { ...whole, version: record.generationVersion, base, pins };
   } catch (error) {
-    if (!hasCode(error, "invalid-file")) throw error;
     // A reader takes no lock, so another process may have collected the record and its base meanwhile.
-    if (!lstatIfExists(path)) return undefined;
-    throw new SkillpmError("invalid-file", messageOf(error), wayOut(scope, number), error);
+    if (hasCode(error, "invalid-file") && !lstatIfExists(path)) return undefined;
+    throw withWayOut(error);
   }
 }
 
@@ -67,10 +75,19 @@ export function requireGeneration(scope: Scope, number: number, known?: Pins): G
   throw new SkillpmError("invalid-file", `${recordPath(scope, number)} is missing.`, startAgain(scope));
 }
 
-/** For a caller that can go on without an old generation: gives the error in place of one that is damaged. */
-export function readOrDamage(scope: Scope, number: number): Generation | SkillpmError | undefined {
+/**
+ * For a caller that can go on without an old generation: gives the error in place of one that is damaged.
+ * Checking every pin takes time, so only the generations that `checksPins` accepts get that check.
+ */
+export function readOrDamage(
+  scope: Scope,
+  number: number,
+  checksPins: (generation: Generation) => boolean = () => true,
+): Generation | SkillpmError | undefined {
   try {
-    return readGeneration(scope, number);
+    const generation = readGeneration(scope, number);
+    if (generation && checksPins(generation)) generation.pins();
+    return generation;
   } catch (error) {
     if (error instanceof SkillpmError && error.code === "invalid-file") return error;
     throw error;

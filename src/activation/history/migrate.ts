@@ -6,6 +6,7 @@ import { numbersOf, readOrDamage } from "./generations.js";
 import type { WholeRecord } from "./records.js";
 import { emptyBase, recordFiles } from "./records.js";
 import { statePath } from "./state-folder.js";
+
 /**
  * Rewrites the records of version 1, which each list every file. It runs after a transaction's commit point,
  * so a change that is undone leaves a history that the earlier release still reads. Each record is replaced in
@@ -14,7 +15,8 @@ import { statePath } from "./state-folder.js";
  */
 export async function migrateRecords(scope: Scope): Promise<void> {
   const old = numbersOf(scope, "json").flatMap((number) => {
-    const generation = readOrDamage(scope, number);
+    // A damaged record stays as it is. Its pins must not go into a base that sound records would share.
+    const generation = readOrDamage(scope, number, ({ version }) => version === 1);
     return generation && !(generation instanceof SkillpmError) && generation.version === 1 ? generation : [];
   });
   if (old.length === 0) return;

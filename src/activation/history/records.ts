@@ -21,6 +21,7 @@ import { namesIn } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
 import { sameContent } from "../plan/disk.js";
 import { statePath } from "./state-folder.js";
+
 /** What a generation lists for each package or path. */
 export interface Tables {
   /** As they were read. `Generation.pins` has them checked. */

@@ -5,6 +5,7 @@ import { diskPath } from "../../manifest/scope.js";
 import type { BlockPlacement } from "./placement.js";
 import type { PlannedStep } from "./plan.js";
 import { textStep } from "./plan.js";
+
 /**
  * The step that gives a text file this block, if it needs one. The markers show which lines are skillpm's, so
  * no generation records a block, and an edit between the markers is replaced without asking.

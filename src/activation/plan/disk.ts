@@ -8,6 +8,7 @@ import { isExecutable, walkFolder } from "../../platform/folder-tree.js";
 import { examineFile, sha256 } from "../../platform/hash.js";
 import { inside, isWindows, toPosix } from "../../platform/paths.js";
 import type { Sink } from "../../platform/tree.js";
+
 /** What a path holds now. */
 export interface Found {
   /** Null if nothing is there. */

@@ -11,6 +11,7 @@ import { describeDifference, isWork } from "./compare.js";
 import { sameContent, textContent } from "./disk.js";
 import type { Placement, Placements } from "./placement.js";
 import { isWhole } from "./placement.js";
+
 /** One step of a plan: this path holds `before`, and shall hold `after`. */
 export interface PlannedStep {
   path: string;

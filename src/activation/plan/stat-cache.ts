@@ -18,6 +18,7 @@ import { statePath } from "../history/state-folder.js";
 import type { Found } from "./disk.js";
 
 interface Entry {
+  path: string;
   stamp: string;
   content: Content | null;
   /** A folder's files and subfolders. A subfolder's stats change when a file is added to it. */
@@ -35,7 +36,7 @@ export interface InSync<T> {
 }
 
 interface Stored {
-  entries: [path: string, entry: Entry][];
+  entries: Entry[];
   inSync?: InSync<unknown> | undefined;
 }
 
@@ -52,14 +53,14 @@ export interface StatCache {
 }
 
 export function openStatCache(scope: Scope): StatCache {
-  const stored = lazy(() => new Map(readStored(scope)?.entries));
+  const stored = lazy(() => new Map(readStored(scope)?.entries.map((entry) => [entry.path, entry])));
   const unchanged = new Map<string, Entry | undefined>();
   const learnt = new Map<string, Found>();
   return {
     recall(path) {
       if (!unchanged.has(path)) {
         const entry = stored().get(path);
-        unchanged.set(path, entry && isUnchanged(scope, path, entry) ? entry : undefined);
+        unchanged.set(path, entry && isUnchanged(scope, entry) ? entry : undefined);
       }
       return unchanged.get(path);
     },
@@ -70,16 +71,21 @@ export function openStatCache(scope: Scope): StatCache {
         const entry = keeps(path) && !unchanged.get(path) ? entryFor(scope, path, found, since) : undefined;
         if (entry) added.set(path, entry);
       }
-      const looked = [...new Set([...unchanged.keys(), ...learnt.keys()])];
-      const known = looked.flatMap((path): Stored["entries"] => {
-        const entry = added.get(path) ?? unchanged.get(path);
-        return entry ? [[path, entry]] : [];
-      });
-      const inputs = inSync?.inputs.map((path) => diskPath(scope, path));
-      const stamp = inputs && known.length === looked.length ? settledStampOf(inputs, since) : undefined;
-      if (inSync && stamp) return writeStored(scope, { entries: known, inSync: { ...inSync, stamp } });
+      if (inSync) {
+        // The note vouches for every path that the install looked at, so each of them must have an entry.
+        const looked = [...new Set([...unchanged.keys(), ...learnt.keys()])];
+        const entries = looked.flatMap((path) => added.get(path) ?? unchanged.get(path) ?? []);
+        const stamp = settledStampOf(
+          inSync.inputs.map((path) => diskPath(scope, path)),
+          since,
+        );
+        if (stamp && entries.length === looked.length)
+          return writeStored(scope, { entries, inSync: { ...inSync, stamp } });
+      }
       if (added.size === 0) return;
-      writeStored(scope, { entries: [...new Map([...stored(), ...added])].filter(([path]) => keeps(path)) });
+      writeStored(scope, {
+        entries: [...new Map([...stored(), ...added]).values()].filter(({ path }) => keeps(path)),
+      });
     },
   };
 }
@@ -90,19 +96,19 @@ export function recallInSync<T>(scope: Scope, accepts: (note: T) => boolean): T 
   if (!inSync || stampOf(inSync.inputs.map((path) => diskPath(scope, path))) !== inSync.stamp)
     return undefined;
   const note = inSync.note as T;
-  return accepts(note) && entries.every(([path, entry]) => isUnchanged(scope, path, entry))
-    ? note
-    : undefined;
+  return accepts(note) && entries.every((entry) => isUnchanged(scope, entry)) ? note : undefined;
 }
 
 function entryFor(scope: Scope, path: string, found: Found, since: Moment): Entry | undefined {
   if (found.irregular.size > 0) return undefined;
   const below = [...found.folders, ...found.files.map((file) => file.path)];
   const stamp = settledStampOf(pathsOf(scope, path, below), since);
-  return stamp === undefined ? undefined : { stamp, content: found.content, below, litter: found.litter };
+  return stamp === undefined
+    ? undefined
+    : { path, stamp, content: found.content, below, litter: found.litter };
 }
 
-function isUnchanged(scope: Scope, path: string, { stamp, below }: Entry): boolean {
+function isUnchanged(scope: Scope, { path, stamp, below }: Entry): boolean {
   try {
     return stampOf(pathsOf(scope, path, below)) === stamp;
   } catch (error) {

@@ -18,7 +18,7 @@ const startOver = () => `Run ${quotedCommand`abort`}, and prepare the change aga
  * Throws if the project or the staged files have changed since the change was prepared, because the plan and its checks
  * would no longer hold.
  */
-export async function verifyPending(scope: Scope, journal: Journal): Promise<void> {
+export async function verifyPrepared(scope: Scope, journal: Journal): Promise<void> {
   const expected = [
     ...Object.entries(journal.basis),
     ...journal.steps.filter(({ config }) => !config).map(({ path, before }) => [path, before] as const),

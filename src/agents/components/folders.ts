@@ -7,8 +7,7 @@ import type { LocalRuntime } from "../../manifest/schemas/components.js";
 import type { Scope } from "../../manifest/scope.js";
 import { homeFolder } from "../../platform/invocation.js";
 import { toPosix } from "../../platform/paths.js";
-
-export const extensionsFolder = ".agents/extensions";
+import { extensionsFolder } from "../table.js";
 
 /** The extension that a component belongs to. */
 export interface Owner {
