@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
@@ -21,7 +22,7 @@ const project = (name, folders, minutes, more = {}) => ({
 export default defineConfig({
   test: {
     // Some tests wait for a timeout or a retry, so there are more workers than cores.
-    maxWorkers: "150%",
+    maxWorkers: availableParallelism() + 1,
     projects: [
       project("quick", ["unit", "scenarios", "compatibility"], 3),
       project("process", ["process"], 3),

@@ -31,7 +31,7 @@ async function openedBy({ project, folder }, ...words) {
       process.on("exit", () => fs.writeFileSync(__dirname + "/opened", seen.join("\\n")));`,
   });
   await project.ok(...words, { env: { NODE_OPTIONS: `--require ${log.at("spy.cjs")}` } });
-  const paths = log.read("opened").split("\n");
+  const paths = String(log.read("opened")).split("\n");
   return [...new Set(paths.flatMap((path) => /\/\.agents\/skills\/(.*)/.exec(path)?.[1] ?? []))].toSorted();
 }
 

@@ -32,8 +32,15 @@ export function sandbox() {
     TMPDIR: writeFiles(join(root, "tmp"), {}),
     GIT_CONFIG_NOSYSTEM: "1",
   };
+  // Without this setting, every commit starts one more git to see whether the repository needs tidying.
   const git = (cwd, args, input) =>
-    execFileSync("git", args, { cwd, env, input, encoding: "utf8", stdio: "pipe" }).trim();
+    execFileSync("git", ["-c", "maintenance.auto=false", ...args], {
+      cwd,
+      env,
+      input,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trim();
 
   function spawnNode(args, cwd, more = {}) {
     const child = spawn(process.execPath, args, { cwd, env: { ...env, ...more } });

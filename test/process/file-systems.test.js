@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
-import { link, skill, skills, snapshot } from "../../support/files.js";
-import { sandbox } from "../../support/sandbox.js";
-import { expectNoDebris } from "../../support/state.js";
+import { link, skill, skills, snapshot } from "../support/files.js";
+import { sandbox } from "../support/sandbox.js";
+import { expectNoDebris } from "../support/state.js";
 
 const otherDisk = "/dev/shm";
 const hasOtherDisk = fs.existsSync(otherDisk) && fs.statSync(otherDisk).dev !== fs.statSync(tmpdir()).dev;
@@ -82,7 +82,7 @@ test("twenty installs at once lose nothing, and one that fails undoes only itsel
   const names = Array.from({ length: 20 }, (_, index) => `s${index + 10}`);
   const source = repo("up", skills([...names, "doomed"]));
   const faults = { match: "^rename \\S+ \\S+/current.json", action: "EIO" };
-  const runs = names.map((name) => project.run("install", source.url, "-s", name));
+  const runs = names.map((name) => project.start("install", source.url, "-s", name).done);
   const results = await Promise.all([
     project.run("install", source.url, "-s", "doomed", { faults }),
     ...runs,
@@ -106,7 +106,10 @@ test("projects share one cold cache safely", async () => {
   const { repo, folder } = sandbox();
   const source = repo("up", { ...skills(["a", "b"]), "skills/a/notes.md": "notes" });
   const projects = Array.from({ length: 8 }, (_, index) => folder(`project-${index}`));
-  await Promise.all(projects.map((project) => project.ok("install", source.url, "--all")));
+  const results = await Promise.all(
+    projects.map((project) => project.start("install", source.url, "--all").done),
+  );
+  for (const { code, text } of results) expect(code, text).toBe(0);
   expect(new Set(projects.map((project) => JSON.stringify(project.snapshot()))).size).toBe(1);
 });
 
