@@ -61,6 +61,10 @@ const settings = {
   "README.md": withForeignLock,
   "docs/import.md": withForeignLock,
   "docs/teams.md": withPdf,
+  "docs/transactions.md": async (box) => {
+    await withPdf(box);
+    box.folder("hub/anthropics/skills.git").commit(skills(["pdf"], "Two.\n"));
+  },
   "docs/audit.md": (box) => {
     box.home.write({ "policy.json": '{"sources": ["anthropics/*"]}' });
     return withPdf(box);
@@ -176,6 +180,7 @@ test("every link leads to a file, and to a heading in it", () => {
   const anchorOf = (heading) =>
     heading
       .toLowerCase()
+      .replace(/&[lg]t;/g, "")
       .replace(/[^\w -]/g, "")
       .replaceAll(" ", "-");
   for (const page of pages) {
