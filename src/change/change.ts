@@ -8,6 +8,7 @@ import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
+import { whileFlushing } from "../platform/durable.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lastChangeOf } from "../platform/stamp.js";
 import { operate } from "../project/context.js";
@@ -96,7 +97,10 @@ async function carryOut(locked: LockedContext, options: Options, propose: Propos
     lazy(() => storedDigests(scope)),
   );
   const proposal = await propose(project, staging);
-  const { decided, planned } = await decide(staging, project, proposal, options);
+  const fileCount = (proposal.staged ?? []).reduce((count, { pin }) => count + pin.files.length, 0);
+  const { decided, planned } = await whileFlushing(statePath(scope), fileCount, () =>
+    decide(staging, project, proposal, options),
+  );
   const isUnchanged = doesNothing(planned);
 
   let result: Result;

@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
 import { sortedEntries } from "../platform/collections.js";
 import { digestOf, sortedFiles } from "./digest.js";
 import { parseDocument } from "./documents.js";
 import { formats } from "./formats.js";
-import { canonicalJson, invalidFile } from "./json.js";
+import { canonicalJson, invalidFile, sameJson } from "./json.js";
 import { lockfileName, skillFileName } from "./names.js";
 import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
@@ -46,7 +45,7 @@ function pinProblem(pin: Pin, name: string): string | undefined {
 export function samePin(left: Pin | undefined, right: Pin | undefined): boolean {
   if (left === right) return true;
   if (!left || !right || left.digest !== right.digest) return false;
-  return isDeepStrictEqual({ ...left, files: undefined }, { ...right, files: undefined });
+  return sameJson({ ...left, files: null }, { ...right, files: null });
 }
 
 export function samePins(left: Pins, right: Pins): boolean {
@@ -85,9 +84,11 @@ const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string
   files: (files) => block("[", sortedFiles(files).map(fileLine), "]"),
 };
 
+const fields = Object.entries(fieldWriters) as [keyof Pin, (value: unknown) => string][];
+
 function formatPin(pin: Pin): string {
   const lines: string[] = [];
-  for (const [key, write] of Object.entries(fieldWriters) as [keyof Pin, (value: unknown) => string][]) {
+  for (const [key, write] of fields) {
     const value = pin[key];
     const isEmpty = value === undefined || (key === "dependencies" && Object.keys(value).length === 0);
     if (!isEmpty) lines.push(`"${key}": ${write(value)}`);
@@ -102,22 +103,21 @@ function sourceWriter(): (source: PinnedSource) => string {
 /** Writes an object with these keys first, and then any others. */
 function inOrder(...keys: string[]): (value: Record<string, unknown>) => string {
   return (value) => {
-    const ordered = [
-      ...keys,
-      ...Object.keys(value)
-        .filter((key) => !keys.includes(key))
-        .toSorted(),
-    ];
-    return block(
-      "{",
-      ordered.filter((key) => value[key] !== undefined).map((key) => member([key, value[key]])),
-      "}",
-    );
+    const lines: string[] = [];
+    for (const key of keys) if (value[key] !== undefined) lines.push(member([key, value[key]]));
+    for (const key of Object.keys(value))
+      if (!keys.includes(key) && value[key] !== undefined) lines.push(member([key, value[key]]));
+    return block("{", lines, "}");
   };
 }
 
-function fileLine({ path, hash, mode, ...others }: LockedFile): string {
-  others satisfies Record<string, never>;
+function fileLine(file: LockedFile): string {
+  // This fails to compile once a file has a field that is not written here.
+  const {
+    path,
+    hash,
+    mode,
+  }: LockedFile & Record<Exclude<keyof LockedFile, "path" | "hash" | "mode">, never> = file;
   return `{ "path": ${JSON.stringify(path)}, "hash": "${hash}", "mode": "${mode}" }`;
 }
 

@@ -25,7 +25,10 @@ function projectFileOf(text: string): ProjectFile {
 }
 
 /** What is asked for, apart from what is switched off, since `disabled` is no part of a pin. */
-export function requestsOf({ packages = {} }: Settings): { requests: Map<string, Request>; disabled: Set<string> } {
+export function requestsOf({ packages = {} }: Settings): {
+  requests: Map<string, Request>;
+  disabled: Set<string>;
+} {
   const [requests, disabled] = [new Map<string, Request>(), new Set<string>()];
   for (const [name, entry] of Object.entries(packages)) {
     const { disabled: isOff, ...request } = entry;
@@ -46,7 +49,6 @@ export function checkPackageNames(names: readonly string[], file: string): void 
 /** Sets the given keys, or removes them where undefined, and keeps the rest as the user wrote it. */
 export function editProjectFile(file: ProjectFile, changes: Settings): ProjectFile {
   const settings = { ...file.settings, ...changes };
-  if (file.text !== null && JSON.stringify(settings) === JSON.stringify(file.settings))
-    return file;
+  if (file.text !== null && JSON.stringify(settings) === JSON.stringify(file.settings)) return file;
   return projectFileOf(editJson(file.text ?? "{}\n", settings));
 }

@@ -1,11 +1,12 @@
 import { statfsSync, statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { groupBy } from "./collections.js";
 import { flush, lstatIfExists } from "./files.js";
 import { walkFolder } from "./folder-tree.js";
 import { inside } from "./paths.js";
 
 /** Below this, flushing each file is quick, and does not wait for what other programs have written. */
-const manyFiles = 500;
+const manyFiles = 100;
 
 /** ext4, XFS, Btrfs, F2FS, overlayfs and tmpfs. On others, such as FUSE, `syncfs` promises less than `fsync`. */
 const syncedAsAWhole = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x794c7630, 0x01021994]);
@@ -33,6 +34,23 @@ interface Written {
 export async function flushWritten({ trees, paths, places, fileCount }: Written): Promise<void> {
   if (fileCount >= manyFiles && (await syncFileSystems(places))) return;
   await flush([...paths, ...trees.flatMap(flushablePaths)]);
+}
+
+/**
+ * Runs `work` while the disk already writes out the many files that are in `folder`, so that the flush which must
+ * still follow has little left to wait for.
+ */
+export async function whileFlushing<T>(
+  folder: string,
+  fileCount: number,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (fileCount < manyFiles) return work();
+  // Both must have ended before the caller cleans up, and a failed write is reported only to the first flush.
+  const [flushed, worked] = await Promise.allSettled([syncFileSystems([folder]), setImmediate().then(work)]);
+  if (worked.status === "rejected") throw worked.reason;
+  if (flushed.status === "rejected") throw flushed.reason;
+  return worked.value;
 }
 
 /** Node has no `syncfs`, so this takes `sync -f`. False if that cannot be had here. */

@@ -1,7 +1,6 @@
 import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
-import { assertDefined } from "./collections.js";
 import { changedWhileRead, examineFile } from "./hash.js";
 import { inside } from "./paths.js";
 import type { Sink } from "./tree.js";
@@ -24,6 +23,7 @@ export interface TarWriter {
 export function tarWriter(mtime: Date): TarWriter {
   // Most archives fit in this buffer, and so take one write.
   const pending = Buffer.allocUnsafeSlow(512 * 1024);
+  const [header, headerBlock] = [new Header({ type: "File", mtime }), Buffer.alloc(block)];
   let used = 0;
   let archive = "";
   let output: number | undefined;
@@ -48,9 +48,9 @@ export function tarWriter(mtime: Date): TarWriter {
   return {
     begin: (path) => void (archive = path),
     add({ path, size, mode }) {
-      const header = new Header({ path, size, type: "File", mode: Number.parseInt(mode, 8), mtime });
-      if (header.encode()) write(new Pax({ path }).encode());
-      write(assertDefined(header.block));
+      Object.assign(header, { path, size, mode: Number.parseInt(mode, 8) });
+      if (header.encode(headerBlock.fill(0))) write(new Pax({ path }).encode());
+      write(headerBlock);
       return { write, end: () => write(zeros.subarray(0, paddingFor(size))) };
     },
     finish() {

@@ -96,8 +96,8 @@ export function recordedState(scope: Scope, generation: Generation, like?: Proje
 }
 
 /** Where the enabled packages belong. */
-export function enabledPlaces({ places, enabled }: ProjectState): Map<string, WholePlacement> {
-  return new Map([...places()].filter(([, { name }]) => enabled.has(name)));
+export function enabledPlaces({ places, pins, enabled }: ProjectState): ReadonlyMap<string, WholePlacement> {
+  return enabled === pins ? places() : new Map([...places()].filter(([, { name }]) => enabled.has(name)));
 }
 
 /** The project's settings alone, for a caller that must work even if the lockfile cannot be read. */

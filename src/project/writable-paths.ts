@@ -31,13 +31,15 @@ export function placeablePathTest(scope: Scope): (path: string) => boolean {
   const roots = new Map<string, boolean>();
   let places: ReturnType<typeof componentPlaces> | undefined;
   return (path) => {
+    const cut = path.lastIndexOf("/") + 1;
+    const [folder, name] = [path.slice(0, cut), path.slice(cut)];
+    // Thousands of packages lie in the same few folders.
+    const isRoot = roots.get(folder) ?? (!scope.global && isPackageRoot(scope, diskPath(scope, folder)));
+    roots.set(folder, isRoot);
+    if (isRoot) return nameProblem(name) === undefined;
     const full = diskPath(scope, path);
-    const root = dirname(full);
-    // The user's folders depend on environment variables that may have changed, so only links are refused here.
-    if (scope.global) return realPathOf(root) === root;
-    const isRoot = roots.get(root) ?? isPackageRoot(scope, root);
-    roots.set(root, isRoot);
-    if (isRoot) return nameProblem(basename(full)) === undefined;
+    // The user's folders depend on variables that may have changed since.
+    if (scope.global) return realPathOf(dirname(full)) === dirname(full);
     places ??= componentPlaces(scope);
     return isComponentPlace(scope, places, full);
   };

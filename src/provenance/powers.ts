@@ -22,7 +22,7 @@ import type { Tree } from "../platform/tree.js";
 import { readHead, subtree } from "../platform/tree.js";
 
 /** The two forms of inline shell that Claude Code runs when it loads a skill. */
-const inlineShell = /(?<=^|\s)!`([^`]+)`|```!\s*([^]*?)(?:```|$(?![^]))/gm;
+const inlineShell = /!(?<=(?:^|\s)!)`([^`]+)`|```!\s*([^]*?)(?:```|$(?![^]))/gm;
 /** Commands also go to other agents, which run two more forms: any `!` before a backtick, and `!{…}`. */
 const inlineShellOfCommands = new RegExp(`!\`([^\`]+)\`|!\\{([^}]*)|${inlineShell.source}`, "gm");
 const script = /(^|\/)scripts\/|\.(sh|bash|py|js|mjs|cjs|ts|rb|pl|ps1|bat|cmd)$/;

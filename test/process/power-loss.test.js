@@ -7,9 +7,9 @@ import { sandbox } from "../support/sandbox.js";
 import { sweepCases, traced } from "../support/sweep-cases.js";
 
 const within = (folder, path) => path === folder || path.startsWith(`${folder}/`);
-/** What no recovery reads: the lock, and scratch files on their way elsewhere. */
+/** What no recovery reads: the lock, the stat cache, and scratch files on their way elsewhere. */
 const isScratch = (path) =>
-  /^\.skillpm\/(lock|\.gitignore$|staging\/(packages|[^/]+\.(tmp|tar|json|log)$))/.test(path);
+  /^\.skillpm\/(lock|stats$|\.gitignore$|staging\/(packages|[^/]+\.(tmp|tar|json|log)$))/.test(path);
 const isVisible = (path) => !within(".skillpm", path);
 
 function violations(trace, root) {
@@ -114,7 +114,7 @@ test("the check notices each kind of missing flush", async () => {
   }
 });
 
-test("many files take one sync before the journal; its failure stops the change, and without it each is flushed", async () => {
+test("many files take a sync of the whole disk before the journal; its failure stops the change, and without it each is flushed", async () => {
   const box = sandbox();
   const names = Array.from({ length: 600 }, (_, number) => `notes/${number}.md`);
   const source = box.folder("a", {
@@ -136,11 +136,16 @@ test("many files take one sync before the journal; its failure stops the change,
   expect(
     await box.project.fails("io", ...words, withSync("echo 'Input/output error' >&2; exit 1")),
   ).toContain("Input/output");
+  for (const failing of ["! test -e .skillpm/staging/new", "test -e .skillpm/staging/new"]) {
+    const once = withSync(`if ${failing}; then echo 'Input/output error' >&2; exit 1; fi`);
+    expect(await box.project.fails("io", ...words, once), failing).toContain("Input/output");
+  }
   expect(
     flushedNotes(await traced(box.folder("old"), words, withSync("echo 'unknown option' >&2; exit 1"))),
   ).toBe(600);
-  const watching = withSync(`"$0" "$@" && /bin/ls .skillpm .skillpm/staging/new/0/notes > ../seen`);
+  const watching = withSync(`"$0" "$@" && { /bin/ls -R .skillpm > ../seen; true; }`);
   expect(flushedNotes(await traced(box.project, words, watching))).toBe(0);
+  // This is what the last sync saw. An earlier one only gives the disk a head start.
   const seen = box.folder(".").read("seen");
-  expect([seen.includes("599.md"), seen.includes("journal.json")]).toEqual([true, false]);
+  expect([/new\/0\/notes:\n[^:]*599\.md/.test(seen), seen.includes("journal.json")]).toEqual([true, false]);
 });

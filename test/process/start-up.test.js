@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { copyTree, skills } from "../support/files.js";
-import { command, sandbox } from "../support/sandbox.js";
+import { command, sandbox, until } from "../support/sandbox.js";
 
 test("what runs is the source that a user can read, whatever Node has cached", async () => {
   const { project, home, root, spawnNode } = sandbox();
@@ -23,14 +23,20 @@ test("what runs is the source that a user can read, whatever Node has cached", a
   expect(await list()).toContain("NO PACKAGES.");
 });
 
-test("an install with nothing to do loads few files, and none that explains errors or parses YAML", async () => {
+test("an install with nothing to do loads few files, and no validator or parser", async () => {
   const { project, folder, spawnNode } = sandbox();
   await project.ok("install", folder("source", skills(["a"])).path);
+  await until(
+    async () =>
+      (await project.ok("install")) &&
+      project.has(".skillpm/stats") &&
+      project.read(".skillpm/stats").includes('"inSync"'),
+  );
   const report = 'process.on("exit", () => console.error(JSON.stringify(Object.keys(require.cache))));';
   const preload = folder("probe", { "loaded.cjs": report }).at("loaded.cjs");
   const { code, stderr } = await spawnNode(["--require", preload, command, "install"], project.path).done;
   const loaded = JSON.parse(stderr);
   expect(code).toBe(0);
-  expect(loaded.filter((file) => /parts[\\/](explain-|yaml)/.test(file))).toEqual([]);
+  expect(loaded.filter((file) => /dist[\\/]parts[\\/]/.test(file))).toEqual([]);
   expect(loaded.length).toBeLessThan(25);
 });

@@ -1,8 +1,9 @@
+import { readDocument } from "../../manifest/documents.js";
 import type { Scope } from "../../manifest/scope.js";
-import { SkillpmError } from "../../platform/errors.js";
+import { hasCode, SkillpmError } from "../../platform/errors.js";
 import { flush, replaceFile } from "../../platform/files.js";
 import type { Generation } from "./generations.js";
-import { numbersOf, readOrDamage } from "./generations.js";
+import { numbersOf, readOrDamage, recordPath } from "./generations.js";
 import type { WholeRecord } from "./records.js";
 import { emptyBase, recordFiles } from "./records.js";
 import { statePath } from "./state-folder.js";
@@ -14,17 +15,31 @@ import { statePath } from "./state-folder.js";
  * of both versions. Recovery then does the rest.
  */
 export async function migrateRecords(scope: Scope): Promise<void> {
-  const old = numbersOf(scope, "json").flatMap((number) => {
+  const numbers = numbersOf(scope, "json");
+  // The oldest record is replaced last, so every later change learns from that one alone that nothing is left.
+  if (isMigrated(scope, numbers[0])) return;
+  const old = numbers.flatMap((number) => {
     // A damaged record stays as it is. Its pins must not go into a base that sound records would share.
     const generation = readOrDamage(scope, number, ({ version }) => version === 1);
     return generation && !(generation instanceof SkillpmError) && generation.version === 1 ? generation : [];
   });
   if (old.length === 0) return;
-  const { bases, records } = recordFiles(old.map(wholeRecordOf), emptyBase);
-  for (const files of [bases, records]) {
+  const { bases, records } = recordFiles(scope, old.map(wholeRecordOf), emptyBase);
+  for (const files of [bases, records.toReversed()]) {
     for (const { name, text } of files)
       await replaceFile(statePath(scope, "generations", name), text, statePath(scope, "staging"));
     await flush([statePath(scope, "generations")]);
+  }
+}
+
+function isMigrated(scope: Scope, number: number | undefined): boolean {
+  try {
+    return (
+      number === undefined || readDocument("generation", recordPath(scope, number))?.generationVersion === 2
+    );
+  } catch (error) {
+    if (hasCode(error, "invalid-file")) return false;
+    throw error;
   }
 }
 

@@ -2,10 +2,9 @@
 // base, a file that is named for its hash and that many records share. A record holds only how it differs from
 // its base. Bases never refer to each other, so reading a generation takes two files.
 
-import { isDeepStrictEqual } from "node:util";
 import { parseDocument, readText } from "../../manifest/documents.js";
 import { formats } from "../../manifest/formats.js";
-import { invalidFile } from "../../manifest/json.js";
+import { invalidFile, sameJson } from "../../manifest/json.js";
 import { samePin } from "../../manifest/lockfile.js";
 import type {
   Checks,
@@ -99,6 +98,7 @@ export function expandRecord(
  * until it differs from that base by more than a quarter, and then it starts a new one.
  */
 export function recordFiles(
+  scope: Scope,
   records: readonly WholeRecord[],
   from: Base,
 ): { bases: RecordFile[]; records: RecordFile[] } {
@@ -122,6 +122,8 @@ export function recordFiles(
     };
     files.records.push({ name: `${head.number}.json`, text: `${JSON.stringify(record)}\n` });
   }
+  // Collecting garbage reads the new record straight away.
+  if (base.hash !== null) lastBase.set(scope, base);
   return files;
 }
 
@@ -184,7 +186,7 @@ function withChanges<T>(base: ReadonlyMap<string, T>, changes: Record<string, T 
 function changesBetween(base: Tables, tables: Tables) {
   return {
     packages: changesTo(base.packages, tables.packages, samePin),
-    checks: changesTo(base.checks, tables.checks, isDeepStrictEqual),
+    checks: changesTo(base.checks, tables.checks, sameJson),
     placed: changesTo(base.placed, tables.placed, sameContent),
     owners: changesTo(base.owners, tables.owners, Object.is),
   };

@@ -79,7 +79,7 @@ export function comparer(
       return {
         ...foundAs(placement.content),
         files: (placement.content.type === "folder" && files) || [],
-        litter: recalled.litter,
+        litter: recalled.litter ?? [],
       };
     const found = readDisk(diskPath(scope, path), expectedAt(placement), readerAt?.(path));
     cache?.learn(path, found);

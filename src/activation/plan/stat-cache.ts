@@ -21,9 +21,12 @@ interface Entry {
   path: string;
   stamp: string;
   content: Content | null;
-  /** A folder's files and subfolders. A subfolder's stats change when a file is added to it. */
-  below: string[];
-  litter: string[];
+  /**
+   * A folder's files and subfolders, each after a NUL. A subfolder's stats change when a file is added to it.
+   * One text is much quicker to load than a list of them.
+   */
+  below: string;
+  litter?: string[];
 }
 
 /** Left by an `install` that had nothing to do: while no stamp changes, the next one has nothing to do either. */
@@ -42,7 +45,7 @@ interface Stored {
 
 export interface StatCache {
   /** What a path holds, if it is known to be unchanged since it was last read. */
-  recall(path: string): Pick<Found, "content" | "litter"> | undefined;
+  recall(path: string): Pick<Entry, "content" | "litter"> | undefined;
   /** Notes what was just read at a path. */
   learn(path: string, found: Found): void;
   /**
@@ -101,11 +104,17 @@ export function recallInSync<T>(scope: Scope, accepts: (note: T) => boolean): T 
 
 function entryFor(scope: Scope, path: string, found: Found, since: Moment): Entry | undefined {
   if (found.irregular.size > 0) return undefined;
-  const below = [...found.folders, ...found.files.map((file) => file.path)];
+  const below = ["", ...found.folders, ...found.files.map((file) => file.path)].join("\0");
   const stamp = settledStampOf(pathsOf(scope, path, below), since);
   return stamp === undefined
     ? undefined
-    : { path, stamp, content: found.content, below, litter: found.litter };
+    : {
+        path,
+        stamp,
+        content: found.content,
+        below,
+        ...(found.litter.length > 0 ? { litter: found.litter } : {}),
+      };
 }
 
 function isUnchanged(scope: Scope, { path, stamp, below }: Entry): boolean {
@@ -118,9 +127,9 @@ function isUnchanged(scope: Scope, { path, stamp, below }: Entry): boolean {
   }
 }
 
-function pathsOf(scope: Scope, path: string, below: readonly string[]): string[] {
+function pathsOf(scope: Scope, path: string, below: string): string[] {
   const top = diskPath(scope, path);
-  return [top, ...below.map((one) => inside(top, one))];
+  return below.split("\0").map((one) => inside(top, one));
 }
 
 /** The file is a checksum, and then the JSON. The checksum stands in for a schema, as only this build wrote it. */

@@ -69,7 +69,7 @@ export async function stageChange(context: LockedContext, planned: PlannedChange
     }
     unpublished.push([archive, archivePath(scope, pin)]);
   }
-  const { bases, records } = recordFiles(planned.records, planned.base);
+  const { bases, records } = recordFiles(scope, planned.records, planned.base);
   for (const { name, text } of [...bases, ...records]) {
     writeFileSync(join(staging, name), text);
     unpublished.push([join(staging, name), statePath(scope, "generations", name)]);
