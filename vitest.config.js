@@ -5,8 +5,8 @@ import { defineConfig } from "vitest/config";
 const { version } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
 
 const project = (name, folders, minutes, more = {}) => ({
-  // The build sets this for the command, and unit tests import the source.
-  define: { SKILLPM_VERSION: JSON.stringify(version) },
+  // The build sets these for the command, and unit tests import the source.
+  define: { SKILLPM_VERSION: JSON.stringify(version), SKILLPM_BUILD: JSON.stringify("source") },
   test: {
     name,
     include: folders.map((folder) => `test/${folder}/**/*.test.js`),

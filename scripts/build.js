@@ -1,6 +1,7 @@
 // Builds dist/: the command and the library, which need no other package, the types, and the libraries' licences.
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build, transform } from "esbuild";
 import { groupedChunks } from "./chunks.js";
@@ -9,6 +10,12 @@ import { compileValidators } from "./validators.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+
+const sources = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
+const sourceHash = sources
+  .toSorted()
+  .reduce((hash, file) => hash.update(readFileSync(`src/${file}`)), createHash("sha256").update(version))
+  .digest("hex");
 
 const output = {
   platform: "node",
@@ -28,7 +35,7 @@ async function bundle(options) {
     mainFields: ["module", "main"],
     metafile: true,
     external: ["../../dist/parts/*"],
-    define: { SKILLPM_VERSION: JSON.stringify(version) },
+    define: { SKILLPM_VERSION: JSON.stringify(version), SKILLPM_BUILD: JSON.stringify(sourceHash) },
     ...options,
   });
   for (const { inputs } of Object.values(result.metafile.outputs))

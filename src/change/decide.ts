@@ -4,7 +4,7 @@ import { textContent } from "../activation/plan/disk.js";
 import { isWhole } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import { planSteps, textStep } from "../activation/plan/plan.js";
-import { withConfigMoves } from "../activation/transaction/config-steps.js";
+import { withConfigSteps } from "../activation/transaction/config-steps.js";
 import type { PlannedChange } from "../activation/transaction/prepare.js";
 import { newTransactionId } from "../activation/transaction/prepare.js";
 import { configFinder } from "../agents/components/targets.js";
@@ -50,7 +50,7 @@ export async function decide(
 
   const { goal, baseline } = goalOf(change, { wanted, pinned }, force);
   const plan = await planSteps(goal, change.disk(), context);
-  const steps = withConfigMoves(scope, plan.steps, configFinder(scope));
+  const steps = withConfigSteps(scope, plan.steps, configFinder(scope));
   const folders = await foldersFor(context, steps, packages);
   const archives = await archivesFor(change, steps, packages);
 

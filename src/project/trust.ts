@@ -62,7 +62,7 @@ export function untrusted(scope: Scope, grants: readonly Grant[]): Grant[] {
   return grants.filter(({ hash }) => !given.has(hash));
 }
 
-export function readGrants(scope: Scope): string[] {
+function readGrants(scope: Scope): string[] {
   return readDocument("trust", trustFile(scope))?.grants ?? [];
 }
 

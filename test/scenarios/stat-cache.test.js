@@ -107,7 +107,7 @@ test.each(
     "cut short": (text) => text.slice(0, -20),
     "changed so that it is still JSON": (text) =>
       text.replace(/"entries":\[.*\],"inSync"/, '"entries":[],"inSync"'),
-    "from another release": (text) => sha256(`0.0.0 ${sha256(text.slice(64))}`) + text.slice(64),
+    "from another build": (text) => sha256(`another ${sha256(text.slice(64))}`) + text.slice(64),
   }),
 )("a cache that is %s hides no edit, and is written again", async (_what, damage) => {
   const { project } = await inSync();

@@ -35,11 +35,7 @@ export interface Generation extends WholeRecord {
 }
 
 /** Undefined if there is no such record. `known` are pins that have been checked, such as the lockfile's. */
-export function readGeneration(
-  scope: Scope,
-  number: number,
-  known: Pins = new Map(),
-): Generation | undefined {
+function readGeneration(scope: Scope, number: number, known: Pins = new Map()): Generation | undefined {
   const path = recordPath(scope, number);
   const withWayOut = (error: unknown) =>
     hasCode(error, "invalid-file")

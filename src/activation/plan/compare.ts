@@ -74,6 +74,7 @@ export function comparer(
   function look(path: string, placement: Placement): Found {
     const files = filesOfPlacement(placement);
     const recalled = cache?.recall(path);
+    // The cache has no list of a folder's hashes, so it can only confirm that the path holds this very placement.
     const isKnown = recalled?.content?.type !== "folder" || files !== undefined;
     if (recalled && isKnown && sameContent(recalled.content, placement.content))
       return {

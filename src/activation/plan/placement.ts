@@ -8,14 +8,14 @@ import { memoised } from "../../platform/collections.js";
 import type { Generation } from "../history/generations.js";
 import { folderContent, sameContent } from "./disk.js";
 
-interface Held {
+interface Owned {
   /** The package that it belongs to. */
   name: string;
   content: Content;
 }
 
 /** A whole package, as a folder of its own. */
-export interface PackagePlacement extends Held {
+export interface PackagePlacement extends Owned {
   kind: "package";
   pin: Pin;
   /** For an agent's copy: the link that would lead from here to the real folder. */
@@ -23,14 +23,14 @@ export interface PackagePlacement extends Held {
 }
 
 /** A link to a package's real folder. */
-export interface LinkPlacement extends Held {
+export interface LinkPlacement extends Owned {
   kind: "link";
   pin: Pin;
   link: string;
 }
 
 /** One folder of an extension, as a copy or as a link into the extension. */
-export interface PartPlacement extends Held {
+export interface PartPlacement extends Owned {
   kind: "part";
   pin: Pin;
   folder: string;
@@ -41,13 +41,13 @@ export interface PartPlacement extends Held {
 }
 
 /** A component that is translated into one agent's own format. */
-export interface FilePlacement extends Held {
+export interface FilePlacement extends Owned {
   kind: "file";
   text: string;
 }
 
 /** A package's share of an agent's config file. Its path is `<file>#/<keys>`. */
-export interface EntryPlacement extends Held {
+export interface EntryPlacement extends Owned {
   kind: "entry";
   items: readonly Item[];
 }
@@ -60,7 +60,7 @@ export interface BlockPlacement {
 }
 
 /** The user's own work, which a rollback brings back from `saved/`. */
-export interface SavedPlacement extends Held {
+export interface SavedPlacement extends Owned {
   kind: "saved";
   savedAs: string;
   /** For a config entry: its items in the saved file. */
@@ -68,7 +68,7 @@ export interface SavedPlacement extends Held {
 }
 
 /** What a generation says that it placed, where no pin tells what the bytes were. It can only be removed. */
-export interface RecordedPlacement extends Held {
+export interface RecordedPlacement extends Owned {
   kind: "recorded";
   isComponent: boolean;
 }

@@ -1,6 +1,6 @@
 // `.skillpm/stats` remembers what each installed path held, with a stamp of its files' stats. While the stamp
 // is the same, the path need not be hashed again. Like git's index it is only a cache: one that is missing,
-// damaged or from another release is ignored, so it is written in place and never flushed.
+// damaged or from another build is ignored, so it is written in place and never flushed.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Content } from "../../manifest/schemas/generation.js";
@@ -13,7 +13,7 @@ import { sha256 } from "../../platform/hash.js";
 import { inside } from "../../platform/paths.js";
 import type { Moment } from "../../platform/stamp.js";
 import { settledStampOf, stampOf } from "../../platform/stamp.js";
-import { skillpmVersion } from "../../platform/version.js";
+import { skillpmBuild } from "../../platform/version.js";
 import { statePath } from "../history/state-folder.js";
 import type { Found } from "./disk.js";
 
@@ -132,9 +132,12 @@ function pathsOf(scope: Scope, path: string, below: string): string[] {
   return below.split("\0").map((one) => inside(top, one));
 }
 
-/** The file is a checksum, and then the JSON. The checksum stands in for a schema, as only this build wrote it. */
+/**
+ * The file is a checksum, and then the JSON. The checksum covers the build too, since another build may have a
+ * different format, or have work to do where this one had none. So the file needs no schema.
+ */
 function checksumOf(json: Buffer): string {
-  return sha256(`${skillpmVersion} ${sha256(json)}`);
+  return sha256(`${skillpmBuild} ${sha256(json)}`);
 }
 
 const checksumLength = 64;

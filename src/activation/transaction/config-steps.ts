@@ -28,14 +28,14 @@ import { keepForUndo, pathsOfStep } from "./journal.js";
 // A config file is switched like any other file. Its step also names the entries that change, so that
 // the change can be made, or taken back, after somebody has edited the rest of the file.
 
-/** Turns the moves of entries into one move for each config file. */
-export function withConfigMoves(
+/** Turns the steps of entries into one step for each config file. */
+export function withConfigSteps(
   scope: Scope,
-  moves: readonly PlannedStep[],
+  steps: readonly PlannedStep[],
   configAt: (file: string) => ConfigFile,
 ): PlannedStep[] {
   const isEntry = ({ before, after }: PlannedStep) => (before ?? after)?.type === "entry";
-  const files = groupBy(moves.filter(isEntry), ({ path }) => parseEntryPath(path).file);
+  const files = groupBy(steps.filter(isEntry), ({ path }) => parseEntryPath(path).file);
   const edited = [...files].map(([file, entries]): PlannedStep => {
     const items = new Map(entries.map(({ path, wanted }) => [path, itemsOf(wanted)]));
     const change = {
@@ -55,7 +55,7 @@ export function withConfigMoves(
       ...applyNow(scope, file, change, (keys) => assertDefined(items.get(entryPath(file, keys)))),
     };
   });
-  return [...moves.filter((one) => !isEntry(one)), ...edited];
+  return [...steps.filter((one) => !isEntry(one)), ...edited];
 }
 
 /** Edits the text that the file holds now. Throws if one of the entries is not as the change expects. */

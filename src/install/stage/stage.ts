@@ -46,7 +46,7 @@ export interface StagedPackage {
   warnings: Warning[];
 }
 
-/** Writes each choice to a folder of its own, and validates the bytes that arrived there. */
+/** Writes each package to a folder of its own, and validates the bytes that arrived there. */
 export async function stagePackages(
   source: Source,
   choices: readonly SelectedPackage[],
@@ -100,7 +100,7 @@ export async function stagePackages(
       dependencies,
       files,
     });
-    // Refuses, before it can be pinned, a dependency that this package may not have.
+    // This throws for a dependency that the package may not have, before such a package can be pinned.
     dependenciesOf(name, pin);
     const warnings = packageWarnings({
       name,
@@ -132,7 +132,7 @@ export async function digestInSource<T extends { name: string; path: string }>(
   return new Map(packages.map((item, at) => [item, digestOf(assertDefined(written[at]).files)]));
 }
 
-/** Where the disk has no modes, the lockfile's count. */
+/** Windows has no modes to read from a folder, so each file keeps the mode that the lockfile gives it. */
 function withModesOf(previous: Pin | undefined, files: LockedFile[]): LockedFile[] {
   const modes = new Map(previous?.files.map(({ path, mode }) => [path, mode]));
   return files.map((file) => ({ ...file, mode: modes.get(file.path) ?? file.mode }));
