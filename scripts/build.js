@@ -11,7 +11,9 @@ import { compileValidators } from "./validators.js";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
-const sources = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
+const sources = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) =>
+  file.endsWith(".ts"),
+);
 const sourceHash = sources
   .toSorted()
   .reduce((hash, file) => hash.update(readFileSync(`src/${file}`)), createHash("sha256").update(version))
