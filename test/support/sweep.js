@@ -48,6 +48,8 @@ function historyOf(project) {
     .map(({ time: _time, saved, ...record }) => ({ ...record, saved: saved.map(({ path }) => path) }));
 }
 
+const unmigrated = (project) => recordVersions(project).filter((version) => version === 1).length;
+
 const outcomeOf = (project) => ({
   files: project.snapshot(),
   saved: savedWork(project),
@@ -86,7 +88,6 @@ async function expectSettled(project, options, outcomes, label) {
 /** Kills the command at each of `points`. With `again`, each different wreck's recovery is swept in turn. */
 export async function sweepKills(project, words, { outcomes }, points, { again = false } = {}) {
   const tally = { kills: 0, recoveryKills: 0, old: 0, new: 0 };
-  const versions = new Set(recordVersions(project));
   const wrecks = new Map();
   const verified = new Set();
   await inParallel(points, (at) =>
@@ -102,9 +103,7 @@ export async function sweepKills(project, words, { outcomes }, points, { again =
       }
       const side = await expectSettled(copy, options, outcomes, `killed at ${at}`);
       // Recovery finishes the migration of a change that was committed, and begins none for one that was not.
-      expect(new Set(recordVersions(copy)), `killed at ${at}`).toEqual(
-        side === "new" ? new Set([2]) : versions,
-      );
+      expect(unmigrated(copy), `killed at ${at}`).toBe(side === "new" ? 0 : unmigrated(project));
       tally[side]++;
       verified.add(key);
     }),
