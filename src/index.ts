@@ -37,7 +37,6 @@ export {
   type OutdatedResult,
   outdated,
 } from "./operations/outdated.js";
-
 export { type PackOptions, type PackResult, pack } from "./operations/pack.js";
 export { type PublishOptions, type PublishResult, publish } from "./operations/publish.js";
 export { type RecoverOptions, type RecoverResult, recover } from "./operations/recover.js";

@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { sameJson, withoutEmpty } from "../manifest/json.js";
+import { withoutEmpty } from "../manifest/json.js";
 import { requirementsOf } from "../manifest/package-facts.js";
 import type { Signer } from "../manifest/public-types.js";
 import type { Checks } from "../manifest/schemas/generation.js";
@@ -136,7 +137,7 @@ export function admissionTest({ active, activeState }: Project): (name: string, 
   const unadmitted = new Set(active?.unadmitted);
   return (name, { digest, entry }) => {
     const admitted = unadmitted.has(name) ? undefined : activeState().enabled.get(name);
-    return admitted?.digest === digest && sameJson(admitted.entry, entry);
+    return admitted?.digest === digest && isDeepStrictEqual(admitted.entry, entry);
   };
 }
 

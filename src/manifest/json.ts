@@ -69,19 +69,6 @@ export function syntaxError(text: string, file: string, allowComments = false): 
   return invalidFile(file, `${at(offset)}is not valid JSON (${cause})`, hint);
 }
 
-/** Whether two JSON values are equal. Node's general comparison takes several times as long on a large lockfile. */
-export function sameJson(left: unknown, right: unknown): boolean {
-  if (left === right) return true;
-  if (Array.isArray(left) && Array.isArray(right))
-    return left.length === right.length && left.every((item, at) => sameJson(item, right[at]));
-  if (!isRecord(left) || !isRecord(right)) return false;
-  const keys = Object.keys(left);
-  return (
-    keys.length === Object.keys(right).length &&
-    keys.every((key) => Object.hasOwn(right, key) && sameJson(left[key], right[key]))
-  );
-}
-
 /** The same text for equal values, whatever the order of their keys. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, inner: unknown) => {

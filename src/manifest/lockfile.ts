@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { sortedEntries } from "../platform/collections.js";
 import { digestOf, sortedFiles } from "./digest.js";
 import { parseDocument } from "./documents.js";
 import { formats } from "./formats.js";
-import { canonicalJson, invalidFile, sameJson } from "./json.js";
+import { canonicalJson, invalidFile } from "./json.js";
 import { lockfileName, skillFileName } from "./names.js";
 import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
@@ -45,7 +46,7 @@ function pinProblem(pin: Pin, name: string): string | undefined {
 export function samePin(left: Pin | undefined, right: Pin | undefined): boolean {
   if (left === right) return true;
   if (!left || !right || left.digest !== right.digest) return false;
-  return sameJson({ ...left, files: null }, { ...right, files: null });
+  return isDeepStrictEqual({ ...left, files: undefined }, { ...right, files: undefined });
 }
 
 export function samePins(left: Pins, right: Pins): boolean {
@@ -84,11 +85,9 @@ const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string
   files: (files) => block("[", sortedFiles(files).map(fileLine), "]"),
 };
 
-const fields = Object.entries(fieldWriters) as [keyof Pin, (value: unknown) => string][];
-
 function formatPin(pin: Pin): string {
   const lines: string[] = [];
-  for (const [key, write] of fields) {
+  for (const [key, write] of Object.entries(fieldWriters) as [keyof Pin, (value: unknown) => string][]) {
     const value = pin[key];
     const isEmpty = value === undefined || (key === "dependencies" && Object.keys(value).length === 0);
     if (!isEmpty) lines.push(`"${key}": ${write(value)}`);
@@ -103,21 +102,24 @@ function sourceWriter(): (source: PinnedSource) => string {
 /** Writes an object with these keys first, and then any others. */
 function inOrder(...keys: string[]): (value: Record<string, unknown>) => string {
   return (value) => {
-    const lines: string[] = [];
-    for (const key of keys) if (value[key] !== undefined) lines.push(member([key, value[key]]));
-    for (const key of Object.keys(value))
-      if (!keys.includes(key) && value[key] !== undefined) lines.push(member([key, value[key]]));
-    return block("{", lines, "}");
+    const ordered = [
+      ...keys,
+      ...Object.keys(value)
+        .filter((key) => !keys.includes(key))
+        .toSorted(),
+    ];
+    return block(
+      "{",
+      ordered.filter((key) => value[key] !== undefined).map((key) => member([key, value[key]])),
+      "}",
+    );
   };
 }
 
-function fileLine(file: LockedFile): string {
-  // This fails to compile once a file has a field that is not written here.
-  const {
-    path,
-    hash,
-    mode,
-  }: LockedFile & Record<Exclude<keyof LockedFile, "path" | "hash" | "mode">, never> = file;
+/** The fields that `fileLine` does not write. Its caller fails to compile once there is one. */
+type Unwritten = Exclude<keyof LockedFile, "path" | "hash" | "mode">;
+
+function fileLine({ path, hash, mode }: LockedFile & Record<Unwritten, never>): string {
   return `{ "path": ${JSON.stringify(path)}, "hash": "${hash}", "mode": "${mode}" }`;
 }
 

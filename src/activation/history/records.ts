@@ -2,9 +2,10 @@
 // base, a file that is named for its hash and that many records share. A record holds only how it differs from
 // its base. Bases never refer to each other, so reading a generation takes two files.
 
+import { isDeepStrictEqual } from "node:util";
 import { parseDocument, readText } from "../../manifest/documents.js";
 import { formats } from "../../manifest/formats.js";
-import { invalidFile, sameJson } from "../../manifest/json.js";
+import { invalidFile } from "../../manifest/json.js";
 import { samePin } from "../../manifest/lockfile.js";
 import type {
   Checks,
@@ -186,7 +187,7 @@ function withChanges<T>(base: ReadonlyMap<string, T>, changes: Record<string, T 
 function changesBetween(base: Tables, tables: Tables) {
   return {
     packages: changesTo(base.packages, tables.packages, samePin),
-    checks: changesTo(base.checks, tables.checks, sameJson),
+    checks: changesTo(base.checks, tables.checks, isDeepStrictEqual),
     placed: changesTo(base.placed, tables.placed, sameContent),
     owners: changesTo(base.owners, tables.owners, Object.is),
   };

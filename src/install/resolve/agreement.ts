@@ -1,4 +1,4 @@
-import { sameJson } from "../../manifest/json.js";
+import { isDeepStrictEqual } from "node:util";
 import { lockfileName, projectFileName } from "../../manifest/names.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
@@ -11,7 +11,7 @@ import { type Constraints, constraintsOf, describeSpec, fits } from "./constrain
 export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | undefined {
   if (!pin || !constraints.every((constraint) => fits(pin, constraint))) return undefined;
   const [{ request, spec }] = constraints;
-  if (sameJson(pin.request, request)) return pin;
+  if (isDeepStrictEqual(pin.request, request)) return pin;
   const { request: earlier, ...rest } = pin;
   if (!request) return rest;
   const was = earlier && specOfRequest(earlier);
