@@ -82,7 +82,7 @@ function commandSections(program) {
   };
 }
 
-function targetTable(targets, { skills: _skills, ...kinds }) {
+function targetTable(targets, { skills: _skills, rules: _rules, ...kinds }) {
   const inProject = (destinations = []) =>
     [destinations]
       .flat()

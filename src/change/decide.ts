@@ -7,6 +7,7 @@ import { planSteps, textStep } from "../activation/plan/plan.js";
 import { withConfigSteps } from "../activation/transaction/config-steps.js";
 import type { PlannedChange } from "../activation/transaction/prepare.js";
 import { newTransactionId } from "../activation/transaction/prepare.js";
+import { warnOfLongInstructions } from "../agents/components/rule-limits.js";
 import { configFinder } from "../agents/components/targets.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { limits, overLimit } from "../manifest/limits.js";
@@ -56,6 +57,7 @@ export async function decide(
 
   const admission = await admit(context, change, plan.steps, packages.inspect, options);
   warnOfNotPlaced(context, change, plan.steps, notPlaced);
+  warnOfLongInstructions(context, change.activates, steps);
 
   const final = withAdmission(change, admission);
   const writesOnlyFiles = change.intent.kind === "write-files";

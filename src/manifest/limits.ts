@@ -17,6 +17,8 @@ export const limits = {
   signatureBytes: 32 * mebibyte,
   /** The config entries for one extension's MCP servers and hooks, for all agents together. */
   extensionEntries: 500,
+  /** The text of one extension's rules, with all that they import. */
+  ruleBytes: 16 * mebibyte,
   projectPackages: 20_000,
   /** The size of a JSON file, which must fit in a JavaScript string. */
   documentBytes: 500 * mebibyte,

@@ -49,6 +49,7 @@ export async function surroundingsOf(
   const ownFiles = [projectFileName, lockfileName].map((name) => realPathOf(join(scope.root, name)));
   if (!hasExtensions) return JSON.stringify([scope.root, ownFiles, roots]);
   const { folders, configs } = (await import("../agents/components/targets.js")).componentPlaces(scope);
+  const { loadedFiles, realOf } = await import("../agents/components/rule-places.js");
   return JSON.stringify([
     scope.root,
     ownFiles,
@@ -56,5 +57,6 @@ export async function surroundingsOf(
     extensionRootOf(scope, roots),
     folders,
     [...configs.keys()],
+    loadedFiles(scope, ids).map(([, files]) => files.map(realOf)),
   ]);
 }

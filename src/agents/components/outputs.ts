@@ -11,6 +11,7 @@ import type { Agent } from "../table.js";
 import { translateCommand } from "./commands.js";
 import { configuredFolders, exportedTo, type Folders, type Owner } from "./folders.js";
 import { resolveHook } from "./hook-commands.js";
+import { ruleOutputs } from "./rules.js";
 import { translateServer } from "./servers.js";
 import { translateSubagent } from "./subagents.js";
 import type { Target, TargetedKey, TargetId } from "./targets.js";
@@ -65,8 +66,9 @@ export function outputsOf(
   chosen: readonly Agent[],
   scope: Scope,
 ): { outputs: Output[]; warnings: Warning[] } {
-  const outputs: Output[] = [];
-  const warnings: Warning[] = [];
+  const rules = ruleOutputs(name, extension.rules, chosen, scope);
+  const outputs: Output[] = rules.outputs;
+  const { warnings } = rules;
   for (const target of targets.filter(({ id }) => chosen.some((agent) => agent.id === id))) {
     const owner = { name, exported: exportedTo(target.id, extension.exported) };
     const outcomes = Object.entries(translators).flatMap(([key, translate]) => {
@@ -77,7 +79,10 @@ export function outputsOf(
     warnings.push(...warningsOf(`${name}: ${target.id}`, outcomes));
   }
   const others = chosen.filter(({ id }) => !targets.some((target) => target.id === id)).map(({ id }) => id);
-  if (others.length > 0 && describeComponents(extension).some(({ kind }) => kind !== "skill")) {
+  if (
+    others.length > 0 &&
+    describeComponents(extension).some(({ kind }) => kind !== "skill" && kind !== "rule")
+  ) {
     warnings.push({
       code: "not-placed",
       message: `${name}: only its skills can be given to ${others.join(", ")}.`,

@@ -7,6 +7,7 @@ import { diskPath, type Scope } from "../../manifest/scope.js";
 import type { HookAgent } from "../../manifest/vocabulary.js";
 import { lstatIfExists, realPathOf } from "../../platform/files.js";
 import { locate } from "../places.js";
+import { rulePlaces } from "./rule-places.js";
 
 /** A path in a project and a path for the user, written as in the table of agents. Either may be missing. */
 type Place = readonly [project: string | undefined, user: string | undefined];
@@ -20,8 +21,8 @@ export interface Destination {
   config?: ConfigFile;
 }
 
-/** Every agent takes skills, so the table of agents has their folders. */
-export type TargetedKey = Exclude<ComponentKey, "skills">;
+/** The table of agents has the folders for skills, and `rule-places.ts` has the places for rules. */
+export type TargetedKey = Exclude<ComponentKey, "skills" | "rules">;
 
 /** A target lists only the kinds that it takes. */
 export interface Target extends Partial<Record<TargetedKey, Destination | readonly Destination[]>> {
@@ -37,6 +38,7 @@ export type ServerSyntax = TargetId | "vscode";
 
 const json: ConfigFile = { format: "json", seed: "{}" };
 const toml: ConfigFile = { format: "toml", seed: "{}" };
+const markdown: ConfigFile = { format: "markdown", seed: "" };
 
 const within =
   (project: string, user: string) =>
@@ -129,8 +131,8 @@ export function locateDestination(destination: Destination | undefined, scope: S
 
 /** Every real folder and config file that any agent, chosen or not, reads components from. */
 export function componentPlaces(scope: Scope): { folders: string[]; configs: Map<string, ConfigFile> } {
-  const folders: string[] = [];
-  const configs = new Map<string, ConfigFile>();
+  const { folders, files } = rulePlaces(scope);
+  const configs = new Map(files.map((file) => [file, markdown]));
   for (const destination of targets.flatMap(({ id: _id, ...kinds }) => Object.values(kinds).flat())) {
     const path = locateDestination(destination, scope);
     if (path === undefined) continue;
@@ -151,6 +153,9 @@ export function configFinder(scope: Scope): (file: string) => ConfigFile {
   let configs: ReadonlyMap<string, ConfigFile> | undefined;
   return (file) => {
     configs ??= componentPlaces(scope).configs;
-    return configs.get(diskPath(scope, file)) ?? (file.endsWith(".toml") ? toml : json);
+    return (
+      configs.get(diskPath(scope, file)) ??
+      (file.endsWith(".toml") ? toml : /\.(mdc?|markdown)$/i.test(file) ? markdown : json)
+    );
   };
 }

@@ -6,6 +6,7 @@ import {
   pluginFormats,
 } from "../../manifest/extension/formats.js";
 import { usualPlaces } from "../../manifest/extension/kinds.js";
+import { isRuleCollection, usualRules } from "../../manifest/extension/rule-files.js";
 import { asText, decodeText, isRecord, parseJson } from "../../manifest/json.js";
 import { holdsLitter, manifestFileName, skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
@@ -52,16 +53,29 @@ async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
       visibility: names.has(offer.name) ? "nested" : listed.length > 0 ? "aside" : "plain",
     } satisfies Offer;
   });
+  if (listed.length + found.length === 0 && holdsOnlyRules(index, base.path))
+    return [extensionOffer(folderNameOf(source, base.path), base.path, {})];
   return [...listed, ...found].toSorted(
     (left, right) => byBytes(left.name, right.name) || byBytes(left.path, right.path),
   );
+}
+
+function pathsBelow(index: TreeIndex, folder: string): string[] {
+  return index.under(folder).map((path) => (folder === "." ? path : path.slice(folder.length + 1)));
+}
+
+function holdsOnlyRules(index: TreeIndex, folder: string): boolean {
+  return isRuleCollection(pathsBelow(index, folder), folder);
 }
 
 /** A plugin needs no manifest, but a folder without one is taken for a plugin only when it is asked for. */
 export async function bareExtension(source: Source): Promise<Offer[]> {
   const path = source.spec.path ?? ".";
   const index = source.listing ? undefined : await source.index(["."]);
-  const isPlugin = index && [...usualPlaces, "skills"].some((place) => has(index, path, place));
+  const isPlugin =
+    index &&
+    ([...usualPlaces, "skills"].some((place) => has(index, path, place)) ||
+      usualRules(pathsBelow(index, path)).length > 0);
   return isPlugin ? [extensionOffer(folderNameOf(source, path), path, {})] : [];
 }
 

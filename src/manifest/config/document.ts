@@ -3,9 +3,14 @@ import type { ConfigChange } from "../schemas/journal.js";
 import type { Blanks, ConfigFormat, ConfigSyntax, Item } from "./entries.js";
 import { itemsWith, missingFrom, slotOf, without } from "./entries.js";
 import { jsonSyntax } from "./json-syntax.js";
+import { markdownSyntax } from "./markdown-syntax.js";
 import { tomlSyntax } from "./toml-syntax.js";
 
-const syntaxes: Record<ConfigFormat, ConfigSyntax> = { json: jsonSyntax, toml: tomlSyntax };
+const syntaxes: Record<ConfigFormat, ConfigSyntax> = {
+  json: jsonSyntax,
+  toml: tomlSyntax,
+  markdown: markdownSyntax,
+};
 
 /** Gives the items at an entry's keys. For a list these are everybody's items, and not only the package's. */
 export type LookUp = (keys: readonly string[]) => readonly Item[];

@@ -60,7 +60,6 @@ export const unplaceable: readonly { what: string; field?: string; path?: string
   { what: "monitors", field: "monitors", path: "monitors/monitors.json", runs: "hooks" },
   { what: "experimental components", field: "experimental", runs: "hooks" },
   { what: "output styles", field: "outputStyles", path: "output-styles" },
-  { what: "rules", field: "rules", path: "rules" },
   { what: "apps", field: "apps", path: ".app.json" },
   { what: "programs for the PATH", path: "bin" },
   { what: "settings", field: "settings", path: "settings.json" },
@@ -68,7 +67,6 @@ export const unplaceable: readonly { what: string; field?: string; path?: string
   { what: "user options", field: "userConfig" },
   { what: "plugin dependencies", field: "dependencies" },
   { what: "channels", field: "channels" },
-  { what: "context files", field: "contextFileName" },
   { what: "tool exclusions", field: "excludeTools" },
   { what: "policies", path: "policies" },
   { what: "themes", field: "themes" },
@@ -81,5 +79,7 @@ export const entryFields = [
   ...listedKinds.map(({ field }) => field),
   "hooks",
   "mcpServers",
+  "rules",
+  "contextFileName",
   ...unplaceable.flatMap(({ field }) => field ?? []),
 ];

@@ -14,7 +14,7 @@ interface Listed {
   isInert?: true;
 }
 
-/** A kind whose components are entries of a JSON file, with a reader of its own. */
+/** A kind with a reader of its own, such as one whose components are entries of a JSON file. */
 interface Configured {
   usualFiles: readonly string[];
 }
@@ -54,6 +54,8 @@ export const componentKinds = {
   },
   hooks: { kind: "hook", plural: "hooks", usualFiles: ["hooks/hooks.json"] },
   servers: { kind: "mcp", plural: "MCP servers", usualFiles: [".mcp.json", "mcp.json"] },
+  // A folder named `rules` is too common to show that a repository is a plugin, so none is listed here.
+  rules: { kind: "rule", plural: "rules", usualFiles: [] },
 } as const satisfies Record<string, Kind>;
 
 type Kinds = typeof componentKinds;

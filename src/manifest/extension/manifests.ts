@@ -42,7 +42,7 @@ const sharedHooksFile = "hooks/hooks.json";
 export async function readManifests(
   contents: Contents,
   entry: Pin["entry"],
-): Promise<{ manifest: Manifest; leftOut: typeof unplaceable }> {
+): Promise<{ manifest: Manifest; leftOut: typeof unplaceable; definitions: Definition[] }> {
   const own = await readOwnManifest(contents);
   // If skillpm's own manifest lists components or servers, the other tools' manifests are not read.
   const definitions = own?.components || own?.runtimes ? [] : await readDefinitions(contents, entry);
@@ -76,7 +76,7 @@ export async function readManifests(
       definitions.some(({ plugin }) => Object.keys(Object(plugin[field] ?? {})).length > 0) ||
       (path !== undefined && findPath(contents, path) !== undefined),
   );
-  return { manifest, leftOut };
+  return { manifest, leftOut, definitions };
 }
 
 /** Stands in for the manifest of a package that has none. */

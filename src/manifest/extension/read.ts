@@ -19,6 +19,7 @@ import { listedKinds } from "./kinds.js";
 import { readManifests, readOwnManifest } from "./manifests.js";
 import type { Prompt } from "./prompts.js";
 import { readPrompts } from "./prompts.js";
+import { type Rule, readRules } from "./rules.js";
 import { exportedVariable } from "./variables.js";
 
 export interface BundledSkill {
@@ -64,6 +65,7 @@ export interface Extension extends ListedComponents {
   manifest: Manifest;
   hooks: Hook[];
   servers: Record<string, Runtime>;
+  rules: Rule[];
   /** The variables for its own folders that its scripts read from their environment. */
   exported: string[];
   /** Its parts that no agent can be given. */
@@ -73,7 +75,7 @@ export interface Extension extends ListedComponents {
 
 export async function readExtension(tree: Tree, label: string, entry: Pin["entry"]): Promise<Extension> {
   const contents = contentsOf(tree, label);
-  const { manifest, leftOut } = await readManifests(contents, entry);
+  const { manifest, leftOut, definitions } = await readManifests(contents, entry);
   const { components = {}, runtimes: servers = {} } = manifest;
   const hooks = await readHooks(components.hooks, contents);
   const entries = hooks.length + Object.keys(servers).length;
@@ -97,6 +99,7 @@ export async function readExtension(tree: Tree, label: string, entry: Pin["entry
     ...(await readListed(components, contents)),
     hooks,
     servers,
+    rules: await readRules(components.rules, definitions, contents),
     exported: entries === 0 ? [] : await findExported(tree),
     leftOut,
     notes: contents.notes,

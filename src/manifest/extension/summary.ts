@@ -22,5 +22,6 @@ export function describeComponents(extension: Extension | undefined): ComponentS
       ...part("mcp", { name }),
       tools: Object.entries(tools).map(([tool, { replay = "never" }]) => ({ name: tool, replay })),
     })),
+    ...extension.rules.map((rule) => part("rule", rule)),
   ];
 }

@@ -7,6 +7,10 @@ const hookSources = z.array(z.union([text, z.record(z.unknown())])).optional();
 
 export const components = z.strictObject({
   ...byListedField(({ field, help }) => z.array(text).optional().describe(`${help} Default: \`${field}\`.`)),
+  rules: z
+    .array(text)
+    .optional()
+    .describe("Rules in any agent's format, or folders of them. Default: `rules`."),
   hooks: z
     .strictObject(Object.fromEntries(hookAgents.map((id) => [id, hookSources])))
     .optional()

@@ -13,7 +13,7 @@ const entryEdit = z.strictObject({
 
 const config = z.strictObject({
   edits: z.array(entryEdit),
-  format: z.enum(["json", "toml"]),
+  format: z.enum(["json", "toml", "markdown"]),
   seed: z.string().describe("What the file starts as."),
   blanks: blanks.describe("The file's `blanks` afterwards."),
   revision: count.describe("How often it was staged again, because other entries had changed."),
