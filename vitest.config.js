@@ -30,6 +30,7 @@ export default defineConfig({
       project("sweeps-sample", ["sweeps"], 10, { globalSetup: ["test/support/choose-seed.js"] }),
       project("gh", ["gh"], 3),
       project("data", ["data"], 3),
+      project("agents", ["agents"], 5),
     ],
   },
 });

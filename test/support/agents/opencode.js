@@ -1,0 +1,26 @@
+// Drives OpenCode, which has no format for plugins of this kind.
+import { converse, run } from "./process.js";
+
+export const id = "opencode";
+
+/** It asks for no trust. */
+export const trust = () => {};
+
+export const ask = (place, { command, ...script } = {}) =>
+  converse(script, (origin, prompt) => {
+    const scripted = {
+      npm: "@ai-sdk/openai-compatible",
+      options: { baseURL: `${origin}/v1`, apiKey: "scripted" },
+      models: { scripted: {} },
+    };
+    return run(
+      id,
+      place,
+      ["run", "--model", "scripted/scripted", ...(command ? ["--command", command] : []), prompt],
+      {
+        OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { scripted }, permission: "allow" }),
+        OPENCODE_DISABLE_MODELS_FETCH: "1",
+        OPENCODE_DISABLE_AUTOUPDATE: "1",
+      },
+    );
+  });
