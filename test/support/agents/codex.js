@@ -50,28 +50,13 @@ export const list = (place) =>
     return { skills: skills.filter(({ scope }) => scope !== "system"), hooks, servers };
   });
 
+// The flags stand for a user who approves each hook and each call. A guard must block a tool even so.
+const approving = ["--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"];
+
 export const ask = (place, script = {}) =>
   converse(script, (origin, prompt) => {
-    const provider = `{ name = "scripted", base_url = "${origin}/v1", wire_api = "responses" }`;
-    return run(
-      id,
-      place,
-      [
-        "exec",
-        ...[
-          "-c",
-          `model_providers.scripted=${provider}`,
-          "-c",
-          "model_provider=scripted",
-          "--model",
-          "scripted",
-        ],
-        "--skip-git-repo-check",
-        "--dangerously-bypass-approvals-and-sandbox",
-        "--dangerously-bypass-hook-trust",
-        prompt,
-        // Codex also looks for its maker's hosts. Through this proxy it gives up at once, and not after five seconds.
-      ],
-      { HTTPS_PROXY: origin },
-    );
+    const provider = `model_providers.scripted={ name = "scripted", base_url = "${origin}/v1", wire_api = "responses" }`;
+    const model = ["-c", provider, "-c", "model_provider=scripted", "--model", "scripted"];
+    // Codex also looks for its maker's hosts. With this proxy it gives up at once, and not after five seconds.
+    return run(id, place, ["exec", ...model, ...approving, prompt], { HTTPS_PROXY: origin });
   });

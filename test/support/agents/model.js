@@ -16,7 +16,7 @@ export async function scriptedModel(marker, steps) {
     const dialect = dialects.find(({ path }) => path.test(request.url.split("?")[0]));
     if (!dialect) return response.writeHead(404).end();
     const body = await json(request);
-    const sent = { text: textOf(body), tools: dialect.tools(body), results: dialect.results(body), body };
+    const sent = { text: textOf(body), tools: dialect.tools(body), results: dialect.results(body) };
     sent.isMain = sent.tools.length > 0 && sent.text.includes(marker);
     requests.push(sent);
     let call = sent.isMain ? steps[sent.results.length] : undefined;

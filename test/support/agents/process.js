@@ -18,13 +18,14 @@ function start(id, { env, project, cwd = "" }, args, more) {
   let text = "";
   for (const stream of [child.stdout, child.stderr])
     stream.setEncoding("utf8").on("data", (part) => (text += part));
+  child.on("error", (error) => (text += error.message));
   child.stdin.on("error", () => {});
   let isStopped = false;
   const stop = () => {
-    if (isStopped) return;
+    if (isStopped || child.pid === undefined) return;
     isStopped = true;
     try {
-      process.kill(-child.pid, "SIGKILL");
+      process.kill(-Number(child.pid), "SIGKILL");
     } catch (error) {
       if (error.code !== "ESRCH") throw error;
     }
@@ -71,8 +72,8 @@ export async function talk(id, place, args, env, use) {
 const marker = "judge-this-conversation";
 
 /**
- * Has one conversation. `launch(origin, prompt)` runs the agent against the model. Returns the last request of the
- * conversation, which holds all the earlier ones, and as `asides` the text of any other, such as a subagent's.
+ * Has one conversation. `launch(origin, prompt)` runs the agent against the model. Returns the last request, which
+ * holds all the earlier ones; as `opening` the text of the first; and as `asides` any others, such as a subagent's.
  */
 export async function converse({ prompt = "Go on.", steps = [] }, launch) {
   const { origin, requests, faults } = await scriptedModel(marker, steps);
@@ -82,5 +83,5 @@ export async function converse({ prompt = "Go on.", steps = [] }, launch) {
   if (last?.results.length !== steps.length)
     throw new Error(`The agent did not finish the script:\n${printed}`);
   const asides = requests.filter(({ isMain }) => !isMain);
-  return { ...last, asides, printed };
+  return { ...last, opening: requests.find(({ isMain }) => isMain).text, asides };
 }

@@ -16,35 +16,47 @@ function pluginsOf(checkout, marketplace) {
   });
 }
 
+/** Rows for `describe.each`. Each is a checkout's name, its path and its plugins. */
+function checkoutsWith(marketplace) {
+  // A mistyped path fails here, so that it cannot pass for a checkout without plugins.
+  const paths = checkouts.map((path) => fs.realpathSync(path));
+  return paths
+    .map((path) => [basename(path), path, pluginsOf(path, marketplace)])
+    .filter(([, , plugins]) => plugins.length > 0);
+}
+
 /** `listOwn` and `listInstalled` each take a new sandbox and the plugin, and return a line for each thing listed. */
 export function comparePublished({ id, marketplace, listOwn, listInstalled }) {
-  // A mistyped path fails here, so that it cannot pass for a checkout without plugins.
-  const found = checkouts
-    .map((path) => [fs.realpathSync(path), pluginsOf(path, marketplace)])
-    .filter(([, plugins]) => plugins.length > 0);
-  if (found.length === 0)
-    test("published plugins", ({ skip }) =>
-      skip(`SKILLPM_TEST_PLUGINS names no checkout with ${marketplace}.`));
+  const rows = checkoutsWith(marketplace);
 
-  for (const [checkout, plugins] of found) {
-    describe(basename(checkout), () => {
-      const count = { tried: 0, same: 0, empty: 0 };
-      afterAll(() => {
-        console.log(
-          `${id}, ${basename(checkout)}: ${count.same} of ${count.tried} plugins list the same. Of those, ${count.empty} list nothing.`,
-        );
-      });
+  test("there are published plugins to compare", ({ skip }) => {
+    skip(checkouts.length === 0, "Set SKILLPM_TEST_PLUGINS to checkouts of other people's plugins.");
+    expect(rows.length, `checkouts with ${marketplace}`).toBeGreaterThan(0);
+  });
 
-      test.each(plugins.map((plugin) => [plugin.name, plugin]))("%s", async (name, plugin) => {
-        count.tried += 1;
-        const own = await listOwn(sandbox(), plugin);
-        const place = sandbox();
-        await place.project.ok("install", checkout, "-e", name, "-a", id, "--allow", "all", "--files-only");
-        const installed = await listInstalled(place, plugin);
-        expect(installed.toSorted()).toEqual(own.toSorted());
-        count.same += 1;
-        if (own.length === 0) count.empty += 1;
-      });
+  describe.each(rows)("published in %s", (title, checkout, plugins) => {
+    const count = { tried: 0, same: 0, empty: 0 };
+    afterAll(() => {
+      console.log(
+        `${id}, ${title}: ${count.same} of ${count.tried} list the same, and ${count.empty} of those list nothing.`,
+      );
     });
-  }
+
+    test.each(plugins.map((plugin) => [plugin.name, plugin]))("%s", async (name, plugin) => {
+      count.tried += 1;
+      const own = await listOwn(sandbox(), plugin);
+      const place = sandbox();
+      await place.project.ok("install", checkout, "-e", name, "-a", id, "--allow", "all", "--files-only");
+      const installed = await listInstalled(place, plugin);
+      const lacking = (all, some) => all.filter((line) => !some.includes(line));
+      const difference = { missing: lacking(own, installed), extra: lacking(installed, own) };
+      expect({ ...difference, lines: installed.length }).toEqual({
+        missing: [],
+        extra: [],
+        lines: own.length,
+      });
+      count.same += 1;
+      if (own.length === 0) count.empty += 1;
+    });
+  });
 }
