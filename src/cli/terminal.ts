@@ -55,6 +55,7 @@ const alwaysShown = new Set([
   "not-placed",
   "lfs-pointer",
   "submodule",
+  "missing-files",
 ]);
 
 export function clearProgress(): void {

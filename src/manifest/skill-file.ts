@@ -17,12 +17,14 @@ export interface SkillFile {
 export interface Unreadable {
   /** The text that follows the file's name in a message. */
   problem: string;
+  /** Set if the file has no frontmatter at all. */
+  isAbsent?: true;
 }
 
 /** Reads SKILL.md as leniently as agents do. Only the head of the file is needed. */
 export function parseSkillFile(bytes: Buffer): SkillFile | Unreadable {
   const fences = findFrontmatter(bytes);
-  if ("problem" in fences) return { problem: ` ${fences.problem}` };
+  if ("problem" in fences) return { ...fences, problem: ` ${fences.problem}` };
   const { yaml, firstLine } = frontmatterText(bytes, fences);
   const whole = plainFields(yaml) ?? parseMapping(yaml);
   const read = typeof whole === "string" ? readEntryByEntry(yaml, firstLine) : { values: whole, repairs: [] };

@@ -1,7 +1,9 @@
+import { warnOfUnsearched } from "../install/discover/all.js";
 import { offeredPackage } from "../install/discover/discovered.js";
 import { discoverAll } from "../install/discover/skills.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import { typedSource } from "../install/sources/spec/spec.js";
+import { namingSubmodules } from "../install/sources/submodules.js";
 import type { OfferedPackage } from "../manifest/public-types.js";
 import { findScope } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
@@ -44,11 +46,13 @@ export function listSource(options: ListSourceOptions): Promise<ListSourceResult
       }
       const reading = sourceContext(context, openProject(scope));
       const lists = await mapConcurrently(options.sources, sourcesAtOnce, (text) =>
-        withSource(typedSource(text, options.path, scope), reading, async (source) =>
-          (await discoverAll(source))
+        withSource(typedSource(text, options.path, scope), reading, async (source) => {
+          const offers = await namingSubmodules(source, ["--list"], reading, () => discoverAll(source));
+          await warnOfUnsearched(source, offers, "--list", reading);
+          return offers
             .filter(({ visibility }) => visibility !== "nested")
-            .map((offer) => ({ ...offeredPackage(offer), source: source.spec.source })),
-        ),
+            .map((offer) => ({ ...offeredPackage(offer), source: source.spec.source }));
+        }),
       );
       return { packages: lists.flat() };
     },

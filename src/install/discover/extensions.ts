@@ -16,6 +16,7 @@ import type { Source } from "../sources/source.js";
 import type { TreeIndex } from "../sources/tree-index.js";
 import { extensionOffer, readFollowing } from "./discovered.js";
 import { readMarketplaces } from "./marketplace.js";
+import { isFixture, pathFrom } from "./places.js";
 import type { Offer } from "./skills.js";
 
 const manifestPaths = [manifestFileName, ...pluginFormats.map(({ manifest }) => manifest)];
@@ -50,6 +51,7 @@ async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
     // If there is a marketplace, its list is what the source offers. Other extensions can still be selected.
     return {
       ...offer,
+      passedOver: isFixture(pathFrom(base.path, folder)) ? "fixture" : undefined,
       visibility: names.has(offer.name) ? "nested" : listed.length > 0 ? "aside" : "plain",
     } satisfies Offer;
   });

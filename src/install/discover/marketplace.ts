@@ -7,6 +7,7 @@ import { assertDefined } from "../../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { integrityOfHex } from "../../platform/hash.js";
 import { isSecret } from "../../platform/secrets.js";
+import { homeOf } from "../resolve/constraints.js";
 import type { Source } from "../sources/source.js";
 import { isLocal, isOnThisMachine, specOfRequest } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
@@ -26,12 +27,17 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
   for (const { file, format } of files) {
     const bytes = texts.get(file);
     if (!bytes) continue;
-    const { plugins, metadata } = checkForeign("marketplace", parseJson(decodeText(bytes, file), file), file);
+    const { name, plugins, metadata } = checkForeign(
+      "marketplace",
+      parseJson(decodeText(bytes, file), file),
+      file,
+    );
     for (const [at, plugin] of plugins.entries()) {
       const fields = isRecord(plugin) ? plugin : {};
       const offer: Offer = {
         ...extensionOffer(textOf(fields.name) ?? `entry-${at + 1}`, base, fields),
         marketplace: base,
+        marketplaceName: textOf(name),
       };
       if (offers.has(offer.name)) continue;
       const defining = Object.fromEntries(
@@ -42,8 +48,10 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
         if (holdsSecret(fields.mcpServers) || holdsSecret(fields.hooks))
           throw refusal("its entry has a secret written out, which the lockfile would repeat");
         Object.assign(offer, locateEntry(fields.source, base, metadata?.pluginRoot, source.spec));
-        if (!offer.remote && "problem" in (await index.follow(offer.path)))
-          throw refusal(`${offer.path} is not there`);
+        if (offer.remote) offer.remote = await atOwnRevision(offer.remote, source, index);
+        else if ("problem" in (await index.follow(offer.path))) throw refusal(`${offer.path} is not there`);
+        else if (index.tree.entries.get(offer.path) === "submodule")
+          throw refusal(`${offer.path} is not fetched`);
       } catch (error) {
         rethrowUnlessUserError(error);
         offer.problem = `${file} (${offer.name}): ${error.message.replace(/\.$/, "")}`;
@@ -52,6 +60,26 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
     }
   }
   return [...offers.values()];
+}
+
+/**
+ * An entry that names the marketplace's own repository is read at the revision that the user asked for, and through
+ * their address. The entry's own ref counts if they asked for none, or if their revision lacks the entry's folder.
+ */
+async function atOwnRevision(remote: SourceSpec, source: Source, index: TreeIndex): Promise<SourceSpec> {
+  const pinned = source.pinAt(".");
+  const isOwn =
+    remote.type === "git" && homeOf(remote.url).toLowerCase() === homeOf(pinned.url).toLowerCase();
+  if (!isOwn || pinned.type !== "git" || remote.refAndPath !== undefined) return remote;
+  const asked = pinned.ref ?? (source.spec.ref && pinned.commit);
+  if (asked === undefined || "problem" in (await index.follow(remote.path ?? "."))) return remote;
+  return {
+    ...remote,
+    source: source.spec.source,
+    url: pinned.url,
+    secretUrl: source.spec.secretUrl,
+    ref: asked,
+  };
 }
 
 function holdsSecret(value: unknown): boolean {

@@ -46,10 +46,21 @@ export function matchExclusions(
   return matches;
 }
 
-/** Returns the offers that `--all` takes. Those marked `aside` count only if the source has no `plain` ones. */
+/** Returns the offers that a source puts forward. Those marked `aside` count only if it has no `plain` ones. */
 export function allOffers(offers: readonly Offer[]): Offer[] {
   const plain = offers.filter(({ visibility }) => visibility === "plain");
   return plain.length > 0 ? plain : offers.filter(({ visibility }) => visibility === "aside");
+}
+
+/** Keeps the offers of each name that have the best rank. */
+export function mainCopies(
+  offers: Iterable<Offer>,
+  rankOf: (offer: Offer) => string = ({ rank = "" }) => rank,
+): Offer[] {
+  return [...groupBy(offers, ({ kind, name }) => `${kind} ${name}`).values()].flatMap((group) => {
+    const best = group.map(rankOf).reduce((left, right) => (right < left ? right : left));
+    return group.filter((offer) => rankOf(offer) === best);
+  });
 }
 
 /** Keeps one offer for each name. Identical copies count once, and different packages of one name are an error. */
@@ -129,11 +140,16 @@ export async function findExtension(source: Source, name: string): Promise<Offer
 
 export function noSuchExtension(selectors: readonly string[], offers: readonly Offer[]): SkillpmError {
   const names = [...new Set(offers.map(({ name }) => name))];
+  const marketplace = offers.find(({ marketplaceName }) => marketplaceName)?.marketplaceName;
+  const called =
+    marketplace && selectors.some((text) => text.includes("@"))
+      ? `Its marketplace is called "${marketplace}". `
+      : "";
   return new SkillpmError(
     "extension-not-found",
     `The source has no extension ${selectors.map((text) => `"${text}"`).join(", ")}.`,
     names.length > 0
-      ? `The extensions are: ${abridged(names)}.`
+      ? `${called}The extensions are: ${abridged(names)}.`
       : "It has none. A skill is selected with -s.",
   );
 }
@@ -149,13 +165,18 @@ function matchExtensions(
   base: string | undefined,
 ): Map<string, Offer[]> {
   const matches = matchOffers(offers, selectors, base);
+  const entries = groupBy(
+    offers.filter(({ marketplaceName }) => marketplaceName !== undefined),
+    ({ name, marketplaceName }) => normaliseName(`${name}@${marketplaceName}`),
+  );
   for (const [selector, found] of matches) {
     // A marketplace entry that points to another source has no path in this one, so only its name can select it.
     matches.set(
       selector,
       selector === "*"
-        ? allOffers(offers)
-        : found.filter(({ name, remote }) => !remote || name === normaliseName(selector)),
+        ? allOffers(offers.filter(({ passedOver }) => !passedOver))
+        : (entries.get(normaliseName(selector)) ??
+            found.filter(({ name, remote }) => !remote || name === normaliseName(selector))),
     );
   }
   return matches;

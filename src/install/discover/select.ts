@@ -1,11 +1,13 @@
+import type { Pins } from "../../manifest/schemas/lockfile.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
-import { listed, SkillpmError } from "../../platform/errors.js";
+import { firstFew, listed, SkillpmError } from "../../platform/errors.js";
 import { shellWord } from "../../platform/hints.js";
 import type { Source, SourceContext } from "../sources/source.js";
+import { allSkills, neededRoot, warnOfLeftOut, warnOfUnsearched } from "./all.js";
 import { richExtensions } from "./extensions.js";
 import {
   abridged,
-  allOffers,
+  mainCopies,
   matchExclusions,
   matchOffers,
   noSuchExtension,
@@ -33,7 +35,7 @@ export interface Selection {
 export async function selectFrom(
   source: Source,
   selection: Selection,
-  matched: Set<string>,
+  { matched, pins }: { matched: Set<string>; pins: Pins },
   context: SourceContext,
 ): Promise<{ offers: Offer[]; selected: Offer[] }> {
   const { skills, all, extensions } = selection;
@@ -50,7 +52,7 @@ export async function selectFrom(
     own,
     open.filter(({ kind }) => kind === "skill"),
     selection,
-    matched,
+    { matched, pins },
     context,
   );
   const others = named?.selected ?? open.filter(({ kind }) => kind === "extension");
@@ -74,7 +76,7 @@ async function selectSkills(
   offers: readonly Offer[],
   picked: readonly Offer[],
   selection: Selection,
-  matched: Set<string>,
+  { matched, pins }: { matched: Set<string>; pins: Pins },
   context: SourceContext,
 ): Promise<Offer[]> {
   const { skill, path: base } = source.spec;
@@ -85,25 +87,58 @@ async function selectSkills(
   if (skill !== undefined && own.get(skill)?.length === 0) throw noSuchSkill([skill], offers);
 
   const excluded = new Set([...exclusions.values()].flat());
-  const wanted = [picked, ...own.values(), ...named.values(), selection.all ? allOffers(offers) : []].flat();
-  const selected = new Set(wanted.filter((offer) => !excluded.has(offer)));
-  refuseBroken(source, [...selected], selection.as !== undefined);
-  const unique = await withoutNamesakes(source, [...selected]);
+  const kept = (list: readonly Offer[]) => list.filter((offer) => !excluded.has(offer));
+  const asked = [picked, ...own.values(), ...named.values()];
+  const selected = new Set(kept([...asked.flat(), ...(selection.all ? allSkills(offers, excluded) : [])]));
+  // A copy that was singled out comes first, and then one that is installed already, whatever their places.
+  const singled = new Set(asked.filter((found) => found.length === 1).flat());
+  const isInstalled = ({ name, path }: Offer) => pins.get(selection.as ?? name)?.source.path === path;
+  const main = mainCopies(selected, (offer) =>
+    singled.has(offer) ? "0" : isInstalled(offer) ? "1" : `2${offer.rank}`,
+  );
+  refuseBroken(source, main, selection.as !== undefined);
+  const unique = await withoutNamesakes(source, main);
+  if (selection.all) unique.push(...(await neededRoot(source, kept(offers), unique)));
   if (selection.as !== undefined && unique.length > 1) throw asNeedsOne(unique.length);
 
+  const guessed = unique.filter((offer) => !singled.has(offer));
+  warnOfCopies(guessed, [...selected], main, context);
   const names = new Set(unique.map(({ name }) => name));
-  for (const offer of offers) {
-    if (selected.has(offer) || excluded.has(offer) || offer.visibility === "nested") continue;
-    const problem = offer.problem ?? offer.nameProblem;
-    if (problem) context.warn("broken-skill", `${problem}; that skill was not selected.`);
-    else if (selection.all && !names.has(offer.name)) {
-      context.warn(
-        "left-out",
-        `--all leaves out ${offer.name}, the source's own; add it with -s ${shellWord(offer.path)}`,
-      );
-    }
+  const leftOut: Offer[] = [];
+  for (const offer of kept(offers)) {
+    if (selected.has(offer) || offer.visibility === "nested") continue;
+    const { name, passedOver, problem = offer.nameProblem } = offer;
+    // A fixture may be broken on purpose.
+    if (problem && passedOver !== "fixture" && !(selection.all && passedOver))
+      context.warn("broken-skill", `${problem}; that skill was not selected.`);
+    else if (selection.all && !names.has(name)) leftOut.push(offer);
   }
+  warnOfLeftOut(source, leftOut, context);
+  if (selection.all) await warnOfUnsearched(source, offers, "--all", context);
   return unique;
+}
+
+function warnOfCopies(
+  taken: readonly Offer[],
+  candidates: readonly Offer[],
+  main: readonly Offer[],
+  context: SourceContext,
+): void {
+  const best = new Set(main);
+  const copies = groupBy(
+    candidates.filter((offer) => !best.has(offer) && !offer.passedOver),
+    ({ name }) => name,
+  );
+  const lines = taken.flatMap(({ name, path }) => {
+    const others = copies.get(name)?.map((copy) => copy.path);
+    return others ? `${path}, and not ${firstFew(others, 2).join(", ")}` : [];
+  });
+  if (lines.length === 0) return;
+  const subject = lines.length === 1 ? "A skill has" : `${lines.length} skills have`;
+  context.warn(
+    "copies",
+    `${subject} several copies in the source; -s with a path selects another. Taken:${listed(firstFew(lines, 5))}`,
+  );
 }
 
 /**
@@ -114,14 +149,15 @@ async function openChoice(source: Source, offers: readonly Offer[], { choose }: 
   const listable = offers.filter(({ visibility }) => visibility !== "nested");
   const sound = listable.filter(({ problem, nameProblem: unsafe }) => !problem && !unsafe);
   if (sound.length === 0) return listable;
-  const kinds = [...groupBy(sound, ({ kind }) => kind)].map(([kind, all]) => ({
+  const meant = sound.filter(({ passedOver }) => !passedOver);
+  const kinds = [...groupBy(meant.length > 0 ? meant : sound, ({ kind }) => kind)].map(([kind, all]) => ({
     kind,
     all,
     names: [...new Set(all.map(({ name }) => name))],
   }));
   const [first, second] = kinds;
   if (first?.names.length === 1 && (second?.names.length ?? 0) <= 1) return first.all;
-  if (choose) return [...(await choose(source.spec.source, sound))];
+  if (choose) return [...(await choose(source.spec.source, mainCopies(sound)))];
   const has = kinds.map(
     ({ kind, names }) => `${names.length} ${kind}${names.length === 1 ? "" : "s"}: ${abridged(names)}`,
   );

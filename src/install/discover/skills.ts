@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { developersFolders } from "../../agents/table.js";
 import { skillHeadBytes } from "../../manifest/frontmatter.js";
+import { asText, isRecord } from "../../manifest/json.js";
 import { holdsLitter, nameProblem, normaliseName, skillFileName } from "../../manifest/names.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import { parseSkillFile, type SkillFile, type Unreadable } from "../../manifest/skill-file.js";
@@ -11,6 +11,7 @@ import type { Source } from "../sources/source.js";
 import type { SourceSpec } from "../sources/spec/type.js";
 import type { TreeIndex } from "../sources/tree-index.js";
 import { discoverExtensions } from "./extensions.js";
+import { isDevelopers, isFixture, pathFrom, rankOf } from "./places.js";
 
 /** What a marketplace says of an extension. */
 export interface Listing {
@@ -35,6 +36,12 @@ export interface Offer extends Listing {
    * offer is not listed: it is a skill inside another, or an extension whose name a marketplace entry has taken.
    */
   visibility: "plain" | "aside" | "nested";
+  /** Why it is taken only when it is named. A `stray` is a document that is merely called SKILL.md. */
+  passedOver?: "fixture" | "internal" | "stray" | undefined;
+  /** Of several skills with one name, the one whose rank sorts first is the main copy. */
+  rank?: string;
+  /** What the marketplace that lists it calls itself. */
+  marketplaceName?: string | undefined;
   /** Why it cannot be installed. */
   problem: string | undefined;
   /** Why it cannot be installed under its own name. */
@@ -70,16 +77,25 @@ export async function discover(source: Source, takesAll = false): Promise<Offer[
       paths[0] ? `: agents read only ${skillFileName}, in capitals, and not ${paths[0]}` : "",
     );
   }
-  const all = new Set(folders);
+  const within = (path: string) => pathFrom(base.path, path);
   if (takesAll && index.tree.expect) {
-    const taken = folders.filter((path) => visibilityOf(path, base.path, all) === "plain");
+    const all = new Set(folders);
+    const taken = folders.filter(
+      (path) => visibilityOf(path, within(path), all) === "plain" && !isFixture(within(path)),
+    );
     await index.tree.expect([...paths, ...taken.flatMap((path) => index.under(path))]);
   }
   const skills = await readSkillFiles(index, folders);
+  const real = new Set(folders.filter((path) => !isStray(assertDefined(skills.get(path)))));
+  const exists = (path: string) => index.tree.entries.has(posix.join(base.path, path));
   const offers = folders.map((path): Offer => {
     const read = assertDefined(skills.get(path));
     const skill = "problem" in read ? undefined : read;
     const file = posix.join(path, skillFileName);
+    const passedOver = isFixture(within(path)) ? "fixture" : passedOverFor(read);
+    const isLink = index.tree.entries.get(file) === "link";
+    // A folder that only links to its SKILL.md usually lacks the skill's other files, so it is no main copy.
+    const standing = !real.has(path) ? 3 : passedOver === "fixture" ? 2 : isLink ? 1 : 0;
     const name =
       normaliseName(skill?.name ?? "") ||
       normaliseName(path === "." ? source.folderName : posix.basename(path));
@@ -90,7 +106,9 @@ export async function discover(source: Source, takesAll = false): Promise<Offer[
       path,
       description: skill?.description,
       version: skill?.version,
-      visibility: visibilityOf(path, base.path, all),
+      visibility: visibilityOf(path, within(path), real),
+      passedOver,
+      rank: `${standing} ${rankOf(within(path), exists)}`,
       problem: "problem" in read ? file + read.problem : undefined,
       nameProblem: unsafe && `${file}: the name "${name}" ${unsafe}`,
     };
@@ -137,14 +155,23 @@ async function readSkillFiles(
   return skills;
 }
 
-function visibilityOf(path: string, base: string, folders: ReadonlySet<string>): Offer["visibility"] {
+function visibilityOf(path: string, within: string, folders: ReadonlySet<string>): Offer["visibility"] {
   for (let parent = posix.dirname(path); parent !== "." && parent !== "/"; parent = posix.dirname(parent)) {
     if (folders.has(parent)) return "nested";
   }
-  const within = base === "." ? path : path.slice(base.length + 1);
-  return path === "." || developersFolders.some((folder) => within.startsWith(`${folder}/`))
-    ? "aside"
-    : "plain";
+  return path === "." || isDevelopers(within) ? "aside" : "plain";
+}
+
+function passedOverFor(read: SkillFile | Unreadable): Offer["passedOver"] {
+  if (isStray(read)) return "stray";
+  const metadata = "fields" in read ? read.fields.metadata : undefined;
+  return isRecord(metadata) && /^true$/i.test(asText(metadata.internal)) ? "internal" : undefined;
+}
+
+/** A page of a documentation site has frontmatter too, but with a title instead of a name and a description. */
+function isStray(read: SkillFile | Unreadable): boolean {
+  if ("problem" in read) return read.isAbsent === true;
+  return !("name" in read.fields) && !("description" in read.fields);
 }
 
 function notFound({ spec }: Source, cause: string): SkillpmError {

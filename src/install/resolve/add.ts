@@ -15,6 +15,7 @@ import { sourcesAtOnce, withSource } from "../sources/open.js";
 import type { Source, StagingContext } from "../sources/source.js";
 import { isLocal, specOfRequest } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
+import { namingSubmodules } from "../sources/submodules.js";
 import { stageSelected } from "../stage/follow.js";
 import { type SelectedPackage, type StagedPackage } from "../stage/stage.js";
 import { homeOf } from "./constraints.js";
@@ -37,17 +38,19 @@ export async function addFromSources(
   const offered: Offer[] = [];
   // Sources are opened one at a time when the user may be asked, so that prompts do not overlap.
   const results = await mapConcurrently(specs, selection.choose ? 1 : sourcesAtOnce, (spec) =>
-    withSource(spec, context, async (source) => {
-      const { offers, selected } = await selectFrom(source, selection, matched, context);
-      for (const offer of offers) offered.push(offer);
-      if (specs.length === 1) refuseUnmatched(selection, matched, offers);
-      const choices = selected.map((offer) => selectedPackage(source, offer, selection.as, pins));
-      const fresh = choices.filter((choice) => !keepsPin(source, choice, offers, context));
-      return {
-        staged: await stageSelected(source, fresh, context),
-        names: choices.map(({ name }) => name),
-      };
-    }),
+    withSource(spec, context, (source) =>
+      namingSubmodules(source, flagsOf(selection), context, async () => {
+        const { offers, selected } = await selectFrom(source, selection, { matched, pins }, context);
+        for (const offer of offers) offered.push(offer);
+        if (specs.length === 1) refuseUnmatched(selection, matched, offers);
+        const choices = selected.map((offer) => selectedPackage(source, offer, selection.as, pins));
+        const fresh = choices.filter((choice) => !keepsPin(source, choice, offers, context));
+        return {
+          staged: await stageSelected(source, fresh, context),
+          names: choices.map(({ name }) => name),
+        };
+      }),
+    ),
   );
   refuseUnmatched(selection, matched, offered);
   const names = results.flatMap((result) => result.names);
@@ -63,6 +66,11 @@ export async function addFromSources(
     if (rival) throw nameTaken(name, first.pin, placeOf(rival.pin.source));
   }
   return { staged: [...staged.values()].map(([first]) => first), names };
+}
+
+function flagsOf({ skills, extensions, all }: Selection): string[] {
+  const list = (flag: string, words: readonly string[]) => (words.length > 0 ? [flag, ...words] : []);
+  return [...list("-s", skills), ...list("-e", extensions), ...(all ? ["--all"] : [])];
 }
 
 function selectedPackage(
@@ -136,7 +144,7 @@ function keepsPin(
     throw nameTaken(name, previous, placeOf(now));
   const asked = previous.request && specOfRequest(previous.request);
   if (isLocal(was) || !samePlace || !asked || asked.url !== now.url) return false;
-  if (now.ref !== undefined && now.ref !== asked.ref) return false;
+  if (now.ref !== undefined && now.ref !== asked.ref && now.ref !== asked.refAndSkill) return false;
   if (!isSameRevision(was, source.pinAt(path))) {
     const remedy =
       now.ref === asked.ref

@@ -101,6 +101,7 @@ function fitsRef(source: PinnedSource, spec: SourceSpec): boolean {
     source.type === "git" ? (source.ref ?? source.commit) : source.type === "npm" ? source.ref : undefined;
   const page = spec.refAndPath?.replace(/^refs\/(heads|tags)\//, "");
   if (page !== undefined) return `${page}/`.startsWith(`${pinned}/`);
+  if (pinned !== undefined && pinned === spec.refAndSkill) return true;
   if (source.type === "git" && /^[0-9a-f]{40}$/i.test(spec.ref ?? ""))
     return source.commit === spec.ref?.toLowerCase();
   return spec.ref === undefined || spec.ref === pinned;
@@ -136,13 +137,14 @@ export function jointSpec(constraints: Constraints): SourceSpec {
     ? {
         ...first,
         ref: lead.ref,
+        refAndSkill: lead.refAndSkill,
         alsoWithin: others.map((spec) => assertDefined(rangeOf(spec))),
         maybeSite: false,
       }
     : first;
 }
 
-export function describeSpec({ type, source, ref, refAndPath, path }: SourceSpec): string {
-  const at = ref ?? refAndPath;
+export function describeSpec({ type, source, ref, refAndPath, refAndSkill, path }: SourceSpec): string {
+  const at = refAndSkill ?? ref ?? refAndPath;
   return `${source}${at === undefined ? "" : `${type === "npm" ? "@" : "#"}${at}`}${path && path !== "." ? ` (${path})` : ""}`;
 }

@@ -6,6 +6,7 @@ import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined } from "../../platform/collections.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import type { StagingContext } from "../sources/source.js";
+import { withMissingReported } from "../stage/missing.js";
 import type { StagedPackage } from "../stage/stage.js";
 import { keptPin } from "./agreement.js";
 import { describeSpec, fits, jointSpec } from "./constraints.js";
@@ -67,7 +68,10 @@ export async function resolve(
   });
   return {
     pins: solution.pins,
-    staged: [...solution.pins.values()].flatMap((pin) => staged.get(pin) ?? []),
+    staged: withMissingReported(
+      [...solution.pins.values()].flatMap((pin) => staged.get(pin) ?? []),
+      solution.pins,
+    ),
     blockers: blockersOf(solution, requests, locked),
   };
 }

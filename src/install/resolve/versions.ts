@@ -10,7 +10,7 @@ import { installedDigest } from "../../manifest/transforms.js";
 import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
 import { hasCode, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { commandLine, quotedCommand } from "../../platform/hints.js";
-import { findExtension, matchOffers, refuseBroken, withoutNamesakes } from "../discover/match.js";
+import { findExtension, mainCopies, matchOffers, refuseBroken, withoutNamesakes } from "../discover/match.js";
 import { discover, discoverAll, type Offer } from "../discover/skills.js";
 import { cachedRepository } from "../sources/git/cache.js";
 import { listTags } from "../sources/git/refs.js";
@@ -44,7 +44,7 @@ type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
 export async function fetchLatest(lookups: readonly Lookup[], context: StagingContext): Promise<Findings> {
   const found: Findings = new Map();
   const groups = groupBy(lookups, ({ spec }) =>
-    JSON.stringify([spec.source, spec.ref, spec.alsoWithin, spec.refAndPath]),
+    JSON.stringify([spec.source, spec.ref, spec.alsoWithin, spec.refAndPath, spec.refAndSkill]),
   );
   await mapConcurrently(groups.values(), sourcesAtOnce, (group) =>
     withSource({ ...group[0].spec, path: undefined }, context, async (source) =>
@@ -110,7 +110,9 @@ async function locateAll(
       ? listed.has(path)
       : "path" in (await (await source.index([path])).follow(posix.join(path, skillFileName)));
   for (const lookup of lookups) {
-    const { name, previous, spec, request } = lookup;
+    const { name, previous, request } = lookup;
+    const isWholeRef = lookup.spec.refAndSkill !== undefined && lookup.spec.refAndSkill === source.spec.ref;
+    const spec = isWholeRef ? { ...source.spec, path: lookup.spec.path } : lookup.spec;
     if (
       previous &&
       !previous.listedIn &&
@@ -147,7 +149,7 @@ async function locateAll(
         (await offers).some((one) => one.name === name);
       const offer = isExtension
         ? await findExtension(within(base), name)
-        : { kind: "skill" as const, path: await findByName(source, lookup, skills) };
+        : { kind: "skill" as const, path: await findByName(source, { name, spec }, skills) };
       choices.push({ ...offer, ...lookup });
     } catch (error) {
       block(found, [lookup], error);
@@ -165,7 +167,7 @@ export async function findByName(
   const wanted = spec.skill ?? name;
   const named = matchOffers(offers, [wanted]).get(wanted) ?? [];
   const listable = offers.filter(({ visibility }) => visibility !== "nested");
-  const matches = named.length === 0 && listable.length === 1 && !spec.skill ? listable : named;
+  const matches = named.length === 0 && listable.length === 1 && !spec.skill ? listable : mainCopies(named);
   refuseBroken(source, matches, true);
   const [offer] = await withoutNamesakes(source, matches);
   if (offer) return offer.path;
@@ -188,9 +190,9 @@ async function goneUpstream(
     all.filter((offer) => offer.path === path),
     true,
   );
-  const moved = all.find((offer) => offer.name === name);
+  const [moved] = mainCopies(all.filter((offer) => offer.name === name));
   const hint = moved
-    ? `To follow it, run: ${commandLine`install ${describeSpec({ ...spec, path: undefined })} -s ${moved.path}`}`
+    ? `To follow it, run: ${commandLine`install ${describeSpec({ ...spec, path: undefined, refAndSkill: undefined })} -s ${moved.path}`}`
     : `It stays installed; to let it go, run: ${commandLine`remove ${name}`}`;
   const fate = moved ? `has moved from ${path} to ${moved.path} in` : `is gone from ${path} in`;
   return new SkillpmError("skill-not-found", `${name} ${fate} ${spec.source}.`, hint);

@@ -2,6 +2,7 @@ import { assertDefined, mapConcurrently } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import type { Source, StagingContext } from "../sources/source.js";
+import { withOutsideFiles } from "./outside.js";
 import type { SelectedPackage, StagedPackage } from "./stage.js";
 import { stagePackages } from "./stage.js";
 
@@ -14,12 +15,9 @@ export async function stageSelected(
   choices: readonly SelectedPackage[],
   context: StagingContext,
 ): Promise<StagedPackage[]> {
+  const local = choices.filter(({ remote }) => !remote);
   const here = (
-    await stagePackages(
-      source,
-      choices.filter(({ remote }) => !remote),
-      context,
-    )
+    await withOutsideFiles(source, await stagePackages(source, local, context), context)
   ).values();
   const there = await mapConcurrently(choices, sourcesAtOnce, async (choice) => {
     const { remote, marketplace = ".", name } = choice;

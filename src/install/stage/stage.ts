@@ -18,6 +18,8 @@ import type { Listing } from "../discover/skills.js";
 import { dependenciesOf } from "../resolve/constraints.js";
 import { versionOf } from "../sources/releases.js";
 import type { Source, StagingContext } from "../sources/source.js";
+import { cloneLine } from "../sources/submodules.js";
+import type { OutsideFile } from "./outside.js";
 import { packageWarnings } from "./warnings.js";
 import { writePackages } from "./write-packages.js";
 
@@ -44,6 +46,8 @@ export interface StagedPackage {
   facts: PackageFacts;
   uses: PowerUse[];
   warnings: Warning[];
+  /** What it refers to in its source and does not hold itself. Only a package that was selected has this. */
+  outside?: readonly OutsideFile[];
 }
 
 /** Writes each package to a folder of its own, and validates the bytes that arrived there. */
@@ -108,7 +112,13 @@ export async function stagePackages(
       sourceFolder: posix.basename(label),
       folder,
       facts: published,
-      submodules,
+      submodules:
+        submodules.length > 0
+          ? {
+              paths: submodules,
+              line: cloneLine(source, [kind === "skill" ? "-s" : "-e", path], context.scope),
+            }
+          : undefined,
       sizes,
     });
     staged.push({

@@ -5,6 +5,8 @@ import type { PackageFacts } from "../../manifest/package-facts.js";
 import type { SkillFile } from "../../manifest/skill-file.js";
 import { fieldProblems, maxDescription } from "../../manifest/skill-spec.js";
 import type { Warning } from "../../platform/context.js";
+import { commandLine } from "../../platform/hints.js";
+import { describeSubmodules } from "../sources/submodules.js";
 
 /** The folder that npm and `pack` wrap every package in. It says nothing about the skill's name. */
 const tarballFolder = "package";
@@ -18,7 +20,8 @@ interface StagedFolder {
   /** Where it is staged. */
   folder: string;
   facts: PackageFacts;
-  submodules: readonly string[];
+  /** The submodules in it, and the command line that would install it with them. */
+  submodules: { paths: readonly string[]; line: string } | undefined;
   sizes: readonly { path: string; size: number }[];
 }
 
@@ -83,10 +86,14 @@ function onSkill(
   return warnings;
 }
 
-function onFiles({ label, folder, submodules, sizes }: StagedFolder): Warning[] {
+function onFiles({ name, label, folder, submodules, sizes }: StagedFolder): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: string, message: string) => warnings.push({ code, message: `${message}.` });
-  for (const path of submodules) warn("submodule", `${label}/${path} is a git submodule, and is left out`);
+  if (submodules) {
+    const subject = describeSubmodules(submodules.paths.map((path) => `${label}/${path}`));
+    const message = `${subject}, and left out. To install it whole, run: ${commandLine`remove ${name}`} && ${submodules.line}`;
+    warnings.push({ code: "submodule", message });
+  }
   for (const { path, size } of sizes) {
     if (size < lfsPointer.minBytes || size > lfsPointer.maxBytes) continue;
     if (readFileSync(join(folder, path), "latin1").startsWith(lfsPointer.start)) {

@@ -15,7 +15,7 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
   const wanted = ref ?? "HEAD";
   const isHex = /^[0-9a-f]{4,40}$/i.test(wanted);
   const isCommit = isHex && wanted.length === 40;
-  const local = `refs/skillpm/${sha256(wanted)}`;
+  const local = cachedRef(wanted);
   if (isCommit || repository.context.offline) {
     const cached = await commitOf(repository, isCommit ? wanted : local);
     if (cached) return cached;
@@ -31,6 +31,10 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
   const subject =
     ref === undefined ? "default branch" : isCommit ? `commit ${ref}` : `branch, tag or commit "${ref}"`;
   throw new SkillpmError("ref-not-found", `${repository.url} has no ${subject}.`, hint);
+}
+
+function cachedRef(name: string): string {
+  return `refs/skillpm/${sha256(name)}`;
 }
 
 /** Whether the server has lost a commit. The cache cannot tell, since it keeps the commits that a force-push drops. */
@@ -92,6 +96,13 @@ function listRefs(repository: CachedRepository): Promise<string[]> {
 
 export async function listTags(repository: CachedRepository): Promise<string[]> {
   return (await listRefs(repository)).flatMap((ref) => /^refs\/tags\/(.+)/.exec(ref)?.[1] ?? []);
+}
+
+/** Whether the remote has this branch or tag. Offline, it is whether that has been fetched before. */
+export async function hasRef(repository: CachedRepository, name: string): Promise<boolean> {
+  if (repository.context.offline) return (await commitOf(repository, cachedRef(name))) !== undefined;
+  const names = [name, `refs/tags/${name}`, `refs/heads/${name}`];
+  return (await listRefs(repository)).some((ref) => names.includes(ref));
 }
 
 /** Splits a browser URL's `feature/x/skills/a` at the longest branch or tag that the remote has. */

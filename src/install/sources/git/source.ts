@@ -2,12 +2,13 @@ import { lazy } from "../../../platform/collections.js";
 import { remembered } from "../../../platform/context.js";
 import { highestRelease, rangesOf } from "../releases.js";
 import { type SourceContext, type UseSource } from "../source.js";
+import { checkedRef } from "../spec/git.js";
 import type { SourceSpec } from "../spec/type.js";
 import { joinPaths } from "../spec/type.js";
 import { indexTree } from "../tree-index.js";
-import { cachedRepository, discardCache, unavailable } from "./cache.js";
+import { type CachedRepository, cachedRepository, discardCache, unavailable } from "./cache.js";
 import { DamagedObjects } from "./objects.js";
-import { isCommitGone, listTags, resolveRef, splitRefAndPath } from "./refs.js";
+import { hasRef, isCommitGone, listTags, resolveRef, splitRefAndPath } from "./refs.js";
 import { openGitTree } from "./tree.js";
 
 export async function withRepository<T>(
@@ -17,9 +18,7 @@ export async function withRepository<T>(
 ): Promise<T> {
   const { url } = given;
   const repository = cachedRepository(given, context);
-  const page =
-    given.refAndPath === undefined ? undefined : await splitRefAndPath(repository, given.refAndPath);
-  const spec = page ? { ...given, ref: page.ref, path: joinPaths(joinPaths(page.path), given.path) } : given;
+  const spec = await withRefSettled(given, repository);
   const ranges = rangesOf(spec);
   const ref = ranges.length === 0 ? spec.ref : highestRelease(spec, await listTags(repository), ranges);
   const folderName = /[^/:]*$/.exec(url.replace(/\/?\.git$/, ""))?.[0] ?? "";
@@ -48,4 +47,16 @@ export async function withRepository<T>(
       await discardCache(repository);
     }
   }
+}
+
+/** Decides where the ref ends, in the forms that leave it open. */
+async function withRefSettled(given: SourceSpec, repository: CachedRepository): Promise<SourceSpec> {
+  const { refAndPath, refAndSkill } = given;
+  if (refAndPath !== undefined) {
+    const { ref, path } = await splitRefAndPath(repository, refAndPath);
+    return { ...given, ref, path: joinPaths(joinPaths(path), given.path) };
+  }
+  return refAndSkill !== undefined && (await hasRef(repository, refAndSkill))
+    ? { ...given, ref: checkedRef(refAndSkill), skill: undefined, refAndSkill: undefined }
+    : given;
 }

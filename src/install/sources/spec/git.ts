@@ -24,6 +24,10 @@ export function gitSpec(text: string): SourceSpec | undefined {
     ...repository,
     ref: ref ? checkedRef(decode(ref)) : undefined,
     skill: skillInFragment ?? skillInAddress,
+    refAndSkill:
+      ref && skillInFragment && !/^(semver:|[0-9a-f]{40}$)/i.test(ref)
+        ? `${decode(ref)}@${skillInFragment}`
+        : undefined,
     maybeSite: repository.maybeSite && !ref && !text.startsWith("git+"),
   };
 }

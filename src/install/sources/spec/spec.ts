@@ -6,7 +6,7 @@ import type { Request } from "../../../manifest/schemas/project.js";
 import type { Scope } from "../../../manifest/scope.js";
 import { SkillpmError } from "../../../platform/errors.js";
 import { lstatIfExists } from "../../../platform/files.js";
-import { shellWord } from "../../../platform/hints.js";
+import { commandLine, shellWord } from "../../../platform/hints.js";
 import { userOf } from "../../../platform/secrets.js";
 import { folderAt, recordedFolder } from "../folder.js";
 import { checkedRef, gitSpec } from "./git.js";
@@ -38,8 +38,14 @@ export function parseSource(written: string): SourceSpec {
   throw new SkillpmError(
     "invalid-source",
     `The source "${text}" ${hasControl ? "holds a control character" : "is not in a form that skillpm reads"}.`,
-    /^[\w.-]+$/.test(text) ? `For a folder, write ./${text}; for an npm package, npm:${text}` : forms,
+    adviceOn(text),
   );
+}
+
+function adviceOn(text: string): string {
+  if (/^[\w.-]+$/.test(text)) return `For a folder, write ./${text}; for an npm package, npm:${text}`;
+  if (!/^[\w.-]+@[a-z][\w.-]*$/i.test(text)) return forms;
+  return `For a plugin, give the source that follows "/plugin marketplace add" in its README: ${commandLine`install <source> -e ${text}`}`;
 }
 
 function specOf(text: string): SourceSpec | undefined {

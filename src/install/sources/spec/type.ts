@@ -19,6 +19,8 @@ export interface SourceSpec {
   path?: string | undefined;
   /** The skill that a trailing `@name` selects. */
   skill?: string | undefined;
+  /** All of `#ref@name`. A tag may hold an `@`, so only the remote's refs can tell whether it selects a skill. */
+  refAndSkill?: string | undefined;
   /** The rest of a browser URL. A ref may hold slashes, so only the remote's refs can tell where the path begins. */
   refAndPath?: string | undefined;
   /** Whether this is a web address that is tried first as a git repository, and then as a site. */
