@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/plan/compare.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
 import { isComponent } from "../activation/plan/placement.js";
@@ -7,6 +6,7 @@ import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
 import { finding } from "../manifest/audit-rules.js";
 import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
+import { hasDeclaredDependencies } from "../manifest/plugin-dependencies.js";
 import type { Finding } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
@@ -154,7 +154,7 @@ function checkClaims(
   approvalsFile = projectFileName,
 ): Finding[] {
   const findings: Finding[] = [];
-  if (!isDeepStrictEqual(inspection.facts.manifest?.dependencies ?? {}, pin.dependencies ?? {})) {
+  if (!hasDeclaredDependencies(pin, inspection.facts)) {
     const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`;
     findings.push(finding("lock-mismatch", name, lockfileName, message));
   }

@@ -9,6 +9,7 @@ import { skillHeadBytes } from "./frontmatter.js";
 import { withoutEmpty } from "./json.js";
 import { limits } from "./limits.js";
 import { signatureFileName, skillFileName } from "./names.js";
+import { readPluginDependencies } from "./plugin-dependencies.js";
 import type { Pin } from "./schemas/lockfile.js";
 import type { Manifest } from "./schemas/manifest.js";
 import type { SkillFile } from "./skill-file.js";
@@ -19,6 +20,8 @@ export interface PackageFacts {
   skill?: SkillFile;
   extension?: Extension;
   manifest: Manifest | undefined;
+  /** The other plugins that an extension needs. */
+  plugins?: Record<string, string>;
   description: string | undefined;
   version: string | undefined;
   /** The bytes of its signature file. */
@@ -45,7 +48,15 @@ export async function readPackageFacts(
   if (kind === "extension") {
     const extension = await readExtension(tree, label, entry);
     const { manifest } = extension;
-    return { extension, manifest, description: manifest.description, version: manifest.version, signature };
+    const plugins = await readPluginDependencies(tree, label, entry);
+    return {
+      extension,
+      manifest,
+      plugins,
+      description: manifest.description,
+      version: manifest.version,
+      signature,
+    };
   }
   const skill = parseSkillFile(await readHead(tree, skillFileName, skillHeadBytes));
   if ("problem" in skill) throw invalidSkill(`${label}/${skillFileName}${skill.problem}`);

@@ -9,6 +9,7 @@ import { filesByFolder } from "../manifest/extension/contents.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { withFoldersInProse } from "../manifest/extension/variables.js";
 import { skillFileName } from "../manifest/names.js";
+import { hasPluginDependencies } from "../manifest/plugin-dependencies.js";
 import type { Content } from "../manifest/schemas/generation.js";
 import type { ServerCheck } from "../manifest/schemas/journal.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
@@ -111,7 +112,10 @@ export function componentsOf(
       });
     }
   }
-  const { notes, leftOut } = extension;
+  const { notes } = extension;
+  const leftOut = extension.leftOut.filter(
+    ({ field }) => field !== "dependencies" || !hasPluginDependencies(pin),
+  );
   const unplaced =
     leftOut.length === 0 ? [] : [`No agent is given its ${leftOut.map(({ what }) => what).join(", ")}`];
   return {

@@ -145,6 +145,7 @@ describe("what a skill refers to", () => {
       "skills/a/SKILL.md": skill("a", "Read notes/more.md.\n"),
       "skills/a/notes/more.md": "See [the list](../../../tools/list.md#top).",
       "skills/b/SKILL.md": skill("b", 'Run cat "${CLAUDE_PLUGIN_ROOT}"/tools/list.md.\n'),
+      "skills/b/tools/list.md": "Another list",
       ...skills(["c"]),
     });
     const messages = missingIn(await project.json("install", source.url, "--all", "-a", "codex"));
@@ -208,14 +209,16 @@ describe("what a skill refers to", () => {
   test("examples, its own files and notes for its developers raise no alarm", async () => {
     const { project, folder } = sandbox();
     const body = `import x from "../../helpers"; cd ../..; cat ../../../../../../../../etc/passwd
-Use \${CLAUDE_PLUGIN_ROOT}/scripts/example.sh, ~/.claude/skills/a/notes/x.md and ../a/notes/x.md. Edit README.md.`;
+Use \${CLAUDE_PLUGIN_ROOT}/scripts/example.sh, ~/.claude/skills/a/notes/x.md and ../a/notes/x.md. Edit README.md.
+See skills/inner.`;
     folder("up", {
       "skills/a/SKILL.md": skill("a", body),
       "skills/a/notes/x.md": "Back to ../SKILL.md.",
       "skills/a/README.md": "Licence: ../../LICENSE",
+      "skills/a/inner/SKILL.md": skill("inner"),
       LICENSE: "MIT",
     });
-    expect((await project.ok("install", "../up")).stderr).toBe("");
+    expect((await project.ok("install", "../up", "-a", "claude-code")).stderr).toBe("");
   });
 });
 

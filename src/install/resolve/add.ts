@@ -1,5 +1,6 @@
 import { join, posix } from "node:path";
 import { nameProblem, normaliseName } from "../../manifest/names.js";
+import { followsPlugins } from "../../manifest/plugin-dependencies.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
@@ -104,6 +105,7 @@ function selectedPackage(
     path: offer.path,
     request,
     previous: pins.get(name),
+    followsPlugins: !pins.has(name) || followsPlugins(request, pins.get(name)),
     entry,
     remote,
     marketplace,

@@ -5,7 +5,7 @@ import type { Request } from "../../manifest/schemas/project.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { specOfRequest } from "../sources/spec/spec.js";
-import { type Constraints, constraintsOf, describeSpec, fits } from "./constraints.js";
+import { type Constraints, constraintsOf, describeConstraint, fits } from "./constraints.js";
 
 /** Returns the pin, updated with the project's current request, or undefined if it has to be resolved again. */
 export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | undefined {
@@ -43,7 +43,7 @@ function disagreement(constraints: Constraints | undefined, pin: Pin | undefined
   if (keptPin(pin, constraints) === pin) return undefined;
   const unmet = constraints.find((constraint) => constraint.by !== null && !fits(pin, constraint));
   return unmet
-    ? `is pinned to something other than ${describeSpec(unmet.spec)}, which ${unmet.by} needs`
+    ? `is pinned to something other than ${describeConstraint(unmet)}, which ${unmet.by} needs`
     : `has one source, ref or path in ${projectFileName} and another in ${lockfileName}`;
 }
 

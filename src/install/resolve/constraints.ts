@@ -1,12 +1,14 @@
 import { posix } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
+import validRange from "semver/ranges/valid.js";
 import { neededBy } from "../../manifest/dependencies.js";
 import { manifestFileName, nameProblem } from "../../manifest/names.js";
+import { type PluginDependency, parsePluginDependency } from "../../manifest/plugin-dependencies.js";
 import type { Pin, PinnedSource, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined, groupBy, memoised, sortedEntries } from "../../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
-import { rangeOf, versionOf } from "../sources/releases.js";
+import { pluginTagPrefix, rangeOf, versionOf } from "../sources/releases.js";
 import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
 
@@ -18,6 +20,8 @@ export interface Constraint {
   spec: SourceSpec;
   /** The project file's entry. */
   request?: Request;
+  /** Set if one plugin needs another. The spec is then where the first was found. */
+  plugin?: PluginDependency;
 }
 
 export type Constraints = readonly [Constraint, ...Constraint[]];
@@ -30,31 +34,47 @@ export function constraintsOf(requests: ReadonlyMap<string, Request>, pins: Pins
   const own = sortedEntries(requests).map(
     ([name, request]): Constraint => ({ name, by: null, spec: requestSpec(request), request }),
   );
-  const declared = [...neededBy(requests.keys(), pins).keys()].flatMap((name) => {
-    const pin = pins.get(name);
-    return pin ? dependenciesOf(name, pin) : [];
+  const requested = new Map(own.map(({ name, spec }) => [name, spec]));
+  const foundIn = new Map(requested);
+  const declared = [...neededBy(requests.keys(), pins).keys()].flatMap((by) => {
+    const pin = pins.get(by);
+    return (pin ? dependenciesOf(by, pin) : []).map((dependency): Constraint => {
+      const { name } = dependency;
+      // A plugin that the project asks for itself meets the need, wherever it comes from.
+      const spec = dependency.spec ?? requested.get(name) ?? assertDefined(foundIn.get(by));
+      if (!foundIn.has(name)) foundIn.set(name, spec);
+      return { ...dependency, spec };
+    });
   });
   return groupBy([...own, ...declared], ({ name }) => name);
 }
 
 // Parsed constraints are cached, because the resolver asks for them again in every round.
 const requestSpec = memoised(specOfRequest);
-const declaredConstraints = new WeakMap<Pin, Constraint[]>();
+const declaredConstraints = new WeakMap<Pin, Dependency[]>();
+
+/** A plugin gives no source for another that it needs. */
+type Dependency = Omit<Constraint, "spec"> & { spec?: SourceSpec };
 
 /** Returns a pin's dependencies as constraints. Throws for a forbidden one, such as a remote package's local path. */
-export function dependenciesOf(by: string, pin: Pin): Constraint[] {
+export function dependenciesOf(by: string, pin: Pin): Dependency[] {
   const constraints =
     declaredConstraints.get(pin) ??
     sortedEntries(new Map(Object.entries(pin.dependencies ?? {}))).map(([name, written]) => {
+      const plugin = pin.kind === "extension" ? parsePluginDependency(written) : undefined;
       try {
-        return { name, by, spec: dependencySpec(name, written, pin.source) };
+        const problem = nameProblem(name);
+        if (problem) throw refuse(`That name ${problem}.`, "Use a plain name, such as my-skill.");
+        if (plugin?.range !== undefined && validRange(plugin.range) === null)
+          throw refuse(`"${plugin.range}" is not a range of versions.`, "Write one such as ^1.2.");
+        return plugin ? { name, by, plugin } : { name, by, spec: dependencySpec(written, pin.source) };
       } catch (error) {
         rethrowUnlessUserError(error);
         const message = `${by} cannot depend on ${name}. ${error.message}`;
         throw new SkillpmError(
           error.code,
           message,
-          `Its ${manifestFileName} must be corrected. ${error.hint}`,
+          `Its ${plugin ? "manifest" : manifestFileName} must be corrected. ${error.hint}`,
         );
       }
     });
@@ -62,10 +82,11 @@ export function dependenciesOf(by: string, pin: Pin): Constraint[] {
   return constraints;
 }
 
-function dependencySpec(name: string, written: string, from: PinnedSource): SourceSpec {
-  const refuse = (message: string, hint: string) => new SkillpmError("invalid-source", message, hint);
-  const problem = nameProblem(name);
-  if (problem) throw refuse(`That name ${problem}.`, "Use a plain name, such as my-skill.");
+function refuse(message: string, hint: string): SkillpmError {
+  return new SkillpmError("invalid-source", message, hint);
+}
+
+function dependencySpec(written: string, from: PinnedSource): SourceSpec {
   const spec = parseSource(written);
   if (spec.secretUrl) throw refuse(`The source "${written}" holds credentials.`, "Remove them.");
   if (isLocal(spec) ? from.type !== "folder" : isOnThisMachine(spec) && !isOnThisMachine(from)) {
@@ -79,19 +100,32 @@ function dependencySpec(name: string, written: string, from: PinnedSource): Sour
 }
 
 /** Whether a pin meets a constraint. A constraint without a ref accepts any revision. */
-export function fits(pin: Pin, { spec, by }: Constraint): boolean {
+export function fits(pin: Pin, { name, spec, by, plugin }: Constraint): boolean {
   const source = pin.listedIn ?? pin.source;
   const isSite = spec.maybeSite === true && source.type === "well-known";
   if (source.type !== spec.type && !isSite) return false;
   // The project's address is compared exactly, so that an edited lockfile cannot redirect it.
   if (by === null)
     return source.url === (isSite ? spec.url.replace(/\/$/, "") : spec.url) && fitsRef(source, spec);
+  if (plugin) {
+    const isPlugin = pin.kind === "extension" && isInRange(name, pin, plugin.range);
+    return isPlugin && homeOf(source.url) === homeOf(spec.url) && fitsRef(source, spec);
+  }
   // A local folder can be written as any folder above it plus a path, so only the joined paths are compared.
   const isSameHome = source.type === "folder" || homeOf(source.url) === homeOf(spec.url);
   const isInside = placeOf(source.url, source.path).startsWith(
     placeOf(spec.url, spec.path).replace(/^\.\/$/, ""),
   );
   return isSameHome && isInside && fitsRef(source, spec);
+}
+
+function isInRange(name: string, { source, version = "" }: Pin, range: string | undefined): boolean {
+  if (range === undefined) return true;
+  if (source.type !== "git") return satisfies(version, range);
+  const prefix = pluginTagPrefix(name);
+  if (source.ref?.startsWith(prefix)) return satisfies(source.ref.slice(prefix.length), range);
+  // At a tag such as v5.0.0 a pin has its repository's version, which says nothing of one plugin in a folder.
+  return (versionOf(source) !== undefined && source.path !== ".") || satisfies(version, range);
 }
 
 function fitsRef(source: PinnedSource, spec: SourceSpec): boolean {
@@ -142,6 +176,13 @@ export function jointSpec(constraints: Constraints): SourceSpec {
         maybeSite: false,
       }
     : first;
+}
+
+export function describeConstraint({ name, spec, plugin }: Constraint): string {
+  if (!plugin) return describeSpec(spec);
+  const { marketplace, range } = plugin;
+  const place = marketplace ? `the marketplace ${marketplace}` : describeSpec({ ...spec, path: undefined });
+  return `the plugin ${name}${range ? ` ${range}` : ""} of ${place}`;
 }
 
 export function describeSpec({ type, source, ref, refAndPath, refAndSkill, path }: SourceSpec): string {

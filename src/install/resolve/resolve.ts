@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { chainTo, neededBy } from "../../manifest/dependencies.js";
 import { projectFileName } from "../../manifest/names.js";
+import { followsPlugins } from "../../manifest/plugin-dependencies.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined } from "../../platform/collections.js";
@@ -9,7 +10,7 @@ import type { StagingContext } from "../sources/source.js";
 import { withMissingReported } from "../stage/missing.js";
 import type { StagedPackage } from "../stage/stage.js";
 import { keptPin } from "./agreement.js";
-import { describeSpec, fits, jointSpec } from "./constraints.js";
+import { type Constraints, describeConstraint, fits, jointSpec } from "./constraints.js";
 import { type Outcome, type Solution, solve } from "./solve.js";
 import { fetchLatest, type Lookup } from "./versions.js";
 
@@ -56,7 +57,7 @@ export async function resolve(
       const previous = keptPin(pin, constraints);
       const stays = refreshes(name) ? undefined : (previous ?? (held.has(name) ? pin : undefined));
       if (stays) outcomes.set(name, stays);
-      else lookups.push({ name, request: constraints[0].request, spec: jointSpec(constraints), previous });
+      else lookups.push(lookupOf(constraints, previous));
       const fresh = pin && staged.get(pin);
       if (fresh && stays) staged.set(stays, { ...fresh, pin: stays });
     }
@@ -76,6 +77,19 @@ export async function resolve(
   };
 }
 
+function lookupOf(constraints: Constraints, previous: Pin | undefined): Lookup {
+  const [{ name, request, plugin }] = constraints;
+  const plugins = constraints.flatMap((constraint) => constraint.plugin ?? []);
+  return {
+    name,
+    request,
+    spec: jointSpec(constraints),
+    previous,
+    plugins: plugin ? plugins : undefined,
+    followsPlugins: plugin !== undefined || followsPlugins(request, previous),
+  };
+}
+
 /** Makes one blocker for each error, so that a source that is down is reported once for all its packages. */
 function blockersOf(
   { pins, constraints, failures }: Solution,
@@ -90,12 +104,12 @@ function blockersOf(
     const chains = all.map(({ by }) => (by === null ? [] : chainTo(by, parents)));
     const who = listed(
       all.map(
-        ({ spec }, at) =>
-          `${[projectFileName, ...assertDefined(chains[at])].join(" > ")} wants ${describeSpec(spec)}`,
+        (constraint, at) =>
+          `${[projectFileName, ...assertDefined(chains[at])].join(" > ")} wants ${describeConstraint(constraint)}`,
       ),
     );
     const hasKeptPin = keptPin(locked.get(name), all) !== undefined;
-    const isContested = new Set(all.map(({ spec }) => describeSpec(spec))).size > 1;
+    const isContested = new Set(all.map(describeConstraint)).size > 1;
     let error = failure ?? conflict(name, who);
     if (failure?.code === "ref-not-found" && isContested) error = conflict(name, who, failure.hint);
     else if (failure && !hasKeptPin && !requests.has(name)) {

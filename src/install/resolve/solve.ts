@@ -3,7 +3,7 @@ import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined } from "../../platform/collections.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
-import { type Constraints, constraintsOf, describeSpec, fits } from "./constraints.js";
+import { type Constraints, constraintsOf, describeConstraint, fits } from "./constraints.js";
 
 /** The best pin for a name's constraints, or the error that explains why there is none. */
 export type Outcome = Pin | SkillpmError;
@@ -61,5 +61,5 @@ export async function solve(
 
 /** A further constraint that asks for nothing new gives the same key, and so costs no second download. */
 function keyOf(constraints: Constraints): string {
-  return JSON.stringify([constraints[0].name, ...new Set(constraints.map(({ spec }) => describeSpec(spec)))]);
+  return JSON.stringify([constraints[0].name, ...new Set(constraints.map(describeConstraint))]);
 }

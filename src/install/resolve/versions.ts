@@ -4,6 +4,7 @@ import greater from "semver/functions/gt.js";
 import prerelease from "semver/functions/prerelease.js";
 import valid from "semver/functions/valid.js";
 import { skillFileName } from "../../manifest/names.js";
+import type { PluginDependency } from "../../manifest/plugin-dependencies.js";
 import type { Pin, PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { installedDigest } from "../../manifest/transforms.js";
@@ -25,6 +26,7 @@ import { stageSelected } from "../stage/follow.js";
 import { type SelectedPackage, type StagedPackage } from "../stage/stage.js";
 import type { Constraint } from "./constraints.js";
 import { describeSpec, fits } from "./constraints.js";
+import { findPlugin } from "./plugins.js";
 
 export interface Lookup {
   name: string;
@@ -33,6 +35,9 @@ export interface Lookup {
   spec: SourceSpec;
   /** The existing pin, if it meets the constraints. It is kept when the source still has the same bytes. */
   previous: Pin | undefined;
+  /** What other plugins ask of it, if it is installed only for them. */
+  plugins: readonly PluginDependency[] | undefined;
+  followsPlugins: boolean;
 }
 
 type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
@@ -48,7 +53,7 @@ export async function fetchLatest(lookups: readonly Lookup[], context: StagingCo
   );
   await mapConcurrently(groups.values(), sourcesAtOnce, (group) =>
     withSource({ ...group[0].spec, path: undefined }, context, async (source) =>
-      stageEach(source, await locateAll(source, group, found), context, found),
+      stageEach(source, await locateAll(source, group, found, context), context, found),
     ).catch((error: unknown) => block(found, group, error)),
   );
   return found;
@@ -80,6 +85,7 @@ async function stageEach(
         previous &&
         installedDigest(previous) === installedDigest(staged.pin) &&
         isDeepStrictEqual(previous.entry, staged.pin.entry) &&
+        isDeepStrictEqual(previous.dependencies, staged.pin.dependencies) &&
         previous.source.url === staged.pin.source.url;
       found.set(
         staged.name,
@@ -101,6 +107,7 @@ async function locateAll(
   source: Source,
   lookups: readonly Lookup[],
   found: Findings,
+  context: StagingContext,
 ): Promise<SelectedPackage[]> {
   const choices: SelectedPackage[] = [];
   const offersAt = new Map<string | undefined, Promise<Offer[]>>();
@@ -116,6 +123,7 @@ async function locateAll(
     if (
       previous &&
       !previous.listedIn &&
+      !lookup.plugins?.some(({ range }) => range) &&
       isSameRevision(previous.source, source.pinAt(previous.source.path))
     ) {
       found.set(name, previous);
@@ -123,7 +131,8 @@ async function locateAll(
     }
     const base = joinPaths(source.spec.path, spec.path);
     const known = previous ? joinPaths(previous.source.path) : base;
-    const extension = request?.extension ?? (previous?.kind === "extension" ? name : undefined);
+    const extension =
+      request?.extension ?? (lookup.plugins || previous?.kind === "extension" ? name : undefined);
     if (extension === undefined && known !== undefined && (await hasSkill(known))) {
       choices.push({ ...lookup, kind: "skill", path: known });
       continue;
@@ -131,7 +140,10 @@ async function locateAll(
     const within = (path: string | undefined) => ({ ...source, spec: { ...spec, path } });
     try {
       if (extension !== undefined) {
-        choices.push({ ...(await findExtension(within(base), extension)), ...lookup });
+        const offer = lookup.plugins
+          ? await findPlugin(within(base), name, lookup.plugins, context)
+          : await findExtension(within(base), extension);
+        choices.push({ ...offer, ...lookup });
         continue;
       }
       // If a folder that the user chose is gone, that is reported, so that no other silently takes its place. A

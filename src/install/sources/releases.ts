@@ -26,6 +26,11 @@ export function versionOf(source: PinnedSource): string | undefined {
   return (source.type === "git" && valid(source.ref)) || undefined;
 }
 
+/** One repository may release many plugins, so Claude Code tags a version as `name--v1.2.3`. */
+export function pluginTagPrefix(name: string): string {
+  return `${name}--v`;
+}
+
 export function newestFirst(names: readonly string[]): string[] {
   return names
     .filter((name) => valid(name))

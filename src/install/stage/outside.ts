@@ -79,7 +79,8 @@ function mentionsIn({ folder, pin, facts }: StagedPackage): Mention[] {
       const path = reference?.kind === "relative" ? reference.path : word.replace(/^\$?\{?\w+\}\//, "");
       const own = from.map((start) => posix.join(start, path)).find((one) => files.has(one));
       if (own?.endsWith(".md") && !developersNotes.test(own) && !rootOf.has(own)) rootOf.set(own, root);
-      if (reference && !own) mentions.set(`${from[0]} ${word}`, { ...reference, from });
+      if (reference && (!own || reference.kind === "plugin"))
+        mentions.set(`${from[0]} ${word}`, { ...reference, from });
     }
   }
   return [...mentions.values()];
@@ -142,11 +143,12 @@ async function remedyFor(
   // An extension is given its root, and holds the skills that it names.
   if (kind === "extension") return undefined;
   if (mention.kind === "plugin") {
+    let found: Remedy | undefined;
     for (const root of foldersAbove(home)) {
-      const remedy = await wholeWith(posix.join(root, path), staged, survey, root);
-      if (remedy) return remedy;
+      found = (await wholeWith(posix.join(root, path), staged, survey, root)) ?? found;
+      if (found && found.kind !== "none") break;
     }
-    return undefined;
+    return found;
   }
   const { name, folder, isInHome } = mention;
   const sibling = await siblingSkill(name, path, survey);
@@ -161,7 +163,7 @@ async function remedyFor(
 }
 
 async function siblingSkill(name: string, file: string, { source, typed, skills, has }: Survey) {
-  const offer = (await skills()).get(name)?.[0];
+  const offer = (await skills()).get(name)?.find(({ visibility }) => visibility !== "nested");
   return offer && (source.listing || (await has(posix.join(offer.path, file))))
     ? ({ kind: "skill", source: typed, name, path: offer.path } as const)
     : undefined;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { lockfileName, manifestFileName } from "../../manifest/names.js";
+import { hasPluginDependencies } from "../../manifest/plugin-dependencies.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import { installedDigest, sameTransforms } from "../../manifest/transforms.js";
 import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
@@ -20,6 +21,7 @@ export async function restorePins(pins: Pins, context: StagingContext): Promise<
     path: assertDefined(joinPaths(pin.source.path)),
     request: pin.request,
     previous: pin,
+    followsPlugins: hasPluginDependencies(pin),
     spec: specOfPin(pin.source),
   }));
   const uncached: string[] = [];

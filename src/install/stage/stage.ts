@@ -3,6 +3,7 @@ import { digestOf } from "../../manifest/digest.js";
 import { withoutEmpty } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
 import { type PackageFacts, readPackageFacts, requirementsOf } from "../../manifest/package-facts.js";
+import { declaredDependencies } from "../../manifest/plugin-dependencies.js";
 import type { PowerUse } from "../../manifest/public-types.js";
 import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
@@ -34,6 +35,8 @@ export interface SelectedPackage extends Listing {
   request: Request | undefined;
   /** Its pin so far, if it has one. */
   previous?: Pin | undefined;
+  /** Whether the plugins that it needs become its dependencies. */
+  followsPlugins?: boolean;
 }
 
 export interface StagedPackage {
@@ -89,7 +92,7 @@ export async function stagePackages(
     }
     const pinned = source.pinAt(path);
     const version = versionOf(pinned) ?? facts.version ?? choice.version;
-    const { dependencies } = facts.manifest ?? {};
+    const dependencies = declaredDependencies(facts, choice.followsPlugins === true);
     const pin: Pin = withoutEmpty({
       request,
       kind,

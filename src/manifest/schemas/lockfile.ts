@@ -83,7 +83,10 @@ export const pin = z.strictObject({
     .strictObject(needs)
     .optional()
     .describe("What it needs, with the programs that its servers imply."),
-  dependencies: z.record(text).optional().describe("From its manifest: a source for each name."),
+  dependencies: z
+    .record(text)
+    .optional()
+    .describe("From its manifest: a source for each name, or `plugin` for a plugin of its marketplace."),
   files: z.array(file).min(1).describe("Every file, as published."),
 });
 
