@@ -168,10 +168,10 @@ function passedOverFor(read: SkillFile | Unreadable): Offer["passedOver"] {
   return isRecord(metadata) && /^true$/i.test(asText(metadata.internal)) ? "internal" : undefined;
 }
 
-/** A page of a documentation site has frontmatter too, but with a title instead of a name and a description. */
+/** A page of a documentation site has frontmatter too, but with a title instead of a name. */
 function isStray(read: SkillFile | Unreadable): boolean {
   if ("problem" in read) return read.isAbsent === true;
-  return !("name" in read.fields) && !("description" in read.fields);
+  return "title" in read.fields && !("name" in read.fields);
 }
 
 function notFound({ spec }: Source, cause: string): SkillpmError {
