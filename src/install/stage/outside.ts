@@ -74,7 +74,7 @@ function mentionsIn({ folder, pin, facts }: StagedPackage): Mention[] {
   // A map's iterator also visits what is added on the way.
   for (const [file, root] of rootOf) {
     const from = [posix.dirname(file), root];
-    for (const word of new Set(pathsIn(readFileSync(join(folder, file)).toString("utf8", 0, textBytes)))) {
+    for (const word of pathsIn(readFileSync(join(folder, file)).toString("utf8", 0, textBytes))) {
       const reference = referenceIn(word);
       const path = reference?.kind === "relative" ? reference.path : word.replace(/^\$?\{?\w+\}\//, "");
       const own = from.map((start) => posix.join(start, path)).find((one) => files.has(one));

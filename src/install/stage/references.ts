@@ -12,8 +12,9 @@ export type Reference = { written: string; path: string } & (
 
 /** Splits a text into the words that could be paths, without the marks that Markdown and shells put around them. */
 export function pathsIn(text: string): string[] {
-  return (text.replaceAll('"/', "/").match(/[\p{L}\p{N}_$%{}~.+/-]+/gu) ?? [])
-    .filter((word) => word.length < 1024 && /[./]/.test(word))
+  const words = new Set(text.replaceAll('"/', "/").match(/[\w$%{}~.+/\u00c0-\u1fff\u3040-\ud7ff-]+/g));
+  return [...words]
+    .filter((word) => word.length < 1024 && (word.includes("/") || word.includes(".md")))
     .map((word) => word.replaceAll("%20", " ").replace(/(?<=[^./])\.+$/, ""));
 }
 
