@@ -61,6 +61,8 @@ const settings = {
   "README.md": withForeignLock,
   "docs/import.md": withForeignLock,
   "docs/teams.md": withPdf,
+  "docs/rules.md": ({ repo }) =>
+    repo("hub/cursor/plugins.git", plugin("cursor-team-kit", { "rules/tone.md": "Be brief.\n" })),
   "docs/transactions.md": async (box) => {
     await withPdf(box);
     box.folder("hub/anthropics/skills.git").commit(skills(["pdf"], "Two.\n"));

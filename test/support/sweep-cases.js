@@ -62,6 +62,13 @@ export const sweepCases = {
     box.project.write({ ".mcp.json": '{ "later": 1 }', ".codex/config.toml": "later = 1\n" });
     return ["commit"];
   },
+  async "an update of rules over an edited block"({ project, folder }) {
+    folder("up", plugin("p", { "rules/r.md": "One.\n" }));
+    await project.write({ "AGENTS.md": "Mine.\n" }).ok("install", "../up", "-a", "codex", "-a", "gemini-cli");
+    folder("up", { "rules/r.md": "Two.\n" });
+    project.write({ "AGENTS.md": project.read("AGENTS.md").replace("One.", "Edited."), "GEMINI.md": null });
+    return ["update", "--force"];
+  },
   async "a rollback that migrates the history"({ project, folder }) {
     folder("up", version("One.\n"));
     await project.ok("install", "../up", "--all");

@@ -62,6 +62,15 @@ const tomlFile = fc.option(
     .map(([lines, newline, end]) => (lines.join("\n") + end).replaceAll("\n", newline)),
 );
 
+const markdownFile = fc.option(
+  fc
+    .tuple(
+      oneOf("", "\ufeff"),
+      fc.array(oneOf("\n", "\n", "\r\n", "\r", " ", "# Mine", "`<!-- skillpm: end one -->`")),
+    )
+    .map(([mark, parts]) => mark + parts.join("")),
+);
+
 const formats = [
   [
     "json",
@@ -69,6 +78,7 @@ const formats = [
     ["servers/one", "servers/two", "hooks/Start/@one", "hooks/Start/@two", "hooks/End/@one"],
   ],
   ["toml", tomlFile, ["mcp_servers/one", "mcp_servers/two.x"]],
+  ["markdown", markdownFile, ["one", "two", "three"]],
 ];
 
 test.each(formats)(
@@ -84,7 +94,7 @@ test.each(formats)(
       for (const [at, path] of [...added, ...removed].entries()) {
         const [keys, item, isAdding] = [
           path.split("/"),
-          itemOf({ path, env: { A: "${B}" } }),
+          itemOf(format === "markdown" ? `Of\n${path}` : { path, env: { A: "${B}" } }),
           at < added.length,
         ];
         const edits = [
@@ -135,7 +145,8 @@ function editSingly(start, format, edits) {
 test.each(formats)(
   "in any %s file, a batch gives the same bytes as its edits one by one",
   (format, files, paths) => {
-    const entry = (path) => fc.subarray(versions, { maxLength: path.includes("@") ? 3 : 1 });
+    const items = format === "markdown" ? ["a", "b\n\nc"].map((text) => itemOf(text)) : versions;
+    const entry = (path) => fc.subarray(items, { maxLength: path.includes("@") ? 3 : 1 });
     const round = fc
       .shuffledSubarray(paths)
       .chain((chosen) => fc.tuple(...chosen.map((path) => fc.tuple(fc.constant(path), entry(path)))));

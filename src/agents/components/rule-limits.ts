@@ -28,7 +28,7 @@ export function warnOfLongInstructions(
   if (!step || size <= limit || size <= Buffer.byteLength(textAt(loaded) ?? "")) return;
   context.warn(
     "rules-too-long",
-    `${step.path} will have ${size} bytes, and codex reads only the first ${limit}; shorten it, or raise project_doc_max_bytes in .codex/config.toml.`,
+    `${step.path} will have ${size} bytes, and codex reads only the first ${limit}; shorten it, or raise project_doc_max_bytes in Codex's config.toml.`,
   );
 }
 

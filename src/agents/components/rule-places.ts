@@ -48,10 +48,7 @@ const withFolder = (id: string, format: RuleFormat, ...place: Place): RuleTaker 
 
 /** Those that get a block come first, since the others are not given again what they find in one. */
 export const ruleTakers: readonly RuleTaker[] = [
-  {
-    id: "codex",
-    loads: (scope) => [...at(files.override, scope).filter(isUsers), ...at(files.codex, scope)],
-  },
+  { id: "codex", loads: codexFiles },
   { id: "opencode", loads: openCodeFiles },
   { id: "gemini-cli", loads: geminiFiles },
   { ...withFolder("claude-code", "claude", "./.claude/rules", claudeHome("rules")), loads: claudeFiles },
@@ -103,6 +100,12 @@ function withImported(paths: readonly string[]): string[] {
       file.startsWith("~/") ? join(homeFolder(), file.slice(2)) : resolve(dirname(path), file),
     ),
   ]);
+}
+
+/** Codex passes over an empty override in the user's folder. A block there would hide the user's AGENTS.md. */
+function codexFiles(scope: Scope): string[] {
+  const overrides = (path: string) => isUsers(path) && (!scope.global || textAt(path)?.trim() !== "");
+  return [...at(files.override, scope).filter(overrides), ...at(files.codex, scope)];
 }
 
 /** The user's CLAUDE.md, if OpenCode loads that for want of an AGENTS.md. */

@@ -3,6 +3,7 @@ import { asBlockText } from "../../manifest/config/markdown-syntax.js";
 import type { Rule } from "../../manifest/extension/rules.js";
 import { withFoldersInProse } from "../../manifest/extension/variables.js";
 import { type Scope, scopePath } from "../../manifest/scope.js";
+import { memoised } from "../../platform/collections.js";
 import type { Warning } from "../../platform/context.js";
 import { firstFew, SkillpmError } from "../../platform/errors.js";
 import type { Agent } from "../table.js";
@@ -18,8 +19,8 @@ type RuleOutput = { path: string; from: string } & (
 /** A package's share of one file of instructions. */
 interface Block {
   path: string;
-  /** Whether an agent with a folder of rules may load it too. Its scoped rules are then only pointed to. */
-  isShared: boolean;
+  /** Whether it only points to the rules that are for some files, and does not hold their text. */
+  onlyPoints: boolean;
   rules: Set<Rule>;
 }
 
@@ -34,8 +35,21 @@ interface Delivery {
   warn: (code: string, message: string) => void;
 }
 
+/** A block is sent with every request, so it holds at most this much text that applies only to some files. */
+const mostScopedText = 8 * 1024;
+
 /** Windsurf cuts a rule's file after this many characters. */
 const windsurfLimit = 12_000;
+
+/** A project's packages share its list of agents, so the files of instructions are read once for them all. */
+const takersOf = memoised((chosen: readonly Agent[]) =>
+  memoised((scope: Scope) =>
+    loadedFiles(
+      scope,
+      chosen.map(({ id }) => id),
+    ),
+  ),
+);
 
 /** A package's rules for each chosen agent. An agent that loads a block is not given again what it finds there. */
 export function ruleOutputs(
@@ -54,27 +68,27 @@ export function ruleOutputs(
     blocks: new Map(),
     warn: (code, message) => warnings.push({ code, message: `${name}: ${message}` }),
   };
-  const takers = loadedFiles(
-    scope,
-    chosen.map(({ id }) => id),
-  );
-  // Whether Claude Code loads AGENTS.md can differ between two clones, and the block must not.
+  const takers = takersOf(chosen)(scope);
+  // An agent with a folder gets scoped rules there, so a block that it may load must not repeat them. AGENTS.md
+  // always counts, since whether Claude Code loads it can differ between two clones, and the block must not.
   const shared = takers
     .flatMap(([{ folder }, loads]) => (folder ? [...loads, ...at(["./AGENTS.md", undefined], scope)] : []))
     .map(realOf);
+  const scopedText = rules.reduce((sum, { when, body }) => sum + (when === "matching" ? body.length : 0), 0);
+  const onlyPointsIn = (real: string) => scopedText > mostScopedText || shared.includes(real);
   const outputs: RuleOutput[] = [];
   for (const [taker, loads] of takers) {
     const own = rules.filter(({ isFor }) => isFor?.(taker.id) ?? true);
     if (taker.folder) outputs.push(...folderFiles(taker.id, taker.folder, own, loads, delivery));
-    else addToBlocks(taker.id, own, loads, shared, delivery);
+    else addToBlocks(taker.id, own, loads, onlyPointsIn, delivery);
   }
   const others = chosen.map(({ id }) => id).filter((id) => !takers.some(([taker]) => taker.id === id));
   if (others.length > 0 && rules.some(({ isFor }) => others.some((id) => isFor?.(id) ?? true)))
     delivery.warn("not-placed", `skillpm knows no place for the rules of ${others.join(", ")}.`);
-  for (const { path, isShared, rules: held } of delivery.blocks.values()) {
+  for (const { path, onlyPoints, rules: held } of delivery.blocks.values()) {
     const texts = rules
       .filter((rule) => held.has(rule))
-      .map((rule) => (isWrittenOut(rule, isShared) ? inWords(rule) : pointerTo(rule, delivery.root)));
+      .map((rule) => (isWrittenOut(rule, onlyPoints) ? inWords(rule) : pointerTo(rule, delivery.root)));
     const value = asBlockText(withFoldersInProse(texts.join("\n\n"), folders));
     // A key that starts with `@` would stand for items in a list.
     const keys = [name.replace(/^@/, "%40")];
@@ -88,8 +102,8 @@ export function ruleOutputs(
   };
 }
 
-function isWrittenOut({ when }: Rule, isShared: boolean): boolean {
-  return when === "always" || (when === "matching" && !isShared);
+function isWrittenOut({ when }: Rule, onlyPoints: boolean): boolean {
+  return when === "always" || (when === "matching" && !onlyPoints);
 }
 
 function namesOf(rules: readonly Rule[]): string {
@@ -98,14 +112,14 @@ function namesOf(rules: readonly Rule[]): string {
 }
 
 /** Says which rules an agent does not get, and which it gets with their scope put in words. */
-function warnOfScopes(id: string, rules: readonly Rule[], isShared: boolean, { warn }: Delivery): void {
+function warnOfScopes(id: string, rules: readonly Rule[], onlyPoints: boolean, { warn }: Delivery): void {
   const named = rules.filter(({ when }) => when === "named");
   const scoped = rules.filter(({ when }) => when === "matching" || when === "relevant");
   const [written, pointed] = [true, false].map((is) =>
-    scoped.filter((one) => isWrittenOut(one, isShared) === is),
+    scoped.filter((one) => isWrittenOut(one, onlyPoints) === is),
   );
   if (named.length > 0)
-    warn("not-placed", `${id} does not get ${namesOf(named)}: it has no rules that wait to be asked for.`);
+    warn("not-placed", `${id} does not get ${namesOf(named)}: it cannot hold a rule back until you name it.`);
   if (written?.length)
     warn(
       "fields-dropped",
@@ -122,7 +136,7 @@ function addToBlocks(
   id: string,
   rules: readonly Rule[],
   loads: readonly string[],
-  shared: readonly string[],
+  onlyPointsIn: (real: string) => boolean,
   delivery: Delivery,
 ): void {
   const { scope, blocks, warn } = delivery;
@@ -139,12 +153,12 @@ function addToBlocks(
         "Delete the link, or point it at a Markdown file in the project.",
       );
     }
-    const block = blocks.get(real) ?? { path, isShared: shared.includes(real), rules: new Set() };
+    const block = blocks.get(real) ?? { path, onlyPoints: onlyPointsIn(real), rules: new Set() };
     for (const rule of missing) block.rules.add(rule);
     blocks.set(real, block);
   }
   const [first] = loads.flatMap((path) => blocks.get(realOf(path)) ?? []);
-  warnOfScopes(id, rules, first?.isShared ?? false, delivery);
+  warnOfScopes(id, rules, first?.onlyPoints ?? false, delivery);
   const hidden = id === "opencode" && first ? openCodeFallback(scope) : undefined;
   if (hidden !== undefined && !blocks.has(realOf(hidden))) {
     warn(

@@ -6,7 +6,7 @@ import {
   pluginFormats,
 } from "../../manifest/extension/formats.js";
 import { usualPlaces } from "../../manifest/extension/kinds.js";
-import { isRuleCollection, usualRules } from "../../manifest/extension/rule-files.js";
+import { isRuleCollection, isRuleFolderName, usualRules } from "../../manifest/extension/rule-files.js";
 import { asText, decodeText, isRecord, parseJson } from "../../manifest/json.js";
 import { holdsLitter, manifestFileName, skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
@@ -55,8 +55,8 @@ async function search(source: Source, index: TreeIndex): Promise<Offer[]> {
       visibility: names.has(offer.name) ? "nested" : listed.length > 0 ? "aside" : "plain",
     } satisfies Offer;
   });
-  if (listed.length + found.length === 0 && holdsOnlyRules(index, base.path))
-    return [extensionOffer(folderNameOf(source, base.path), base.path, {})];
+  if (listed.length + found.length === 0 && holdsOnlyRules(source, index, base.path))
+    return [extensionOffer(folderNameOf(source, withoutRuleFolder(base.path)), base.path, {})];
   return [...listed, ...found].toSorted(
     (left, right) => byBytes(left.name, right.name) || byBytes(left.path, right.path),
   );
@@ -66,8 +66,13 @@ function pathsBelow(index: TreeIndex, folder: string): string[] {
   return index.under(folder).map((path) => (folder === "." ? path : path.slice(folder.length + 1)));
 }
 
-function holdsOnlyRules(index: TreeIndex, folder: string): boolean {
-  return isRuleCollection(pathsBelow(index, folder), folder);
+/** Every collection has a folder named `rules` or the like, so the folder above it gives the name. */
+function withoutRuleFolder(folder: string): string {
+  return isRuleFolderName(posix.basename(folder)) ? posix.dirname(folder) : folder;
+}
+
+function holdsOnlyRules({ spec }: Source, index: TreeIndex, folder: string): boolean {
+  return isRuleCollection(pathsBelow(index, folder), posix.join(spec.url, folder));
 }
 
 /** A plugin needs no manifest, but a folder without one is taken for a plugin only when it is asked for. */

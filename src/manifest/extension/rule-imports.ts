@@ -30,7 +30,7 @@ export async function withImports(
       if (written === undefined) continue;
       const file = posix.join(posix.dirname(from), written);
       const isOwn = !written.startsWith("/") && tree.entries.has(file);
-      if (!isOwn && !/^[./~]/.test(written)) continue;
+      if (!isOwn && !/^[./~]|\/\.\.\//.test(written)) continue;
       parts.push(whole.slice(done, index));
       done = index + token.length;
       // From the rule's new place this path would import one of the user's files, so it becomes plain code.

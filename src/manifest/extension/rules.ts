@@ -9,14 +9,7 @@ import { parseSkillFile, textOf } from "../skill-file.js";
 import type { Contents } from "./contents.js";
 import { findPath, note, readWhole } from "./contents.js";
 import type { PluginFormat } from "./formats.js";
-import {
-  areOnlyDocuments,
-  documentsIn,
-  isRuleFile,
-  looseRules,
-  ruleNameOf,
-  usualRules,
-} from "./rule-files.js";
+import { isRuleFile, ruleNameOf, rulesWithoutManifest, usualRules } from "./rule-files.js";
 import { withImports } from "./rule-imports.js";
 import { formatOf, type RuleFormat, type RuleScope, scopeOf } from "./rule-scopes.js";
 
@@ -40,6 +33,9 @@ interface Definition {
   plugin: Readonly<Record<string, unknown>>;
 }
 
+/** Each pattern is tried on every file of the package. */
+const mostPatterns = 20;
+
 const contextFiles: Readonly<Record<string, string>> = { "gemini-cli": "GEMINI.md", "qwen-code": "QWEN.md" };
 
 /**
@@ -53,9 +49,9 @@ export async function readRules(
 ): Promise<Rule[]> {
   const read = ruleReader(contents);
   const rules = new Map<string, Rule>();
-  const { files, folders } = findRules(own, definitions, contents);
-  for (const path of files) {
-    const rule = await read(path, ruleNameOf(path, folders));
+  const files = findRules(own, definitions, contents);
+  for (const [path, name] of files) {
+    const rule = await read(path, name);
     if (!rule) continue;
     const twin = rules.get(rule.name.toLowerCase());
     if (!twin) rules.set(rule.name.toLowerCase(), rule);
@@ -64,8 +60,8 @@ export async function readRules(
     else Object.assign(twin.originals, rule.originals);
   }
   for (const [path, isFor] of findContext(definitions, contents)) {
-    if (files.includes(path)) continue;
-    const name = ruleNameOf(path, []);
+    if (files.has(path)) continue;
+    const name = ruleNameOf(path);
     const rule = await read(path, rules.has(name.toLowerCase()) ? `context/${name}` : name);
     if (rule)
       rules.set(rule.name.toLowerCase(), { ...rule, when: "always", globs: [], originals: {}, isFor });
@@ -77,40 +73,42 @@ function pathsIn(value: unknown): string[] {
   return [value].flat().flatMap((one) => textOf(one) ?? []);
 }
 
+/** The files that are rules, each with its name. */
 function findRules(
   own: readonly string[] | undefined,
   definitions: readonly Definition[],
   contents: Contents,
-): { files: string[]; folders: string[] } {
+): Map<string, string> {
   const all = contents.folders.get(".") ?? [];
   const listed = own ?? definitions.flatMap(({ plugin }) => pathsIn(plugin.rules));
   if (!own && listed.length === 0) {
     if (all.some((path) => /^rules\/.*\.rules$/.test(path)))
       note(contents, "left-out", "Its rules for Codex's sandbox, in rules/, are given to no agent");
-    const isBare = definitions.length === 0 && areOnlyDocuments(all) && !hasPrompts(contents);
-    const kinds = [usualRules(all), ...(isBare ? [looseRules(all), documentsIn(all)] : [])];
-    return { files: kinds.find((files) => files.length > 0) ?? [], folders: [] };
+    const files = definitions.length === 0 ? rulesWithoutManifest(all) : usualRules(all);
+    return new Map(files.map((path) => [path, ruleNameOf(path)]));
   }
-  const folders: string[] = [];
-  const files = [...new Set(listed)].flatMap((written) => {
-    const place = findPath(contents, written);
-    const below = place === undefined ? undefined : contents.folders.get(place);
-    if (place !== undefined) {
-      folders.push(below ? place : posix.dirname(place));
-      return below?.map((file) => posix.join(place, file)).filter(isRuleFile) ?? place;
-    }
-    // Cursor lets a manifest give a pattern.
-    const matches = picomatch(posix.normalize(written.slice(0, 256)), { dot: true, noextglob: true });
-    const found = all.filter((path) => isRuleFile(path) && matches(path));
-    if (found.length === 0 && posix.join(written, ".").replace(/\/$/, "") !== "rules")
-      note(contents, "left-out", `"rules" names "${written}", which is not in the package`);
-    return found;
-  });
-  return { files: [...new Set(files)], folders };
+  const names = new Map<string, string>();
+  let patterns = 0;
+  for (const place of new Set(listed.map((written) => findPath(contents, written) ?? written))) {
+    const below = contents.folders.get(place)?.map((file) => posix.join(place, file));
+    const isFile = contents.tree.entries.has(place);
+    const files = isFile
+      ? [place]
+      : (below ?? (patterns++ < mostPatterns ? matching(place, all) : [])).filter(isRuleFile);
+    const folder = below ? place : isFile ? posix.dirname(place) : picomatch.scan(place).base;
+    for (const path of files) if (!names.has(path)) names.set(path, ruleNameOf(path, folder));
+    // Generated manifests name the default place whether or not it exists.
+    if (files.length === 0 && !/^(\.\/)?rules\/?$/.test(place))
+      note(contents, "left-out", `"rules" names "${place}", where the package has no rule`);
+  }
+  return names;
 }
 
-function hasPrompts({ folders }: Contents): boolean {
-  return folders.has("commands") || folders.has("agents");
+/** Cursor lets a manifest give a pattern. Only a plain one is tried, since another could take for ever. */
+function matching(pattern: string, paths: readonly string[]): string[] {
+  const isPlain = /^[\w./*-]{1,256}$/.test(pattern) && pattern.split(/\*+/).length <= 3;
+  const matches = picomatch(isPlain ? posix.normalize(pattern) : "/", { dot: true });
+  return paths.filter((path) => matches(path));
 }
 
 /**
@@ -168,8 +166,7 @@ function ruleReader(contents: Contents): (path: string, name: string) => Promise
       const parsed = head === "" ? { fields: {} as Record<string, unknown> } : parseSkillFile(bytes);
       if ("problem" in parsed) throw invalidFile(path, parsed.problem);
       const format = formatOf(path, parsed.fields);
-      // In the other formats, `@` names a file of the user's project.
-      const whole = format === "claude" ? await withImports(body, path, contents, imported) : body;
+      const whole = await withImports(body, path, contents, imported);
       if (whole.trim() === "") return undefined;
       return {
         name,
@@ -177,7 +174,8 @@ function ruleReader(contents: Contents): (path: string, name: string) => Promise
         description: textOf(parsed.fields.description)?.replace(/\s+/g, " "),
         ...scopeOf(format, parsed.fields),
         body: plain(whole),
-        originals: { [format]: head + whole },
+        // Claude Code would look for an import beside the placed file. To the others, `@` names a project's file.
+        originals: { [format]: head + (format === "claude" ? whole : body) },
       };
     } catch (error) {
       if (!hasCode(error, "invalid-file", "limit-exceeded")) throw error;

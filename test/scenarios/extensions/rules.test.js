@@ -114,6 +114,16 @@ test("an edit inside a block is the user's, and one outside outlasts every chang
   expect(project.read("AGENTS.md")).toBe("Mine, later.\n\nFurther below.\n");
 });
 
+test("recovery takes a block out of a file that was edited after the crash", async () => {
+  const { project, edit } = setUp(style(), { "AGENTS.md": "Mine.\n" });
+  const faults = { match: "^rename .*current.json", action: "kill" };
+  await project.run("install", "../up", "-a", "codex", { faults });
+  expect(project.read("AGENTS.md")).toContain("Be brief.");
+  edit("AGENTS.md", "Mine", "Later");
+  await project.ok("recover");
+  expect(project.read("AGENTS.md")).toBe("Later.\n");
+});
+
 test("broken markers stop the change, and the error gives their line", async () => {
   const { project, install, edit } = setUp(style(), { "AGENTS.md": "Mine.\n" });
   await install("codex");
@@ -168,15 +178,24 @@ test("a context file is placed with its imports, for the agents that its author 
 test("with -g, rules go to each agent's folder for the user", async () => {
   const { project, home, folder } = setUp({ ...style(), "rules/python.md": python });
   home.write({ "dotfiles/agents": "Mine.\n", ".codex/AGENTS.md": link("../dotfiles/agents") });
+  home.write({ ".codex/AGENTS.override.md": "" });
   const agents = ["claude-code", "codex", "gemini-cli", "opencode", "cursor"].flatMap((id) => ["-a", id]);
   const { text } = await project.ok("install", "-g", folder("up").path, "-e", "style", ...agents);
   expect(text).toContain("cursor does not get the rules python, tone");
   expect(home.names(".claude/rules/style")).toEqual(["python.md", "tone.md"]);
   for (const file of ["dotfiles/agents", ".gemini/GEMINI.md", ".config/opencode/AGENTS.md"])
     expect(home.read(file)).toContain("only to files that match `src/**/*.{py,pyi}`:\n\nUse type hints.");
+  expect(home.read(".codex/AGENTS.override.md")).toBe("");
   await project.ok("remove", "-g", "style");
   expect(home.read("dotfiles/agents")).toBe("Mine.\n");
   expect(home.has(".gemini/GEMINI.md")).toBe(false);
+});
+
+test("a block points to long rules for some files, and does not hold them", async () => {
+  const { project, install } = setUp(plugin("style", { "rules/python.md": python + "More.\n".repeat(2000) }));
+  await install("gemini-cli");
+  expect(project.read("GEMINI.md")).toContain("Read `./.agents/extensions/style/rules/python.md` before");
+  expect(project.read("GEMINI.md")).not.toContain("More.");
 });
 
 test("Codex's limit counts the user's text too, and can be raised", async () => {
@@ -194,10 +213,12 @@ test("a repository of nothing but rules is an extension, and one that merely has
   const own = { "AGENTS.md": "Ours.\n", "rules/tone.md": "Be brief.\n" };
   expect(await listed("skilled", { ...own, "skills/a/SKILL.md": skill("a") })).not.toContain("extension");
   expect(await listed("program", { ...own, "main.go": "" })).toBe("");
+  expect(await listed("book", { "AGENTS.md": "Ours.\n", "pages/one.md": "" })).toBe("");
   expect(await listed("dotted", { ".cursor/rules/react.mdc": react, LICENSE: "" })).toContain("dotted");
   expect(await listed("guide", { "CLAUDE.md": "Think first.\n", "README.md": "About.\n" })).toContain(
     "guide",
   );
+  expect(await listed("rules/go", { "style.md": "Use gofmt.\n" })).toContain("go ");
   for (const name of ["dotted", "guide", "program"])
     await project.ok("install", `../${name}`, "-e", name, "-a", "claude-code");
   expect(["dotted", "guide", "program"].map((name) => project.names(`.claude/rules/${name}`).join())).toEqual(
@@ -216,7 +237,7 @@ test("a rule that cannot be read is left out, and the rest is installed", async 
   const { text } = await install("claude-code");
   expect(text).toContain("guides/binary.mdc is not UTF-8 text");
   expect(text).toContain('"rules" names "./gone"');
-  expect(text).toContain("claude-code does not get the rule guides/asked");
-  expect(project.names(".claude/rules/style/guides")).toEqual(["react.md", "sql.md"]);
-  expect(project.read(".claude/rules/style/guides/sql.md")).toContain("if the task concerns: Writing SQL");
+  expect(text).toContain("claude-code does not get the rule asked");
+  expect(project.names(".claude/rules/style")).toEqual(["react.md", "sql.md"]);
+  expect(project.read(".claude/rules/style/sql.md")).toContain("if the task concerns: Writing SQL");
 });
