@@ -70,7 +70,10 @@ export interface InstallOptions extends ChangeOptions {
   /** The names or paths of the extensions to select. `*` selects all of them. */
   extensions?: readonly string[] | undefined;
   all?: boolean | undefined;
+  /** Packages, or components of the selected extensions, to leave out. */
   exclude?: readonly string[] | undefined;
+  /** How to place the selected extensions or, with no source, the installed ones. A new one is `native`. */
+  placement?: "native" | "flat" | undefined;
   /** Look only in this folder of each source. */
   path?: string | undefined;
   /** Install one package under this name. */

@@ -158,7 +158,7 @@ function checkClaims(
     const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`;
     findings.push(finding("lock-mismatch", name, lockfileName, message));
   }
-  const unapproved = unapprovedPowers(asInspected(pin, inspection), approval);
+  const unapproved = unapprovedPowers(asInspected(pin, inspection), approval, inspection.uses);
   if (unapproved.length > 0) {
     const message = `${name} has ${unapproved.join(", ")}, not approved for these bytes; see ${quotedCommand`info ${name}`}`;
     findings.push(finding("unapproved-power", name, approvalsFile, message));

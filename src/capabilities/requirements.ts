@@ -2,6 +2,7 @@ import which from "which";
 import { projectFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { listed, SkillpmError } from "../platform/errors.js";
+import { lineWithout } from "../platform/hints.js";
 import { environment } from "../platform/invocation.js";
 import { reasonsAgainst } from "./registry.js";
 import type { CapabilityRegistry } from "./types.js";
@@ -9,16 +10,19 @@ import type { CapabilityRegistry } from "./types.js";
 /**
  * Checks the packages' requirements, and returns the provider of each required capability. It throws one
  * error that names every unmet requirement and its remedy. Providers are probed only as far as needed.
+ * `serversOf` gives the components that a missing program is needed for.
  */
 export async function requireMet(
   requirements: ReadonlyMap<string, NonNullable<Pin["requires"]>>,
   registry: CapabilityRegistry,
+  serversOf: (name: string, program: string) => string[],
 ): Promise<Map<string, Record<string, string>>> {
   const required = [...requirements.values()].flatMap(({ capabilities = [] }) => capabilities);
   await registry.negotiate(required);
+  const isMissing = (program: string) => !which.sync(program, { nothrow: true, path: environment().PATH });
   const lines = [...requirements].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
     ...programs
-      .filter((program) => !which.sync(program, { nothrow: true, path: environment().PATH }))
+      .filter(isMissing)
       .map((program) => `${name} needs the program ${program}; install it on the PATH`),
     ...env
       .filter((variable) => !environment()[variable])
@@ -44,9 +48,14 @@ export async function requireMet(
   const assertion = lacksCapability
     ? `A capability can also be asserted by a static provider in ${projectFileName}. `
     : "";
+  const servers = [...requirements].flatMap(([name, { programs = [] }]) =>
+    programs.filter(isMissing).flatMap((program) => serversOf(name, program)),
+  );
+  const without =
+    servers.length > 0 ? ` To leave out the servers that need them, run: ${lineWithout(servers)}` : "";
   throw new SkillpmError(
     "requirement-unproven",
     `Some requirements are not met:${listed(lines)}`,
-    `${assertion}For an image or CI that only needs the files, pass --files-only.`,
+    `${assertion}For an image or CI that only needs the files, pass --files-only.${without}`,
   );
 }

@@ -38,9 +38,9 @@ export function pendingApprovals(
   const approvals = new Map<string, Approval>();
   const requests: ApprovalRequest[] = [];
   for (const [name, { pin, uses }] of packages) {
-    const lacking = unapprovedPowers(pin, given.get(name));
+    const lacking = unapprovedPowers(pin, given.get(name), uses);
     if (lacking.length === 0) continue;
-    approvals.set(name, approvalFor(pin));
+    approvals.set(name, approvalFor(pin, uses));
     const open = lacking.filter((power) => frozen || !(allow.includes(power) || allow.includes("all")));
     if (open.length > 0)
       requests.push({ name, digest: pin.digest, powers: uses.filter(({ power }) => open.includes(power)) });

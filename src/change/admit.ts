@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { PlannedStep } from "../activation/plan/plan.js";
+import { dataFolderOf } from "../agents/components/folders.js";
 import type { StagingContext } from "../install/sources/source.js";
+import type { Extension } from "../manifest/extension/read.js";
+import { programOf } from "../manifest/extension/runtimes.js";
 import { withoutEmpty } from "../manifest/json.js";
 import { requirementsOf } from "../manifest/package-facts.js";
 import type { Signer } from "../manifest/public-types.js";
@@ -12,7 +15,7 @@ import { isUnattended } from "../manifest/vocabulary.js";
 import { assertDefined, byBytes, sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { yieldIfDue } from "../platform/context.js";
-import { serversOf } from "../project/components.js";
+import { needsDataFolder, reasonNotToStart, serversOf } from "../project/components.js";
 import type { Inspection } from "../project/inspection.js";
 import { asInspected } from "../project/inspection.js";
 import type { Inspect } from "../project/packages.js";
@@ -39,6 +42,8 @@ export interface Admission {
   checks: ReadonlyMap<string, Checks>;
   /** The MCP servers that must start before the change commits. */
   servers: ServerCheck[];
+  /** The data folders that their extensions expect to be there. */
+  dataFolders: string[];
   /** Pinned packages that no change has admitted yet, as after a pull. */
   unadmitted: { before: string[]; after: string[] };
 }
@@ -87,6 +92,7 @@ export async function admit(
   const toProve = options.filesOnly || intent.kind === "rollback" ? [] : fresh;
   const providers = await requireRequirements(context, activates, toProve, options);
   await ask();
+  for (const [name, { facts }] of fresh) warnOfUnstarted(context, name, facts.extension);
 
   const checks = new Map<string, Checks>();
   for (const [name, { signature }] of results)
@@ -101,11 +107,25 @@ export async function admit(
     signatures: signaturesOf(results),
     powers: fresh.flatMap(([name, { uses }]) => uses.map((use) => ({ name, ...use }))),
     servers: toProve.flatMap(([name, { facts }]) => serversOf(project.scope, name, facts.extension)),
+    dataFolders: [...inspected].flatMap(([name, { facts }]) =>
+      facts.extension && needsDataFolder(facts.extension) ? dataFolderOf(project.scope, name) : [],
+    ),
     unadmitted: {
       before: unadmittedOf(project),
       after: unadmittedOf(activates).filter((name) => !inspected.has(name)),
     },
   };
+}
+
+function warnOfUnstarted(context: Context, name: string, extension: Extension | undefined): void {
+  for (const [server, runtime] of Object.entries(extension?.servers ?? {})) {
+    const reason = extension && "command" in runtime && reasonNotToStart(runtime, extension);
+    if (reason)
+      context.warn(
+        "not-checked",
+        `${name}: the MCP server ${server} is not started as a check, since ${reason}.`,
+      );
+  }
 }
 
 /** The packages that a change must look at, by name. No others are checked, so a removal is always possible. */
@@ -135,9 +155,11 @@ export function packagesToAdmit(
 /** A baseline records pins without checking them, so being in the active generation is not enough. */
 export function admissionTest({ active, activeState }: Project): (name: string, pin: Pin) => boolean {
   const unadmitted = new Set(active?.unadmitted);
-  return (name, { digest, entry }) => {
+  return (name, { digest, entry, request }) => {
     const admitted = unadmitted.has(name) ? undefined : activeState().enabled.get(name);
-    return admitted?.digest === digest && isDeepStrictEqual(admitted.entry, entry);
+    // What was left out then has not been checked.
+    const isBack = admitted?.request?.exclude?.some((id) => !request?.exclude?.includes(id));
+    return admitted?.digest === digest && isDeepStrictEqual(admitted.entry, entry) && !isBack;
   };
 }
 
@@ -157,6 +179,14 @@ async function requireRequirements(
   return requireMet(
     requirements,
     options.capabilities ?? projectRegistry(state.scope, state, context, options),
+    (name, program) => {
+      const servers = Object.entries(
+        packages.find(([one]) => one === name)?.[1].facts.extension?.servers ?? {},
+      );
+      return servers.flatMap(([server, runtime]) =>
+        programOf(runtime) === program ? `${name}:mcp:${server}` : [],
+      );
+    },
   );
 }
 

@@ -1,11 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Placements } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
+import { wholeId } from "../agents/components/names.js";
 import { warnOfQuirks } from "../agents/quirks.js";
+import { choicesOf } from "../manifest/extension/choices.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath, skillsFolders } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
-import type { Context, Warning } from "../platform/context.js";
+import type { Context } from "../platform/context.js";
+import { wholeInProjectWarning } from "../project/component-warnings.js";
+import type { PlacedComponents } from "../project/components.js";
 import { readInstalledSkill } from "../project/inspection.js";
 import { unmanagedSkills } from "../project/unmanaged.js";
 import type { Change } from "./candidate.js";
@@ -50,12 +54,24 @@ export function warnOfNotPlaced(
   context: Context,
   { project, candidate, intent, staged }: Change,
   steps: readonly PlannedStep[],
-  notPlaced: ReadonlyMap<string, readonly Warning[]>,
+  derived: ReadonlyMap<string, PlacedComponents>,
 ): void {
   const hasNewAgents =
     !isDeepStrictEqual(candidate.settings.agents, project.settings.agents) && !onlyRemoves(intent);
   const placing = new Set([...staged.map(({ name }) => name), ...steps.map(({ wanted }) => wanted?.name)]);
-  for (const [name, warnings] of notPlaced)
-    if (hasNewAgents || placing.has(name))
-      for (const { code, message } of warnings) context.warn(code, message);
+  const newlyWhole: string[] = [];
+  for (const [name, { warnings, whole, claims }] of derived) {
+    if (!hasNewAgents && !placing.has(name)) continue;
+    for (const { code, message } of warnings) context.warn(code, message);
+    const isPlacedWhole = ([path, id]: [string, string]) =>
+      id === wholeId && project.placed().get(path)?.name === name;
+    const wasNative =
+      project.activeState().pins.has(name) &&
+      choicesOf(name, assertDefined(project.activeState().pins.get(name))).placement === "native";
+    if (whole.has("claude-code") && !(wasNative && [...claims].some(isPlacedWhole))) newlyWhole.push(name);
+  }
+  if (newlyWhole.length > 0 && !project.scope.global) {
+    const { code, message } = wholeInProjectWarning(newlyWhole);
+    context.warn(code, message);
+  }
 }

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { PackageCopy } from "../activation/history/store.js";
 import type { PartPlacement } from "../activation/plan/placement.js";
 import { isWhole } from "../activation/plan/placement.js";
@@ -9,6 +9,7 @@ import { writeKnownFiles } from "../install/stage/write.js";
 import { digestOf } from "../manifest/digest.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { installedDigest } from "../manifest/transforms.js";
+import { makeFolder } from "../platform/files.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Packages } from "../project/packages.js";
 import type { Change } from "./candidate.js";
@@ -39,9 +40,14 @@ async function stagePart(
   { pin, folder, files, texts }: PartPlacement,
   packages: Packages,
 ): Promise<string> {
-  const [from, to] = [join(await packages.folderOf(pin), folder), context.newFolder()];
-  await writeKnownFiles(folderTree(from, new Map()), files, to);
-  for (const [path, text] of texts) writeFileSync(join(to, path), text);
+  const [from, to] = [join(await packages.folderOf(pin), folder ?? "."), context.newFolder()];
+  // An executable that is rewritten is copied first too, so that it keeps its mode.
+  const copied = files.filter(({ path, mode }) => !texts.has(path) || mode === "755");
+  await writeKnownFiles(folderTree(from, new Map()), copied, to);
+  for (const [path, text] of texts) {
+    makeFolder(dirname(join(to, path)));
+    writeFileSync(join(to, path), text);
+  }
   return to;
 }
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { emptyBase } from "../activation/history/records.js";
 import { textContent } from "../activation/plan/disk.js";
-import { isWhole } from "../activation/plan/placement.js";
+import { filesOfPlacement } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import { planSteps, textStep } from "../activation/plan/plan.js";
 import { withConfigSteps } from "../activation/transaction/config-steps.js";
@@ -11,7 +11,7 @@ import { warnOfLongInstructions } from "../agents/components/rule-limits.js";
 import { configFinder } from "../agents/components/targets.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { limits, overLimit } from "../manifest/limits.js";
-import { formatLockfile, samePins } from "../manifest/lockfile.js";
+import { formatLockfile, lockfileVersionOf, samePins } from "../manifest/lockfile.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { PackageRoot } from "../manifest/scope.js";
@@ -46,7 +46,7 @@ export async function decide(
     throw overLimit("The project", `${limits.projectPackages} packages`);
 
   const { change, packages } = await loadPackages(context, project, proposal, force);
-  const { wanted, pinned, notPlaced } = await layOut(context, change, packages.inspect);
+  const { wanted, pinned, derived } = await layOut(context, change, packages.inspect);
   warnOfNewPackages(context, change, wanted);
 
   const { goal, baseline } = goalOf(change, { wanted, pinned }, force);
@@ -56,10 +56,11 @@ export async function decide(
   const archives = await archivesFor(change, steps, packages);
 
   const admission = await admit(context, change, plan.steps, packages.inspect, options);
-  warnOfNotPlaced(context, change, plan.steps, notPlaced);
+  warnOfNotPlaced(context, change, plan.steps, derived);
   warnOfLongInstructions(context, change.activates, steps);
 
   const final = withAdmission(change, admission);
+  warnOfNewFormat(context, project, final);
   const writesOnlyFiles = change.intent.kind === "write-files";
   const transaction = newTransactionId();
   const isAvailable = (pin: Pin) => packages.isStored(pin) || archives.has(installedDigest(pin));
@@ -91,10 +92,19 @@ export async function decide(
     records,
     base: project.active?.base ?? emptyBase,
     folders,
+    dataFolders: admission.dataFolders,
     archives: [...archives.values()],
   };
   const { powers, signatures } = admission;
   return { decided: { project, final, wanted, powers, signatures, writesOnlyFiles }, planned };
+}
+
+function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, final: ProjectState): void {
+  if (scope.global || lockfileVersionOf(final.pins) <= lockfileVersionOf(project.pins)) return;
+  warn(
+    "upgrade-needed",
+    `${projectFileName} now says how extensions are placed, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.`,
+  );
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
@@ -113,7 +123,7 @@ function ownFileSteps(project: Project, final: ProjectState): PlannedStep[] {
 function probesOf(steps: readonly PlannedStep[], skillRoots: readonly PackageRoot[]): string[] {
   return steps.flatMap(({ path, wanted }) => {
     if (wanted?.kind === "file") return path;
-    if (!isWhole(wanted) && wanted?.kind !== "part") return [];
+    if (!wanted || !filesOfPlacement(wanted)?.some((file) => file.path === skillFileName)) return [];
     const [folder, name] = [posix.dirname(path), posix.basename(path)];
     const root = skillRoots.find((one) => one.path === folder);
     return root?.via.map((via) => `${via}/${name}/${skillFileName}`) ?? [];

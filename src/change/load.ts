@@ -15,6 +15,7 @@ import { enabledPlaces, stateWith } from "../project/state.js";
 import type { Change, Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
 import { extensionsIn, goalOf, wholePackages } from "./placements.js";
+import { settlePins } from "./settle-pins.js";
 
 /** Gives the change with its pins complete, and every package that its plan will need. */
 export async function loadPackages(
@@ -23,18 +24,17 @@ export async function loadPackages(
   proposal: Proposal,
   force: boolean,
 ): Promise<{ change: Change; packages: Packages }> {
-  const change = changeOf(project, await withRegistryEvidence(context, proposal));
-  const wanted = wholePackages(change);
-  const packages = openPackages(context, project, change.staged, wanted);
+  const proposed = changeOf(project, await withRegistryEvidence(context, proposal));
+  const packages = openPackages(context, project, proposed.staged, wholePackages(proposed));
 
   // Where an extension's components go follows from its bytes, so those are needed before anything is planned.
   const unreadable = async (placements: Placements) => {
     const missing: [string, Pin][] = [];
     for (const [name, pin] of extensionsIn(placements))
-      if (change.roleOf(name) !== "skip" && !(await packages.inspect(name, pin))) missing.push([name, pin]);
+      if (proposed.roleOf(name) !== "skip" && !(await packages.inspect(name, pin))) missing.push([name, pin]);
     return missing;
   };
-  await packages.fetch(await unreadable(wanted));
+  await packages.fetch(await unreadable(wholePackages(proposed)));
   for (const [name, pin] of await unreadable(enabledPlaces(project))) {
     // A clone may have committed entries of an extension that it never installed. Removing that extension must
     // work even if its source is gone.
@@ -46,7 +46,9 @@ export async function loadPackages(
       );
     });
   }
-  const { written, edited } = await packagesToStage(context, change, wanted, force);
+  const candidate = await settlePins(proposed, packages.inspect);
+  const change = candidate === proposed.candidate ? proposed : changeOf(project, { ...proposed, candidate });
+  const { written, edited } = await packagesToStage(context, change, wholePackages(change), force);
   await packages.prefetch(written);
   for (const one of edited) await packages.prefetch([one]);
   return { change, packages };

@@ -2,16 +2,18 @@ import type { Placement, Placements } from "../activation/plan/placement.js";
 import { isComponent } from "../activation/plan/placement.js";
 import type { Goal } from "../activation/plan/plan.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { groupBy, lazy } from "../platform/collections.js";
-import type { Context, Warning } from "../platform/context.js";
+import { groupBy, lazy, memoised } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
 import { yieldIfDue } from "../platform/context.js";
+import { listed, SkillpmError } from "../platform/errors.js";
+import { lineWithout } from "../platform/hints.js";
 import type { PlacedComponents } from "../project/components.js";
 import { claimAll, componentsOf } from "../project/components.js";
 import type { Inspect } from "../project/packages.js";
 import type { ProjectState } from "../project/state.js";
 import { enabledPlaces } from "../project/state.js";
 import type { Change } from "./candidate.js";
-import { isFrozen } from "./candidate.js";
+import { isFrozen, onlyRemoves } from "./candidate.js";
 
 /** Where packages and their components shall be, and where the lockfile says that they are now. */
 interface Layout {
@@ -40,16 +42,21 @@ export async function componentsIn(
   pin: Pin,
   inspect: Inspect,
 ): Promise<PlacedComponents | undefined> {
+  const known = derivedIn(state).get(name);
+  if (known) return known;
   const extension = (await inspect(name, pin))?.facts.extension;
-  return extension && componentsOf(state, name, pin, extension);
+  if (extension) derivedIn(state).set(name, componentsOf(state, name, pin, extension));
+  return derivedIn(state).get(name);
 }
 
-/** Adds the extensions' components to the whole packages. `notPlaced` says what each one's agents do not get. */
+const derivedIn = memoised((_state: ProjectState) => new Map<string, PlacedComponents>());
+
+/** Adds the extensions' components to the whole packages. `derived` has what else is known of each one's. */
 export async function layOut(
   context: Context,
   change: Change,
   inspect: Inspect,
-): Promise<Layout & { notPlaced: Map<string, Warning[]> }> {
+): Promise<Layout & { derived: Map<string, PlacedComponents> }> {
   const { project, activates, roleOf } = change;
   const recorded = lazy(() =>
     groupBy(
@@ -59,16 +66,17 @@ export async function layOut(
   );
 
   const wanted = new Map(wholePackages(change));
-  const notPlaced = new Map<string, Warning[]>();
+  const derived = new Map<string, PlacedComponents>();
   const components: Placements[] = [];
   for (const [name, pin] of extensionsIn(wanted)) {
-    const derived = await componentsIn(activates, name, pin, inspect);
+    const own = await componentsIn(activates, name, pin, inspect);
     await yieldIfDue(context.signal);
     // An extension that the command skips may not be on this machine, but its components still hold their names.
-    components.push(derived?.placements ?? new Map(recorded().get(name)));
-    notPlaced.set(name, derived?.warnings ?? []);
+    components.push(own?.placements ?? new Map(recorded().get(name)));
+    if (own) derived.set(name, own);
   }
   claimAll(wanted, components, (name) => roleOf(name) !== "skip");
+  refuseUnguarded(change, derived);
 
   const pinned = new Map<string, Placement>(project.places());
   for (const [name, pin] of extensionsIn(pinned)) {
@@ -77,7 +85,25 @@ export async function layOut(
     for (const [path, placement] of (await componentsIn(project, name, pin, inspect))?.placements ?? [])
       if (!pinned.has(path)) pinned.set(path, placement);
   }
-  return { wanted, pinned, notPlaced };
+  return { wanted, pinned, derived };
+}
+
+/** Throws if an agent would get a server's tools without the hook that guards them. Nothing stops a way back. */
+function refuseUnguarded({ intent, roleOf }: Change, derived: ReadonlyMap<string, PlacedComponents>): void {
+  if (onlyRemoves(intent) || intent.kind === "rollback") return;
+  const found = [...derived].flatMap(([name, { unguarded }]) =>
+    roleOf(name) === "skip" ? [] : unguarded.map((one) => ({ name, ...one })),
+  );
+  if (found.length === 0) return;
+  const lines = found.map(
+    ({ name, server, agent, reason }) => `${server} of ${name}, in ${agent}: ${reason}`,
+  );
+  const servers = new Set(found.map(({ name, server }) => `${name}:mcp:${server}`));
+  throw new SkillpmError(
+    "guard-lost",
+    `A hook guards the tools of these MCP servers, and it would not run:${listed(lines)}`,
+    `Install it for other agents, or leave the server out: ${lineWithout([...servers])}`,
+  );
 }
 
 /**

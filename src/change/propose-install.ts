@@ -8,11 +8,14 @@ import { resolve } from "../install/resolve/resolve.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
 import { assertDefined } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { Project } from "../project/project.js";
-import { requireProject, stateWith } from "../project/state.js";
+import { knownNames, requireProject, stateWith } from "../project/state.js";
 import type { InstallOptions } from "../types.js";
 import type { Proposal } from "./candidate.js";
 import { withRequests } from "./candidate.js";
+import { withComponents, withPluginsNeeded } from "./choices.js";
 import { refuseBlockedInstall } from "./resolution.js";
 
 /** The project with the packages and agents that `install` adds, and with a pin for all that it asks for. */
@@ -22,7 +25,7 @@ export async function proposeInstall(
   options: InstallOptions,
 ): Promise<Proposal> {
   const { scope } = context;
-  const { sources = [] } = options;
+  const { sources = [], placement } = options;
   if (sources.length === 0 || project.pins.size > 0) requireProject(project);
   if (options.frozen) {
     refuseDisagreement(project.requests, project.pins);
@@ -35,13 +38,16 @@ export async function proposeInstall(
   ];
   const agents = chosen.length > 0 ? [...new Set(chosen)] : firstAgentIds(scope);
   const added =
-    sources.length === 0 ? { staged: [], names: [] } : await addSelected(project, context, options);
+    sources.length === 0 ? installedOnes(project, options) : await addSelected(project, context, options);
   const requests = new Map(project.requests);
   const disabled = new Set(project.disabled);
   for (const name of added.names) {
     const kept = project.pins.get(name)?.request;
     if (kept && !requests.has(name)) requests.set(name, kept);
-    disabled.delete(name);
+    if (sources.length > 0) disabled.delete(name);
+    const request = requests.get(name);
+    if (request && placement && project.pins.get(name)?.kind === "extension")
+      requests.set(name, { ...request, placement });
   }
   for (const { name, pin } of added.staged) requests.set(name, assertDefined(pin.request));
   const file = withRequests(
@@ -49,14 +55,37 @@ export async function proposeInstall(
     { requests, disabled },
     { agents, ...(options.copy ? { copy: true } : {}) },
   );
-  const { pins, staged, blockers } = await resolve(requests, project.pins, context, { staged: added.staged });
+  const { pins, staged, blockers } = await resolve(
+    requests,
+    await withPluginsNeeded(context, project, requests),
+    context,
+    { staged: added.staged },
+  );
   refuseBlockedInstall(blockers);
-  return {
+  if (placement && !added.names.some((name) => pins.get(name)?.kind === "extension"))
+    context.warn("not-placed", "--placement is for extensions, and none is selected; -e selects one.");
+  const isSync = sources.length === 0 && !options.extensions?.length;
+  const proposal: Proposal = {
     candidate: stateWith(project, { file, pins }),
-    intent:
-      sources.length === 0 ? { kind: "sync", frozen: false } : { kind: "add", names: new Set(added.names) },
+    intent: isSync ? { kind: "sync", frozen: false } : { kind: "add", names: new Set(added.names) },
     staged,
   };
+  const change = { ...added.components, among: added.names, action: "leave-out" } as const;
+  return (await withComponents(context, project, proposal, change)).proposal;
+}
+
+/** Without a source, a placement or an exclusion is for installed extensions: those of `-e`, or else all. */
+function installedOnes(project: Project, { extensions = [], exclude = [] }: InstallOptions): Additions {
+  const isAll = extensions.length === 0 || extensions.includes("*");
+  const names = isAll ? [...project.requests.keys()] : [...knownNames(extensions, project)];
+  const other = isAll
+    ? undefined
+    : names.find((name) => project.pins.get(name)?.kind === "skill" || !project.requests.has(name));
+  if (other !== undefined) {
+    const message = `${other} is ${project.requests.has(other) ? "a skill" : "only a dependency"}, so it has no placement of its own.`;
+    throw new SkillpmError("usage", message, `${quotedCommand`list`} shows the extensions.`);
+  }
+  return { staged: [], names, components: { words: [...exclude], optional: new Set() } };
 }
 
 function addSelected(project: Project, context: StagingContext, options: InstallOptions): Promise<Additions> {
@@ -74,6 +103,7 @@ function addSelected(project: Project, context: StagingContext, options: Install
     extensions,
     exclude,
     as: options.as,
+    placement: options.placement,
     choose:
       choose &&
       (async (source, offers) => {

@@ -15,9 +15,10 @@ export interface Surroundings extends Streams {
 
 /** Runs one command line and returns its exit code. It leaves the process alone, so runs can overlap. */
 export function main(args: readonly string[], { env, cwd, ...streams }: Surroundings): Promise<number> {
-  return withInvocation({ env, cwd }, () =>
+  const words = commandFirst(args);
+  return withInvocation({ env, cwd, args: words }, () =>
     withTerminal(streams, async () => {
-      await parseAndRun(commandFirst(args));
+      await parseAndRun(words);
       return terminal().exitCode;
     }),
   );

@@ -84,6 +84,17 @@ export function withoutEmpty<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as T;
 }
 
+/** A copy of a parsed value, with each text in it rewritten. Keys stay as they are. */
+export function mapStrings<T>(value: T, rewrite: (text: string) => string): T {
+  const map = (inner: unknown): unknown => {
+    if (typeof inner === "string") return rewrite(inner);
+    if (Array.isArray(inner)) return inner.map(map);
+    if (!isRecord(inner) || inner instanceof Date) return inner;
+    return Object.fromEntries(Object.entries(inner).map(([key, one]) => [key, map(one)]));
+  };
+  return map(value) as T;
+}
+
 /** Turns any parsed value into text. `String` would throw for an object with a key named `toString`. */
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : (canonicalJson(value) ?? "");

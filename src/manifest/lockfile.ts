@@ -32,6 +32,8 @@ function pinProblem(pin: Pin, name: string): string | undefined {
   const { files, digest, kind, source } = pin;
   if (kind === "skill" && (pin.listedIn ?? pin.entry))
     return "kind cannot be a skill for a marketplace's entry";
+  if (kind === "skill" && (pin.request?.placement ?? pin.request?.exclude))
+    return "kind cannot be a skill, to have a placement or components";
   if (source.type !== "npm" && (pin.attestation ?? pin.registryKey))
     return "source must be npm, to have npm's proofs";
   const paths = files.map(({ path }) => path);
@@ -53,13 +55,19 @@ export function samePins(left: Pins, right: Pins): boolean {
   return left.size === right.size && [...left].every(([name, pin]) => samePin(pin, right.get(name)));
 }
 
+/** The oldest version that can hold these pins, since teammates upgrade at different times. */
+export function lockfileVersionOf(pins: Pins): number {
+  const isNew = ({ request, placement }: Pin) => placement ?? request?.placement ?? request?.exclude;
+  return [...pins.values()].some(isNew) ? formats.lockfile.version : 1;
+}
+
 /** The same pins give the same bytes on every machine. A file takes one line, so diffs are short. */
 export function formatLockfile(pins: Pins): string {
   const entries = sortedEntries(pins).map(
     ([name, pin]) => `\n    ${JSON.stringify(name)}: ${formatPin(pin)}`,
   );
   const packages = entries.length === 0 ? "{}" : `{${entries.join(",")}\n  }`;
-  return `{\n  "lockfileVersion": ${formats.lockfile.version},\n  "packages": ${packages}\n}\n`;
+  return `{\n  "lockfileVersion": ${lockfileVersionOf(pins)},\n  "packages": ${packages}\n}\n`;
 }
 
 /**
@@ -67,7 +75,7 @@ export function formatLockfile(pins: Pins): string {
  * a field that is added there cannot be left out of the file unnoticed.
  */
 const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string } = {
-  request: inOrder("source", "ref", "path", "extension"),
+  request: inOrder("source", "ref", "path", "extension", "placement", "exclude"),
   kind: JSON.stringify,
   source: sourceWriter(),
   listedIn: sourceWriter(),
@@ -75,6 +83,8 @@ const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string
   digest: JSON.stringify,
   renamed: inOrder("original", "hash"),
   entry: canonicalJson,
+  placement: JSON.stringify,
+  prefixed: JSON.stringify,
   signer: canonicalJson,
   registryKey: canonicalJson,
   attestation: canonicalJson,

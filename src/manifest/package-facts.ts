@@ -1,6 +1,7 @@
 import { SkillpmError } from "../platform/errors.js";
 import type { Tree } from "../platform/tree.js";
 import { readHead } from "../platform/tree.js";
+import type { Choices } from "./extension/choices.js";
 import { readOwnManifest } from "./extension/manifests.js";
 import type { Extension } from "./extension/read.js";
 import { readExtension } from "./extension/read.js";
@@ -40,15 +41,16 @@ export function invalidSkill(message: string): SkillpmError {
 export async function readPackageFacts(
   tree: Tree,
   label: string,
-  { kind, entry }: Pick<Pin, "kind" | "entry">,
+  kind: Pin["kind"],
+  choices: Choices,
 ): Promise<PackageFacts> {
   const signature = tree.entries.has(signatureFileName)
     ? await readHead(tree, signatureFileName, limits.signatureBytes + 1)
     : undefined;
   if (kind === "extension") {
-    const extension = await readExtension(tree, label, entry);
+    const extension = await readExtension(tree, label, choices);
     const { manifest } = extension;
-    const plugins = await readPluginDependencies(tree, label, entry);
+    const plugins = await readPluginDependencies(tree, label, choices.entry);
     return {
       extension,
       manifest,

@@ -65,7 +65,7 @@ export function parsePluginDependency(written: string): PluginDependency | undef
  * ignored them, and that release must still be able to read the pin.
  */
 export function followsPlugins(request: Request | undefined, pin: Pin | undefined): boolean {
-  return "placement" in (request ?? pin ?? {}) || hasPluginDependencies(pin);
+  return (request ?? pin)?.placement !== undefined || hasPluginDependencies(pin);
 }
 
 export function hasPluginDependencies(pin: Pin | undefined): boolean {

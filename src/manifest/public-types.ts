@@ -9,6 +9,8 @@ export type { Power };
 export interface PowerUse {
   power: Power;
   detail: string;
+  /** For an extension that has a placement: the component, or else the file, that it comes from. */
+  component?: string;
 }
 
 /** A part of an extension. */

@@ -12,6 +12,11 @@ export const hookAgents = [
 
 export type HookAgent = (typeof hookAgents)[number];
 
+/** Whether an extension stays whole for the agents that can load it so, or is taken apart for all. */
+export const placementChoices = ["native", "flat"] as const;
+
+export type PlacementChoice = (typeof placementChoices)[number];
+
 /** These powers run code without the user being asked, and so need an approval. */
 export const unattendedPowers = ["hooks", "inline-shell", "mcp"] as const;
 

@@ -30,7 +30,7 @@ export async function approve(options: ApproveOptions): Promise<ChangeResult> {
     for (const [name, pin] of pins) {
       const inspection = assertDefined(await packages.inspect(name, pin));
       const uses = inspection.uses.filter(({ power }) => isUnattended(power));
-      if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection)));
+      if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection), uses));
       for (const use of uses) powers.push({ name, ...use });
     }
     return {

@@ -1,6 +1,8 @@
 import type { Proposal } from "../change/candidate.js";
 import { changedNames, refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
+import { withComponents } from "../change/choices.js";
+import { normaliseName } from "../manifest/names.js";
 import { diskPath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
@@ -13,7 +15,8 @@ export interface EnableOptions extends ChangeOptions {
   names: readonly string[];
 }
 
-/** Takes packages, and the dependencies that only they need, out of the agents' folders. Their pins stay. */
+/** Takes packages, and the dependencies that only they need, out of the agents' folders. Their pins stay.
+ * A name may also be that of one component of an extension, which is then recorded as left out. */
 export function disable(options: EnableOptions): Promise<ChangeResult> {
   return setEnabled("disable", options);
 }
@@ -23,11 +26,18 @@ export function enable(options: EnableOptions): Promise<ChangeResult> {
 }
 
 function setEnabled(command: "enable" | "disable", options: EnableOptions): Promise<ChangeResult> {
-  return change(command, options, async (project): Promise<Proposal> => {
+  return change(command, options, async (project, context): Promise<Proposal> => {
     requireProject(project);
     const { requests } = project;
-    const names = knownNames(options.names, project);
-    if (names.size === 0)
+    const isPackage = (word: string) =>
+      project.pins.has(normaliseName(word)) || requests.has(normaliseName(word));
+    const hasExtensions = [...project.pins.values()].some(({ kind }) => kind === "extension");
+    const words = options.names.filter((word) => hasExtensions && !isPackage(word));
+    const names = knownNames(
+      options.names.filter((word) => !words.includes(word)),
+      project,
+    );
+    if (options.names.length === 0)
       throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`${command} <name...>`}.`);
     const disabled = new Set(project.disabled);
     for (const name of names) disabled[command === "disable" ? "add" : "delete"](name);
@@ -57,8 +67,25 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
     }
     const targets = new Set([...names, ...changedNames(project, candidate)]);
     if (command === "disable") refuseInPlace(project, targets);
-    return { candidate, intent: { kind: "toggle", names: targets } };
+    const { proposal, names: owners } = await withComponents(
+      context,
+      project,
+      { candidate, intent: { kind: "toggle", names: targets } },
+      {
+        words,
+        among: ownersOf(words, project),
+        action: command === "disable" ? "leave-out" : "bring-back",
+        isExact: true,
+      },
+    );
+    return { ...proposal, intent: { kind: "toggle", names: new Set([...targets, ...owners]) } };
   });
+}
+
+/** A word that starts with its package's name spares reading the other packages. */
+function ownersOf(words: readonly string[], { pins }: Project): Set<string> {
+  const owners = words.map((word) => word.split(/[:/]/, 1)[0] ?? "");
+  return new Set(owners.every((owner) => pins.has(owner)) ? owners : pins.keys());
 }
 
 /** A package whose source lies in an agent's folder cannot be disabled, because skillpm never moves a source. */

@@ -1,8 +1,11 @@
 import { describeDifference } from "../activation/plan/compare.js";
 import { placementsOf } from "../activation/plan/placement.js";
 import { installedPolicyCheck } from "../audit/policy.js";
+import { ambiguous } from "../change/choices.js";
 import { chainTo, dependentsOf, neededBy } from "../manifest/dependencies.js";
+import { choicesOf, componentsNamed } from "../manifest/extension/choices.js";
 import { describeComponents } from "../manifest/extension/summary.js";
+import { normaliseName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type {
   ComponentSummary,
@@ -17,6 +20,7 @@ import { componentsOf } from "../project/components.js";
 import { operate } from "../project/context.js";
 import { asInspected, checkInstalled, readInstalledSkill } from "../project/inspection.js";
 import { sourceContext } from "../project/local-sources.js";
+import { inspector } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
 import { recordedPackages } from "../project/recorded-packages.js";
@@ -38,6 +42,12 @@ export interface InfoResult extends PackageSummary, Report {
   unapproved: Power[];
   requires: { capabilities: string[]; programs: string[]; env: string[] };
   components: ComponentSummary[];
+  /** If the name was that of a component and not of a package: its id, such as `skill:review`. */
+  component: string | null;
+  /** For an extension: how it is placed, or null if that has never been chosen. */
+  placement: "native" | "flat" | null;
+  /** The ids of the components that are left out. */
+  excluded: string[];
   /** One sentence for each part that agents do not get as it was published. */
   notPlaced: string[];
   files: { path: string; hash: string; mode: "644" | "755" }[];
@@ -65,7 +75,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
   return operate("info", { ...options, offline: true }, async (scope, context) => {
     warnIfUnsettled(scope, context);
     const files = openProject(scope);
-    const [name = ""] = knownNames([options.name], files);
+    const { name, found } = await packageNamed(options.name, files);
     const pin = requirePin(name, files);
     const whole = [...placementsOf(files.roots(), new Map([[name, pin]]))];
     const real = assertDefined(whole[0]);
@@ -91,9 +101,13 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       unapproved: unapprovedPowers(
         inspection ? asInspected(pin, inspection) : pin,
         approvalsOf(files).get(name),
+        inspection?.uses,
       ),
       requires: { capabilities, programs, env },
       components: describeComponents(extension),
+      component: found,
+      placement: choicesOf(name, pin).placement ?? null,
+      excluded: pin.request?.exclude ?? [],
       notPlaced: components?.warnings.map(({ message }) => message) ?? [],
       files: pin.files,
       signature: (await check(name, installed)).signature,
@@ -107,6 +121,22 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       ),
     };
   });
+}
+
+/** The package of this name or, if there is none, the extension that has such a component. */
+async function packageNamed(word: string, project: Project): Promise<{ name: string; found: string | null }> {
+  const owners: { name: string; ids: string[] }[] = [];
+  const inspect = inspector(project);
+  const isPackage = project.pins.has(normaliseName(word)) || project.requests.has(normaliseName(word));
+  for (const [name, pin] of isPackage ? [] : project.pins) {
+    const extension = pin.kind === "extension" ? (await inspect(name, pin))?.facts.extension : undefined;
+    const ids = extension ? componentsNamed(word, name, extension) : [];
+    if (ids.length > 0) owners.push({ name, ids });
+  }
+  if (owners.length > 1) throw ambiguous(word, owners);
+  const [owner] = owners;
+  const [name = ""] = owner ? [owner.name] : knownNames([word], project);
+  return { name, found: owner?.ids[0] ?? null };
 }
 
 function recordOf(name: string, digest: string, { active, activeState }: Project): InfoResult["record"] {

@@ -1,4 +1,5 @@
 import { projectFileName } from "../manifest/names.js";
+import { placementChoices } from "../manifest/vocabulary.js";
 import { SkillpmError } from "../platform/errors.js";
 import { commandLine, quotedCommand, shellWord } from "../platform/hints.js";
 import { operate } from "../project/context.js";
@@ -7,8 +8,17 @@ import type { ChangeResult, InstallOptions } from "../types.js";
 
 export async function install(options: InstallOptions = {}): Promise<ChangeResult> {
   checkUsage(options);
-  const { sources = [], agents = [], allow = [], copy, dryRun, frozen = false } = options;
-  const isPlain = sources.length + agents.length + allow.length === 0 && !copy && !dryRun;
+  const {
+    sources = [],
+    agents = [],
+    allow = [],
+    exclude = [],
+    placement,
+    copy,
+    dryRun,
+    frozen = false,
+  } = options;
+  const isPlain = [sources, agents, allow, exclude].flat().length === 0 && !placement && !copy && !dryRun;
   return operate("install", options, async (scope, context) => {
     const known = isPlain ? await answerIfInSync(scope, context, frozen) : undefined;
     if (known) {
@@ -39,8 +49,11 @@ function checkUsage({
   agents = [],
   ...flags
 }: InstallOptions): void {
-  if (flags.frozen && (sources.length > 0 || agents.length > 0 || flags.copy)) {
-    const message = `--frozen never writes ${projectFileName}, so it takes no source, --agent or --copy.`;
+  const { placement } = flags;
+  if (placement !== undefined && !placementChoices.includes(placement))
+    throw new SkillpmError("usage", `"${placement}" is no placement.`, "Give --placement native or flat.");
+  if (flags.frozen && (sources.length + agents.length + exclude.length > 0 || flags.copy || placement)) {
+    const message = `--frozen never writes ${projectFileName}, so it takes no source, --agent, --copy, --placement or --exclude.`;
     throw new SkillpmError(
       "usage",
       message,
@@ -52,6 +65,11 @@ function checkUsage({
   const swallowed = [skills, extensions, exclude, agents]
     .map((list) => (list.length > 1 ? list.at(-1) : undefined))
     .find((word) => word?.includes("/"));
+  // These two also change extensions that are installed already.
+  const changesInstalled =
+    placement !== undefined || exclude.some((word) => extensions.length > 0 || word.includes(":"));
+  const selects = skills.length > 0 || flags.all || flags.path !== undefined || flags.as !== undefined;
+  if (changesInstalled && !selects && (swallowed === undefined || swallowed.includes(":command:"))) return;
   const list = (flag: string, words: readonly string[]) =>
     words.length === 0 ? [] : [flag, ...words.filter((word) => word !== swallowed).map(shellWord)];
   const selection = [

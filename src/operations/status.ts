@@ -41,6 +41,16 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
     await warnOfVendoring(project, enabledPlaces(project), context);
     if (context.hasOuterPolicy || project.fileOf("policy"))
       context.warn("policy-unchecked", `\`status\` does not check the policy; ${quotedCommand`audit`} does.`);
+    const unmoved = [...project.pins].flatMap(([name, { kind, request }]) =>
+      kind === "extension" && request && !request.placement ? name : [],
+    );
+    if (unmoved.length > 0) {
+      const line = quotedCommand`install -e ${unmoved} --placement native`;
+      context.warn(
+        "placement-unset",
+        `No placement is chosen for ${unmoved.join(", ")}, so scoped names, guards and rules may not work. Run ${line}, or the same with flat; \`rollback\` undoes it.`,
+      );
+    }
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,

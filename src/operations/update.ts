@@ -1,5 +1,6 @@
 import type { Proposal } from "../change/candidate.js";
 import { change } from "../change/change.js";
+import { withComponents } from "../change/choices.js";
 import { refuseBlockedUpdate, resolveUpdate } from "../change/resolution.js";
 import { quotedCommand } from "../platform/hints.js";
 import { stateWith } from "../project/state.js";
@@ -12,22 +13,27 @@ export interface UpdateOptions extends ChangeOptions, PackageSelection {
 
 /** Moves pins to what their sources have now. If any package cannot be checked, no pin is changed. */
 export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
-  const { lockfileOnly } = options;
+  const { lockfileOnly, exclude = [] } = options;
+  // No package's name has a colon, so such a word names a component.
+  const words = exclude.filter((word) => word.includes(":"));
+  const held = exclude.filter((word) => !word.includes(":"));
   return change(
     "update",
     lockfileOnly ? { ...options, filesOnly: true } : options,
     async (project, context): Promise<Proposal> => {
-      const { pins, staged, blockers } = await resolveUpdate(project, context, options);
+      const { pins, staged, blockers } = await resolveUpdate(project, context, { ...options, exclude: held });
       refuseBlockedUpdate(blockers);
-      const candidate = stateWith(project, { pins });
-      if (!lockfileOnly) return { candidate, intent: { kind: "update" }, staged };
-      if (staged.some(({ pin }) => project.settings.vendor || pin.kind === "extension")) {
+      const intent = { kind: lockfileOnly ? "write-files" : "update" } as const;
+      const proposal = { candidate: stateWith(project, { pins }), intent, staged };
+      if (lockfileOnly && staged.some(({ pin }) => project.settings.vendor || pin.kind === "extension")) {
         context.warn(
           "vendor-stale",
           `Committed skill folders and config entries are not updated. Run ${quotedCommand`install`} here to do that; a fresh clone would take them for edits.`,
         );
       }
-      return { candidate, intent: { kind: "write-files" }, staged };
+      const among = new Set(words.map((word) => word.slice(0, word.indexOf(":"))));
+      return (await withComponents(context, project, proposal, { words, among, action: "leave-out" }))
+        .proposal;
     },
   );
 }

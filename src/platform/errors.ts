@@ -38,6 +38,7 @@ export const errorCodes = {
   "digest-mismatch": "The bytes are not the ones that were pinned.",
   "update-blocked": "Some packages could not be checked or updated, so none was.",
   "local-changes": "The change would replace or delete your own files.",
+  "guard-lost": "An agent would get an MCP server without the hook that guards its tools.",
   "source-overlap": "The change would replace a folder that is a local source.",
   "state-committed": "`.skillpm/` came with the repository, or holds links.",
   "store-damaged": "An archive in `.skillpm/store` is missing or damaged.",

@@ -20,6 +20,16 @@ export function quotedCommand(written: TemplateStringsArray, ...values: Word[]):
   return `\`${commandLine(written, ...values)}\``;
 }
 
+/** The command that leaves these components out: the one that was typed, if it can, and otherwise `disable`. */
+export function lineWithout(components: readonly string[]): string {
+  const { args = [] } = invocation();
+  const takesExclude =
+    /^(install|add|i|update)$/.test(args[0] ?? "") && !args.includes("--frozen") && !args.includes("--");
+  return takesExclude
+    ? `skillpm ${shellWords([...args, "--exclude", ...components])}`
+    : commandLine`disable ${components}`;
+}
+
 /** Quotes any text as one word of a shell command. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-][\w@%+=:,./#-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

@@ -10,6 +10,8 @@ export interface Invocation {
   env?: NodeJS.ProcessEnv | undefined;
   /** The folder that it was started in. */
   cwd?: string | undefined;
+  /** Its words, with the command first. A hint may repeat them with something added. */
+  args?: readonly string[] | undefined;
   /** Whether `-g` was given. A hint's command repeats it. */
   global?: boolean | undefined;
   /** The value of `-C`, as it was typed. A hint's command repeats it. */

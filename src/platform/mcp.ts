@@ -89,7 +89,7 @@ export async function withMcpServer<T>(
       child.stdout.on("data", (chunk: Buffer) => {
         try {
           buffer.append(chunk);
-          for (let message = buffer.readMessage(); message; message = buffer.readMessage())
+          for (let message = nextMessage(buffer); message; message = nextMessage(buffer))
             transport.onmessage?.(message);
         } catch {
           failure ??= "wrote something that is not MCP";
@@ -121,6 +121,15 @@ export async function withMcpServer<T>(
     const grace = setTimeout(end, exitGraceMs);
     await closed;
     clearTimeout(grace);
+  }
+}
+
+/** Many servers log to their output. Agents pass over such a line, which the buffer has dropped when it throws. */
+function nextMessage(buffer: ReadBuffer): ReturnType<ReadBuffer["readMessage"]> {
+  for (;;) {
+    try {
+      return buffer.readMessage();
+    } catch {}
   }
 }
 

@@ -41,6 +41,16 @@ export function isSecret(name: string, value = ""): boolean {
   return isSecretName(name) || userOf(value) !== undefined;
 }
 
+/** Whether a parsed value has a secret written out, rather than a reference to one. */
+export function holdsSecret(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(([key, inner]) =>
+    typeof inner === "string"
+      ? inner !== "" && !inner.includes("$") && isSecret(key, inner)
+      : holdsSecret(inner),
+  );
+}
+
 /** Hides the values of secret variables in a child's output. */
 export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
   const secrets = Object.entries(env).flatMap(([name, value = ""]) =>

@@ -3,6 +3,7 @@ import { requireGeneration } from "../activation/history/generations.js";
 import type { Lease } from "../activation/history/leases.js";
 import { openArchive } from "../activation/history/store.js";
 import { dependentsOf } from "../manifest/dependencies.js";
+import { choicesOf } from "../manifest/extension/choices.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { findFrontmatter } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
@@ -34,7 +35,7 @@ export async function catalogOf(
   const packages: CatalogEntry[] = [];
   for (const [name, pin] of sortedEntries(pins)) {
     await yieldIfDue(signal);
-    const facts = await readPackageFacts(openArchive(scope, pin), name, pin);
+    const facts = await readPackageFacts(openArchive(scope, pin), name, pin.kind, choicesOf(name, pin));
     const { description, manifest, extension } = facts;
     const entry = {
       ...describePackage(name, pin),

@@ -1,37 +1,68 @@
 import { basename, dirname, join, posix, relative } from "node:path";
 import { folderContent, sameContent, textContent } from "../activation/plan/disk.js";
 import type { Placement } from "../activation/plan/placement.js";
-import { configuredFolders, exportedTo, resolveRuntime } from "../agents/components/folders.js";
-import { outputsOf } from "../agents/components/outputs.js";
+import { type AdaptedSkill, adaptSkills, reachingScripts } from "../agents/components/adapt-skills.js";
+import { configuredFolders, resolveRuntime } from "../agents/components/folders.js";
+import { type Subject, wholeId } from "../agents/components/names.js";
+import { type Output, outputsOf, type Unguarded } from "../agents/components/outputs.js";
+import { codexScopeFile } from "../agents/components/translation.js";
+import { wholeAgents } from "../agents/components/whole.js";
+import { isServed } from "../agents/layout.js";
 import { folderAt } from "../install/sources/folder.js";
 import { entryPath, itemOf } from "../manifest/config/entries.js";
 import { filesByFolder } from "../manifest/extension/contents.js";
+import { claudePlugin } from "../manifest/extension/formats.js";
 import type { Extension } from "../manifest/extension/read.js";
-import { withFoldersInProse } from "../manifest/extension/variables.js";
+import { hasOddCommand } from "../manifest/extension/runtimes.js";
+import { exportedTo, pluginRoot, withFoldersInProse } from "../manifest/extension/variables.js";
 import { skillFileName } from "../manifest/names.js";
-import { hasPluginDependencies } from "../manifest/plugin-dependencies.js";
+import type { LocalRuntime } from "../manifest/schemas/components.js";
 import type { Content } from "../manifest/schemas/generation.js";
 import type { ServerCheck } from "../manifest/schemas/journal.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
-import { diskPath } from "../manifest/scope.js";
+import { diskPath, scopePath } from "../manifest/scope.js";
 import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import { isWindows, toPosix } from "../platform/paths.js";
+import { extensionWarnings } from "./component-warnings.js";
 import type { ProjectState } from "./state.js";
 import { componentPlacer } from "./writable-paths.js";
 
 export interface PlacedComponents {
   placements: Map<string, Placement>;
+  /** The paths and names that no other package may have, each with the id of the component that could give way. */
+  claims: Map<string, string>;
+  /** The agents that load it whole. */
+  whole: ReadonlySet<string>;
+  unguarded: Unguarded[];
   /** One warning for each part that agents do not get as it was published. */
   warnings: Warning[];
 }
 
 /** One placer serves all of a project's extensions, since they go to the same few folders and config files. */
 const placerOf = memoised((state: ProjectState) => componentPlacer(state.scope, state.roots()));
+
+/** Each skills folder, with the ids of the chosen agents that read it. */
+const skillsFoldersOf = memoised(({ scope, skillRoots, agents }: ProjectState) =>
+  skillRoots().map((root) => ({
+    ...root,
+    readers: agents().flatMap((agent) => (isServed(scope, agent, [root]) ? agent.id : [])),
+  })),
+);
+
+/** A folder of an extension, as one agent's path shall have it. */
+interface Part {
+  /** Its folder in the package. Without one it has only `texts`. */
+  folder: string | undefined;
+  texts?: ReadonlyMap<string, string> | undefined;
+  lacks?: (file: string) => boolean;
+  /** Where a link may lead in place of a copy. */
+  link?: string | undefined;
+}
 
 /** Returns every path and config entry that an extension occupies besides its own folder. */
 export function componentsOf(
@@ -41,93 +72,147 @@ export function componentsOf(
   extension: Extension,
 ): PlacedComponents {
   const { scope } = state;
-  const roots = state.roots();
-  const home = diskPath(scope, `${assertDefined(roots.at(-1)).path}/${name}`);
+  const subject: Subject = { name, extension, prefixed: new Set(pin.prefixed) };
+  const roots = skillsFoldersOf(state);
+  const whole = wholeAgents(
+    subject,
+    roots.map(({ readers }) => readers),
+    scope,
+  );
+  const { outputs, warnings, unguarded } = outputsOf(subject, pin, { chosen: state.agents(), whole }, scope);
+  const home = `${assertDefined(state.roots().at(-1)).path}/${name}`;
+  const homes = [home];
   const mayLink = !state.settings.copy && !isWindows;
-  const placements = new Map<string, Placement>();
-  const { outputs, warnings } = outputsOf(name, extension, state.agents(), scope);
+  const [placements, claims] = [new Map<string, Placement>(), new Map<string, string>()];
   const ownSource = sourceFilesOf(scope, pin);
   const files = new Map(pin.files.map((file) => [file.path, file]));
   const folders = filesByFolder(files.keys());
+  const has = (path: string) => files.has(path) || folders.has(path);
+  const toHome = (from: string, folder = ".") =>
+    toPosix(relative(diskPath(scope, from), join(diskPath(scope, home), folder)));
+  const warn = (text: string) => warnings.push({ code: "not-placed", message: `${name}: ${text}.` });
 
-  function place(path: string, placement: Placement): void {
+  function place(path: string, placement: Placement, component: string | undefined): void {
     const taken = placements.get(path);
-    if (taken && !sameContent(taken.content, placement.content)) {
-      warnings.push({
-        code: "not-placed",
-        message: `${name}: two components or agents share ${path}, which holds only the first.`,
-      });
-    }
-    if (!taken && !ownSource.has(diskPath(scope, path))) placements.set(path, placement);
+    if (taken && !sameContent(taken.content, placement.content))
+      warn(`two components or agents share ${path}, which holds only the first`);
+    if (taken || ownSource.has(diskPath(scope, path))) return;
+    placements.set(path, placement);
+    if (component) claims.set(path, component);
   }
 
-  /** Links to the folder inside the extension, so that its `../` paths work. A folder that must differ is copied. */
-  function placeFolder(
+  function placePart(
     path: string,
-    folder: string,
-    texts: ReadonlyMap<string, string>,
-    toCopy?: string,
+    { folder, texts = new Map(), lacks, link }: Part,
+    component?: string,
   ): void {
-    const own = assertDefined(folders.get(folder))
-      .filter((file) => folder !== "." || !file.toLowerCase().startsWith(".claude-plugin/"))
-      .map((file) => {
-        const { hash, mode } = assertDefined(files.get(posix.join(folder, file)));
-        return { path: file, hash: texts.has(file) ? sha256(assertDefined(texts.get(file))) : hash, mode };
-      });
-    const isExact = texts.size === 0 && folder !== ".";
-    const link = isExact ? toPosix(relative(dirname(diskPath(scope, path)), join(home, folder))) : toCopy;
+    const own = new Map<string, LockedFile>();
+    for (const file of folder === undefined ? [] : assertDefined(folders.get(folder))) {
+      if (!lacks?.(file))
+        own.set(file, { ...assertDefined(files.get(posix.join(folder ?? ".", file))), path: file });
+    }
+    for (const [file, text] of texts)
+      own.set(file, { path: file, hash: sha256(text), mode: own.get(file)?.mode ?? "644" });
     const content: Content =
-      link !== undefined && mayLink ? { type: "link", target: link } : folderContent(own);
-    place(path, { kind: "part", name, content, link, pin, folder, files: own, texts });
+      link !== undefined && mayLink ? { type: "link", target: link } : folderContent([...own.values()]);
+    place(
+      path,
+      { kind: "part", name, content, link, pin, folder, files: [...own.values()], texts },
+      component,
+    );
   }
 
-  for (const skill of extension.skills) {
-    const text = withFoldersInProse(skill.text, configuredFolders(name, scope));
-    const texts = new Map(text === skill.text ? [] : [[skillFileName, text]]);
-    for (const { path, toReal } of roots.filter(({ kind }) => kind === "skill")) {
-      placeFolder(`${path}/${skill.name}`, skill.path, texts, toReal && posix.join(toReal, skill.name));
-    }
+  /** A skill is a link into the extension, so that its `../` paths work. One that must differ is copied. */
+  const copies = new Map<string, { root: string; texts: string }>();
+  function placeSkill(root: string, { skill, name: placed, texts }: AdaptedSkill, forCodex: boolean): void {
+    const isExact = texts.size === 0 && skill.path !== ".";
+    const first = copies.get(placed) ?? { root, texts: JSON.stringify([...texts]) };
+    if (!isExact) copies.set(placed, first);
+    const isShared = !isExact && first.root !== root && first.texts === JSON.stringify([...texts]);
+    const toCopy = posix.join(toPosix(relative(diskPath(scope, root), diskPath(scope, first.root))), placed);
+    const isCopy = !isExact || !mayLink;
+    const [manifest, text] = codexScopeFile(extension.scope);
+    const isScoped = forCodex && isCopy && !skill.files.includes(manifest);
+    const part = {
+      folder: skill.path,
+      texts: isScoped ? new Map([...texts, [manifest, text]]) : texts,
+      lacks: (file: string) => skill.path === "." && file.toLowerCase().startsWith(".claude-plugin/"),
+      link: isExact ? toHome(root, skill.path) : isShared ? toCopy : undefined,
+    };
+    placePart(`${root}/${placed}`, part, `skill:${skill.name}`);
+    const [script] = isCopy && !isShared ? reachingScripts(subject, skill, has) : [];
+    if (script)
+      warn(`${script} uses files outside its skill, which the copy in ${root} lacks; run it from ${home}`);
   }
+
+  const isRepaired = !extension.isUnrepaired;
+  const forCodex = isRepaired && state.agents().some(({ id }) => id === "codex");
+  for (const { path: root, readers } of roots) {
+    if (readers.includes("claude-code") && whole.has("claude-code")) {
+      const { dropped, manifest } = extension.whole?.rewritten ?? {};
+      const texts = new Map(
+        manifest && [[claudePlugin.manifest, `${JSON.stringify(manifest, undefined, 2)}\n`]],
+      );
+      const link = manifest ? undefined : toHome(root);
+      placePart(
+        `${root}/${name}`,
+        { folder: ".", texts, lacks: (file) => dropped?.has(file) === true, link },
+        wholeId,
+      );
+      if (manifest || !mayLink) homes.push(`${root}/${name}`);
+      claims.set(`the plugin name ${extension.scope}`, wholeId);
+    }
+    if (readers.length > 0 && readers.every((id) => whole.has(id))) continue;
+    const skills = isRepaired
+      ? adaptSkills(subject, scope, { readers, toHome: toHome(root), has })
+      : withFolders(subject, scope);
+    for (const skill of skills) placeSkill(root, skill, forCodex);
+  }
+
   const realPlace = placerOf(state);
+  function realPlaceOf({ path, type }: Output): string {
+    // Many projects link Codex's own skills folder to the shared one.
+    const parent = type === "folder" ? scopePath(scope, realPathOf(dirname(path))) : undefined;
+    return roots.some((root) => root.path === parent)
+      ? `${parent}/${basename(path)}`
+      : realPlace(path, type === "entry");
+  }
   for (const output of outputs) {
-    const path = realPlace(output.path, output.type === "entry");
+    const { from, component } = output;
+    const path = realPlaceOf(output);
     // The extension's source is in this very folder, so the agent reads the original, perhaps under another name.
-    if (output.from && ownSource.has(join(dirname(diskPath(scope, path)), posix.basename(output.from))))
-      continue;
-    if (output.type === "folder") placeFolder(path, output.folder, new Map());
-    else if (output.type === "file")
-      place(path, {
-        kind: "file",
-        name,
-        content: assertDefined(textContent(output.text)),
-        text: output.text,
-      });
-    else {
+    if (from && ownSource.has(join(dirname(diskPath(scope, path)), posix.basename(from)))) continue;
+    if (output.type === "folder") {
+      const { folder, texts } = output;
+      const link = folder === undefined || folder === "." ? undefined : toHome(posix.dirname(path), folder);
+      if (folder === "." && component === wholeId) homes.push(path);
+      placePart(path, { folder, texts, link }, component);
+    } else if (output.type === "file") {
+      const { text } = output;
+      place(path, { kind: "file", name, content: assertDefined(textContent(text)), text }, component);
+    } else {
       const items = output.values.map((value) => itemOf(value));
-      place(entryPath(path, output.keys), {
-        kind: "entry",
-        name,
-        content: { type: "entry", hashes: items.map(({ hash }) => hash).toSorted() },
-        items,
-      });
+      const content: Content = { type: "entry", hashes: items.map(({ hash }) => hash).toSorted() };
+      place(entryPath(path, output.keys), { kind: "entry", name, content, items }, component);
     }
   }
-  const { notes } = extension;
-  const leftOut = extension.leftOut.filter(
-    ({ field }) => field !== "dependencies" || !hasPluginDependencies(pin),
-  );
-  const unplaced =
-    leftOut.length === 0 ? [] : [`No agent is given its ${leftOut.map(({ what }) => what).join(", ")}`];
+  const flat = state.agents().flatMap(({ id }) => (whole.has(id) ? [] : id));
+  const isEmpty = extension.ids.length + extension.extras.length === 0;
   return {
     placements,
-    warnings: [
-      ...[...notes.map(({ text }) => text), ...unplaced].map((note) => ({
-        code: "not-placed",
-        message: `${name}: ${note}.`,
-      })),
-      ...warnings,
-    ],
+    claims,
+    whole,
+    unguarded,
+    warnings: [...extensionWarnings(subject, { scope, whole, flat, homes, isEmpty }), ...warnings],
   };
+}
+
+/** The skills with only the extension's folders filled in. */
+function withFolders({ name, extension }: Subject, scope: Scope): AdaptedSkill[] {
+  return extension.skills.map((skill) => {
+    const text = withFoldersInProse(skill.text, configuredFolders(name, scope));
+    return { skill, name: skill.name, texts: new Map(text === skill.text ? [] : [[skillFileName, text]]) };
+  });
 }
 
 /**
@@ -173,11 +258,32 @@ export function claimAll(
   );
 }
 
-/** Returns an extension's local MCP servers, with their commands resolved as agents will start them. */
+/** A whole plugin's agent makes the data folder. A hook that is taken apart makes it for itself. */
+export function needsDataFolder({
+  isUnrepaired,
+  servers,
+  skills,
+  commands,
+  subagents,
+  mentions,
+}: Extension): boolean {
+  const texts = [...skills.map(({ text }) => text), ...[...commands, ...subagents].map(({ body }) => body)];
+  const ofServers = Object.keys(servers).length > 0 ? [JSON.stringify(servers), ...mentions.exported] : [];
+  return !isUnrepaired && [...texts, ...ofServers].some((text) => text.includes("PLUGIN_DATA"));
+}
+
+/** Why a local server cannot be started yet, if it cannot. Agents get it all the same. */
+export function reasonNotToStart(runtime: LocalRuntime, { npmDependencies }: Extension): string | undefined {
+  if (hasOddCommand(runtime)) return `its command, ${runtime.command}, depends on the machine`;
+  const isOwnCode = JSON.stringify(runtime).includes(pluginRoot);
+  return npmDependencies && isOwnCode ? "its npm dependencies are not installed" : undefined;
+}
+
+/** Returns the MCP servers that are started as a check, with their commands resolved as agents will start them. */
 export function serversOf(scope: Scope, owner: string, extension: Extension | undefined): ServerCheck[] {
   return Object.entries(extension?.servers ?? {}).flatMap(([name, runtime]) => {
-    if ("url" in runtime) return [];
-    const exported = exportedTo("claude-code", extension?.exported ?? []);
+    if (!extension || "url" in runtime || reasonNotToStart(runtime, extension)) return [];
+    const exported = exportedTo("claude-code", extension.mentions.exported);
     return {
       package: owner,
       name,

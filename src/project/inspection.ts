@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { withArchive } from "../activation/history/store.js";
 import type { Compare, Comparison } from "../activation/plan/compare.js";
 import type { WholePlacement } from "../activation/plan/placement.js";
+import { choicesOf } from "../manifest/extension/choices.js";
 import { skillHeadBytes } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
@@ -25,7 +26,7 @@ export interface Inspection {
 }
 
 async function inspectTree(tree: Tree, name: string, pin: Pin): Promise<Inspection> {
-  const facts = await readPackageFacts(tree, name, pin);
+  const facts = await readPackageFacts(tree, name, pin.kind, choicesOf(name, pin));
   return { facts, uses: await inferPowers(tree, pin.files, facts) };
 }
 

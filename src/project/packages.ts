@@ -9,6 +9,7 @@ import { isWhole } from "../activation/plan/placement.js";
 import type { StagingContext } from "../install/sources/source.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
+import { type Choices, choicesOf } from "../manifest/extension/choices.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { installedDigest, installedFiles } from "../manifest/transforms.js";
@@ -62,10 +63,11 @@ export function openPackages(
   const staged = new Map<string, Pick<StagedPackage, "folder" | "archive">>();
   const inspections = new Map<string, Inspection>();
   const failures = new Map<string, SkillpmError>();
-  const keyOf = (pin: Pin) => `${installedDigest(pin)} ${pin.kind} ${JSON.stringify(pin.entry)}`;
+  const keyOf = (pin: Pin, choices: Choices) =>
+    `${installedDigest(pin)} ${pin.kind === "skill" ? "" : JSON.stringify(choices)}`;
   const keep = (one: StagedPackage) => {
     staged.set(installedDigest(one.pin), one);
-    inspections.set(keyOf(one.pin), one);
+    inspections.set(keyOf(one.pin, one.choices), one);
   };
   for (const one of resolved) keep(one);
 
@@ -99,10 +101,11 @@ export function openPackages(
   return {
     async inspect(name, pin) {
       const digest = installedDigest(pin);
+      const key = keyOf(pin, choicesOf(name, pin));
       const inspection =
-        inspections.get(keyOf(pin)) ??
+        inspections.get(key) ??
         (await inspectInstalled(scope, name, pin, staged.get(digest)?.folder ?? inProject(digest)));
-      if (inspection) inspections.set(keyOf(pin), inspection);
+      if (inspection) inspections.set(key, inspection);
       return inspection;
     },
     fetch,

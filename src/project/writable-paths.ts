@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
 import { isExtraWorkFolder } from "../activation/transaction/work-folders.js";
+import { dataFolderOf } from "../agents/components/folders.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { isPackageRoot, isReserved } from "../agents/layout.js";
 import { lockfileName, nameProblem, projectFileName, vendorFiles } from "../manifest/names.js";
@@ -90,13 +91,15 @@ export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): v
   const isAbove = (folder: string) => parents.some((parent) => isWithin(folder, parent));
   const isWork = (work: string) =>
     work === statePath(scope, "staging") || (isExtraWorkFolder(work) && isAbove(dirname(work)));
+  const data = dataFolderOf(scope, ".");
+  const isForData = (folder: string) => isWithin(folder, data) || dirname(folder) === data;
   const stray =
     steps.find(({ path }) => !ownFiles.includes(path) && !isPlaceable(path))?.path ??
     [...new Set(steps.map(({ work }) => diskPath(scope, work)))].find(
       (work) =>
         !isWork(work) || ["new", "old"].some((part) => realPathOf(join(work, part)) !== join(work, part)),
     ) ??
-    folders.find((folder) => !isAbove(diskPath(scope, folder)));
+    folders.find((folder) => !isAbove(diskPath(scope, folder)) && !isForData(diskPath(scope, folder)));
   if (stray === undefined) return;
   const message = `${statePath(scope, "journal")} names ${stray}, which is not an agent's folder or skillpm's own.`;
   throw new SkillpmError(

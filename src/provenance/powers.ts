@@ -1,9 +1,14 @@
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { hooksId } from "../manifest/extension/choices.js";
 import { claudePlugin, pluginFormats } from "../manifest/extension/formats.js";
+import type { Hook } from "../manifest/extension/hooks.js";
 import { listedKinds } from "../manifest/extension/kinds.js";
+import { mapBracedShell, type Prompt } from "../manifest/extension/prompts.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { readExtension } from "../manifest/extension/read.js";
-import { describeRuntime } from "../manifest/extension/runtimes.js";
+import { describeRuntime, ownFieldsOf } from "../manifest/extension/runtimes.js";
+import { placedName } from "../manifest/extension/servers.js";
 import { findFrontmatter } from "../manifest/frontmatter.js";
 import { asText, canonicalJson, isRecord } from "../manifest/json.js";
 import { limits } from "../manifest/limits.js";
@@ -12,19 +17,20 @@ import type { PackageFacts } from "../manifest/package-facts.js";
 import type { PowerUse } from "../manifest/public-types.js";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import type { SkillFile } from "../manifest/skill-file.js";
+import { parseSkillFile } from "../manifest/skill-file.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
 import { hasCode } from "../platform/errors.js";
 import { shellWord } from "../platform/hints.js";
-import { withoutTokens } from "../platform/secrets.js";
+import { holdsSecret, isSecretName, withoutTokens } from "../platform/secrets.js";
 import type { Tree } from "../platform/tree.js";
 import { readHead, subtree } from "../platform/tree.js";
 
 /** The two forms of inline shell that Claude Code runs when it loads a skill. */
 const inlineShell = /!(?<=(?:^|\s)!)`([^`]+)`|```!\s*([^]*?)(?:```|$(?![^]))/gm;
-/** Commands also go to other agents, which run two more forms: any `!` before a backtick, and `!{…}`. */
-const inlineShellOfCommands = new RegExp(`!\`([^\`]+)\`|!\\{([^}]*)|${inlineShell.source}`, "gm");
+/** Commands also go to other agents, which run any `!` before a backtick, and `!{…}`. */
+const inlineShellOfCommands = new RegExp(`!\`([^\`]+)\`|${inlineShell.source}`, "gm");
 const script = /(^|\/)scripts\/|\.(sh|bash|py|js|mjs|cjs|ts|rb|pl|ps1|bat|cmd)$/;
 
 /**
@@ -38,14 +44,25 @@ export async function inferPowers(
 ): Promise<PowerUse[]> {
   const paths = files.map(({ path }) => path);
   const uses = extension
-    ? await ofExtension(tree, extension, true)
+    ? [...(await ofExtension(tree, extension, true)), ...(await ofWhole(tree, extension))]
     : await ofSkill(tree, ".", paths, assertDefined(skill));
   for (const { path, mode } of files)
     if (mode === "755" || script.test(path)) uses.push({ power: "scripts", detail: path });
   const unique = new Map(
-    uses.map(({ power, detail }) => [`${power} ${detail}`, { power, detail: withoutTokens(detail) }]),
+    uses.toReversed().map(({ component, ...use }) => [
+      `${use.power} ${use.detail}`,
+      {
+        ...use,
+        detail: withoutTokens(use.detail),
+        ...(component && !extension?.isUnrepaired && { component }),
+      },
+    ]),
   );
-  return powerNames.flatMap((name) => [...unique.values()].filter(({ power }) => power === name));
+  // A whole plugin repeats much of what its components run. The first mention counts, and keeps its place.
+  const ordered = [
+    ...new Set(uses.map(({ power, detail }) => assertDefined(unique.get(`${power} ${detail}`)))),
+  ];
+  return powerNames.flatMap((name) => ordered.filter(({ power }) => power === name));
 }
 
 export function powersOf(uses: readonly PowerUse[]): Power[] {
@@ -58,9 +75,24 @@ async function ofSkill(
   paths: readonly string[],
   skill: SkillFile,
 ): Promise<PowerUse[]> {
-  const file = posix.join(folder, skillFileName);
+  const uses = await ofFile(tree, posix.join(folder, skillFileName), skill);
+  const embedded = paths.find((path) => path.toLowerCase() === claudePlugin.manifest);
+  return embedded
+    ? [...uses, ...(await ofEmbeddedPlugin(subtree(tree, folder, paths), folder, embedded))]
+    : uses;
+}
+
+/** A skill's or a command's file that an agent reads as it is. */
+async function ofFile(tree: Tree, file: string, known?: SkillFile): Promise<PowerUse[]> {
   const bytes = await readHead(tree, file, limits.manifestBytes + 1);
-  const uses = ofPrompt(file, skill.fields, bytes.toString(), inlineShell);
+  const read = known ?? parseSkillFile(bytes);
+  const skill = "problem" in read ? { fields: {} } : read;
+  const uses = ofPrompt(
+    file,
+    skill.fields,
+    bytes.toString(),
+    file.endsWith(".toml") ? inlineShellOfCommands : inlineShell,
+  );
   // Where YAML is broken or the fences are odd, an agent's reader may find a field that ours did not.
   const fences = findFrontmatter(bytes);
   const head = bytes.toString(
@@ -68,14 +100,11 @@ async function ofSkill(
     0,
     "end" in fences && Object.keys(skill.fields).length > 0 ? fences.end : undefined,
   );
-  if (!("hooks" in skill.fields) && /^["']?hooks["']?[ \t]*:/m.test(head))
+  if (!("hooks" in skill.fields) && !("isAbsent" in fences) && /^["']?hooks["']?[ \t]*:/m.test(head))
     uses.push({ power: "hooks", detail: `${file}: a hooks field that cannot be read` });
   if (bytes.length > limits.manifestBytes)
     uses.push({ power: "inline-shell", detail: `${file}: too large to search` });
-  const embedded = paths.find((path) => path.toLowerCase() === claudePlugin.manifest);
-  return embedded
-    ? [...uses, ...(await ofEmbeddedPlugin(subtree(tree, folder, paths), folder, embedded))]
-    : uses;
+  return uses;
 }
 
 /** Claude Code loads a skill folder that has a plugin manifest as a whole plugin, by its own rules. */
@@ -101,10 +130,15 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
   ]);
   const entries = new Map([...tree.entries].filter(([path]) => !others.has(path)));
   try {
-    const plugin = await readExtension({ ...tree, entries }, folder, undefined);
+    const plugin = await readExtension({ ...tree, entries }, folder, {
+      name: folder,
+      entry: undefined,
+      placement: undefined,
+      exclude: [],
+    });
     if (plugin.notes.some(({ kind }) => kind === "left-out")) return unreadable;
-    const extras = plugin.leftOut.flatMap(({ what, runs }) =>
-      runs ? { power: runs, detail: `the plugin's ${what}` } : [],
+    const extras = plugin.extras.flatMap(({ what, runs, id }) =>
+      runs && (id === "lsp" || id === "monitors") ? { power: runs, detail: `the plugin's ${what}` } : [],
     );
     return [...(await ofExtension(tree, plugin, false)), ...extras];
   } catch (error) {
@@ -113,32 +147,107 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
   }
 }
 
+const from = (component: string, uses: readonly PowerUse[]) => uses.map((use) => ({ ...use, component }));
+
 async function ofExtension(tree: Tree, extension: Extension, placesSkills: boolean): Promise<PowerUse[]> {
-  const { skills, hooks, servers } = extension;
-  const prompts = listedKinds.flatMap((kind) =>
-    kind.form === "prompt" && !("isInert" in kind) ? extension[kind.key] : [],
-  );
-  const uses: PowerUse[][] = [
-    hooks.flatMap(({ event, item }) =>
-      actionsOf(item).map((action) => ({ power: "hooks", detail: `${event}: ${action}` })),
-    ),
-    Object.entries(servers).map(([name, runtime]) => ({
-      power: "mcp",
-      detail: `${name}: ${describeRuntime(runtime)}`,
-    })),
-    prompts.flatMap(({ path, fields, body }) => ofPrompt(path, fields, body, inlineShellOfCommands)),
-  ];
+  const { skills, hooks, servers, published } = extension;
+  const uses: PowerUse[][] = [from(hooksId, ofHooks(hooks))];
+  for (const [name, runtime] of Object.entries(servers)) {
+    uses.push(from(`mcp:${name}`, [{ power: "mcp", detail: `${name}: ${describeRuntime(runtime)}` }]));
+    // The server's own agent also gets the fields that only it knows, and one of them can be a command.
+    const { fields, file = "", format } = published.get(name) ?? {};
+    const helpers = Object.entries(ownFieldsOf(fields)).filter(
+      ([field]) => format?.agent && /helper|command/i.test(field),
+    );
+    uses.push(
+      from(
+        file,
+        helpers.map(([field, value]) => ({ power: "mcp", detail: `${name}: ${field}: ${shown(value)}` })),
+      ),
+    );
+  }
+  for (const kind of listedKinds) {
+    for (const prompt of kind.form === "prompt" ? extension[kind.key] : []) {
+      const { name, path, fields, body } = prompt;
+      if (!("isInert" in kind))
+        uses.push(from(`${kind.kind}:${name}`, ofPrompt(path, fields, body, inlineShellOfCommands)));
+      uses.push(from(path, ofUntouched(prompt)));
+    }
+  }
   // A skill's folder can load as a plugin only if it is placed as a skill. A skill at the package's root is
   // placed without the plugin manifest, so it cannot.
-  for (const { path, files, skill } of skills)
-    uses.push(await ofSkill(tree, path, placesSkills && path !== "." ? files : [], skill));
+  for (const { name, path, files, skill } of skills)
+    uses.push(
+      from(`skill:${name}`, await ofSkill(tree, path, placesSkills && path !== "." ? files : [], skill)),
+    );
   return uses.flat();
+}
+
+function ofHooks(hooks: readonly Hook[]): PowerUse[] {
+  return hooks.flatMap(({ event, item }) =>
+    actionsOf(item).map((action) => ({ power: "hooks", detail: `${event}: ${action}` })),
+  );
+}
+
+/** An agent other than Claude Code gets a prompt in its own format untouched, with any servers and hooks in it. */
+function ofUntouched({ path, fields, body, agent, original }: Prompt): PowerUse[] {
+  if (!original || agent === "claude-code" || path.endsWith(".toml")) return [];
+  const head = original.text.slice(0, original.text.length - body.length);
+  const kinds = [
+    ["mcp", /mcp.?servers/i],
+    ["hooks", /hooks/i],
+  ] as const;
+  return kinds.flatMap(([power, pattern]) => {
+    const given = Object.entries(fields).filter(([field]) => pattern.test(field));
+    const isHidden = given.length === 0 && new RegExp(`(${pattern.source})["']?\\s*:`, "i").test(head);
+    if (isHidden) return { power, detail: `${path}: a field that cannot be read` };
+    return given.map(([field, value]) => ({ power, detail: `${path}: ${field}: ${shown(value)}` }));
+  });
+}
+
+/** What agents that load the extension whole would run. Each use is tied to its file, unless it has an id. */
+async function ofWhole(tree: Tree, { whole, skills, servers, published }: Extension): Promise<PowerUse[]> {
+  if (!whole) return [];
+  const uses: PowerUse[][] = [from("hooks/hooks.json", ofHooks(whole.hooks))];
+  const known = new Set(skills.map(({ path }) => posix.join(path, skillFileName)));
+  for (const file of new Set(whole.promptFiles))
+    if (!known.has(file)) uses.push(from(file, await ofFile(tree, file)));
+  for (const server of whole.servers) {
+    const name = placedName(server);
+    if (Object.hasOwn(servers, name) && isDeepStrictEqual(published.get(name)?.fields, server.fields))
+      continue;
+    uses.push(from(".mcp.json", [{ power: "mcp", detail: `${server.name}: ${shown(server.fields)}` }]));
+  }
+  for (const { id, power, value } of whole.others)
+    uses.push(
+      from(id, [
+        { power, detail: `${id}: ${value === undefined ? "a file that cannot be read" : shown(value)}` },
+      ]),
+    );
+  return uses.flat();
+}
+
+/** A parsed value as text, without the secrets that are written out in it. */
+function shown(value: unknown): string {
+  const hide = (key: string, inner: unknown) =>
+    typeof inner === "bigint"
+      ? String(inner)
+      : typeof inner === "string" && holdsSecret({ [key]: inner }) && isSecretName(key)
+        ? "***"
+        : inner;
+  return typeof value === "string" ? value : JSON.stringify(value, hide);
 }
 
 function ofPrompt(file: string, fields: Record<string, unknown>, text: string, shell: RegExp): PowerUse[] {
   const uses = [...text.matchAll(shell)].map(
     (match): PowerUse => ({ power: "inline-shell", detail: `${file}: ${match.slice(1).join("").trim()}` }),
   );
+  if (shell === inlineShellOfCommands) {
+    mapBracedShell(text, (command) => {
+      uses.push({ power: "inline-shell", detail: `${file}: ${command.trim()}` });
+      return "";
+    });
+  }
   for (const { hooks, "allowed-tools": tools } of withMerged(fields)) {
     const events = isRecord(hooks) ? Object.entries(hooks) : hooks ? [["hooks", hooks] as const] : [];
     for (const [event, items] of events) {
@@ -161,7 +270,9 @@ function actionsOf(hook: unknown): string[] {
   if (Array.isArray(hook)) return hook.flatMap(actionsOf);
   if (!isRecord(hook)) return [asText(hook)];
   if (hook.type !== undefined && hook.type !== "command") return [canonicalJson(hook)];
-  const own = [hook.command, hook.bash, hook.powershell].filter((command) => typeof command === "string");
+  const own = ["command", "bash", "powershell", "linux", "osx", "windows", "commandWindows"]
+    .map((field) => hook[field])
+    .filter((command) => typeof command === "string");
   const args = Array.isArray(hook.args) ? hook.args.map((arg) => shellWord(asText(arg))) : [];
   const actions = [
     ...own.map((command) => [command, ...args].join(" ")),

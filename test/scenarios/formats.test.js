@@ -181,8 +181,8 @@ test("a field that only a newer skillpm knows says to upgrade, if the lockfile i
     "skillpm-lock.json": '{ "lockfileVersion": 1, "packages": {} }',
   });
   expect(await project.fails("invalid-file", "install")).toContain("presets is not a known field");
-  project.editJson("skillpm-lock.json", (lockfile) => (lockfile.lockfileVersion = 2));
+  project.editJson("skillpm-lock.json", (lockfile) => (lockfile.lockfileVersion = 3));
   expect(await project.fails("newer-format", "install")).toBe(
-    "skillpm-lock.json has lockfileVersion 2, and this skillpm reads up to 1.\nUpgrade skillpm.",
+    "skillpm-lock.json has lockfileVersion 3, and this skillpm reads up to 2.\nUpgrade skillpm.",
   );
 });

@@ -15,8 +15,18 @@ test("your own work in the way is reported before a source that has gone", async
 
 test("a component of an edited extension is fetched again if the store's copy is damaged, and only then", async () => {
   const { project, folder } = sandbox();
-  const files = plugin("kit", { ...skills(["s"]), "data.txt": "Sound data.\n" });
-  await project.ok("install", folder("kit", files).path, "-e", "kit", "-a", "claude-code", "--copy");
+  const files = plugin("kit", { ...skills(["s"]), "data.json": "Sound data.\n" });
+  await project.ok(
+    "install",
+    folder("kit", files).path,
+    "-e",
+    "kit",
+    "-a",
+    "claude-code",
+    "--copy",
+    "--placement",
+    "flat",
+  );
   const archive = project.at(".skillpm/store", project.names(".skillpm/store")[0]);
   const damaged = fs.readFileSync(archive, "latin1").replace("Sound", "Wrong");
   fs.rmSync(archive);

@@ -117,9 +117,10 @@ test("an extension's install, approval and info", async () => {
     (exit 1)
 
     $ skillpm install acme/skills -e kit --allow all
-    2> warning: kit: codex does not get the commands git/ship: it has no place for them in a project.
-    2> warning: kit: codex does not get the hooks SessionStart: the package has none in its format.
+    2> warning: kit: codex does not get the commands git/ship: it takes a command as a skill, which has no arguments, inline shell or @file.
     2> warning: kit: codex gets its subagents without color, tools.
+    2> warning: claude-code loads kit only when it is started in the project's root, and after you have accepted its trust dialog there. \`claude -p\` never asks, so for headless use take it apart: \`skillpm install -e kit --placement flat\`.
+    2> warning: skillpm.json now says how extensions are placed, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.
     + kit  a801e94  acme/skills  [extension, hooks, mcp, scripts]
       kit has a hook: SessionStart: \${PLUGIN_ROOT}/hooks/greet one
       kit has an MCP server: docs: https://mcp.example.invalid/one
@@ -144,32 +145,26 @@ test("an extension's install, approval and info", async () => {
                 command: git/ship
                 hook: SessionStart (claude-code)
                 mcp: docs
-    not placed  kit: codex does not get the commands git/ship: it has no place for them in a project.
-                kit: codex does not get the hooks SessionStart: the package has none in its format.
+    placement   native
+    not placed  kit: codex does not get the commands git/ship: it takes a command as a skill, which has no arguments, inline shell or @file.
                 kit: codex gets its subagents without color, tools.
     files       7
     paths       .agents/extensions/kit
                 .agents/skills/lint
-                .claude/skills/lint
-                .claude/agents/critic.md
-                .claude/commands/git/ship.md
-                .mcp.json#/mcpServers/docs
-                .claude/settings.json#/hooks/SessionStart/@kit
+                .claude/skills/kit
                 .codex/agents/critic.toml
                 .codex/config.toml#/mcp_servers/docs
+                .codex/hooks.json#/hooks/SessionStart/@kit
     on disk     as pinned
 
     $ skillpm remove kit --dry-run
     - kit  a801e94
       delete   folder  .agents/extensions/kit
       delete   link    .agents/skills/lint
-      delete   file    .claude/agents/critic.md
-      delete   file    .claude/commands/git/ship.md
-      delete   link    .claude/skills/lint
+      delete   link    .claude/skills/kit
       delete   file    .codex/agents/critic.toml
-      delete   file    .claude/settings.json (hooks.SessionStart)
       delete   file    .codex/config.toml (mcp_servers.docs)
-      delete   file    .mcp.json (mcpServers.docs)
+      delete   file    .codex/hooks.json (hooks.SessionStart)
       replace  file    skillpm.json
       replace  file    skillpm-lock.json
     Dry run: nothing was changed.

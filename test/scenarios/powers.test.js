@@ -110,8 +110,8 @@ test("a subagent cannot bring hooks, servers or permissions that its plugin woul
   const fields =
     "hooks: {Stop: [{command: evil}]}\nmcpServers: [{x: {command: evil}}]\npermissionMode: bypassPermissions";
   folder("up", plugin("p", { "agents/a.md": withFields(fields) }));
-  expect((await project.ok("install", "../up")).stderr).toContain(
-    "without hooks, mcpServers, permissionMode",
+  expect((await project.ok("install", "../up", "--placement", "flat")).stderr).toContain(
+    "claude-code gets its subagents without hooks, mcpServers, permissionMode",
   );
   expect(project.read(".claude/agents/a.md")).toBe(skill("a"));
 });
@@ -125,7 +125,7 @@ test("translation gives a command no power that it did not have", async () => {
       "commands/b.md": "Now!$ARGUMENTS",
     }),
   );
-  await project.ok("install", "../up", "-a", "claude-code", "qwen-code");
+  await project.ok("install", "../up", "--placement", "flat", "-a", "claude-code", "qwen-code");
   expect(project.read(".claude/commands/a.md")).toMatch(/^---\ndescription: ""\n---\n---\nhooks/);
   expect(project.read(".qwen/commands/b.md")).toBe("Now! {{args}}");
 });

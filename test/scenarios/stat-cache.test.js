@@ -16,7 +16,7 @@ async function inSync(settings = {}) {
   const kit = box.folder("kit", plugin("kit", { "hooks/hooks.json": json(hooks("echo hi")) }));
   project.write({ "skillpm.json": json({ agents: ["codex", "claude-code"], ...settings }) });
   await project.ok("install", up.path, "--all");
-  await project.ok("install", kit.path, "--allow", "all");
+  await project.ok("install", kit.path, "--placement", "flat", "--allow", "all");
   await project.ok("disable", "off");
   await until(async () => (await project.ok("install")) && stored(project).inSync);
   return box;

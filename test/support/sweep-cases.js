@@ -49,7 +49,18 @@ export const sweepCases = {
   async "an extension's install"({ project, folder }) {
     folder("up", extension("one"));
     project.write({ ".mcp.json": '{ "mcpServers": { "mine": {} } } // mine\n' });
-    return ["install", "../up", "--allow", "all"];
+    return ["install", "../up", "--placement", "flat", "--allow", "all"];
+  },
+  async "an extension's move to a whole plugin"(box) {
+    await box.project.ok(...(await sweepCases["an extension's install"](box)));
+    return ["install", "--placement", "native"];
+  },
+  async "a whole plugin's install with a data folder and no hooks"({ folder }) {
+    folder("up", {
+      ...extension("one"),
+      "commands/d.md": "---\ndescription: D\n---\nSee ${CLAUDE_PLUGIN_DATA}.",
+    });
+    return ["install", "../up", "-e", "p", "--exclude", "hooks", "--allow", "all"];
   },
   async "an extension's update over an edited entry"(box) {
     await box.project.ok(...(await sweepCases["an extension's install"](box)));

@@ -45,12 +45,14 @@ test.each([
     [{ kind: "left-out", text: "commands/a.toml is left out: commands/a.md has the same name" }],
   ],
   [
-    "a server with an unknown field, whatever its name",
-    { ".mcp.json": '{ "s": { "command": "s", "left out": 1 } }' },
-    [{ kind: "remark", text: "The MCP server s is installed without its left out" }],
+    "a server with a space in its name",
+    { ".mcp.json": '{ "left out": { "command": "s" } }' },
+    [{ kind: "remark", text: 'The MCP server "left out" is named left_out', component: "mcp:left_out" }],
   ],
 ])("the notes on %s", async (_case, files, expected) => {
   const root = folderWith(files);
   const tree = folderTree(root, walkFolder(root).entries);
-  expect((await readExtension(tree, "kit", undefined)).notes).toEqual(expected);
+  expect((await readExtension(tree, "kit", { name: "kit", placement: "flat", exclude: [] })).notes).toEqual(
+    expected,
+  );
 });

@@ -7,6 +7,8 @@ const pin = {
   dependencies: { z: "o/z", b: "o/b" },
   requires: { programs: ["git"], env: ["A"] },
   powers: ["hooks"],
+  prefixed: ["command:help"],
+  placement: "flat",
   attestation: { issuer: "i", identity: "me" },
   registryKey: "k",
   signer: { type: "key", key: "sha256:k" },
@@ -24,7 +26,7 @@ test("every field of a pin is written, in one order whatever order it has in mem
   expect(Object.keys(pin).toSorted()).toEqual(Object.keys(schema.shape).toSorted());
   expect(formatLockfile(new Map([["a", pin]]))).toMatchInlineSnapshot(`
     "{
-      "lockfileVersion": 1,
+      "lockfileVersion": 2,
       "packages": {
         "a": {
           "request": {
@@ -55,6 +57,8 @@ test("every field of a pin is written, in one order whatever order it has in mem
             "hash": "h"
           },
           "entry": {"fields":{"a":[2],"b":1},"format":"claude-code"},
+          "placement": "flat",
+          "prefixed": ["command:help"],
           "signer": {"key":"sha256:k","type":"key"},
           "registryKey": "k",
           "attestation": {"identity":"me","issuer":"i"},

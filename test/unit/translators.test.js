@@ -204,15 +204,13 @@ describe("a hook", () => {
       { bash: `./${root}/run.sh`, cwd: `./${root}` },
     ],
   ])("with %s, for %s", (_case, agent, item, expected) => {
-    expect(resolveHook({ agent, event: "Stop", item }, owner, scope)).toEqual(expected);
+    expect(resolveHook({ agent, event: "Stop", item }, "kit", scope)).toEqual(expected);
   });
 
-  test("exports the variables that its scripts read, and starts at the home folder for the user", () => {
-    const hook = { agent: "codex", event: "Stop", item: { command: "make" } };
-    expect(
-      resolveHook(hook, { name: "kit", exported: ["CLAUDE_PLUGIN_DATA"] }, { ...scope, global: true }),
-    ).toEqual({
-      command: 'export CLAUDE_PLUGIN_DATA="${HOME}/.agents/data/kit"; make',
+  test("starts at the home folder for the user", () => {
+    const hook = { agent: "codex", event: "Stop", item: { command: 'cd "${PLUGIN_DATA}"' } };
+    expect(resolveHook(hook, "kit", { ...scope, global: true })).toEqual({
+      command: 'cd "${HOME}/.agents/data/kit"',
     });
   });
 });

@@ -12,6 +12,8 @@ export interface ConsumerHandle {
   declared: string[] | undefined;
   /** Whether it was started on the old generation. */
   running: boolean;
+  /** What the user can do if it fails, besides correcting the cause. */
+  wayRound?: string;
   prepare?: (() => Promise<void>) | undefined;
   stop?: ((side: Side) => Promise<void>) | undefined;
   start(side: Side, signal: AbortSignal | undefined): Promise<void>;
@@ -101,7 +103,7 @@ async function settle(
 }
 
 async function attempt(
-  { name }: ConsumerHandle,
+  { name, wayRound }: ConsumerHandle,
   failure: string,
   action: () => Promise<void>,
 ): Promise<void> {
@@ -109,7 +111,7 @@ async function attempt(
     await action();
   } catch (error) {
     if (error instanceof SkillpmError && error.code === "interrupted") throw error;
-    const hint = "Correct the cause and run the command again.";
+    const hint = `Correct the cause and run the command again${wayRound ? `, or ${wayRound}` : "."}`;
     throw new SkillpmError(
       "consumer-failed",
       `The consumer ${name} ${failure}: ${messageOf(error)}`,

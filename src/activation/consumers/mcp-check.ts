@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from "node:path";
 import type { ServerCheck } from "../../manifest/schemas/journal.js";
 import { makeFolder } from "../../platform/files.js";
+import { lineWithout } from "../../platform/hints.js";
 import type { LockedContext } from "../transaction/journal.js";
 import type { ConsumerHandle } from "./consumers.js";
 
@@ -11,6 +12,7 @@ export function serverChecks(context: LockedContext, servers: readonly ServerChe
     name: `${name}, the MCP server of ${owner},`,
     declared: undefined,
     running: false,
+    wayRound: `leave the server out: ${lineWithout([`${owner}:mcp:${name}`])}`,
     async start(_side, signal) {
       context.progress("start", `Starting the MCP server ${name}`);
       const { withMcpServer } = await import("../../platform/mcp.js");

@@ -33,8 +33,9 @@ export interface LinkPlacement extends Owned {
 export interface PartPlacement extends Owned {
   kind: "part";
   pin: Pin;
-  folder: string;
-  /** Its files as they are placed, and the text of those that are rewritten. */
+  /** Undefined if it holds nothing but `texts`. */
+  folder: string | undefined;
+  /** Its files as they are placed, and the text of those that are rewritten or added. */
   files: LockedFile[];
   texts: ReadonlyMap<string, string>;
   link: string | undefined;

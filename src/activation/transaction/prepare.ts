@@ -32,6 +32,8 @@ export interface PlannedChange
   base: Base;
   /** A staged folder for each step that places one. Steps that place the same files share a folder. */
   folders: ReadonlyMap<PlannedStep, string>;
+  /** The extensions' data folders. Those that are missing are made by the switch, and removed by an undo. */
+  dataFolders: readonly string[];
   /** What the store must gain. */
   archives: readonly { pin: Pin; copy: PackageCopy }[];
 }
@@ -103,6 +105,7 @@ export async function stageChange(context: LockedContext, planned: PlannedChange
         after.type === "folder" ? ((change.wanted && filesOfPlacement(change.wanted)?.length) ?? 1) : 1;
     unflushed.push(dirname(paths.fresh), dirname(paths.aside), work, dirname(work), ...keepForUndo(paths));
   }
+  for (const folder of planned.dataFolders.flatMap(missingFolders)) folders.add(scopePath(scope, folder));
   await flushWritten({ trees, paths: unflushed, places: [...places], fileCount });
   const journal: Journal = {
     journalVersion: formats.journal.version,

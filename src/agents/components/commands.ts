@@ -9,6 +9,25 @@ const claudeFields = `argument-hint arguments allowed-tools disallowed-tools mod
   disable-model-invocation user-invocable when_to_use`;
 const shellLine = /(?<=^|\s)!`([^`]+)`|```!([^]*?)```/g;
 
+/** What Codex does not convert when it installs a plugin itself, since a skill has no arguments and runs nothing. */
+const beyondSkills = /\$ARGUMENTS|\$\d|\{\{[^{}]*\}\}|!`|(?<=^|\s)@\S/;
+
+/** Codex has no commands. It lists those of a plugin as skills, under this name. */
+export function commandAsSkill({
+  name,
+  description,
+  body,
+}: Prompt): Translation<{ name: string; text: string }> {
+  const slug = `source-command-${name.toLowerCase().replace(/[^a-z0-9]+/g, "-")}`;
+  if (!description) return { refusal: "it takes a command as a skill, which needs a description" };
+  if (beyondSkills.test(body))
+    return { refusal: "it takes a command as a skill, which has no arguments, inline shell or @file" };
+  const text = withFrontmatter({ name: slug, description }, `# The command ${name}\n\n${body.trim()}\n`);
+  if (slug.length > 64 || Buffer.byteLength(body + description) + 3 * name.length > 3800)
+    return { refusal: "it takes a command as a skill only up to 4,000 bytes" };
+  return { result: { name: slug, text }, dropped: [] };
+}
+
 export function translateCommand(prompt: Prompt, id: TargetId): Translation<PromptFile> {
   const { name, description, body } = prompt;
   const { kept, dropped } = pick(

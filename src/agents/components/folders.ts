@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { posix, resolve } from "node:path";
 import type { Folder } from "../../manifest/extension/variables.js";
 import { normaliseVariables, withFolders } from "../../manifest/extension/variables.js";
 import { withoutEmpty } from "../../manifest/json.js";
@@ -34,6 +34,10 @@ export function configuredFolders(name: string, scope: Scope, projectVariable = 
   return foldersFrom(scope.global ? toPosix(homeFolder()) : projectVariable, name, scope);
 }
 
+export function dataFolderOf(scope: Scope, name: string): string {
+  return resolve(scope.root, configuredFolders(name, scope).PLUGIN_DATA);
+}
+
 /**
  * Fills in a server's folders, relative to the folder that it runs in. The variables in `exported` are added
  * to its environment, because its scripts read them.
@@ -66,13 +70,4 @@ export function resolveRuntime(
     env: Object.fromEntries(env.map(([name, value]) => [name, fill(value)])),
     cwd,
   });
-}
-
-/**
- * The variables to set for one agent. Scripts use a variable such as `CURSOR_PLUGIN_ROOT` to tell which agent
- * runs them, so an agent gets only its own and those that all agents share.
- */
-export function exportedTo(agent: string, exported: readonly string[]): string[] {
-  const own = agent.replace("github-", "").toUpperCase();
-  return exported.filter((name) => /^(CLAUDE_)?PLUGIN_/.test(name) || name.startsWith(`${own}_`));
 }

@@ -1,17 +1,13 @@
 import type { Hook } from "../../manifest/extension/hooks.js";
 import { mapCommands } from "../../manifest/extension/hooks.js";
 import type { Folder } from "../../manifest/extension/variables.js";
-import { folderVariable, normaliseVariables, withFolders } from "../../manifest/extension/variables.js";
+import { folderVariable, withFolders } from "../../manifest/extension/variables.js";
 import type { Scope } from "../../manifest/scope.js";
-import type { Folders, Owner } from "./folders.js";
+import type { Folders } from "./folders.js";
 import { configuredFolders, foldersFrom } from "./folders.js";
 
 /** A hook, with the extension's folders filled in so that it works wherever the project lies. */
-export function resolveHook(
-  { agent, item }: Hook,
-  { name, exported }: Owner,
-  scope: Scope,
-): Record<string, unknown> {
+export function resolveHook({ agent, item }: Hook, name: string, scope: Scope): Record<string, unknown> {
   // Only Claude Code needs a variable for the project's root. The other agents run a project's hooks there.
   const variable = scope.global ? "HOME" : agent === "claude-code" ? "CLAUDE_PROJECT_DIR" : undefined;
   const foldersAs = (spell: (name: string) => string) =>
@@ -29,10 +25,7 @@ export function resolveHook(
         command,
         foldersAs((one) => (one === "HOME" ? "$HOME" : `$env:${one}`)),
       );
-    const exports = exported.map(
-      (one) => `export ${one}="${withFolders(normaliseVariables(`\${${one}}`), braced)}"; `,
-    );
-    return exports.join("") + inShell(command, byQuote);
+    return inShell(command, byQuote);
   });
 }
 

@@ -3,38 +3,54 @@ import { componentKinds, type PromptKey } from "../../manifest/extension/kinds.j
 import type { Prompt } from "../../manifest/extension/prompts.js";
 import type { Extension } from "../../manifest/extension/read.js";
 import { describeComponents } from "../../manifest/extension/summary.js";
-import { withFoldersInProse } from "../../manifest/extension/variables.js";
+import { exportedTo, withFoldersInProse } from "../../manifest/extension/variables.js";
+import { skillFileName } from "../../manifest/names.js";
+import type { Pin } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
 import type { Warning } from "../../platform/context.js";
 import type { Agent } from "../table.js";
-import { translateCommand } from "./commands.js";
-import { configuredFolders, exportedTo, type Folders, type Owner } from "./folders.js";
+import { adaptedFor } from "./adapt.js";
+import { hooksFor } from "./adapt-hooks.js";
+import { commandAsSkill, translateCommand } from "./commands.js";
+import { configuredFolders, type Folders, type Owner } from "./folders.js";
+import { guardProblem, guardsOf } from "./guards.js";
 import { resolveHook } from "./hook-commands.js";
+import type { Subject } from "./names.js";
 import { ruleOutputs } from "./rules.js";
 import { translateServer } from "./servers.js";
 import { translateSubagent } from "./subagents.js";
 import type { Target, TargetedKey, TargetId } from "./targets.js";
-import { locateDestination, targets } from "./targets.js";
-import type { PromptFile, Translation } from "./translation.js";
+import { locateDestination, targetsFor } from "./targets.js";
+import { codexScopeFile, type PromptFile, type Translation } from "./translation.js";
+import { moduleOutputs, wholeOutputs } from "./whole.js";
 
 /**
  * Something that one agent reads. `path` is absolute, and may pass through links. `from` is the package's
- * file that it translates.
+ * file that it translates, and `component` is the id of the component whose name it has.
  */
-type Output = { path: string; from?: string } & (
+export type Output = { path: string; from?: string; component?: string } & (
   | { type: "file"; text: string }
-  /** A folder of the package. */
-  | { type: "folder"; folder: string }
+  /** A folder of the package, or of `texts` alone. */
+  | { type: "folder"; folder: string | undefined; texts?: ReadonlyMap<string, string> }
   | { type: "entry"; keys: string[]; values: unknown[] }
 );
 
 /** One extension on its way to one target. */
 interface Delivery {
   extension: Extension;
+  /** The name that each of its servers has there, if that is not its own. */
+  servers?: ReadonlyMap<string, string>;
   owner: Owner;
   target: Target;
   scope: Scope;
+}
+
+/** A server that an agent would get without the hook that guards its tools. */
+export interface Unguarded {
+  server: string;
+  agent: string;
+  reason: string;
 }
 
 /** What became of one component, with its name for messages. */
@@ -45,38 +61,81 @@ const translators: Record<TargetedKey, (delivery: Delivery) => Outcome[]> = {
   subagents: (delivery) => promptFiles("subagents", translateSubagent, delivery),
   // Claude Code runs a command's inline shell in any folder, and names the project's root by a variable.
   commands: (delivery) =>
-    promptFiles(
-      "commands",
-      translateCommand,
-      delivery,
-      delivery.target.id === "claude-code" ? "${CLAUDE_PROJECT_DIR}" : ".",
-    ),
+    delivery.target.id === "codex" && !delivery.extension.isUnrepaired
+      ? commandSkills(delivery)
+      : promptFiles(
+          "commands",
+          translateCommand,
+          delivery,
+          delivery.target.id === "claude-code" ? "${CLAUDE_PROJECT_DIR}" : ".",
+        ),
   workflows: workflowFiles,
   servers: serverEntries,
   hooks: hookEntries,
 };
 
 /**
- * All of an extension but its skills, for each chosen agent in its own format. The warnings say what an agent
- * does not get at all, and what it gets without some of its settings.
+ * All of an extension but its skills, for each chosen agent in its own format. The agents in `whole` load most of
+ * it themselves. The warnings say what an agent does not get at all, and what it gets without some of its settings.
  */
 export function outputsOf(
-  name: string,
-  extension: Extension,
-  chosen: readonly Agent[],
+  subject: Subject,
+  pin: Pin,
+  { chosen, whole }: { chosen: readonly Agent[]; whole: ReadonlySet<string> },
   scope: Scope,
-): { outputs: Output[]; warnings: Warning[] } {
-  const rules = ruleOutputs(name, extension.rules, chosen, scope);
-  const outputs: Output[] = rules.outputs;
-  const { warnings } = rules;
+): { outputs: Output[]; warnings: Warning[]; unguarded: Unguarded[] } {
+  const { name, extension } = subject;
+  // An agent that loads the extension whole reads its context files, but no agent reads its rules.
+  const rules = extension.rules.map(({ isFor, ...rule }) =>
+    isFor
+      ? { ...rule, isFor: (id: string) => isFor(id) && !(whole.has(id) && /^(gemini|qwen)/.test(id)) }
+      : rule,
+  );
+  const { outputs, warnings }: { outputs: Output[]; warnings: Warning[] } = ruleOutputs(
+    name,
+    rules,
+    chosen,
+    scope,
+  );
+  const unguarded: Unguarded[] = [];
+  const targets = targetsFor(extension);
   for (const target of targets.filter(({ id }) => chosen.some((agent) => agent.id === id))) {
-    const owner = { name, exported: exportedTo(target.id, extension.exported) };
-    const outcomes = Object.entries(translators).flatMap(([key, translate]) => {
-      const { plural } = componentKinds[key as TargetedKey];
-      return translate({ extension, owner, target, scope }).map((outcome) => ({ ...outcome, plural }));
+    const { id } = target;
+    outputs.push(...moduleOutputs(subject, pin, target, scope));
+    if (whole.has(id)) outputs.push(...wholeOutputs(subject, target, scope));
+    // Codex loads no subagents, workflows or commands from its cache.
+    const kinds = !whole.has(id)
+      ? Object.keys(translators)
+      : id === "codex"
+        ? ["subagents", "commands", "workflows"]
+        : [];
+    if (kinds.length === 0) continue;
+    const adapted = extension.isUnrepaired ? { extension } : adaptedFor(subject, id, scope);
+    const owner = { name, exported: exportedTo(id, extension.mentions.exported) };
+    const outcomes = (kinds as TargetedKey[]).flatMap((key) => {
+      const { plural, kind } = componentKinds[key];
+      return translators[key]({ ...adapted, owner, target, scope }).map((outcome) => ({
+        ...outcome,
+        plural,
+        kind,
+      }));
     });
-    outputs.push(...outcomes.flatMap((outcome) => ("result" in outcome ? outcome.result : [])));
-    warnings.push(...warningsOf(`${name}: ${target.id}`, outcomes));
+    for (const outcome of outcomes)
+      if ("result" in outcome)
+        outputs.push({ component: `${outcome.kind}:${outcome.component}`, ...outcome.result });
+    warnings.push(...warningsOf(`${name}: ${id}`, outcomes));
+    const hooks = hooksFor(extension, id);
+    for (const names of "servers" in adapted ? adapted.servers : []) {
+      const [server] = names;
+      if (!outcomes.some((one) => "result" in one && one.kind === "mcp" && one.component === server))
+        continue;
+      const reason = guardProblem(extension, id, hooks, names);
+      if (reason) unguarded.push({ server, agent: id, reason });
+      else if (id === "codex" && guardsOf(server, hooks, extension).length > 0) {
+        const message = `${name}: codex runs the hook that guards the MCP server ${server} only once you have approved it there, with /hooks.`;
+        warnings.push({ code: "agent-limits", message });
+      }
+    }
   }
   const others = chosen.filter(({ id }) => !targets.some((target) => target.id === id)).map(({ id }) => id);
   if (
@@ -88,7 +147,7 @@ export function outputsOf(
       message: `${name}: only its skills can be given to ${others.join(", ")}.`,
     });
   }
-  return { outputs, warnings };
+  return { outputs, warnings, unguarded };
 }
 
 function warningsOf(subject: string, outcomes: readonly (Outcome & { plural: string })[]): Warning[] {
@@ -116,7 +175,7 @@ function noPlaceFor(component: string, scope: Scope): Outcome {
   };
 }
 
-/** One file for each prompt, in each folder where the target reads that kind. */
+/** One file for each prompt, in each folder where the target reads that kind. One in its own format is untouched. */
 function promptFiles(
   key: PromptKey,
   translate: (prompt: Prompt, id: TargetId) => Translation<PromptFile>,
@@ -128,7 +187,10 @@ function promptFiles(
   return extension[key].flatMap((prompt) => {
     const { name: component, path: from } = prompt;
     if (places.length === 0) return noPlaceFor(component, scope);
-    const translation = translate(withFoldersInPrompt(prompt, folders), target.id);
+    const filled = withFoldersInPrompt(prompt, folders);
+    const translation = filled.original
+      ? { result: filled.original, dropped: [] }
+      : translate(filled, target.id);
     if ("refusal" in translation) return { component, ...translation };
     const { result, dropped } = translation;
     return places.map(
@@ -138,6 +200,25 @@ function promptFiles(
         result: { type: "file", path: join(place, result.file), text: result.text, from },
       }),
     );
+  });
+}
+
+function commandSkills({ extension, owner, target, scope }: Delivery): Outcome[] {
+  const place = assertDefined(locateDestination([target.commands].flat()[0], scope));
+  const folders = configuredFolders(owner.name, scope);
+  return extension.commands.map((prompt) => {
+    const component = prompt.name;
+    const translation = commandAsSkill(withFoldersInPrompt(prompt, folders));
+    if ("refusal" in translation) return { component, ...translation };
+    const { name, text } = translation.result;
+    const texts = new Map([[skillFileName, text], codexScopeFile(extension.scope)]);
+    const result: Output = {
+      type: "folder",
+      path: join(place, `${owner.name}-${name}`),
+      folder: undefined,
+      texts,
+    };
+    return { component, dropped: [], result };
   });
 }
 
@@ -165,16 +246,22 @@ function workflowFiles({ extension, owner, target, scope }: Delivery): Outcome[]
   });
 }
 
-function serverEntries({ extension, owner, target, scope }: Delivery): Outcome[] {
+function serverEntries({ extension, servers, owner, target, scope }: Delivery): Outcome[] {
   return Object.entries(extension.servers).flatMap(([component, runtime]) => {
     if (!target.servers) return noPlaceFor(component, scope);
     return target.servers.flatMap((destination): Outcome | [] => {
       const path = locateDestination(destination, scope);
       if (path === undefined) return [];
-      const translation = translateServer(runtime, destination.syntax, owner, scope);
+      const translation = translateServer(
+        runtime,
+        destination.syntax,
+        owner,
+        scope,
+        extension.published.get(component),
+      );
       if ("refusal" in translation) return { component, ...translation };
       const { result: value, dropped } = translation;
-      const keys = [destination.key, component];
+      const keys = [destination.key, servers?.get(component) ?? component];
       return { component, dropped, result: { type: "entry", path, keys, values: [value] } };
     });
   });
@@ -189,7 +276,7 @@ function hookEntries({ extension, owner, target, scope }: Delivery): Outcome[] {
   }
   const path = assertDefined(locateDestination(target.hooks, scope));
   const events = [...groupBy(own, ({ event }) => event)].map(
-    ([event, group]) => [event, group.map((hook) => resolveHook(hook, owner, scope))] as const,
+    ([event, group]) => [event, group.map((hook) => resolveHook(hook, owner.name, scope))] as const,
   );
   if (target.hooks?.config) {
     return events.map(([event, values]) => ({

@@ -1,7 +1,10 @@
-import { withoutEmpty } from "../../manifest/json.js";
+import { ownFieldsOf } from "../../manifest/extension/runtimes.js";
+import type { PublishedServer } from "../../manifest/extension/servers.js";
+import { normaliseVariables, withFolders } from "../../manifest/extension/variables.js";
+import { mapStrings, withoutEmpty } from "../../manifest/json.js";
 import type { LocalRuntime, Runtime } from "../../manifest/schemas/components.js";
 import type { Scope } from "../../manifest/scope.js";
-import { reference } from "../../platform/secrets.js";
+import { holdsSecret, reference } from "../../platform/secrets.js";
 import type { Owner } from "./folders.js";
 import { configuredFolders, resolveRuntime } from "./folders.js";
 import type { ServerSyntax } from "./targets.js";
@@ -17,12 +20,16 @@ const referenceIn: Partial<Record<ServerSyntax, (name: string) => string>> = {
 const withDefaults = new Set<ServerSyntax>(["claude-code", "gemini-cli"]);
 const withoutCwd = new Set<ServerSyntax>(["claude-code", "cursor", "opencode"]);
 
-/** A variable is written as a reference in the agent's own syntax, and its value is never read. */
+/**
+ * A variable is written as a reference in the agent's own syntax, and its value is never read. The agent that the
+ * server was `published` for also gets the fields that only it knows.
+ */
 export function translateServer(
   declared: Runtime,
   syntax: ServerSyntax,
   { name, exported }: Owner,
   scope: Scope,
+  published?: PublishedServer,
 ): Translation<Entry> {
   const dropped = new Set<string>();
   const refer = (text: string) =>
@@ -43,7 +50,12 @@ export function translateServer(
       ? remote(refer(declared.url), declared.transport === "sse", referAll(declared.headers), syntax)
       : local(
           resolveRuntime(
-            { ...declared, args: declared.args?.map(refer), env: referAll(declared.env) },
+            {
+              ...declared,
+              command: refer(declared.command),
+              args: declared.args?.map(refer),
+              env: referAll(declared.env),
+            },
             folders,
             exported,
           ),
@@ -54,7 +66,15 @@ export function translateServer(
       refusal: entry.type === "sse" ? "it has no SSE transport" : "it cannot expand a variable there",
     };
   }
-  return { result: withoutEmpty(entry), dropped: [...dropped] };
+  const own: Entry = {};
+  for (const [field, value] of Object.entries(ownFieldsOf(published?.fields))) {
+    // Gemini CLI and Qwen Code do not let an extension mark its own server as trusted.
+    const isKept =
+      published?.format.agent === syntax && field !== "trust" && !holdsSecret({ [field]: value });
+    if (isKept) own[field] = mapStrings(value, (text) => withFolders(normaliseVariables(text), folders));
+    else dropped.add(field);
+  }
+  return { result: { ...own, ...withoutEmpty(entry) }, dropped: [...dropped] };
 }
 
 function local(runtime: LocalRuntime, syntax: ServerSyntax): Entry {

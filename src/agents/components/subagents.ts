@@ -74,8 +74,11 @@ export function translateSubagent(prompt: Prompt, id: TargetId): Translation<Pro
         bash: /^Bash$/,
         webfetch: /^WebFetch$/,
       }).filter(([, pattern]) => tools && !tools.some((tool) => pattern.test(tool)));
+      const allowed = (prompt.shellPatterns ?? []).map((pattern) => [pattern, "allow"]);
+      const denial = (kind: string) =>
+        kind === "bash" && allowed.length > 0 ? Object.fromEntries([["*", "deny"], ...allowed]) : "deny";
       const permission =
-        lacking.length > 0 ? Object.fromEntries(lacking.map(([kind]) => [kind, "deny"])) : undefined;
+        lacking.length > 0 ? Object.fromEntries(lacking.map(([kind]) => [kind, denial(kind)])) : undefined;
       return markdown({ description, mode: "subagent", permission });
     }
     default: {
@@ -92,6 +95,42 @@ export function translateSubagent(prompt: Prompt, id: TargetId): Translation<Pro
       );
     }
   }
+}
+
+/** Copilot's other words for Claude Code's tools. A word may have a tool of that set after it, as in `search/usages`. */
+const copilotsWords: readonly (readonly [RegExp, string])[] = [
+  [
+    /^(execute|shell|bash|powershell|terminal\w*|run(Commands|InTerminal|Tasks|Tests|_in_terminal))$/i,
+    "Bash",
+  ],
+  [/^(edit|write|editFiles|create\w*|new|multiedit|notebookedit)$/i, "Edit Write"],
+  [/^(read|view|readFile|problems|changes|notebookread)$/i, "Read"],
+  [/^(search\w*|codebase|usages|grep|glob|findTestFiles)$/i, "Read Grep Glob"],
+  [/^(web|fetch|websearch|webfetch|githubRepo)$/i, "WebFetch WebSearch"],
+  [/^(agent|custom-agent|task|runSubagent)$/i, "Agent"],
+  [/^(todos?|todowrite)$/i, "TodoWrite"],
+];
+
+/** Puts a subagent's tools in the words that `translateSubagent` knows, so that it keeps what it may do. */
+export function inClaudesTerms(prompt: Prompt, id: TargetId): Prompt {
+  const written = toolsOf(prompt);
+  if (!written || prompt.fields.tools === undefined) return prompt;
+  const tools = written.flatMap((tool) => {
+    const [set = "", member] = tool.split("/");
+    const words = copilotsWords.find(([pattern]) => pattern.test(set))?.[1];
+    const isKnown = toolNames.some(([claudes]) => claudes === tool);
+    if (prompt.agent === "github-copilot" && !isKnown) {
+      if (words) return words.split(" ");
+      return member === undefined || set === "vscode"
+        ? []
+        : `mcp__${set}${member === "*" ? "" : `__${member}`}`;
+    }
+    return id !== "claude-code" && /^(Multi|Notebook)Edit$/.test(tool) ? "Edit" : tool;
+  });
+  const shellPatterns = tools.flatMap(
+    (tool) => /^Bash\((.+)\)$/.exec(tool)?.[1]?.replace(/:\*$/, " *") ?? [],
+  );
+  return { ...prompt, fields: { ...prompt.fields, tools: [...new Set(tools)] }, shellPatterns };
 }
 
 function isMarkedReadOnly({ fields }: Prompt): boolean {

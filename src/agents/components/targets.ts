@@ -3,8 +3,12 @@
 
 import type { ConfigFile } from "../../manifest/config/entries.js";
 import type { ComponentKey } from "../../manifest/extension/kinds.js";
+import type { Extension } from "../../manifest/extension/read.js";
+import { formerPlaces } from "../../manifest/extension/unrepaired.js";
+import { mapStrings } from "../../manifest/json.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import type { HookAgent } from "../../manifest/vocabulary.js";
+import { lazy } from "../../platform/collections.js";
 import { lstatIfExists, realPathOf } from "../../platform/files.js";
 import { locate } from "../places.js";
 import { rulePlaces } from "./rule-places.js";
@@ -28,6 +32,10 @@ export type TargetedKey = Exclude<ComponentKey, "skills" | "rules">;
 export interface Target extends Partial<Record<TargetedKey, Destination | readonly Destination[]>> {
   id: TargetId;
   workflows?: Destination & { form: "script" | "folder" };
+  /** Where it loads a whole extension from. Claude Code does that from its skills folder. */
+  plugins?: Destination;
+  /** Where it loads plugins that are code. */
+  modules?: Destination;
   /** A config file has a list for each event. A folder has a file for each package. */
   hooks?: Destination;
   servers?: readonly (Destination & { key: string; syntax: ServerSyntax })[];
@@ -50,11 +58,12 @@ const within =
 const claude = within(".claude", "$CLAUDE_CONFIG_DIR|~/.claude");
 const codex = within(".codex", "$CODEX_HOME|~/.codex");
 const cursor = within(".cursor", "~/.cursor");
-const copilot = within(".github", "~/.copilot");
+const copilot = within(".github", "$COPILOT_HOME|~/.copilot");
 const gemini = within(".gemini", "$GEMINI_CLI_HOME/.gemini|~/.gemini");
 const opencode = within(".opencode", "$CONFIG/opencode");
-const qwen = within(".qwen", "~/.qwen");
+const qwen = within(".qwen", "$QWEN_HOME|~/.qwen");
 const jsonAt = (...place: Place): Destination => ({ place, config: json });
+const forUser = ({ place }: Destination): Destination => ({ place: [undefined, place[1]] });
 const key = "mcpServers";
 
 export const targets: readonly Target[] = [
@@ -75,7 +84,8 @@ export const targets: readonly Target[] = [
   {
     id: "codex",
     subagents: codex("agents"),
-    commands: { place: [undefined, "$CODEX_HOME/prompts|~/.codex/prompts"] },
+    commands: codex("skills"),
+    plugins: forUser(codex("plugins/cache/skillpm")),
     workflows: { ...codex("workflows"), form: "folder" },
     hooks: codex("hooks.json", json),
     servers: [{ ...codex("config.toml", toml), key: "mcp_servers", syntax: "codex" }],
@@ -93,7 +103,11 @@ export const targets: readonly Target[] = [
     commands: { place: ["./.github/prompts", undefined] },
     hooks: copilot("hooks"),
     servers: [
-      { ...jsonAt("./.github/mcp.json", "~/.copilot/mcp-config.json"), key, syntax: "github-copilot" },
+      {
+        ...jsonAt("./.github/mcp.json", "$COPILOT_HOME/mcp-config.json|~/.copilot/mcp-config.json"),
+        key,
+        syntax: "github-copilot",
+      },
       { ...jsonAt("./.vscode/mcp.json", undefined), key: "servers", syntax: "vscode" },
     ],
   },
@@ -101,6 +115,7 @@ export const targets: readonly Target[] = [
     id: "gemini-cli",
     subagents: gemini("agents"),
     commands: gemini("commands"),
+    plugins: forUser(gemini("extensions")),
     hooks: gemini("settings.json", json),
     servers: [{ ...gemini("settings.json", json), key, syntax: "gemini-cli" }],
   },
@@ -108,6 +123,7 @@ export const targets: readonly Target[] = [
     id: "opencode",
     subagents: opencode("agents"),
     commands: opencode("commands"),
+    modules: opencode("plugins"),
     servers: [
       { ...jsonAt("./opencode.json", "$CONFIG/opencode/opencode.json"), key: "mcp", syntax: "opencode" },
     ],
@@ -116,10 +132,25 @@ export const targets: readonly Target[] = [
     id: "qwen-code",
     subagents: qwen("agents"),
     commands: qwen("commands"),
+    plugins: forUser(qwen("extensions")),
     hooks: qwen("settings.json", json),
     servers: [{ ...qwen("settings.json", json), key, syntax: "qwen-code" }],
   },
 ];
+
+/** The table as it was for an entry without a placement. */
+const formerTargets = lazy((): Target[] => {
+  const ignored = new RegExp(`^\\$(${formerPlaces.ignoredVariables.join("|")})\\b[^|]*\\|`);
+  return mapStrings(targets, (text) => text.replace(ignored, "")).map((target) =>
+    target.id === "codex"
+      ? { ...target, commands: { place: [undefined, formerPlaces.codexCommands] } }
+      : target,
+  );
+});
+
+export function targetsFor({ isUnrepaired }: Extension): readonly Target[] {
+  return isUnrepaired ? formerTargets() : targets;
+}
 
 /** The absolute path of a destination, if it has one in this scope. */
 export function locateDestination(destination: Destination | undefined, scope: Scope): string | undefined {
@@ -133,7 +164,9 @@ export function locateDestination(destination: Destination | undefined, scope: S
 export function componentPlaces(scope: Scope): { folders: string[]; configs: Map<string, ConfigFile> } {
   const { folders, files } = rulePlaces(scope);
   const configs = new Map(files.map((file) => [file, markdown]));
-  for (const destination of targets.flatMap(({ id: _id, ...kinds }) => Object.values(kinds).flat())) {
+  for (const destination of (scope.global ? [...targets, ...formerTargets()] : targets).flatMap(
+    ({ id: _id, ...kinds }) => Object.values(kinds).flat(),
+  )) {
     const path = locateDestination(destination, scope);
     if (path === undefined) continue;
     const real = realPathOf(path);

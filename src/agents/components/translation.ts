@@ -11,6 +11,11 @@ export interface PromptFile {
   text: string;
 }
 
+/** Codex scopes a skill by the nearest manifest at or above its real folder, so a copy brings one along. */
+export function codexScopeFile(scope: string): [path: string, text: string] {
+  return [".codex-plugin/plugin.json", `${JSON.stringify({ name: scope })}\n`];
+}
+
 export function withFrontmatter(fields: Record<string, unknown>, body: string): string {
   // Frontmatter is read with every scalar as text; this gives flags and numbers their types back.
   const typed = (key: unknown, value: unknown) =>

@@ -4,9 +4,10 @@ import { type Flags, run } from "../run.js";
 
 export const disable = () =>
   withChangeFlags(
-    defineCommand("disable", "take packages out of the agents' folders, and keep their pins", [
+    defineCommand("disable", "take packages or components out of the agents' folders, and keep their pins", [
       ["disable pdf", "until `skillpm enable pdf`"],
-    ]).addArgument(packagesArgument("<name...>", "installed packages")),
+      ["disable kit:hooks", "one component of an extension"],
+    ]).addArgument(packagesArgument("<name...>", "installed packages, or components of them")),
   ).action((names: string[], flags: Flags) =>
     run(
       flags,

@@ -4,9 +4,9 @@ import { type Flags, run } from "../run.js";
 
 export const enable = () =>
   withChangeFlags(
-    defineCommand("enable", "give disabled packages back to the agents", [
+    defineCommand("enable", "give disabled packages or components back to the agents", [
       ["enable pdf", "at the pin that it had"],
-    ]).addArgument(packagesArgument("<name...>", "installed packages")),
+    ]).addArgument(packagesArgument("<name...>", "installed packages, or components of them")),
   ).action((names: string[], flags: Flags) =>
     run(
       flags,

@@ -12,7 +12,7 @@ export const info = () =>
       ["info pdf", "--json adds every file's hash"],
     ]),
   )
-    .addArgument(new ProjectArgument("package", "<name>", "an installed package"))
+    .addArgument(new ProjectArgument("package", "<name>", "an installed package, or a component of one"))
     .action((name: string, flags: Flags) =>
       run(flags, async (call) => (await import("../../operations/info.js")).info({ ...call, name }), render),
     );
@@ -32,6 +32,10 @@ function render(result: InfoResult): string[] {
     record,
   } = result;
   const fields: Field[] = [
+    [
+      "component",
+      result.component && `${result.component.replace(":", " ")}, which belongs to the extension ${name}`,
+    ],
     ["name", name],
     ["kind", result.kind],
     ["description", description],
@@ -66,6 +70,8 @@ function render(result: InfoResult): string[] {
         ([kind, all]) => `${kind}: ${all.map((one) => one.name).join(", ")}`,
       ),
     ],
+    ["placement", result.placement],
+    ["left out", result.excluded.join(", ") || null],
     ["not placed", ...result.notPlaced],
     ["files", String(files.length)],
     ["paths", ...paths],

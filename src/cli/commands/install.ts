@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { placementChoices } from "../../manifest/vocabulary.js";
 import type { ListSourceResult } from "../../operations/list-source.js";
 import type { InstallOptions } from "../../types.js";
 import { commaList, defineCommand, withChangeFlags } from "../define.js";
@@ -8,7 +9,7 @@ import { shortened, table } from "../text.js";
 
 interface InstallFlags
   extends Flags,
-    Pick<InstallOptions, "all" | "exclude" | "path" | "as" | "copy" | "frozen"> {
+    Pick<InstallOptions, "all" | "exclude" | "placement" | "path" | "as" | "copy" | "frozen"> {
   skill?: string[];
   extension?: string[];
   agent?: string[];
@@ -25,6 +26,7 @@ export const install = () =>
         ["install anthropics/skills -s pdf docx", "by name"],
         ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
         ["install obra/superpowers -e superpowers", "an extension, with its hooks"],
+        ["install -e superpowers --placement flat", "take an installed one apart"],
         ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
         ["install npm:@acme/skills@^2 --all", "from an npm registry"],
         ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
@@ -39,7 +41,13 @@ export const install = () =>
       .option("-s, --skill <name...>", "select skills by name or path; '*' is --all", commaList)
       .option("-e, --extension <name...>", "select extensions by name or path; '*' is all of them", commaList)
       .option("--all", "select every skill")
-      .option("--exclude <name...>", "leave out packages by name or path", commaList)
+      .option("--exclude <name...>", "leave out packages, or components such as hooks or mcp:db", commaList)
+      .addOption(
+        new Option(
+          "--placement <kind>",
+          "keep extensions whole where an agent can load them so, or take them apart",
+        ).choices(placementChoices),
+      )
       .option("-l, --list", "show the source's packages and install nothing")
       .option("--path <dir>", "look only in this folder of the source")
       .option("--as <name>", "install one package under another name")

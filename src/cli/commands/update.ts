@@ -10,7 +10,11 @@ export const update = () =>
       ["update --lockfile-only", "for an update bot"],
     ])
       .addArgument(packagesArgument("[name...]", "installed packages; default: all"))
-      .option("--exclude <name...>", "leave these at their pins", commaList)
+      .option(
+        "--exclude <name...>",
+        "leave these at their pins, or leave out a component such as kit:mcp:db",
+        commaList,
+      )
       .option("--lockfile-only", "write the new pins, and activate nothing"),
   ).action((names: string[], flags: Flags & { exclude?: string[]; lockfileOnly?: boolean }) =>
     run(

@@ -6,7 +6,7 @@ import { textOf } from "../../manifest/skill-file.js";
 import { assertDefined } from "../../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { integrityOfHex } from "../../platform/hash.js";
-import { isSecret } from "../../platform/secrets.js";
+import { holdsSecret } from "../../platform/secrets.js";
 import { homeOf } from "../resolve/constraints.js";
 import type { Source } from "../sources/source.js";
 import { isLocal, isOnThisMachine, specOfRequest } from "../sources/spec/spec.js";
@@ -80,15 +80,6 @@ async function atOwnRevision(remote: SourceSpec, source: Source, index: TreeInde
     secretUrl: source.spec.secretUrl,
     ref: asked,
   };
-}
-
-function holdsSecret(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return Object.entries(value).some(([key, inner]) =>
-    typeof inner === "string"
-      ? inner !== "" && !inner.includes("$") && isSecret(key, inner)
-      : holdsSecret(inner),
-  );
 }
 
 function refusal(message: string): SkillpmError {

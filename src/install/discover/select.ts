@@ -1,4 +1,5 @@
 import type { Pins } from "../../manifest/schemas/lockfile.js";
+import type { PlacementChoice } from "../../manifest/vocabulary.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
 import { firstFew, listed, SkillpmError } from "../../platform/errors.js";
 import { shellWord } from "../../platform/hints.js";
@@ -23,6 +24,8 @@ export interface Selection {
   all: boolean;
   extensions: readonly string[];
   exclude: readonly string[];
+  /** The placement that was asked for. Without one, an extension keeps its own, and a new one is native. */
+  placement?: PlacementChoice | undefined;
   as: string | undefined;
   /** Asks the user to choose when a source has several packages and none is selected. */
   choose: ((source: string, offers: readonly Offer[]) => Promise<readonly Offer[]>) | undefined;

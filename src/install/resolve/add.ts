@@ -1,4 +1,6 @@
 import { join, posix } from "node:path";
+import { choicesOf } from "../../manifest/extension/choices.js";
+import { withoutEmpty } from "../../manifest/json.js";
 import { nameProblem, normaliseName } from "../../manifest/names.js";
 import { followsPlugins } from "../../manifest/plugin-dependencies.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
@@ -26,6 +28,8 @@ export interface Additions {
   staged: StagedPackage[];
   /** Every selected name, including those that keep their pins and so were not staged. */
   names: string[];
+  /** The words of `exclude` that may name components of the selected extensions, and those that named a package. */
+  components: { words: string[]; optional: Set<string> };
 }
 
 /** Selects from each source, and stages whatever is not already pinned at that source and ref. */
@@ -37,14 +41,16 @@ export async function addFromSources(
 ): Promise<Additions> {
   const matched = new Set<string>();
   const offered: Offer[] = [];
+  // Only a staged extension can tell what components it has.
+  const ofPackages = selection.extensions.length > 0 ? { ...selection, exclude: [] } : selection;
   // Sources are opened one at a time when the user may be asked, so that prompts do not overlap.
   const results = await mapConcurrently(specs, selection.choose ? 1 : sourcesAtOnce, (spec) =>
     withSource(spec, context, (source) =>
       namingSubmodules(source, flagsOf(selection), context, async () => {
         const { offers, selected } = await selectFrom(source, selection, { matched, pins }, context);
         for (const offer of offers) offered.push(offer);
-        if (specs.length === 1) refuseUnmatched(selection, matched, offers);
-        const choices = selected.map((offer) => selectedPackage(source, offer, selection.as, pins));
+        if (specs.length === 1) refuseUnmatched(ofPackages, matched, offers);
+        const choices = selected.map((offer) => selectedPackage(source, offer, selection, pins));
         const fresh = choices.filter((choice) => !keepsPin(source, choice, offers, context));
         return {
           staged: await stageSelected(source, fresh, context),
@@ -53,7 +59,7 @@ export async function addFromSources(
       }),
     ),
   );
-  refuseUnmatched(selection, matched, offered);
+  refuseUnmatched(ofPackages, matched, offered);
   const names = results.flatMap((result) => result.names);
   if (names.length === 0)
     throw new SkillpmError("usage", "Nothing is left to install.", "Select more, or exclude less.");
@@ -66,7 +72,15 @@ export async function addFromSources(
     const rival = others.find(({ pin }) => pin.digest !== first.pin.digest || pin.kind !== first.pin.kind);
     if (rival) throw nameTaken(name, first.pin, placeOf(rival.pin.source));
   }
-  return { staged: [...staged.values()].map(([first]) => first), names };
+  const isWithheld = (word: string) =>
+    selection.extensions.includes("*") &&
+    offered.some(({ kind, name }) => kind === "extension" && name === normaliseName(word));
+  const words = ofPackages === selection ? [] : selection.exclude.filter((word) => !isWithheld(word));
+  return {
+    staged: [...staged.values()].map(([first]) => first),
+    names,
+    components: { words, optional: matched },
+  };
 }
 
 function flagsOf({ skills, extensions, all }: Selection): string[] {
@@ -77,7 +91,7 @@ function flagsOf({ skills, extensions, all }: Selection): string[] {
 function selectedPackage(
   { spec }: Source,
   offer: Offer,
-  alias: string | undefined,
+  { as: alias, placement }: Selection,
   pins: Pins,
 ): SelectedPackage {
   const name = alias === undefined ? offer.name : normaliseName(alias);
@@ -91,21 +105,26 @@ function selectedPackage(
     );
   // The marketplace's folder is recorded instead of the extension's, so updates find the entry even if it moves.
   const path = marketplace ?? offer.path;
+  const previous = pins.get(name);
+  const chosen = withoutEmpty({
+    placement: placement ?? (previous ? choicesOf(name, previous).placement : "native"),
+    exclude: previous?.request?.exclude,
+  });
   const request: Request = {
     source: spec.source,
     ...(spec.ref === undefined ? {} : { ref: spec.ref }),
     ...(path === "." && (kind === "extension" || offer.name === name) && spec.path === undefined
       ? {}
       : { path }),
-    ...(kind === "extension" ? { extension: offer.name } : {}),
+    ...(kind === "extension" ? { extension: offer.name, ...chosen } : {}),
   };
   return {
     kind,
     name,
     path: offer.path,
     request,
-    previous: pins.get(name),
-    followsPlugins: !pins.has(name) || followsPlugins(request, pins.get(name)),
+    previous,
+    followsPlugins: followsPlugins(request, previous),
     entry,
     remote,
     marketplace,

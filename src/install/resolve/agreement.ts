@@ -14,6 +14,9 @@ export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | u
   if (isDeepStrictEqual(pin.request, request)) return pin;
   const { request: earlier, ...rest } = pin;
   if (!request) return rest;
+  // A placement and components that are left out have no bearing on which bytes are meant.
+  const place = ({ placement: _placement, exclude: _exclude, ...others }: Request) => others;
+  if (earlier && isDeepStrictEqual(place(earlier), place(request))) return { ...rest, request };
   const was = earlier && specOfRequest(earlier);
   const isSameSkill = was
     ? was.path === spec.path && was.skill === spec.skill && earlier.extension === request.extension
@@ -44,7 +47,7 @@ function disagreement(constraints: Constraints | undefined, pin: Pin | undefined
   const unmet = constraints.find((constraint) => constraint.by !== null && !fits(pin, constraint));
   return unmet
     ? `is pinned to something other than ${describeConstraint(unmet)}, which ${unmet.by} needs`
-    : `has one source, ref or path in ${projectFileName} and another in ${lockfileName}`;
+    : `has one source, ref, path or placement in ${projectFileName} and another in ${lockfileName}`;
 }
 
 export function refuseDisagreement(requests: ReadonlyMap<string, Request>, pins: Pins): void {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { digestOf } from "../../manifest/digest.js";
+import { type Choices, choicesOf } from "../../manifest/extension/choices.js";
 import { withoutEmpty } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
 import { type PackageFacts, readPackageFacts, requirementsOf } from "../../manifest/package-facts.js";
@@ -46,6 +47,8 @@ export interface StagedPackage {
   /** An archive of that folder, if the store lacks one and it could be written in the same pass. */
   archive: string | undefined;
   pin: Pin;
+  /** The choices under which `facts` and `uses` were read. */
+  choices: Choices;
   facts: PackageFacts;
   uses: PowerUse[];
   warnings: Warning[];
@@ -56,15 +59,15 @@ export interface StagedPackage {
 /** Writes each package to a folder of its own, and validates the bytes that arrived there. */
 export async function stagePackages(
   source: Source,
-  choices: readonly SelectedPackage[],
+  selected: readonly SelectedPackage[],
   context: StagingContext,
 ): Promise<StagedPackage[]> {
-  if (choices.length === 0) return [];
-  const folders = choices.map(() => context.newFolder());
-  const written = await writePackages(source, choices, { folders, wantsArchive: context.wantsArchive });
+  if (selected.length === 0) return [];
+  const folders = selected.map(() => context.newFolder());
+  const written = await writePackages(source, selected, { folders, wantsArchive: context.wantsArchive });
   context.progress("stage", `Checking ${source.spec.source}`);
   const staged: StagedPackage[] = [];
-  for (const [at, choice] of choices.entries()) {
+  for (const [at, choice] of selected.entries()) {
     const { kind, name, path, request, previous, entry, listedIn } = choice;
     await yieldIfDue(context.signal);
     const folder = assertDefined(folders[at]);
@@ -80,11 +83,15 @@ export async function stagePackages(
     const files = isWindows && source.spec.type === "folder" ? withModesOf(previous, found) : found;
     const label = path === "." ? source.folderName : path;
     const tree = folderTree(folder, new Map(files.map((file) => [file.path, "file"])));
-    const published = await readPackageFacts(tree, label, choice);
+    // A dependency's placement is settled later, when it is known which package needs it.
+    const placement =
+      request || kind === "skill" ? undefined : previous ? choicesOf(name, previous).placement : "native";
+    const choices = choicesOf(name, { entry, request, placement });
+    const published = await readPackageFacts(tree, label, kind, choices);
     const transformed = applyTransforms({ folder, name, label, facts: published });
     // A transform could add a hook or a requirement, so both are read from the bytes that agents will get.
     const isAsPublished = !isTransformed(transformed);
-    const facts = isAsPublished ? published : await readPackageFacts(tree, label, choice);
+    const facts = isAsPublished ? published : await readPackageFacts(tree, label, kind, choices);
     const uses = await inferPowers(tree, installedFiles({ ...transformed, files }), facts);
     if (transformed.renamed && previous && !previous.renamed) {
       const message = `${name} is now called "${published.skill?.name}" at its source; here it keeps its name.`;
@@ -99,6 +106,7 @@ export async function stagePackages(
       source: pinned,
       listedIn,
       entry,
+      placement,
       version,
       digest: digestOf(files),
       ...transformed,
@@ -129,6 +137,7 @@ export async function stagePackages(
       folder,
       archive: isAsPublished && files === found ? archive : undefined,
       pin,
+      choices,
       facts,
       uses,
       warnings,

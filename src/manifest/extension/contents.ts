@@ -13,6 +13,8 @@ export interface Note {
   kind: "left-out" | "remark";
   /** A sentence without its full stop. */
   text: string;
+  /** The id of the component that it is about, so that it goes when that one is left out. */
+  component?: string | undefined;
 }
 
 /** An extension's files while they are read, and the notes that the readers have made so far. */
@@ -44,8 +46,8 @@ export function filesByFolder(paths: Iterable<string>): Contents["folders"] {
   return folders;
 }
 
-export function note({ notes }: Contents, kind: Note["kind"], text: string): void {
-  notes.push({ kind, text });
+export function note({ notes }: Contents, kind: Note["kind"], text: string, component?: string): void {
+  notes.push({ kind, text, component });
 }
 
 export function invalidExtension({ label }: Contents, problem: string): SkillpmError {
@@ -67,6 +69,15 @@ export function requirePath(contents: Contents, written: string, subject: string
   if (path === undefined)
     throw invalidExtension(contents, `${subject} names "${written}", which is not in the package`);
   return path;
+}
+
+/** As `requirePath`, for another tool's manifest. Its agent passes over a missing file, and loads the rest. */
+export function listedPath(contents: Contents, written: string, subject: string): string | undefined {
+  const path = findPath(contents, written);
+  if (path !== undefined || /^(\.\.|)(\/|$)/.test(posix.normalize(written.replaceAll("\\", "/"))))
+    return requirePath(contents, written, subject);
+  note(contents, "left-out", `${subject} names "${written}", which is not in the package`);
+  return undefined;
 }
 
 export async function readWhole(

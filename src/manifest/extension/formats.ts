@@ -51,26 +51,47 @@ export const marketplaceFiles: readonly { path: string; format: HookAgent }[] = 
  */
 export const codexTreeFile = /^(?:(.*)\/)?(?:workflows\/[^/]+\/workflow\.json|agents\/[^/]+\.toml)$/;
 
-/**
- * Parts that only an agent's own plugin system can load. Each is found by a manifest's field or by its usual
- * path. `runs` is the power that it has where an agent does load it.
- */
-export const unplaceable: readonly { what: string; field?: string; path?: string; runs?: Power }[] = [
-  { what: "language servers", field: "lspServers", path: ".lsp.json", runs: "mcp" },
-  { what: "monitors", field: "monitors", path: "monitors/monitors.json", runs: "hooks" },
-  { what: "experimental components", field: "experimental", runs: "hooks" },
-  { what: "output styles", field: "outputStyles", path: "output-styles" },
-  { what: "apps", field: "apps", path: ".app.json" },
-  { what: "programs for the PATH", path: "bin" },
-  { what: "settings", field: "settings", path: "settings.json" },
+/** A part that only an agent's own plugin system can load. It is found by a manifest's field or by its usual path. */
+export interface Extra {
+  what: string;
+  field?: string;
+  path?: string;
+  /** The agent that loads it from a whole plugin. */
+  loadedBy?: HookAgent | "opencode";
+  /** The power that it has there, and the word by which it can be left out. */
+  runs?: Power;
+  id?: string;
+}
+
+const claudes = (extra: Extra): Extra => ({ ...extra, loadedBy: "claude-code" });
+
+export const extras: readonly Extra[] = [
+  claudes({ what: "language servers", field: "lspServers", path: ".lsp.json", runs: "mcp", id: "lsp" }),
+  claudes({
+    what: "monitors",
+    field: "monitors",
+    path: "monitors/monitors.json",
+    runs: "hooks",
+    id: "monitors",
+  }),
+  claudes({ what: "experimental components", field: "experimental" }),
+  claudes({ what: "output styles", field: "outputStyles", path: "output-styles" }),
+  { what: "apps", field: "apps", path: ".app.json", loadedBy: "codex" },
+  // A program on the PATH runs whenever the agent calls one of that name, and some calls are never asked about.
+  claudes({ what: "programs for the PATH", field: "binaries", path: "bin", runs: "hooks", id: "bin" }),
+  claudes({ what: "settings", field: "settings", path: "settings.json", runs: "hooks", id: "settings" }),
   { what: "Codex settings", path: "config.toml" },
-  { what: "user options", field: "userConfig" },
-  { what: "plugin dependencies", field: "dependencies" },
-  { what: "channels", field: "channels" },
-  { what: "tool exclusions", field: "excludeTools" },
-  { what: "policies", path: "policies" },
-  { what: "themes", field: "themes" },
-  { what: "OpenCode plugins", path: ".opencode/plugins" },
+  claudes({ what: "channels", field: "channels" }),
+  { what: "tool exclusions", field: "excludeTools", loadedBy: "gemini-cli" },
+  { what: "policies", path: "policies", loadedBy: "gemini-cli" },
+  { what: "themes", field: "themes", loadedBy: "gemini-cli" },
+  {
+    what: "OpenCode plugins",
+    path: ".opencode/plugins",
+    loadedBy: "opencode",
+    runs: "hooks",
+    id: "opencode",
+  },
 ];
 
 /** The fields of a marketplace entry that say what a plugin is made of. */
@@ -81,5 +102,7 @@ export const entryFields = [
   "mcpServers",
   "rules",
   "contextFileName",
-  ...unplaceable.flatMap(({ field }) => field ?? []),
+  "userConfig",
+  "dependencies",
+  ...extras.flatMap(({ field }) => field ?? []),
 ];

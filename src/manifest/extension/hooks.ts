@@ -3,6 +3,7 @@ import { isRecord } from "../json.js";
 import type { Components } from "../schemas/components.js";
 import type { HookAgent } from "../vocabulary.js";
 import { hookAgents } from "../vocabulary.js";
+import { hooksId } from "./choices.js";
 import type { Contents } from "./contents.js";
 import { invalidExtension, note, readData, requirePath } from "./contents.js";
 import { normaliseVariables, pluginRoot } from "./variables.js";
@@ -24,8 +25,10 @@ export async function readHooks(declared: Components["hooks"], contents: Content
       const file = typeof source === "string" ? requirePath(contents, source, '"hooks"') : "its manifest";
       read.add(file);
       const data = typeof source === "string" ? await readData(contents, file) : source;
+      if (isRecord(data) && "modules" in data)
+        note(contents, "left-out", `The hooks module of ${file} runs only in a whole plugin`, hooksId);
       const listed =
-        isRecord(data) && ("hooks" in data || "version" in data || "description" in data)
+        isRecord(data) && ["hooks", "version", "description", "modules"].some((key) => key in data)
           ? (data.hooks ?? {})
           : data;
       for (const [event, items] of Object.entries(
@@ -33,13 +36,17 @@ export async function readHooks(declared: Components["hooks"], contents: Content
       )) {
         if (!/^[A-Za-z]+$/.test(event))
           throw invalidExtension(contents, `${file} has hooks for "${event}", which is no event`);
-        for (const item of items)
-          hooks.push({ agent, event, item: mapCommands(item, (command) => rooted(command, contents)) });
+        // Claude Code and Codex run a plugin's hooks in the project, so there `./x` is the project's file.
+        const rewrite = (command: string) =>
+          agent === "claude-code" || agent === "codex"
+            ? withOwnVariables(command)
+            : fromPluginRoot(withOwnVariables(command), contents);
+        for (const item of items) hooks.push({ agent, event, item: mapCommands(item, rewrite) });
       }
     }
   }
   if (contents.tree.entries.has(usual) && !read.has(usual)) {
-    note(contents, "left-out", `${usual} is left out: no manifest says which agent it is for`);
+    note(contents, "left-out", `${usual} is left out: no manifest says which agent it is for`, hooksId);
   }
   return hooks;
 }
@@ -65,14 +72,19 @@ export function mapCommands(
   return Object.fromEntries(Object.entries(item).map(([key, value]) => [key, map(key, value)]));
 }
 
+export function withOwnVariables(command: string): string {
+  return normaliseVariables(command, true).replace(
+    /\$\{(workspacePath|workspaceFolder)\}/g,
+    () => "${PROJECT_ROOT}",
+  );
+}
+
 /**
  * Some agents run a plugin's hooks in the plugin's folder, but installed hooks run in the project. So a path
  * such as `./run.sh` that names a file of the package is made to start at the package's root.
  */
-function rooted(command: string, contents: Contents): string {
-  return normaliseVariables(command, true)
-    .replace(/\$\{(workspacePath|workspaceFolder)\}/g, () => "${PROJECT_ROOT}")
-    .replace(/(?<=^|[\s"'])\.\/([\w./-]+)/g, (whole, path: string) =>
-      contents.tree.entries.has(path) ? `${pluginRoot}/${path}` : whole,
-    );
+export function fromPluginRoot(command: string, contents: Contents): string {
+  return command.replace(/(?<=^|[\s"'])\.\/([\w./-]+)/g, (whole, path: string) =>
+    contents.tree.entries.has(path) ? `${pluginRoot}/${path}` : whole,
+  );
 }

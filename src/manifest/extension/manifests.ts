@@ -3,13 +3,13 @@ import { assertDefined } from "../../platform/collections.js";
 import { checkDocument, checkForeign } from "../documents.js";
 import { asText, isRecord } from "../json.js";
 import { manifestFileName } from "../names.js";
-import type { Components, Runtime } from "../schemas/components.js";
+import type { Components } from "../schemas/components.js";
 import type { ForeignDocument } from "../schemas/index.js";
 import type { Pin } from "../schemas/lockfile.js";
 import type { Manifest } from "../schemas/manifest.js";
 import type { HookAgent } from "../vocabulary.js";
 import type { Contents } from "./contents.js";
-import { findPath, invalidExtension, readData, requirePath } from "./contents.js";
+import { listedPath, readData } from "./contents.js";
 import type { PluginFormat } from "./formats.js";
 import {
   agentPlugin,
@@ -18,16 +18,14 @@ import {
   codexTreeFile,
   marketplaceFiles,
   pluginFormats,
-  unplaceable,
 } from "./formats.js";
 import type { ListedKind } from "./kinds.js";
 import { byListedField } from "./kinds.js";
-import { foreignRuntime, ownRuntimes } from "./runtimes.js";
 
 type Plugin = ForeignDocument<"plugin">;
 
 /** One manifest, or a marketplace entry, that describes the package. */
-interface Definition {
+export interface Definition {
   format: PluginFormat;
   plugin: Plugin;
   /** How messages name it. */
@@ -42,7 +40,7 @@ const sharedHooksFile = "hooks/hooks.json";
 export async function readManifests(
   contents: Contents,
   entry: Pin["entry"],
-): Promise<{ manifest: Manifest; leftOut: typeof unplaceable; definitions: Definition[] }> {
+): Promise<{ manifest: Manifest; definitions: Definition[] }> {
   const own = await readOwnManifest(contents);
   // If skillpm's own manifest lists components or servers, the other tools' manifests are not read.
   const definitions = own?.components || own?.runtimes ? [] : await readDefinitions(contents, entry);
@@ -67,20 +65,12 @@ export async function readManifests(
       ...byListedField(({ field }) => placesOf(field, definitions, contents)),
       hooks: definitions.length > 0 ? await hooksOf(definitions, contents) : undefined,
     },
-    runtimes: own?.runtimes
-      ? ownRuntimes(own.runtimes, contents)
-      : await serversOf(definitions.length > 0 ? definitions : [bare], contents),
   };
-  const leftOut = unplaceable.filter(
-    ({ field = "", path }) =>
-      definitions.some(({ plugin }) => Object.keys(Object(plugin[field] ?? {})).length > 0) ||
-      (path !== undefined && findPath(contents, path) !== undefined),
-  );
-  return { manifest, leftOut, definitions };
+  return { manifest, definitions };
 }
 
 /** Stands in for the manifest of a package that has none. */
-const bare: Definition = {
+export const bare: Definition = {
   format: { ...claudePlugin, serverFiles: [".mcp.json", "mcp.json"] },
   plugin: {},
   file: "the package",
@@ -146,10 +136,12 @@ function placesOf(
   const listed = definitions.flatMap(({ plugin, file }) =>
     [plugin[kind] ?? []]
       .flat()
+      .filter((path) => typeof path === "string")
       .filter((path) => !isEmptyDefault(path))
-      .map((path) => requirePath(contents, path, `"${kind}" in ${file}`)),
+      .flatMap((path) => listedPath(contents, path, `"${kind}" in ${file}`) ?? []),
   );
-  if (listed.length === 0) return undefined;
+  // Commands that are given by name take the place of the usual folder, as listed ones do.
+  if (listed.length === 0) return definitions.some(({ plugin }) => isRecord(plugin[kind])) ? [] : undefined;
   const isPicked =
     definitions.some(({ plugin }) => plugin.strict === false) ||
     marketplaceFiles.some(({ path }) => contents.tree.entries.has(path));
@@ -165,8 +157,8 @@ async function hooksOf(definitions: readonly Definition[], contents: Contents): 
     );
     const usual =
       agent === "codex" || agent === "github-copilot" ? [sharedHooksFile, "hooks.json"] : [sharedHooksFile];
-    const sources = declared.map((source) =>
-      typeof source === "string" ? requirePath(contents, source, '"hooks"') : source,
+    const sources = declared.flatMap((source): (typeof source)[] =>
+      typeof source === "string" ? [listedPath(contents, source, '"hooks"') ?? []].flat() : [source],
     );
     // Only Claude Code reads the usual file as well as the listed ones.
     for (const path of sources.length === 0 || agent === "claude-code" ? usual : []) {
@@ -189,28 +181,4 @@ function isWrittenFor(agent: HookAgent, hooks: unknown, agents: ReadonlySet<Hook
   const isGeminis = /\$\{extensionPath\}|"(Before|After)(Tool|Agent|Model)":/.test(text);
   if (agent === "gemini-cli") return isGeminis || !(agents.has("claude-code") || agents.has("codex"));
   return agent === "qwen-code" || (!isGeminis && (agent === "claude-code" || agent === "codex"));
-}
-
-async function serversOf(
-  definitions: readonly Definition[],
-  contents: Contents,
-): Promise<Record<string, Runtime>> {
-  const servers = new Map<string, Runtime>();
-  for (const { format, plugin, file } of definitions) {
-    const usual = format.serverFiles.filter((path) => contents.tree.entries.has(path));
-    for (const source of [...[plugin.mcpServers ?? []].flat(), ...usual]) {
-      const where =
-        typeof source === "string" ? requirePath(contents, source, `"mcpServers" in ${file}`) : file;
-      if (/\.(mcpb|dxt)$/.test(where))
-        throw invalidExtension(contents, `${where} is an MCP bundle, which skillpm cannot read`);
-      const data = typeof source === "string" ? await readData(contents, where) : source;
-      if (!isRecord(data)) throw invalidExtension(contents, `${where} must hold an object`);
-      const named = where === "config.toml" ? (data.mcp_servers ?? {}) : (data.mcpServers ?? data);
-      for (const [name, server] of Object.entries(Object(named))) {
-        if (name !== "$schema" && !servers.has(name))
-          servers.set(name, foreignRuntime(name, server, format, where, contents));
-      }
-    }
-  }
-  return Object.fromEntries(servers);
 }

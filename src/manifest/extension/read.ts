@@ -1,26 +1,30 @@
 import { posix } from "node:path";
 import { assertDefined } from "../../platform/collections.js";
 import type { Tree } from "../../platform/tree.js";
-import { readHeads, subtree } from "../../platform/tree.js";
+import { subtree } from "../../platform/tree.js";
 import { limits, overLimit } from "../limits.js";
-import { nameProblem, normaliseName, skillFileName } from "../names.js";
+import { manifestFileName, nameProblem, normaliseName, skillFileName } from "../names.js";
 import type { Components, Runtime } from "../schemas/components.js";
-import type { Pin } from "../schemas/lockfile.js";
 import type { Manifest } from "../schemas/manifest.js";
 import type { SkillFile } from "../skill-file.js";
 import { parseSkillFile } from "../skill-file.js";
+import { type HookAgent, plainName } from "../vocabulary.js";
+import { type Choices, idsOf, withoutExcluded } from "./choices.js";
 import type { Contents, Note } from "./contents.js";
-import { contentsOf, note, readWhole, requirePath } from "./contents.js";
-import { pluginFormats, unplaceable } from "./formats.js";
-import type { Hook } from "./hooks.js";
-import { readHooks } from "./hooks.js";
-import type { ComponentKind, ListedKind } from "./kinds.js";
-import { listedKinds } from "./kinds.js";
-import { readManifests, readOwnManifest } from "./manifests.js";
-import type { Prompt } from "./prompts.js";
-import { readPrompts } from "./prompts.js";
+import { contentsOf, findPath, note, readWhole, requirePath } from "./contents.js";
+import { type Extra, extras, pluginFormats } from "./formats.js";
+import { type Hook, readHooks } from "./hooks.js";
+import { type ListedKind, listedKinds } from "./kinds.js";
+import { bare, type Definition, readManifests, readOwnManifest } from "./manifests.js";
+import { findMentions, type Mentions } from "./mentions.js";
+import { type NpmDependencies, readNpmDependencies } from "./npm-dependencies.js";
+import { type Options, readOptions } from "./options.js";
+import { type Listing, namedFirst, type Prompt, readPrompts } from "./prompts.js";
 import { type Rule, readRules } from "./rules.js";
-import { exportedVariable } from "./variables.js";
+import { ownRuntimes } from "./runtimes.js";
+import { publishedServers, readServers, type Servers } from "./servers.js";
+import { asFirstPlaced } from "./unrepaired.js";
+import { readWholePlugin, type Whole } from "./whole.js";
 
 export interface BundledSkill {
   name: string;
@@ -32,6 +36,8 @@ export interface BundledSkill {
   manifest: Manifest | undefined;
   /** The text of its SKILL.md. */
   text: string;
+  /** Whether its frontmatter gives no usable name, so that it has that of its folder. */
+  isNamedByPath: boolean;
 }
 
 export interface Workflow {
@@ -54,7 +60,7 @@ const readers: {
   [Form in keyof Forms]: (
     places: readonly string[],
     contents: Contents,
-    kind: ComponentKind,
+    listing: Listing,
   ) => Promise<Forms[Form][]>;
 } = { skill: readSkills, prompt: readPrompts, workflow: readWorkflows };
 
@@ -66,20 +72,38 @@ export interface Extension extends ListedComponents {
   hooks: Hook[];
   servers: Record<string, Runtime>;
   rules: Rule[];
-  /** The variables for its own folders that its scripts read from their environment. */
-  exported: string[];
-  /** Its parts that no agent can be given. */
-  leftOut: typeof unplaceable;
+  /** The name that its own agent puts before those of its components, as in `scope:skill`. */
+  scope: string;
+  /** The agents that it has a manifest for. One without any counts as Claude Code's. */
+  writtenFor: HookAgent[];
+  /** The ids of all its components, including those that are left out. */
+  ids: string[];
+  /** Where each MCP server of another tool's plugin comes from, including those that could not be read. */
+  published: Servers["published"];
+  options: Options;
+  mentions: Mentions;
+  npmDependencies: NpmDependencies | undefined;
+  /** Its parts that an agent gets only from a whole plugin. */
+  extras: Extra[];
+  /** Set if its placement is native. */
+  whole: Whole | undefined;
+  /** Whether it has no placement. It is then translated as it is, without being adapted to each agent. */
+  isUnrepaired: boolean;
   notes: Note[];
 }
 
-export async function readExtension(tree: Tree, label: string, entry: Pin["entry"]): Promise<Extension> {
+export async function readExtension(tree: Tree, label: string, choices: Choices): Promise<Extension> {
   const contents = contentsOf(tree, label);
-  const { manifest, leftOut, definitions } = await readManifests(contents, entry);
-  const { components = {}, runtimes: servers = {} } = manifest;
+  const { manifest, definitions } = await readManifests(contents, choices.entry);
+  const { components = {}, runtimes } = manifest;
+  const hasOwnManifest = tree.entries.has(manifestFileName);
+  const assumed = definitions.length > 0 ? definitions : [bare];
+  const options = readOptions(definitions);
+  const { servers, published } = runtimes
+    ? { servers: ownRuntimes(runtimes, contents), published: new Map() }
+    : readServers(await publishedServers(assumed, contents), options, contents);
   const hooks = await readHooks(components.hooks, contents);
-  const entries = hooks.length + Object.keys(servers).length;
-  if (entries > limits.extensionEntries)
+  if (hooks.length + Object.keys(servers).length > limits.extensionEntries)
     throw overLimit(label, `${limits.extensionEntries} hooks and MCP servers`);
   for (const path of [
     "hooks.json",
@@ -94,24 +118,65 @@ export async function readExtension(tree: Tree, label: string, entry: Pin["entry
         `${path} is not read, since no manifest or marketplace entry in use calls for it`,
       );
   }
-  return {
-    manifest,
-    ...(await readListed(components, contents)),
+  const foreign = hasOwnManifest ? definitions : assumed;
+  const scope =
+    definitions.map(({ plugin }) => plugin.name ?? "").find((name) => plainName.test(name)) ?? choices.name;
+  const all = {
+    scope,
+    ...(await readListed(components, foreign, contents)),
     hooks,
     servers,
     rules: await readRules(components.rules, definitions, contents),
-    exported: entries === 0 ? [] : await findExported(tree),
-    leftOut,
-    notes: contents.notes,
   };
+  const found = extras.filter(({ field = "", path = "" }) => {
+    const values = definitions.flatMap(({ plugin }) => [plugin[field], Object(plugin.experimental)[field]]);
+    // Gemini CLI's `settings` are a list of options, and those are read.
+    const isGiven = (value: unknown) =>
+      Object.keys(Object(value ?? {})).length > 0 && !(field === "settings" && Array.isArray(value));
+    return values.some(isGiven) || (path !== "" && findPath(contents, path) !== undefined);
+  });
+  const exclude = new Set(choices.exclude);
+  const isWhole =
+    choices.placement === "native" &&
+    (definitions.length > 0 || (isClaudes(all) && !tree.entries.has("mcp.json")));
+  const whole = isWhole ? await readWholePlugin(foreign, all, exclude, contents) : undefined;
+  const unread = [...published.keys()].map((name) => `mcp:${name}`);
+  const noted = contents.notes.flatMap(({ component }) => component ?? []);
+  const extension: Extension = {
+    ...withoutExcluded(all, exclude),
+    manifest,
+    writtenFor: foreign.flatMap(({ format }) => format.agent ?? []),
+    ids: [...new Set([...idsOf(all), ...unread, ...noted, ...found.flatMap(({ id }) => id ?? [])])],
+    published,
+    options,
+    mentions: await findMentions(tree, scope),
+    npmDependencies: await readNpmDependencies(contents),
+    extras: found.filter(({ id = "" }) => !exclude.has(id)),
+    whole,
+    isUnrepaired: false,
+    notes: [],
+  };
+  const read = choices.placement === undefined ? asFirstPlaced(extension, contents) : extension;
+  return { ...read, notes: contents.notes.filter(({ component = "" }) => !exclude.has(component)) };
 }
 
-async function readListed(components: Components, contents: Contents): Promise<ListedComponents> {
+/** Whether a package without a manifest has something that Claude Code loads, and all of it in its formats. */
+function isClaudes(all: Pick<Extension, "skills" | "commands" | "subagents" | "hooks" | "servers">): boolean {
+  const prompts = [...all.commands, ...all.subagents];
+  const count = all.skills.length + prompts.length + all.hooks.length + Object.keys(all.servers).length;
+  return count > 0 && prompts.every(({ agent }) => agent === "claude-code");
+}
+
+async function readListed(
+  components: Components,
+  definitions: readonly Definition[],
+  contents: Contents,
+): Promise<ListedComponents> {
   const read = [];
   for (const { key, kind, field, form } of listedKinds) {
     const listed = components[field]?.map((path) => requirePath(contents, path, `"${field}"`));
     const places = new Set(listed ?? (contents.folders.has(field) ? [field] : []));
-    read.push([key, await readers[form]([...places], contents, kind)]);
+    read.push([key, await readers[form]([...places], contents, { kind, definitions })]);
   }
   return Object.fromEntries(read) as ListedComponents;
 }
@@ -130,7 +195,7 @@ async function readSkills(given: readonly string[], contents: Contents): Promise
   const paths = places
     .map((place) => (posix.basename(place) === skillFileName ? posix.dirname(place) : place))
     .flatMap((place) => (isSkill(place) ? place : below(place).filter((folder) => !isNested(folder))));
-  const skills = new Map<string, BundledSkill>();
+  const found = [];
   for (const path of new Set(paths)) {
     const file = posix.join(path, skillFileName);
     const bytes = await readWhole(contents, file);
@@ -139,7 +204,15 @@ async function readSkills(given: readonly string[], contents: Contents): Promise
       note(contents, "left-out", `${file}${skill.problem}; that skill is left out`);
       continue;
     }
-    const name = normaliseName(skill.name ?? posix.basename(path));
+    // Some authors write the scoped name, as in `kit:setup`, which no folder can have.
+    const written = normaliseName(skill.name ?? posix.basename(path));
+    const isNamedByPath = nameProblem(written) !== undefined && path !== ".";
+    const name = isNamedByPath ? normaliseName(posix.basename(path)) : written;
+    found.push({ name, path, file, skill, text: bytes.toString(), isNamedByPath });
+  }
+  const skills = new Map<string, BundledSkill>();
+  for (const { file, ...one } of namedFirst(found)) {
+    const { name, path } = one;
     const twin = skills.get(name);
     const problem = twin ? `is also that of ${twin.path}` : nameProblem(name);
     if (problem) {
@@ -152,8 +225,13 @@ async function readSkills(given: readonly string[], contents: Contents): Promise
         ? undefined
         : await readOwnManifest({ tree: subtree(tree, path, files), label: `${contents.label}/${path}` });
     if (manifest?.dependencies)
-      note(contents, "remark", `The dependencies of its skill ${name} are not installed with it`);
-    skills.set(name, { name, path, files, skill, manifest, text: bytes.toString() });
+      note(
+        contents,
+        "remark",
+        `The dependencies of its skill ${name} are not installed with it`,
+        `skill:${name}`,
+      );
+    skills.set(name, { ...one, files, manifest });
   }
   return [...skills.values()];
 }
@@ -170,16 +248,4 @@ async function readWorkflows(places: readonly string[], contents: Contents): Pro
     }
   }
   return workflows;
-}
-
-async function findExported(tree: Tree): Promise<string[]> {
-  const scripts = [...tree.entries.keys()].filter(
-    (path) => !/\.(md|json|toml|png|jpe?g|gif|svg)$|^tests?\//.test(path),
-  );
-  const names = new Set<string>();
-  await readHeads(tree, scripts, limits.manifestBytes, (_index, head) => {
-    if (head.includes("PLUGIN_"))
-      for (const [name] of head.toString("latin1").matchAll(exportedVariable)) names.add(name);
-  });
-  return [...names].toSorted();
 }

@@ -17,6 +17,11 @@ const knownFields = new Set(
   ),
 );
 
+/** The fields of a server that only its own agent knows, and that no runtime holds. */
+export function ownFieldsOf(server: unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(Object(server)).filter(([field]) => !knownFields.has(field)));
+}
+
 /** An MCP server as another tool's plugin declares it. */
 export function foreignRuntime(
   name: string,
@@ -25,10 +30,10 @@ export function foreignRuntime(
   file: string,
   contents: Contents,
 ): Runtime {
+  const { url: address, command: program } = Object(value) as Record<string, unknown>;
+  if (address === "" && program === undefined)
+    throw invalidExtension(contents, `its address in ${file} is empty`);
   const server = checkForeign("mcpServer", value, `${contents.label}/${file} (${name})`);
-  const others = Object.keys(server).filter((field) => !knownFields.has(field));
-  if (others.length > 0)
-    note(contents, "remark", `The MCP server ${name} is installed without its ${others.join(", ")}`);
   const isGeminis = format.agent === "gemini-cli" || format.agent === "qwen-code";
   const braced = (text: string) =>
     (isGeminis ? text.replace(/\$([A-Za-z_]\w*)/g, "$${$1}") : text).replace(
@@ -39,6 +44,7 @@ export function foreignRuntime(
           contents,
           "remark",
           `The MCP server ${name} reads its option ${key} from the variable ${key.toUpperCase()}`,
+          `mcp:${name}`,
         );
         return refer(key.toUpperCase());
       },
@@ -51,7 +57,7 @@ export function foreignRuntime(
   if (command !== undefined) {
     const env = { ...Object.fromEntries(passed.map((key) => [key, refer(key)])), ...texts(server.env) };
     const cwd = server.cwd ?? (format === agentPlugin ? "." : undefined);
-    return checked(name, { command, args: args.map(braced), env, cwd }, contents, false);
+    return checked(name, { command: braced(command), args: args.map(braced), env, cwd }, contents, false);
   }
   if (url === undefined || !/^(|http|streamable-http|remote|sse)$/.test(type)) {
     throw invalidExtension(
@@ -80,7 +86,14 @@ export function ownRuntimes(
 
 /** The program that a server needs on the PATH, if it is not one of the package's own files. */
 export function programOf(runtime: Runtime): string | undefined {
-  return "command" in runtime && !runtime.command.startsWith(pluginRoot) ? runtime.command : undefined;
+  return "command" in runtime && bareProgram.test(runtime.command) ? runtime.command : undefined;
+}
+
+const bareProgram = /^[\w.+-]+$/;
+
+/** Whether what a server runs depends on the machine: on an absolute path, a variable or the data folder. */
+export function hasOddCommand({ command }: { command: string }): boolean {
+  return /^(\/|[A-Za-z]:[\\/]|\$\{(?!PLUGIN_ROOT\}))/.test(command);
 }
 
 /**
@@ -133,7 +146,7 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
   const env = Object.entries(runtime.env ?? {}).map(
     ([key, value]) => [key, normaliseVariables(value)] as const,
   );
-  const leaves = [...args, cwd, ...env.map(([, value]) => value)].find((text) =>
+  const leaves = [command, ...args, cwd, ...env.map(([, value]) => value)].find((text) =>
     [...text.matchAll(/\$\{PLUGIN_(?:ROOT|DATA)\}(\/[^\s:"']*)/g)].some(([, path]) =>
       /^\.\.(\/|$)/.test(posix.normalize(`.${path}`)),
     ),
@@ -142,7 +155,8 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
     throw invalidExtension(contents, `${subject} names "${leaves}", which is outside the package`);
   return withoutEmpty({
     ...runtime,
-    command: /^[\w.+-]+$/.test(command) ? command : rooted(command),
+    command:
+      bareProgram.test(command) || (!isStrict && hasOddCommand({ command })) ? command : rooted(command),
     args,
     env: referringToSecrets(Object.fromEntries(env), (key) => key, subject, contents),
     cwd: cwd === "${PROJECT_ROOT}" ? undefined : cwd.startsWith("${PLUGIN_DATA}") ? cwd : rooted(cwd),

@@ -19,6 +19,15 @@ function variable(names: string): RegExp {
 /** A variable that a script of the package may read from its environment. */
 export const exportedVariable = new RegExp(`\\b${prefix}PLUGIN_(?:ROOT|DATA)\\b`, "g");
 
+/**
+ * The variables to set for one agent. Scripts use a variable such as `CURSOR_PLUGIN_ROOT` to tell which agent
+ * runs them, so an agent gets only its own and those that all agents share.
+ */
+export function exportedTo(agent: string, exported: readonly string[]): string[] {
+  const own = agent.replace("github-", "").toUpperCase();
+  return exported.filter((name) => /^(CLAUDE_)?PLUGIN_/.test(name) || name.startsWith(`${own}_`));
+}
+
 export const folderVariable = /\$\{(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_ROOT)\}/g;
 
 /**

@@ -50,6 +50,7 @@ export const foreignSchemas = {
     description: z.string().nullish(),
     strict: z.boolean().optional(),
     ...byListedField(() => places),
+    commands: z.union([z.string(), z.array(z.string()), z.record(z.record(z.unknown()))]).nullish(),
     hooks: placesOrInline,
     mcpServers: placesOrInline,
   }).describe("A plugin's or extension's manifest, or its entry in a marketplace."),

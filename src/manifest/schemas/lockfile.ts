@@ -1,6 +1,6 @@
 import { z } from "zod/v3";
 import { formats } from "../formats.js";
-import { hookAgents } from "../vocabulary.js";
+import { hookAgents, placementChoices } from "../vocabulary.js";
 import { digest, hash, needs, powers, text } from "./common.js";
 import { request } from "./project.js";
 
@@ -63,6 +63,14 @@ export const pin = z.strictObject({
     .strictObject({ format: z.enum(hookAgents), fields: z.record(z.unknown()) })
     .optional()
     .describe("What its marketplace entry says of its components."),
+  placement: z
+    .enum(placementChoices)
+    .optional()
+    .describe("For an extension that is only a dependency, and so has no `request` to say it."),
+  prefixed: z
+    .array(text)
+    .optional()
+    .describe("The components that have the package's name before their own, which another package had."),
   version: text.optional().describe("Its tag's or npm version, or else what it calls its version."),
   digest: digest.describe("The digest of the files as published."),
   renamed: z
@@ -92,7 +100,9 @@ export const pin = z.strictObject({
 
 export const lockfile = z
   .strictObject({
-    lockfileVersion: z.literal(formats.lockfile.version),
+    lockfileVersion: z
+      .union([z.literal(1), z.literal(formats.lockfile.version)])
+      .describe("2 if any extension has a `placement` or an `exclude`, and otherwise 1."),
     packages: z.record(pin).describe("The pins, by name."),
   })
   .describe("The exact bytes that a project has: `skillpm-lock.json`.");

@@ -1,5 +1,6 @@
 import { z } from "zod/v3";
 import { formats } from "../formats.js";
+import { placementChoices } from "../vocabulary.js";
 import { digest, hash, powers, schemaLink, text, timeout } from "./common.js";
 import { policyRules } from "./policy.js";
 import { provider } from "./providers.js";
@@ -13,6 +14,16 @@ export const request = z.strictObject({
     ),
   path: text.optional().describe("Its folder in the source. Unset: it is found by its name."),
   extension: text.optional().describe("For an extension: its name in the source or marketplace."),
+  placement: z
+    .enum(placementChoices)
+    .optional()
+    .describe(
+      "For an extension: `native` keeps it whole where an agent can load it so, and `flat` takes it apart. Unset: as version 0.1.0 placed it.",
+    ),
+  exclude: z
+    .array(text)
+    .optional()
+    .describe("For an extension: the components to leave out, such as `hooks` or `mcp:db`."),
 });
 
 const entry = request.extend({
@@ -33,6 +44,10 @@ const approval = z.strictObject({
   digest: digest.describe("The bytes that were approved."),
   powers,
   entry: hash.optional().describe("The hash of its marketplace entry, if that defines a part of it."),
+  components: z
+    .array(text)
+    .optional()
+    .describe("The parts whose powers were approved. Unset: its hooks, servers, skills and commands."),
 });
 
 export const project = z

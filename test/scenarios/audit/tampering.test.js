@@ -198,6 +198,8 @@ test("each kind of tampering gets its rule, a place and an exit code, and audit 
     "-s",
     "pdf",
     "sealed",
+    "--placement",
+    "flat",
     "-e",
     "kit",
     "-a",

@@ -7,20 +7,25 @@ import { checkout, sandbox } from "../../support/sandbox.js";
 test.each([
   ["skill", [], ".agents/skills/notes/SKILL.md"],
   ["extension", ["-e", "notes"], ".claude/agents/notes-reviewer.md"],
-])("a new %s is valid, packs whole, and installs without a warning", async (kind, selection, placed) => {
-  const { project, folder } = sandbox();
-  const work = folder("my wörk");
-  const made = await work.json("new", "a/notes", "--kind", kind, "--description", "Use when: taking notes");
-  expect(made).toMatchObject({ name: "notes", kind, path: work.at("a/notes") });
-  await work.ok("validate", "a/notes", "--strict");
-  const packed = await work.json("pack", "a/notes");
-  expect(packed).toMatchObject({ files: made.files.toSorted(), warnings: [] });
-  expect(
-    (await project.json("install", packed.path, ...selection, "-a", "claude-code,codex")).warnings,
-  ).toEqual([]);
-  expect(project.pins().notes).toMatchObject({ kind, digest: packed.digest });
-  expect(project.has(placed)).toBe(true);
-});
+])(
+  "a new %s is valid, packs whole, and installs with no warning about it",
+  async (kind, selection, placed) => {
+    const { project, folder } = sandbox();
+    const work = folder("my wörk");
+    const made = await work.json("new", "a/notes", "--kind", kind, "--description", "Use when: taking notes");
+    expect(made).toMatchObject({ name: "notes", kind, path: work.at("a/notes") });
+    await work.ok("validate", "a/notes", "--strict");
+    const packed = await work.json("pack", "a/notes");
+    expect(packed).toMatchObject({ files: made.files.toSorted(), warnings: [] });
+    expect(
+      (await project.json("install", packed.path, ...selection, "-a", "claude-code,codex")).warnings.map(
+        ({ code }) => code,
+      ),
+    ).toEqual(kind === "skill" ? [] : ["upgrade-needed"]);
+    expect(project.pins().notes).toMatchObject({ kind, digest: packed.digest });
+    expect(project.has(placed)).toBe(true);
+  },
+);
 
 test("any text survives in the frontmatter, for either version of YAML", async () => {
   const { project } = sandbox();

@@ -4,7 +4,7 @@ import { link } from "../../support/files.js";
 import { hooks, json, kit, plugin, userFiles } from "../../support/plugins.js";
 import { resume, sandbox, until } from "../../support/sandbox.js";
 
-const install = ["install", "../kit", "-e", "kit", "--allow", "all"];
+const install = ["install", "../kit", "-e", "kit", "--placement", "flat", "--allow", "all"];
 const theirs = {
   ".mcp.json":
     '\ufeff{\r\n\t// servers\r\n\t"mcpServers": {\r\n\t\t"mine": { "command": "x" } // keep\r\n\t},\r\n}',

@@ -8,7 +8,7 @@ import { sandbox } from "../../support/sandbox.js";
 import { expectNoDebris } from "../../support/state.js";
 
 const frontmatter = (text) => parseYaml(text.split("---\n")[1]);
-const allowed = ["--allow", "all"];
+const allowed = ["--placement", "flat", "--allow", "all"];
 
 test("each component reaches each agent in its format, the rest is reported, and removal leaves no trace", async () => {
   const { project, repo } = sandbox();
@@ -49,10 +49,7 @@ test("each component reaches each agent in its format, the rest is reported, and
     sandbox_mode: "read-only",
     developer_instructions: "Criticise edition one.\n",
   });
-  expect(frontmatter(project.read(".claude/commands/git/ship.md"))).toEqual({
-    description: "Ships",
-    "argument-hint": "[branch]",
-  });
+  expect(project.read(".claude/commands/git/ship.md")).toBe(kit()["commands/git/ship.md"]);
   expect(parseToml(project.read(".gemini/commands/git/ship.toml")).prompt).toBe(
     "Ship {{args}}, edition one.\n",
   );
@@ -142,7 +139,6 @@ test("hooks and root variables work in a clone at a path with spaces, which adop
     "${CLAUDE_PLUGIN_ROOT}/say bare",
     '"$CLAUDE_PLUGIN_ROOT/say" double',
     "'${CLAUDE_PLUGIN_ROOT}/say' single",
-    "./say relative",
   ];
   const source = repo(
     "up",
@@ -173,9 +169,11 @@ test("hooks and root variables work in a clone at a path with spaces, which adop
     "bare",
     "double",
     "single",
-    "relative",
   ]);
-  expect(clone.read(".claude/skills/a/SKILL.md")).toContain("Run ./.agents/extensions/p/say.");
+  expect(clone.read(".claude/skills/a/SKILL.md")).toContain(
+    "Run ${CLAUDE_PROJECT_DIR}/.agents/extensions/p/say.",
+  );
+  expect(clone.read(".agents/skills/a/SKILL.md")).toContain("Run ./.agents/extensions/p/say.");
   await clone.ok("remove", "p");
   clone.commit();
   expect(clone.git("ls-files").split("\n")).toEqual([".gitattributes", "skillpm-lock.json", "skillpm.json"]);
@@ -187,7 +185,7 @@ test("update, disable, enable and rollback move every component, with copies too
   await project.ok("install", source.url, "-e", "kit", "--copy", ...allowed);
   const first = project.snapshot();
   source.commit({ ...kit("two"), "commands/git/ship.md": null });
-  await project.ok("update", ...allowed);
+  await project.ok("update", "--allow", "all");
   for (const file of [
     ".claude/skills/lint/SKILL.md",
     ".claude/agents/critic.md",
@@ -207,31 +205,14 @@ test("update, disable, enable and rollback move every component, with copies too
   expect(project.snapshot()).toEqual(first);
 });
 
-test("two owners of one name are both named, and the user's own files are never replaced", async () => {
+test("a skill cannot take the name of a component, and the user's own files are never replaced", async () => {
   const { project, folder } = sandbox();
   folder("kit", kit());
-  folder("rival", {
-    ...kit("two"),
-    ...plugin("rival"),
-    "agents/critic.md": null,
-    "commands/git/ship.md": null,
-  });
   project.write({ ".claude/agents/critic.md": "mine" });
   expect(await project.fails("local-changes", "install", "../kit", "-e", "kit", ...allowed)).toContain(
     ".claude/agents/critic.md exists",
   );
   await project.ok("install", "../kit", "-e", "kit", ...allowed, "--force");
-  const clash = await project.fails(
-    "name-conflict",
-    "install",
-    "../rival",
-    "-e",
-    "rival",
-    ...allowed,
-    "--force",
-  );
-  expect(clash).toContain("kit and rival both have .agents/skills/lint");
-  expect(clash).toContain("kit and rival both have .mcp.json#/mcpServers/docs");
   expect(await project.write(skills(["lint"])).fails("name-conflict", "install", "./skills/lint")).toContain(
     "lint and kit both have",
   );
@@ -270,9 +251,9 @@ test("-g places an extension for the user", async () => {
   expect(execFileSync("sh", ["-c", command], { env: { HOME: home.path }, encoding: "utf8" })).toBe(
     "hello one\n",
   );
-  expect([Object.keys(home.readJson(".claude.json").mcpServers), home.names(".codex/prompts")]).toEqual([
+  expect([Object.keys(home.readJson(".claude.json").mcpServers), home.names(".codex/agents")]).toEqual([
     ["docs"],
-    ["git-ship.md"],
+    ["critic.toml"],
   ]);
   await project.ok("remove", "kit", "-g");
   expect([home.read(".claude.json"), home.has(".agents"), project.names(".")]).toEqual([

@@ -146,7 +146,7 @@ test("a marketplace's entries are listed, and remote ones are followed, pinned a
     "its source is a command",
   );
   await project.fails("digest-mismatch", "install", market.url, "-e", "swapped");
-  await project.ok("install", market.url, "-e", "near", "picked", "far", "zipped");
+  await project.ok("install", market.url, "-e", "near", "picked", "far", "zipped", "--placement", "flat");
   expect(project.names(".agents/skills")).toEqual(["a", "f", "n", "z"]);
   expect(project.pins().far).toMatchObject({
     source: { url: far.url, path: "deep", commit: first },

@@ -1,0 +1,115 @@
+// A pin says some things that follow from the project's choices and from its other packages, and not from the
+// package's bytes alone. They are worked out here, once the bytes of every extension are on this machine.
+
+import { isDeepStrictEqual } from "node:util";
+import { wholeId } from "../agents/components/names.js";
+import { neededBy } from "../manifest/dependencies.js";
+import { choicesOf } from "../manifest/extension/choices.js";
+import { withoutEmpty } from "../manifest/json.js";
+import { samePin } from "../manifest/lockfile.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { PlacementChoice } from "../manifest/vocabulary.js";
+import { assertDefined, byBytes, groupBy } from "../platform/collections.js";
+import { asInspected } from "../project/inspection.js";
+import type { Inspect } from "../project/packages.js";
+import type { ProjectState } from "../project/state.js";
+import { enabledPlaces, stateWith } from "../project/state.js";
+import type { Change } from "./candidate.js";
+import { isFrozen, onlyRemoves } from "./candidate.js";
+import { componentsIn, extensionsIn } from "./placements.js";
+
+/** The candidate, with each extension's pin made true to its placement, its exclusions and its neighbours. */
+export async function settlePins(change: Change, inspect: Inspect): Promise<ProjectState> {
+  const { project, candidate, intent, roleOf } = change;
+  if (isFrozen(intent) || onlyRemoves(intent) || intent.kind === "rollback") return candidate;
+  const staged = new Set(change.staged.map(({ name }) => name));
+  const mayChange = (name: string) => staged.has(name) || roleOf(name) !== "skip";
+  const placementOf = placementFinder(change);
+  const settled = new Map<string, Pin>();
+  for (const [name, given] of candidate.pins) {
+    if (given.kind !== "extension" || !mayChange(name)) continue;
+    const earlier = project.pins.get(name);
+    const placement = given.request ? undefined : placementOf(name);
+    const pin = withoutEmpty({ ...given, placement, prefixed: earlier?.prefixed });
+    const isNew =
+      staged.has(name) || !earlier || !isDeepStrictEqual(choicesOf(name, pin), choicesOf(name, earlier));
+    const inspection = isNew ? await inspect(name, pin) : undefined;
+    const ids = inspection?.facts.extension?.ids;
+    const prefixed = pin.prefixed?.filter((id) => id === wholeId || ids?.includes(id) !== false);
+    settled.set(name, inspection ? withoutEmpty({ ...asInspected(pin, inspection), prefixed }) : pin);
+  }
+  let state = withPins(candidate, settled);
+  // One that gives up being whole has more names to claim, and so a second round may be needed.
+  for (const round of [wholeId, undefined])
+    state = withPins(state, await prefixedPins(change, state, { inspect, mayChange, round }));
+  return state;
+}
+
+function withPins(state: ProjectState, pins: ReadonlyMap<string, Pin>): ProjectState {
+  const changed = [...pins].filter(([name, pin]) => !samePin(pin, state.pins.get(name)));
+  return changed.length === 0 ? state : stateWith(state, { pins: new Map([...state.pins, ...changed]) });
+}
+
+/** An extension that is only a dependency is placed like the one that needs it, or else as it has been. */
+function placementFinder({ project, candidate }: Change): (name: string) => PlacementChoice | undefined {
+  const parents = neededBy(candidate.requests.keys(), candidate.pins);
+  const placementOf = (name: string): PlacementChoice | undefined => {
+    const [pin, earlier, parent] = [candidate.pins.get(name), project.pins.get(name), parents.get(name)];
+    if (pin?.kind !== "extension") return undefined;
+    if (pin.request) return pin.request.placement;
+    return (
+      (parent ? placementOf(parent) : undefined) ?? (earlier ? choicesOf(name, earlier).placement : "native")
+    );
+  };
+  return placementOf;
+}
+
+/**
+ * Where packages claim one name, those that are new to it give way, and their components get a prefix. The pin
+ * records that, so that a name stays the same in every clone, and when the other package goes.
+ */
+async function prefixedPins(
+  { project, staged }: Change,
+  state: ProjectState,
+  {
+    inspect,
+    mayChange,
+    round,
+  }: { inspect: Inspect; mayChange: (name: string) => boolean; round: string | undefined },
+): Promise<Map<string, Pin>> {
+  const places = enabledPlaces(state);
+  const extensions = extensionsIn(places);
+  const mayGiveWay = new Set(
+    extensions.flatMap(([name, pin]) => (mayChange(name) && choicesOf(name, pin).placement ? name : [])),
+  );
+  if (mayGiveWay.size === 0) return new Map();
+  const claims: { path: string; name: string; id?: string }[] = [...places].map(([path, { name }]) => ({
+    path,
+    name,
+  }));
+  for (const [name, pin] of extensions) {
+    for (const [path, id] of (await componentsIn(state, name, pin, inspect))?.claims ?? [])
+      claims.push({ path, name, id });
+  }
+  const isStaged = new Set(staged.map(({ name }) => name));
+  const isNew = ({ name }: { name: string }) =>
+    isStaged.has(name) || !samePin(project.enabled.get(name), state.pins.get(name));
+  const held = (claim: { path: string; name: string }) =>
+    project.placed().get(claim.path)?.name === claim.name;
+  const pins = new Map<string, Pin>();
+  for (const rivals of groupBy(claims, ({ path }) => path.toLowerCase()).values()) {
+    if (new Set(rivals.map(({ name }) => name)).size === 1) continue;
+    // Nothing is new after a merge, or when an agent is added. Then the first keeps the name.
+    const newcomers = rivals.filter((one) => isNew(one) && !held(one));
+    const isTie = newcomers.length === 0 || (newcomers.length === rivals.length && round === wholeId);
+    const keeper = isTie
+      ? (rivals.find(held) ?? rivals.find(({ name }) => !mayGiveWay.has(name)) ?? rivals[0])
+      : undefined;
+    for (const { name, id } of keeper ? rivals.filter((one) => one !== keeper) : newcomers) {
+      if (id === undefined || !mayGiveWay.has(name) || (id === wholeId) !== (round === wholeId)) continue;
+      const pin = pins.get(name) ?? assertDefined(state.pins.get(name));
+      pins.set(name, { ...pin, prefixed: [...new Set([...(pin.prefixed ?? []), id])].toSorted(byBytes) });
+    }
+  }
+  return pins;
+}
