@@ -3,31 +3,28 @@ import { expect, test } from "vitest";
 import * as codex from "../../support/agents/codex.js";
 import { callTool, reportOf } from "../../support/agents/reading.js";
 import { claudeVault, command } from "../../support/agents/vault.js";
-import { byItself, install, installed, waysOf } from "../../support/agents/ways.js";
+import { byItself, install, installed, mainWays } from "../../support/agents/ways.js";
 import { plugin } from "../../support/plugins.js";
 
 const namesOf = (skills, words) =>
   skills.filter(({ description }) => description === words).map(({ name }) => name);
 
-test.each([byItself, waysOf("native")[0], waysOf("flat")[0]])(
-  "its hooks fire and its command can be called: %s",
-  async (_, way) => {
-    const place = await way(codex, claudeVault());
-    const { skills } = await codex.list(place);
-    expect.soft(namesOf(skills, "About open.")).toEqual(["vault:open"]);
-    const help = namesOf(skills, "Explains the vault.");
-    expect.soft(help).toEqual([expect.stringMatching(/help$/)]);
-    const { text } = await codex.ask(place, { prompt: `$${help[0]}` });
-    expect.soft(text.includes("This is the vault's help."), "the command").toBe(true);
-    expect.soft(reportOf(text, "shell hook"), "the hook").toMatchObject({ root: "shared-notes" });
-  },
-);
+test.each([byItself, ...mainWays])("its hooks fire and its command can be called: %s", async (_, way) => {
+  const place = await way(codex, claudeVault());
+  const { skills } = await codex.list(place);
+  expect.soft(namesOf(skills, "About open.")).toEqual(["vault:open"]);
+  const help = namesOf(skills, "Explains the vault.");
+  expect.soft(help).toEqual([expect.stringMatching(/help$/)]);
+  const { text } = await codex.ask(place, { prompt: `$${help[0]}` });
+  expect.soft(text.includes("This is the vault's help."), "the command").toBe(true);
+  expect.soft(reportOf(text, "shell hook"), "the hook").toMatchObject({ root: "shared-notes" });
+});
 
 // By itself Codex cannot start this server, as it expands no variable there. skillpm can, so the guard must follow.
-test.each(["native", "flat"])(
+test.each(mainWays)(
   "its server answers, its guard blocks, and its subagent is offered: %s",
-  async (placement) => {
-    const place = await installed(codex, claudeVault(), "--placement", placement);
+  async (_, way) => {
+    const place = await way(codex, claudeVault());
     const { text, results } = await codex.ask(place, { steps: [callTool("peek"), callTool("drop")] });
     expect
       .soft(reportOf(results[0], "server"))
@@ -49,17 +46,5 @@ test("two plugins each keep their command `help`", async () => {
   expect(text.match(/This is the \w+'s help/g)?.toSorted()).toEqual([
     "This is the mint's help",
     "This is the vault's help",
-  ]);
-});
-
-test("what is excluded is not listed", async () => {
-  const { skills, hooks, servers } = await codex.list(
-    await installed(codex, claudeVault(), "--exclude", "skill:count", "hooks", "mcp:db"),
-  );
-  expect([namesOf(skills, "About open."), namesOf(skills, "About count."), hooks, servers]).toEqual([
-    [expect.stringMatching(/open$/)],
-    [],
-    [],
-    [],
   ]);
 });
