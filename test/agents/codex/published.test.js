@@ -12,9 +12,16 @@ async function linesOf(place) {
   ];
 }
 
+const listOwn = async (box, plugin) => linesOf(await codex.loadOwn(box, plugin, plugin.name));
+const common = { id: codex.id, marketplace: ".agents/plugins/marketplace.json" };
+
+comparePublished({ ...common, listOwn, listInstalled: linesOf });
+
+// With -g the plugin is whole and in no marketplace. Codex then names its servers only by contacting them.
+const withoutServers = (lines) => lines.filter((line) => !line.startsWith("server "));
 comparePublished({
-  id: codex.id,
-  marketplace: ".agents/plugins/marketplace.json",
-  listOwn: async (box, plugin) => linesOf(await codex.loadOwn(box, plugin, plugin.name)),
-  listInstalled: linesOf,
+  ...common,
+  flags: ["-g"],
+  listOwn: async (box, plugin) => withoutServers(await listOwn(box, plugin)),
+  listInstalled: async (box) => withoutServers(await linesOf(box)),
 });

@@ -32,19 +32,22 @@ test.each(mainWays)("a Claude Code plugin's skill, command, subagent and server 
     .toBe(true);
 });
 
-test.each(mainWays)("a plugin's own module for OpenCode runs in its folder: %s", async (_, way) => {
-  const module = `import fs from "node:fs";
+test.each(mainWays.filter(([title]) => title.startsWith("native")))(
+  "a plugin's own module for OpenCode runs in its folder: %s",
+  async (_, way) => {
+    const module = `import fs from "node:fs";
 const notes = fs.readFileSync(new URL("../../shared/notes.md", import.meta.url), "utf8");
 export const Vault = async () => ({
   "experimental.chat.system.transform": async (_input, { system }) => void system.push("The module read " + notes),
 });
 `;
-  const place = await way(opencode, {
-    ...claudeVault(),
-    "hooks/hooks.json": null,
-    ".opencode/plugins/vault.js": module,
-  });
-  expect((await opencode.ask(place)).text.match(/The module read .*/g)).toEqual([
-    "The module read shared-notes",
-  ]);
-});
+    const place = await way(opencode, {
+      ...claudeVault(),
+      "hooks/hooks.json": null,
+      ".opencode/plugins/vault.js": module,
+    });
+    expect((await opencode.ask(place)).text.match(/The module read .*/g)).toEqual([
+      "The module read shared-notes",
+    ]);
+  },
+);

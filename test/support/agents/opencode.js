@@ -21,6 +21,8 @@ export const ask = (place, { command, ...script } = {}) =>
         OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { scripted }, permission: "allow" }),
         OPENCODE_DISABLE_MODELS_FETCH: "1",
         OPENCODE_DISABLE_AUTOUPDATE: "1",
+        // Before it loads a module it tries to get its own library from npm, and would go on trying for a minute.
+        npm_config_offline: "true",
       },
     );
   });

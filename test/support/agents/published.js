@@ -26,7 +26,7 @@ function checkoutsWith(marketplace) {
 }
 
 /** `listOwn` and `listInstalled` each take a new sandbox and the plugin, and return a line for each thing listed. */
-export function comparePublished({ id, marketplace, listOwn, listInstalled }) {
+export function comparePublished({ id, flags = [], marketplace, listOwn, listInstalled }) {
   const rows = checkoutsWith(marketplace);
 
   test("there are published plugins to compare", ({ skip }) => {
@@ -34,11 +34,11 @@ export function comparePublished({ id, marketplace, listOwn, listInstalled }) {
     expect(rows.length, `checkouts with ${marketplace}`).toBeGreaterThan(0);
   });
 
-  describe.each(rows)("published in %s", (title, checkout, plugins) => {
+  describe.each(rows)(`published in %s ${flags.join(" ")}`, (title, checkout, plugins) => {
     const count = { tried: 0, same: 0, empty: 0 };
     afterAll(() => {
       console.log(
-        `${id}, ${title}: ${count.same} of ${count.tried} list the same, and ${count.empty} of those list nothing.`,
+        `${[id, ...flags].join(" ")}, ${title}: ${count.same} of ${count.tried} list the same, and ${count.empty} of those list nothing.`,
       );
     });
 
@@ -46,7 +46,18 @@ export function comparePublished({ id, marketplace, listOwn, listInstalled }) {
       count.tried += 1;
       const own = await listOwn(sandbox(), plugin);
       const place = sandbox();
-      await place.project.ok("install", checkout, "-e", name, "-a", id, "--allow", "all", "--files-only");
+      await place.project.ok(
+        "install",
+        checkout,
+        "-e",
+        name,
+        "-a",
+        id,
+        "--allow",
+        "all",
+        "--files-only",
+        ...flags,
+      );
       const installed = await listInstalled(place, plugin);
       const lacking = (all, some) => all.filter((line) => !some.includes(line));
       const difference = { missing: lacking(own, installed), extra: lacking(installed, own) };
