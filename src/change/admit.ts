@@ -198,7 +198,9 @@ export function withAdmission({ project, candidate, intent }: Change, admission:
   const mayDrop = !isFrozen(intent) && intent.kind !== "rollback" && intent.kind !== "write-files";
   const isStale = (name: string) => {
     const pin = candidate.pins.get(name);
-    return mayDrop && project.pins.get(name) !== pin && !pin?.powers?.some(isUnattended);
+    // While the bytes stay, so does the approval of what is only left out or taken apart for now.
+    const hasSameBytes = pin?.kind === "extension" && pin.digest === project.pins.get(name)?.digest;
+    return mayDrop && project.pins.get(name) !== pin && !hasSameBytes && !pin?.powers?.some(isUnattended);
   };
   const approvals = [...approvalsOf(candidate.file), ...admission.approvals].filter(
     ([name]) => !isStale(name),

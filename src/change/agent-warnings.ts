@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Placements } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
-import { wholeId } from "../agents/components/names.js";
 import { warnOfQuirks } from "../agents/quirks.js";
-import { choicesOf } from "../manifest/extension/choices.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath, skillsFolders } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
@@ -11,9 +9,11 @@ import type { Context } from "../platform/context.js";
 import { wholeInProjectWarning } from "../project/component-warnings.js";
 import type { PlacedComponents } from "../project/components.js";
 import { readInstalledSkill } from "../project/inspection.js";
+import type { Inspect } from "../project/packages.js";
 import { unmanagedSkills } from "../project/unmanaged.js";
 import type { Change } from "./candidate.js";
 import { onlyRemoves } from "./candidate.js";
+import { componentsIn } from "./placements.js";
 
 /** Warns of what is odd in the packages that were just resolved, and of what their agents will make of them. */
 export function warnOfNewPackages(
@@ -50,25 +50,27 @@ export function warnOfNewPackages(
 }
 
 /** Says what agents do not get of an extension, when that is news: it is being placed, or the agents are new. */
-export function warnOfNotPlaced(
+export async function warnOfNotPlaced(
   context: Context,
   { project, candidate, intent, staged }: Change,
   steps: readonly PlannedStep[],
-  derived: ReadonlyMap<string, PlacedComponents>,
-): void {
+  { derived, inspect }: { derived: ReadonlyMap<string, PlacedComponents>; inspect: Inspect },
+): Promise<void> {
   const hasNewAgents =
     !isDeepStrictEqual(candidate.settings.agents, project.settings.agents) && !onlyRemoves(intent);
-  const placing = new Set([...staged.map(({ name }) => name), ...steps.map(({ wanted }) => wanted?.name)]);
+  const resolved = new Set(staged.map(({ name }) => name));
+  const placing = new Set(steps.map(({ wanted }) => wanted?.name));
   const newlyWhole: string[] = [];
-  for (const [name, { warnings, whole, claims }] of derived) {
-    if (!hasNewAgents && !placing.has(name)) continue;
-    for (const { code, message } of warnings) context.warn(code, message);
-    const isPlacedWhole = ([path, id]: [string, string]) =>
-      id === wholeId && project.placed().get(path)?.name === name;
-    const wasNative =
-      project.activeState().pins.has(name) &&
-      choicesOf(name, assertDefined(project.activeState().pins.get(name))).placement === "native";
-    if (whole.has("claude-code") && !(wasNative && [...claims].some(isPlacedWhole))) newlyWhole.push(name);
+  for (const [name, { warnings, whole }] of derived) {
+    if (!hasNewAgents && !placing.has(name) && !resolved.has(name)) continue;
+    const active = project.activeState().enabled.get(name);
+    const before = active && (await componentsIn(project.activeState(), name, active, inspect));
+    const isSame = !resolved.has(name) && active?.digest === candidate.pins.get(name)?.digest;
+    const said = new Set(isSame ? before?.warnings.map(({ message }) => message) : []);
+    // Placing a folder again takes the npm packages in it away.
+    for (const { code, message } of warnings)
+      if (!said.has(message) || code === "npm-dependencies") context.warn(code, message);
+    if (whole.has("claude-code") && !before?.whole.has("claude-code")) newlyWhole.push(name);
   }
   if (newlyWhole.length > 0 && !project.scope.global) {
     const { code, message } = wholeInProjectWarning(newlyWhole);

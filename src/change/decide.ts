@@ -56,7 +56,7 @@ export async function decide(
   const archives = await archivesFor(change, steps, packages);
 
   const admission = await admit(context, change, plan.steps, packages.inspect, options);
-  warnOfNotPlaced(context, change, plan.steps, derived);
+  await warnOfNotPlaced(context, change, plan.steps, { derived, inspect: packages.inspect });
   warnOfLongInstructions(context, change.activates, steps);
 
   const final = withAdmission(change, admission);

@@ -7,6 +7,7 @@ import { refuseDisagreement } from "../install/resolve/agreement.js";
 import { resolve } from "../install/resolve/resolve.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
+import { isComponentId } from "../manifest/extension/choices.js";
 import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
@@ -70,7 +71,12 @@ export async function proposeInstall(
     intent: isSync ? { kind: "sync", frozen: false } : { kind: "add", names: new Set(added.names) },
     staged,
   };
-  const change = { ...added.components, among: added.names, action: "leave-out" } as const;
+  // A word that starts with a package's name may be about one that was installed before, or that is needed.
+  const owners = added.components.words.flatMap((word) =>
+    word.includes(":") && pins.has(word.split(":")[0] ?? "") ? word.split(":", 1) : [],
+  );
+  const among = new Set([...added.names, ...owners]);
+  const change = { ...added.components, among, action: "leave-out" } as const;
   return (await withComponents(context, project, proposal, change)).proposal;
 }
 
@@ -88,8 +94,17 @@ function installedOnes(project: Project, { extensions = [], exclude = [] }: Inst
   return { staged: [], names, components: { words: [...exclude], optional: new Set() } };
 }
 
-function addSelected(project: Project, context: StagingContext, options: InstallOptions): Promise<Additions> {
-  const { sources = [], skills = [], extensions = [], exclude = [], choose } = options;
+async function addSelected(
+  project: Project,
+  context: StagingContext,
+  options: InstallOptions,
+): Promise<Additions> {
+  const { sources = [], skills = [], extensions = [], choose } = options;
+  // A word such as `kit:hooks` or `mcp:db` names a component however its extension is chosen, and selects nothing.
+  const isComponent = (word: string) =>
+    word.includes(":") && (isComponentId(word) || isComponentId(word.slice(word.indexOf(":") + 1)));
+  const components = (options.exclude ?? []).filter(isComponent);
+  const exclude = (options.exclude ?? []).filter((word) => !components.includes(word));
   const specs = sources.map((source) => typedSource(source, options.path, context.scope));
   for (const spec of specs.filter(({ secretUrl }) => secretUrl)) {
     const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
@@ -115,5 +130,6 @@ function addSelected(project: Project, context: StagingContext, options: Install
         );
       }),
   };
-  return addFromSources(specs, selection, project.pins, context);
+  const added = await addFromSources(specs, selection, project.pins, context);
+  return { ...added, components: { ...added.components, words: [...added.components.words, ...components] } };
 }

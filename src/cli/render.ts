@@ -27,12 +27,19 @@ export function sourceOf({ source, provenance: { requested, ref } }: PackageSumm
   return `${requested}${source.type === "npm" ? "@" : "#"}${ref}`;
 }
 
-/** Lists in brackets how a package differs from a plain skill: its kind, its powers and its signature. */
-export function traitsOf({ kind, powers }: PackageSummary, signature?: SignatureSummary): string {
+/** Lists in brackets how a package differs from a plain skill: its kind, powers and signature, and what it lacks. */
+export function traitsOf({ kind, excluded, powers }: PackageSummary, signature?: SignatureSummary): string {
   const signed = signature
     ? [signature.status === "verified" ? "signed" : `${signature.status} signature`]
     : [];
-  const traits = [...(kind === "skill" ? [] : [kind]), ...powers, ...signed];
+  const traits = [
+    ...(kind === "skill" ? [] : [kind]),
+    ...powers,
+    ...signed,
+    ...(excluded
+      ? [`without ${excluded.length > 3 ? counted(excluded.length, "component") : excluded.join(" and ")}`]
+      : []),
+  ];
   return traits.length === 0 ? "" : `[${traits.join(", ")}]`;
 }
 
@@ -66,6 +73,7 @@ export function renderChanges(
         [...new Set(revisions)].join(" -> "),
         action === "disabled" ? "(disabled)" : to ? sourceOf(to) : "",
         action === "disabled" || !to ? "" : traitsOf(to, signatureOf.get(name)),
+        from && to?.placement && to.placement !== from.placement ? `(now ${to.placement})` : "",
       ];
     }),
   );

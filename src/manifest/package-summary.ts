@@ -1,10 +1,20 @@
 import type { CatalogEntry, CatalogFilter, PackageSummary, Signer } from "./public-types.js";
 import type { Pin } from "./schemas/lockfile.js";
 
-export function describePackage(
-  name: string,
-  { kind, version, digest, source, request, listedIn, powers = [], signer, registryKey, attestation }: Pin,
-): PackageSummary {
+export function describePackage(name: string, pin: Pin): PackageSummary {
+  const {
+    kind,
+    version,
+    digest,
+    source,
+    request,
+    listedIn,
+    powers = [],
+    signer,
+    registryKey,
+    attestation,
+  } = pin;
+  const placement = request?.placement ?? pin.placement;
   const asked = listedIn ?? source;
   return {
     name,
@@ -12,6 +22,8 @@ export function describePackage(
     version: version ?? null,
     digest,
     powers,
+    ...(placement && { placement }),
+    ...(request?.exclude && { excluded: request.exclude }),
     source: { type: source.type, url: source.url, path: source.path },
     provenance: {
       requested: request?.source ?? source.url,

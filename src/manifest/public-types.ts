@@ -77,6 +77,10 @@ export interface PackageSummary {
   digest: string;
   /** What it can do, as inferred from its bytes. */
   powers: Power[];
+  /** For an extension that has been given one. */
+  placement?: "native" | "flat";
+  /** For an extension with components that are left out: their ids. */
+  excluded?: string[];
   /** Which source it is, whatever its revision. `path` is its folder there. */
   source: { type: "git" | "folder" | "archive" | "npm" | "well-known"; url: string; path: string };
   /**

@@ -3,7 +3,7 @@ import { placementsOf } from "../activation/plan/placement.js";
 import { installedPolicyCheck } from "../audit/policy.js";
 import { ambiguous } from "../change/choices.js";
 import { chainTo, dependentsOf, neededBy } from "../manifest/dependencies.js";
-import { choicesOf, componentsNamed } from "../manifest/extension/choices.js";
+import { componentsNamed } from "../manifest/extension/choices.js";
 import { describeComponents } from "../manifest/extension/summary.js";
 import { normaliseName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
@@ -44,10 +44,6 @@ export interface InfoResult extends PackageSummary, Report {
   components: ComponentSummary[];
   /** If the name was that of a component and not of a package: its id, such as `skill:review`. */
   component: string | null;
-  /** For an extension: how it is placed, or null if that has never been chosen. */
-  placement: "native" | "flat" | null;
-  /** The ids of the components that are left out. */
-  excluded: string[];
   /** One sentence for each part that agents do not get as it was published. */
   notPlaced: string[];
   files: { path: string; hash: string; mode: "644" | "755" }[];
@@ -106,8 +102,6 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       requires: { capabilities, programs, env },
       components: describeComponents(extension),
       component: found,
-      placement: choicesOf(name, pin).placement ?? null,
-      excluded: pin.request?.exclude ?? [],
       notPlaced: components?.warnings.map(({ message }) => message) ?? [],
       files: pin.files,
       signature: (await check(name, installed)).signature,

@@ -63,7 +63,7 @@ export function extensionWarnings(subject: Subject, outcome: Outcome): Warning[]
   if (renamed.length > 0 && flat.length > 0)
     warn(
       "name-prefixed",
-      `Another package has the same names, so for ${flat.join(", ")} ${renamed.join(", ")}`,
+      `Another package has the same names, so where it is taken apart, ${renamed.join(", ")}`,
     );
   if (flat.length > 0) for (const text of unadapted(subject, flat)) warn("not-placed", text);
 
@@ -85,8 +85,9 @@ export function extensionWarnings(subject: Subject, outcome: Outcome): Warning[]
 function unadapted(subject: Subject, flat: readonly string[]): string[] {
   const { options, mentions, skills, commands, subagents, hooks } = subject.extension;
   const names = scopedNames(subject);
-  const scripts = [...mentions.scripts].filter(([, words]) =>
-    words.some((word) => names.has(word.replace(/\.$/, ""))),
+  const isScoped = (word: string) => names.has(word.replace(/\.$/, ""));
+  const scripts = [...mentions.scripts].filter(
+    ([path, words]) => !path.startsWith(".") && words.some(isScoped),
   );
   const plain = flat.filter((id) => id !== "codex");
   const texts = [
@@ -96,11 +97,11 @@ function unadapted(subject: Subject, flat: readonly string[]): string[] {
   ];
   const keys = texts.flatMap((text) => [...text.matchAll(optionReference)].map(([, key = ""]) => key));
   const unset = [...new Set(keys)].filter((key) => !options.defaults.has(key));
-  const [[file, words] = []] = scripts;
+  const [[, words] = []] = scripts;
   return [
     ...(plain.length > 0 && words
       ? [
-          `${few(scripts.map(([path]) => path))} uses scoped names such as ${words.find((word) => names.has(word)) ?? file}, which ${plain.join(", ")} knows without that prefix`,
+          `A name such as ${words.find(isScoped)} has no prefix in ${plain.join(", ")}, but these scripts use it: ${few(scripts.map(([path]) => path))}`,
         ]
       : []),
     ...(unset.length > 0

@@ -218,10 +218,10 @@ async function ofWhole(tree: Tree, { whole, skills, servers, published }: Extens
       continue;
     uses.push(from(".mcp.json", [{ power: "mcp", detail: `${server.name}: ${shown(server.fields)}` }]));
   }
-  for (const { id, power, value } of whole.others)
+  for (const { id, what = id, power, value } of whole.others)
     uses.push(
       from(id, [
-        { power, detail: `${id}: ${value === undefined ? "a file that cannot be read" : shown(value)}` },
+        { power, detail: `${what}: ${value === undefined ? "a file that cannot be read" : shown(value)}` },
       ]),
     );
   return uses.flat();

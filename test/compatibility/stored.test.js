@@ -26,6 +26,15 @@ test.each(fs.readdirSync(releases).filter((name) => name.endsWith(".tar.gz")))(
     await clone.ok("install", "--frozen", "--offline");
     expect(clone.snapshot()).toEqual(states[newest]);
 
+    // An extension without a placement stays as it is until it is moved, and can be moved back.
+    const moved = project.copy("moved");
+    const line = /`skillpm (install [^`]+)`/.exec((await moved.ok("status")).stderr)[1];
+    await moved.ok(...line.split(" "), "--offline");
+    expect([moved.has(".claude/skills/kit"), moved.has(".claude/agents")]).toEqual([true, false]);
+    expect((await moved.ok("status")).stderr).not.toContain("placement");
+    await moved.ok("rollback", "--offline");
+    expect(moved.snapshot()).toEqual(states[newest]);
+
     for (const generation of earlier) {
       await project.ok("rollback", "--offline");
       expect(project.snapshot(), `generation ${generation}`).toEqual(states[generation]);

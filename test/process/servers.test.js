@@ -49,6 +49,22 @@ test("a server is started only under trust, once for each change to it", async (
   expect(log()).toBe("start\nstart\n");
 });
 
+test("a server that logs is sound, and one that fails is left out by the line in the error", async () => {
+  const { project, publish } = setUp();
+  publish(
+    {},
+    `console.log('{"level":30}'); console.log("Ready");\nawait ${realServer.replace(/import (".*");/, "import($1);")}`,
+  );
+  await project.copy("logs").ok(...install, "--trust");
+  publish({}, "process.exit(1);");
+  const refusal = await project.fails("consumer-failed", ...install, "--trust");
+  await project.ok(.../: skillpm (.*)$/.exec(refusal)[1].split(" "));
+  expect([project.readJson("skillpm.json").packages.p.exclude, project.has(".mcp.json")]).toEqual([
+    ["mcp:s"],
+    false,
+  ]);
+});
+
 test("a server that crashes, hangs or lacks a tool takes the files back with it", async () => {
   const { project, publish } = setUp();
   await project.ok(...install, "--trust");

@@ -88,23 +88,20 @@ export function adaptSkills(subject: Subject, scope: Scope, folder: SkillsFolder
   });
 }
 
-/** The scripts of a skill that reach a file of the package outside it, which they would not find from a copy. */
+/** The scripts of a skill that reach a file of the package outside all skills, which they would not find from a copy. */
 export function reachingScripts(
   { extension }: Subject,
   skill: BundledSkill,
   has: SkillsFolder["has"],
 ): string[] {
+  const isInSkill = (path: string) =>
+    extension.skills.some((one) => one.path === "." || `${path}/`.startsWith(`${one.path}/`));
   return skill.files
     .map((file) => posix.join(skill.path, file))
     .filter((script) =>
       extension.mentions.scripts.get(script)?.some((word) => {
         const meant = posix.join(posix.dirname(script), word).replace(/\/$/, "");
-        return (
-          word.startsWith("../") &&
-          has(meant) &&
-          !`${meant}/`.startsWith(`${skill.path}/`) &&
-          skill.path !== "."
-        );
+        return word.startsWith("../") && has(meant) && !isInSkill(meant);
       }),
     );
 }

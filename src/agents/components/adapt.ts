@@ -32,7 +32,9 @@ export function adaptedFor(
 
   function adapt(kind: string, prompt: Prompt): Prompt {
     const { original, fields, agent } = prompt;
-    const name = placedNameOf(subject, kind, prompt.name);
+    // Codex lists a command under the extension's name, so there no two clash.
+    const name =
+      id === "codex" && kind === "command" ? prompt.name : placedNameOf(subject, kind, prompt.name);
     // Claude Code obeys fields in a plain file that it ignores in a plugin's, and a command's hooks need setting up.
     const head = original?.text.slice(0, original.text.length - prompt.body.length) ?? "";
     const isUntouched = agent === id && name === prompt.name && !(id === "claude-code" && mayRun.test(head));

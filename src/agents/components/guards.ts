@@ -27,12 +27,19 @@ function isGuard(hook: Hook, server: string, extension: Extension): boolean {
   if (inItem || hook.event === "beforeMCPExecution") return true;
   // A hook for every tool is a guard only if a script singles these out.
   if (/^\.?\*?$/.test(matcher)) return own.some((name) => isInScripts(extension, `mcp__${name}`));
-  const names = (part: string) => `_${part.replace(/[^\w-]/g, "_")}_`.includes(`_${inToolName(server)}_`);
-  const isWide = (part: string) =>
-    /^[\^(]*(?:mcp_*(?:plugin_?([\w-]*?)_?)?(?:[.[(\\$]|$)|\.[*+].*__)/.test(part) &&
-    [undefined, "", inToolName(extension.scope)].includes(/plugin_([\w-]*?)_?(?![\w-])/.exec(part)?.[1]);
-  const isAboutServers = /mcp|__|plugin_/i.test(matcher);
-  return isAboutServers && matcher.split("|").some((part) => names(part) || isWide(part));
+  return matcher
+    .split("|")
+    .some((pattern) => mayMatch(pattern, server, extension, /mcp|__|plugin_/i.test(matcher)));
+}
+
+/** Whether one alternative of a matcher names the server, or has a wildcard where a server's name would be. */
+function mayMatch(pattern: string, server: string, { scope }: Extension, isAboutServers: boolean): boolean {
+  const plain = pattern.replace(/\\.|\[[^[\]]*\]|\./g, "*").replace(/[\^$()?:+]/g, "");
+  if (isAboutServers && `_${inToolName(plain)}_`.includes(`_${inToolName(server)}_`)) return true;
+  if (!/^(mcp|\*)/.test(plain)) return false;
+  const rest = plain.replace(/^mcp_*(plugin_?)?/, "").replace(new RegExp(`^${inToolName(scope)}(_|$)`), "");
+  const [serverPart = "", toolPart] = rest.split("__", 2);
+  return toolPart === undefined ? /^(\*|$)/.test(serverPart) : !/[a-z0-9]/i.test(serverPart);
 }
 
 export function guardsOf(server: string, hooks: readonly Hook[], extension: Extension): Hook[] {

@@ -144,7 +144,7 @@ export function outputsOf(
   ) {
     warnings.push({
       code: "not-placed",
-      message: `${name}: only its skills can be given to ${others.join(", ")}.`,
+      message: `${name}: only its skills${extension.rules.length > 0 ? " and rules" : ""} can be given to ${others.join(", ")}.`,
     });
   }
   return { outputs, warnings, unguarded };
@@ -228,7 +228,7 @@ function withFoldersInPrompt(prompt: Prompt, folders: Folders): Prompt {
     // TOML gives a bigint for a large number, and JSON cannot hold one.
     return typeof value === "bigint" ? String(value) : value;
   };
-  return JSON.parse(JSON.stringify(prompt, fill));
+  return { ...JSON.parse(JSON.stringify(prompt, fill)), serverTools: prompt.serverTools };
 }
 
 function workflowFiles({ extension, owner, target, scope }: Delivery): Outcome[] {

@@ -82,7 +82,8 @@ export function translateSubagent(prompt: Prompt, id: TargetId): Translation<Pro
       return markdown({ description, mode: "subagent", permission });
     }
     default: {
-      const nameOf = (tool: string) => toolNames.find(([claudes]) => claudes === tool)?.[columns[id]];
+      const nameOf = (tool: string) =>
+        toolNames.find(([claudes]) => claudes === tool)?.[columns[id]] ?? prompt.serverTools?.get(tool);
       const mapped = tools && [...new Set(tools.flatMap((tool) => nameOf(tool) ?? []))];
       if (mapped?.length === 0) return { refusal: "it has none of their tools" };
       if (id === "qwen-code" && body.trim().length < 10) return { refusal: "it needs a longer prompt" };
@@ -130,7 +131,15 @@ export function inClaudesTerms(prompt: Prompt, id: TargetId): Prompt {
   const shellPatterns = tools.flatMap(
     (tool) => /^Bash\((.+)\)$/.exec(tool)?.[1]?.replace(/:\*$/, " *") ?? [],
   );
-  return { ...prompt, fields: { ...prompt.fields, tools: [...new Set(tools)] }, shellPatterns };
+  const serverTools = tools.flatMap((tool) => {
+    const [, server, name = "*"] = /^mcp__([\w-]+?)(?:__(.+))?$/.exec(tool) ?? [];
+    const spelt = { "gemini-cli": `mcp_${server}_${name}`, "github-copilot": `${server}/${name}` }[
+      String(id)
+    ];
+    return server === undefined ? [] : [[tool, spelt ?? tool] as const];
+  });
+  const fields = { ...prompt.fields, tools: [...new Set(tools)] };
+  return { ...prompt, fields, shellPatterns, serverTools: new Map(serverTools) };
 }
 
 function isMarkedReadOnly({ fields }: Prompt): boolean {

@@ -42,7 +42,7 @@ export async function addFromSources(
   const matched = new Set<string>();
   const offered: Offer[] = [];
   // Only a staged extension can tell what components it has.
-  const ofPackages = selection.extensions.length > 0 ? { ...selection, exclude: [] } : selection;
+  const ofPackages = { ...selection, exclude: selection.extensions.length > 0 ? [] : selection.exclude };
   // Sources are opened one at a time when the user may be asked, so that prompts do not overlap.
   const results = await mapConcurrently(specs, selection.choose ? 1 : sourcesAtOnce, (spec) =>
     withSource(spec, context, (source) =>
@@ -75,7 +75,8 @@ export async function addFromSources(
   const isWithheld = (word: string) =>
     selection.extensions.includes("*") &&
     offered.some(({ kind, name }) => kind === "extension" && name === normaliseName(word));
-  const words = ofPackages === selection ? [] : selection.exclude.filter((word) => !isWithheld(word));
+  const words =
+    selection.extensions.length === 0 ? [] : selection.exclude.filter((word) => !isWithheld(word));
   return {
     staged: [...staged.values()].map(([first]) => first),
     names,

@@ -67,14 +67,18 @@ export function withoutExcluded<T extends Components>(components: T, exclude: Re
 
 /**
  * The components of the package `owner` that a typed word names. It may be an id or only the name in one, with
- * or without the package's name before it, so the `plugin:skill` that an agent shows is understood too.
+ * or without the package's name before it, so the `plugin:skill` that an agent shows is understood too. The
+ * plural of a kind, such as `rules`, names all that the extension has of it.
  */
-export function componentsNamed(word: string, owner: string, { ids, scope }: Extension): string[] {
+export function componentsNamed(word: string, owner: string, { ids, scope, skills }: Extension): string[] {
   const scopes = [owner, scope].flatMap((one) => [`${one}:`, `${one}/`]);
   const forms = [word, ...scopes.flatMap((one) => (word.startsWith(one) ? word.slice(one.length) : []))];
   const exact = ids.filter((id) => forms.includes(id));
   if (exact.length > 0) return exact;
-  // An agent shows the command `git/ship` as `git:ship`.
+  // An agent shows the command `git/ship` as `git:ship`, and knows a skill by its folder too.
   const names = new Set(forms.map((form) => form.replaceAll(":", "/")));
-  return ids.filter((id) => names.has(id.slice(id.indexOf(":") + 1)));
+  for (const { name, path } of skills) if (names.has(path.slice(path.lastIndexOf("/") + 1))) names.add(name);
+  const named = ids.filter((id) => names.has(id.slice(id.indexOf(":") + 1)));
+  const whole = Object.entries(componentKinds).find(([key]) => forms.includes(key))?.[1].kind;
+  return named.length > 0 ? named : ids.filter((id) => id.startsWith(`${whole}:`));
 }

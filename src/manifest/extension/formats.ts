@@ -1,4 +1,5 @@
 import type { HookAgent, Power } from "../vocabulary.js";
+import { hooksId } from "./choices.js";
 import { listedKinds } from "./kinds.js";
 
 /** Another tool's kind of plugin. */
@@ -90,7 +91,7 @@ export const extras: readonly Extra[] = [
     path: ".opencode/plugins",
     loadedBy: "opencode",
     runs: "hooks",
-    id: "opencode",
+    id: hooksId,
   },
 ];
 

@@ -13,6 +13,8 @@ export interface Hook {
   agent: HookAgent;
   event: string;
   item: Record<string, unknown>;
+  /** Where the package has it. */
+  file?: string;
 }
 
 export async function readHooks(declared: Components["hooks"], contents: Contents): Promise<Hook[]> {
@@ -41,7 +43,7 @@ export async function readHooks(declared: Components["hooks"], contents: Content
           agent === "claude-code" || agent === "codex"
             ? withOwnVariables(command)
             : fromPluginRoot(withOwnVariables(command), contents);
-        for (const item of items) hooks.push({ agent, event, item: mapCommands(item, rewrite) });
+        for (const item of items) hooks.push({ agent, event, file, item: mapCommands(item, rewrite) });
       }
     }
   }

@@ -31,6 +31,8 @@ export interface Prompt {
   original?: { file: string; text: string } | undefined;
   /** For a subagent that may use the shell only for some commands: their patterns. */
   shellPatterns?: string[];
+  /** For a subagent on its way to an agent: that agent's name for each MCP tool that it may use. */
+  serverTools?: ReadonlyMap<string, string>;
   /** Whether its frontmatter gives no usable name, so that it has that of its file. */
   isNamedByPath?: boolean;
 }

@@ -9,7 +9,7 @@ import type { Manifest } from "../schemas/manifest.js";
 import type { SkillFile } from "../skill-file.js";
 import { parseSkillFile } from "../skill-file.js";
 import { type HookAgent, plainName } from "../vocabulary.js";
-import { type Choices, idsOf, withoutExcluded } from "./choices.js";
+import { type Choices, hooksId, idsOf, withoutExcluded } from "./choices.js";
 import type { Contents, Note } from "./contents.js";
 import { contentsOf, findPath, note, readWhole, requirePath } from "./contents.js";
 import { type Extra, extras, pluginFormats } from "./formats.js";
@@ -102,8 +102,16 @@ export async function readExtension(tree: Tree, label: string, choices: Choices)
   const { servers, published } = runtimes
     ? { servers: ownRuntimes(runtimes, contents), published: new Map() }
     : readServers(await publishedServers(assumed, contents), options, contents);
-  const hooks = await readHooks(components.hooks, contents);
-  if (hooks.length + Object.keys(servers).length > limits.extensionEntries)
+  const written = await readHooks(components.hooks, contents);
+  const hooks = written.filter((hook) => !isPassedOver(hook, definitions));
+  if (hooks.length < written.length && choices.placement)
+    note(
+      contents,
+      "remark",
+      "hooks.json is not given to codex, which reads it only if the manifest names it",
+      hooksId,
+    );
+  if (written.length + Object.keys(servers).length > limits.extensionEntries)
     throw overLimit(label, `${limits.extensionEntries} hooks and MCP servers`);
   for (const path of [
     "hooks.json",
@@ -156,8 +164,19 @@ export async function readExtension(tree: Tree, label: string, choices: Choices)
     isUnrepaired: false,
     notes: [],
   };
-  const read = choices.placement === undefined ? asFirstPlaced(extension, contents) : extension;
+  const read =
+    choices.placement === undefined
+      ? asFirstPlaced(extension, exclude.has(hooksId) ? [] : written, contents)
+      : extension;
   return { ...read, notes: contents.notes.filter(({ component = "" }) => !exclude.has(component)) };
+}
+
+/** Codex reads a `hooks.json` at the root of a `.codex` tree, but not at that of a plugin. */
+function isPassedOver({ agent, file }: Hook, definitions: readonly Definition[]): boolean {
+  const own = definitions.filter(({ format }) => format.agent === "codex" && format.manifest !== "");
+  return (
+    agent === "codex" && file === "hooks.json" && own.length > 0 && own.every(({ plugin }) => !plugin.hooks)
+  );
 }
 
 /** Whether a package without a manifest has something that Claude Code loads, and all of it in its formats. */

@@ -22,13 +22,14 @@ export const formerPlaces = {
   ignoredVariables: ["COPILOT_HOME", "QWEN_HOME"],
 };
 
-export function asFirstPlaced(extension: Extension, contents: Contents): Extension {
+/** `hooks` are all that the package has, since Codex also got those that it would pass over. */
+export function asFirstPlaced(extension: Extension, hooks: readonly Hook[], contents: Contents): Extension {
   const readThen = <T extends { path: string; isNamedByPath?: boolean }>(components: T[]) =>
     components.filter(({ path, isNamedByPath }) => {
       if (isNamedByPath) note(contents, "left-out", `${path} is left out, for want of a usable name`);
       return !isNamedByPath;
     });
-  const { hooks, servers, published, mentions } = extension;
+  const { servers, published, mentions } = extension;
   const exported = hooks.length + Object.keys(servers).length === 0 ? [] : mentions.exported;
   return {
     ...extension,

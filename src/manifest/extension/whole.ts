@@ -30,7 +30,7 @@ export interface Whole {
   hooks: Hook[];
   servers: PublishedServer[];
   /** What else runs, by the id or the file that it comes from. Without a value, it could not be read. */
-  others: { id: string; power: NonNullable<Extra["runs"]>; value?: unknown }[];
+  others: { id: string; what?: string; power: NonNullable<Extra["runs"]>; value?: unknown }[];
 }
 
 type Read = Pick<Extension, "scope" | "skills" | "commands" | "subagents" | "workflows">;
@@ -260,7 +260,7 @@ async function runsOf(
     const value = isData ? await readData(contents, String(file)).catch(unreadable) : source;
     // Of a plugin's settings, only a status line runs anything.
     if (what !== "settings" || value === undefined || /statusline/i.test(JSON.stringify(value)))
-      found.push({ id, power, value });
+      found.push({ id: id === hooksId ? path : id, what, power, value });
   }
   return found;
 }
