@@ -18,12 +18,12 @@ async function partsSent(place) {
   return Object.keys(signs).filter((part) => signs[part].test([text, ...tools].join("\n")));
 }
 
-test.each(scopes)("what is excluded does not reach the model: %s", async (_, flags) => {
+test.each(scopes)("what is excluded does not reach the model: $title", async ({ flags }) => {
   const place = await installed(codex, codexVault(), ...flags, "--exclude", "skill:count", "hooks", "mcp:db");
   expect(await partsSent(place)).toEqual(["open"]);
 });
 
-test.each(scopes)("an update, a removal and a rollback each take effect: %s", async (_, flags) => {
+test.each(scopes)("an update, a removal and a rollback each take effect: $title", async ({ flags }) => {
   const place = await installed(codex, codexVault(), ...flags);
   const { project, plugin } = place;
   expect(await partsSent(place)).toEqual(["open", "count", "hooks", "db"]);

@@ -3,6 +3,6 @@ import * as opencode from "../../support/agents/opencode.js";
 import { expectOnce, scopes } from "../../support/agents/sharing.js";
 import { claudeVault } from "../../support/agents/vault.js";
 
-test.each(scopes)("a plugin that is installed for every agent arrives once: %s", async (_, flags) => {
+test.each(scopes)("a plugin that is installed for every agent arrives once: $title", async ({ flags }) => {
   await expectOnce(opencode, claudeVault(), flags);
 });

@@ -4,8 +4,8 @@ import { programs } from "./programs.js";
 import { installed } from "./ways.js";
 
 export const scopes = [
-  ["in a project", []],
-  ["with -g", ["-g"]],
+  { title: "in a project", flags: [] },
+  { title: "with -g", flags: ["-g"] },
 ];
 
 /** The server is left out, because some of the agents could not be given its guard. */
