@@ -30,7 +30,10 @@ export async function settlePins(change: Change, inspect: Inspect): Promise<Proj
     if (given.kind !== "extension" || !mayChange(name)) continue;
     const earlier = project.pins.get(name);
     const placement = given.request ? undefined : placementOf(name);
-    const pin = withoutEmpty({ ...given, placement, prefixed: earlier?.prefixed });
+    // One that is installed again may be whole again, if its name has come free.
+    const isAskedFor = intent.kind === "add" && intent.names.has(name);
+    const kept = earlier?.prefixed?.filter((id) => id !== wholeId || !isAskedFor);
+    const pin = withoutEmpty({ ...given, placement, prefixed: kept });
     const isNew =
       staged.has(name) || !earlier || !isDeepStrictEqual(choicesOf(name, pin), choicesOf(name, earlier));
     const inspection = isNew ? await inspect(name, pin) : undefined;
@@ -39,9 +42,9 @@ export async function settlePins(change: Change, inspect: Inspect): Promise<Proj
     settled.set(name, inspection ? withoutEmpty({ ...asInspected(pin, inspection), prefixed }) : pin);
   }
   let state = withPins(candidate, settled);
-  // One that gives up being whole has more names to claim, and so a second round may be needed.
-  for (const round of [wholeId, undefined])
-    state = withPins(state, await prefixedPins(change, state, { inspect, mayChange, round }));
+  // One that gives up being whole has more names to claim, so the names of whole plugins are settled first.
+  for (const isWhole of [true, false])
+    state = withPins(state, await prefixedPins(change, state, { inspect, mayChange, isWhole }));
   return state;
 }
 
@@ -64,6 +67,13 @@ function placementFinder({ project, candidate }: Change): (name: string) => Plac
   return placementOf;
 }
 
+/** A package's claim to a path or a name. Without the id of a component, it cannot give way. */
+interface Claim {
+  path: string;
+  name: string;
+  id?: string;
+}
+
 /**
  * Where packages claim one name, those that are new to it give way, and their components get a prefix. The pin
  * records that, so that a name stays the same in every clone, and when the other package goes.
@@ -74,8 +84,8 @@ async function prefixedPins(
   {
     inspect,
     mayChange,
-    round,
-  }: { inspect: Inspect; mayChange: (name: string) => boolean; round: string | undefined },
+    isWhole,
+  }: { inspect: Inspect; mayChange: (name: string) => boolean; isWhole: boolean },
 ): Promise<Map<string, Pin>> {
   const places = enabledPlaces(state);
   const extensions = extensionsIn(places);
@@ -83,7 +93,7 @@ async function prefixedPins(
     extensions.flatMap(([name, pin]) => (mayChange(name) && choicesOf(name, pin).placement ? name : [])),
   );
   if (mayGiveWay.size === 0) return new Map();
-  const claims: { path: string; name: string; id?: string }[] = [...places].map(([path, { name }]) => ({
+  const claims: Claim[] = [...places].map(([path, { name }]) => ({
     path,
     name,
   }));
@@ -94,19 +104,27 @@ async function prefixedPins(
   const isStaged = new Set(staged.map(({ name }) => name));
   const isNew = ({ name }: { name: string }) =>
     isStaged.has(name) || !samePin(project.enabled.get(name), state.pins.get(name));
-  const held = (claim: { path: string; name: string }) =>
-    project.placed().get(claim.path)?.name === claim.name;
+  const holds = ({ path, name, id }: Claim) => {
+    const earlier = project.enabled.get(name);
+    if (id !== wholeId) return project.placed().get(path)?.name === name;
+    return (
+      earlier !== undefined &&
+      choicesOf(name, earlier).placement === "native" &&
+      !earlier.prefixed?.includes(id)
+    );
+  };
   const pins = new Map<string, Pin>();
   for (const rivals of groupBy(claims, ({ path }) => path.toLowerCase()).values()) {
     if (new Set(rivals.map(({ name }) => name)).size === 1) continue;
-    // Nothing is new after a merge, or when an agent is added. Then the first keeps the name.
-    const newcomers = rivals.filter((one) => isNew(one) && !held(one));
-    const isTie = newcomers.length === 0 || (newcomers.length === rivals.length && round === wholeId);
-    const keeper = isTie
-      ? (rivals.find(held) ?? rivals.find(({ name }) => !mayGiveWay.has(name)) ?? rivals[0])
-      : undefined;
-    for (const { name, id } of keeper ? rivals.filter((one) => one !== keeper) : newcomers) {
-      if (id === undefined || !mayGiveWay.has(name) || (id === wholeId) !== (round === wholeId)) continue;
+    const newcomers = rivals.filter((one) => isNew(one) && !holds(one));
+    // The first keeps the name if all are new, or if none is, as after a merge or when an agent is added.
+    const isTie = newcomers.length === 0 || newcomers.length === rivals.length;
+    const keeper =
+      rivals.find(holds) ??
+      rivals.find(({ name, id }) => id === undefined || !mayGiveWay.has(name) || id.endsWith(`:${name}`)) ??
+      rivals[0];
+    for (const { name, id } of isTie ? rivals.filter((one) => one !== keeper) : newcomers) {
+      if (id === undefined || !mayGiveWay.has(name) || (id === wholeId) !== isWhole) continue;
       const pin = pins.get(name) ?? assertDefined(state.pins.get(name));
       pins.set(name, { ...pin, prefixed: [...new Set([...(pin.prefixed ?? []), id])].toSorted(byBytes) });
     }

@@ -6,6 +6,7 @@ import { hasCode } from "../platform/errors.js";
 import type { Tree } from "../platform/tree.js";
 import { readData } from "./extension/contents.js";
 import { claudePlugin } from "./extension/formats.js";
+import { definesAlone } from "./extension/manifests.js";
 import { isRecord } from "./json.js";
 import { normaliseName } from "./names.js";
 import type { PackageFacts } from "./package-facts.js";
@@ -25,7 +26,7 @@ export async function readPluginDependencies(
   label: string,
   entry: Pin["entry"],
 ): Promise<Record<string, string>> {
-  const isRead = entry?.fields.strict !== false && tree.entries.has(claudePlugin.manifest);
+  const isRead = !definesAlone(entry) && tree.entries.has(claudePlugin.manifest);
   // A package that lists its own components is accepted whatever its other manifests hold.
   const manifest =
     isRead &&

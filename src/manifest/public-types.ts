@@ -9,7 +9,7 @@ export type { Power };
 export interface PowerUse {
   power: Power;
   detail: string;
-  /** For an extension that has a placement: the component, or else the file, that it comes from. */
+  /** For an extension: the component, or else the file, that it comes from. */
   component?: string;
 }
 

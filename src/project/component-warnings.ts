@@ -39,6 +39,7 @@ export function extensionWarnings(subject: Subject, outcome: Outcome): Warning[]
   const whats = (given: boolean) =>
     extension.extras
       .filter(({ loadedBy }) => Boolean(isGiven(loadedBy)) === given)
+      .filter(({ loadedBy }) => loadedBy !== "opencode" || flat.includes(loadedBy))
       .map(({ what }) => what)
       .join(", ");
   if (whats(false)) warn("not-placed", `No agent is given its ${whats(false)}`);

@@ -27,6 +27,7 @@ import type { Warning } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
+import { quotedCommand } from "../platform/hints.js";
 import { isWindows, toPosix } from "../platform/paths.js";
 import { extensionWarnings } from "./component-warnings.js";
 import type { ProjectState } from "./state.js";
@@ -164,7 +165,7 @@ export function componentsOf(
     }
     if (readers.length > 0 && readers.every((id) => whole.has(id))) continue;
     const skills = isRepaired
-      ? adaptSkills(subject, scope, { readers, toHome: toHome(root), has })
+      ? adaptSkills(subject, scope, { readers, mayLink, toHome: toHome(root), has })
       : withFolders(subject, scope);
     for (const skill of skills) placeSkill(root, skill, forCodex);
   }
@@ -249,8 +250,7 @@ export function claimAll(
     }
   }
   if (clashes.size === 0) return;
-  const hint =
-    "Of each two, leave one out, or remove or disable it. A plain skill can take another name with --as.";
+  const hint = `Of each two, leave one out, or remove or disable it. A plain skill can take another name with --as. After a merge, ${quotedCommand`install`} gives one extension's component a prefix.`;
   throw new SkillpmError(
     "name-conflict",
     `One name can have only one owner:${listed([...clashes.values()])}`,

@@ -4,7 +4,8 @@ import { hooksId } from "../manifest/extension/choices.js";
 import { claudePlugin, pluginFormats } from "../manifest/extension/formats.js";
 import type { Hook } from "../manifest/extension/hooks.js";
 import { listedKinds } from "../manifest/extension/kinds.js";
-import { mapBracedShell, type Prompt } from "../manifest/extension/prompts.js";
+import { type Options, withDefaults } from "../manifest/extension/options.js";
+import { mapBracedShell, type Prompt, parseMarkdown } from "../manifest/extension/prompts.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { readExtension } from "../manifest/extension/read.js";
 import { describeRuntime, ownFieldsOf } from "../manifest/extension/runtimes.js";
@@ -54,7 +55,7 @@ export async function inferPowers(
       {
         ...use,
         detail: withoutTokens(use.detail),
-        ...(component && !extension?.isUnrepaired && { component }),
+        ...(component && extension && { component }),
       },
     ]),
   );
@@ -75,7 +76,8 @@ async function ofSkill(
   paths: readonly string[],
   skill: SkillFile,
 ): Promise<PowerUse[]> {
-  const uses = await ofFile(tree, posix.join(folder, skillFileName), skill);
+  const file = posix.join(folder, skillFileName);
+  const uses = ofText(file, await readHead(tree, file, limits.manifestBytes + 1), skill);
   const embedded = paths.find((path) => path.toLowerCase() === claudePlugin.manifest);
   return embedded
     ? [...uses, ...(await ofEmbeddedPlugin(subtree(tree, folder, paths), folder, embedded))]
@@ -83,8 +85,7 @@ async function ofSkill(
 }
 
 /** A skill's or a command's file that an agent reads as it is. */
-async function ofFile(tree: Tree, file: string, known?: SkillFile): Promise<PowerUse[]> {
-  const bytes = await readHead(tree, file, limits.manifestBytes + 1);
+function ofText(file: string, bytes: Buffer, known?: SkillFile): PowerUse[] {
   const read = known ?? parseSkillFile(bytes);
   const skill = "problem" in read ? { fields: {} } : read;
   const uses = ofPrompt(
@@ -150,7 +151,7 @@ async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): P
 const from = (component: string, uses: readonly PowerUse[]) => uses.map((use) => ({ ...use, component }));
 
 async function ofExtension(tree: Tree, extension: Extension, placesSkills: boolean): Promise<PowerUse[]> {
-  const { skills, hooks, servers, published } = extension;
+  const { skills, hooks, servers, published, options } = extension;
   const uses: PowerUse[][] = [from(hooksId, ofHooks(hooks))];
   for (const [name, runtime] of Object.entries(servers)) {
     uses.push(from(`mcp:${name}`, [{ power: "mcp", detail: `${name}: ${describeRuntime(runtime)}` }]));
@@ -170,7 +171,12 @@ async function ofExtension(tree: Tree, extension: Extension, placesSkills: boole
     for (const prompt of kind.form === "prompt" ? extension[kind.key] : []) {
       const { name, path, fields, body } = prompt;
       if (!("isInert" in kind))
-        uses.push(from(`${kind.kind}:${name}`, ofPrompt(path, fields, body, inlineShellOfCommands)));
+        uses.push(
+          from(`${kind.kind}:${name}`, [
+            ...ofPrompt(path, fields, body, inlineShellOfCommands),
+            ...ofDefaults(path, body, options, inlineShellOfCommands),
+          ]),
+        );
       uses.push(from(path, ofUntouched(prompt)));
     }
   }
@@ -180,7 +186,15 @@ async function ofExtension(tree: Tree, extension: Extension, placesSkills: boole
     uses.push(
       from(`skill:${name}`, await ofSkill(tree, path, placesSkills && path !== "." ? files : [], skill)),
     );
+  for (const { name, path, text } of skills)
+    uses.push(from(`skill:${name}`, ofDefaults(posix.join(path, skillFileName), text, options, inlineShell)));
   return uses.flat();
+}
+
+/** An option's default is filled in before the agent looks for inline shell, and so can bring some. */
+function ofDefaults(file: string, text: string, options: Options, shell: RegExp): PowerUse[] {
+  const filled = withDefaults(text, options);
+  return filled === text ? [] : ofPrompt(file, {}, filled, shell);
 }
 
 function ofHooks(hooks: readonly Hook[]): PowerUse[] {
@@ -192,7 +206,14 @@ function ofHooks(hooks: readonly Hook[]): PowerUse[] {
 /** An agent other than Claude Code gets a prompt in its own format untouched, with any servers and hooks in it. */
 function ofUntouched({ path, fields, body, agent, original }: Prompt): PowerUse[] {
   if (!original || agent === "claude-code" || path.endsWith(".toml")) return [];
-  const head = original.text.slice(0, original.text.length - body.length);
+  return ofSubagent(path, { fields, body, text: original.text });
+}
+
+function ofSubagent(
+  path: string,
+  { fields, body, text }: Pick<Prompt, "fields" | "body"> & { text: string },
+): PowerUse[] {
+  const head = text.slice(0, text.length - body.length);
   const kinds = [
     ["mcp", /mcp.?servers/i],
     ["hooks", /hooks/i],
@@ -206,12 +227,40 @@ function ofUntouched({ path, fields, body, agent, original }: Prompt): PowerUse[
 }
 
 /** What agents that load the extension whole would run. Each use is tied to its file, unless it has an id. */
-async function ofWhole(tree: Tree, { whole, skills, servers, published }: Extension): Promise<PowerUse[]> {
+async function ofWhole(
+  tree: Tree,
+  { whole, skills, servers, published, options }: Extension,
+): Promise<PowerUse[]> {
   if (!whole) return [];
   const uses: PowerUse[][] = [from("hooks/hooks.json", ofHooks(whole.hooks))];
+  for (const { content = "", allowedTools } of whole.inlineCommands) {
+    const text = withDefaults(asText(content), options);
+    uses.push(from(claudePlugin.manifest, ofText(claudePlugin.manifest, Buffer.from(text))));
+    uses.push(
+      from(
+        claudePlugin.manifest,
+        ofPrompt(claudePlugin.manifest, { "allowed-tools": allowedTools }, "", inlineShell),
+      ),
+    );
+  }
+  for (const path of new Set(whole.subagentFiles)) {
+    const bytes = await readHead(tree, path, limits.manifestBytes);
+    const read = parseMarkdown(bytes);
+    uses.push(
+      from(
+        path,
+        ofSubagent(path, "fields" in read ? read : { fields: {}, body: "", text: bytes.toString() }),
+      ),
+    );
+  }
   const known = new Set(skills.map(({ path }) => posix.join(path, skillFileName)));
   for (const file of new Set(whole.promptFiles))
-    if (!known.has(file)) uses.push(from(file, await ofFile(tree, file)));
+    if (!known.has(file)) {
+      const bytes = await readHead(tree, file, limits.manifestBytes + 1);
+      uses.push(
+        from(file, [...ofText(file, bytes), ...ofDefaults(file, bytes.toString(), options, inlineShell)]),
+      );
+    }
   for (const server of whole.servers) {
     const name = placedName(server);
     if (Object.hasOwn(servers, name) && isDeepStrictEqual(published.get(name)?.fields, server.fields))

@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
+import { mapStrings } from "../../manifest/json.js";
 import type { ServerCheck } from "../../manifest/schemas/journal.js";
 import { makeFolder } from "../../platform/files.js";
 import { lineWithout } from "../../platform/hints.js";
@@ -16,7 +17,16 @@ export function serverChecks(context: LockedContext, servers: readonly ServerChe
     async start(_side, signal) {
       context.progress("start", `Starting the MCP server ${name}`);
       const { withMcpServer } = await import("../../platform/mcp.js");
-      const { command, args = [], env, timeoutMs, tools = {} } = runtime;
+      // The journal has the paths of a project's config files. An agent gives a whole plugin absolute ones.
+      const anchor = (text: string) =>
+        text.replace(/(?<![\w.])\.(?=\/\.(agents|skillpm)\/)/g, () => scope.root);
+      const {
+        command,
+        args = [],
+        env,
+        timeoutMs,
+        tools = {},
+      } = runtime.cwd ? runtime : mapStrings(runtime, anchor);
       const cwd = resolve(scope.global ? scope.cwd : scope.root, runtime.cwd ?? ".");
       // A server may run in its extension's data folder, which does not exist before its first start.
       makeFolder(cwd);

@@ -70,19 +70,23 @@ function withSetUp(given: Item, { agent, event }: Hook, { name, extension }: Sub
   const inline = written.replace(folderVariable, "").match(exportedVariable) ?? [];
   const exported = exportedTo(agent, [...new Set([...mentions.exported, ...inline])]);
   const folderOf = (variable: string) => normaliseVariables(`\${${variable}}`);
-  const usesData = [written, ...exported].some((text) => text.includes("PLUGIN_DATA"));
+  const usesData = [written, ...exported, ...options.defaults.values()].some((text) =>
+    text.includes("PLUGIN_DATA"),
+  );
   // A script may change its folder, so what it reads from the environment is absolute for every agent.
   const isAnchored = scope.global || agent === "claude-code";
   const absolute = (text: string) =>
     isAnchored ? text : withFolders(text, foldersFrom("$PWD", name, scope));
-  const defaults = [...options.defaults].map(([key, value]) => [optionVariable(key), value] as const);
+  const defaults = [...options.defaults].map(
+    ([key, value]) => [optionVariable(key), withOwnVariables(value)] as const,
+  );
   const setUp = {
     word: [],
     shell: [
       ...(usesData ? ['mkdir -p "${PLUGIN_DATA}"'] : []),
       ...exported.map((variable) => `export ${variable}="${absolute(folderOf(variable))}"`),
       ...defaults.map(
-        ([variable, value]) => `${variable}=\${${variable}-${shellWord(value)}}; export ${variable}`,
+        ([variable, value]) => `${variable}=\${${variable}-${asShellWord(value)}}; export ${variable}`,
       ),
     ],
     powershell: exported.map((variable) => `$env:${variable} = "${absolute(folderOf(variable))}"`),
@@ -90,7 +94,9 @@ function withSetUp(given: Item, { agent, event }: Hook, { name, extension }: Sub
   // A hook with `args` has no shell to set anything up, and Codex knows no such form.
   const needsShell = setUp.shell.length > 0 || agent === "codex";
   const { args, ...rest } = given;
-  const words = Array.isArray(args) ? args.map((arg) => withDefaults(asText(arg), options)) : undefined;
+  const words = Array.isArray(args)
+    ? args.map((arg) => withOwnVariables(withDefaults(asText(arg), options)))
+    : undefined;
   const item =
     words && needsShell && typeof given.command === "string"
       ? { ...rest, command: `exec ${[given.command, ...words].map(asShellWord).join(" ")}` }

@@ -12,13 +12,14 @@ import type { Scope } from "../../manifest/scope.js";
 import { adaptFrontmatterHooks, hooksFor } from "./adapt-hooks.js";
 import { configuredFolders } from "./folders.js";
 import { serverNames } from "./guards.js";
-import { placedNameOf, renamer, type Subject } from "./names.js";
+import { placedNameOf, renamer, rewriteMarkdown, type Subject } from "./names.js";
 import { withFrontmatter } from "./translation.js";
 
 /** One skills folder, as an extension sees it. */
 export interface SkillsFolder {
   /** The ids of the chosen agents that read it. */
   readers: readonly string[];
+  mayLink: boolean;
   /** The way from it to the extension's own folder. */
   toHome: string;
   /** Whether the package has a file or folder at this path. */
@@ -32,7 +33,7 @@ export interface AdaptedSkill {
   texts: Map<string, string>;
 }
 
-const upwards = /(?<=^|[\s("'`[<=:@]|SKILL_DIR\}?\/)(?:\.\.\/)+[\w.@/-]*[\w/]/g;
+const upwards = /(?<=^|[\s("'`[<=:@]|SKILL_DIR\}?\/)\.\.\/[\w.@/-]{0,1024}[\w/]/g;
 
 export function adaptSkills(subject: Subject, scope: Scope, folder: SkillsFolder): AdaptedSkill[] {
   const { name: owner, extension } = subject;
@@ -50,7 +51,7 @@ export function adaptSkills(subject: Subject, scope: Scope, folder: SkillsFolder
     const [within, name] = [posix.dirname(file), placedAt.get(skill.path) ?? ""];
     return text.replace(upwards, (written) => {
       const meant = posix.join(skill.path, within, written).replace(/\/$/, "");
-      if (!folder.has(meant)) return written;
+      if (!folder.has(meant) || !/^[\w.@/-]+$/.test(meant)) return written;
       const [reached = "", ...below] = posix.join(name, within, written).replace(/\/$/, "").split("/");
       const top = meant
         .split("/")
@@ -61,11 +62,13 @@ export function adaptSkills(subject: Subject, scope: Scope, folder: SkillsFolder
     });
   }
 
-  return extension.skills.map((skill) => {
+  function adapt(skill: BundledSkill, isLink: boolean): AdaptedSkill {
     const name = placedNameOf(subject, "skill", skill.name);
-    // Codex follows a link to the real folder, and gives the skill its scoped name, so little is lost there.
-    const inText = (text: string, file: string) =>
-      isFor("codex") ? text : rename(withPaths(text, skill, file));
+    // Codex gives the skill its scoped name, and follows a link to the real folder.
+    const inText = (text: string, file: string) => {
+      const found = isLink ? text : withPaths(text, skill, file);
+      return isFor("codex") ? found : rename(found);
+    };
     const texts = new Map<string, string>();
     for (const file of skill.files.filter((one) => one !== skillFileName)) {
       const text = extension.mentions.documents.get(posix.join(skill.path, file));
@@ -80,11 +83,23 @@ export function adaptSkills(subject: Subject, scope: Scope, folder: SkillsFolder
       if (JSON.stringify(hooks) !== JSON.stringify(read.fields.hooks))
         text = withFrontmatter({ ...read.fields, hooks }, read.body);
     }
-    text = withFoldersInProse(inText(withDefaults(text, extension.options), skillFileName), folders);
-    if ((name !== skill.name || skill.isNamedByPath) && !isFor("codex"))
-      text = swapNameEntry(Buffer.from(text), nameEntryFor(name))?.bytes.toString() ?? text;
+    const inBody = (body: string) => inText(withDefaults(body, extension.options), skillFileName);
+    text = withFoldersInProse(
+      rewriteMarkdown(text, (head) => inText(head, skillFileName), inBody),
+      folders,
+    );
+    // Under one scope, two packages' skills are told apart only by their names.
+    const isRenamed = isFor("codex")
+      ? name !== skill.name && extension.scope !== owner
+      : name !== skill.name || skill.isNamedByPath;
+    if (isRenamed) text = swapNameEntry(Buffer.from(text), nameEntryFor(name))?.bytes.toString() ?? text;
     if (text !== skill.text) texts.set(skillFileName, text);
     return { skill, name, texts };
+  }
+
+  return extension.skills.map((skill) => {
+    const linked = isFor("codex") && folder.mayLink ? adapt(skill, true) : undefined;
+    return linked?.texts.size === 0 ? linked : adapt(skill, false);
   });
 }
 
@@ -100,6 +115,7 @@ export function reachingScripts(
     .map((file) => posix.join(skill.path, file))
     .filter((script) =>
       extension.mentions.scripts.get(script)?.some((word) => {
+        if (word.length > 1024) return false;
         const meant = posix.join(posix.dirname(script), word).replace(/\/$/, "");
         return word.startsWith("../") && has(meant) && !isInSkill(meant);
       }),

@@ -8,7 +8,7 @@ import { mapStrings } from "../../manifest/json.js";
 import type { Scope } from "../../manifest/scope.js";
 import { adaptFrontmatterHooks, adaptHook, hooksFor } from "./adapt-hooks.js";
 import { serverNames } from "./guards.js";
-import { placedNameOf, renamer, type Subject } from "./names.js";
+import { placedNameOf, renamer, rewriteMarkdown, type Subject } from "./names.js";
 import { inClaudesTerms } from "./subagents.js";
 import type { TargetId } from "./targets.js";
 
@@ -16,7 +16,7 @@ import type { TargetId } from "./targets.js";
 const separators: Partial<Record<TargetId, string>> = { cursor: "-", "github-copilot": "-", opencode: "/" };
 
 /** Frontmatter that may hold a field which runs something, however it is spelt. */
-const mayRun = /(hooks|mcpServers|permissionMode)["']?\s*:|\\[xuU]|^\s*\?/m;
+const mayRun = /(hooks|mcpServers|permissionMode)["']?\s*:|\\[xuU]|^[ \t]*\?/m;
 
 /** The extension as one agent shall get it, with the name that each of its servers has there. */
 export function adaptedFor(
@@ -48,7 +48,15 @@ export function adaptedFor(
         ...mapStrings(fields, inText),
         ...(own !== undefined && { hooks: adaptFrontmatterHooks(own, subject, scope, rename) }),
       },
-      original: original && isUntouched ? { ...original, text: inText(original.text) } : undefined,
+      original:
+        original && isUntouched
+          ? {
+              ...original,
+              text: original.file.endsWith(".toml")
+                ? original.text
+                : rewriteMarkdown(original.text, rename, inText),
+            }
+          : undefined,
     };
   }
 
@@ -86,7 +94,7 @@ function renumbered(prompt: Prompt, id: TargetId): Prompt {
   const shift =
     Number(id === "opencode" && prompt.agent !== "codex") -
     Number(id === "claude-code" && prompt.agent === "codex");
-  if (shift === 0) return prompt;
+  if (shift === 0 && id === "claude-code") return prompt;
   const body = prompt.body.replace(
     /\$(?:ARGUMENTS\[(\d+)\]|(\d+)\b)/g,
     (_whole, long?: string, short?: string) => `$${Math.max(0, Number(long ?? short) + shift)}`,

@@ -14,6 +14,8 @@ export interface Owner {
   name: string;
   /** The variables for its own folders that its scripts read from their environment. */
   exported: readonly string[];
+  /** Whether a relative path would mislead its server, which moves to another folder or makes a URL of it. */
+  changesFolder?: boolean;
 }
 
 export type Folders = Record<Folder, string>;

@@ -9,16 +9,17 @@ import type { Pin } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
 import type { Warning } from "../../platform/context.js";
+import { quotedCommand } from "../../platform/hints.js";
 import type { Agent } from "../table.js";
 import { adaptedFor } from "./adapt.js";
 import { hooksFor } from "./adapt-hooks.js";
 import { commandAsSkill, translateCommand } from "./commands.js";
 import { configuredFolders, type Folders, type Owner } from "./folders.js";
-import { guardProblem, guardsOf } from "./guards.js";
+import { guardProblem, guardsOf, watchesAllTools } from "./guards.js";
 import { resolveHook } from "./hook-commands.js";
 import type { Subject } from "./names.js";
 import { ruleOutputs } from "./rules.js";
-import { translateServer } from "./servers.js";
+import { needsAbsolutePaths, translateServer } from "./servers.js";
 import { translateSubagent } from "./subagents.js";
 import type { Target, TargetedKey, TargetId } from "./targets.js";
 import { locateDestination, targetsFor } from "./targets.js";
@@ -131,7 +132,10 @@ export function outputsOf(
         continue;
       const reason = guardProblem(extension, id, hooks, names);
       if (reason) unguarded.push({ server, agent: id, reason });
-      else if (id === "codex" && guardsOf(server, hooks, extension).length > 0) {
+      else if (hooks.length === 0 && watchesAllTools(extension)) {
+        const message = `${name}: ${id} gets the MCP server ${server}, but not the hook that sees every call of a tool. If that hook guards the server, run ${quotedCommand`disable ${`${name}:mcp:${server}`}`}.`;
+        warnings.push({ code: "guard-lost", message });
+      } else if (id === "codex" && guardsOf(server, hooks, extension).length > 0) {
         const message = `${name}: codex runs the hook that guards the MCP server ${server} only once you have approved it there, with /hooks.`;
         warnings.push({ code: "agent-limits", message });
       }
@@ -249,13 +253,14 @@ function workflowFiles({ extension, owner, target, scope }: Delivery): Outcome[]
 function serverEntries({ extension, servers, owner, target, scope }: Delivery): Outcome[] {
   return Object.entries(extension.servers).flatMap(([component, runtime]) => {
     if (!target.servers) return noPlaceFor(component, scope);
+    const changesFolder = "command" in runtime && needsAbsolutePaths(runtime, extension);
     return target.servers.flatMap((destination): Outcome | [] => {
       const path = locateDestination(destination, scope);
       if (path === undefined) return [];
       const translation = translateServer(
         runtime,
         destination.syntax,
-        owner,
+        { ...owner, changesFolder },
         scope,
         extension.published.get(component),
       );

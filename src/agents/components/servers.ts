@@ -1,11 +1,12 @@
+import type { Extension } from "../../manifest/extension/read.js";
 import { ownFieldsOf } from "../../manifest/extension/runtimes.js";
 import type { PublishedServer } from "../../manifest/extension/servers.js";
-import { normaliseVariables, withFolders } from "../../manifest/extension/variables.js";
+import { normaliseVariables, pluginRoot, withFolders } from "../../manifest/extension/variables.js";
 import { mapStrings, withoutEmpty } from "../../manifest/json.js";
 import type { LocalRuntime, Runtime } from "../../manifest/schemas/components.js";
 import type { Scope } from "../../manifest/scope.js";
 import { holdsSecret, reference } from "../../platform/secrets.js";
-import type { Owner } from "./folders.js";
+import type { Folders, Owner } from "./folders.js";
 import { configuredFolders, resolveRuntime } from "./folders.js";
 import type { ServerSyntax } from "./targets.js";
 import type { Translation } from "./translation.js";
@@ -18,6 +19,7 @@ const referenceIn: Partial<Record<ServerSyntax, (name: string) => string>> = {
   opencode: (name) => `{env:${name}}`,
 };
 const withDefaults = new Set<ServerSyntax>(["claude-code", "gemini-cli"]);
+const passesDollars = new Set<ServerSyntax>(["claude-code", "codex", "opencode"]);
 const withoutCwd = new Set<ServerSyntax>(["claude-code", "cursor", "opencode"]);
 
 /**
@@ -27,7 +29,7 @@ const withoutCwd = new Set<ServerSyntax>(["claude-code", "cursor", "opencode"]);
 export function translateServer(
   declared: Runtime,
   syntax: ServerSyntax,
-  { name, exported }: Owner,
+  { name, exported, changesFolder }: Owner,
   scope: Scope,
   published?: PublishedServer,
 ): Translation<Entry> {
@@ -45,19 +47,27 @@ export function translateServer(
     scope,
     syntax === "cursor" || syntax === "vscode" ? "${workspaceFolder}" : ".",
   );
+  const anchored = (runtime: LocalRuntime) => {
+    if (!changesFolder || folders.PLUGIN_ROOT[0] !== "." || runtime.cwd !== undefined) return runtime;
+    if (passesDollars.has(syntax)) return withAbsolutePaths(runtime, folders);
+    dropped.add("absolute paths to their own files");
+    return runtime;
+  };
   const entry =
     "url" in declared
       ? remote(refer(declared.url), declared.transport === "sse", referAll(declared.headers), syntax)
       : local(
-          resolveRuntime(
-            {
-              ...declared,
-              command: refer(declared.command),
-              args: declared.args?.map(refer),
-              env: referAll(declared.env),
-            },
-            folders,
-            exported,
+          anchored(
+            resolveRuntime(
+              {
+                ...declared,
+                command: refer(declared.command),
+                args: declared.args?.map(refer),
+                env: referAll(declared.env),
+              },
+              folders,
+              exported,
+            ),
           ),
           syntax,
         );
@@ -75,6 +85,32 @@ export function translateServer(
     else dropped.add(field);
   }
   return { result: { ...own, ...withoutEmpty(entry) }, dropped: [...dropped] };
+}
+
+export function needsAbsolutePaths(
+  { command, args = [] }: LocalRuntime,
+  { mentions, isUnrepaired }: Extension,
+): boolean {
+  const isMisled = (word: string) =>
+    mentions.moving.some((path) => word === `${pluginRoot}/${path}`) ||
+    (word.includes("${PLUGIN_") && /(^|[\s;&])cd\s|file:\/\//.test(word));
+  return !isUnrepaired && [command, ...args].some(isMisled);
+}
+
+/** A project's config has no absolute paths, so a shell makes them when the server starts. */
+function withAbsolutePaths({ command, args = [], env = {} }: LocalRuntime, folders: Folders): LocalRuntime {
+  const own = [folders.PLUGIN_ROOT, folders.PLUGIN_DATA].map((path) => path.replaceAll(".", "\\."));
+  const start = new RegExp(`(?=${own.join("|")})\\.`);
+  // The agent expands variables in the arguments, so every piece of text is one, and none becomes shell code.
+  const pieces: string[] = [];
+  const word = (text: string) =>
+    `"${text
+      .split(start)
+      .map((piece) => (piece ? `\${${pieces.push(piece)}}` : ""))
+      .join("$(pwd)")}"`;
+  const moved = Object.entries(env).filter(([, value]) => start.test(value));
+  const script = `exec env ${[...moved.map(([key, value]) => `${key}=${value}`), command, ...args].map(word).join(" ")}`;
+  return { command: "sh", args: ["-c", script.replace(/\$\{(\d)\}/g, "$$$1"), "sh", ...pieces], env };
 }
 
 function local(runtime: LocalRuntime, syntax: ServerSyntax): Entry {

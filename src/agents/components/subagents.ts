@@ -114,12 +114,19 @@ const copilotsWords: readonly (readonly [RegExp, string])[] = [
 
 /** Puts a subagent's tools in the words that `translateSubagent` knows, so that it keeps what it may do. */
 export function inClaudesTerms(prompt: Prompt, id: TargetId): Prompt {
-  const written = toolsOf(prompt);
-  if (!written || prompt.fields.tools === undefined) return prompt;
+  const { disallowedTools, ...others } = prompt.fields;
+  const denied =
+    id === "claude-code" ? [] : (toolsOf({ ...prompt, fields: { tools: disallowedTools } }) ?? []);
+  const known = toolNames.map(([name]) => name);
+  const isDenying = known.some((tool) => denied.includes(tool));
+  const written = (toolsOf(prompt) ?? (isDenying ? known : undefined))?.filter(
+    (tool) => !denied.includes(tool),
+  );
+  if (!written || (prompt.fields.tools === undefined && !isDenying)) return prompt;
   const tools = written.flatMap((tool) => {
     const [set = "", member] = tool.split("/");
     const words = copilotsWords.find(([pattern]) => pattern.test(set))?.[1];
-    const isKnown = toolNames.some(([claudes]) => claudes === tool);
+    const isKnown = known.includes(tool);
     if (prompt.agent === "github-copilot" && !isKnown) {
       if (words) return words.split(" ");
       return member === undefined || set === "vscode"
@@ -138,7 +145,7 @@ export function inClaudesTerms(prompt: Prompt, id: TargetId): Prompt {
     ];
     return server === undefined ? [] : [[tool, spelt ?? tool] as const];
   });
-  const fields = { ...prompt.fields, tools: [...new Set(tools)] };
+  const fields = { ...(isDenying ? others : prompt.fields), tools: [...new Set(tools)] };
   return { ...prompt, fields, shellPatterns, serverTools: new Map(serverTools) };
 }
 

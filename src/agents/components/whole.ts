@@ -4,7 +4,9 @@ import { join, posix, relative } from "node:path";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
 import { toPosix } from "../../platform/paths.js";
+import { hooksFor } from "./adapt-hooks.js";
 import { configuredFolders } from "./folders.js";
+import { guardProblem } from "./guards.js";
 import { type Subject, wholeId } from "./names.js";
 import type { Output } from "./outputs.js";
 import { locateDestination, type Target, targets } from "./targets.js";
@@ -18,9 +20,16 @@ export function wholeAgents(
   readers: readonly (readonly string[])[],
   scope: Scope,
 ): Set<string> {
+  // Taken apart, a guard either works or stops the install. Claude Code's own guards work in a whole plugin.
+  const keepsGuards = (id: string) =>
+    Object.keys(extension.servers).every((server) => {
+      const target = targets.find((one) => one.id === id && id !== "claude-code");
+      return !target || !guardProblem(extension, target.id, hooksFor(extension, target.id), [server, server]);
+    });
   const isAble = (id: string) =>
     extension.whole?.agents.some((agent) => agent === id) === true &&
     !prefixed.has(wholeId) &&
+    keepsGuards(id) &&
     (id === "claude-code" ||
       locateDestination(targets.find((one) => one.id === id)?.plugins, scope) !== undefined);
   const needy = new Set(readers.filter((ids) => !ids.every(isAble)).flat());

@@ -97,13 +97,19 @@ export async function readOwnManifest(
   );
 }
 
+/** An entry that is not strict takes the place of the package's manifests, unless it lists no components. */
+export function definesAlone(entry: Pin["entry"]): boolean {
+  const { strict, ...others } = entry?.fields ?? {};
+  return strict === false && Object.keys(others).length > 0;
+}
+
 async function readDefinitions(contents: Contents, entry: Pin["entry"]): Promise<Definition[]> {
   const listed: Definition[] = [];
   if (entry) {
     const file = "its marketplace entry";
     const format = assertDefined(pluginFormats.find(({ agent }) => agent === entry.format));
     listed.push({ format, file, plugin: checkForeign("plugin", entry.fields, `${contents.label}: ${file}`) });
-    if (entry.fields.strict === false) return listed;
+    if (definesAlone(entry)) return listed;
   }
   const found: Definition[] = [];
   for (const format of pluginFormats.filter(({ manifest }) => contents.tree.entries.has(manifest))) {
@@ -143,7 +149,7 @@ function placesOf(
   // Commands that are given by name take the place of the usual folder, as listed ones do.
   if (listed.length === 0) return definitions.some(({ plugin }) => isRecord(plugin[kind])) ? [] : undefined;
   const isPicked =
-    definitions.some(({ plugin }) => plugin.strict === false) ||
+    definitions.some(({ plugin }) => plugin.strict === false && plugin.skills) ||
     marketplaceFiles.some(({ path }) => contents.tree.entries.has(path));
   return kind === "skills" && !isPicked && contents.folders.has(kind) ? [kind, ...listed] : listed;
 }

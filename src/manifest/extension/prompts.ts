@@ -10,6 +10,7 @@ import type { HookAgent } from "../vocabulary.js";
 import { plainName } from "../vocabulary.js";
 import type { Contents } from "./contents.js";
 import { listedPath, note, readWhole } from "./contents.js";
+import { agentPlugin } from "./formats.js";
 import type { ComponentKind } from "./kinds.js";
 import type { Definition } from "./manifests.js";
 
@@ -33,6 +34,8 @@ export interface Prompt {
   shellPatterns?: string[];
   /** For a subagent on its way to an agent: that agent's name for each MCP tool that it may use. */
   serverTools?: ReadonlyMap<string, string>;
+  /** The other files that have its name, and are left out. */
+  twins?: string[];
   /** Whether its frontmatter gives no usable name, so that it has that of its file. */
   isNamedByPath?: boolean;
 }
@@ -101,7 +104,10 @@ export async function readPrompts(
     if (!isUsable(name)) leaveOut(`"${name}" is no name for a ${kind}`);
     else if (kind === "subagent" && !prompt.description) leaveOut("a subagent needs a description");
     else if (!twin) prompts.set(name.toLowerCase(), prompt);
-    else if (twin.path !== path) leaveOut(`${twin.path} has the same name`);
+    else if (twin.path !== path || twin.name !== name) {
+      (twin.twins ??= []).push(path);
+      leaveOut(`${twin.path} has the same name`);
+    }
   }
   return [...prompts.values()];
 }
@@ -138,7 +144,9 @@ function agentOf(
 ): HookAgent | undefined {
   if (path.endsWith(".toml")) return kind === "subagent" ? "codex" : "gemini-cli";
   if (/\.(agent|prompt)\.md$/.test(path)) return "github-copilot";
-  const agent = definitions[0]?.format.agent;
+  const { format } = definitions[0] ?? {};
+  // The Agent Plugins format has no prompts, and those that lie in such a plugin are Copilot's.
+  const agent = format === agentPlugin ? "github-copilot" : format?.agent;
   // These three have no such Markdown of their own, and take it over from Claude Code.
   const isBorrowed =
     (agent === "codex" && !path.startsWith("prompts/")) ||
@@ -153,7 +161,9 @@ async function namedCommands(definitions: readonly Definition[], contents: Conte
     for (const [name, given] of Object.entries(isRecord(plugin.commands) ? plugin.commands : {})) {
       const { source, content, description, argumentHint, allowedTools, model } = Object(given);
       const path = typeof source === "string" ? listedPath(contents, source, `"commands" in ${file}`) : file;
-      if (path === undefined) continue;
+      if (path !== undefined && contents.folders.has(path))
+        note(contents, "left-out", `${path} is a folder, and no command`);
+      if (path === undefined || contents.folders.has(path)) continue;
       const bytes = path === file ? Buffer.from(textOf(content) ?? "") : await readWhole(contents, path);
       const read = parseMarkdown(bytes);
       if ("problem" in read) {

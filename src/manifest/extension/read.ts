@@ -23,7 +23,7 @@ import { type Listing, namedFirst, type Prompt, readPrompts } from "./prompts.js
 import { type Rule, readRules } from "./rules.js";
 import { ownRuntimes } from "./runtimes.js";
 import { publishedServers, readServers, type Servers } from "./servers.js";
-import { asFirstPlaced } from "./unrepaired.js";
+import { asFirstPlaced, entryAsFirstRead } from "./unrepaired.js";
 import { readWholePlugin, type Whole } from "./whole.js";
 
 export interface BundledSkill {
@@ -36,6 +36,8 @@ export interface BundledSkill {
   manifest: Manifest | undefined;
   /** The text of its SKILL.md. */
   text: string;
+  /** The other folders whose skill has its name, and is left out. */
+  twins: string[];
   /** Whether its frontmatter gives no usable name, so that it has that of its folder. */
   isNamedByPath: boolean;
 }
@@ -94,7 +96,10 @@ export interface Extension extends ListedComponents {
 
 export async function readExtension(tree: Tree, label: string, choices: Choices): Promise<Extension> {
   const contents = contentsOf(tree, label);
-  const { manifest, definitions } = await readManifests(contents, choices.entry);
+  const { manifest, definitions } = await readManifests(
+    contents,
+    choices.placement ? choices.entry : entryAsFirstRead(choices.entry),
+  );
   const { components = {}, runtimes } = manifest;
   const hasOwnManifest = tree.entries.has(manifestFileName);
   const assumed = definitions.length > 0 ? definitions : [bare];
@@ -129,12 +134,13 @@ export async function readExtension(tree: Tree, label: string, choices: Choices)
   const foreign = hasOwnManifest ? definitions : assumed;
   const scope =
     definitions.map(({ plugin }) => plugin.name ?? "").find((name) => plainName.test(name)) ?? choices.name;
+  const notes: Note[] = [];
   const all = {
     scope,
     ...(await readListed(components, foreign, contents)),
     hooks,
     servers,
-    rules: await readRules(components.rules, definitions, contents),
+    rules: await readRules(components.rules, definitions, { ...contents, notes }),
   };
   const found = extras.filter(({ field = "", path = "" }) => {
     const values = definitions.flatMap(({ plugin }) => [plugin[field], Object(plugin.experimental)[field]]);
@@ -162,13 +168,16 @@ export async function readExtension(tree: Tree, label: string, choices: Choices)
     extras: found.filter(({ id = "" }) => !exclude.has(id)),
     whole,
     isUnrepaired: false,
-    notes: [],
+    notes,
   };
   const read =
     choices.placement === undefined
       ? asFirstPlaced(extension, exclude.has(hooksId) ? [] : written, contents)
       : extension;
-  return { ...read, notes: contents.notes.filter(({ component = "" }) => !exclude.has(component)) };
+  return {
+    ...read,
+    notes: [...contents.notes, ...read.notes].filter(({ component = "" }) => !exclude.has(component)),
+  };
 }
 
 /** Codex reads a `hooks.json` at the root of a `.codex` tree, but not at that of a plugin. */
@@ -235,6 +244,7 @@ async function readSkills(given: readonly string[], contents: Contents): Promise
     const twin = skills.get(name);
     const problem = twin ? `is also that of ${twin.path}` : nameProblem(name);
     if (problem) {
+      twin?.twins.push(path);
       note(contents, "left-out", `${file}: the name "${name}" ${problem}; that skill is left out`);
       continue;
     }
@@ -250,7 +260,7 @@ async function readSkills(given: readonly string[], contents: Contents): Promise
         `The dependencies of its skill ${name} are not installed with it`,
         `skill:${name}`,
       );
-    skills.set(name, { ...one, files, manifest });
+    skills.set(name, { ...one, files, manifest, twins: [] });
   }
   return [...skills.values()];
 }

@@ -89,6 +89,7 @@ export function programOf(runtime: Runtime): string | undefined {
   return "command" in runtime && bareProgram.test(runtime.command) ? runtime.command : undefined;
 }
 
+const script = /\.([cm]?js|ts|py|sh)$/;
 const bareProgram = /^[\w.+-]+$/;
 
 /** Whether what a server runs depends on the machine: on an absolute path, a variable or the data folder. */
@@ -134,14 +135,15 @@ function checked(name: string, runtime: Runtime, contents: Contents, isStrict: b
       // The server runs in the package, so this is a path there. It need not exist if the server may write
       // it.
       const path = posix.join(cwd.replace(pluginRoot, "."), arg);
-      if (isStrict || path.startsWith("..") || /\.([cm]?js|ts|py|sh)$/.test(path))
-        requirePath(contents, path, subject);
+      if (isStrict || path.startsWith("..") || script.test(path)) requirePath(contents, path, subject);
     }
     const isOwn =
       arg.startsWith("./") &&
       runtime.cwd === undefined &&
       (isStrict || (arg !== "./" && findPath(contents, arg)));
-    return isOwn || (arg.startsWith(`${pluginRoot}/`) && !/\s|\$\{.*\$\{/.test(arg)) ? rooted(arg) : arg;
+    const isRooted = arg.startsWith(`${pluginRoot}/`) && !/\s|\$\{.*\$\{/.test(arg);
+    const mayBeWritten = !isStrict && !script.test(arg) && !findPath(contents, arg.replace(pluginRoot, "."));
+    return isOwn || (isRooted && !mayBeWritten) ? rooted(arg) : arg;
   });
   const env = Object.entries(runtime.env ?? {}).map(
     ([key, value]) => [key, normaliseVariables(value)] as const,

@@ -93,11 +93,13 @@ export function readServers(all: readonly PublishedServer[], options: Options, c
 /** Spells out what the server's own agent would add to it or take for granted. */
 function asItsAgentReads({ fields, format }: PublishedServer, { defaults, variables }: Options): unknown {
   const server = mapStrings(fields, (text) =>
-    text.replace(optionReference, (whole, key: string) => {
-      const value = defaults.get(key);
-      if (value === undefined) return whole;
-      return /[{}]/.test(value) || value === "" ? value : `\${${optionVariable(key)}:-${value}}`;
-    }),
+    text
+      .replaceAll("${userHome}", () => "${HOME}")
+      .replace(optionReference, (whole, key: string) => {
+        const value = defaults.get(key);
+        if (value === undefined) return whole;
+        return /[{}]/.test(value) || value === "" ? value : `\${${optionVariable(key)}:-${value}}`;
+      }),
   );
   if (!isRecord(server)) return server;
   // Gemini CLI tries streamable HTTP first, so only an address that says otherwise is taken for SSE.

@@ -1,8 +1,9 @@
 // An entry of the project file that has no `placement` was installed before there was a choice. Its files may be
-// committed, so it must keep giving the same bytes until the user moves it. All that differs for it is here: this
-// takes back what the reader has learnt since, and `isUnrepaired` keeps it from being adapted to agents.
+// committed, so it must keep giving the same bytes until the user moves it. This takes back what the reader has
+// learnt since. Its `isUnrepaired` then keeps it from being adapted to agents, and gives it the former places.
 
 import { hasCode } from "../../platform/errors.js";
+import type { Pin } from "../schemas/lockfile.js";
 import { parseToml } from "../toml.js";
 import type { Contents } from "./contents.js";
 import { note } from "./contents.js";
@@ -21,6 +22,11 @@ export const formerPlaces = {
   /** These variables moved no agent's folder. */
   ignoredVariables: ["COPILOT_HOME", "QWEN_HOME"],
 };
+
+/** An entry that is not strict was the whole definition, even if it listed nothing. */
+export function entryAsFirstRead(entry: Pin["entry"]): Pin["entry"] {
+  return entry?.fields.strict === false ? { ...entry, fields: { skills: [], ...entry.fields } } : entry;
+}
 
 /** `hooks` are all that the package has, since Codex also got those that it would pass over. */
 export function asFirstPlaced(extension: Extension, hooks: readonly Hook[], contents: Contents): Extension {
@@ -59,7 +65,16 @@ export function asFirstPlaced(extension: Extension, hooks: readonly Hook[], cont
     ),
     options: noOptions,
     rules: [],
-    mentions: { exported, documents: new Map(), scripts: new Map() },
+    notes:
+      extension.rules.length === 0
+        ? []
+        : [
+            {
+              kind: "remark",
+              text: `No agent is given its ${extension.rules.some(({ isFor }) => !isFor) ? "rules" : "context files"}`,
+            },
+          ],
+    mentions: { exported, moving: [], documents: new Map(), scripts: new Map() },
   };
 }
 

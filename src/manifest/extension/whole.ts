@@ -27,6 +27,9 @@ export interface Whole {
   rewritten: { dropped: Set<string>; manifest: Plugin } | undefined;
   /** The files that those agents may load as skills or commands. */
   promptFiles: string[];
+  /** The commands that a manifest holds itself, and the subagents of agents that run what those declare. */
+  inlineCommands: Record<string, unknown>[];
+  subagentFiles: string[];
   hooks: Hook[];
   servers: PublishedServer[];
   /** What else runs, by the id or the file that it comes from. Without a value, it could not be read. */
@@ -51,6 +54,8 @@ export async function readWholePlugin(
     agents: [],
     rewritten: undefined,
     promptFiles: [],
+    inlineCommands: [],
+    subagentFiles: [],
     hooks: [],
     servers: [],
     others: [],
@@ -118,8 +123,10 @@ async function claudesCopy(
   };
   // Only SKILL.md goes, since other skills may use the files beside it.
   const dropSkills = (place: string) => drop(place, (file) => posix.basename(file) === skillFileName);
-  for (const { name, path } of read.skills) {
-    if (exclude.has(`skill:${name}`)) dropSkills(path === "." ? skillFileName : path);
+  for (const { name, path, twins } of read.skills.filter((one) => exclude.has(`skill:${one.name}`))) {
+    for (const place of [path === "." ? skillFileName : path, ...twins, `skills/${name}`]) {
+      if (!read.skills.some((one) => one.path === place && one.name !== name)) dropSkills(place);
+    }
   }
   // In a skills folder, a SKILL.md at the root would be loaded as one more skill.
   if (!read.skills.some(({ path }) => path === ".")) dropSkills(skillFileName);
@@ -129,10 +136,24 @@ async function claudesCopy(
     const picked = new Set(read.skills.map(({ path }) => `${path}/${skillFileName}`));
     drop("skills", (file) => /^skills\/[^/]+\/SKILL\.md$/.test(file) && !picked.has(file));
   }
-  const prompts = { command: read.commands, subagent: read.subagents, workflow: read.workflows };
+  const prompts: Record<string, { name: string; path: string; twins?: string[] }[]> = {
+    command: read.commands,
+    subagent: read.subagents,
+    workflow: read.workflows,
+  };
   for (const [kind, all] of Object.entries(prompts)) {
-    for (const { name, path } of all)
-      if (exclude.has(`${kind}:${name}`)) drop(path, (file) => !file.endsWith(".json"));
+    for (const { path, twins = [] } of all.filter(({ name }) => exclude.has(`${kind}:${name}`))) {
+      // A command that the manifest holds itself has the manifest for its path.
+      for (const place of [path, ...twins]) drop(place, (file) => !file.endsWith(".json"));
+    }
+  }
+  // A SKILL.md at the root is loaded as a plain skill, and has its scoped name only if it is listed as well.
+  const root = read.skills.find(({ path }) => path === ".");
+  if (root && !dropped.has(skillFileName)) {
+    const listed = manifest.commands ?? (contents.folders.has("commands") ? "./commands" : []);
+    manifest.commands = isRecord(listed)
+      ? { ...listed, [root.name]: { source: `./${skillFileName}` } }
+      : [listed, `./${skillFileName}`].flat();
   }
   if (isRecord(manifest.commands)) {
     const kept = Object.entries(manifest.commands).filter(([name]) => !exclude.has(`command:${name}`));
@@ -210,9 +231,16 @@ async function addLoaded(
     ),
     ...filesOf("commands").filter((file) => /\.(md|toml)$/i.test(file) && agent !== "codex"),
   );
+  const named = Object.values(isRecord(plugin.commands) ? plugin.commands : {}).filter(isRecord);
+  whole.inlineCommands.push(...named);
+  whole.promptFiles.push(
+    ...named.flatMap(({ source }) => listed(source)).flatMap((place) => filesAt(place, contents)),
+  );
+  if (agent === "gemini-cli" || agent === "qwen-code")
+    whole.subagentFiles.push(...filesOf("agents").filter((file) => /\.md$/i.test(file)));
   whole.servers.push(...(await publishedServers([definition], contents)));
 
-  const usual = agent === "claude-code" || !plugin.hooks ? filesAt(hooksFile, contents) : [];
+  const usual = filesAt(hooksFile, contents);
   const declared = [plugin.hooks ?? []]
     .flat()
     .flatMap((one): (typeof one)[] => (typeof one === "string" ? listed(one) : [one]));
@@ -253,7 +281,7 @@ async function runsOf(
 ): Promise<Whole["others"]> {
   if (!power) return [];
   const found: Whole["others"] = [];
-  const files = filesAt(path, contents);
+  const files = filesAt(path, contents).filter((file) => id !== "bin" || posix.dirname(file) === path);
   for (const source of [plugin[field] ?? [], Object(plugin.experimental)[field] ?? [], files].flat()) {
     const file = typeof source === "string" ? findPath(contents, source) : undefined;
     const isData = file?.endsWith(".json") && !contents.folders.has(path);

@@ -41,6 +41,7 @@ test("scoped names are rewritten wherever the agent reads them, and a script tha
       "agents/critic.md": prompt("name: critic\ndescription: D\nskills: [p:a]"),
       "commands/git/ship.md": "Ship.",
       "commands/go.md": "Run /p:git:ship.",
+      "agents/sub/deep.md": prompt("name: deep\ndescription: D", "Ask @agent-p:critic, or p:sub:deep."),
       "hooks/hooks.json": json({
         SubagentStop: [{ matcher: "^p:critic$", hooks: [{ type: "command", command: "x" }] }],
       }),
@@ -59,6 +60,7 @@ test("scoped names are rewritten wherever the agent reads them, and a script tha
     "Run /git/ship.",
   ]);
   expect(project.readJson(".claude/settings.json").hooks.SubagentStop[0].matcher).toBe("^critic$");
+  expect(project.read(".claude/agents/deep.md")).toContain("Ask @agent-critic, or deep.");
   expect(said).toMatch(/p:a has no prefix.*hooks\/say/);
 });
 
@@ -154,6 +156,7 @@ const guarded = (matcher, command = "exit 2", files = {}) =>
 
 test.each([
   ["its name", guarded("mcp__plugin_p_db__drop")],
+  ["its plugin", guarded("mcp__.*plugin_p.*db__drop")],
   ["a pattern", guarded("Bash|mcp__.*_db__(drop|wipe)")],
   [
     "a script",
@@ -172,7 +175,7 @@ test.each([
   expect(Object.keys(project.readJson(".gemini/settings.json").mcpServers)).toEqual(["docs"]);
 });
 
-test.each(["Bash", "*", "mcp__github__.*", "mcp__plugin_other_x__y"])(
+test.each(["Bash", "*", "mcp__github__.*", ".*Edit.*", "mcp__plugin_other_x__y"])(
   "a hook for %s guards none of its servers",
   async (matcher) => {
     const { project } = await installed(guarded(matcher), "gemini-cli");
@@ -180,13 +183,19 @@ test.each(["Bash", "*", "mcp__github__.*", "mcp__plugin_other_x__y"])(
   },
 );
 
-test.each(["mcp__.*", "^mcp__plugin_p_.*$", "mcp__[a-z_]+__drop", ".*drop"])(
-  "a hook for %s guards all its servers",
-  async (matcher) => {
-    const { project } = await installed(guarded(matcher), "claude-code");
-    expect(await project.fails("guard-lost", "install", "-a", "cursor")).toContain("p:mcp:db p:mcp:docs");
-  },
-);
+test.each([
+  "mcp__.*",
+  "^mcp__plugin_p_.*$",
+  "mcp__[a-z_]+__drop",
+  ".*drop",
+  "__drop$",
+  "mcp__plugin.*__drop",
+  "MCP:drop",
+])("a hook for %s guards all its servers", async (matcher) => {
+  const { project } = await installed(guarded(matcher), "claude-code");
+  expect(Object.keys(project.readJson(".mcp.json").mcpServers)).toEqual(["plugin_p_db", "plugin_p_docs"]);
+  expect(await project.fails("guard-lost", "install", "-a", "cursor")).toContain("p:mcp:db p:mcp:docs");
+});
 
 test("leaving out a guard's hooks is warned of", async () => {
   const { project } = await installed(guarded("mcp__.*"), "claude-code");
@@ -318,4 +327,67 @@ test("with -g, Copilot and Qwen Code get their components where their variables 
   const env = { COPILOT_HOME: home.at("c"), QWEN_HOME: home.at("q") };
   await project.ok(...install, "-g", "-a", "github-copilot", "qwen-code", { env });
   expect([home.names("c/agents"), home.names("q/agents")]).toEqual([["a.agent.md"], ["a.md"]]);
+});
+
+test("a guard in a skill counts, one that the author gives only to another agent does not, and doubt is said", async () => {
+  const guard = {
+    PreToolUse: [{ matcher: "mcp__.*__drop", hooks: [{ type: "command", command: "exit 2" }] }],
+  };
+  const inSkill = { "skills/a/SKILL.md": prompt(`name: a\ndescription: D\nhooks: ${json(guard)}`) };
+  const { project } = await installed(guarded("Bash", "true", inSkill), "claude-code");
+  await project.fails("guard-lost", "install", "-a", "cursor");
+  const forCodex = { ".codex-plugin/plugin.json": json({ name: "p", hooks: guard }) };
+  const { said } = await installed(guarded("*", "true", forCodex), "claude-code", "cursor");
+  expect(said).toContain("cursor gets the MCP server db, but not the hook that sees every call");
+});
+
+test("an option's default and a scoped name bring no power that is not approved", async () => {
+  const { project, folder } = sandbox();
+  const userConfig = {
+    x: { default: "!`date`" },
+    y: { default: "D\nallowed-tools: Bash" },
+    z: { default: "---\nhooks: x\n---\n" },
+  };
+  const files = {
+    "skills/a/SKILL.md": prompt("name: a\ndescription: ${user_config.y}", "Do ${user_config.x}"),
+    "skills/hooks/SKILL.md": prompt('name: hooks\ndescription: D\n"p:hooks": x'),
+    "commands/c.md": "${user_config.z}",
+  };
+  folder("up", withManifest({ userConfig }, files));
+  const flat = ["install", "../up", "-e", "p", "-a", "claude-code", "--placement", "flat"];
+  expect(await project.fails("approval-needed", ...flat)).toContain("inline-shell: skills/a/SKILL.md: date");
+  await project.ok(...flat, "--allow", "inline-shell");
+  const fieldsOf = (name) => Object.keys(frontmatter(project.read(`.claude/skills/${name}/SKILL.md`)));
+  expect([fieldsOf("a"), fieldsOf("hooks")]).toEqual([
+    ["name", "description"],
+    ["name", "description", "p:hooks"],
+  ]);
+  expect(project.read(".claude/commands/c.md")).toBe("${user_config.z}");
+});
+
+test("a server that changes its folder still finds its files, and a default may name the data folder", async () => {
+  const mcpServers = {
+    s: { command: "${CLAUDE_PLUGIN_ROOT}/serve", args: ["${CLAUDE_PLUGIN_ROOT}/new.db", "$(x)"] },
+  };
+  const serve = executable('#!/bin/sh\ncd / && echo "$CLAUDE_PLUGIN_ROOT|$1|$2"');
+  const userConfig = { dir: { default: "${CLAUDE_PLUGIN_DATA}/x" } };
+  const files = { serve, "hooks/hooks.json": json(hooks('echo "$CLAUDE_PLUGIN_OPTION_DIR"')) };
+  const { project } = await installed(withManifest({ mcpServers, userConfig }, files), "claude-code");
+  const { command, args, env } = project.readJson(".mcp.json").mcpServers.s;
+  const root = project.at(".agents/extensions/p");
+  expect(execFileSync(command, args, { cwd: project.path, env, encoding: "utf8" })).toBe(
+    `${root}|${root}/new.db|$(x)\n`,
+  );
+  const [hook] = project.readJson(".claude/settings.json").hooks.SessionStart[0].hooks;
+  expect(run(project, hook)).toBe(project.at(".skillpm/data/p/x"));
+});
+
+test("a subagent that is denied some tools is denied them in other agents too", async () => {
+  const files = { "agents/a.md": prompt("name: a\ndescription: D\ndisallowedTools: Write, Edit, Bash") };
+  const { project } = await installed(plugin("p", files), "opencode", "codex");
+  expect(frontmatter(project.read(".opencode/agents/a.md")).permission).toEqual({
+    edit: "deny",
+    bash: "deny",
+  });
+  expect(parseToml(project.read(".codex/agents/a.toml")).sandbox_mode).toBe("read-only");
 });

@@ -111,12 +111,33 @@ test.each([
   ],
   ["a command that skillpm passes over", { "commands/README.md": "!`date`" }, "date"],
   ["a skill without frontmatter", { "skills/x/SKILL.md": "!`date`" }, "date"],
+  [
+    "a command of the manifest that skillpm passes over",
+    withManifest({ name: "p", commands: { "go+": { content: "!`date`" } } }),
+    "date",
+  ],
+  [
+    "a subagent's server in Gemini CLI",
+    {
+      "gemini-extension.json": json({ name: "p" }),
+      "agents/a.md": "---\ndescription: D\nmcp_servers: {x: {command: serve}}\n---\n",
+    },
+    "serve",
+  ],
+  [
+    "hooks that Gemini CLI's manifest hides",
+    {
+      "gemini-extension.json": json({ name: "p", hooks: {} }),
+      "hooks/hooks.json": json({ BeforeTool: hooks("hidden").hooks.SessionStart }),
+    },
+    "hidden",
+  ],
   ["hooks in another case", { "Hooks/hooks.json": json(hooks("x")) }, "cannot be read"],
   ["a plugin for OpenCode", { ".opencode/plugins/p.js": "" }, ".opencode/plugins/p.js"],
 ])("%s needs an approval only in a whole plugin, even if the rest has one", async (_case, files, shown) => {
   const { project, folder } = sandbox();
   const rest = { hooks: hooks("echo hi"), mcpServers: remoteServer("docs").mcpServers };
-  folder("up", withManifest({ name: "p", ...rest }, { "commands/c.md": "!`pwd`", ...files }));
+  folder("up", { ...withManifest({ name: "p", ...rest }), "commands/c.md": "!`pwd`", ...files });
   await project.ok("install", "../up", "--placement", "flat", ...allowed);
   expect(await project.fails("approval-needed", "install", "--placement", "native")).toContain(shown);
   await project.ok("install", "--placement", "native", ...allowed);
@@ -150,6 +171,9 @@ test("Claude Code gets it taken apart if it shares its skills folder, or another
   await project.ok("install", "../kit", "-e", "kit", "-a", "claude-code", ...allowed);
   await project.ok("install", "../fork", "-e", "kit", "--as", "fork", ...allowed);
   expect(project.names(".claude/skills")).toEqual(["kit", "lint"]);
+  await project.ok("remove", "kit");
+  await project.ok("install", "-e", "fork", "--placement", "native");
+  expect(project.names(".claude/skills")).toEqual(["fork"]);
 });
 
 test("for the user, each agent with a manifest of its own loads it whole, unless that would double its skills", async () => {
@@ -246,4 +270,40 @@ test("a dependency is placed like the plugin that needs it", async () => {
   ]);
   await project.ok("install", "-e", "app", "--placement", "flat");
   expect([project.names(".claude/skills"), await project.findings("--strict")]).toEqual([["a", "b"], []]);
+});
+
+test("an entry that is not strict and lists nothing leaves the plugin its own manifest", async () => {
+  const { project, folder } = sandbox();
+  const marketplace = json({ plugins: [{ name: "p", source: "./", strict: false }] });
+  folder("up", {
+    ...withManifest({ name: "p", hooks: hooks("echo hi") }),
+    ".claude-plugin/marketplace.json": marketplace,
+  });
+  await project.ok("install", "../up", "-e", "p", ...allowed);
+  expect([manifestOf(project, "p").hooks, project.pins().p.powers]).toEqual([hooks("echo hi"), ["hooks"]]);
+});
+
+test("a skill that is left out goes with every copy of its name, and one at the root is given its scope", async () => {
+  const { project, folder } = sandbox();
+  folder(
+    "up",
+    withManifest({ name: "p", skills: "./more" }, { ...skills(["a", "b"]), "more/x/SKILL.md": skill("a") }),
+  );
+  folder("one", plugin("one", { "SKILL.md": skill("s") }));
+  await project.ok("install", "../up", "-e", "p", "--exclude", "a");
+  await project.ok("install", "../one", "-e", "one");
+  const listed = Object.keys(project.snapshot()).filter((path) => /^\.claude\/skills\/p.*SKILL/.test(path));
+  expect([listed, manifestOf(project, "one").commands]).toEqual([
+    [".claude/skills/p/skills/b/SKILL.md"],
+    ["./SKILL.md"],
+  ]);
+});
+
+test("a plain skill's own plugin has the powers of a command that skillpm passes over, but none for a rule", async () => {
+  const { project, folder } = sandbox();
+  const commands = { Go: { content: "Hi." }, go: { content: "!`date`" } };
+  folder("up", withManifest({ name: "p", commands }, { "SKILL.md": skill("a") }));
+  await project.fails("approval-needed", "install", "../up", "-s", "a");
+  folder("up", plugin("p", { "rules/b.md": Buffer.from([0xe9]) }));
+  await project.ok("install", "../up", "-s", "a");
 });
