@@ -4,11 +4,12 @@
 import { posix } from "node:path";
 import { withDefaults } from "../../manifest/extension/options.js";
 import { parseMarkdown } from "../../manifest/extension/prompts.js";
-import type { BundledSkill } from "../../manifest/extension/read.js";
+import type { BundledSkill, Extension } from "../../manifest/extension/read.js";
 import { withFoldersInProse } from "../../manifest/extension/variables.js";
 import { nameEntryFor, swapNameEntry } from "../../manifest/frontmatter.js";
 import { skillFileName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
+import { memoised } from "../../platform/collections.js";
 import { adaptFrontmatterHooks, hooksFor } from "./adapt-hooks.js";
 import { configuredFolders } from "./folders.js";
 import { serverNames } from "./guards.js";
@@ -103,14 +104,17 @@ export function adaptSkills(subject: Subject, scope: Scope, folder: SkillsFolder
   });
 }
 
+const skillFolders = memoised(({ skills }: Extension) => new Set(skills.map(({ path }) => path)));
+
 /** The scripts of a skill that reach a file of the package outside all skills, which they would not find from a copy. */
 export function reachingScripts(
   { extension }: Subject,
   skill: BundledSkill,
   has: SkillsFolder["has"],
 ): string[] {
-  const isInSkill = (path: string) =>
-    extension.skills.some((one) => one.path === "." || `${path}/`.startsWith(`${one.path}/`));
+  const folders = skillFolders(extension);
+  const isInSkill = (path: string): boolean =>
+    folders.has(path) || (path !== "." && isInSkill(posix.dirname(path)));
   return skill.files
     .map((file) => posix.join(skill.path, file))
     .filter((script) =>

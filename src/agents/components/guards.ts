@@ -15,8 +15,14 @@ function handlersOf({ item }: Hook): Record<string, unknown>[] {
   return Array.isArray(item.hooks) ? item.hooks.filter(isRecord) : [item];
 }
 
-function isInScripts({ mentions }: Extension, start: string): boolean {
-  return [...mentions.scripts.values()].some((words) => words.some((word) => word.startsWith(start)));
+/** The names of MCP tools in the extension's scripts, each after a space. */
+const toolsInScripts = memoised(({ mentions }: Extension) => {
+  const tools = [...mentions.scripts.values()].flat().filter((word) => word.startsWith("mcp__"));
+  return ["", ...new Set(tools)].join(" ");
+});
+
+function isInScripts(extension: Extension, start: string): boolean {
+  return toolsInScripts(extension).includes(` ${start}`);
 }
 
 /** The hooks in the frontmatter of skills and commands, which only Claude Code runs. */

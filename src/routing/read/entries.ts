@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { checkDocument } from "../../manifest/documents.js";
 import { limits } from "../../manifest/limits.js";
-import { manifestFileName } from "../../manifest/names.js";
+import { manifestFileName, normaliseName } from "../../manifest/names.js";
 import { suits } from "../../manifest/package-summary.js";
 import type { CatalogFilter } from "../../manifest/public-types.js";
 import { scopePath } from "../../manifest/scope.js";
@@ -29,6 +29,8 @@ export async function readEntries(
     await yieldIfDue(signal);
     await attempt(reading, location.file, async () => {
       const entry = await readers[place.kind](location, reading);
+      const kind = entry.kind === "agent" ? "subagent" : entry.kind;
+      if (place.excluded?.includes(`${kind}:${normaliseName(entry.name)}`)) return;
       const id = idOf(entry);
       const first = kept.get(id);
       if (!first) kept.set(id, { entry, place });

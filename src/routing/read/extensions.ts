@@ -2,6 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { readText } from "../../manifest/documents.js";
 import { contentsOf, requirePath } from "../../manifest/extension/contents.js";
 import { readManifests } from "../../manifest/extension/manifests.js";
+import { entryAsFirstRead } from "../../manifest/extension/unrepaired.js";
 import { parseLockfile } from "../../manifest/lockfile.js";
 import { isLitter, lockfileName, skillFileName } from "../../manifest/names.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
@@ -30,7 +31,8 @@ export async function extensionPlaces(folders: readonly string[], reading: Readi
 async function placesIn(folder: string, pin: Pin | undefined, { scope }: Reading): Promise<Place[]> {
   const { entries } = walkFolder(folder, (_path, name) => isLitter(name) || name === ".git");
   const contents = contentsOf(folderTree(folder, entries), scopePath(scope, folder));
-  const { components } = (await readManifests(contents, pin?.entry)).manifest;
+  const entry = (pin?.request ?? pin)?.placement ? pin?.entry : entryAsFirstRead(pin?.entry);
+  const { components } = (await readManifests(contents, entry)).manifest;
   const source = pin?.source.path ?? ".";
   const extension = {
     name: basename(folder),
@@ -44,6 +46,7 @@ async function placesIn(folder: string, pin: Pin | undefined, { scope }: Reading
       kind: parts[part],
       path: join(folder, basename(path) === skillFileName ? dirname(path) : path),
       extension,
+      excluded: pin?.request?.exclude,
     }));
   });
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { sep } from "node:path";
+import { basename, join, sep } from "node:path";
+import { claudePlugin } from "../../manifest/extension/formats.js";
 import { limits, overLimit } from "../../manifest/limits.js";
 import { isLitter, skillFileName } from "../../manifest/names.js";
 import { scopePath } from "../../manifest/scope.js";
@@ -15,6 +16,8 @@ export interface Place {
   kind: RouteKind;
   path: string;
   extension?: ParentExtension;
+  /** The ids of that extension's components which are left out. */
+  excluded?: readonly string[] | undefined;
 }
 
 interface Found {
@@ -53,6 +56,13 @@ const deepest = 6;
 export async function findFiles(places: readonly Place[], reading: Reading): Promise<Found[]> {
   const found: Found[] = [];
   const seen = new Set<string>();
+  const extensions = new Set(places.flatMap(({ extension }) => extension?.name ?? []));
+  // A whole plugin among an agent's skills has been read as an extension, and holds more files than its components.
+  const isWhole = ({ file, depth }: SearchPath, place: Place) =>
+    depth === 1 &&
+    !place.extension &&
+    extensions.has(basename(file)) &&
+    existsSync(join(file, claudePlugin.manifest));
   for (const place of places) {
     const queue: SearchPath[] = [
       { file: place.path, path: scopePath(reading.scope, place.path), real: undefined, depth: 0 },
@@ -62,7 +72,7 @@ export async function findFiles(places: readonly Place[], reading: Reading): Pro
         const real =
           step.real ??
           ifExists(() => statSync(step.file, { throwIfNoEntry: false }) && realPathOf(step.file));
-        if (real === undefined || seen.has(place.kind + real)) return;
+        if (real === undefined || seen.has(place.kind + real) || isWhole(step, place)) return;
         seen.add(place.kind + real);
         const own = entryFileAt(step, place);
         if (own) found.push({ location: { ...own, extension: place.extension }, place });

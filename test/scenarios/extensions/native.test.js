@@ -307,3 +307,11 @@ test("a plain skill's own plugin has the powers of a command that skillpm passes
   folder("up", plugin("p", { "rules/b.md": Buffer.from([0xe9]) }));
   await project.ok("install", "../up", "-s", "a");
 });
+
+test("a request is routed only to the components of a whole plugin that are not left out", async () => {
+  const { project, folder } = sandbox();
+  folder("up", plugin("p", { ...skills(["kept", "gone"]), "tests/sample/SKILL.md": skill("sample") }));
+  await project.ok("install", "../up", "-e", "p", "--exclude", "gone");
+  const listed = json(await project.json("route", "--list"));
+  expect(["kept", "gone", "sample"].map((name) => listed.includes(name))).toEqual([true, false, false]);
+});
