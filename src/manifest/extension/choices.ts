@@ -1,5 +1,6 @@
 // What a project has chosen for one extension, and the words by which its components are named.
 
+import { canonicalJson } from "../json.js";
 import type { Pin } from "../schemas/lockfile.js";
 import type { PlacementChoice } from "../vocabulary.js";
 import { componentKinds, listedKinds } from "./kinds.js";
@@ -20,10 +21,12 @@ export function choicesOf(
   name: string,
   { entry, request, placement }: Pick<Pin, "entry" | "request" | "placement">,
 ): Choices {
+  const chosen = request ? request.placement : placement;
   return {
     name: request?.extension ?? name,
-    entry,
-    placement: request ? request.placement : placement,
+    // The lockfile sorts an entry's keys, and files that are made from it must be the same before and after.
+    entry: entry && chosen ? JSON.parse(canonicalJson(entry)) : entry,
+    placement: chosen,
     exclude: request?.exclude ?? [],
   };
 }

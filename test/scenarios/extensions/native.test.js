@@ -53,7 +53,7 @@ test("a placement that is typed into the project file keeps the pin", async () =
 
 test("a marketplace's entry becomes the manifest of a plugin that has none", async () => {
   const { project, folder } = sandbox();
-  const lspServers = { rust: { command: "rust-analyzer" } };
+  const lspServers = { rust: { command: "rust-analyzer", args: ["--stdio"] } };
   const plugins = [
     { name: "docs", source: "./", strict: false, skills: ["skills/a"] },
     { name: "rust", source: "./rust", strict: false, lspServers },
