@@ -2,7 +2,7 @@ import { basename, dirname, join, posix, relative } from "node:path";
 import { folderContent, sameContent, textContent } from "../activation/plan/disk.js";
 import type { Placement } from "../activation/plan/placement.js";
 import { type AdaptedSkill, adaptSkills, reachingScripts } from "../agents/components/adapt-skills.js";
-import { configuredFolders, resolveRuntime } from "../agents/components/folders.js";
+import { configuredFolders } from "../agents/components/folders.js";
 import { type Subject, wholeId } from "../agents/components/names.js";
 import { type Output, outputsOf, type Unguarded } from "../agents/components/outputs.js";
 import { codexScopeFile } from "../agents/components/translation.js";
@@ -13,12 +13,9 @@ import { entryPath, itemOf } from "../manifest/config/entries.js";
 import { filesByFolder } from "../manifest/extension/contents.js";
 import { claudePlugin } from "../manifest/extension/formats.js";
 import type { Extension } from "../manifest/extension/read.js";
-import { hasOddCommand } from "../manifest/extension/runtimes.js";
-import { exportedTo, pluginRoot, withFoldersInProse } from "../manifest/extension/variables.js";
+import { withFoldersInProse } from "../manifest/extension/variables.js";
 import { skillFileName } from "../manifest/names.js";
-import type { LocalRuntime } from "../manifest/schemas/components.js";
 import type { Content } from "../manifest/schemas/generation.js";
-import type { ServerCheck } from "../manifest/schemas/journal.js";
 import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath, scopePath } from "../manifest/scope.js";
@@ -256,38 +253,4 @@ export function claimAll(
     `One name can have only one owner:${listed([...clashes.values()])}`,
     hint,
   );
-}
-
-/** A whole plugin's agent makes the data folder. A hook that is taken apart makes it for itself. */
-export function needsDataFolder({
-  isUnrepaired,
-  servers,
-  skills,
-  commands,
-  subagents,
-  mentions,
-}: Extension): boolean {
-  const texts = [...skills.map(({ text }) => text), ...[...commands, ...subagents].map(({ body }) => body)];
-  const ofServers = Object.keys(servers).length > 0 ? [JSON.stringify(servers), ...mentions.exported] : [];
-  return !isUnrepaired && [...texts, ...ofServers].some((text) => text.includes("PLUGIN_DATA"));
-}
-
-/** Why a local server cannot be started yet, if it cannot. Agents get it all the same. */
-export function reasonNotToStart(runtime: LocalRuntime, { npmDependencies }: Extension): string | undefined {
-  if (hasOddCommand(runtime)) return `its command, ${runtime.command}, depends on the machine`;
-  const isOwnCode = JSON.stringify(runtime).includes(pluginRoot);
-  return npmDependencies && isOwnCode ? "its npm dependencies are not installed" : undefined;
-}
-
-/** Returns the MCP servers that are started as a check, with their commands resolved as agents will start them. */
-export function serversOf(scope: Scope, owner: string, extension: Extension | undefined): ServerCheck[] {
-  return Object.entries(extension?.servers ?? {}).flatMap(([name, runtime]) => {
-    if (!extension || "url" in runtime || reasonNotToStart(runtime, extension)) return [];
-    const exported = exportedTo("claude-code", extension.mentions.exported);
-    return {
-      package: owner,
-      name,
-      runtime: resolveRuntime(runtime, configuredFolders(owner, scope), exported),
-    };
-  });
 }

@@ -16,8 +16,9 @@ import { diskPath } from "../manifest/scope.js";
 import { sha256 } from "../platform/hash.js";
 import { shellWord } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
-import { componentsOf, serversOf } from "./components.js";
+import { componentsOf } from "./components.js";
 import type { Inspect } from "./packages.js";
+import { serversOf } from "./servers.js";
 import type { ProjectState } from "./state.js";
 import { ownFilePath } from "./writable-paths.js";
 

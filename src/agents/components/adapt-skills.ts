@@ -4,7 +4,8 @@
 import { posix } from "node:path";
 import { withDefaults } from "../../manifest/extension/options.js";
 import { parseMarkdown } from "../../manifest/extension/prompts.js";
-import type { BundledSkill, Extension } from "../../manifest/extension/read.js";
+import type { Extension } from "../../manifest/extension/read.js";
+import type { BundledSkill } from "../../manifest/extension/skills.js";
 import { withFoldersInProse } from "../../manifest/extension/variables.js";
 import { nameEntryFor, swapNameEntry } from "../../manifest/frontmatter.js";
 import { skillFileName } from "../../manifest/names.js";

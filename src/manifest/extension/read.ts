@@ -1,13 +1,9 @@
 import { posix } from "node:path";
-import { assertDefined } from "../../platform/collections.js";
 import type { Tree } from "../../platform/tree.js";
-import { subtree } from "../../platform/tree.js";
 import { limits, overLimit } from "../limits.js";
-import { manifestFileName, nameProblem, normaliseName, skillFileName } from "../names.js";
+import { manifestFileName } from "../names.js";
 import type { Components, Runtime } from "../schemas/components.js";
 import type { Manifest } from "../schemas/manifest.js";
-import type { SkillFile } from "../skill-file.js";
-import { parseSkillFile } from "../skill-file.js";
 import { type HookAgent, plainName } from "../vocabulary.js";
 import { type Choices, hooksId, idsOf, withoutExcluded } from "./choices.js";
 import type { Contents, Note } from "./contents.js";
@@ -15,32 +11,17 @@ import { contentsOf, findPath, note, readWhole, requirePath } from "./contents.j
 import { type Extra, extras, pluginFormats } from "./formats.js";
 import { type Hook, readHooks } from "./hooks.js";
 import { type ListedKind, listedKinds } from "./kinds.js";
-import { bare, type Definition, readManifests, readOwnManifest } from "./manifests.js";
+import { bare, type Definition, readManifests } from "./manifests.js";
 import { findMentions, type Mentions } from "./mentions.js";
 import { type NpmDependencies, readNpmDependencies } from "./npm-dependencies.js";
 import { type Options, readOptions } from "./options.js";
-import { type Listing, namedFirst, type Prompt, readPrompts } from "./prompts.js";
+import { type Listing, type Prompt, readPrompts } from "./prompts.js";
 import { type Rule, readRules } from "./rules.js";
 import { ownRuntimes } from "./runtimes.js";
 import { publishedServers, readServers, type Servers } from "./servers.js";
+import { type BundledSkill, readSkills } from "./skills.js";
 import { asFirstPlaced, entryAsFirstRead } from "./unrepaired.js";
 import { readWholePlugin, type Whole } from "./whole.js";
-
-export interface BundledSkill {
-  name: string;
-  /** Its folder in the package. */
-  path: string;
-  /** The paths of its files, relative to that folder. */
-  files: readonly string[];
-  skill: SkillFile;
-  manifest: Manifest | undefined;
-  /** The text of its SKILL.md. */
-  text: string;
-  /** The other folders whose skill has its name, and is left out. */
-  twins: string[];
-  /** Whether its frontmatter gives no usable name, so that it has that of its folder. */
-  isNamedByPath: boolean;
-}
 
 export interface Workflow {
   name: string;
@@ -207,62 +188,6 @@ async function readListed(
     read.push([key, await readers[form]([...places], contents, { kind, definitions })]);
   }
   return Object.fromEntries(read) as ListedComponents;
-}
-
-/** A package that has no folder of skills may be a single skill itself. */
-async function readSkills(given: readonly string[], contents: Contents): Promise<BundledSkill[]> {
-  const { folders, tree } = contents;
-  const places = given.length === 0 && tree.entries.has(skillFileName) ? ["."] : given;
-  const isSkill = (folder: string) => tree.entries.has(posix.join(folder, skillFileName));
-  const below = (place: string) =>
-    (folders.get(place) ?? [])
-      .filter((file) => file.endsWith(`/${skillFileName}`))
-      .map((file) => posix.join(place, posix.dirname(file)));
-  const isNested = (folder: string): boolean =>
-    folder.includes("/") && (isSkill(posix.dirname(folder)) || isNested(posix.dirname(folder)));
-  const paths = places
-    .map((place) => (posix.basename(place) === skillFileName ? posix.dirname(place) : place))
-    .flatMap((place) => (isSkill(place) ? place : below(place).filter((folder) => !isNested(folder))));
-  const found = [];
-  for (const path of new Set(paths)) {
-    const file = posix.join(path, skillFileName);
-    const bytes = await readWhole(contents, file);
-    const skill = parseSkillFile(bytes);
-    if ("problem" in skill) {
-      note(contents, "left-out", `${file}${skill.problem}; that skill is left out`);
-      continue;
-    }
-    // Some authors write the scoped name, as in `kit:setup`, which no folder can have.
-    const written = normaliseName(skill.name ?? posix.basename(path));
-    const isNamedByPath = nameProblem(written) !== undefined && path !== ".";
-    const name = isNamedByPath ? normaliseName(posix.basename(path)) : written;
-    found.push({ name, path, file, skill, text: bytes.toString(), isNamedByPath });
-  }
-  const skills = new Map<string, BundledSkill>();
-  for (const { file, ...one } of namedFirst(found)) {
-    const { name, path } = one;
-    const twin = skills.get(name);
-    const problem = twin ? `is also that of ${twin.path}` : nameProblem(name);
-    if (problem) {
-      twin?.twins.push(path);
-      note(contents, "left-out", `${file}: the name "${name}" ${problem}; that skill is left out`);
-      continue;
-    }
-    const files = assertDefined(folders.get(path));
-    const manifest =
-      path === "."
-        ? undefined
-        : await readOwnManifest({ tree: subtree(tree, path, files), label: `${contents.label}/${path}` });
-    if (manifest?.dependencies)
-      note(
-        contents,
-        "remark",
-        `The dependencies of its skill ${name} are not installed with it`,
-        `skill:${name}`,
-      );
-    skills.set(name, { ...one, files, manifest, twins: [] });
-  }
-  return [...skills.values()];
 }
 
 async function readWorkflows(places: readonly string[], contents: Contents): Promise<Workflow[]> {
