@@ -63,7 +63,21 @@ export function rowsIn(folder, real) {
       const counts = { "skillpm, 2,000": 2000, "skillpm, 200": 200 };
       const install = (count) => {
         const source = writeExtensions(join(folder, `extensions-${count}`), count);
-        return ["skillpm", "install", source, "-e", "*", "--allow", "all", "-a", "claude-code", "codex"];
+        // Taken apart, they all share a few config files, which is the harder case.
+        return [
+          "skillpm",
+          "install",
+          source,
+          "-e",
+          "*",
+          "--placement",
+          "flat",
+          "--allow",
+          "all",
+          "-a",
+          "claude-code",
+          "codex",
+        ];
       };
       return {
         title: "Add extensions, each with a hook and an MCP server",
