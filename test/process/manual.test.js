@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { inFolder } from "../support/archives.js";
 import { copyTree, executable, sha256, skill, skills } from "../support/files.js";
-import { hooks, json, plugin } from "../support/plugins.js";
+import { hooks, json, plugin, remoteServer } from "../support/plugins.js";
 import { startRegistry } from "../support/registry.js";
 import { codexSkill, workflow } from "../support/routing.js";
 import { checkout, command, sandbox } from "../support/sandbox.js";
@@ -57,7 +57,14 @@ const withForeignLock = ({ project }) =>
   });
 
 /** What each page takes for granted. */
+function withVault({ repo }) {
+  const files = { "hooks/hooks.json": json(hooks("true")), ".mcp.json": json(remoteServer("db")) };
+  repo("hub/acme/plugins.git", plugin("vault", { ...files, ...skills(["open"]) }));
+}
+
 const settings = {
+  "docs/extensions.md": withVault,
+  "docs/placement.md": withVault,
   "README.md": withForeignLock,
   "docs/import.md": withForeignLock,
   "docs/teams.md": withPdf,
@@ -107,7 +114,7 @@ test("the README's transcript is what the commands print", async () => {
 
 /** The manual's JSON examples of one kind. The kind shows in a key that only it has. */
 function jsonExamples(kind) {
-  const kinds = { schemaVersion: "manifest", sources: "policy", hooks: "hooks" };
+  const kinds = { schemaVersion: "manifest", sources: "policy", hooks: "hooks", dependencies: "plugin" };
   const kindOf = (text) => Object.entries(kinds).find(([key]) => key in JSON.parse(text))?.[1] ?? "project";
   const examples = pages.flatMap((page) => blocksOf(page, "json")).filter((text) => kindOf(text) === kind);
   expect(examples).not.toEqual([]);

@@ -10,7 +10,8 @@ const within = (folder, path) => path === folder || path.startsWith(`${folder}/`
 /** What no recovery reads: the lock, the stat cache, and scratch files on their way elsewhere. */
 const isScratch = (path) =>
   /^\.skillpm\/(lock|stats$|\.gitignore$|staging\/(packages|[^/]+\.(tmp|tar|json|log)$))/.test(path);
-const isVisible = (path) => !within(".skillpm", path);
+/** What agents use. An extension's data folder is among that, and is made by the switch. */
+const isVisible = (path) => !within(".skillpm", path) || within(".skillpm/data", path);
 
 function violations(trace, root) {
   const bytes = new Set();
