@@ -3,7 +3,7 @@ import { expect } from "vitest";
 
 /** Nothing is in the state folder but what a settled project has. */
 export function expectNoDebris(project) {
-  const settled = [".gitignore", "current.json", "generations", "leases", "saved", "stats", "store"];
+  const settled = [".gitignore", "current.json", "data", "generations", "leases", "saved", "stats", "store"];
   expect(project.names(".skillpm").filter((name) => !settled.includes(name))).toEqual([]);
   const names = project.names(".skillpm/generations");
   const numbers = recordNumbers(project);
@@ -13,6 +13,9 @@ export function expectNoDebris(project) {
   const bases = records.flatMap(({ base }) => (base ? `base-${base}.json` : []));
   expect(new Set(names.filter((name) => name.startsWith("base-")))).toEqual(new Set(bases));
   const pins = records.flatMap(({ packages }) => Object.values(packages ?? {}));
+  // A change that is undone takes its data folder with it.
+  const known = records.flatMap(({ packages }) => Object.keys(packages ?? {}));
+  expect(project.names(".skillpm/data").filter((name) => !known.includes(name))).toEqual([]);
   const held = new Set(pins.map(({ digest }) => `${digest.replace(":", "-")}.tar`));
   expect(new Set(project.names(".skillpm/store"))).toEqual(held);
 }
