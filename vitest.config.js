@@ -31,6 +31,7 @@ export default defineConfig({
       project("gh", ["gh"], 3),
       project("data", ["data"], 3),
       project("agents", ["agents"], 5),
+      project("platforms", ["platforms"], 20),
     ],
   },
 });

@@ -15,22 +15,26 @@ const preload = join(checkout, "test/support/faults.cjs");
 /** Node reads these variables once, as it starts, so a command that is given one needs a process of its own. */
 const readAtStart = /^(NODE_|LC_|LANG$|TZ$)/;
 
-/** A scratch machine for one test: a home folder, a project, and the built command. */
-export function sandbox() {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "skillpm-test-")));
+/**
+ * A scratch machine for one test: a home folder, a project, and the built command. A `system` stands in for another
+ * operating system, with its own disk, settings of git and way to start Node (see platforms/systems.js).
+ */
+export function sandbox(system) {
+  const root = fs.realpathSync(fs.mkdtempSync(join(system?.disk ?? tmpdir(), "skillpm-test-")));
   const children = new Set();
   onTestFinished(() => {
     for (const child of children) child.kill("SIGKILL");
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   });
   const home = writeFiles(join(root, "home"), {
-    ".gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
+    ".gitconfig": `[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n${system?.gitConfig ?? ""}`,
   });
   const env = {
     PATH: process.env.PATH,
     HOME: home,
     TMPDIR: writeFiles(join(root, "tmp"), {}),
     GIT_CONFIG_NOSYSTEM: "1",
+    ...system?.env,
   };
   // Without this setting, every commit starts one more git to see whether the repository needs tidying.
   const git = (cwd, args, input) =>
@@ -43,7 +47,8 @@ export function sandbox() {
     }).trim();
 
   function spawnNode(args, cwd, more = {}) {
-    const child = spawn(process.execPath, args, { cwd, env: { ...env, ...more } });
+    const options = { cwd, env: { ...env, ...more } };
+    const child = system ? system.startNode(args, options) : spawn(process.execPath, args, options);
     children.add(child);
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])
@@ -69,7 +74,7 @@ export function sandbox() {
     const run = (...words) => {
       const options = typeof words.at(-1) === "object" ? words.pop() : {};
       const variables = Object.entries({ ...env, ...options.env }).filter(([, value]) => value !== undefined);
-      if (options.faults || variables.some(([name]) => readAtStart.test(name))) {
+      if (system || options.faults || variables.some(([name]) => readAtStart.test(name))) {
         const { child, done } = start(...words, options);
         if (options.input !== undefined) child.stdin.on("error", () => {}).end(options.input);
         return done;
@@ -155,6 +160,11 @@ export function sandbox() {
     home: folder(home),
     project: make("project"),
     folder: make,
+    /** Clones a repository that lies anywhere, such as on another machine. */
+    clone(origin, name, ...flags) {
+      git(root, ["clone", "-q", ...flags, origin.path, name]);
+      return folder(join(root, name));
+    },
     repo: (name, files = {}) => {
       const repo = make(name);
       repo.git("init", "-q");
