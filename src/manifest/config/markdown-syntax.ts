@@ -1,3 +1,4 @@
+import { conflictsIn, linesOf } from "../git-conflicts.js";
 import { invalidFile } from "../json.js";
 import type { ConfigSyntax, Item } from "./entries.js";
 import { itemOf } from "./entries.js";
@@ -68,7 +69,22 @@ function newlineOf(text: string): string {
   return /\r?\n/.exec(text)?.[0] ?? "\n";
 }
 
+/** With a block's marker on one side of a conflict, any edit could take half of the conflict with it. */
+function refuseConflict(text: string, file: string): void {
+  const lines = text.includes("<<<<<<<") ? linesOf(text) : [];
+  const conflict = conflictsIn(lines).find(
+    ({ from, to }) => lines.slice(from, to).join("").search(marker) >= 0,
+  );
+  if (!conflict) return;
+  throw invalidFile(
+    file,
+    `:${conflict.from + 1}: has a git conflict that runs through a block of skillpm's`,
+    "Resolve it by hand: keep your own text, and keep or delete each block whole. skillpm writes a missing one again.",
+  );
+}
+
 function parse(text: string, file: string): Blocks {
+  refuseConflict(text, file);
   const markers = [...text.matchAll(marker)];
   const blocks = new Map<string, Block>();
   const broken = ({ index }: RegExpExecArray, problem: string) =>
