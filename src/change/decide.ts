@@ -3,7 +3,7 @@ import { emptyBase } from "../activation/history/records.js";
 import { textContent } from "../activation/plan/disk.js";
 import { filesOfPlacement } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
-import { planSteps, textStep } from "../activation/plan/plan.js";
+import { textStep } from "../activation/plan/plan.js";
 import { withConfigSteps } from "../activation/transaction/config-steps.js";
 import type { PlannedChange } from "../activation/transaction/prepare.js";
 import { newTransactionId } from "../activation/transaction/prepare.js";
@@ -28,7 +28,7 @@ import type { Proposal } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
-import { goalOf, layOut } from "./placements.js";
+import { goalOf, layOut, planChange } from "./placements.js";
 
 /**
  * From a proposal to a change that is decided and has all its bytes. Each step takes the results of the earlier
@@ -46,11 +46,12 @@ export async function decide(
     throw overLimit("The project", `${limits.projectPackages} packages`);
 
   const { change, packages } = await loadPackages(context, project, proposal, force);
-  const { wanted, pinned, derived } = await layOut(context, change, packages.inspect);
+  const { derived, profiles, ...layout } = await layOut(context, change, packages.inspect);
+  const { wanted } = layout;
   warnOfNewPackages(context, change, wanted);
 
-  const { goal, baseline } = goalOf(change, { wanted, pinned }, force);
-  const plan = await planSteps(goal, change.disk(), context);
+  const { goal, baseline } = goalOf(change, layout, force);
+  const plan = await planChange(context, change, goal);
   const steps = withConfigSteps(scope, plan.steps, configFinder(scope));
   const folders = await foldersFor(context, steps, packages);
   const archives = await archivesFor(change, steps, packages);
@@ -70,7 +71,7 @@ export async function decide(
     baseline,
     admission,
     isAvailable,
-    head: { command, filesOnly },
+    head: { command, filesOnly, profiles },
     transaction,
   });
   const planned: PlannedChange = {

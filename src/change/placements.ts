@@ -1,6 +1,12 @@
+import type { Generation } from "../activation/history/generations.js";
+import type { Compare } from "../activation/plan/compare.js";
+import { listEntriesIn, sharedEntryComparer } from "../activation/plan/compare-entries.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
 import { isComponent } from "../activation/plan/placement.js";
-import type { Goal } from "../activation/plan/plan.js";
+import type { Goal, Plan } from "../activation/plan/plan.js";
+import { planSteps } from "../activation/plan/plan.js";
+import { configFinder } from "../agents/components/targets.js";
+import { parseEntryPath } from "../manifest/config/entries.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { groupBy, lazy, memoised } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -10,19 +16,27 @@ import { lineWithout } from "../platform/hints.js";
 import type { PlacedComponents } from "../project/components.js";
 import { claimAll, componentsOf } from "../project/components.js";
 import type { Inspect } from "../project/packages.js";
+import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
-import { enabledPlaces } from "../project/state.js";
+import { enabledPlaces, stateOf } from "../project/state.js";
 import type { Change } from "./candidate.js";
 import { isFrozen, onlyRemoves } from "./candidate.js";
+import { handedOver, neverWritten } from "./hand-over.js";
+import { inProfile, otherProfiles, outOfReach, recordedProfiles } from "./profiles.js";
 
 /** Where packages and their components shall be, and where the lockfile says that they are now. */
 interface Layout {
   wanted: Placements;
   pinned: Placements;
+  /** Paths that are not skillpm's, whatever the active generation and the lockfile say. */
+  disowned?: ReadonlySet<string>;
+  spared?: ReadonlySet<string>;
 }
 
+type Derived = Layout & { derived: Map<string, PlacedComponents> };
+
 /** Where the whole packages shall be. */
-export function wholePackages({ activates, intent }: Change): Placements {
+export function wholePackages({ activates, intent }: Pick<Change, "activates" | "intent">): Placements {
   const places = enabledPlaces(activates);
   if (intent.kind !== "rollback") return places;
   return new Map([...places].filter(([, { name }]) => !intent.unavailable.has(name)));
@@ -51,12 +65,45 @@ export async function componentsIn(
 
 const derivedIn = memoised((_state: ProjectState) => new Map<string, PlacedComponents>());
 
-/** Adds the extensions' components to the whole packages. `derived` has what else is known of each one's. */
+/** Lays out the change for the present surroundings and, with -g, for the user's other profiles. */
 export async function layOut(
   context: Context,
   change: Change,
   inspect: Inspect,
-): Promise<Layout & { derived: Map<string, PlacedComponents> }> {
+): Promise<Derived & Pick<Generation, "profiles">> {
+  const { project, activates } = change;
+  const present = await layOutStates(context, change, project, inspect);
+  let { wanted, pinned } = present;
+  const others = otherProfiles(change);
+  // A state keeps the folders that it has worked out, so each profile needs states of its own.
+  const anew = ({ scope, file, pins, hasLockfile }: ProjectState) =>
+    stateOf(scope, file, hasLockfile ? pins : null);
+  for (const profile of others) {
+    const other = await inProfile(profile, () =>
+      layOutStates(context, { ...change, activates: anew(activates) }, anew(project), inspect),
+    );
+    [wanted, pinned] = [new Map([...other.wanted, ...wanted]), new Map([...other.pinned, ...pinned])];
+  }
+  return {
+    wanted,
+    pinned,
+    derived: present.derived,
+    disowned: new Set([
+      ...(await handedOver(context, change, { wanted, pinned })),
+      ...(await neverWritten(project, pinned)),
+    ]),
+    spared: outOfReach(context, change, others, wanted),
+    profiles: recordedProfiles(project.scope, others),
+  };
+}
+
+/** Adds the extensions' components to the whole packages. `derived` has what else is known of each one's. */
+async function layOutStates(
+  context: Context,
+  change: Change,
+  locked: ProjectState,
+  inspect: Inspect,
+): Promise<Derived> {
   const { project, activates, roleOf } = change;
   const recorded = lazy(() =>
     groupBy(
@@ -78,11 +125,11 @@ export async function layOut(
   claimAll(wanted, components, (name) => roleOf(name) !== "skip");
   refuseUnguarded(change, derived);
 
-  const pinned = new Map<string, Placement>(project.places());
+  const pinned = new Map<string, Placement>(locked.places());
   for (const [name, pin] of extensionsIn(pinned)) {
     if (!project.enabled.has(name) || roleOf(name) === "skip") continue;
     await yieldIfDue(context.signal);
-    for (const [path, placement] of (await componentsIn(project, name, pin, inspect))?.placements ?? [])
+    for (const [path, placement] of (await componentsIn(locked, name, pin, inspect))?.placements ?? [])
       if (!pinned.has(path)) pinned.set(path, placement);
   }
   return { wanted, pinned, derived };
@@ -112,18 +159,21 @@ function refuseUnguarded({ intent, roleOf }: Change, derived: ReadonlyMap<string
  */
 export function goalOf(
   { project, intent, roleOf, needsBaseline }: Change,
-  { wanted, pinned }: Layout,
+  { wanted, disowned, spared, ...layout }: Layout,
   force: boolean,
 ): { goal: Goal; baseline: Placements | undefined } {
+  const owned = (all: Placements) =>
+    disowned?.size ? new Map([...all].filter(([path]) => !disowned.has(path))) : all;
+  const [placed, pinned] = [owned(project.placed()), owned(layout.pinned)];
+  const { compare } = comparerFor(project, { wanted, placed, pinned });
   const isInPlace = ([path, placement]: [string, Placement]) =>
-    project.compare(path, placement).differences.length === 0;
-  const baseline = needsBaseline
-    ? new Map([...project.placed(), ...[...pinned].filter(isInPlace)])
-    : undefined;
+    compare(path, placement).differences.length === 0;
+  const baseline = needsBaseline ? new Map([...placed, ...[...pinned].filter(isInPlace)]) : undefined;
   const goal: Goal = {
     wanted,
-    placed: baseline ?? project.placed(),
+    placed: baseline ?? placed,
     pinned,
+    spared,
     wasEnabled: (name) => project.enabled.has(name),
     roleOf,
     force: force || intent.kind === "import",
@@ -147,4 +197,29 @@ export function goalOf(
     },
     baseline,
   };
+}
+
+/** Plans the steps to the goal, and warns of the user's hooks that resemble those that it changes. */
+export async function planChange(context: Context, { project, disk }: Change, goal: Goal): Promise<Plan> {
+  const { compare, lookalikesAt } = comparerFor(project, goal);
+  const plan = await planSteps(goal, { ...disk(), compare }, context);
+  const written = new Set(plan.steps.map(({ path }) => path));
+  for (const [path, { name }] of listEntriesIn(new Map([...goal.placed, ...goal.pinned, ...goal.wanted]))) {
+    const isChanged = written.has(path) || (!plan.placed.has(path) && !goal.wanted.has(path));
+    if (!isChanged || goal.roleOf(name) === "skip" || lookalikesAt(path) === 0) continue;
+    const { file, keys } = parseEntryPath(path);
+    context.warn(
+      "left-alone",
+      `${file} has a ${keys.at(-2)} hook that uses the folder of ${name}, and is not as skillpm wrote it. It stays; delete it if you no longer want it.`,
+    );
+  }
+  return plan;
+}
+
+/** The project's comparison, but with each list of hooks matched against all packages at once. */
+function comparerFor({ scope, compare }: Project, known: Pick<Goal, "wanted" | "placed" | "pinned">) {
+  const entries = sharedEntryComparer(scope, configFinder(scope), known);
+  const either: Compare = (path, placement, ours) =>
+    (placement.content.type === "entry" ? entries.compare : compare)(path, placement, ours);
+  return { ...entries, compare: either };
 }

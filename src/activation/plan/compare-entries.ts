@@ -1,35 +1,67 @@
 import { type LookUp, readEntries } from "../../manifest/config/document.js";
 import type { ConfigFile, Item } from "../../manifest/config/entries.js";
-import { listOwnerOf, missingFrom, parseEntryPath, without } from "../../manifest/config/entries.js";
+import { listOwnerOf, parseEntryPath, without } from "../../manifest/config/entries.js";
 import { readText } from "../../manifest/documents.js";
-import { canonicalJson } from "../../manifest/json.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { Scope } from "../../manifest/scope.js";
 import { diskPath } from "../../manifest/scope.js";
-import { groupBy, memoised } from "../../platform/collections.js";
-import type { Compare } from "./compare.js";
+import { groupBy, lazy } from "../../platform/collections.js";
+import type { Compare, Comparison } from "./compare.js";
 import { foundAs } from "./disk.js";
+import type { Placement, Placements } from "./placement.js";
 import { itemsOf } from "./placement.js";
+import type { Claim, ListMatch } from "./shared-lists.js";
+import { matchList } from "./shared-lists.js";
 
-/** Gives the comparison of config entries. Each file is parsed once, and one that cannot be is an error. */
+/** What the planner knows of every package's entries. */
+interface Known {
+  wanted: Placements;
+  placed: Placements;
+  pinned: Placements;
+}
+
+/** Gives the comparison of config entries, for a caller that looks at one package at a time. */
 export function entryComparer(scope: Scope, configAt: (file: string) => ConfigFile): Compare {
-  const files = new Map<string, LookUp>();
+  const itemsAt = entryReader(scope, configAt);
   return (path, placement, ours = [placement]) => {
-    const { file, keys } = parseEntryPath(path);
-    const lookUp =
-      files.get(file) ??
-      readEntries(readText(diskPath(scope, file), file) ?? null, file, configAt(file).format);
-    files.set(file, lookUp);
-    const { hashes, difference } = compareEntry(
-      lookUp(keys),
-      listOwnerOf(keys),
-      hashesOf(placement.content),
-      ours.map((one) => ({ hashes: hashesOf(one.content), items: itemsOf(one) })),
+    const claims = ours.map((one) => claimOf(path, one));
+    return compareEntry(path, itemsAt(path), placement, ours, () => matchList(itemsAt(path), claims));
+  };
+}
+
+/**
+ * Gives the comparison of config entries for a plan, in which each list is matched against all packages at once.
+ * `lookalikesAt` counts the items of a list that are nobody's, and yet use the folder of the path's package.
+ */
+export function sharedEntryComparer(
+  scope: Scope,
+  configAt: (file: string) => ConfigFile,
+  { wanted, placed, pinned }: Known,
+): { compare: Compare; lookalikesAt: (path: string) => number } {
+  const itemsAt = entryReader(scope, configAt);
+  // Where equal items are too few, a record counts for more than a pin, and a package that stays comes first.
+  const claims = lazy(() => {
+    const [recorded, locked] = [listEntriesIn(placed), listEntriesIn(pinned)];
+    const ordered = [
+      ...recorded.filter(([path]) => wanted.has(path)),
+      ...recorded.filter(([path]) => !wanted.has(path)),
+      ...locked,
+    ];
+    return groupBy(
+      ordered.map(([path, one]) => claimOf(path, one)),
+      ({ path }) => listOf(path),
     );
-    return {
-      found: foundAs(hashes.length === 0 ? null : { type: "entry", hashes }),
-      differences: difference ? [{ kind: difference, path }] : [],
-    };
+  });
+  const matches = new Map<string, ListMatch>();
+  function matchAt(path: string): ListMatch {
+    const match = matches.get(listOf(path)) ?? matchList(itemsAt(path), claims().get(listOf(path)) ?? []);
+    matches.set(listOf(path), match);
+    return match;
+  }
+  return {
+    compare: (path, placement, ours = [placement]) =>
+      compareEntry(path, itemsAt(path), placement, ours, () => matchAt(path), placed.has(path)),
+    lookalikesAt: (path) => matchAt(path).unclaimedUsing(ownerOf(path) ?? "").length,
   };
 }
 
@@ -37,60 +69,77 @@ export function hashesOf(content: Content | null | undefined): string[] {
   return content?.type === "entry" ? content.hashes : [];
 }
 
-/** An entry as skillpm may have written it. A generation record has only the hashes, and not the items. */
-interface Version {
-  hashes: readonly string[];
-  items?: readonly Item[] | undefined;
+/** The entries that are a package's share of a list. */
+export function listEntriesIn(placements: Placements): [string, Placement][] {
+  return [...placements].filter(([path, { content }]) => content.type === "entry" && ownerOf(path));
+}
+
+/** The list that such an entry lies in. */
+export function listOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/@"));
+}
+
+function ownerOf(path: string): string | undefined {
+  return listOwnerOf(parseEntryPath(path).keys);
+}
+
+function claimOf(path: string, { content }: Placement): Claim {
+  return { path, hashes: hashesOf(content) };
+}
+
+/** Each file is parsed once, and one that cannot be is an error. */
+function entryReader(
+  scope: Scope,
+  configAt: (file: string) => ConfigFile,
+): (path: string) => readonly Item[] {
+  const files = new Map<string, LookUp>();
+  return (path) => {
+    const { file, keys } = parseEntryPath(path);
+    const lookUp =
+      files.get(file) ??
+      readEntries(readText(diskPath(scope, file), file) ?? null, file, configAt(file).format);
+    files.set(file, lookUp);
+    return lookUp(keys);
+  };
 }
 
 /**
- * Compares what a file holds at an entry's keys with the expected hashes, and gives the hashes that count as
- * the entry. `owner` is set if the items are a list that the package shares with others.
+ * Compares what a file holds at an entry's keys with a placement. What it finds is all that a plan may delete, so
+ * in a list that is only ever an item with the very hash that skillpm wrote.
  */
 export function compareEntry(
+  path: string,
   items: readonly Item[],
-  owner: string | undefined,
-  expected: readonly string[],
-  ours: readonly Version[],
-): { hashes: string[]; difference?: "absent" | "entry-modified" } {
-  const hashes = (
-    owner === undefined ? items.map(({ hash }) => hash) : shareOf(items, owner, ours)
-  ).toSorted();
-  // An equal entry that nobody pinned is the user's all the same, and must outlast a removal.
-  const isOurs = ours.length > 0 && without(hashes, expected).length === 0;
-  if (isOurs && hashes.length === expected.length) return { hashes };
-  return { hashes, difference: isOurs || hashes.length === 0 ? "absent" : "entry-modified" };
-}
-
-/**
- * The hashes of a package's items in a shared list. Items have no names, so if some are missing, the user may
- * have edited them. An item is then taken for an edited one if it names the package's folder, or if its
- * command starts with the same two words as a missing one.
- */
-function shareOf(items: readonly Item[], owner: string, ours: readonly Version[]): string[] {
-  const known = ours.reduce<string[]>((union, { hashes }) => [...union, ...without(hashes, union)], []);
-  const found = without(known, missingFrom(items, known));
-  if (ours.some(({ hashes }) => without(hashes, found).length === 0)) return found;
-  const missing = ours.flatMap((one) => one.items ?? []).filter(({ hash }) => !found.includes(hash));
-  const similar = [`/extensions/${owner}`, ...missing.flatMap(startsOf)].flatMap(
-    (clue) => byClue(items).get(clue) ?? [],
-  );
-  const edited = [...new Set(similar.map(({ item }) => item))].filter(({ hash }) => !known.includes(hash));
-  return [...found, ...edited.map(({ hash }) => hash)];
-}
-
-/** A list's items by each extension folder that they name, and by how each of their commands starts. */
-const byClue = memoised((items: readonly Item[]) =>
-  groupBy(
-    items.flatMap((item) => [...foldersIn(item), ...startsOf(item)].map((clue) => ({ clue, item }))),
-    ({ clue }) => clue,
-  ),
-);
-
-function foldersIn({ text = "" }: Item): string[] {
-  return [...text.matchAll(/(?=(\/extensions\/[\w.-]+))/g)].flatMap((match) => match[1] ?? []);
-}
-
-function startsOf({ value }: Item): string[] {
-  return canonicalJson(value).match(/"(command|prompt|url)":"[^\s"]*( [^\s"]+)?/g) ?? [];
+  placement: Placement,
+  ours: readonly Placement[],
+  match: () => ListMatch,
+  wasPlaced = true,
+): Comparison {
+  const [owner, expected] = [ownerOf(path), hashesOf(placement.content)];
+  const result = (hashes: readonly string[], isWork: boolean): Comparison => {
+    const isSame = hashes.length === expected.length && without(hashes, expected).length === 0;
+    return {
+      found: foundAs(hashes.length === 0 ? null : { type: "entry", hashes: hashes.toSorted() }),
+      differences: isWork ? [{ kind: "entry-modified", path }] : isSame ? [] : [{ kind: "absent", path }],
+    };
+  };
+  if (owner === undefined) {
+    const hashes = items.map(({ hash }) => hash);
+    // An equal entry that nobody pinned is the user's all the same, and must outlast a removal.
+    return result(hashes, (ours.length === 0 ? hashes : without(hashes, expected)).length > 0);
+  }
+  if (ours.length === 0) {
+    // After `remove --keep-files` the package's own items are the user's, and a second copy would run twice.
+    const kept = match()
+      .unclaimedUsing(owner)
+      .map(({ hash }) => hash);
+    const equal = without(expected, without(expected, kept));
+    return result(equal, equal.length > 0);
+  }
+  const share = match().shareOf(path);
+  const lacking = ours.map(({ content }) => without(hashesOf(content), share));
+  if (!wasPlaced || lacking.some(({ length }) => length === 0)) return result(share, false);
+  // Items have no names, so an edit can only be suspected. That stops a change, and never deletes the item.
+  const missing = ours.flatMap(itemsOf).filter(({ hash }) => lacking.flat().includes(hash));
+  return result(share, match().unclaimedUsing(owner, missing).length > 0);
 }

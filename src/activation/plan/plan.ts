@@ -39,6 +39,8 @@ export interface Goal {
   /** What the active generation placed, and what the lockfile pins. skillpm may replace either. */
   placed: Placements;
   pinned: Placements;
+  /** Placed paths that stay as they are, and stay recorded. */
+  spared?: ReadonlySet<string> | undefined;
   wasEnabled(name: string): boolean;
   roleOf(name: string): Role;
   force: boolean;
@@ -112,7 +114,7 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   const [wanted, placed, pinned] = [goal.wanted.get(path), goal.placed.get(path), goal.pinned.get(path)];
   const { name } = assertDefined(wanted ?? placed ?? pinned);
   const role = goal.roleOf(name);
-  if (role === "skip") return { action: "skip" };
+  if (role === "skip" || goal.spared?.has(path)) return { action: "skip" };
 
   const ours = [placed, pinned].filter((placement) => placement !== undefined);
   const isForeign = ours.length === 0;
@@ -136,7 +138,9 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   const nearest = comparisons.reduce((best, one) =>
     one.differences.length < best.differences.length ? one : best,
   );
-  if (!wanted && nearest.found.content === null) return { action: "keep" };
+  // An edited hook is work though nothing is found, since only an exact match is ever deleted.
+  const hasNothingToDelete = !wanted && nearest.found.content === null;
+  if (hasNothingToDelete && (goal.force || !nearest.differences.some(isWork))) return { action: "keep" };
   const proof = comparisons.find(({ differences }) => !differences.some(isWork));
   if (proof) {
     // Another tool's copy may be as good as skillpm's, but it is still not skillpm's to delete.
@@ -147,7 +151,7 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   const isChanging = !sameContent(wanted?.content, placed?.content) || (!wanted && goal.wasEnabled(name));
   const isInTheWay = isChanging && role !== "bystander";
   if (goal.force && (isInTheWay || role === "repair"))
-    return { action: "write", before: nearest.found.content, save: true };
+    return { action: "write", before: nearest.found.content, save: nearest.found.content !== null };
   const work = nearest.differences.filter(isWork);
   return { action: goal.frozen || isInTheWay ? "refuse" : "leave-edits", work, isForeign };
 }

@@ -39,6 +39,10 @@ const head = z.strictObject({
     .array(text)
     .describe("Packages that came from outside, and whose requirements and servers are still to be checked."),
   adopted: z.array(text).describe("Placed paths that were there already, and that a rollback leaves."),
+  profiles: z
+    .record(z.array(text))
+    .optional()
+    .describe("With `-g`: the values that it serves of each variable that moves an agent's folder."),
   saved: z
     .array(z.strictObject({ path: text, savedAs: text, entry: content.optional() }))
     .describe("The user's work that `--force` moved away to make it."),

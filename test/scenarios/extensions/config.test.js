@@ -63,10 +63,13 @@ test("an edited entry is the user's: --force saves it, and a rollback brings it 
       Array(2).fill(expect.stringContaining(entry)),
     );
   const before = userFiles(project);
-  expect((await project.json("remove", "kit", "--force")).saved).toHaveLength(3);
+  expect((await project.json("remove", "kit", "--force")).saved).toHaveLength(2);
   expect(project.read(".mcp.json")).toBe(theirs[".mcp.json"]);
+  // That the hook is an edited one is only a guess, so it stays, and the rollback puts the original beside it.
+  expect(project.read("config/claude.json")).toContain("greet mine");
   await project.ok("rollback");
-  expect(userFiles(project)).toEqual(before);
+  expect(project.read("config/claude.json")).toMatch(/greet mine[^]*greet one/);
+  expect(userFiles(project)).toEqual({ ...before, "config/claude.json": expect.anything() });
 });
 
 test("the user's equal entries outlast a removal", async () => {
@@ -88,14 +91,14 @@ test("in a fresh clone, edits stop a removal; entries kept with --keep-files are
   await project.ok("remove", "kit", "--keep-files");
   expect((await project.json("rollback")).saved).toEqual([]);
   edit("config/claude.json", "prettier .", "prettier src");
-  edit(".mcp.json", '"docs":', '"docs": /* why */');
+  edit(".mcp.json", '"type": "http",', '"type": "http", /* why */');
   expect(await project.write({ ".skillpm": null }).fails("local-changes", "remove", "kit")).toContain(
-    "#/hooks/SessionStart/@kit",
+    "#/mcpServers/docs",
   );
   await project.ok("remove", "kit", "--force");
   expect([project.readJson("config/claude.json").hooks, project.read(".mcp.json")]).toEqual([
-    hooks("echo mine").hooks,
-    expect.stringContaining("/* why */"),
+    hooks("echo mine", "npx prettier src").hooks,
+    theirs[".mcp.json"],
   ]);
 });
 
