@@ -1,15 +1,24 @@
 // Installs the build tools if they are missing, so that one command works in a fresh clone.
 import { spawnSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
-const modified = (path) => statSync(`${root}/${path}`, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+function packagesIn(lockfile) {
+  const file = join(root, lockfile);
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).packages : {};
+}
+
+// npm lists what it has installed in a lockfile of its own. Optional packages are mostly for other systems.
+const installed = packagesIn("node_modules/.package-lock.json");
+const isMissing = ([path, { version, optional }]) =>
+  path !== "" && (path in installed ? installed[path].version !== version : !optional);
 
 if (
-  modified("node_modules/esbuild") === 0 ||
-  modified("node_modules/.package-lock.json") < modified("package-lock.json") - 5000
+  !existsSync(join(root, "node_modules/esbuild")) ||
+  Object.entries(packagesIn("package-lock.json")).some(isMissing)
 ) {
   // Standard output stays clean for callers such as `npm pack --json`.
   const { status } = spawnSync(
