@@ -16,7 +16,7 @@ import { textScanner } from "../provenance/text-scan.js";
 import { packageJsonName } from "../publish/package-json.js";
 import type { AuthorFinding } from "../types.js";
 import { checkFrontmatter } from "./frontmatter.js";
-import { secretsIn, staleSignaturesIn } from "./must-not-ship.js";
+import { secretsIn, staleSignaturesIn, type TokenOptions, tokensAmong } from "./must-not-ship.js";
 import type { Snapshot } from "./package-folder.js";
 import { type AuthorContext, shown } from "./package-folder.js";
 
@@ -102,24 +102,7 @@ function findingsOn(
   context: AuthorContext,
   below: string,
 ): AuthorFinding[] {
-  const findings: AuthorFinding[] = [];
-  const add = (
-    rule: string,
-    severity: AuthorFinding["severity"],
-    file: string,
-    text: string,
-    line: number | null = null,
-  ) => {
-    const path = shown(context.scope, join(context.folder, below, file));
-    findings.push({
-      rule,
-      severity,
-      package: name,
-      path,
-      line,
-      message: `${path}${line ? `:${line}` : ""}: ${text}`,
-    });
-  };
+  const { findings, add } = findingList(context, below, name);
   if (skill) {
     const head = readBytes(join(folder, skillFileName), { length: skillHeadBytes });
     for (const { rule, severity, line, message } of checkFrontmatter(head, skill, folderName))
@@ -132,16 +115,53 @@ function findingsOn(
         `The name is "${manifest.name}", but the skill's is "${name}".`,
       );
   }
-  for (const { path } of pin.files) {
-    const scanner = textScanner(path, ({ rule, line, what }) =>
-      add(rule, auditRules[rule].severity, path, `It has ${what}.`, line),
-    );
-    examineFile(join(folder, path), scanner);
-  }
+  for (const { path } of pin.files) scanText(folder, path, add);
   for (const note of extension?.notes ?? [])
     add("not-placed", note.kind === "left-out" ? "error" : "warning", ".", `${note.text}.`);
   for (const { code, message } of warnings) if (code === "lfs-pointer") add(code, "error", ".", message);
   return findings;
+}
+
+type AddFinding = (
+  rule: string,
+  severity: AuthorFinding["severity"],
+  file: string,
+  text: string,
+  line?: number | null,
+) => void;
+
+/** Collects findings on the files of the package `name`, which lies at `below` in the author's folder. */
+function findingList(context: AuthorContext, below: string, name: string | null) {
+  const findings: AuthorFinding[] = [];
+  const add: AddFinding = (rule, severity, file, text, line = null) => {
+    const path = shown(context.scope, join(context.folder, below, file));
+    const message = `${path}${line ? `:${line}` : ""}: ${text}`;
+    findings.push({ rule, severity, package: name, path, line, message });
+  };
+  return { findings, add };
+}
+
+function scanText(folder: string, path: string, add: AddFinding): void {
+  const scanner = textScanner(path, ({ rule, line, what }) =>
+    add(rule, auditRules[rule].severity, path, `It has ${what}.`, line),
+  );
+  examineFile(join(folder, path), scanner);
+}
+
+/** A collection also ships files that belong to none of its packages. No audit reads them, but anyone can. */
+function tokensOutside(
+  packages: readonly PackageCheck[],
+  { copy, files }: Snapshot,
+  context: AuthorContext,
+): AuthorFinding[] {
+  const scanned = new Set(
+    packages.flatMap(
+      ({ offer, staged }) => staged?.pin.files.map(({ path }) => posix.join(offer.path, path)) ?? [],
+    ),
+  );
+  const { findings, add } = findingList(context, ".", null);
+  for (const { path } of files) if (!scanned.has(path)) scanText(copy, path, add);
+  return findings.filter(({ rule }) => rule === "embedded-token");
 }
 
 interface SnapshotCheck {
@@ -164,7 +184,10 @@ export async function checkSnapshot(
   const source = sourceOfSnapshot(context, snapshot);
   const packages: PackageCheck[] = [];
   for (const offer of await ownPackages(source)) packages.push(await checkPackage(context, source, offer));
-  const findings = packages.flatMap((one) => one.findings);
+  const findings = [
+    ...packages.flatMap((one) => one.findings),
+    ...tokensOutside(packages, snapshot, context),
+  ];
   const root = packages.find(({ offer }) => offer.path === ".")?.staged;
   if (typeof version === "string" && root?.facts.version !== undefined && root.facts.version !== version) {
     const path = shown(context.scope, join(context.folder, packageJsonName));
@@ -182,14 +205,19 @@ export async function checkSnapshot(
 }
 
 /**
- * Throws if there is a blocker, or a package that could not be installed. All other findings are only
- * warnings here.
+ * Throws if there is a blocker, a package that could not be installed, or a token that is not allowed. All
+ * other findings are only warnings here.
  */
 export function requireShippable(
   context: AuthorContext,
   { packages, blockers, findings }: SnapshotCheck,
+  { allowTokens }: TokenOptions,
 ): void {
-  const [refusal] = [...blockers, ...packages.flatMap((one) => one.refusal ?? [])];
+  const [refusal] = [
+    ...blockers,
+    ...packages.flatMap((one) => one.refusal ?? []),
+    ...(allowTokens ? [] : tokensAmong(findings)),
+  ];
   if (refusal) throw refusal;
   for (const { rule, message } of findings) context.warn(rule, message);
 }

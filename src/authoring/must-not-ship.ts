@@ -7,6 +7,7 @@ import { readBytes } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { holdsPrivateKey } from "../provenance/private-keys.js";
 import { type OmsSignature, omsDifferences, readOms } from "../provenance/signatures/oms.js";
+import type { AuthorFinding } from "../types.js";
 
 // Finds what a package must never ship: secret files, and a signature that is for other files. Each is
 // returned as an error, which `sign`, `pack` and `publish` throw and `validate` reports.
@@ -25,6 +26,20 @@ export function secretsIn(copy: string, files: readonly LockedFile[], label: str
       `${label === "." ? "The package" : label} would ship secrets:${listedBriefly(lines)}`,
       hint,
     ),
+  ];
+}
+
+export interface TokenOptions {
+  /** Ship files that hold what looks like an access token, such as a made-up one in an example. */
+  allowTokens?: boolean | undefined;
+}
+
+export function tokensAmong(findings: readonly AuthorFinding[]): SkillpmError[] {
+  const lines = new Set(findings.flatMap(({ rule, message }) => (rule === "embedded-token" ? message : [])));
+  if (lines.size === 0) return [];
+  const hint = "Take each token out, and revoke it. If they are all made up, add --allow-tokens.";
+  return [
+    new SkillpmError("secret-file", `The package would ship secrets:${listedBriefly([...lines])}`, hint),
   ];
 }
 

@@ -10,8 +10,9 @@ import type { Release } from "../publish/publish-once.js";
 import { writeTarball } from "../publish/tarball.js";
 import type { Packed } from "../types.js";
 import { checkSnapshot, requireShippable } from "./check.js";
+import type { TokenOptions } from "./must-not-ship.js";
 import { type AuthorContext, shown, takeSnapshot } from "./package-folder.js";
-import { leftOut } from "./unlisted-files.js";
+import { ignoredYetListed, leftOut } from "./unlisted-files.js";
 
 export function requirePackageJson({ scope, folder }: AuthorContext): PackageJson {
   const file = shown(scope, join(folder, packageJsonName));
@@ -21,8 +22,12 @@ export function requirePackageJson({ scope, folder }: AuthorContext): PackageJso
   throw new SkillpmError("invalid-file", `${folder} has no ${packageJsonName}.`, hint);
 }
 
-/** Checks the listed files, and packs them in the scratch folder. */
-export async function buildRelease(context: AuthorContext, packageJson: PackageJson): Promise<Release> {
+/** Checks the listed files, and packs them in the scratch folder. `copy` holds them unpacked. */
+export async function buildRelease(
+  context: AuthorContext,
+  packageJson: PackageJson,
+  options: TokenOptions,
+): Promise<Release & { copy: string }> {
   const { folder, scratch } = context;
   const snapshot = await takeSnapshot(context, packageJson);
   // The name and version that a registry is told must be those in the tarball.
@@ -30,11 +35,14 @@ export async function buildRelease(context: AuthorContext, packageJson: PackageJ
     const message = `${join(folder, packageJsonName)} is a link, or changed while it was read.`;
     throw new SkillpmError("project-changed", message, "Make it a regular file, and run the command again.");
   }
-  for (const { code, message } of await leftOut(folder, snapshot, ownTarballs(packageJson)))
-    context.warn(code, message);
-  requireShippable(context, await checkSnapshot(context, snapshot, packageJson.version));
+  const surprises = [
+    ...(await leftOut(folder, snapshot, ownTarballs(packageJson))),
+    ...(packageJson.files ? [] : await ignoredYetListed(folder, snapshot)),
+  ];
+  for (const { code, message } of surprises) context.warn(code, message);
+  requireShippable(context, await checkSnapshot(context, snapshot, packageJson.version), options);
   const { copy, files } = snapshot;
-  return { packageJson, files, tarball: await writeTarball(copy, files, scratch, context.signal) };
+  return { packageJson, copy, files, tarball: await writeTarball(copy, files, scratch, context.signal) };
 }
 
 export function describeRelease({ packageJson: { name, version }, files, tarball }: Release): Packed {

@@ -6,6 +6,8 @@ import { git } from "../platform/git.js";
 import { toPosix } from "../platform/paths.js";
 import { findGitRoot, ignoredByGit } from "../platform/work-tree.js";
 import { needsNoSignature } from "../provenance/signatures/oms.js";
+import type { FileList } from "../publish/file-list.js";
+import { packageJsonName } from "../publish/package-json.js";
 import type { Snapshot } from "./package-folder.js";
 
 // A tarball holds exactly the listed files, while an install from the folder or from git may get others.
@@ -29,6 +31,26 @@ export async function leftOut(
   return [
     { code: "left-out", message: `These are not in the file list, and are left out:${listedBriefly(lines)}` },
   ];
+}
+
+/**
+ * npm reads neither the .gitignore of a repository that is no workspace, nor one that has an .npmignore beside
+ * it. An author who has not chosen the files with `files` may believe that git's rules protect them.
+ */
+export async function ignoredYetListed(folder: string, { files }: Snapshot): Promise<Warning[]> {
+  const paths = files.map(({ path }) => path).filter((path) => path !== signatureFileName);
+  const ignored = await ignoredByGit(folder, paths);
+  // If git ignores the whole package, as it does a build's output, its rules say nothing about single files.
+  if (ignored.length === 0 || ignored.includes(packageJsonName)) return [];
+  const message = `Git ignores these, but npm's rules ship them. Name them in .npmignore, or choose the files with "files" in package.json:${listedBriefly(ignored)}`;
+  return [{ code: "ignored-file-shipped", message }];
+}
+
+/** The files in a package's folder that reach nobody: neither a tarball nor git would carry them. */
+export async function neverShipped(folder: string, { unlisted, links }: FileList): Promise<string[]> {
+  if (findGitRoot(folder) !== undefined) return ignoredByGit(folder, unlisted);
+  const isLink = new Set(links);
+  return unlisted.filter((path) => !isLink.has(path));
 }
 
 /** Warns where a signature of the listed files would not hold for an install from the folder or from git. */

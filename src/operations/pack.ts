@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { TokenOptions } from "../authoring/must-not-ship.js";
 import { atPackage, shown } from "../authoring/package-folder.js";
 import { buildRelease, describeRelease, requirePackageJson } from "../authoring/release.js";
 import { SkillpmError } from "../platform/errors.js";
@@ -8,7 +9,7 @@ import { isWithin } from "../platform/paths.js";
 import { tarballName } from "../publish/package-json.js";
 import type { PackageOptions, Packed, Report } from "../types.js";
 
-export interface PackOptions extends PackageOptions {
+export interface PackOptions extends PackageOptions, TokenOptions {
   /** The folder for the tarball. Default: the current one. */
   out?: string | undefined;
   dryRun?: boolean | undefined;
@@ -26,7 +27,7 @@ export function pack(options: PackOptions = {}): Promise<PackResult> {
     const out = realPathOf(resolve(scope.cwd, options.out ?? "."));
     if (ifExists(() => statSync(out))?.isDirectory() === false || /\.(tgz|tar\.gz)$/.test(options.out ?? ""))
       throw new SkillpmError("usage", `${out} is not a folder.`, "--out names the folder for the tarball.");
-    const release = await buildRelease(context, requirePackageJson(context));
+    const release = await buildRelease(context, requirePackageJson(context), options);
     const packed = describeRelease(release);
     const path = join(out, tarballName(packed));
     if (options.dryRun) return { ...packed, path };

@@ -46,7 +46,8 @@ export function sign(options: SignOptions = {}): Promise<SignResult> {
       const message = `${folder} holds packages, but is none itself, and a signature is for one package.`;
       throw new SkillpmError("usage", message, `Sign each of them: ${commandLine`sign <folder>`}`);
     }
-    requireShippable(context, check);
+    // A signature sends no text anywhere, so a token only warns here.
+    requireShippable(context, check, { allowTokens: true });
     for (const { code, message } of await signatureGaps(folder, snapshot)) context.warn(code, message);
 
     const path = join(folder, signatureFileName);

@@ -9,12 +9,13 @@ import {
 } from "../authoring/check.js";
 import { secretsIn, staleSignaturesIn } from "../authoring/must-not-ship.js";
 import { type AuthorContext, atPackage, shown, takeSnapshot } from "../authoring/package-folder.js";
-import { leftOut } from "../authoring/unlisted-files.js";
+import { leftOut, neverShipped } from "../authoring/unlisted-files.js";
 import type { Offer } from "../install/discover/skills.js";
 import { withFolder } from "../install/sources/folder.js";
 import type { Source } from "../install/sources/source.js";
+import { signatureFileName } from "../manifest/names.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
-import { ownTarballs } from "../publish/file-list.js";
+import { listFiles, ownTarballs } from "../publish/file-list.js";
 import { checkPackageJson, packageJsonName, readPackageJson } from "../publish/package-json.js";
 import type { AuthorFinding, PackageOptions, Report } from "../types.js";
 
@@ -111,15 +112,38 @@ function checkAsFolder(context: AuthorContext): Promise<Checked[]> {
 
 async function checkInPlace(context: AuthorContext, source: Source, offer: Offer): Promise<Checked> {
   const check = await checkPackage(context, source, offer);
-  const { staged, findings } = check;
-  const label = shown(context.scope, join(context.folder, offer.path));
-  const blockers = [secretsIn, staleSignaturesIn].flatMap((find) =>
-    staged ? find(staged.folder, staged.pin.files, label) : [],
-  );
+  const { staged } = check;
+  const folder = join(context.folder, offer.path);
+  const label = shown(context.scope, folder);
+  const findingsWithout = (paths: ReadonlySet<string>) => {
+    const files = staged?.pin.files.filter(({ path }) => !paths.has(path)) ?? [];
+    const blockers = staged
+      ? [secretsIn, staleSignaturesIn].flatMap((find) => find(staged.folder, files, label))
+      : [];
+    const places = new Set([...paths].map((path) => shown(context.scope, join(folder, path))));
+    return [
+      ...check.findings.filter(({ path }) => !places.has(path)),
+      ...blockers.map((error) => findingOf(error, context, offer.path, offer.name)),
+    ];
+  };
+  // Most packages have no finding, and so need no file list.
+  const findings = findingsWithout(new Set());
+  const unshipped = staged && findings.length > 0 ? await unshippedIn(folder, label) : [];
   return {
     packages: [summaryOf(check, context)],
-    findings: [...findings, ...blockers.map((error) => findingOf(error, context, offer.path, offer.name))],
+    findings: unshipped.length > 0 ? findingsWithout(new Set(unshipped)) : findings,
   };
+}
+
+/** If no file list can be made, every file counts as shipped. */
+async function unshippedIn(folder: string, label: string): Promise<string[]> {
+  try {
+    const packageJson = readPackageJson(folder, join(label, packageJsonName)) ?? {};
+    return await neverShipped(folder, await listFiles(folder, packageJson, [signatureFileName]));
+  } catch (error) {
+    rethrowUnlessUserError(error);
+    return [];
+  }
 }
 
 function summaryOf(

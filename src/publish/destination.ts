@@ -40,7 +40,10 @@ export function refused(message: string, hint: string): SkillpmError {
   return new SkillpmError("publish-refused", message, hint);
 }
 
-/** As in npm, a flag wins over `publishConfig`, and that over npm's settings. */
+/**
+ * As in npm, a flag wins over `publishConfig`, and that over npm's settings. A `tag` field at the top of
+ * package.json wins over both of those.
+ */
 export function findDestination(packageJson: PackageJson, npmrc: NpmConfig, choices: Choices): Destination {
   const { name, publishConfig = {} } = packageJson;
   if (packageJson.private) throw refused(`${name} is private.`, 'Remove "private" from package.json.');
@@ -50,7 +53,7 @@ export function findDestination(packageJson: PackageJson, npmrc: NpmConfig, choi
   const config: NpmConfig = new Map([...npmrc, ...own]);
   const registry =
     choices.registry === undefined ? registryFor(config, name) : typedRegistry(choices.registry);
-  const tag = choices.tag ?? setting(config, "tag");
+  const tag = choices.tag ?? (typeof packageJson.tag === "string" ? packageJson.tag : setting(config, "tag"));
   const access = choices.access ?? setting(config, "access");
   if (tag !== undefined && (!/^\w[\w.-]*$/.test(tag) || validRange(tag) !== null)) {
     const hint = "Use a word that is no range of versions, such as next.";

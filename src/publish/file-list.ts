@@ -1,14 +1,13 @@
 import { statSync } from "node:fs";
-import { join, posix } from "node:path";
-import packlist from "npm-packlist";
-import { invalidFile, isRecord } from "../manifest/json.js";
+import { join } from "node:path";
 import { limits, overLimit } from "../manifest/limits.js";
 import { isLitter, manifestFileName, skillFileName, stateFolderName } from "../manifest/names.js";
 import { pathsProblem } from "../manifest/path-rules.js";
 import { byBytes } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { walkFolder } from "../platform/folder-tree.js";
-import { packageJsonName, tarballName } from "./package-json.js";
+import { packedByNpm } from "./npm-files.js";
+import { tarballName } from "./package-json.js";
 
 export interface FileList {
   paths: string[];
@@ -41,9 +40,8 @@ export async function listFiles(
       .find((path) => statSync(join(folder, path), { throwIfNoEntry: false })?.isFile() === false);
   if (unreadable !== undefined) throw refuse(`"${unreadable}" cannot be read`);
 
-  const chosen = await packlist({ path: folder, isProjectRoot: true, package: rulesOf(packageJson, folder) });
   const wanted = new Set([
-    ...chosen.map((path) => posix.normalize(path)),
+    ...(await packedByNpm(folder, packageJson)),
     ...always,
     skillFileName,
     manifestFileName,
@@ -63,13 +61,4 @@ export async function listFiles(
 export function ownTarballs({ name }: Record<string, unknown>): (path: string) => boolean {
   const start = tarballName({ name: String(name), version: "" }).slice(0, -".tgz".length);
   return (path) => path.startsWith(start) && /^\d+\.\d+\.\d+[^/]*\.tgz$/.test(path.slice(start.length));
-}
-
-function rulesOf({ files, main, bin }: Record<string, unknown>, folder: string) {
-  const isText = (value: unknown) => typeof value === "string";
-  if (files !== undefined && !(Array.isArray(files) && files.every(isText))) {
-    throw invalidFile(join(folder, packageJsonName), ": files must be a list of paths and patterns");
-  }
-  const programs = (isRecord(bin) ? Object.values(bin) : [bin]).filter(isText);
-  return { files, main: isText(main) ? main : undefined, bin: programs.map((path) => posix.normalize(path)) };
 }

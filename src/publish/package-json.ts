@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import type { ErrorObject } from "ajv";
 import schema from "../../schemas/foreign/packageJson.schema.json" with { type: "json" };
 import { describeSchemaErrors, readText } from "../manifest/documents.js";
@@ -52,4 +52,22 @@ function schemaProblem(errors: ErrorObject[], document: unknown): string {
 /** The file name that `npm pack` would give the tarball. */
 export function tarballName({ name, version }: Pick<PackageJson, "name" | "version">): string {
   return `${name.replace("@", "").replace("/", "-")}-${version}.tgz`;
+}
+
+/** `bin` in the one form that npm's clients read: each command's name, and its path in the package. */
+export function programsOf({ name, bin }: Record<string, unknown>): Record<string, string> | undefined {
+  const written: [unknown, unknown][] = Array.isArray(bin)
+    ? bin.map((path) => [path, path])
+    : isRecord(bin)
+      ? Object.entries(bin)
+      : [[name, bin]];
+  const programs = written
+    .map(([command, path]) => [posix.basename(pathInPackage(command)), pathInPackage(path)] as const)
+    .filter(([command, path]) => command !== "" && path !== "");
+  return programs.length > 0 ? Object.fromEntries(programs) : undefined;
+}
+
+/** A path from package.json as npm reads it: it cannot lead out of the package. It is empty if there is none. */
+export function pathInPackage(written: unknown): string {
+  return typeof written === "string" ? posix.join("/", written.replace(/[\\:]/g, "/")).slice(1) : "";
 }

@@ -20,6 +20,7 @@ export type Reply =
   | { outcome: "unsent" | "unknown"; reason: string };
 
 interface Upload {
+  /** In the form that `versionDocument` gives. */
   packageJson: PackageJson;
   tarball: Tarball;
   tag: string;
@@ -95,7 +96,7 @@ function bodyOf({ packageJson, tarball, tag }: Upload, { address, access }: Dest
     name,
     description,
     "dist-tags": { [tag]: version },
-    versions: { [version]: { ...packageJson, _id: `${name}@${version}`, dist } },
+    versions: { [version]: { ...packageJson, dist } },
     access: access ?? null,
     _attachments: { [file]: { content_type: "application/octet-stream", data, length: tarball.bytes } },
   }).split(data);
