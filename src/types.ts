@@ -159,7 +159,7 @@ export interface FileDiff {
   action: "added" | "modified" | "removed";
   oldMode: "644" | "755" | null;
   newMode: "644" | "755" | null;
-  /** A unified diff: empty if only the mode changed, and null if the file is binary or too large. */
+  /** A unified diff, with `***` for each secret: empty if only the mode changed, and null if the file is binary or too large. */
   patch: string | null;
 }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { byBytes } from "../platform/collections.js";
 import { readBytes } from "../platform/files.js";
@@ -17,7 +17,10 @@ export interface Side {
   irregular?: ReadonlySet<string>;
 }
 
-export function diffFolders(before: Side | undefined, after: Side | undefined): FileDiff[] {
+/** Hides the secrets in a file's text, and keeps its lines. */
+type Mask = (path: string, text: string) => string;
+
+export function diffFolders(before: Side | undefined, after: Side | undefined, mask: Mask): FileDiff[] {
   const byPath = (side: Side | undefined) => new Map(side?.files.map((file) => [file.path, file]));
   const [olds, news] = [byPath(before), byPath(after)];
   return [...new Set([...olds.keys(), ...news.keys()])].toSorted(byBytes).flatMap((path): FileDiff | [] => {
@@ -28,7 +31,7 @@ export function diffFolders(before: Side | undefined, after: Side | undefined): 
       action: !old ? "added" : now ? "modified" : "removed",
       oldMode: old?.mode ?? null,
       newMode: now?.mode ?? null,
-      patch: old?.hash === now?.hash ? "" : patchOf(path, textOf(before, old), textOf(after, now)),
+      patch: old?.hash === now?.hash ? "" : patchOf(path, textOf(before, old), textOf(after, now), mask),
     };
   });
 }
@@ -45,11 +48,29 @@ function patchOf(
   path: string,
   old: string | null | undefined,
   now: string | null | undefined,
+  mask: Mask,
 ): string | null {
   if (old === undefined || now === undefined) return null;
   const [from, to] = [old === null ? "/dev/null" : `a/${path}`, now === null ? "/dev/null" : `b/${path}`];
   // An added or removed file is cheap to compare however long it is, so the limit does not apply.
   const maxEditLength = old && now ? maxEditedLines : Number.MAX_SAFE_INTEGER;
-  const options = { context: 3, maxEditLength, headerOptions: FILE_HEADERS_ONLY };
-  return createTwoFilesPatch(from, to, old ?? "", now ?? "", undefined, undefined, options) ?? null;
+  const patch = structuredPatch(from, to, old ?? "", now ?? "", undefined, undefined, {
+    context: 3,
+    maxEditLength,
+  });
+  if (!patch) return null;
+  // The real texts are compared, so that a changed secret still shows as a changed line.
+  const [olds = [], news = []] = [old, now].map((text) => mask(path, text ?? "").split("\n"));
+  const hunks = patch.hunks.map((hunk) => {
+    let [oldAt, newAt] = [hunk.oldStart - 1, hunk.newStart - 1];
+    const lines = hunk.lines.map((line) => {
+      if (line.startsWith("-")) return `-${olds[oldAt++]}`;
+      if (line.startsWith("+")) return `+${news[newAt++]}`;
+      if (!line.startsWith(" ")) return line;
+      oldAt++;
+      return ` ${news[newAt++]}`;
+    });
+    return { ...hunk, lines };
+  });
+  return formatPatch({ ...patch, hunks }, FILE_HEADERS_ONLY);
 }

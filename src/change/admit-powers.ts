@@ -4,14 +4,12 @@ import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import type { Context } from "../platform/context.js";
-import { firstFew, listed, SkillpmError } from "../platform/errors.js";
+import { listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { ProjectState } from "../project/state.js";
 import { approvalFor, approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { powersOf } from "../provenance/powers.js";
 import type { ApprovalRequest, ChangeOptions } from "../types.js";
-
-const shownUses = 20;
 
 /** Throws if `--allow` was given an unknown word, which may be a source that was written after it. */
 export function checkAllowed(allow: readonly string[] = []): void {
@@ -67,7 +65,7 @@ function refusal(
     const uses = powers.map(({ power, detail }) => `${power}: ${detail}`);
     return [
       `${name}${earlier && earlier.digest !== digest ? ", which has changed since it was approved" : ""}`,
-      ...firstFew(uses, shownUses, "; --dry-run shows all").map((use) => `  ${use}`),
+      ...uses.map((use) => `  ${use}`),
     ];
   });
   const powers = powersOf(requests.flatMap((request) => request.powers));

@@ -15,6 +15,27 @@ async function launch(): Promise<void> {
   await runProcess();
 }
 
+/** For a failure outside the program, which therefore cannot report it. */
+function giveUp(error: unknown, code: string, hint: string): void {
+  process.stderr.on("error", () => {});
+  process.stderr.write(
+    `error[${code}]: ${error instanceof Error ? error.message : String(error)}\nhint: ${hint}\n`,
+  );
+  process.exitCode = 1;
+}
+
 // Scripts ask this to learn whether skillpm is there, and the answer needs none of the program.
-if (process.argv.length === 3 && process.argv[2] === "--version") process.stdout.write(`${skillpmVersion}\n`);
-else void launch();
+if (process.argv.length === 3 && process.argv[2] === "--version") {
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") giveUp(error, "io", "Free some disk space, or send the output elsewhere.");
+  });
+  process.stdout.write(`${skillpmVersion}\n`);
+} else {
+  launch().catch((error: unknown) =>
+    giveUp(
+      error,
+      "internal",
+      "skillpm could not start. Check the version of Node, or install skillpm again.",
+    ),
+  );
+}

@@ -1,8 +1,9 @@
 import { type Command, CommanderError } from "commander";
-import { explain, hasCode, SkillpmError } from "../platform/errors.js";
+import { SkillpmError } from "../platform/errors.js";
 import { withInvocation } from "../platform/invocation.js";
 import { skillpmVersion } from "../platform/version.js";
 import { commandFirst, findCommand } from "./define.js";
+import { supervise } from "./process.js";
 import { createProgram } from "./program.js";
 import { fail } from "./run.js";
 import { type Streams, terminal, withTerminal } from "./terminal.js";
@@ -43,32 +44,22 @@ function usageError({ message }: CommanderError, command: Command | undefined): 
 }
 
 /** Runs `main` with this process's arguments, streams and signals, and sets its exit code. */
-export async function runProcess(): Promise<void> {
-  const { env, stdin, stdout, stderr } = process;
-  const streams = { stdin, stdout, stderr, listenForCancel: cancelOnSignals };
-  for (const stream of [stdout, stderr]) {
-    stream.on("error", (error) => {
-      // A reader that has gone away, such as `head`, must not stop a change halfway.
-      if (hasCode(error, "EPIPE", "EIO")) return;
-      if (stream === stdout) withTerminal(streams, () => fail(explain(error), false));
-      process.exitCode ||= 1;
-    });
-  }
-  const exitCode = await main(process.argv.slice(2), { env, ...streams });
-  if (exitCode !== 0) process.exitCode = exitCode;
+export function runProcess(): Promise<void> {
+  const args = process.argv.slice(2);
+  return supervise((streams) => main(args, { env: process.env, ...streams }), {
+    json: args.includes("--json"),
+    onlyReports: () => onlyReports(commandFirst(args)),
+  });
 }
 
-/** The first Ctrl-C undoes the change. A second one ends the process, and leaves the journal to recovery. */
-function cancelOnSignals(): AbortSignal {
-  const controller = new AbortController();
-  let cancelledAt: number | undefined;
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(name, () => {
-      cancelledAt ??= Date.now();
-      // Wrappers such as npm pass on a signal that the terminal has already sent, so a quick repeat is ignored.
-      if (Date.now() - cancelledAt > 500) process.exit(3);
-      controller.abort();
-    });
-  }
-  return controller.signal;
+const reportingCommands =
+  "audit capabilities completions diff generations info list outdated route sbom status validate";
+
+function onlyReports(words: readonly string[]): boolean {
+  const name = findCommand(createProgram(skillpmVersion), words[0])?.name();
+  return (
+    name === undefined ||
+    reportingCommands.split(" ").includes(name) ||
+    words.some((word) => ["--dry-run", "--list", "-l", "--help", "-h"].includes(word))
+  );
 }

@@ -1,3 +1,4 @@
+import type { Key } from "node:readline";
 import {
   autocompleteMultiselect,
   type CANCEL_SYMBOL,
@@ -14,14 +15,13 @@ import { cancelled } from "../platform/context.js";
 import type { ApprovalRequest, SignerChange } from "../types.js";
 import { renderPowers } from "./render.js";
 import { clearProgress, print, printPendingWarnings, terminal } from "./terminal.js";
-import { oneLine, shortened } from "./text.js";
+import { commandText, oneLine, shortened } from "./text.js";
 
 export async function pickPackages(
   source: string,
   packages: readonly OfferedPackage[],
   signal: AbortSignal,
 ): Promise<OfferedPackage[]> {
-  const streams = beginPrompt(signal);
   const namesakes = groupBy(packages, ({ name, kind }) => `${kind} ${name}`);
   const texts = packages.map(({ name, kind, description }) =>
     `${name} ${kind === "skill" ? "" : kind} ${description ?? ""}`.toLowerCase(),
@@ -38,77 +38,84 @@ export async function pickPackages(
       hint: shortened(description ?? "", (terminal().stdout.columns || 80) - label.length - 12),
     };
   });
-  const chosen = await autocompleteMultiselect({
-    message: `What from ${oneLine(source)}?`,
-    options,
-    filter: (search, { value }) => texts[value]?.includes(search.toLowerCase()) ?? false,
-    maxItems: 12,
-    required: true,
-    ...streams,
-  });
-  return answered(chosen).flatMap((at) => packages[at] ?? []);
+  const chosen = await prompt(signal, [], (streams) =>
+    autocompleteMultiselect({
+      message: `What from ${oneLine(source)}?`,
+      options,
+      filter: (search, { value }) => texts[value]?.includes(search.toLowerCase()) ?? false,
+      maxItems: 12,
+      required: true,
+      ...streams,
+    }),
+  );
+  return chosen.flatMap((at) => packages[at] ?? []);
 }
 
-export async function confirmPowers(
-  requests: readonly ApprovalRequest[],
-  signal: AbortSignal,
-): Promise<boolean> {
-  const streams = beginPrompt(signal);
-  print([
-    "These would run with nobody asking:",
-    ...renderPowers(requests.flatMap(({ name, powers }) => powers.map((use) => ({ name, ...use })))),
+export function confirmPowers(requests: readonly ApprovalRequest[], signal: AbortSignal): Promise<boolean> {
+  const uses = requests.flatMap(({ name, powers }) => powers.map((use) => ({ name, ...use })));
+  const lines = ["These would run with nobody asking:", ...renderPowers(uses)];
+  return confirmed(signal, lines, "Approve them, for exactly these bytes?");
+}
+
+export function confirmSigners(changes: readonly SignerChange[], signal: AbortSignal): Promise<boolean> {
+  const lines = changes.flatMap(({ name, from, to }) => [
+    oneLine(`${name} would lose or change its signer.`),
+    `  ${oneLine(`was: ${from.join("; ")}`)}`,
+    `  ${oneLine(`now: ${to.join("; ") || "no trusted signer"}`)}`,
   ]);
-  return answered(
-    await confirm({ message: "Approve them, for exactly these bytes?", initialValue: false, ...streams }),
-  );
+  return confirmed(signal, lines, "Has the publisher confirmed that?");
 }
 
-export async function confirmSigners(
-  changes: readonly SignerChange[],
+export function confirmTrust(needs: readonly string[], signal: AbortSignal): Promise<boolean> {
+  const list = needs.map((need) => `  ${commandText(need)}\n`).join("");
+  return confirmed(signal, [], `This project wants skillpm to:\n${list}Trust it from now on?`);
+}
+
+/**
+ * Shows the warnings so far, since they may change the answer, then `lines`, and then asks. Ctrl-D or the end of the
+ * input would leave the prompt waiting for ever, so both cancel it.
+ */
+async function prompt<T>(
   signal: AbortSignal,
-): Promise<boolean> {
-  const streams = beginPrompt(signal);
-  print(
-    changes.flatMap(({ name, from, to }) => [
-      oneLine(`${name} would lose or change its signer.`),
-      `  ${oneLine(`was: ${from.join("; ")}`)}`,
-      `  ${oneLine(`now: ${to.join("; ") || "no trusted signer"}`)}`,
-    ]),
-  );
-  return answered(
-    await confirm({ message: "Has the publisher confirmed that?", initialValue: false, ...streams }),
-  );
-}
-
-export async function confirmTrust(needs: readonly string[], signal: AbortSignal): Promise<boolean> {
-  const streams = beginPrompt(signal);
-  const message = `This project wants skillpm to:\n${needs.map((need) => `  ${oneLine(need)}\n`).join("")}Trust it from now on?`;
-  return answered(await confirm({ message, initialValue: false, ...streams }));
-}
-
-/** Prints the warnings so far, since they may change the user's answer. Returns what a prompt needs to run. */
-function beginPrompt(signal: AbortSignal): CommonOptions {
+  lines: readonly string[],
+  question: (streams: CommonOptions) => Promise<T | typeof CANCEL_SYMBOL>,
+): Promise<T> {
+  const { stdin: input, stdout: output } = terminal();
   clearProgress();
   printPendingWarnings();
-  return { input: terminal().stdin, output: terminal().stdout, signal };
+  print(lines);
+  if (!input.readable || signal.aborted) throw cancelled();
+  const closed = new AbortController();
+  const close = () => closed.abort();
+  const onKey = (_text: unknown, key?: Key) => key?.ctrl && key.name === "d" && close();
+  const endings = ["end", "close", "error"];
+  for (const event of endings) input.on(event, close);
+  input.on("keypress", onKey);
+  try {
+    const answer = await question({ input, output, signal: AbortSignal.any([signal, closed.signal]) });
+    if (isCancel(answer)) throw cancelled();
+    return answer;
+  } finally {
+    for (const event of endings) input.off(event, close);
+    input.off("keypress", onKey);
+  }
 }
 
-function answered<T>(answer: T | typeof CANCEL_SYMBOL): T {
-  if (isCancel(answer)) throw cancelled();
-  return answer;
+function confirmed(signal: AbortSignal, lines: readonly string[], message: string): Promise<boolean> {
+  return prompt(signal, lines, (streams) => confirm({ message, initialValue: false, ...streams }));
 }
 
 /** Asks one of the questions of `skillpm new`. */
 export async function ask(question: Question, signal: AbortSignal): Promise<string> {
-  const streams = beginPrompt(signal);
   const { field, description, choices, fallback } = question;
   const message = `${field.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}: ${description}`;
   if (choices) {
     const options = choices.map((value) => ({ value }));
-    return answered(await select({ message, options, initialValue: fallback, ...streams }));
+    return prompt(signal, [], (streams) => select({ message, options, initialValue: fallback, ...streams }));
   }
   const validate = (answer = "") => question.problemWith(answer.trim());
-  return answered(
-    await text({ message, placeholder: fallback, defaultValue: fallback, validate, ...streams }),
-  ).trim();
+  const answer = await prompt(signal, [], (streams) =>
+    text({ message, placeholder: fallback, defaultValue: fallback, validate, ...streams }),
+  );
+  return answer.trim();
 }

@@ -6,7 +6,7 @@ import type { GenerationSummary } from "../operations/generations.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { ChangeResult, PackageChange, Packed, PlanStep } from "../types.js";
 import { paint } from "./terminal.js";
-import { counted, type Field, fieldTable, oneLine, plain, table } from "./text.js";
+import { commandText, counted, type Field, fieldTable, oneLine, plain, table } from "./text.js";
 
 const marks = {
   added: ["+", "green"],
@@ -53,8 +53,7 @@ export const powerNouns: Record<Power, string> = {
 
 export function renderPowers(powers: ChangeResult["powers"]): string[] {
   return powers.map(
-    ({ name, power, detail }) =>
-      `  ${plain(`${name} has ${powerNouns[power]}: ${detail.replaceAll("\n", "\\n")}`)}`,
+    ({ name, power, detail }) => `  ${commandText(`${name} has ${powerNouns[power]}: ${detail}`)}`,
   );
 }
 

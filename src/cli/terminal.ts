@@ -17,6 +17,8 @@ export interface Streams {
   stderr: Output;
   /** Called when an operation starts. The signal that it returns cancels the operation. */
   listenForCancel?: () => AbortSignal;
+  /** Told how far the operation has come. */
+  onProgress?: (event: ProgressEvent) => void;
 }
 
 interface Terminal extends Streams {
@@ -65,7 +67,8 @@ export function clearProgress(): void {
 
 /** Shows progress on one line. It has no spinner, since redrawing would wipe out a prompt from git or ssh. */
 export function showProgress({ phase, message }: ProgressEvent): void {
-  const { stderr } = terminal();
+  const { stderr, onProgress } = terminal();
+  onProgress?.({ phase, message });
   clearProgress();
   if (phase === "wait") printError(paragraph(message));
   else if (stderr.isTTY && environment().TERM !== "dumb") {

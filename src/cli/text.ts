@@ -1,12 +1,18 @@
+import { withoutTokens } from "../platform/secrets.js";
+
 /** Control and reordering characters, and the `::name` and `##[name]` that CI runners obey. */
 const active = /[^\P{Cc}\n\t]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]|:(?=:)(?<=^\s*:)|#(?=#\w*\[)/gmu;
 
 /**
  * Escapes whatever a terminal or a CI runner would act on, since names and messages can come from a package.
- * The escapes are those of JSON, so JSON stays valid and keeps its meaning.
+ * The escapes are those of JSON, so JSON stays valid and keeps its meaning. All foreign text passes here, so this is
+ * also the last place to hide a token.
  */
 export function plain(text: string): string {
-  return text.replace(active, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return withoutTokens(text).replace(
+    active,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** `JSON.stringify` leaves some control characters as they are, so its result is escaped too. */
@@ -24,6 +30,11 @@ export function paragraph(text: string): string {
 
 export function oneLine(text: string): string {
   return plain(text.replace(/\s+/g, " "));
+}
+
+/** A command on one line. A line break ends a command where a space does not, so it is shown and not dropped. */
+export function commandText(text: string): string {
+  return plain(text.replaceAll("\n", "\\n"));
 }
 
 export function shortened(text: string, width: number): string {

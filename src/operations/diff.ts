@@ -16,6 +16,7 @@ import { openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import { withPreview } from "../project/staging.js";
 import { enabledPlaces, requireProject } from "../project/state.js";
+import { maskOwn, maskPublished } from "../provenance/masks.js";
 import type { FileDiff, PackageSelection, Report, SourceOptions } from "../types.js";
 
 export interface DiffOptions extends SourceOptions, PackageSelection {
@@ -74,6 +75,7 @@ async function updateDiffs(
       files: diffFolders(
         old && (await sideOf(packages, old)),
         now && { folder: now.folder, files: installedFiles(now.pin) },
+        maskPublished,
       ),
     };
   });
@@ -103,7 +105,11 @@ async function localDiffs(
   const packages = openPackages(context, project);
   await packages.fetch(edited.map(({ name, pin }) => [name, pin]));
   return mapConcurrently(edited, 1, async ({ name, pin, path, found }) => {
-    const edits = diffFolders(await sideOf(packages, pin), { ...found, folder: diskPath(scope, path) });
+    const edits = diffFolders(
+      await sideOf(packages, pin),
+      { ...found, folder: diskPath(scope, path) },
+      maskOwn,
+    );
     return {
       name,
       from: describePackage(name, pin),

@@ -1,8 +1,13 @@
 /** Query parameters that say which file is meant. Any other may be a credential. */
 const publicParameter = /^(ref|ref_type|sha|tag|at|version|v|path|format|job|raw|dl|download|inline)$/;
 
-/** Hides credentials in any URL within a text. A bare user name stays in SSH URLs, where it is no secret. */
+/** Hides the secrets in a message. It hides more of an address than a command that is shown for approval may. */
 export function redact(text: string): string {
+  return maskCommand(withoutCredentials(text));
+}
+
+/** Hides credentials in any URL within a text. A bare user name stays in SSH URLs, where it is no secret. */
+function withoutCredentials(text: string): string {
   return text.replace(/:\/\/[^\s"]+/g, (url, at: number) => {
     const user = userOf(url);
     const isPrivate = user !== undefined && !(text.endsWith("ssh", at) && !user.includes(":"));
@@ -51,6 +56,14 @@ export function holdsSecret(value: unknown): boolean {
   );
 }
 
+/** Whether a command in a parsed value is given a secret, and not a placeholder for one. */
+export function passesSecret(value: unknown): boolean {
+  const text = JSON.stringify(value ?? null, (_key, inner) =>
+    typeof inner === "string" && placeholder.test(inner) ? "" : inner,
+  );
+  return maskCommand(text) !== text;
+}
+
 /** Hides the values of secret variables in a child's output. */
 export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
   const secrets = Object.entries(env).flatMap(([name, value = ""]) =>
@@ -59,16 +72,122 @@ export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
 }
 
+/** Tokens that their issuers mark with a prefix. */
+export const tokenShapes = {
+  "a GitHub token": /gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{60,120}/,
+  "a GitLab token": /glpat-[\w-]{20}/,
+  "an npm token": /npm_[A-Za-z0-9]{36}/,
+  "a PyPI token": /pypi-AgE[\w-]{50}/,
+  "an AWS access key": /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9+/])/,
+  "a Google API key": /AIza[\w-]{35}(?![\w+/-])/,
+  "a Slack token": /xox[abprs]-\d{6,16}-[\w-]{16,80}/,
+  "a Stripe key": /[rs]k_live_[A-Za-z0-9]{24}/,
+  "an AI provider's key": /sk-(?:ant|proj|svcacct)-[\w-]{32,80}|hf_[A-Za-z]{34}\b|nvapi-[\w-]{60}/,
+};
+
+export const placeholder = /example|placeholder|redacted|your[-_]|xxxxxx/i;
+
+/** Hiding can afford shapes that are too loose to fail an audit. In JSON a token may follow an escape such as `\n`. */
+const anyToken = new RegExp(
+  `(?<!(?<!\\\\)[A-Za-z0-9+])(?:${[
+    ...Object.values(tokenShapes),
+    /(?:gh[pousr]_|github_pat_|sk-|[rs]k_(?:live|test)_)[A-Za-z0-9_]{20}/,
+    /eyJ[\w-]{8,500}\.eyJ[\w-]{8,}\./,
+  ]
+    .map(({ source }) => source)
+    .join("|")})[\\w-]*`,
+  "g",
+);
+
+/** Hides whatever has the shape of a token. */
+export function withoutTokens(text: string): string {
+  return text.replace(anyToken, "***");
+}
+
+/** As `isSecretName`, which also decides what is written to config files and so cannot grow, but only for hiding. */
+export function namesSecret(word: string): boolean {
+  const name = word.replace(/^-+/, "");
+  return (
+    !name.startsWith("no-") &&
+    (isSecretName(name) || /(^|[-_])(pass|passphrase|auth|bearer)$|(access|private|secret)key$/i.test(name))
+  );
+}
+
+/** One word, with no character that makes a shell expand, redirect or start another command. */
+const inert = /[^\s"'`$;|&<>(){}\\,*=]/.source;
+const scheme = "(?:(?:Bearer|Basic|[Tt]oken) +)?";
+/** Every `=` may start a value, so without a limit on them the search would take time by the square of the text. */
+const form = (before: string) => new RegExp(`${before}(?<value>${inert}+(?:=${inert}*){0,4}))`, "dg");
+
+/** Where a command gives a value under a name. Each value is only looked at, since it can hold another name. */
+const forms = {
+  variable: form(`(?<![\\w.-])(?<name>[\\w.-]+)(?==(?:\\\\?["']${scheme})?`),
+  fallback: form(`\\$\\{(?<name>\\w+)(?=:?-`),
+  flag: form(`(?<=^|(?<!\\\\)\\s)(?<name>--?\\w[\\w-]*)(?= +(?:\\\\?["'])?(?!-)`),
+  listedFlag: form(`"(?<name>--?\\w[\\w-]*)(?=",\\s*"(?!-)`),
+  field: form(`"(?<name>[\\w.-]+)(?=":\\s*"${scheme}`),
+  header: form(
+    `(?:(?<![^\\s=,[])\\\\?["']|(?<=-H|--header)[ =]|["']--header=)(?<name>[\\w-]+)(?=: *${scheme}`,
+  ),
+};
+
+/** Where the place alone says that a value is a secret. */
+const unnamedForms = [
+  /(?<=:\/\/)(?=(?<value>[\w.%~+-]*:[\w.%~+:!=^-]+)@)/dg,
+  /(?<=https?:\/\/)(?=(?<value>[\w.%~+-]+)@)/dg,
+  form(`[?&](?:key|sig|signature|X-Amz-Signature)(?==`),
+  form(`\\bcurl [^\\n;|&]{0,200}?(?:-u|--user) +["']?[\\w.@-]+(?=:`),
+  form(`\\bBearer(?= +(?=[\\w.-]{0,64}\\d)(?=[\\w.-]{12})`),
+];
+
+const pathLike =
+  /^([./~]|[A-Za-z]:$)|:\/\/|%[A-Za-z_]\w{2,}%|\.(sh|bash|py|[cm]?js|ts|rb|pl|ps1|bat|cmd|exe)$/;
+/** These take the word after an option for the program to run. */
+const launcher = /(\b(env|exec|xargs|sudo|nohup|time|command|npx|bunx|uvx)( +-\S+)* +|[<>] *)$/;
+
 /**
- * Hides credentials in a command that is shown for approval. Unlike `redact`, it never hides text that a
- * shell would act on.
+ * Hides the secrets in a command that somebody must judge. It never hides text that a shell would act on: not a
+ * substitution, a path or a second word, and not a value that the command goes on to run.
  */
-export function withoutTokens(command: string): string {
-  return command
-    .replace(/(?<=:\/\/)[\w.%~+-]*:[\w.%~+:-]+@/g, "***@")
-    .replace(/(?<=\?)([\w-]+)=[\w.%~+-]+/g, (whole, name: string) =>
-      isSecretName(name) ? `${name}=***` : whole,
+export function maskCommand(text: string): string {
+  const spans = unnamedForms.flatMap((pattern) => [...text.matchAll(pattern)]);
+  const usesArguments = /\$\{?[\d@*]/.test(text);
+  const runnable = runnableVariables(text);
+  for (const [kind, pattern] of Object.entries(forms)) {
+    for (const match of text.matchAll(pattern)) {
+      const { name = "", value = "" } = match.groups ?? {};
+      if (!namesSecret(name) || pathLike.test(value) || /^(Bearer|Basic|true|false)$/.test(value)) continue;
+      const before = text.slice(Math.max(match.index - 200, 0), match.index);
+      const mayRun = /flag/i.test(kind) ? usesArguments || launcher.test(before) : runnable.has(name);
+      // No program has a name like that.
+      if (!mayRun || /^(?=.*\d)[\w+=-]{16,}$/.test(value)) spans.push(match);
+    }
+  }
+  return withoutTokens(withValuesHidden(text, spans));
+}
+
+/** The variables whose values a command may run. It cannot if it only ever passes secrets on as secrets. */
+export function runnableVariables(text: string): Set<string> {
+  const uses = [...text.matchAll(/(?:\$env:|\$\{?(?:env:)?|%(?=\w+%))(\w+)/g)].filter(([, name = ""]) =>
+    namesSecret(name),
+  );
+  const isPassedOn = ({ index }: RegExpExecArray) =>
+    /(token|secret|password|key|authorization)\\?["']?([=:] ?|(?<=\s--[\w-]+) )\\?["']?((Bearer|Basic|token) )?$/i.test(
+      text.slice(Math.max(index - 60, 0), index),
     );
+  return new Set(uses.every(isPassedOn) ? [] : uses.map(([, name = ""]) => name));
+}
+
+/** Writes `***` for the `value` group of each match. Line breaks stay, so the text keeps its line numbers. */
+export function withValuesHidden(text: string, matches: readonly RegExpExecArray[]): string {
+  const spans = matches.flatMap(({ indices }) => (indices?.groups?.value ? [indices.groups.value] : []));
+  let [shown, at] = ["", 0];
+  for (const [from, to] of spans.toSorted(([left], [right]) => left - right)) {
+    if (from >= at) shown += text.slice(at, from) + text.slice(from, to).replace(/[^\r\n]+/g, "***");
+    else shown += text.slice(at, to).replace(/[^\r\n]+/g, "");
+    at = Math.max(at, to);
+  }
+  return shown + text.slice(at);
 }
 
 /**

@@ -6,6 +6,9 @@ import { environment, withInvocation } from "../platform/invocation.js";
 import { redact } from "../platform/secrets.js";
 import type { PolicyOptions, Report, SourceOptions } from "../types.js";
 
+/** The commands in these warnings are masked already, and `redact` could hide a part of one that runs. */
+const listingCommands = new Set(["approval-needed", "untrusted"]);
+
 /** Runs the body of an operation. It finds the scope, collects the warnings, and gives errors their codes. */
 export async function operate<T extends object>(
   command: string,
@@ -26,7 +29,7 @@ export async function operate<T extends object>(
     warn(code, message) {
       if (said.has(message)) return;
       said.add(message);
-      const warning = { code, message: redact(message) };
+      const warning = { code, message: listingCommands.has(code) ? message : redact(message) };
       warnings.push(warning);
       tell(() => options.onWarning?.(warning));
     },

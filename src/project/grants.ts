@@ -16,6 +16,7 @@ import { diskPath } from "../manifest/scope.js";
 import { sha256 } from "../platform/hash.js";
 import { shellWord } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
+import { maskCommand } from "../platform/secrets.js";
 import { componentsOf } from "./components.js";
 import type { Inspect } from "./packages.js";
 import { serversOf } from "./servers.js";
@@ -32,7 +33,7 @@ export interface Grant {
 
 /** If a consumer's start command has changed, an undo would run the earlier one, so that needs a grant too. */
 export function consumerGrants(scope: Scope, declared: Readonly<Record<string, DeclaredConsumer>>): Grant[] {
-  const line = (argv: string[]) => argv.map(shellWord).join(" ");
+  const line = (argv: string[]) => maskCommand(argv.map(shellWord).join(" "));
   const running = runningConsumers(scope);
   return Object.entries(declared).flatMap(([name, { start: now, stop, replay = "never" }]) => {
     const earlier = running.get(name) ?? now;
@@ -65,7 +66,7 @@ export function providerGrants(declared: Readonly<Record<string, DeclaredProvide
     const variables = env ? ` (with ${Object.keys(env).join(", ")})` : "";
     return {
       hash: sha256(canonicalJson(["provider", name, command, args, env ?? {}, probe])),
-      description: `run the provider ${name}, and call its ${probe.tool}: ${describeRuntime({ command, args })}${variables}`,
+      description: `run the provider ${name}, and call its ${probe.tool}: ${maskCommand(describeRuntime({ command, args }))}${variables}`,
     };
   });
 }
@@ -118,7 +119,7 @@ function serverGrants(servers: readonly ServerCheck[]): Grant[] {
   return servers.map(({ package: owner, name, runtime }) => ({
     hash: sha256(JSON.stringify(["server", owner, name, describeRuntime(runtime)])),
     isIncoming: true,
-    description: `start the MCP server ${name} of ${owner}, to check it: ${describeRuntime(runtime)}`,
+    description: `start the MCP server ${name} of ${owner}, to check it: ${maskCommand(describeRuntime(runtime))}`,
   }));
 }
 

@@ -37,7 +37,8 @@ export async function requireTrust(
     ? `pass --trust for one run; ${quotedCommand`trust`} covers a server only once it is pinned or prepared`
     : `run ${quotedCommand`trust`}, or pass --trust for one run`;
   const hint = `If you trust it, ${remedy}. --files-only runs nothing.`;
-  throw new SkillpmError("untrusted", describeUntrusted(scope, grants), hint);
+  // The message is set afterwards, because the constructor redacts secrets and could hide part of a command.
+  throw Object.assign(new SkillpmError("untrusted", "", hint), { message: describeUntrusted(scope, grants) });
 }
 
 export function describeUntrusted(scope: Scope, grants: readonly Grant[]): string {

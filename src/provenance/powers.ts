@@ -2,10 +2,12 @@ import { posix } from "node:path";
 import { hooksId } from "../manifest/extension/choices.js";
 import { claudePlugin, pluginFormats } from "../manifest/extension/formats.js";
 import { listedKinds } from "../manifest/extension/kinds.js";
+import { optionVariable } from "../manifest/extension/options.js";
 import { type Prompt } from "../manifest/extension/prompts.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { readExtension } from "../manifest/extension/read.js";
 import { describeRuntime, ownFieldsOf } from "../manifest/extension/runtimes.js";
+import { asText, isRecord } from "../manifest/json.js";
 import { limits } from "../manifest/limits.js";
 import { manifestFileName, skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
@@ -16,7 +18,8 @@ import type { Power } from "../manifest/vocabulary.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
 import { hasCode } from "../platform/errors.js";
-import { withoutTokens } from "../platform/secrets.js";
+import { shellWord } from "../platform/hints.js";
+import { maskCommand, runnableVariables } from "../platform/secrets.js";
 import type { Tree } from "../platform/tree.js";
 import { readHead, subtree } from "../platform/tree.js";
 import {
@@ -32,6 +35,7 @@ import {
 } from "./uses.js";
 import { ofWhole } from "./whole-powers.js";
 
+const helper = /helper|command/i;
 const script = /(^|\/)scripts\/|\.(sh|bash|py|js|mjs|cjs|ts|rb|pl|ps1|bat|cmd)$/;
 
 /**
@@ -54,7 +58,7 @@ export async function inferPowers(
       `${use.power} ${use.detail}`,
       {
         ...use,
-        detail: withoutTokens(use.detail),
+        detail: maskCommand(use.detail + defaultsIn(use, extension)),
         ...(component && extension && { component }),
       },
     ]),
@@ -64,6 +68,16 @@ export async function inferPowers(
     ...new Set(uses.map(({ power, detail }) => assertDefined(unique.get(`${power} ${detail}`)))),
   ];
   return powerNames.flatMap((name) => ordered.filter(({ power }) => power === name));
+}
+
+/** An option's default is filled in where a command names the option, and so is part of what runs. */
+function defaultsIn({ power, detail }: PowerUse, extension: Extension | undefined): string {
+  const named = [...(power === "scripts" ? [] : (extension?.options.defaults ?? []))].filter(
+    ([key]) =>
+      detail.includes(`user_config.${key}`) ||
+      (detail.includes(optionVariable(key)) && !detail.includes(`${optionVariable(key)}:-`)),
+  );
+  return named.map(([key, value]) => ` (by default, ${key} is ${shellWord(value)})`).join("");
 }
 
 export function powersOf(uses: readonly PowerUse[]): Power[] {
@@ -132,12 +146,19 @@ async function ofExtension(tree: Tree, extension: Extension, placesSkills: boole
     // The server's own agent also gets the fields that only it knows, and one of them can be a command.
     const { fields, file = "", format } = published.get(name) ?? {};
     const helpers = Object.entries(ownFieldsOf(fields)).filter(
-      ([field]) => format?.agent && /helper|command/i.test(field),
+      ([field]) => format?.agent && helper.test(field),
     );
     uses.push(
       from(
         file,
         helpers.map(([field, value]) => ({ power: "mcp", detail: `${name}: ${field}: ${shown(value)}` })),
+      ),
+    );
+    const further = format?.agent ? furtherFields(name, fields) : [];
+    uses.push(
+      from(
+        `mcp:${name}`,
+        further.map((detail) => ({ power: "mcp", detail })),
       ),
     );
   }
@@ -163,6 +184,29 @@ async function ofExtension(tree: Tree, extension: Extension, placesSkills: boole
   for (const { name, path, text } of skills)
     uses.push(from(`skill:${name}`, ofDefaults(posix.join(path, skillFileName), text, options, inlineShell)));
   return uses.flat();
+}
+
+/** What else of a published server may decide what runs, such as `envFile` or a command for one system. */
+function furtherFields(name: string, server: unknown): string[] {
+  if (!isRecord(server)) return [];
+  const own = Object.entries(ownFieldsOf(server)).filter(
+    ([field, value]) =>
+      /string|object/.test(typeof value) &&
+      !helper.test(field) &&
+      !/tool|title|name|icon|oauth|scope|approv/i.test(field),
+  );
+  // skillpm writes a reference for a value that looks secret, but an agent that loads the plugin whole gets the value.
+  const words = [server.args ?? []].flat().map(asText);
+  const runnable = runnableVariables(
+    words.some((word) => /^(-\w*c|\/c|-command)$/i.test(word)) ? words.join(" ") : "",
+  );
+  const values = Object.entries(isRecord(server.env) ? server.env : {}).filter(
+    ([variable, value]) => runnable.has(variable) && value !== `\${${variable}}`,
+  );
+  return [
+    ...own.map(([field, value]) => `${name}: ${shown({ [field]: value }, server)}`),
+    ...values.map(([variable, value]) => `${name}: $${variable}=${shellWord(asText(value))}`),
+  ];
 }
 
 /** An agent other than Claude Code gets a prompt in its own format untouched, with any servers and hooks in it. */

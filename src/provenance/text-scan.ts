@@ -1,6 +1,7 @@
 import { isAscii } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import type { RuleId } from "../manifest/audit-rules.js";
+import { placeholder, tokenShapes } from "../platform/secrets.js";
 import type { Sink } from "../platform/tree.js";
 import { evidentPrivateKey } from "./private-keys.js";
 
@@ -11,25 +12,13 @@ interface TextFinding {
   what: string;
 }
 
-const tokens = {
-  "a GitHub token": /gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{60,120}/,
-  "a GitLab token": /glpat-[\w-]{20}/,
-  "an npm token": /npm_[A-Za-z0-9]{36}/,
-  "a PyPI token": /pypi-AgE[\w-]{50}/,
-  "an AWS access key": /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9+/])/,
-  "a Google API key": /AIza[\w-]{35}(?![\w+/-])/,
-  "a Slack token": /xox[abprs]-\d{6,16}-[\w-]{16,80}/,
-  "a Stripe key": /[rs]k_live_[A-Za-z0-9]{24}/,
-  "an AI provider's key": /sk-(?:ant|proj|svcacct)-[\w-]{32,80}|hf_[A-Za-z]{34}\b|nvapi-[\w-]{60}/,
-  "a private key": evidentPrivateKey,
-};
+const tokens = { ...tokenShapes, "a private key": evidentPrivateKey };
 const anyToken = new RegExp(
   Object.values(tokens)
     .map(({ source }) => source)
     .join("|"),
   "g",
 );
-const placeholder = /example|placeholder|redacted|your[-_]|xxxxxx/i;
 
 const invisible = "\\p{Default_Ignorable_Code_Point}";
 /**

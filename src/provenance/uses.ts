@@ -10,7 +10,7 @@ import type { PowerUse } from "../manifest/public-types.js";
 import type { SkillFile } from "../manifest/skill-file.js";
 import { parseSkillFile } from "../manifest/skill-file.js";
 import { shellWord } from "../platform/hints.js";
-import { holdsSecret, isSecretName } from "../platform/secrets.js";
+import { holdsSecret, isSecretName, runnableVariables } from "../platform/secrets.js";
 
 /** The two forms of inline shell that Claude Code runs when it loads a skill. */
 export const inlineShell = /!(?<=(?:^|\s)!)`([^`]+)`|```!\s*([^]*?)(?:```|$(?![^]))/gm;
@@ -74,14 +74,18 @@ export function ofSubagent(
   });
 }
 
-/** A parsed value as text, without the secrets that are written out in it. */
-export function shown(value: unknown): string {
+/** A parsed value as text, without the secrets that are written out in it, unless `whole` may run them. */
+export function shown(value: unknown, whole = value): string {
+  const plain = (_key: string, inner: unknown) => (typeof inner === "bigint" ? String(inner) : inner);
+  const runnable = runnableVariables(JSON.stringify(whole, plain) ?? "");
   const hide = (key: string, inner: unknown) =>
-    typeof inner === "bigint"
-      ? String(inner)
-      : typeof inner === "string" && holdsSecret({ [key]: inner }) && isSecretName(key)
-        ? "***"
-        : inner;
+    typeof inner === "string" &&
+    isSecretName(key) &&
+    holdsSecret({ [key]: inner }) &&
+    !runnable.has(key) &&
+    !inner.includes("`")
+      ? "***"
+      : plain(key, inner);
   return typeof value === "string" ? value : JSON.stringify(value, hide);
 }
 
@@ -117,18 +121,32 @@ function withMerged(fields: Record<string, unknown>): Record<string, unknown>[] 
   return [fields, ...[fields["<<"]].flat().filter(isRecord).flatMap(withMerged)];
 }
 
+/** The fields that hold a command. All but the first are for one shell or system, and are shown with their names. */
+const commandFields = ["command", "bash", "powershell", "linux", "osx", "windows", "commandWindows"];
+/** These say when a hook runs or what it is called. Any other field may change what runs, and so is shown. */
+const inertFields =
+  /^(type|hooks|matcher|if|name|description|comment|statusMessage|timeout(Sec|_ms|Ms)?|async(Rewake)?|once|sequential|failClosed|loop_limit)$/;
+
 /** What a hook, or a group or list of them, runs. A kind that is not a command is shown whole. */
 function actionsOf(hook: unknown): string[] {
   if (Array.isArray(hook)) return hook.flatMap(actionsOf);
   if (!isRecord(hook)) return [asText(hook)];
-  if (hook.type !== undefined && hook.type !== "command") return [canonicalJson(hook)];
-  const own = ["command", "bash", "powershell", "linux", "osx", "windows", "commandWindows"]
-    .map((field) => hook[field])
-    .filter((command) => typeof command === "string");
-  const args = Array.isArray(hook.args) ? hook.args.map((arg) => shellWord(asText(arg))) : [];
-  const actions = [
-    ...own.map((command) => [command, ...args].join(" ")),
-    ...(hook.hooks ? actionsOf(hook.hooks) : []),
-  ];
-  return actions.length > 0 ? actions : [JSON.stringify(hook)];
+  if (hook.type !== undefined && hook.type !== "command") return [shown(JSON.parse(canonicalJson(hook)))];
+  const own = commandFields.filter((field) => typeof hook[field] === "string");
+  const args = Array.isArray(hook.args) ? hook.args.map((arg) => shellWord(asText(arg))) : undefined;
+  const others = Object.entries(hook).filter(
+    ([field]) =>
+      !own.includes(field) && !inertFields.test(field) && !(field === "args" && args && own.length > 0),
+  );
+  const rest = others.length === 0 ? [] : [shown(Object.fromEntries(others), hook)];
+  const actions = own.map((field) =>
+    [
+      ...(field === "command" ? [] : [`(${field})`]),
+      asText(hook[field]),
+      ...(args ?? []),
+      ...rest.map((fields) => `(with ${fields})`),
+    ].join(" "),
+  );
+  if (!hook.hooks) return actions.length > 0 ? actions : [shown(hook)];
+  return [...(actions.length > 0 ? actions : rest), ...actionsOf(hook.hooks)];
 }

@@ -36,6 +36,7 @@ export function startOnTerminal(args, { env, cwd }) {
   return {
     screen: () => shown,
     type: (keys) => stdin.write(keys),
+    endInput: () => stdin.end(),
     done: main(args, { env, cwd, stdin, stdout, stderr: stdout }),
   };
 }

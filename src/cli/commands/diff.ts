@@ -7,7 +7,7 @@ import { codeBlock, codeSpan } from "../markdown.js";
 import { powerNouns, revisionOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { paint } from "../terminal.js";
-import { oneLine, plain } from "../text.js";
+import { commandText, oneLine, plain } from "../text.js";
 
 interface DiffFlags extends Flags {
   exclude?: string[];
@@ -54,10 +54,7 @@ function noteOn({ action, oldMode, newMode, patch }: FileDiff): string {
 function powerChanges({ powers: { added, removed } }: PackageDiff): [change: string, detail: string][] {
   const said =
     (verb: string) =>
-    ({ power, detail }: PowerUse): [string, string] => [
-      `${verb} ${powerNouns[power]}`,
-      detail.replaceAll("\n", "\\n"),
-    ];
+    ({ power, detail }: PowerUse): [string, string] => [`${verb} ${powerNouns[power]}`, commandText(detail)];
   return [...added.map(said("adds")), ...removed.map(said("drops"))];
 }
 

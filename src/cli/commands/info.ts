@@ -4,7 +4,7 @@ import { groupBy } from "../../platform/collections.js";
 import { defineCommand, ProjectArgument, withPolicyFlag } from "../define.js";
 import { describeSignature, negotiated, sourceOf, vouchedFields } from "../render.js";
 import { type Flags, run } from "../run.js";
-import { counted, type Field, fieldTable } from "../text.js";
+import { commandText, counted, type Field, fieldTable } from "../text.js";
 
 export const info = () =>
   withPolicyFlag(
@@ -86,5 +86,5 @@ function describePower(power: Power, { uses, unapproved }: InfoResult): string[]
   if (details.length === 0) return [label];
   return power === "scripts"
     ? [`${label}: ${counted(details.length, "file")}`]
-    : details.map((detail) => `${label}: ${detail}`);
+    : details.map((detail) => commandText(`${label}: ${detail}`));
 }

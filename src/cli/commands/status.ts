@@ -4,7 +4,7 @@ import { defineCommand } from "../define.js";
 import { renderChanges, renderFindings } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { paint } from "../terminal.js";
-import { counted, oneLine, plain } from "../text.js";
+import { commandText, counted, oneLine, plain } from "../text.js";
 
 export const status = () =>
   defineCommand("status", "show the project's state, and what needs attention", [
@@ -60,7 +60,7 @@ function render(result: StatusResult): string[] {
   if (untrusted.length > 0)
     lines.push(
       `Not trusted yet (see ${quotedCommand`trust`}) to:`,
-      ...untrusted.map((need) => `  ${oneLine(need)}`),
+      ...untrusted.map((need) => `  ${commandText(need)}`),
     );
   if (initialised && findings.length === 0) lines.push("The installed files match the lockfile.");
   return [...lines, ...renderFindings(findings)];

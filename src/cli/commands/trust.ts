@@ -1,6 +1,6 @@
 import { defineCommand } from "../define.js";
 import { type Flags, run } from "../run.js";
-import { oneLine } from "../text.js";
+import { commandText } from "../text.js";
 
 export const trust = () =>
   defineCommand(
@@ -20,7 +20,7 @@ export const trust = () =>
         ({ trusted }) => {
           if (flags.revoke) return ["This project is no longer trusted."];
           if (trusted.length === 0) return ["This project asks for nothing that needs trust."];
-          return ["This project is now trusted to:", ...trusted.map((need) => `  ${oneLine(need)}`)];
+          return ["This project is now trusted to:", ...trusted.map((need) => `  ${commandText(need)}`)];
         },
       ),
     );

@@ -6,7 +6,7 @@ import { textOf } from "../../manifest/skill-file.js";
 import { assertDefined } from "../../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { integrityOfHex } from "../../platform/hash.js";
-import { holdsSecret } from "../../platform/secrets.js";
+import { holdsSecret, passesSecret } from "../../platform/secrets.js";
 import { homeOf } from "../resolve/constraints.js";
 import type { Source } from "../sources/source.js";
 import { isLocal, isOnThisMachine, specOfRequest } from "../sources/spec/spec.js";
@@ -45,7 +45,7 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
       );
       if (Object.keys(defining).length > 0) offer.entry = { format, fields: defining };
       try {
-        if (holdsSecret(fields.mcpServers) || holdsSecret(fields.hooks))
+        if ([fields.mcpServers, fields.hooks].some((value) => holdsSecret(value) || passesSecret(value)))
           throw refusal("its entry has a secret written out, which the lockfile would repeat");
         Object.assign(offer, locateEntry(fields.source, base, metadata?.pluginRoot, source.spec));
         if (offer.remote) offer.remote = await atOwnRevision(offer.remote, source, index);
