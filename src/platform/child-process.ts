@@ -1,8 +1,11 @@
-import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, type StdioOptions, spawn } from "node:child_process";
+import { isAbsolute } from "node:path";
+import crossSpawn from "cross-spawn";
 import { throwIfCancelled } from "./context.js";
-import { hasCode } from "./errors.js";
 import { invocation } from "./invocation.js";
 import { isWindows } from "./paths.js";
+import { endTree } from "./process-tree.js";
+import { findProgram, isPath, windowsProgram, withSafeSearch } from "./programs.js";
 
 interface StartOptions {
   cwd?: string;
@@ -25,10 +28,13 @@ export interface ChildOptions extends StartOptions {
 
 interface RunningChild {
   child: ChildProcess;
-  /** Resolves when the child has ended and its output has been read. Rejects if it could not be started. */
+  /**
+   * Resolves when the child has ended, its output has been read, and any `end` is complete. Rejects if it could not be
+   * started.
+   */
   closed: Promise<void>;
-  /** Kills the child, with its whole process group if it has one. */
-  end: () => void;
+  /** Kills the child and all that it has started. It never rejects. */
+  end: () => Promise<void>;
   restartTimeout: () => void;
 }
 
@@ -38,31 +44,59 @@ interface ChildResult {
   exitCode: number | null;
 }
 
-/** Starts a program with no shell, and ends it if the operation is cancelled or its time runs out. */
+/**
+ * Starts a program with no shell, and ends it if the operation is cancelled or its time runs out. It throws ENOENT if
+ * `findProgram` does not find it.
+ */
 export function startChild(
   [program = "", ...args]: readonly string[],
   options: StartOptions & { stdio: StdioOptions; onTimeout: () => void },
 ): RunningChild {
   const { env, signal, stdio, timeoutMs } = options;
   throwIfCancelled(signal);
-  const ownGroup = !options.interactive && !isWindows;
+  const hasGroup = !options.interactive && !isWindows;
   const cwd = options.cwd ?? invocation().cwd;
-  const child = spawn(program, args, { cwd, env, stdio, detached: ownGroup, windowsHide: true });
-  const end = () => kill(child, ownGroup);
+  const startedAt = Date.now();
+  const child = spawnFound(program, args, { cwd, env, stdio, detached: hasGroup, windowsHide: true });
+  let ending: Promise<void> | undefined;
+  const end = () => (ending ??= endTree({ child, startedAt, hasGroup }));
+  const onAbort = () => void end();
   const timer = timeoutMs
     ? setTimeout(() => {
         options.onTimeout();
-        end();
+        void end();
       }, timeoutMs)
     : undefined;
-  signal?.addEventListener("abort", end);
+  signal?.addEventListener("abort", onAbort);
   // Writing fails if the child stops reading. Its exit status says why, so the write error is ignored.
   child.stdin?.on("error", () => {});
   const closed = finished(child).finally(() => {
     clearTimeout(timer);
-    signal?.removeEventListener("abort", end);
+    signal?.removeEventListener("abort", onAbort);
+    return ending;
   });
   return { child, closed, end, restartTimeout: () => void timer?.refresh() };
+}
+
+/** Node and cross-spawn both try the current folder for a bare name, so they are only ever given a path. */
+function spawnFound(
+  program: string,
+  args: readonly string[],
+  given: SpawnOptions & { cwd: string | undefined; env: NodeJS.ProcessEnv },
+): ChildProcess {
+  const options = { ...given, env: withSafeSearch(given.env) };
+  // The system says best why it cannot run a path, but only `findProgram` adds Windows' endings.
+  const path = isPath(program) && !isWindows ? program : findProgram(program, given);
+  if (path === undefined)
+    throw Object.assign(new Error(`spawn ${program} ENOENT`), {
+      code: "ENOENT",
+      syscall: `spawn ${program}`,
+    });
+  if (!isWindows) return spawn(path, args, { ...options, argv0: program });
+  if (!/\.(bat|cmd)$/i.test(path)) return spawn(path, args, options);
+  // cross-spawn takes cmd.exe from this variable, and would otherwise have Node search for it.
+  if (!isAbsolute(process.env.ComSpec ?? "")) process.env.ComSpec = windowsProgram("cmd.exe");
+  return crossSpawn(path, args, options);
 }
 
 /** Runs a program to its exit, with no shell. */
@@ -86,14 +120,17 @@ export async function runChild(argv: readonly string[], options: ChildOptions): 
       if (readError === undefined) options.onStdout?.(chunk);
     } catch (error) {
       readError = error;
-      end();
+      void end();
     }
   });
   await closed;
   const { exitCode } = child;
-  if (exitCode !== 0) end();
+  // A search for orphans is slow on Windows, so there it is made only for a child that may have started a daemon.
+  if (exitCode !== 0 && (!isWindows || options.outputFile !== undefined)) await end();
   if (readError !== undefined) throw readError;
-  if (exitCode === 0) return { failure: undefined, exitCode };
+  // Ending a tree takes a moment, in which the child may still succeed, though what it started is lost.
+  if (exitCode === 0 && !(timedOut && options.outputFile !== undefined))
+    return { failure: undefined, exitCode };
   throwIfCancelled(options.signal);
   if (timedOut) return { failure: `timed out after ${options.timeoutMs} ms`, exitCode };
   return { failure: describeExit(child), exitCode };
@@ -109,14 +146,4 @@ function finished(child: ChildProcess): Promise<void> {
     // A shared ssh connection outlives git and keeps its standard error open.
     child.on("exit", () => setTimeout(() => child.stderr?.destroy(), 250).unref());
   });
-}
-
-function kill(child: ChildProcess, ownGroup: boolean): void {
-  if (child.pid === undefined) return;
-  try {
-    if (ownGroup) process.kill(-child.pid, "SIGKILL");
-    else child.kill();
-  } catch (error) {
-    if (!hasCode(error, "ESRCH", "EPERM")) throw error;
-  }
 }

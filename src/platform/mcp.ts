@@ -37,7 +37,7 @@ const shownCharacters = 2048;
 const exitGraceMs = 500;
 
 /**
- * Starts a local server, completes the handshake, and ends its whole process group after `use`. The MCP
+ * Starts a local server, completes the handshake, and ends all its processes after `use`. The MCP
  * client's own transport is not used, because it ends only the first process, which for `npx` is not the
  * server.
  */
@@ -60,15 +60,22 @@ export async function withMcpServer<T>(
     }),
   );
   let [stderr, failure] = ["", undefined as string | undefined];
-  const running = startChild(argv, {
-    cwd: server.cwd,
-    env,
-    signal: context.signal,
-    timeoutMs,
-    stdio: "pipe",
-    onTimeout: () => (failure ??= `did not answer within ${timeoutMs} ms`),
-  });
-  const { end } = running;
+  let running: ReturnType<typeof startChild>;
+  try {
+    running = startChild(argv, {
+      cwd: server.cwd,
+      env,
+      signal: context.signal,
+      timeoutMs,
+      stdio: "pipe",
+      onTimeout: () => (failure ??= `did not answer within ${timeoutMs} ms`),
+    });
+  } catch (error) {
+    throwIfCancelled(context.signal);
+    // oxlint-disable-next-line preserve-caught-error -- The cause may hold a secret.
+    throw new Error(withoutSecrets(`it could not be run (${messageOf(error)}).`, env));
+  }
+  const end = () => void running.end();
   const child = running.child as ChildProcessWithoutNullStreams;
   const closed = running.closed.then(
     () => void (failure ??= describeExit(child)),
