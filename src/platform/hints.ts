@@ -1,4 +1,5 @@
-import { invocation } from "./invocation.js";
+import { environment, invocation } from "./invocation.js";
+import { isWindows } from "./paths.js";
 
 type Word = string | number | readonly string[];
 
@@ -30,9 +31,30 @@ export function lineWithout(components: readonly string[]): string {
     : commandLine`disable ${components}`;
 }
 
-/** Quotes any text as one word of a shell command. */
+/** Quotes any text as one word of a command that the user will paste into this system's shell. */
 export function shellWord(word: string): string {
+  // Git Bash sets MSYSTEM.
+  return isWindows && !environment().MSYSTEM ? windowsWord(word) : posixWord(word);
+}
+
+/** Quotes any text as one word for `sh`. What is written to a file takes this, since it is the same on every system. */
+export function posixWord(word: string): string {
   return /^[\w@%+=:,./-][\w@%+=:,./#-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/**
+ * PowerShell and cmd.exe cannot be told apart from here, and only double quotes work in both. What PowerShell would
+ * expand inside them is escaped its way, which in cmd.exe gives a wrong word but runs nothing.
+ */
+export function windowsWord(word: string): string {
+  // PowerShell gives a meaning to a leading @ or #, to a comma, and to a word such as 1.10, which it takes for 1.1.
+  if (/^[\w+=:./\\-][\w@+=:./\\#-]*$/.test(word) && !/^(\d*\.\d*0|-\w.*[.:].*)$/.test(word)) return word;
+  const escaped = word
+    .replace(/[`$\u201c-\u201e]/g, "`$&")
+    .replaceAll('"', '""')
+    // A program reads a backslash before the closing quote as an escape.
+    .replace(/\\$/, "\\\\");
+  return `"${escaped}"`;
 }
 
 function shellWords(words: readonly string[]): string {

@@ -13,7 +13,7 @@ import {
 } from "../../manifest/extension/variables.js";
 import { asText, isRecord, mapStrings } from "../../manifest/json.js";
 import type { Scope } from "../../manifest/scope.js";
-import { shellWord } from "../../platform/hints.js";
+import { posixWord } from "../../platform/hints.js";
 import { configuredFolders, foldersFrom } from "./folders.js";
 import { resolveHook } from "./hook-commands.js";
 import type { Subject } from "./names.js";
@@ -121,7 +121,7 @@ function withSetUp(given: Item, { agent, event }: Hook, { name, extension }: Sub
 /** One argument as a word of a shell command, in which only the folders' variables are still expanded. */
 function asShellWord(argument: string): string {
   const parts = argument.split(/(\$\{(?:PLUGIN_ROOT|PLUGIN_DATA|CLAUDE_PROJECT_DIR)\})/);
-  const quoted = parts.map((part, at) => (at % 2 === 1 ? `"${part}"` : part && shellWord(part)));
+  const quoted = parts.map((part, at) => (at % 2 === 1 ? `"${part}"` : part && posixWord(part)));
   return quoted.join("") || "''";
 }
 

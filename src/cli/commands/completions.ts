@@ -23,15 +23,40 @@ compdef _skillpm skillpm`,
   or __fish_complete_path "$typed"
 end
 complete -c skillpm -f -a '(__skillpm)'`,
+  powershell: `Register-ArgumentCompleter -Native -CommandName skillpm -ScriptBlock {
+  param($typed, $line, $cursor)
+  $before = $line.CommandElements | Where-Object { $_.Extent.EndOffset -lt $cursor } | ForEach-Object { $_.Extent.Text }
+  $words = [Text.Encoding]::UTF8.GetBytes((@($before) + $typed) -join [char]10)
+  skillpm completions powershell --suggest ([Convert]::ToBase64String($words)) 2>$null | ForEach-Object {
+    [Management.Automation.CompletionResult]::new($_)
+  }
+}`,
 };
+
+/**
+ * PowerShell may drop an empty argument, and cmd.exe would read the words again on their way through npm's launcher.
+ * So its script sends the whole line as one argument in base64. A backslash there is part of a path, not an escape.
+ */
+function typedWords(shell: keyof typeof scripts, words: string[]): string[] {
+  if (shell !== "powershell") return words;
+  return Buffer.from(words[0] ?? "", "base64")
+    .toString()
+    .replaceAll("\\", "/")
+    .split("\n")
+    .slice(1);
+}
 
 export const completions = () =>
   defineCommand("completions", "print a script that completes commands, flags and names", [
     ["completions bash", 'in ~/.bashrc: eval "$(skillpm completions bash)"'],
     ["completions zsh", 'in ~/.zshrc, after compinit: eval "$(skillpm completions zsh)"'],
     ["completions fish", "in config.fish: skillpm completions fish | source"],
+    [
+      "completions powershell",
+      "in $PROFILE: skillpm completions powershell | Out-String | Invoke-Expression",
+    ],
   ])
-    .addArgument(new Argument("<shell>", "bash, zsh or fish").choices(Object.keys(scripts)))
+    .addArgument(new Argument("<shell>", "bash, zsh, fish or powershell").choices(Object.keys(scripts)))
     .addOption(new Option("--suggest").hideHelp())
     .argument("[word...]", "what has been typed; only the script gives these")
     .action(
@@ -45,7 +70,10 @@ export const completions = () =>
           ? run(
               flags,
               async () => ({
-                words: await (await import("../suggest.js")).suggest(command.parent ?? command, words),
+                words: await (await import("../suggest.js")).suggest(
+                  command.parent ?? command,
+                  typedWords(shell, words),
+                ),
               }),
               (result) => result.words,
             )

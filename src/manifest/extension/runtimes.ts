@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { shellWord } from "../../platform/hints.js";
+import { posixWord } from "../../platform/hints.js";
 import { isSecret, isSecretName, reference } from "../../platform/secrets.js";
 import { checkForeign } from "../documents.js";
 import { withoutEmpty } from "../json.js";
@@ -208,7 +208,7 @@ function referringToSecrets(
 
 /** Shows everything that decides what a local server runs, or what is sent to a remote one. */
 export function describeRuntime(runtime: Runtime): string {
-  const word = (text: string) => (/^[\w@%+=:,./${}-]+$/.test(text) ? text : shellWord(text));
+  const word = (text: string) => (/^[\w@%+=:,./${}-]+$/.test(text) ? text : posixWord(text));
   const pairs = (values: Readonly<Record<string, string>> = {}) =>
     Object.entries(values).map(([key, value]) => `${key}=${word(value)}`);
   if ("url" in runtime) return [runtime.url, ...pairs(runtime.headers)].join(" ");
