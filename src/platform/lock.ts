@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, stat, utimes, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, renameSync, stat, utimes, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,15 +7,18 @@ import { lock as keepLock } from "proper-lockfile";
 import { type Context, throwIfCancelled } from "./context.js";
 import { hasCode, messageOf, SkillpmError } from "./errors.js";
 import { ifExists, lstatIfExists, makeFolder, namesIn, removeIfEmpty, removeTree } from "./files.js";
-import { quotedCommand } from "./hints.js";
+import { quotedCommand, shellWord } from "./hints.js";
 import { environment } from "./invocation.js";
-import { livenessOf, newOwner } from "./owner.js";
+import { forgetOwner, livenessOf, newCheckableOwner } from "./owner.js";
 import { isWindows } from "./paths.js";
 
 const heartbeatMs = 2_000;
 /** How long waiters wait for a holder that has stopped its heartbeat and whose process cannot be checked. */
 const silenceMs = 30_000;
+/** How long `breakUnverified` listens for a heartbeat before it believes the user that the holder has ended. */
+const listenMs = 2.5 * heartbeatMs;
 const defaultTimeoutSeconds = 600;
+const denied = ["EACCES", "EPERM", "EBUSY"];
 
 export interface Lock {
   /** Throws if the lock was broken, after which nothing more may be written. */
@@ -37,9 +40,12 @@ interface LockOptions {
  * using these operations in place of its own.
  */
 export async function acquireLock(path: string, context: Context, options: LockOptions): Promise<Lock> {
-  const owner = newOwner();
+  const { owner, retire } = await newCheckableOwner();
   const ownerFile = join(path, owner);
-  const free = () => evict(path, owner);
+  const free = () => {
+    evict(path, owner);
+    retire();
+  };
   const release = await keepLock(owner, {
     lockfilePath: ownerFile,
     realpath: false,
@@ -54,6 +60,9 @@ export async function acquireLock(path: string, context: Context, options: LockO
       stat,
       utimes,
     },
+  }).catch((error: unknown) => {
+    retire();
+    throw error;
   });
   return {
     assertHeld() {
@@ -93,38 +102,39 @@ async function claim(path: string, owner: string, context: Context, options: Loc
   let announced: string | undefined;
   try {
     removeDeadClaims(path);
-    makeFolder(claimFolder);
-    writeFileSync(
-      join(claimFolder, owner),
-      `skillpm ${context.command} (pid ${process.pid} on ${hostname()})`,
-    );
+    writeClaim(claimFolder, owner, `skillpm ${context.command} (pid ${process.pid} on ${hostname()})`);
     for (let refusal = tryRename(claimFolder, path); refusal; refusal = tryRename(claimFolder, path)) {
       throwIfCancelled(context.signal);
-      const [holder] = namesIn(path);
-      const liveness = holder === undefined ? "dead" : livenessOf(holder);
-      if (
-        holder === undefined ||
-        liveness === "dead" ||
-        (liveness === "unknown" && options.breakUnverified)
-      ) {
-        if (holder === undefined && Date.now() - began > timeoutMs()) throw refusal;
-        evict(path, holder);
+      const holder = holderOf(path);
+      if (holder === undefined) {
+        // The lock is being freed, and Windows does not rename over even an empty folder.
+        unlessDenied(() => removeIfEmpty(path));
+        if (Date.now() - began > Math.max(timeoutMs(), heartbeatMs)) throw refusal;
+        await sleep(1);
         continue;
       }
-      const who =
-        ifExists(() => readFileSync(join(path, holder), "utf8"))?.slice(0, 200) || "another process";
-      const lastSeen = lstatIfExists(join(path, holder))?.mtimeMs ?? Date.now();
-      if (liveness === "unknown" && Date.now() - lastSeen > silenceMs) {
+      const { name, who, lastSeen } = holder;
+      const liveness = livenessOf(name);
+      const isSilent = Date.now() - lastSeen > silenceMs;
+      // A heartbeat refutes a user who says that the holder has ended, and so does a recent one with its pid in use.
+      const isUnheard = liveness === "unknown" && lastSeen < began && Date.now() - lastSeen > listenMs;
+      const isAbandoned = liveness !== "alive" && (isSilent || (options.breakUnverified && isUnheard));
+      if (liveness === "dead" || (isAbandoned && options.breakUnverified && name !== unreadable)) {
+        breakLock(path, name);
+        continue;
+      }
+      if (isAbandoned) {
         const message = `${path} is held by ${who}, which is silent and cannot be checked from here.`;
-        throw new SkillpmError("locked", message, `If that process has ended, ${options.remedy}.`);
+        const remedy = name === unreadable ? deleteAsOwner(path) : options.remedy;
+        throw new SkillpmError("locked", message, `If that process has ended, ${remedy}.`);
       }
       if (Date.now() - began > timeoutMs()) {
         const hint = "Wait for that process or end it. SKILLPM_LOCK_TIMEOUT sets the seconds to wait.";
         throw new SkillpmError("locked", `${path} is still held by ${who}.`, hint);
       }
-      if (announced !== holder && !holder.startsWith(`${process.pid}-`) && Date.now() - began > 200) {
+      if (announced !== name && !name.startsWith(`${process.pid}-`) && Date.now() - began > 200) {
         context.progress("wait", `Waiting for ${who}`);
-        announced = holder;
+        announced = name;
       }
       await sleep(10 + Math.random() * 40);
     }
@@ -132,6 +142,42 @@ async function claim(path: string, owner: string, context: Context, options: Loc
     removeTree(claimFolder);
     throw error;
   }
+}
+
+function writeClaim(claimFolder: string, owner: string, description: string): void {
+  makeFolder(claimFolder);
+  // Other users must be able to read the owner's name, or they could never tell that it has died.
+  const mode = lstatIfExists(claimFolder)?.mode ?? 0;
+  if (!isWindows && (mode & 0o055) !== 0o055) unlessDenied(() => chmodSync(claimFolder, mode | 0o055));
+  const file = join(claimFolder, owner);
+  try {
+    writeFileSync(file, description);
+  } catch (error) {
+    // Only the name counts, and an empty file takes no block. So `gc` can still run on a full disk.
+    if (!hasCode(error, "ENOSPC", "EDQUOT") || !lstatIfExists(file)) throw error;
+  }
+}
+
+/** The name of a holder whose folder this user may not list. */
+const unreadable = "?";
+
+function holderOf(path: string): { name: string; who: string; lastSeen: number } | undefined {
+  const [name] = holdersOf(path);
+  if (name === undefined) return undefined;
+  const file = name === unreadable ? path : join(path, name);
+  const description =
+    name === unreadable
+      ? "another user's process"
+      : unlessDenied(() => ifExists(() => readFileSync(file, "utf8")));
+  return {
+    name,
+    who: description?.slice(0, 200) || "another process",
+    lastSeen: unlessDenied(() => lstatIfExists(file))?.mtimeMs ?? Date.now(),
+  };
+}
+
+function holdersOf(path: string): string[] {
+  return unlessDenied(() => namesIn(path)) ?? [unreadable];
 }
 
 /** Returns the rename's error if the lock is taken, and undefined if it is now ours. */
@@ -144,18 +190,67 @@ function tryRename(claimFolder: string, path: string): unknown {
   }
 }
 
-function evict(path: string, holder: string | undefined): void {
-  if (holder !== undefined) removeTree(join(path, holder));
+function evict(path: string, holder: string): void {
+  removeTree(join(path, holder));
   removeIfEmpty(path);
 }
 
-/** A waiter that was killed leaves the folder that it had prepared beside the lock. */
+/**
+ * Frees the lock of a holder that has ended. If that was another user, such as root, its file cannot be deleted, but
+ * the folder can be renamed back to the claim that it was. A second waiter cannot do the same to the next holder's
+ * lock, because that name is then taken by a folder that is not empty.
+ */
+function breakLock(path: string, holder: string): void {
+  try {
+    evict(path, holder);
+  } catch (error) {
+    if (!hasCode(error, ...denied)) throw error;
+    if (!setAside(path, holder)) {
+      const message = `${path} was left by a process that has ended, and you may not delete it.`;
+      throw new SkillpmError("locked", message, `To go on, ${deleteAsOwner(path)}.`, error);
+    }
+  }
+  forgetOwner(holder);
+}
+
+/** False if that holder's lock is still in the way. */
+function setAside(path: string, holder: string): boolean {
+  const aside = `${path}.${holder}`;
+  const isHeld = () => holdersOf(path)[0] === holder;
+  if (!isHeld()) return true;
+  try {
+    renameSync(path, aside);
+  } catch {
+    return !isHeld();
+  }
+  // The folder's own user could delete it, and may have done so and taken the lock in the meantime.
+  if (holdersOf(aside)[0] !== holder) renameSync(aside, path);
+  return true;
+}
+
+function deleteAsOwner(path: string): string {
+  return isWindows
+    ? "close the programs that have that folder open, and delete it"
+    : `run \`sudo rm -r ${shellWord(path)}\``;
+}
+
+/** A waiter that was killed leaves the folder that it had prepared. Another user's stays, and is in nobody's way. */
 function removeDeadClaims(path: string): void {
   const prefix = `${basename(path)}.`;
-  for (const name of namesIn(dirname(path))) {
-    if (name.startsWith(prefix) && livenessOf(name.slice(prefix.length)) === "dead") {
-      removeTree(join(dirname(path), name));
-    }
+  for (const name of namesIn(dirname(path)).filter((each) => each.startsWith(prefix))) {
+    const owner = name.slice(prefix.length);
+    if (livenessOf(owner) !== "dead") continue;
+    unlessDenied(() => removeTree(join(dirname(path), name)));
+    forgetOwner(owner);
+  }
+}
+
+function unlessDenied<T>(act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if (hasCode(error, ...denied)) return undefined;
+    throw error;
   }
 }
 
@@ -166,5 +261,5 @@ function timeoutMs(): number {
 
 /** Whether some process that may be alive holds the lock. */
 export function isLocked(path: string): boolean {
-  return namesIn(path).some((holder) => livenessOf(holder) !== "dead");
+  return holdersOf(path).some((holder) => livenessOf(holder) !== "dead");
 }

@@ -69,3 +69,14 @@ test("a lock that could not be freed at first does not block its own process", a
   const { stderr } = await project.ok("install", repo("up", skills(["a"])).url, { faults, env });
   expect(stderr).toContain("not freed yet");
 });
+
+test("recover --force spares a holder that cannot be checked for as long as its heart beats", async () => {
+  const { project } = sandbox();
+  const file = `.skillpm/lock/${(await deadOwner(project)).with(2, "1").join("-")}`;
+  project.write({ ".skillpm/lock": null, [file]: "" });
+  const beat = setInterval(() => fs.utimesSync(project.at(file), new Date(), new Date()), 200);
+  await project
+    .fails("locked", "recover", "--force", { env: { SKILLPM_LOCK_TIMEOUT: "6" } })
+    .finally(() => clearInterval(beat));
+  await project.ok("recover", "--force");
+});
