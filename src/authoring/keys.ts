@@ -1,12 +1,12 @@
 import type { KeyObject } from "node:crypto";
-import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readText } from "../manifest/documents.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { environment } from "../platform/invocation.js";
-import { isWindows, userConfigFolder } from "../platform/paths.js";
+import { userConfigFolder } from "../platform/paths.js";
+import { isOpenToOthers } from "../platform/system.js";
 import { parseSigningKey } from "../provenance/signatures/sign.js";
 
 const keyVariable = "SKILLPM_SIGNING_KEY";
@@ -40,7 +40,7 @@ export function readSigningKey(cwd: string, given: string | undefined, context: 
     throw new SkillpmError("invalid-key", `There is no key at ${file}.`, hint);
   }
   const key = parseSigningKey(text, file);
-  if (!isWindows && (statSync(file).mode & 0o077) !== 0)
+  if (isOpenToOthers(file))
     context.warn("key-exposed", `Other users can read ${file}; give it the mode 600.`);
   return key;
 }

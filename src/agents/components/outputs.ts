@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Hook } from "../../manifest/extension/hooks.js";
 import { componentKinds, type PromptKey } from "../../manifest/extension/kinds.js";
 import type { Prompt } from "../../manifest/extension/prompts.js";
 import type { Extension } from "../../manifest/extension/read.js";
@@ -18,6 +19,7 @@ import { configuredFolders, type Folders, type Owner } from "./folders.js";
 import { guardProblem, guardsOf, watchesAllTools } from "./guards.js";
 import { resolveHook } from "./hook-commands.js";
 import type { Subject } from "./names.js";
+import { portabilityWarnings, type Runnable } from "./portability.js";
 import { ruleOutputs } from "./rules.js";
 import { needsAbsolutePaths, translateServer } from "./servers.js";
 import { translateSubagent } from "./subagents.js";
@@ -99,11 +101,15 @@ export function outputsOf(
     scope,
   );
   const unguarded: Unguarded[] = [];
+  const runnables: Runnable[] = [];
   const targets = targetsFor(extension);
   for (const target of targets.filter(({ id }) => chosen.some((agent) => agent.id === id))) {
     const { id } = target;
     outputs.push(...moduleOutputs(subject, pin, target, scope));
-    if (whole.has(id)) outputs.push(...wholeOutputs(subject, target, scope));
+    if (whole.has(id)) {
+      outputs.push(...wholeOutputs(subject, target, scope));
+      runnables.push(...runnablesOf(id, Object.entries(extension.servers), hooksFor(extension, id)));
+    }
     // Codex loads no subagents, workflows or commands from its cache.
     const kinds = !whole.has(id)
       ? Object.keys(translators)
@@ -125,6 +131,17 @@ export function outputsOf(
       if ("result" in outcome)
         outputs.push({ component: `${outcome.kind}:${outcome.component}`, ...outcome.result });
     warnings.push(...warningsOf(`${name}: ${id}`, outcomes));
+    if (!whole.has(id)) {
+      const entries = outcomes.flatMap((one) =>
+        "result" in one && one.kind === "mcp" && one.result.type === "entry"
+          ? [[one.component, one.result.values[0]] as const]
+          : [],
+      );
+      const resolved = adapted.extension.hooks
+        .filter(({ agent }) => agent === id)
+        .map((hook) => ({ ...hook, item: resolveHook(hook, name, scope) }));
+      runnables.push(...runnablesOf(id, entries, resolved));
+    }
     const hooks = hooksFor(extension, id);
     for (const names of "servers" in adapted ? adapted.servers : []) {
       const [server] = names;
@@ -151,7 +168,19 @@ export function outputsOf(
       message: `${name}: only its skills${extension.rules.length > 0 ? " and rules" : ""} can be given to ${others.join(", ")}.`,
     });
   }
+  warnings.push(...portabilityWarnings(name, runnables, scope));
   return { outputs, warnings, unguarded };
+}
+
+function runnablesOf(
+  agent: TargetId,
+  servers: readonly (readonly [name: string, fields: unknown])[],
+  hooks: readonly Hook[],
+): Runnable[] {
+  return [
+    ...servers.map(([name, fields]): Runnable => ({ kind: "MCP server", name, agent, fields })),
+    ...hooks.map(({ event, item }): Runnable => ({ kind: "hook", name: event, agent, fields: item })),
+  ];
 }
 
 function warningsOf(subject: string, outcomes: readonly (Outcome & { plural: string })[]): Warning[] {
