@@ -19,6 +19,8 @@ const project = (name, folders, minutes, more = {}) => ({
   },
 });
 
+const seeded = { globalSetup: ["test/support/choose-seed.js"] };
+
 export default defineConfig({
   test: {
     // Some tests wait for a timeout or a retry, so there are more workers than cores.
@@ -27,11 +29,11 @@ export default defineConfig({
       project("quick", ["unit", "scenarios", "compatibility"], 3),
       project("process", ["process"], 3),
       project("sweeps", ["sweeps"], 40),
-      project("sweeps-sample", ["sweeps"], 10, { globalSetup: ["test/support/choose-seed.js"] }),
+      project("sweeps-sample", ["sweeps"], 10, seeded),
       project("gh", ["gh"], 3),
       project("data", ["data"], 3),
       project("agents", ["agents"], 5),
-      project("platforms", ["platforms"], 20),
+      project("platforms", ["platforms"], 20, process.env.SKILLPM_TEST_EVERY_KILL ? {} : seeded),
     ],
   },
 });

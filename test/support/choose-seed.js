@@ -6,6 +6,7 @@ export function setup(project) {
   if (given && !/^\d{1,9}$/.test(given))
     throw new Error(`SKILLPM_TEST_SEED must be a whole number of at most nine digits, not "${given}".`);
   const seed = given ? Number(given) : randomInt(1e9);
-  console.log(`To repeat this sample: SKILLPM_TEST_SEED=${seed} npm run test:sweeps:sample`);
+  const script = project.name === "platforms" ? "test:platforms" : "test:sweeps:sample";
+  console.log(`To repeat this sample: SKILLPM_TEST_SEED=${seed} npm run ${script}`);
   project.provide("seed", seed);
 }

@@ -4,10 +4,12 @@ import { spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { asUser, inScratch, run, tools } from "./tools.js";
 
-const darwin = fileURLToPath(new URL("darwin.cjs", import.meta.url));
+const preloads = ["darwin.cjs", "renames.cjs"].flatMap((name) => [
+  "--require",
+  join(import.meta.dirname, name),
+]);
 
 export async function startMacDisk() {
   const below = (...folders) => folders.map((folder) => join(tools.zfs, folder)).join(":");
@@ -15,8 +17,8 @@ export async function startMacDisk() {
     PATH: `${below("sbin", "bin")}:${process.env.PATH}`,
     LD_LIBRARY_PATH: below("lib/x86_64-linux-gnu", "usr/lib/x86_64-linux-gnu"),
   };
-  // The daemon keeps its socket, lock and list of pools in these, and the machine's own must stay untouched.
-  for (const folder of ["/run", "/var/lib"]) run("mount", ["-t", "tmpfs", "none", folder]);
+  // The daemon keeps its socket and its list of pools in the first two, and killed commands leave beacons in the last.
+  for (const folder of ["/run", "/var/lib", "/var/tmp"]) run("mount", ["-t", "tmpfs", "none", folder]);
   fs.mkdirSync("/run/lock");
   const noCaching = ["--fuse-attr-timeout", "0", "--fuse-entry-timeout", "0"];
   // The daemon would take the ordinary user for root, so the kernel checks the permissions.
@@ -50,7 +52,7 @@ export function mac() {
       const script = `hostname "\${HOSTNAME:-mac}" && mount -t tmpfs none /proc && ulimit -n 256 &&
         exec setpriv --inh-caps=-all --ambient-caps=-all "$@"`;
       const [program, ...flags] = [...asUser, "--mount", "--uts", "--keep-caps", "sh", "-c", script, "sh"];
-      return spawn(program, [...flags, process.execPath, "--require", darwin, ...args], options);
+      return spawn(program, [...flags, process.execPath, ...preloads, ...args], options);
     },
   };
 }

@@ -15,6 +15,9 @@ export { windowsPath, windowsSearchPath, writeProgram } from "./wine.js";
 
 const systems = { linux: () => undefined, mac, windows };
 
+/** Options for a command on Windows or the Mac, which renames.cjs explains. */
+export const atRename = (what, env) => ({ env: { ...env, SKILLPM_TEST_RENAME: JSON.stringify(what) } });
+
 export const machine = (name) => sandbox(systems[name]());
 
 /** A repository's `file://` address, as that system writes it. */

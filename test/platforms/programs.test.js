@@ -1,0 +1,107 @@
+// How programs are found, started and ended on Windows.
+import fs from "node:fs";
+import { buildSync } from "esbuild";
+import { expect, test } from "vitest";
+import { skills } from "../support/files.js";
+import { machine, urlOf, windowsSearchPath, writeProgram } from "../support/platforms/systems.js";
+import { json, plugin, serverPath } from "../support/plugins.js";
+
+const leavesMark = 'require("node:fs").writeFileSync(`${__filename}.ran`, "");';
+const marksIn = (project) => project.names(".").filter((name) => name.endsWith(".ran"));
+
+/** What a hostile repository could hold in its root. */
+function plant(project) {
+  for (const name of ["git", "gh", "node", "npx", "cmd", "taskkill", "wmic", "powershell", "tool"]) {
+    writeProgram(project.at(`${name}.exe`), leavesMark);
+    project.write({ [`${name}.cmd`]: `@echo ran> ${name}.cmd.ran\r\n` });
+  }
+  return project;
+}
+
+function withConsumer(project, consumer) {
+  const file = { schemaVersion: 1, agents: ["codex"], consumers: { one: consumer } };
+  return project.write({ ...skills(["a"]), "skillpm.json": json(file) });
+}
+
+test("a git.exe in a cloned project is never run, whatever the PATH has", async () => {
+  const box = machine("windows");
+  const source = box.repo("source", skills(["a"]));
+  const project = plant(box.repo("clone", { "README.md": "" }));
+  await project.ok("install", urlOf(source), "-a", "codex", { env: { PATH: `;.;"";${windowsSearchPath}` } });
+  await project.ok("audit");
+  await project.fails("git-missing", "update", { env: { PATH: "C:\\node" } });
+  expect(marksIn(project)).toEqual([]);
+});
+
+test("a consumer's bare name is not looked for in the project, but its path is", async () => {
+  const { project } = machine("windows");
+  withConsumer(plant(project), { start: ["tool"] });
+  expect(await project.fails("consumer-failed", "install", "./skills/a", "--trust")).toContain("ENOENT");
+  expect(marksIn(project)).toEqual([]);
+  await withConsumer(project, { start: ["./tool"] }).ok("install", "./skills/a", "--trust");
+  expect(marksIn(project)).toEqual(["tool.cjs.ran"]);
+});
+
+test.each(["cmd", "bat"])(
+  "a .%s consumer gets its arguments as they are, through the real cmd.exe",
+  async (ending) => {
+    const { project } = machine("windows");
+    const words = ["two words", "a&echo b>c.ran", "(x|y)"];
+    withConsumer(plant(project), { start: [`./my tools/note.${ending}`, ...words] }).write({
+      [`my tools/note.${ending}`]: '@C:\\node\\node.exe "%~dp0note.cjs" %*\r\n',
+      "my tools/note.cjs":
+        'require("node:fs").writeFileSync("words.json", JSON.stringify(process.argv.slice(2)));',
+    });
+    await project.ok("install", "./skills/a", "--trust", { env: { ComSpec: "" } });
+    expect([project.readJson("words.json"), marksIn(project)]).toEqual([words, []]);
+  },
+);
+
+test("an npx server is started for its check", async () => {
+  const { project, folder } = machine("windows");
+  const server = buildSync({
+    entryPoints: [serverPath],
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    write: false,
+  });
+  const mcpServers = { notes: { command: "npx", args: ["--no", "--", "node", "server.mjs", "by-npx"] } };
+  folder("notes", plugin("notes", { ".mcp.json": json({ mcpServers }) }));
+  project.write({ "server.mjs": server.outputFiles[0].text });
+  const env = { MCP_LOG: project.at("log"), npm_config_offline: "true" };
+  const { stderr } = await project.ok(
+    "install",
+    "../notes",
+    "-a",
+    "claude-code",
+    "--allow",
+    "all",
+    "--trust",
+    { env },
+  );
+  expect(project.read("log")).toBe("start by-npx\n");
+  expect(stderr).toContain("on Windows, claude-code may fail to run the MCP server notes.");
+});
+
+/** Starts a writer that would outlive it, as any child does on Windows unless Node itself looks after it. */
+const parent = (ending) => `
+  const fs = require("node:fs");
+  const writer = 'setInterval(() => require("node:fs").appendFileSync("../written", "x"), 10)';
+  require("node:child_process").spawn(process.execPath, ["-e", writer], { detached: true, stdio: "ignore" });
+  setInterval(() => { if (fs.existsSync("../written")) ${ending}; }, 10);`;
+
+test.each([
+  ["times out", { start: ["./up.cmd"], timeoutMs: 8000 }, "", "timed out"],
+  ["fails", { start: ["node", "up.cjs"] }, "process.exit(4)", "exited with 4"],
+])("nothing that a consumer started writes after it %s", async (_, consumer, ending, said) => {
+  const box = machine("windows");
+  const project = withConsumer(plant(box.project), consumer);
+  project.write({ "up.cmd": "@C:\\node\\node.exe up.cjs\r\n", "up.cjs": parent(ending) });
+  expect(await project.fails("consumer-failed", "install", "./skills/a", "--trust")).toContain(said);
+  const written = () => fs.statSync(`${box.root}/written`).size;
+  const size = written();
+  // This gives a survivor the time to show itself.
+  await project.ok("status");
+  expect([written(), marksIn(project)]).toEqual([size, []]);
+});
