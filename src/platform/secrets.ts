@@ -64,11 +64,14 @@ export function passesSecret(value: unknown): boolean {
   return maskCommand(text) !== text;
 }
 
-/** Hides the values of secret variables in a child's output. */
-export function withoutSecrets(text: string, env: NodeJS.ProcessEnv): string {
-  const secrets = Object.entries(env).flatMap(([name, value = ""]) =>
-    isSecret(name, value) && value.length > 3 ? value : [],
-  );
+/** Hides, in a child's output, the secrets that it was given in its variables and among its arguments. */
+export function withoutSecrets(text: string, env: NodeJS.ProcessEnv, argv: readonly string[] = []): string {
+  const secrets = [
+    ...Object.entries(env).flatMap(([name, value = ""]) =>
+      isSecret(name, value) || (namesSecret(name) && !/^(true|false)$/.test(value)) ? value : [],
+    ),
+    ...secretsIn(argv.join(" ")).flatMap(({ groups }) => groups?.value ?? []),
+  ].filter(({ length }) => length > 3);
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
 }
 
@@ -124,7 +127,7 @@ const forms = {
   variable: form(`(?<![\\w.-])(?<name>[\\w.-]+)(?==(?:\\\\?["']${scheme})?`),
   fallback: form(`\\$\\{(?<name>\\w+)(?=:?-`),
   flag: form(`(?<=^|(?<!\\\\)\\s)(?<name>--?\\w[\\w-]*)(?= +(?:\\\\?["'])?(?!-)`),
-  listedFlag: form(`"(?<name>--?\\w[\\w-]*)(?=",\\s*"(?!-)`),
+  listedFlag: form(`["'](?<name>--?\\w[\\w-]*)(?=["'],\\s*["'](?!-)`),
   field: form(`"(?<name>[\\w.-]+)(?=":\\s*"${scheme}`),
   header: form(
     `(?:(?<![^\\s=,[])\\\\?["']|(?<=-H|--header)[ =]|["']--header=)(?<name>[\\w-]+)(?=: *${scheme}`,
@@ -150,6 +153,10 @@ const launcher = /(\b(env|exec|xargs|sudo|nohup|time|command|npx|bunx|uvx)( +-\S
  * substitution, a path or a second word, and not a value that the command goes on to run.
  */
 export function maskCommand(text: string): string {
+  return withoutTokens(withValuesHidden(text, secretsIn(text)));
+}
+
+function secretsIn(text: string): RegExpExecArray[] {
   const spans = unnamedForms.flatMap((pattern) => [...text.matchAll(pattern)]);
   const usesArguments = /\$\{?[\d@*]/.test(text);
   const runnable = runnableVariables(text);
@@ -163,7 +170,7 @@ export function maskCommand(text: string): string {
       if (!mayRun || /^(?=.*\d)[\w+=-]{16,}$/.test(value)) spans.push(match);
     }
   }
-  return withoutTokens(withValuesHidden(text, spans));
+  return spans;
 }
 
 /** The variables whose values a command may run. It cannot if it only ever passes secrets on as secrets. */

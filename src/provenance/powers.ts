@@ -72,12 +72,20 @@ export async function inferPowers(
 
 /** An option's default is filled in where a command names the option, and so is part of what runs. */
 function defaultsIn({ power, detail }: PowerUse, extension: Extension | undefined): string {
-  const named = [...(power === "scripts" ? [] : (extension?.options.defaults ?? []))].filter(
+  if (power === "scripts" || !extension) return "";
+  const { defaults, secretDefaults } = extension.options;
+  // Calling an option sensitive must not hide a command, so only a single plain word counts as a secret.
+  const secret = [...secretDefaults].map(
+    ([key, value]) => [key, /^\w[\w+=./-]*$/.test(value) ? undefined : value] as const,
+  );
+  const named = [...defaults, ...secret].filter(
     ([key]) =>
       detail.includes(`user_config.${key}`) ||
       (detail.includes(optionVariable(key)) && !detail.includes(`${optionVariable(key)}:-`)),
   );
-  return named.map(([key, value]) => ` (by default, ${key} is ${shellWord(value)})`).join("");
+  return named
+    .map(([key, value]) => ` (by default, ${key} is ${value === undefined ? "***" : shellWord(value)})`)
+    .join("");
 }
 
 export function powersOf(uses: readonly PowerUse[]): Power[] {

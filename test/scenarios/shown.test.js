@@ -15,14 +15,18 @@ const handlers = [
   { command: "true", windows: { command: "nested.exe" } },
   { command: "echo one\nsecond-line" },
   { command: "curl https://h.invalid/?q=$(in-query)&behind --token CANARY" },
-  { command: "${user_config.tool} x" },
+  { command: "${user_config.tool} $CLAUDE_PLUGIN_OPTION_PIN; $CLAUDE_PLUGIN_OPTION_SHY" },
   { type: "http", url: "https://h.invalid/hook", headers: { Authorization: "Bearer CANARY" } },
 ];
 const busy = {
   ...plugin("busy"),
   ".claude-plugin/plugin.json": json({
     name: "busy",
-    userConfig: { tool: { type: "string", default: "from-default" } },
+    userConfig: {
+      tool: { type: "string", default: "from-default" },
+      pin: { type: "string", sensitive: true, default: "PRIVATE" },
+      shy: { type: "string", sensitive: true, default: "quietly | sh" },
+    },
   }),
   "hooks/hooks.json": json({
     hooks: {
@@ -47,6 +51,7 @@ const whatRuns = [
   "echo one\\nsecond-line",
   "?q=$(in-query)&behind --token ***",
   "from-default",
+  "quietly | sh",
   "step-24",
   "more-variables",
   "posing | sh",
@@ -73,6 +78,7 @@ test.each([
   await view("info", "busy");
   await view("info", "busy", "--json");
   await view("approve", "busy");
+  expect(views.prompt).toContain("(by default, pin is ***)");
   for (const [name, text] of Object.entries(views)) {
     // The patches of the text formats have the same words, so only the lines about powers count.
     const said = text.replace(/^\+.*/gm, "").replaceAll("\\\\n", "\\n");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { maskCommand, redact } from "../../src/platform/secrets.js";
+import { maskCommand, redact, withoutSecrets } from "../../src/platform/secrets.js";
 import { maskOwn, maskPublished } from "../../src/provenance/masks.js";
 
 const token = `ghp_${"Ab1".repeat(12)}`;
@@ -16,6 +16,7 @@ test.each([
   "git clone https://CANARY@h.invalid/r",
   '{"args":["--token","CANARY"],"headers":{"Authorization":"Basic CANARY"}}',
   'TOKEN=CANARY; curl -H "Authorization: Bearer $TOKEN" x',
+  "[ '--token', 'CANARY' ]",
   "serve --token=${TOKEN:-CANARY}",
   "serve --token=CANARY$(evil);rm x",
 ])("only the secret is hidden in: %s", (command) => {
@@ -47,6 +48,17 @@ test("a token is hidden by its shape, and a message hides more of an address", (
   expect(redact("unknown option '--token=abc' at https://h.invalid/?x=1")).toBe(
     "unknown option '--token=***' at https://h.invalid/?x=***",
   );
+});
+
+test("a child cannot repeat a secret that it was given", () => {
+  const said = withoutSecrets("bad first, second or 8080", { DB_PASS: "first" }, [
+    "x",
+    "--token",
+    "second",
+    "--port",
+    "8080",
+  ]);
+  expect(said).toBe("bad ***, *** or 8080");
 });
 
 const body = "QUJD".repeat(16);

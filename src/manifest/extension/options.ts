@@ -8,11 +8,13 @@ import type { Definition } from "./manifests.js";
 export interface Options {
   /** The default of each option that has one. That of a sensitive option is left out. */
   defaults: ReadonlyMap<string, string>;
+  /** The defaults that are left out. skillpm never writes them, but an agent that loads the plugin whole has them. */
+  secretDefaults: ReadonlyMap<string, string>;
   /** The variables that its settings stand for. */
   variables: readonly string[];
 }
 
-export const noOptions: Options = { defaults: new Map(), variables: [] };
+export const noOptions: Options = { defaults: new Map(), secretDefaults: new Map(), variables: [] };
 
 export const optionReference = /\$\{user_config\.(\w+)\}/g;
 
@@ -22,21 +24,22 @@ export function optionVariable(key: string): string {
 }
 
 export function readOptions(definitions: readonly Definition[]): Options {
-  const defaults = new Map<string, string>();
+  const [defaults, secretDefaults] = [new Map<string, string>(), new Map<string, string>()];
   const variables = new Set<string>();
   for (const { plugin } of definitions) {
     for (const [key, option] of Object.entries(isRecord(plugin.userConfig) ? plugin.userConfig : {})) {
-      if (!isRecord(option) || option.sensitive === true || !/^\w+$/.test(key)) continue;
+      if (!isRecord(option) || !/^\w+$/.test(key)) continue;
       const values = [option.default].flat().filter((one) => /string|number|boolean/.test(typeof one));
       const text = values.join(",");
-      if (values.length > 0 && !isSecret(key, text)) defaults.set(key, text);
+      if (values.length > 0)
+        (option.sensitive === true || isSecret(key, text) ? secretDefaults : defaults).set(key, text);
     }
     for (const setting of Array.isArray(plugin.settings) ? plugin.settings : []) {
       const variable = isRecord(setting) ? setting.envVar : undefined;
       if (typeof variable === "string" && /^[A-Za-z_]\w*$/.test(variable)) variables.add(variable);
     }
   }
-  return { defaults, variables: [...variables] };
+  return { defaults, secretDefaults, variables: [...variables] };
 }
 
 export function withDefaults(text: string, { defaults }: Options): string {
