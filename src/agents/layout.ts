@@ -1,11 +1,12 @@
-import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { existsSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { stateFolderName } from "../manifest/names.js";
 import { diskPath, type PackageRoot, type Scope, scopePath } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
+import { realFolderInCheckout, textLinkAt } from "../platform/disk-traits.js";
 import { SkillpmError } from "../platform/errors.js";
-import { lstatIfExists, realPathOf } from "../platform/files.js";
-import { isWindows, isWithin, toPosix } from "../platform/paths.js";
+import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
+import { isWithin, toPosix } from "../platform/paths.js";
 import { locate, skillsFolderOf } from "./places.js";
 import {
   type Agent,
@@ -23,7 +24,9 @@ export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean):
   const folders = chosen
     .filter(({ readsShared }) => !(usesShared && readsShared))
     .map((agent) => assertDefined(skillsFolderOf(agent, scope)));
-  const roots = groupBy(new Set(usesShared ? [shared, ...folders] : folders), realPathOf);
+  const roots = groupBy(new Set(usesShared ? [shared, ...folders] : folders), (folder) =>
+    realFolderInCheckout(folder),
+  );
   const paths = [...roots.keys()];
   return [...roots].map(([path, via], index) => {
     const problem = rootProblem(scope, path, paths);
@@ -40,9 +43,31 @@ export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean):
       path: scopePath(scope, path),
       via: via.map((folder) => scopePath(scope, folder)),
       toReal: index === 0 ? undefined : toPosix(relative(path, assertDefined(paths[0]))),
-      links: index > 0 && !copy && !isWindows,
+      links: index > 0 && !copy,
     };
   });
+}
+
+/** Whether a project's skills folders hold a link to a package, real or as text, as a checkout does that commits them. */
+export function holdsPackageLinks(scope: Scope): boolean {
+  const folders = [...new Set([...agents.map(({ project }) => project), ...developersFolders])].map(
+    (folder) => join(scope.root, folder),
+  );
+  const extensions = extensionsFolderOf(scope);
+  const workflows = join(scope.root, ".codex", "workflows");
+  return [...folders, workflows].some((folder) =>
+    (lstatIfExists(folder)?.isDirectory() ? namesIn(folder) : []).some((name) => {
+      const path = join(folder, name);
+      const target = lstatIfExists(path)?.isSymbolicLink() ? readlinkSync(path) : textLinkAt(path);
+      if (target === undefined || isAbsolute(target)) return false;
+      const reached = resolve(folder, target);
+      const home = dirname(reached);
+      return (
+        isWithin(extensions, reached) ||
+        folders.some((one) => one !== folder && realFolderInCheckout(one) === home)
+      );
+    }),
+  );
 }
 
 /** The folder that holds the extensions' whole trees. */
@@ -72,7 +97,9 @@ export function isServed(scope: Scope, agent: Agent, roots: readonly PackageRoot
     assertDefined(skillsFolderOf(agent, scope)),
     ...(agent.readsShared ? [sharedFolderOf(scope)] : []),
   ];
-  return read.some((folder) => roots.some(({ path }) => path === scopePath(scope, realPathOf(folder))));
+  return read.some((folder) =>
+    roots.some(({ path }) => path === scopePath(scope, realFolderInCheckout(folder))),
+  );
 }
 
 /**
@@ -95,7 +122,7 @@ function sharedFolderOf(scope: Scope): string {
 export function isPackageRoot(scope: Scope, path: string): boolean {
   const isRead = agents.some((agent) => {
     const folder = skillsFolderOf(agent, scope);
-    return folder !== undefined && realPathOf(folder) === path;
+    return folder !== undefined && realFolderInCheckout(folder) === path;
   });
   return (
     (isRead || realPathOf(extensionsFolderOf(scope)) === path) && rootProblem(scope, path, []) === undefined

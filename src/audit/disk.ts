@@ -19,6 +19,7 @@ import { componentsOf } from "../project/components.js";
 import type { Inspection, Installed } from "../project/inspection.js";
 import { asInspected, checkInstalled } from "../project/inspection.js";
 import type { ProjectFiles } from "../project/state.js";
+import { warnOfTextLinks } from "../project/text-links.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 
@@ -119,6 +120,7 @@ export async function checkDisk(
     const message = `Not installed: ${uninstalled.join(", ")}; run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
     findings.push(finding("not-installed", null, lockfileName, message));
   }
+  warnOfTextLinks(context, project, new Map([...placements].filter(([, { name }]) => installed.has(name))));
   const isPlaced = (path: string) =>
     placements.has(path) || (placed?.has(path) === true && isComponent(assertDefined(placed.get(path))));
   for (const path of straySkills(scope, roots, enabled, isPlaced))
@@ -138,7 +140,7 @@ function findingOf(name: string, difference: Difference): Finding {
   const prevention = kind === "line-endings" ? ', and "vendor": true prevents it' : "";
   const remedy = isWork(difference) ? "" : `; ${quotedCommand`install`} repairs it${prevention}`;
   return finding(
-    kind === "absent" ? "not-installed" : kind,
+    kind === "absent" ? "not-installed" : kind === "mode-lost" ? "mode-changed" : kind,
     name,
     path,
     describeDifference(difference) + remedy,

@@ -84,7 +84,13 @@ async function doubtFiles(
 ): Promise<[name: string, doubt: string | undefined][]> {
   const held = claims
     .filter(({ pin, source }) => source === pin.source)
-    .map(({ name, pin }) => ({ name, pin, path: assertDefined(joinPaths(pin.source.path)) }));
+    .map(({ name, pin }) => ({
+      name,
+      pin,
+      path: assertDefined(joinPaths(pin.source.path)),
+      previous: pin,
+      restores: true,
+    }));
   const pins = new Map(held.map(({ name, pin }) => [name, pin]));
   const doubts: [string, string | undefined][] = [];
   for (const [{ name, pin }, digest] of await digestInSource(opened, held)) {

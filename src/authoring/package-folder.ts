@@ -2,6 +2,7 @@
 
 import { mkdtempSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { portableFiles, signedFiles } from "../install/stage/portable.js";
 import { writeFiles } from "../install/stage/write.js";
 import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
 import { signatureFileName, skillFileName } from "../manifest/names.js";
@@ -11,9 +12,9 @@ import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { ifExists, realPathOf } from "../platform/files.js";
-import { folderTree } from "../platform/folder-tree.js";
 import { isWithin, toPosix } from "../platform/paths.js";
 import type { Tree } from "../platform/tree.js";
+import { workingFolderTree } from "../platform/working-folder.js";
 import { operate } from "../project/context.js";
 import { withScratchFolder } from "../project/staging.js";
 import type { FileList } from "../publish/file-list.js";
@@ -78,24 +79,34 @@ export async function takeSnapshot(
   packageJson: Record<string, unknown>,
 ): Promise<Snapshot> {
   const { paths, ...rest } = await listFiles(folder, packageJson, [signatureFileName]);
-  const tree = folderTree(folder, new Map(paths.map((path) => [path, "file"])), signal);
+  const tree = await workingFolderTree(folder, new Map(paths.map((path) => [path, "file"])), {
+    spellsAsGit: true,
+    signal,
+  });
   const copy = mkdtempSync(join(scratch, "copy-"));
-  return { ...rest, copy, files: await hashFiles(tree, folder, copy) };
+  const textLinks = [...tree.entries].flatMap(([path, type]) => (type === "link" ? path : []));
+  return {
+    ...rest,
+    unlisted: [...rest.unlisted, ...textLinks],
+    links: [...rest.links, ...textLinks],
+    copy,
+    files: await hashFiles(tree, folder, copy),
+  };
 }
 
 /**
  * Hashes a tree's files, and also writes them to `copy` if that is given. `label` names the tree in messages.
+ * A working folder's files get the modes and line ends that they have in git, so that every system packs the same.
  */
 export async function hashFiles(tree: Tree, label: string, copy?: string): Promise<LockedFile[]> {
-  const paths = [...tree.entries.keys()];
-  const facts = await tree.describe(paths);
-  if (facts.reduce((total, { size }) => total + size, 0) > limits.packageBytes)
+  const listed = [...tree.entries].flatMap(([path, type]) => (type === "file" ? { path, from: path } : []));
+  const expected = tree.working && (await signedFiles(tree, listed));
+  const [files = []] = await portableFiles(tree, [{ files: listed, expected }], { keepsUntracked: true });
+  if (files.reduce((total, { size }) => total + size, 0) > limits.packageBytes)
     throw overLimit(label, inMebibytes(limits.packageBytes));
-  const copies = paths.map((from, at) => ({
-    from,
-    to: copy && join(copy, from),
-    mode: assertDefined(facts[at]).executable ? ("755" as const) : ("644" as const),
-  }));
-  const hashes = await writeFiles(tree, copies);
-  return copies.map(({ from, mode }, at) => ({ path: from, hash: assertDefined(hashes[at]), mode }));
+  const hashes = await writeFiles(
+    tree,
+    files.map((file) => ({ ...file, to: copy && join(copy, file.path) })),
+  );
+  return files.map(({ path, mode }, at) => ({ path, hash: assertDefined(hashes[at]), mode }));
 }

@@ -78,7 +78,7 @@ export async function archivesFor(
     ...outgoing,
   ]) {
     const digest = installedDigest(pin);
-    const copy = packages.isStored(pin) || archives.has(digest) ? undefined : packages.copyOf(pin);
+    const copy = packages.isStored(pin) || archives.has(digest) ? undefined : await packages.copyOf(pin);
     if (copy) archives.set(digest, { pin, copy });
   }
   return archives;

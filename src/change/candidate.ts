@@ -104,6 +104,7 @@ function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (na
       return among(intent.names, "target", "bystander");
     // Nothing about another package may stand in the way of taking one out.
     case "toggle":
+      return among(intent.names, "target", hasNewLayout() ? "bystander" : "skip");
     case "remove":
       return among(intent.names, "target", "skip");
     case "drop-agents":

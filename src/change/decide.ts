@@ -14,21 +14,24 @@ import { limits, overLimit } from "../manifest/limits.js";
 import { formatLockfile, lockfileVersionOf, samePins } from "../manifest/lockfile.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import type { PackageRoot } from "../manifest/scope.js";
+import { diskPath } from "../manifest/scope.js";
 import { installedDigest } from "../manifest/transforms.js";
+import { passesTextLink } from "../platform/disk-traits.js";
 import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
+import { warnOfTextLinks } from "../project/text-links.js";
 import { ownFilePath } from "../project/writable-paths.js";
 import type { ChangeOptions } from "../types.js";
 import { admit, withAdmission } from "./admit.js";
 import { warnOfNewPackages, warnOfNotPlaced } from "./agent-warnings.js";
 import type { Decided } from "./apply.js";
 import { archivesFor, foldersFor } from "./bytes.js";
-import type { Proposal } from "./candidate.js";
+import { onlyRemoves, type Proposal } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
 import { goalOf, layOut, planChange } from "./placements.js";
+import { withCopiesForAll, withLinksAsText } from "./without-links.js";
 
 /**
  * From a proposal to a change that is decided and has all its bytes. Each step takes the results of the earlier
@@ -45,20 +48,22 @@ export async function decide(
   if (proposal.candidate.pins.size > limits.projectPackages)
     throw overLimit("The project", `${limits.projectPackages} packages`);
 
-  const { change, packages } = await loadPackages(context, project, proposal, force);
+  const portable = await withCopiesForAll(context, project, proposal);
+  const { change, packages } = await loadPackages(context, project, portable, force);
   const { derived, profiles, ...layout } = await layOut(context, change, packages.inspect);
   const { wanted } = layout;
   warnOfNewPackages(context, change, wanted);
 
   const { goal, baseline } = goalOf(change, layout, force);
   const plan = await planChange(context, change, goal);
-  const steps = withConfigSteps(scope, plan.steps, configFinder(scope));
+  const steps = withConfigSteps(scope, withLinksAsText(plan.steps), configFinder(scope));
   const folders = await foldersFor(context, steps, packages);
   const archives = await archivesFor(change, steps, packages);
 
   const admission = await admit(context, change, plan.steps, packages.inspect, options);
   await warnOfNotPlaced(context, change, plan.steps, { derived, inspect: packages.inspect });
   warnOfLongInstructions(context, change.activates, steps);
+  if (!onlyRemoves(change.intent)) warnOfTextLinks(context, change.activates, wanted);
 
   const final = withAdmission(change, admission);
   warnOfNewFormat(context, project, final);
@@ -83,7 +88,7 @@ export async function decide(
       [projectFileName]: textContent(project.file.text),
       [lockfileName]: textContent(project.lockText),
     },
-    probes: probesOf(steps, change.activates.skillRoots()),
+    probes: probesOf(steps, change.activates),
     servers: admission.servers,
     steps: [
       ...steps,
@@ -121,12 +126,18 @@ function ownFileSteps(project: Project, final: ProjectState): PlannedStep[] {
 }
 
 /** The files that must be readable after the switch, through each agent's own path to them. */
-function probesOf(steps: readonly PlannedStep[], skillRoots: readonly PackageRoot[]): string[] {
-  return steps.flatMap(({ path, wanted }) => {
+function probesOf(steps: readonly PlannedStep[], { scope, skillRoots }: ProjectState): string[] {
+  return steps.flatMap(({ path, wanted, after }) => {
     if (wanted?.kind === "file") return path;
-    if (!wanted || !filesOfPlacement(wanted)?.some((file) => file.path === skillFileName)) return [];
+    if (
+      !wanted ||
+      after?.type === "file" ||
+      !filesOfPlacement(wanted)?.some((file) => file.path === skillFileName)
+    )
+      return [];
     const [folder, name] = [posix.dirname(path), posix.basename(path)];
-    const root = skillRoots.find((one) => one.path === folder);
-    return root?.via.map((via) => `${via}/${name}/${skillFileName}`) ?? [];
+    const root = skillRoots().find((one) => one.path === folder);
+    const open = root?.via.filter((via) => !passesTextLink(diskPath(scope, via))) ?? [];
+    return open.map((via) => `${via}/${name}/${skillFileName}`);
   });
 }

@@ -13,6 +13,7 @@ import { lstatIfExists } from "../platform/files.js";
 import { ignoredByGit } from "../platform/work-tree.js";
 import type { ProjectState } from "../project/state.js";
 import type { Change } from "./candidate.js";
+import { updateIndex } from "./git-index.js";
 
 const markers = { begin: "# skillpm: begin (managed; edits in this block are lost)", end: "# skillpm: end" };
 
@@ -56,8 +57,18 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
   });
 }
 
-/** Warns if a clone would lack files. A package's own .gitignore counts too, so its files must be in place. */
+/** Once a change is committed, tells git what it cannot see on this disk, and warns of what it would leave out. */
 export async function warnOfVendoring(
+  state: ProjectState,
+  placements: Placements,
+  context: Context,
+): Promise<void> {
+  await updateIndex(state, placements, context);
+  await warnOfIgnored(state, placements, context);
+}
+
+/** Warns if a clone would lack files. A package's own .gitignore counts too, so its files must be in place. */
+export async function warnOfIgnored(
   { scope, settings: { vendor }, agents }: ProjectState,
   placements: Placements,
   context: Context,

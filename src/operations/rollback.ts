@@ -7,6 +7,7 @@ import { savedWorkSince } from "../change/saved-work.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Scope } from "../manifest/scope.js";
+import { lazy } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Project } from "../project/project.js";
@@ -23,7 +24,10 @@ export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
   return change("rollback", options, async (project, context): Promise<Proposal> => {
     const { scope } = context;
     const to = requireGeneration(scope, chooseGeneration(scope, project, options.generation), project.pins);
-    const candidate = stateOf(scope, restoredFile(project, to), to.hasLockfile ? to.pins() : null);
+    const hasLinks = lazy(
+      () => project.hasLinks() || [...to.placed.values()].some(({ type }) => type === "link"),
+    );
+    const candidate = stateOf(scope, restoredFile(project, to), to.hasLockfile ? to.pins() : null, hasLinks);
     const restores = savedWorkSince(context, project.active, to);
     const unavailable = new Set(to.absent.filter((name) => candidate.enabled.has(name)));
     if (unavailable.size > 0) {

@@ -2,7 +2,7 @@ import { requireGeneration } from "../activation/history/generations.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
 import { checkDisk } from "../audit/disk.js";
-import { warnOfVendoring } from "../change/git-files.js";
+import { warnOfIgnored } from "../change/git-files.js";
 import { describeSteps } from "../change/summary.js";
 import type { Finding } from "../manifest/public-types.js";
 import { quotedCommand } from "../platform/hints.js";
@@ -38,7 +38,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
     const { state, journal } = observeJournal(scope);
     const project = openProject(scope, state === "prepared");
     const unserved = detectAgents(scope).filter((agent) => !isServed(scope, agent, project.skillRoots()));
-    await warnOfVendoring(project, enabledPlaces(project), context);
+    await warnOfIgnored(project, enabledPlaces(project), context);
     if (context.hasOuterPolicy || project.fileOf("policy"))
       context.warn("policy-unchecked", `\`status\` does not check the policy; ${quotedCommand`audit`} does.`);
     const unmoved = [...project.pins].flatMap(([name, { kind, request }]) =>

@@ -1,6 +1,7 @@
 import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, relative } from "node:path";
 import { yieldIfDue } from "./context.js";
+import { spelledOnDisk } from "./disk-traits.js";
 import { hasCode } from "./errors.js";
 import { readChunks, realPathOf } from "./files.js";
 import { inside, isWithin, toPosix } from "./paths.js";
@@ -9,7 +10,7 @@ import type { EntryType, Tree } from "./tree.js";
 /** Lists a folder without following links. What `skip` accepts is neither listed nor entered. */
 export function walkFolder(
   root: string,
-  skip: (path: string, name: string) => boolean = () => false,
+  skip: (path: string, name: string, isFile: boolean) => boolean = () => false,
 ): { entries: Map<string, EntryType>; folders: string[] } {
   const entries = new Map<string, EntryType>();
   const folders = [""];
@@ -24,7 +25,7 @@ export function walkFolder(
     }
     for (const child of children) {
       const path = folder === "" ? child.name : `${folder}/${child.name}`;
-      if (skip(path, child.name)) continue;
+      if (skip(path, child.name, child.isFile())) continue;
       if (child.isDirectory()) folders.push(path);
       else entries.set(path, child.isFile() ? "file" : child.isSymbolicLink() ? "link" : "special");
     }
@@ -32,25 +33,26 @@ export function walkFolder(
   return { entries, folders };
 }
 
-/** A tree over `entries` of a real folder. */
+/** A tree over `entries` of a real folder, whose names may be in another Unicode form there. */
 export function folderTree(
   root: string,
   entries: ReadonlyMap<string, EntryType>,
   signal?: AbortSignal,
 ): Tree {
+  const fileAt = (path: string) => spelledOnDisk(inside(root, path));
   return {
     entries,
     describe: async (paths) =>
       paths.map((path) => {
-        const { size, mode } = lstatSync(inside(root, path));
+        const { size, mode } = lstatSync(fileAt(path));
         return { size, executable: isExecutable(mode) };
       }),
     async read(paths, open) {
       for (const [index, path] of paths.entries()) {
         await yieldIfDue(signal);
         const sink = open(index);
-        if (entries.get(path) === "link") sink.write(Buffer.from(linkTarget(root, inside(root, path))));
-        else readChunks(inside(root, path), (chunk) => sink.write(chunk));
+        if (entries.get(path) === "link") sink.write(Buffer.from(linkTarget(root, fileAt(path))));
+        else readChunks(fileAt(path), (chunk) => sink.write(chunk));
         sink.end();
       }
     },

@@ -1,10 +1,20 @@
 import { joined } from "./files.js";
+import type { LineEnds } from "./line-ends.js";
 
 export type EntryType = "file" | "link" | "submodule" | "special" | "unreadable";
 
 export interface FileFacts {
   size: number;
   executable: boolean;
+}
+
+/** How a file of a working folder is for a teammate on Linux, once it is committed. */
+export interface SharedFacts {
+  /** Undefined if neither the disk nor git knows. */
+  executable: boolean | undefined;
+  /** Undefined if they are the same as here, and "unknown" if git could not be asked. */
+  lineEnds: LineEnds | "unknown" | undefined;
+  isTracked: boolean;
 }
 
 /** Receives one file's bytes. A chunk is valid only during the call. */
@@ -23,6 +33,12 @@ export interface Tree {
   expect?(paths: readonly string[]): Promise<void>;
   /** Streams each path's bytes (a link's are its target), in order. */
   read(paths: readonly string[], open: (index: number) => Sink): Promise<void>;
+  /** Only a folder in which somebody works has this, since its files depend on the system that it is on. */
+  working?: {
+    /** The files that a file manager has left there. They are not among the entries, but they can be read. */
+    litter: readonly string[];
+    shared(paths: readonly string[]): Promise<SharedFacts[]>;
+  };
 }
 
 /** Hands `use` the first `limit` bytes of each path, one file at a time. */

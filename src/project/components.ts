@@ -8,7 +8,7 @@ import { type Output, outputsOf, type Unguarded } from "../agents/components/out
 import { codexScopeFile } from "../agents/components/translation.js";
 import { wholeAgents } from "../agents/components/whole.js";
 import { isServed } from "../agents/layout.js";
-import { folderAt } from "../install/sources/folder.js";
+import { sourceFolderOf } from "../install/sources/folder.js";
 import { entryPath, itemOf } from "../manifest/config/entries.js";
 import { filesByFolder } from "../manifest/extension/contents.js";
 import { claudePlugin } from "../manifest/extension/formats.js";
@@ -21,11 +21,11 @@ import type { Scope } from "../manifest/scope.js";
 import { diskPath, scopePath } from "../manifest/scope.js";
 import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
+import { linkedFileInCheckout, realFolderInCheckout } from "../platform/disk-traits.js";
 import { listed, SkillpmError } from "../platform/errors.js";
-import { realPathOf } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import { quotedCommand } from "../platform/hints.js";
-import { isWindows, toPosix } from "../platform/paths.js";
+import { toPosix } from "../platform/paths.js";
 import { extensionWarnings } from "./component-warnings.js";
 import type { ProjectState } from "./state.js";
 import { componentPlacer } from "./writable-paths.js";
@@ -80,7 +80,7 @@ export function componentsOf(
   const { outputs, warnings, unguarded } = outputsOf(subject, pin, { chosen: state.agents(), whole }, scope);
   const home = `${assertDefined(state.roots().at(-1)).path}/${name}`;
   const homes = [home];
-  const mayLink = !state.settings.copy && !isWindows;
+  const mayLink = state.mayLink();
   const [placements, claims] = [new Map<string, Placement>(), new Map<string, string>()];
   const ownSource = sourceFilesOf(scope, pin);
   const files = new Map(pin.files.map((file) => [file.path, file]));
@@ -170,10 +170,10 @@ export function componentsOf(
   const realPlace = placerOf(state);
   function realPlaceOf({ path, type }: Output): string {
     // Many projects link Codex's own skills folder to the shared one.
-    const parent = type === "folder" ? scopePath(scope, realPathOf(dirname(path))) : undefined;
+    const parent = type === "folder" ? scopePath(scope, realFolderInCheckout(dirname(path))) : undefined;
     return roots.some((root) => root.path === parent)
       ? `${parent}/${basename(path)}`
-      : realPlace(path, type === "entry");
+      : realPlace(type === "entry" ? linkedFileInCheckout(path) : path, type === "entry");
   }
   for (const output of outputs) {
     const { from, component } = output;
@@ -219,7 +219,7 @@ function withFolders({ name, extension }: Subject, scope: Scope): AdaptedSkill[]
  */
 function sourceFilesOf(scope: Scope, { source, files }: Pin): Set<string> {
   if (source.type !== "folder") return new Set();
-  const folder = realPathOf(join(folderAt(scope.root, source.url), source.path));
+  const folder = sourceFolderOf(scope, source.url, source.path);
   return new Set(files.flatMap(({ path }) => [join(folder, path), dirname(join(folder, path))]));
 }
 

@@ -4,7 +4,7 @@
 import { dirname, join } from "node:path";
 import type { Disk } from "../activation/plan/plan.js";
 import { componentPlaces } from "../agents/components/targets.js";
-import { folderAt } from "../install/sources/folder.js";
+import { sourceFolderOf } from "../install/sources/folder.js";
 import type { SourceContext } from "../install/sources/source.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
@@ -12,6 +12,7 @@ import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
+import { spelledOnDisk } from "../platform/disk-traits.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
 import type { Project } from "./project.js";
 import type { ProjectState } from "./state.js";
@@ -25,9 +26,9 @@ export function localSources(scope: Scope, ...pinSets: Pins[]): Map<string, stri
     for (const [name, { source }] of pins) {
       if (source.type !== "folder" || seen.has(`${source.url}\0${source.path}`)) continue;
       seen.add(`${source.url}\0${source.path}`);
-      const home = homes.get(source.url) ?? folderAt(scope.root, source.url);
+      const home = homes.get(source.url) ?? sourceFolderOf(scope, source.url);
       homes.set(source.url, home);
-      sources.set(realPathOf(join(home, source.path)), name);
+      sources.set(realPathOf(spelledOnDisk(join(home, source.path))), name);
     }
   }
   return sources;

@@ -4,9 +4,12 @@
 
 import type { PackageCopy } from "../activation/history/store.js";
 import { damagedArchive, isArchiveSound, storedDigests, withArchive } from "../activation/history/store.js";
+import { isWork } from "../activation/plan/compare.js";
+import { sameContent } from "../activation/plan/disk.js";
 import type { Placements } from "../activation/plan/placement.js";
-import { isWhole } from "../activation/plan/placement.js";
+import { isWhole, pinnedContent } from "../activation/plan/placement.js";
 import type { StagingContext } from "../install/sources/source.js";
+import { writeAsPinned } from "../install/stage/portable.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
 import { type Choices, choicesOf } from "../manifest/extension/choices.js";
@@ -16,7 +19,6 @@ import { installedDigest, installedFiles } from "../manifest/transforms.js";
 import { assertDefined, groupBy, lazy } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
-import { folderTree } from "../platform/folder-tree.js";
 import type { Tree } from "../platform/tree.js";
 import type { Inspection } from "./inspection.js";
 import { inspectInstalled } from "./inspection.js";
@@ -41,7 +43,7 @@ export interface Packages {
   /** Reads its whole archive. One that is damaged no longer counts as stored. */
   verifyArchive(pin: Pin): Promise<void>;
   /** A copy from which the store can be filled. */
-  copyOf(pin: Pin): PackageCopy | undefined;
+  copyOf(pin: Pin): Promise<PackageCopy | undefined>;
 }
 
 /** For a reader, which has nowhere to stage. */
@@ -60,6 +62,7 @@ export function openPackages(
   const { scope } = project;
   const stored = lazy(() => storedDigests(scope));
   const inProject = intactFolders(project, [wanted]);
+  const inCheckout = intactFolders(project, [wanted], { isExact: false });
   const staged = new Map<string, Pick<StagedPackage, "folder" | "archive">>();
   const inspections = new Map<string, Inspection>();
   const failures = new Map<string, SkillpmError>();
@@ -81,9 +84,9 @@ export function openPackages(
     const unpack = (tree: Tree) => writeKnownFiles(tree, files, folder);
     if (!stored().has(digest) || !(await withArchive(scope, pin, unpack))) {
       stored().delete(digest);
-      const intact = inProject(digest);
+      const unedited = inProject(digest) ?? inCheckout(digest);
       folder = context.newFolder();
-      if (intact === undefined || !(await unpack(folderTree(intact, new Map())))) return false;
+      if (unedited === undefined || !(await writeAsPinned(unedited, files, folder))) return false;
     }
     staged.set(digest, { folder, archive: undefined });
     return true;
@@ -123,8 +126,9 @@ export function openPackages(
       const digest = installedDigest(pin);
       if (stored().has(digest) && !(await isArchiveSound(scope, pin))) stored().delete(digest);
     },
-    copyOf(pin) {
+    async copyOf(pin) {
       const digest = installedDigest(pin);
+      if (!staged.has(digest) && !inProject(digest) && inCheckout(digest)) await stageFromHere(pin);
       const { archive, folder = inProject(digest) } = staged.get(digest) ?? {};
       if (archive !== undefined) return { kind: "archive", file: archive };
       return folder === undefined ? undefined : { kind: "folder", folder };
@@ -132,10 +136,14 @@ export function openPackages(
   };
 }
 
-/** Gives a way to find a folder of the project that holds exactly the files with a given digest. */
+/**
+ * Gives a way to find a folder of the project that holds the files with a given digest. Unless it `isExact`, git may have
+ * changed their line ends, modes and the Unicode form of their names.
+ */
 function intactFolders(
   { scope, compare, places, placed }: Project,
   more: readonly Placements[],
+  { isExact = true } = {},
 ): (digest: string) => string | undefined {
   const byDigest = lazy(() => {
     const whole = [...more, places(), placed()].flatMap((placements) =>
@@ -148,7 +156,9 @@ function intactFolders(
       .get(digest)
       ?.find(({ path, placement }) => {
         const { found, differences } = compare(path, placement);
-        return found.content?.type === "folder" && differences.every(({ kind }) => kind === "other-form");
+        if (found.content?.type !== "folder" || found.files.length === 0 || differences.some(isWork))
+          return false;
+        return !isExact || sameContent(found.content, pinnedContent(placement.pin));
       });
     return intact && diskPath(scope, intact.path);
   };

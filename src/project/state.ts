@@ -3,7 +3,7 @@ import type { Generation } from "../activation/history/generations.js";
 import type { WholePlacement } from "../activation/plan/placement.js";
 import { placementsOf } from "../activation/plan/placement.js";
 import { findAgents, firstAgentIds } from "../agents/choose.js";
-import { extensionRootOf, layoutOf } from "../agents/layout.js";
+import { extensionRootOf, holdsPackageLinks, layoutOf } from "../agents/layout.js";
 import type { Agent } from "../agents/table.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { readText } from "../manifest/documents.js";
@@ -15,6 +15,7 @@ import { parseProjectFile } from "../manifest/project-file.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { PackageRoot, Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
+import { makesLinks } from "../platform/disk-traits.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { didYouMean } from "../platform/spelling.js";
@@ -35,6 +36,10 @@ export interface ProjectState extends Layered {
   /** The pins that agents get: all but the disabled packages, and what only those need. */
   enabled: Pins;
   agents: () => Agent[];
+  /** Whether links can be among the placements: this system makes them, or they came with the checkout. */
+  hasLinks: () => boolean;
+  /** Whether agents get links in place of copies. */
+  mayLink: () => boolean;
   /** The agents' skills folders, the real one first. */
   skillRoots: () => PackageRoot[];
   /** The skills folders and then, if any pin is an extension, the extensions' folder. */
@@ -52,12 +57,21 @@ export interface ProjectFiles extends ProjectState {
 }
 
 /** Null pins stand for no lockfile. */
-export function stateOf(scope: Scope, file: ProjectFile, locked: Pins | null): ProjectState {
+export function stateOf(
+  scope: Scope,
+  file: ProjectFile,
+  locked: Pins | null,
+  knownLinks?: () => boolean,
+): ProjectState {
   const layered = mergeLayers(layersOf(scope, file));
-  const { agents: ids, copy = false } = layered.settings;
+  const { agents: ids, copy, vendor } = layered.settings;
   const pins: Pins = locked ?? new Map();
   const agents = lazy(() => findAgents(ids ?? firstAgentIds(scope), scope));
-  const skillRoots = lazy(() => layoutOf(scope, agents(), copy));
+  const hasLinks =
+    knownLinks ?? lazy(() => makesLinks || (!scope.global && vendor !== false && holdsPackageLinks(scope)));
+  // A team that commits its packages and insists on links gets them, even where they can only be text.
+  const mayLink = () => !copy && (hasLinks() || (copy === false && vendor === true));
+  const skillRoots = lazy(() => layoutOf(scope, agents(), !mayLink()));
   const roots = lazy(() =>
     [...pins.values()].some(({ kind }) => kind === "extension")
       ? [...skillRoots(), extensionRootOf(scope, skillRoots())]
@@ -71,6 +85,8 @@ export function stateOf(scope: Scope, file: ProjectFile, locked: Pins | null): P
     hasLockfile: locked !== null,
     enabled: enabledPins(layered, pins),
     agents,
+    hasLinks,
+    mayLink,
     skillRoots,
     roots,
     places: lazy(() => (pins.size === 0 ? new Map() : placementsOf(roots(), pins))),
@@ -86,7 +102,7 @@ export function stateWith(
   }: { file?: ProjectFile; pins?: Pins | null },
 ): ProjectState {
   const isSame = file === state.file && pins === (state.hasLockfile ? state.pins : null);
-  return isSame ? state : stateOf(state.scope, file, pins);
+  return isSame ? state : stateOf(state.scope, file, pins, state.hasLinks);
 }
 
 /** The state that a generation holds. Its project file is not parsed again if it is the same as `like`. */

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { folderContent, holds } from "../activation/plan/disk.js";
+import { holdsSourceOf } from "../activation/plan/compare.js";
 import { otherSkillsFolders } from "../agents/layout.js";
 import { limits } from "../manifest/limits.js";
 import { skillFileName } from "../manifest/names.js";
@@ -27,9 +27,9 @@ export function straySkills(
     if (!isWithin(source, real)) return false;
     const prefix = real === source ? "" : `${toPosix(relative(source, real))}/`;
     const files = assertDefined(pins.get(name)).files.filter(({ path }) => path.startsWith(prefix));
-    return holds(
+    return holdsSourceOf(
       real,
-      folderContent(files.map((file) => ({ ...file, path: file.path.slice(prefix.length) }))),
+      files.map((file) => ({ ...file, path: file.path.slice(prefix.length) })),
     );
   };
   const isKnown = (real: string) =>

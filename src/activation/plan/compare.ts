@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { dirname, join, resolve } from "node:path";
 import type { ConfigFile } from "../../manifest/config/entries.js";
 import { skillFileName } from "../../manifest/names.js";
@@ -6,10 +5,12 @@ import type { Content } from "../../manifest/schemas/generation.js";
 import type { LockedFile } from "../../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import { isTransformed, publishedOriginals, unprovenFiles } from "../../manifest/transforms.js";
-import { byBytes } from "../../platform/collections.js";
-import { lstatIfExists, readChunks } from "../../platform/files.js";
-import { sha256 } from "../../platform/hash.js";
-import { isWindows } from "../../platform/paths.js";
+import { assertDefined, byBytes, lazy } from "../../platform/collections.js";
+import { plainFilesInGit } from "../../platform/committed-modes.js";
+import { keepsModes, makesLinks, spelledOnDisk } from "../../platform/disk-traits.js";
+import { lstatIfExists, realPathOf } from "../../platform/files.js";
+import { examineFile, sha256 } from "../../platform/hash.js";
+import { type Forms, formsReader, isConvertedFrom, lineEndsGiving } from "../../platform/line-ends.js";
 import { entryComparer } from "./compare-entries.js";
 import {
   type FileReader,
@@ -31,6 +32,7 @@ const differenceKinds = {
     isWork: false,
     says: "is a link written as a text file, as git does with core.symlinks=false",
   },
+  "mode-lost": { isWork: false, says: "was committed without its executable bit, as happens on Windows" },
   "other-form": { isWork: false, says: "has the right bytes, but as a copy for a link or a link for a copy" },
   "file-modified": { isWork: true, says: "is modified" },
   "file-missing": { isWork: true, says: "is missing" },
@@ -122,13 +124,16 @@ function differencesOf(scope: Scope, path: string, found: Found, placement: Plac
   if (is === null || (is.type === "folder" && found.files.length === 0)) return whole("absent");
   if (is.type === "file" && content.type === "file") {
     return whole(
-      lstatIfExists(onDisk)?.isFile() && hashesWithOtherLineEnds(onDisk).includes(content.hash)
+      lstatIfExists(onDisk)?.isFile() && isConvertedFrom(content.hash, formsOf(onDisk))
         ? "line-endings"
         : "file-modified",
     );
   }
-  if (is.type === "file")
-    return whole(link !== undefined && is.hash === sha256(link) ? "link-as-file" : "replaced");
+  if (is.type === "file") {
+    if (link === undefined || is.hash !== sha256(link)) return whole("replaced");
+    // Where no link can be made, the text that git writes for one is all that the path can hold.
+    return content.type === "link" && !makesLinks ? [] : whole("link-as-file");
+  }
   if (is.type === "link") {
     const leadsHome =
       link !== undefined && resolve(dirname(onDisk), is.target) === resolve(dirname(onDisk), link);
@@ -136,31 +141,59 @@ function differencesOf(scope: Scope, path: string, found: Found, placement: Plac
   }
   const files = filesOfPlacement(placement);
   if (!files) return whole("replaced");
-  const differences = fileDifferences(onDisk, found, files, placement).map((one) => ({
+  const differences = fileDifferences(onDisk, found, files, placement, () =>
+    isOwnSource(scope, onDisk, placement),
+  ).map((one) => ({
     ...one,
     path: `${path}/${one.path}`,
   }));
-  return differences.length === 0 && !isSame ? whole("other-form") : differences;
+  return differences.length === 0 && content.type !== "folder" ? whole("other-form") : differences;
+}
+
+/** Whether a local source holds just these files, in whichever way git has checked them out. */
+export function holdsSourceOf(folder: string, files: readonly LockedFile[]): boolean {
+  const found = readDisk(folder, folderContent(files));
+  return fileDifferences(folder, found, files, undefined, () => true).length === 0;
+}
+
+/** Whether a package is installed where its source lies. Nothing ever rewrites such a folder. */
+function isOwnSource(scope: Scope, folder: string, placement: Placement): boolean {
+  if (!isWhole(placement) || placement.pin.source.type !== "folder") return false;
+  const { url, path } = placement.pin.source;
+  return realPathOf(spelledOnDisk(resolve(scope.root, url, path))) === folder;
 }
 
 function fileDifferences(
   folder: string,
   found: Found,
   files: readonly LockedFile[],
-  placement: Placement,
+  placement: Placement | undefined,
+  isSource: () => boolean,
 ): Difference[] {
-  const actual = new Map(found.files.map((file) => [file.path.normalize("NFC"), file]));
+  const actual = new Map(found.files.map((file) => [file.path, file]));
+  // Git on macOS composes the accents of a name as it commits, so a file may be there in its other Unicode form.
+  const twins = lazy(() => new Map(found.files.map((file) => [file.path.normalize(), file])));
+  const plainInGit = lazy(() => plainFilesInGit(folder));
   const differences: Difference[] = [];
   for (const { path, hash, mode } of files) {
-    const file = actual.get(path.normalize("NFC"));
-    actual.delete(path.normalize("NFC"));
-    if (!file) differences.push({ kind: "file-missing", path });
-    else if (file.mode !== mode && !isWindows && file.hash === hash)
-      differences.push({ kind: "mode-changed", path });
-    else if (file.hash !== hash) {
-      const isConverted =
-        !found.irregular.has(file.path) && hashesWithOtherLineEnds(join(folder, file.path)).includes(hash);
-      differences.push({ kind: isConverted ? "line-endings" : "file-modified", path });
+    const file = actual.get(path) ?? twins().get(path.normalize());
+    if (!file) {
+      differences.push({ kind: "file-missing", path });
+      continue;
+    }
+    actual.delete(file.path);
+    if (file.hash !== hash) {
+      const forms = found.irregular.has(file.path) ? undefined : formsOf(join(folder, file.path));
+      const isSameText = forms && !forms.isBinary && lineEndsGiving(hash, forms) !== undefined;
+      if (!isSameText || !isSource()) {
+        const kind = forms && isConvertedFrom(hash, forms) ? "line-endings" : "file-modified";
+        differences.push({ kind, path });
+        if (kind === "file-modified") continue;
+      }
+    }
+    if (keepsModes && file.mode !== mode) {
+      const isLost = mode === "755" && plainInGit().has(path.normalize());
+      differences.push({ kind: isLost ? "mode-lost" : "mode-changed", path });
     }
   }
   if (isWhole(placement)) {
@@ -174,16 +207,11 @@ function fileDifferences(
   return differences.toSorted((left, right) => byBytes(left.path, right.path));
 }
 
-function hashesWithOtherLineEnds(file: string): string[] {
-  const [lf, crlf] = [createHash("sha256"), createHash("sha256")];
-  let held = "";
-  readChunks(file, (chunk) => {
-    // A CRLF can straddle two chunks.
-    const text = held + chunk.toString("latin1");
-    held = text.endsWith("\r") ? "\r" : "";
-    const plain = text.slice(0, text.length - held.length).replaceAll("\r\n", "\n");
-    lf.update(plain, "latin1");
-    crlf.update(plain.replaceAll("\n", "\r\n"), "latin1");
-  });
-  return [lf, crlf].map((hash) => hash.update(held, "latin1").digest("hex"));
+function formsOf(file: string): Forms {
+  let forms: Forms | undefined;
+  examineFile(
+    file,
+    formsReader((read) => (forms = read)),
+  );
+  return assertDefined(forms);
 }

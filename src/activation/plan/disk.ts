@@ -1,12 +1,13 @@
 import { readlinkSync } from "node:fs";
 import { digestOf } from "../../manifest/digest.js";
-import { holdsLitter, isLitter } from "../../manifest/names.js";
+import { holdsLitter, isDesktopLitter } from "../../manifest/names.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { LockedFile } from "../../manifest/schemas/lockfile.js";
+import { keepsModes } from "../../platform/disk-traits.js";
 import { ifExists, lstatIfExists } from "../../platform/files.js";
 import { isExecutable, walkFolder } from "../../platform/folder-tree.js";
 import { examineFile, sha256 } from "../../platform/hash.js";
-import { inside, isWindows, toPosix } from "../../platform/paths.js";
+import { inside, toPosix } from "../../platform/paths.js";
 import type { Sink } from "../../platform/tree.js";
 
 /** What a path holds now. */
@@ -43,7 +44,14 @@ export function readDisk(path: string, expected?: Content | null, reader?: FileR
 }
 
 export function holds(path: string, content: Content | null): boolean {
-  return sameContent(readDisk(path, content).content, content);
+  const { content: found, litter } = readDisk(path, content);
+  if (sameContent(found, content)) return true;
+  // The release 0.1.0 counted these as files, so the digests in its journals cover them and its lists of litter do not.
+  const counted = litter.filter(isDesktopLitter);
+  return (
+    counted.length > 0 &&
+    sameContent(readFolder(path, [...shippedLitter(content), ...counted]).content, content)
+  );
 }
 
 /** A general deep comparison is many times slower, and a change makes this one several times for every path. */
@@ -69,10 +77,9 @@ export function shippedLitter(content: Content | null | undefined): readonly str
 export function folderContent(files: readonly LockedFile[]): Content {
   const litter = files
     .map(({ path }) => path)
-    .filter(holdsLitter)
+    .filter((path) => holdsLitter(path))
     .toSorted();
-  // Windows has no modes to compare.
-  const digest = digestOf(isWindows ? files.map((file) => ({ ...file, mode: "644" })) : files);
+  const digest = digestOf(keepsModes ? files : files.map((file) => ({ ...file, mode: "644" })));
   return litter.length > 0 ? { type: "folder", digest, litter } : { type: "folder", digest };
 }
 
@@ -83,18 +90,24 @@ export function textContent(text: string | null): Content | null {
 /** As `readDisk`, but with litter counted as content: for a copy that must be exact. */
 export function exactContent(path: string): Content | null {
   if (!lstatIfExists(path)?.isDirectory()) return readDisk(path).content;
-  return readFolder(path, [...walkFolder(path).entries.keys()].filter(holdsLitter)).content;
+  return readFolder(
+    path,
+    [...walkFolder(path).entries.keys()].filter((one) => holdsLitter(one)),
+  ).content;
 }
 
 function readFolder(folder: string, shipped: readonly string[], reader?: FileReader): Found {
   const kept = new Set(
     shipped.flatMap((path) =>
-      path.split("/").map((_name, index, names) => names.slice(0, index + 1).join("/")),
+      path
+        .normalize()
+        .split("/")
+        .map((_name, index, names) => names.slice(0, index + 1).join("/")),
     ),
   );
   const litter: string[] = [];
-  const { entries, folders } = walkFolder(folder, (path, name) => {
-    const skip = kept.size === 0 ? isLitter(name) : holdsLitter(path) && !kept.has(path);
+  const { entries, folders } = walkFolder(folder, (path, _name, isFile) => {
+    const skip = holdsLitter(path, isFile) && !kept.has(path.normalize());
     if (skip) litter.push(path);
     return skip;
   });

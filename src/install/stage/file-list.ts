@@ -3,9 +3,16 @@ import { pathsProblem } from "../../manifest/path-rules.js";
 import { SkillpmError } from "../../platform/errors.js";
 import type { TreeIndex } from "../sources/tree-index.js";
 
+/** A file's path in the package, and the regular file in the source that has its bytes. */
+export interface PackageFile {
+  path: string;
+  from: string;
+}
+
 interface PackageFiles {
-  /** Each file's path in the package, and the regular file in the source that has its bytes. */
-  files: { path: string; from: string }[];
+  files: PackageFile[];
+  /** The litter of a working folder, which belongs to the package only where a pin or a signature lists it. */
+  litter: PackageFile[];
   submodules: string[];
 }
 
@@ -15,7 +22,7 @@ export async function listPackageFiles(
   folder: string,
   name: string,
 ): Promise<PackageFiles> {
-  const list: PackageFiles = { files: [], submodules: [] };
+  const list: PackageFiles = { files: [], litter: [], submodules: [] };
   const refuse = (problem: string, hint = "Correct the skill at its source, or leave it out.") =>
     new SkillpmError("unsafe-path", `${name} is refused: ${problem}.`, hint);
 
@@ -41,6 +48,11 @@ export async function listPackageFiles(
       const start = from === "." ? 0 : from.length + 1;
       const prefix = path === "" ? "" : `${path}/`;
       for (const child of index.under(from)) await add(prefix + child.slice(start), child, linksTaken);
+      for (const child of index.tree.working?.litter ?? []) {
+        const file = { path: prefix + child.slice(start), from: child };
+        if ((start === 0 || child.startsWith(`${from}/`)) && !pathsProblem([file.path]))
+          list.litter.push(file);
+      }
     }
   }
 

@@ -21,6 +21,7 @@ export async function restorePins(pins: Pins, context: StagingContext): Promise<
     path: assertDefined(joinPaths(pin.source.path)),
     request: pin.request,
     previous: pin,
+    restores: true,
     followsPlugins: hasPluginDependencies(pin),
     spec: specOfPin(pin.source),
   }));

@@ -6,7 +6,7 @@ import { skillFileName } from "../../manifest/names.js";
 import { type PackageFacts, readPackageFacts, requirementsOf } from "../../manifest/package-facts.js";
 import { declaredDependencies } from "../../manifest/plugin-dependencies.js";
 import type { PowerUse } from "../../manifest/public-types.js";
-import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
+import type { Pin } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { applyTransforms, installedFiles, isTransformed } from "../../manifest/transforms.js";
 import { assertDefined } from "../../platform/collections.js";
@@ -14,7 +14,6 @@ import { type Warning, yieldIfDue } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { folderTree } from "../../platform/folder-tree.js";
 import { quotedCommand } from "../../platform/hints.js";
-import { isWindows } from "../../platform/paths.js";
 import { inferPowers, powersOf } from "../../provenance/powers.js";
 import type { Listing } from "../discover/skills.js";
 import { dependenciesOf } from "../resolve/constraints.js";
@@ -23,19 +22,15 @@ import type { Source, StagingContext } from "../sources/source.js";
 import { cloneLine } from "../sources/submodules.js";
 import type { OutsideFile } from "./outside.js";
 import { packageWarnings } from "./warnings.js";
-import { writePackages } from "./write-packages.js";
+import { type PackageAt, writePackages } from "./write-packages.js";
 
 /** A folder of a source, and the name that it is to be installed under. */
-export interface SelectedPackage extends Listing {
+export interface SelectedPackage extends Listing, PackageAt {
   kind: Pin["kind"];
   /** The marketplace that led to this source. */
   listedIn?: Pin["listedIn"];
-  name: string;
-  path: string;
   /** Undefined for a package that is only a dependency. */
   request: Request | undefined;
-  /** Its pin so far, if it has one. */
-  previous?: Pin | undefined;
   /** Whether the plugins that it needs become its dependencies. */
   followsPlugins?: boolean;
 }
@@ -71,8 +66,8 @@ export async function stagePackages(
     const { kind, name, path, request, previous, entry, listedIn } = choice;
     await yieldIfDue(context.signal);
     const folder = assertDefined(folders[at]);
-    const { files: found, submodules, sizes, archive } = assertDefined(written[at]);
-    if (kind === "skill" ? !found.some((file) => file.path === skillFileName) : found.length === 0) {
+    const { files, submodules, sizes, archive } = assertDefined(written[at]);
+    if (kind === "skill" ? !files.some((file) => file.path === skillFileName) : files.length === 0) {
       const hint = `Run ${quotedCommand`install --list`} on the source to see what it has now.`;
       throw new SkillpmError(
         `${kind}-not-found`,
@@ -80,7 +75,6 @@ export async function stagePackages(
         hint,
       );
     }
-    const files = isWindows && source.spec.type === "folder" ? withModesOf(previous, found) : found;
     const label = path === "." ? source.folderName : path;
     const tree = folderTree(folder, new Map(files.map((file) => [file.path, "file"])));
     // A dependency's placement is settled later, when it is known which package needs it.
@@ -135,7 +129,7 @@ export async function stagePackages(
     staged.push({
       name,
       folder,
-      archive: isAsPublished && files === found ? archive : undefined,
+      archive: isAsPublished ? archive : undefined,
       pin,
       choices,
       facts,
@@ -146,16 +140,10 @@ export async function stagePackages(
   return staged;
 }
 
-export async function digestInSource<T extends { name: string; path: string }>(
+export async function digestInSource<T extends PackageAt>(
   source: Source,
   packages: readonly T[],
 ): Promise<Map<T, string>> {
   const written = await writePackages(source, packages);
   return new Map(packages.map((item, at) => [item, digestOf(assertDefined(written[at]).files)]));
-}
-
-/** Windows has no modes to read from a folder, so each file keeps the mode that the lockfile gives it. */
-function withModesOf(previous: Pin | undefined, files: LockedFile[]): LockedFile[] {
-  const modes = new Map(previous?.files.map(({ path, mode }) => [path, mode]));
-  return files.map((file) => ({ ...file, mode: modes.get(file.path) ?? file.mode }));
 }

@@ -1,17 +1,28 @@
 import { digestOf, sortedFiles } from "../../manifest/digest.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
-import type { LockedFile } from "../../manifest/schemas/lockfile.js";
+import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
 import { assertDefined } from "../../platform/collections.js";
 import { inside } from "../../platform/paths.js";
 import { tarWriter } from "../../platform/tar-writer.js";
 import type { Source, StagingContext } from "../sources/source.js";
 import { listPackageFiles } from "./file-list.js";
+import { knownFiles, portableFiles, signedFiles } from "./portable.js";
 import { writeFiles } from "./write.js";
 
 interface Destination {
   /** A new folder for each package. */
   folders: readonly string[];
   wantsArchive: StagingContext["wantsArchive"];
+}
+
+/** A package's folder in a source. */
+export interface PackageAt {
+  name: string;
+  path: string;
+  /** Its pin so far, if it has one. */
+  previous?: Pin | undefined;
+  /** Whether the files of that pin are wanted, and not what the source has now. */
+  restores?: boolean;
 }
 
 export interface WrittenPackage {
@@ -27,25 +38,30 @@ export interface WrittenPackage {
  */
 export async function writePackages(
   source: Source,
-  packages: readonly { name: string; path: string }[],
+  packages: readonly PackageAt[],
   { folders, wantsArchive }: Destination = { folders: [], wantsArchive: undefined },
 ): Promise<WrittenPackage[]> {
   const index = await source.index(packages.map(({ path }) => path));
   const lists = [];
-  for (const { name, path } of packages) lists.push({ name, ...(await listPackageFiles(index, path, name)) });
-  const described = (
-    await index.tree.describe(lists.flatMap(({ files }) => files.map(({ from }) => from)))
-  ).values();
+  for (const { name, path, previous: pin, restores = false } of packages) {
+    const { files, litter, submodules } = await listPackageFiles(index, path, name);
+    const previous = index.tree.working && pin && knownFiles(pin.files);
+    const expected = restores ? previous : index.tree.working && (await signedFiles(index.tree, files));
+    files.push(...litter.filter((file) => expected?.has(file.path)));
+    lists.push({ name, files, submodules, expected, previous, isPinned: restores });
+  }
+  const described = await portableFiles(index.tree, lists);
   const written: WrittenPackage[] = [];
   // Sizes are checked before a byte is written.
-  const copies = lists.flatMap(({ name, files, submodules }, at) => {
+  const copies = lists.flatMap(({ name, submodules }, at) => {
     const folder = folders[at];
     const into: WrittenPackage = { files: [], submodules, sizes: [], archive: undefined };
-    const own = files.map(({ path, from }) => {
-      const { size, executable } = assertDefined(described.next().value);
-      const mode: LockedFile["mode"] = executable ? "755" : "644";
-      return { path, from, size, mode, to: folder && inside(folder, path), folder, into };
-    });
+    const own = assertDefined(described[at]).map((file) => ({
+      ...file,
+      to: folder && inside(folder, file.path),
+      folder,
+      into,
+    }));
     if (own.reduce((total, { size }) => total + size, 0) > limits.packageBytes)
       throw overLimit(`The package ${name}`, inMebibytes(limits.packageBytes));
     written.push(Object.assign(into, { sizes: own }));

@@ -4,15 +4,19 @@ import type { LockedFile } from "../../manifest/schemas/lockfile.js";
 import { assertDefined } from "../../platform/collections.js";
 import { makeFolder } from "../../platform/files.js";
 import { changedWhileRead, hasher } from "../../platform/hash.js";
+import { type LineEnds, withLineEnds } from "../../platform/line-ends.js";
 import { inside } from "../../platform/paths.js";
-import type { Tree } from "../../platform/tree.js";
+import type { Sink, Tree } from "../../platform/tree.js";
 
 interface Copy {
   from: string;
   /** Undefined to hash without writing. */
   to: string | undefined;
   mode: LockedFile["mode"];
+  /** As it is written. */
   size?: number;
+  /** Set if the bytes are to be converted. */
+  lineEnds?: LineEnds | undefined;
 }
 
 /** Receives the bytes of one copy as they pass, and then their hash. */
@@ -32,7 +36,7 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[], tee?: Tee)
     await tree.read(
       copies.map(({ from }) => from),
       (index) => {
-        const { from, to, mode, size } = assertDefined(copies[index]);
+        const { from, to, mode, size, lineEnds } = assertDefined(copies[index]);
         const [hash, other] = [hasher(size), tee?.(index)];
         let length = 0;
         if (to !== undefined) {
@@ -41,7 +45,7 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[], tee?: Tee)
           folders.add(folder);
           file = openSync(to, "wx", Number.parseInt(mode, 8));
         }
-        return {
+        const sink: Sink = {
           write(chunk) {
             hash.update(chunk);
             length += chunk.length;
@@ -56,6 +60,7 @@ export async function writeFiles(tree: Tree, copies: readonly Copy[], tee?: Tee)
             other?.end(digest);
           },
         };
+        return lineEnds ? withLineEnds(lineEnds, sink) : sink;
       },
     );
   } finally {
