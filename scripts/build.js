@@ -1,19 +1,23 @@
-// Builds dist/: the command and the library, which need no other package, the types, and the libraries' licences.
+// Builds dist/: the command and the library, which need no other package, their source maps, the types, and the
+// bundled libraries' licences and SBOM.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, transform } from "esbuild";
 import { groupedChunks } from "./chunks.js";
+import { isInLibrary } from "./libraries.js";
 import { licenceNotices } from "./licences.js";
+import { bundleSbom } from "./sbom.js";
 import { compileValidators } from "./validators.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
-const sources = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) =>
-  file.endsWith(".ts"),
-);
+const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
+  .filter((file) => file.endsWith(".ts"))
+  .map((file) => file.replaceAll(sep, "/"));
 const sourceHash = sources
   .toSorted()
   .reduce((hash, file) => hash.update(readFileSync(`src/${file}`)), createHash("sha256").update(version))
@@ -26,22 +30,49 @@ const output = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
+  // The package ships src/, which is smaller than a copy of it in the maps of both bundles.
+  sourcemap: true,
+  sourcesContent: false,
   logLevel: "warning",
 };
-const bundledFiles = new Set();
+/** Each file that has code in dist/, or only passes on another's exports, and the files that it imports. */
+const bundledFiles = new Map();
+
+/**
+ * A library's own map leads to files on its author's machine. Without it, ours leads to the file in the release
+ * that the SBOM names.
+ */
+const withoutLibraryMaps = {
+  name: "without-library-maps",
+  setup(bundler) {
+    bundler.onLoad({ filter: /node_modules.*\.[cm]?js$/, namespace: "file" }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/^\/\/# sourceMappingURL=.*/gm, ""),
+    }));
+  },
+};
 
 async function bundle(options) {
   const result = await build({
     ...output,
+    // esbuild would take the folder that the process started in.
+    absWorkingDir: process.cwd(),
+    // If node_modules is a link, its real path must not get into the maps.
+    preserveSymlinks: true,
+    // Unless it is named, esbuild overlooks this file in a checkout below node_modules.
+    tsconfig: "tsconfig.json",
     bundle: true,
     mainFields: ["module", "main"],
     metafile: true,
     external: ["../../dist/parts/*"],
     define: { SKILLPM_VERSION: JSON.stringify(version), SKILLPM_BUILD: JSON.stringify(sourceHash) },
     ...options,
+    plugins: [...(options.plugins ?? []), withoutLibraryMaps],
   });
-  for (const { inputs } of Object.values(result.metafile.outputs))
-    for (const file of Object.keys(inputs)) bundledFiles.add(file);
+  const { inputs, outputs } = result.metafile;
+  for (const file of Object.values(outputs).flatMap((one) => Object.keys(one.inputs))) {
+    const imports = inputs[file]?.imports.map(({ path }) => path) ?? [];
+    bundledFiles.set(file, new Set([...(bundledFiles.get(file) ?? []), ...imports]));
+  }
   return result;
 }
 
@@ -51,14 +82,19 @@ function buildPart(name, contents, options) {
   return bundle({ stdin, format: "cjs", outfile: `dist/parts/${name}.cjs`, ...options });
 }
 
+/** Each is built once, since Windows may refuse to let two builds write one file. */
+const libraryParts = new Map();
+
 /** Code that cannot await loads a library late with `require`. Such a library becomes a part. */
 const requiredLibraries = {
   name: "required-libraries",
   setup(bundler) {
     bundler.onResolve({ filter: /^[\w@][^:]*$/ }, async ({ path, kind, importer }) => {
-      if (kind !== "require-call" || importer.includes("node_modules")) return undefined;
+      if (kind !== "require-call" || isInLibrary(importer)) return undefined;
       const name = path.replace(/\W+/g, "-");
-      await buildPart(name, `module.exports = require(${JSON.stringify(path)});`);
+      if (!libraryParts.has(name))
+        libraryParts.set(name, buildPart(name, `module.exports = require(${JSON.stringify(path)});`));
+      await libraryParts.get(name);
       return { path: `../../dist/parts/${name}.cjs`, external: true };
     });
   },
@@ -66,7 +102,9 @@ const requiredLibraries = {
 
 async function buildValidators() {
   const { parts, index } = compileValidators();
-  await Promise.all([...parts].map(([name, code]) => buildPart(name, code, { minifyIdentifiers: true })));
+  // This code is generated, so there is no source to map it to.
+  const options = { minifyIdentifiers: true, sourcemap: false };
+  await Promise.all([...parts].map(([name, code]) => buildPart(name, code, options)));
   writeFileSync("src/manifest/validators.js", index);
 }
 
@@ -83,21 +121,29 @@ async function buildCommand() {
     splitting: true,
     format: "esm",
     write: false,
+    // The conversion reads this map and continues it. It also minifies, so that until then a statement has its
+    // own line, and `asAscii` moves no other statement away from its place in the map.
+    sourcemap: "inline",
+    minifyWhitespace: false,
+    lineLimit: 0,
   };
-  const { metafile } = await bundle({ ...options, plugins: [requiredLibraries] });
+  const { metafile } = await bundle({ ...options, sourcemap: false, plugins: [requiredLibraries] });
   const plugins = [requiredLibraries, groupedChunks(metafile.inputs)];
   const { outputFiles } = await bundle({ ...options, plugins });
   mkdirSync("dist/command");
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
-      const { code } = await transform(text, {
+      const { code, map } = await transform(asAscii(text), {
         ...output,
         // For Node, esbuild would list the exports again, for importers that these files never have.
         platform: "neutral",
         format: "cjs",
         supported: { "dynamic-import": false },
       });
-      writeFileSync(path, asAscii(code));
+      // A file that only loads others has no source.
+      const hasSource = !JSON.parse(map).sources.includes("<stdin>");
+      writeFileSync(path, hasSource ? `${code}//# sourceMappingURL=${basename(path)}.map\n` : code);
+      if (hasSource) writeFileSync(`${path}.map`, map);
     }),
   );
   chmodSync("dist/skillpm.cjs", 0o755);
@@ -126,13 +172,15 @@ function buildLibrary() {
   });
 }
 
-rmSync("dist", { recursive: true, force: true });
+rmSync("dist", { recursive: true, force: true, maxRetries: 5 });
 await buildValidators();
 await buildCommand();
 await buildLibrary();
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices(bundledFiles));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices(bundledFiles.keys()));
+writeFileSync("dist/sbom.cdx.json", bundleSbom(bundledFiles));
+// Only the library has types. Those of the command could not be written in a checkout below node_modules.
 execFileSync(
   process.execPath,
-  ["node_modules/typescript/bin/tsc", "--declaration", "--emitDeclarationOnly", "--noCheck"],
+  ["node_modules/typescript/bin/tsc", "--project", "scripts/tsconfig.types.json"],
   { stdio: ["ignore", 2, 2] },
 );

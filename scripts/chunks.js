@@ -3,7 +3,8 @@
 // esbuild makes a file for each set of modules that the same `import()` calls lead to. That gives `install` some
 // fifty files, and Node takes longer to load them than the splitting saves. So the modules are grouped by which of
 // a few frequent commands need them, and an `import()` that needs one module of a group gets the whole group.
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
+import { isInLibrary } from "./libraries.js";
 
 /** Each of these loads only the modules that it imports. The other commands may load more than they use. */
 const frequent = [
@@ -29,7 +30,7 @@ export function groupedChunks(inputs) {
     const others = grouped.filter(
       (one) => one.startsWith("src/") && !own.has(one) && groups.has(groupOf(one)),
     );
-    const quoted = (path) => JSON.stringify(resolve(path));
+    const quoted = (path) => JSON.stringify(`./${path}`);
     return [...others.map((one) => `import ${quoted(one)};`), `export * from ${quoted(file)};`].join("\n");
   }
 
@@ -37,7 +38,7 @@ export function groupedChunks(inputs) {
     name: "grouped-chunks",
     setup(bundler) {
       bundler.onResolve({ filter: /^\./ }, ({ path, kind, importer }) => {
-        if (kind !== "dynamic-import" || importer.includes("node_modules")) return undefined;
+        if (kind !== "dynamic-import" || isInLibrary(importer)) return undefined;
         const { imports } = inputs[relative(".", importer).replaceAll("\\", "/")];
         const target = imports.find(({ original }) => original === path);
         return target && { path: target.path, namespace: "with-groups" };

@@ -1,26 +1,21 @@
 // The licence of every library that has code in dist/.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { librariesIn, packageIn } from "./libraries.js";
 
 /** Libraries that are published without their licence, and a library of the same repository that has it. */
 const licenceHolders = { "@sigstore/verify": "@sigstore/core" };
 
-/** A bundler names the origin of each piece of code in a comment above it. */
-const originComment = /^\/\/(?:#region)? \S*node_modules\/((?:@[\w.-]+\/)?[\w.-]+)\/\S+$/gm;
-
 /** Gives the text of THIRD-PARTY-LICENSES.txt for these bundled files, or throws if a licence is missing. */
 export function licenceNotices(files, modules = "node_modules") {
   const notices = new Map();
-  const add = (title, folder) => notices.has(title) || notices.set(title, licenceText(folder, modules));
-  for (const file of files) {
-    const folder = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0];
-    if (!folder) continue;
-    const { name, version, license } = packageIn(folder);
-    add(`${name} ${version} (${license})`, folder);
-    // Some libraries are bundles themselves. The text then comes from an installed copy of what they contain.
-    for (const [, inner] of readFileSync(file, "utf8").matchAll(originComment)) {
-      const copy = `${modules}/${inner}`;
-      if (!existsSync(copy)) throw new Error(`${name} contains ${inner}. Install that, to get its licence.`);
-      add(`${inner}, as part of ${name} ${version} (${packageIn(copy).license})`, copy);
+  for (const library of librariesIn(files)) {
+    const { name, version, license, folder } = library;
+    const texts = [licenceText(folder, modules), ...borrowedCodeNotices(library)];
+    notices.set(`${name} ${version} (${license})`, texts.join("\n\n"));
+    for (const inner of library.contains) {
+      const terms = termsOfInner(inner, name, modules);
+      notices.set(`${inner.name}, as part of ${name} ${version} (${terms.license})`, terms.text);
     }
   }
   return [...notices]
@@ -29,18 +24,45 @@ export function licenceNotices(files, modules = "node_modules") {
     .join(`\n${"-".repeat(72)}\n\n`);
 }
 
-function packageIn(folder) {
-  return JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+/** The terms of a library inside another come from an installed copy, or from licence-texts/ if npm has none. */
+export function termsOfInner({ name, license }, outer, modules = "node_modules") {
+  if (license) return { license, text: textOf(new URL(`licence-texts/${name}.txt`, import.meta.url)) };
+  const copy = `${modules}/${name}`;
+  if (!existsSync(copy)) throw new Error(`${outer} contains ${name}. Install that, to get its licence.`);
+  return { license: packageIn(copy).license, text: licenceText(copy, modules) };
 }
 
 function licenceText(folder, modules) {
   const { name } = packageIn(folder);
-  const holder = name in licenceHolders ? `${modules}/${licenceHolders[name]}` : folder;
-  const read = (pattern) =>
-    readdirSync(holder)
-      .filter((file) => pattern.test(file))
-      .map((file) => readFileSync(`${holder}/${file}`, "utf8").trimEnd());
-  const licences = read(/^licen[cs]e/i).filter((text) => text !== "");
+  const holder = Object.hasOwn(licenceHolders, name) ? `${modules}/${licenceHolders[name]}` : folder;
+  const licences = textsIn(holder, licenceFile);
   if (licences.length === 0) throw new Error(`${name} is bundled, but ${holder} has no licence text.`);
-  return [...licences, ...read(/^notice/i)].join("\n\n");
+  return [...licences, ...textsIn(holder, /^notice(\.(md|txt))?$/i)].join("\n\n");
+}
+
+const licenceFile = /^(licen[cs]e|copying)(?!.*\.([cm]?[jt]s|json|map)$)/i;
+
+/** A library credits code that it took from others with a licence file in an inner folder, or a `/*!` comment. */
+function borrowedCodeNotices({ folder, files }) {
+  const notices = new Set();
+  for (const file of files) {
+    for (let inner = posix.dirname(file); inner !== folder; inner = posix.dirname(inner))
+      for (const text of textsIn(inner, licenceFile))
+        notices.add(`For ${inner.slice(folder.length + 1)}:\n\n${text}`);
+    for (const [comment] of textOf(file).matchAll(/\/\*![^]*?\*\//g))
+      if (/licen[cs]e|copyright/i.test(comment)) notices.add(comment);
+  }
+  return notices;
+}
+
+function textsIn(folder, pattern) {
+  return readdirSync(folder, { withFileTypes: true })
+    .flatMap((entry) => (!entry.isDirectory() && pattern.test(entry.name) ? entry.name : []))
+    .toSorted()
+    .map((name) => textOf(`${folder}/${name}`))
+    .filter((text) => text !== "");
+}
+
+function textOf(file) {
+  return readFileSync(file, "utf8").replaceAll("\r\n", "\n").trimEnd();
 }

@@ -30,7 +30,9 @@ export function compileValidators() {
     return `() => require("../../dist/parts/${name}.cjs")`;
   };
   const tableOf = (folder) => {
-    const names = readdirSync(folder).flatMap((file) => /^(\w+)\.schema\.json$/.exec(file)?.[1] ?? []);
+    const names = readdirSync(folder)
+      .toSorted()
+      .flatMap((file) => /^(\w+)\.schema\.json$/.exec(file)?.[1] ?? []);
     const rows = names.map((name) => {
       const schema = JSON.parse(readFileSync(`${folder}/${name}.schema.json`, "utf8"), withoutProse);
       // A double negation accepts the same documents, and ajv builds no errors inside `not`.

@@ -194,6 +194,11 @@ export interface PackageOptions extends ScopeOptions {
   path?: string | undefined;
 }
 
+export interface TokenOptions {
+  /** Ship files that hold what looks like an access token, such as a made-up one in an example. */
+  allowTokens?: boolean | undefined;
+}
+
 export interface AuthorFinding {
   /** A stable id, such as `skill-name`, or the code of the error that it would cause. */
   rule: string;

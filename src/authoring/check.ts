@@ -14,9 +14,9 @@ import { folderTree } from "../platform/folder-tree.js";
 import { examineFile } from "../platform/hash.js";
 import { textScanner } from "../provenance/text-scan.js";
 import { packageJsonName } from "../publish/package-json.js";
-import type { AuthorFinding } from "../types.js";
+import type { AuthorFinding, TokenOptions } from "../types.js";
 import { checkFrontmatter } from "./frontmatter.js";
-import { secretsIn, staleSignaturesIn, type TokenOptions, tokensAmong } from "./must-not-ship.js";
+import { secretsIn, staleSignaturesIn, tokensAmong } from "./must-not-ship.js";
 import type { Snapshot } from "./package-folder.js";
 import { type AuthorContext, shown } from "./package-folder.js";
 

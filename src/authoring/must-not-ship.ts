@@ -29,11 +29,6 @@ export function secretsIn(copy: string, files: readonly LockedFile[], label: str
   ];
 }
 
-export interface TokenOptions {
-  /** Ship files that hold what looks like an access token, such as a made-up one in an example. */
-  allowTokens?: boolean | undefined;
-}
-
 export function tokensAmong(findings: readonly AuthorFinding[]): SkillpmError[] {
   const lines = new Set(findings.flatMap(({ rule, message }) => (rule === "embedded-token" ? message : [])));
   if (lines.size === 0) return [];

@@ -8,9 +8,8 @@ import { ownTarballs } from "../publish/file-list.js";
 import { checkPackageJson, packageJsonName, readPackageJson } from "../publish/package-json.js";
 import type { Release } from "../publish/publish-once.js";
 import { writeTarball } from "../publish/tarball.js";
-import type { Packed } from "../types.js";
+import type { Packed, TokenOptions } from "../types.js";
 import { checkSnapshot, requireShippable } from "./check.js";
-import type { TokenOptions } from "./must-not-ship.js";
 import { type AuthorContext, shown, takeSnapshot } from "./package-folder.js";
 import { ignoredYetListed, leftOut } from "./unlisted-files.js";
 

@@ -1,13 +1,12 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { TokenOptions } from "../authoring/must-not-ship.js";
 import { atPackage, shown } from "../authoring/package-folder.js";
 import { buildRelease, describeRelease, requirePackageJson } from "../authoring/release.js";
 import { SkillpmError } from "../platform/errors.js";
 import { ifExists, realPathOf, replaceFile } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import { tarballName } from "../publish/package-json.js";
-import type { PackageOptions, Packed, Report } from "../types.js";
+import type { PackageOptions, Packed, Report, TokenOptions } from "../types.js";
 
 export interface PackOptions extends PackageOptions, TokenOptions {
   /** The folder for the tarball. Default: the current one. */

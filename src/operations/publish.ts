@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import type { TokenOptions } from "../authoring/must-not-ship.js";
 import { type AuthorContext, atPackage, hashFiles } from "../authoring/package-folder.js";
 import { buildRelease, describeRelease, requirePackageJson } from "../authoring/release.js";
 import { unpack } from "../install/sources/archives/unpack.js";
@@ -12,7 +11,7 @@ import { findDestination, unusedSettings } from "../publish/destination.js";
 import { publishOnce } from "../publish/publish-once.js";
 import { versionDocument } from "../publish/version-document.js";
 import { workspaceRootOf } from "../publish/workspace.js";
-import type { PackageOptions, Packed, Report } from "../types.js";
+import type { PackageOptions, Packed, Report, TokenOptions } from "../types.js";
 
 export interface PublishOptions extends PackageOptions, TokenOptions {
   /** Default: that of `publishConfig`, or of npm's settings. */

@@ -6,7 +6,9 @@ import { PassThrough, Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 
 const folder = fileURLToPath(new URL("../../dist/command/", import.meta.url));
-const { main } = createRequire(folder)(folder + readdirSync(folder).find((name) => name.startsWith("main-")));
+const { main } = createRequire(folder)(
+  folder + readdirSync(folder).find((name) => /^main-.*\.cjs$/.test(name)),
+);
 
 const writable = (onText) =>
   new Writable({
