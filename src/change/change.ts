@@ -3,6 +3,7 @@ import { storedDigests } from "../activation/history/store.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
 import type { PlannedChange } from "../activation/transaction/prepare.js";
 import { stageChange } from "../activation/transaction/prepare.js";
+import { verifyStaged } from "../activation/transaction/verify-prepared.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
@@ -74,8 +75,9 @@ function preview(scope: Scope, context: Context, options: Options, propose: Prop
   });
 }
 
-async function carryOut(locked: LockedContext, options: Options, propose: Propose): Promise<Result> {
+async function carryOut(locked: LockedContext, given: Options, propose: Propose): Promise<Result> {
   const { scope } = locked;
+  const { options, hasAsked } = notingQuestions(given);
   refusePending(scope);
   // Taking the lock has just changed the state folder, so this is a moment before anything is read.
   const since = lastChangeOf(statePath(scope));
@@ -110,7 +112,10 @@ async function carryOut(locked: LockedContext, options: Options, propose: Propos
     const { toWrite, toRun } = grantsFor(decided.final, planned);
     if (options.prepare) warnIfUntrusted(scope, context, toRun, options);
     await requireTrust(scope, options.prepare ? toWrite : [...toWrite, ...toRun], options);
-    result = await apply(context, decided, await stageChange(context, planned), options);
+    const staged = await stageChange(context, planned);
+    // Staging was open to edits for as long as the user took to answer.
+    if (hasAsked()) verifyStaged(scope, staged.journal);
+    result = await apply(context, decided, staged, options);
   }
 
   const { intent } = proposal;
@@ -121,6 +126,25 @@ async function carryOut(locked: LockedContext, options: Options, propose: Propos
     quietSync: isQuiet && intent.kind === "sync" ? intent : undefined,
   });
   return result;
+}
+
+/** The same options, and a way to learn whether the user was asked to approve or trust anything. */
+function notingQuestions(given: Options): { options: Options; hasAsked: () => boolean } {
+  let hasAsked = false;
+  const noting =
+    <T>(ask: (subject: T) => Promise<boolean>) =>
+    (subject: T) => {
+      hasAsked = true;
+      return ask(subject);
+    };
+  const { approve, approveSigners, trust } = given;
+  const options = {
+    ...given,
+    approve: approve && noting(approve),
+    approveSigners: approveSigners && noting(approveSigners),
+    trust: typeof trust === "function" ? noting(trust) : trust,
+  };
+  return { options, hasAsked: () => hasAsked };
 }
 
 function doesNothing({ from, to, steps, archives, records }: PlannedChange): boolean {

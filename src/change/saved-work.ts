@@ -19,7 +19,7 @@ import { assertDefined } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
-import { placeablePathTest } from "../project/writable-paths.js";
+import { presentPlaceFinder } from "../project/writable-paths.js";
 
 type Saved = WholeRecord["saved"][number] & { kind: "noted"; name: string };
 
@@ -61,11 +61,12 @@ export function savedWorkSince(
     step = parent;
   }
   const restores = new Map<string, Placement>();
-  const [isPlaceable, readSaved] = [placeablePathTest(scope), savedReader(scope)];
+  const [presentPlaceOf, readSaved] = [presentPlaceFinder(scope), savedReader(scope)];
   for (const [path, was] of step?.number === to.number ? taken : []) {
-    if (!isPlaceable(was.kind === "noted" && was.entry ? parseEntryPath(path).file : path)) continue;
+    const place = presentPlaceOf(path, was.kind === "noted" && was.entry !== undefined);
+    if (place === undefined) continue;
     const placement = was.kind === "noted" ? readSaved(was) : was;
-    if (placement) restores.set(path, placement);
+    if (placement) restores.set(place, placement);
     else if (was.kind === "noted")
       context.warn("saved", `${was.savedAs} is gone, so your ${path} cannot be brought back.`);
   }

@@ -8,7 +8,7 @@ import { operate } from "../project/context.js";
 import { grantsFor } from "../project/grants.js";
 import { withSettled } from "../project/lock.js";
 import { recoverJournal } from "../project/recovery.js";
-import { requireTrust } from "../project/trust.js";
+import { requireTrust, untrusted } from "../project/trust.js";
 import { refuseStrayJournal } from "../project/writable-paths.js";
 import type { ChangeResult, CommitOptions, Report, TrustOptions } from "../types.js";
 
@@ -22,7 +22,10 @@ export function commit(options: CommitOptions = {}): Promise<ChangeResult> {
       await verifyPrepared(scope, journal);
       const decided = await resumePrepared(context, journal, options.policy);
       const { toWrite, toRun } = grantsFor(decided.final, journal);
+      const mustAsk = untrusted(scope, [...toWrite, ...toRun]).length > 0 && options.trust !== true;
       await requireTrust(scope, [...toWrite, ...toRun], options);
+      // Staging was open to edits for as long as the user took to answer.
+      if (mustAsk) await verifyPrepared(scope, journal);
       return apply(context, decided, { journal, unpublished: [] }, { ...options, prepare: false });
     }),
   );

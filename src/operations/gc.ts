@@ -1,5 +1,6 @@
 import { collectGarbage, defaultKeep, findGarbage } from "../activation/history/gc.js";
 import { readJournal } from "../activation/transaction/journal.js";
+import { emptyTrash } from "../activation/transaction/work-folders.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
@@ -28,7 +29,10 @@ export function gc(options: GcOptions = {}): Promise<GcResult> {
       alsoKeep: journal ? [journal.to, ...journal.records.map(({ number }) => number)] : [],
       dropsDamaged: true,
     });
-    if (!dryRun) await collectGarbage(scope, garbage);
+    if (!dryRun) {
+      await collectGarbage(scope, garbage);
+      emptyTrash(scope, context);
+    }
     return { removed: garbage.generations, freedBytes: garbage.bytes };
   }
   return operate("gc", options, (scope, context) => {

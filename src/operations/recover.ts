@@ -1,5 +1,6 @@
 import { readPointer } from "../activation/history/generations.js";
 import { readJournal } from "../activation/transaction/journal.js";
+import { emptyTrash } from "../activation/transaction/work-folders.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { withLock } from "../project/lock.js";
@@ -27,6 +28,7 @@ export function recover(options: RecoverOptions = {}): Promise<RecoverResult> {
           asked: true,
           withoutConsumers: options.force,
         });
+        emptyTrash(scope, context);
         if (readJournal(scope)?.state === "prepared")
           context.warn(
             "pending",

@@ -1,12 +1,15 @@
 import { statfsSync, statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { groupBy } from "./collections.js";
-import { flush, lstatIfExists } from "./files.js";
+import { flush, isMacOs, lstatIfExists } from "./files.js";
 import { walkFolder } from "./folder-tree.js";
 import { inside } from "./paths.js";
 
 /** Below this, flushing each file is quick, and does not wait for what other programs have written. */
 const manyFiles = 100;
+
+/** On macOS each flush waits for the whole drive, so there even a few are too many. */
+const manyFilesOnMacOs = 5;
 
 /** ext4, XFS, Btrfs, F2FS, overlayfs and tmpfs. On others, such as FUSE, `syncfs` promises less than `fsync`. */
 const syncedAsAWhole = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x794c7630, 0x01021994]);
@@ -33,7 +36,10 @@ interface Written {
 /** Makes all that was written survive a power cut. For thousands of files, one `syncfs` is many times faster. */
 export async function flushWritten({ trees, paths, places, fileCount }: Written): Promise<void> {
   if (fileCount >= manyFiles && (await syncFileSystems(places))) return;
-  await flush([...paths, ...trees.flatMap(flushablePaths)]);
+  const all = [...new Set([...paths, ...trees.flatMap(flushablePaths)])];
+  const isMany = isMacOs && all.filter((path) => statSync(path).isFile()).length >= manyFilesOnMacOs;
+  // The `sync` of macOS only hands the bytes to the drive. One flush on each volume then makes the drive keep them.
+  await flush(isMany && (await runSync([])) ? places : all);
 }
 
 /**
@@ -55,12 +61,17 @@ export async function whileFlushing<T>(
 
 /** Node has no `syncfs`, so this takes `sync -f`. False if that cannot be had here. */
 async function syncFileSystems(places: readonly string[]): Promise<boolean> {
-  if (process.platform !== "linux" || !lstatIfExists("/bin/sync")) return false;
+  if (process.platform !== "linux") return false;
   if (!places.every((place) => syncedAsAWhole.has(statfsSync(place).type))) return false;
   const each = [...groupBy(places, (place) => String(statSync(place).dev)).values()].map(([first]) => first);
+  return runSync(["-f", ...each]);
+}
+
+async function runSync(args: readonly string[]): Promise<boolean> {
+  if (!lstatIfExists("/bin/sync")) return false;
   const { runChild } = await import("./child-process.js");
   let said = "";
-  const { failure } = await runChild(["/bin/sync", "-f", ...each], {
+  const { failure } = await runChild(["/bin/sync", ...args], {
     env: {},
     onStderr: (text) => (said += text),
   });

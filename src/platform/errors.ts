@@ -1,4 +1,5 @@
 import { redact } from "./secrets.js";
+import { describeRefusal, nextStepAfter } from "./system-errors.js";
 
 /** Every error code, with the meaning that docs/errors.md shows. A released code keeps its meaning. */
 export const errorCodes = {
@@ -88,25 +89,26 @@ export function rethrowUnlessUserError(error: unknown): asserts error is Skillpm
 }
 
 /** Whether the operating system refused something. */
-export function isSystemError(error: unknown): error is Error {
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && "syscall" in error;
 }
 
 export function messageOf(error: unknown): string {
+  if (isSystemError(error)) return describeRefusal(error);
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Gives system errors a code and a next step. Programmer mistakes stay as they are. */
-export function explain(error: unknown): unknown {
+/**
+ * Gives system errors a code and a next step. Programmer mistakes stay as they are. `folder` is where the work was
+ * done, for an error that has no path of its own.
+ */
+export function explain(error: unknown, folder?: string): unknown {
   if (error instanceof RangeError && error.message.includes("call stack")) {
     const hint = "Check the agents' config files, and the package's manifests.";
     return new SkillpmError("limit-exceeded", "A file is nested too deeply to be read.", hint, error);
   }
   if (!isSystemError(error)) return error;
-  const hint = hasCode(error, "ENOSPC", "EDQUOT")
-    ? "Free some disk space, then run the command again."
-    : "Check that path's permissions and that no other program holds it, then run the command again.";
-  return new SkillpmError("io", error.message, hint, error);
+  return new SkillpmError("io", describeRefusal(error, folder), nextStepAfter(error), error);
 }
 
 /**

@@ -4,6 +4,7 @@ import {
   constants,
   copyFileSync,
   fstatSync,
+  lchownSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -16,12 +17,16 @@ import {
   rmdirSync,
   rmSync,
   type Stats,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { mapConcurrently } from "./collections.js";
+import { groupBy, mapConcurrently } from "./collections.js";
 import { hasCode } from "./errors.js";
-import { isWindows } from "./paths.js";
+import { isWindows, isWithin } from "./paths.js";
+import { withPath } from "./system-errors.js";
+
+export const isMacOs = process.platform === "darwin";
 
 /** Only "not there" becomes undefined; unreadable is never mistaken for absent. */
 export function ifExists<T>(read: () => T): T | undefined {
@@ -99,7 +104,8 @@ export function joined(chunks: readonly Buffer[]): Buffer {
   return (chunks.length === 1 && chunks[0]) || Buffer.concat(chunks);
 }
 
-const renameDelaysMs = [10, 20, 40, 80, 160, 320, 640];
+/** Windows refuses to rename a folder while any file in it is open, and a virus scanner can take seconds. */
+const renameDelaysMs = [10, 20, 40, 80, 160, 320, 640, ...Array<number>(isWindows ? 28 : 0).fill(500)];
 
 /** Renames, riding out the moments in which a virus scanner or indexer holds a path. */
 export function move(from: string, to: string): void {
@@ -114,12 +120,66 @@ export function move(from: string, to: string): void {
   renameSync(from, to);
 }
 
-export function makeFolder(path: string): void {
-  mkdirSync(path, { recursive: true });
+export type Ownership = Pick<Stats, "uid" | "gid">;
+
+/** Gives false if this user may not give the file away, or the file system has no such owner. */
+export function setOwner(path: string, { uid, gid }: Ownership): boolean {
+  try {
+    lchownSync(path, uid, gid);
+    return true;
+  } catch (error) {
+    if (hasCode(error, "EPERM", "EINVAL", "ENOTSUP", "ENOSYS")) return false;
+    throw error;
+  }
 }
 
+/**
+ * Who must be given what this process makes in a folder. That is the folder's owner if root works in another user's
+ * folder, or else one run with sudo would lock that user out.
+ */
+export function heirIn(folder: string): Ownership | undefined {
+  if (process.geteuid?.() !== 0) return undefined;
+  const stats = ifExists(() => statSync(folder));
+  if (!stats) return heirIn(dirname(folder));
+  return stats.uid === 0 ? undefined : stats;
+}
+
+/** Gives a new file the owner and the mode of the one that it replaces. The owner goes first, as it can clear bits. */
+export function copyAttributes(old: Stats, path: string): void {
+  if (!hasOwner(lstatSync(path), old)) setOwner(path, old);
+  chmodSync(path, old.mode);
+}
+
+export function hasOwner(stats: Stats, { uid, gid }: Ownership): boolean {
+  return stats.uid === uid && stats.gid === gid;
+}
+
+export function makeFolder(path: string): void {
+  const first = mkdirSync(path, { recursive: true });
+  const heir = first === undefined ? undefined : heirIn(dirname(first));
+  if (first === undefined || !heir) return;
+  for (let made = resolve(path); isWithin(resolve(first), made); made = dirname(made)) setOwner(made, heir);
+}
+
+/** Deletes all that can be deleted, read-only folders included, and throws if anything is left. */
 export function removeTree(path: string): void {
-  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  } catch (error) {
+    const stats = lstatIfExists(path);
+    if (!hasCode(error, "EACCES", "EPERM") || !stats?.isDirectory()) throw error;
+    if (stats.uid === process.geteuid?.()) chmodSync(path, 0o700);
+    const failures = namesIn(path).flatMap((name) => {
+      try {
+        removeTree(join(path, name));
+        return [];
+      } catch (failure) {
+        return [failure];
+      }
+    });
+    if (failures.length > 0) throw failures[0];
+    rmdirSync(path);
+  }
 }
 
 export function removeIfEmpty(folder: string): void {
@@ -130,40 +190,88 @@ export function removeIfEmpty(folder: string): void {
   }
 }
 
+/** Removes a folder that is no longer needed. One that is in use, is a mount or may not be removed can stay. */
+export function dropIfUnused(folder: string): void {
+  try {
+    removeIfEmpty(folder);
+  } catch (error) {
+    if (!hasCode(error, "EBUSY", "EACCES", "EROFS")) throw error;
+  }
+}
+
 /** Makes files' bytes and folders' entries survive a power cut. */
 export async function flush(paths: Iterable<string>): Promise<void> {
-  await mapConcurrently(new Set(paths), 32, async (path) => {
-    // Windows cannot open a folder, and flushes only what is open for writing.
-    if (isWindows && lstatIfExists(path)?.isDirectory()) return;
-    const handle = await promises.open(path, isWindows ? "r+" : "r");
-    try {
-      await handle.sync();
-    } finally {
-      await handle.close();
-    }
-  });
+  const all = [...new Set(paths)];
+  await mapConcurrently(isMacOs ? withOneFolderEach(all) : all, 32, (path) =>
+    isWindows ? flushOnWindows(path) : flushOne(path, "r"),
+  );
+}
+
+async function flushOne(path: string, flags: "r" | "r+"): Promise<void> {
+  const handle = await promises.open(path, flags);
+  try {
+    await handle.sync();
+  } catch (error) {
+    throw withPath(error, path);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Windows cannot open a folder, and flushes only what is open for writing, which a read-only file cannot be. */
+async function flushOnWindows(path: string): Promise<void> {
+  const stats = lstatSync(path);
+  if (stats.isDirectory()) return;
+  if (stats.mode & 0o200) return flushOne(path, "r+");
+  chmodSync(path, stats.mode | 0o200);
+  await flushOne(path, "r+").finally(() => chmodSync(path, stats.mode));
 }
 
 /**
- * Replaces a file by one rename of flushed bytes. A crash leaves the old file or the new one, and
- * perhaps a stray file in `scratchFolder`. The caller flushes the file's folder.
+ * On macOS every flush commits all of the volume's changes of names, and empties the drive's cache. So one folder
+ * stands for all on its volume.
+ */
+function withOneFolderEach(paths: readonly string[]): string[] {
+  const groups = groupBy(paths, (path) => {
+    const stats = lstatSync(path);
+    return stats.isDirectory() ? String(stats.dev) : path;
+  });
+  return [...groups.values()].map(([first]) => first);
+}
+
+/**
+ * Replaces a file by one rename of flushed bytes, and keeps its owner and mode. A crash leaves the old file or the
+ * new one, and perhaps a stray file in `scratchFolder`. The caller flushes the file's folder.
  */
 export async function replaceFile(
   path: string,
   content: string | { copyOf: string },
   scratchFolder: string,
-  mode?: number,
 ): Promise<void> {
   const scratch = join(scratchFolder, `${crypto.randomUUID()}.tmp`);
   makeFolder(scratchFolder);
   try {
-    if (typeof content === "string") writeFileSync(scratch, content, { mode });
+    const old = [lstatIfExists(path)].find((stats) => stats?.isFile());
+    if (typeof content === "string") writeFile(scratch, content, old?.mode);
     else copyFileSync(content.copyOf, scratch);
-    if (mode !== undefined) chmodSync(scratch, mode);
+    const heir = heirIn(dirname(path));
+    if (old) copyAttributes(old, scratch);
+    else if (heir) setOwner(scratch, heir);
     await flush([scratch]);
     move(scratch, path);
   } catch (error) {
     removeTree(scratch);
     throw error;
   }
+}
+
+/** Writes a new file of skillpm's own. */
+export function writeFile(path: string, content: string | Buffer, mode?: number): void {
+  try {
+    writeFileSync(path, content, { mode });
+  } catch (error) {
+    throw withPath(error, path);
+  }
+  const heir = heirIn(dirname(path));
+  if (heir) setOwner(path, heir);
 }

@@ -2,11 +2,15 @@ import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
 import { changedWhileRead, examineFile } from "./hash.js";
-import { inside } from "./paths.js";
+import { inside, isWindows } from "./paths.js";
+import { withPath } from "./system-errors.js";
 import type { Sink } from "./tree.js";
 
 export const block = 512;
 export const paddingFor = (size: number) => (block - (size % block)) % block;
+
+/** Windows can neither flush nor replace a read-only file. */
+const archiveMode = isWindows ? 0o644 : 0o444;
 
 const zeros = Buffer.alloc(2 * block);
 
@@ -28,8 +32,12 @@ export function tarWriter(mtime: Date): TarWriter {
   let archive = "";
   let output: number | undefined;
   const drain = () => {
-    output ??= openSync(archive, "wx", 0o444);
-    writeFileSync(output, pending.subarray(0, used));
+    output ??= openSync(archive, "wx", archiveMode);
+    try {
+      writeFileSync(output, pending.subarray(0, used));
+    } catch (error) {
+      throw withPath(error, archive);
+    }
     used = 0;
   };
   const write = (bytes: Buffer) => {

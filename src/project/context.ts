@@ -34,15 +34,17 @@ export async function operate<T extends object>(
       tell(() => options.onWarning?.(warning));
     },
   };
+  let root: string | undefined;
   try {
     throwIfCancelled(options.signal);
     return await withInvocation({ global: options.global }, async () => {
       const scope = locate(options);
+      root = scope.root;
       await refuseForeignState(scope);
       return { ...(await body(scope, context)), warnings };
     });
   } catch (error) {
-    throw explain(error);
+    throw withInvocation({ global: options.global }, () => explain(error, root));
   }
 }
 

@@ -5,7 +5,7 @@ import { clearStaging } from "../activation/transaction/work-folders.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { messageOf, SkillpmError } from "../platform/errors.js";
-import { lstatIfExists, removeIfEmpty } from "../platform/files.js";
+import { dropIfUnused, lstatIfExists } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { acquireLock } from "../platform/lock.js";
 import type { CommitOptions } from "../types.js";
@@ -21,14 +21,7 @@ export async function withLock<T>(
   body: (context: LockedContext) => Promise<T>,
   breakUnverified = false,
 ): Promise<T> {
-  // Tidying happens once the outcome is decided, so a failure in it is only a warning.
-  const tidily = async (work: () => void | Promise<void>) => {
-    try {
-      await work();
-    } catch (error) {
-      context.warn("cleanup", `Could not tidy ${statePath(scope)}: ${messageOf(error)}`);
-    }
-  };
+  const tidily = tidier(scope, context);
   try {
     const remedy = `run ${quotedCommand`recover --force`}`;
     const lock = await acquireLock(statePath(scope, "lock"), context, { breakUnverified, remedy });
@@ -41,15 +34,26 @@ export async function withLock<T>(
         if (isStagingDebris(scope)) {
           // Staging is cleared last, so that after a crash here it tells the next command to collect garbage.
           await tidily(() => collectGarbage(scope, findGarbage(scope, context)));
-          clearStaging(scope);
+          clearStaging(scope, context);
         }
         dropUnusedState(scope);
       });
       await lock.release();
     }
   } finally {
-    await tidily(() => removeIfEmpty(statePath(scope)));
+    await tidily(() => dropIfUnused(statePath(scope)));
   }
+}
+
+/** No outcome depends on tidying, so a failure in it is only a warning. */
+function tidier(scope: Scope, context: Context): (work: () => void | Promise<void>) => Promise<void> {
+  return async (work) => {
+    try {
+      await work();
+    } catch (error) {
+      context.warn("cleanup", `${statePath(scope)} is not tidied: ${messageOf(error)}`);
+    }
+  };
 }
 
 /** Runs `body` like `withLock`, after first finishing or undoing any interrupted transaction. */
@@ -63,8 +67,9 @@ export function withSettled<T>(
     const outcome = await recoverJournal(context, options);
     if (outcome !== "nothing") context.warn("recovered", `An interrupted change was ${outcome} first.`);
     if (isStagingDebris(scope)) {
-      await collectGarbage(scope, findGarbage(scope, context));
-      clearStaging(scope);
+      const garbage = findGarbage(scope, context);
+      await tidier(scope, context)(() => collectGarbage(scope, garbage));
+      clearStaging(scope, context);
     }
     return body(context);
   });

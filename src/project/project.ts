@@ -4,7 +4,7 @@ import { readPointer, requireGeneration } from "../activation/history/generation
 import type { Compare } from "../activation/plan/compare.js";
 import { comparer } from "../activation/plan/compare.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
-import { fileOfPath, recordedPlacement } from "../activation/plan/placement.js";
+import { recordedPlacement } from "../activation/plan/placement.js";
 import type { StatCache } from "../activation/plan/stat-cache.js";
 import { openStatCache } from "../activation/plan/stat-cache.js";
 import { configFinder } from "../agents/components/targets.js";
@@ -17,7 +17,7 @@ import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import type { ProjectFiles, ProjectState } from "./state.js";
 import { readProjectFiles, recordedState, stateOf } from "./state.js";
-import { placeablePathTest } from "./writable-paths.js";
+import { presentPlaceFinder } from "./writable-paths.js";
 
 /** A project as a command finds it: its files, this machine's history of it, and its disk. It is read once. */
 export interface Project extends ProjectFiles {
@@ -57,10 +57,12 @@ export function openProject(scope: Scope, mayMerge = false): Project {
 function placedBy(scope: Scope, generation: Generation | undefined): Placements {
   const placed = new Map<string, Placement>();
   if (!generation) return placed;
-  const isPlaceable = placeablePathTest(scope);
+  const presentPlaceOf = presentPlaceFinder(scope);
   for (const [path, content] of generation.placed) {
-    if (isPlaceable(fileOfPath(path, content)))
-      placed.set(path, recordedPlacement(generation, path, content));
+    const place = presentPlaceOf(path, content.type === "entry");
+    // A path that now leads to another recorded one says nothing of what lies there.
+    if (place === path || (place !== undefined && !generation.placed.has(place)))
+      placed.set(place, recordedPlacement(generation, path, content));
   }
   return placed;
 }

@@ -1,13 +1,14 @@
 import { declaredConsumers } from "../activation/consumers/commands.js";
 import { readPointer } from "../activation/history/generations.js";
 import { statePath } from "../activation/history/state-folder.js";
-import { type LockedContext, readJournal } from "../activation/transaction/journal.js";
+import { type LockedContext, ownPartOf, readJournal } from "../activation/transaction/journal.js";
 import {
   finishTransaction,
   uncertain,
   undoListOf,
   undoTransaction,
 } from "../activation/transaction/transaction.js";
+import { originalOf } from "../activation/transaction/work-folders.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
@@ -34,15 +35,22 @@ export async function recoverJournal(
   const journal = readJournal(scope);
   if (!journal || journal.state === "prepared") return "nothing";
   if (journal.state === "uncertain" && !options.asked) throw uncertain(journal.reason ?? "");
-  refuseStrayJournal(scope, journal);
+  const own = ownPartOf(scope, journal);
+  const steps = own.steps.map(({ step }) => step);
+  refuseStrayJournal(scope, { steps, folders: own.folders });
   await requireTrust(
     scope,
     outsideGrants(
       scope,
-      journal.steps.map(({ path }) => path),
+      steps.map(({ path }) => path),
     ),
     options,
   );
+  if (steps.length < journal.steps.length)
+    context.warn(
+      "left-alone",
+      `This is a copy of ${originalOf(scope)}, so the paths outside it are left for a recovery there.`,
+    );
   context.progress("recover", `Recovering an interrupted ${journal.command}`);
   const pointer = readPointer(scope);
   if (pointer?.transaction === journal.transaction) {
@@ -79,6 +87,7 @@ async function undo(context: LockedContext, journal: Journal, options: RecoveryO
     cause: `An earlier ${journal.command} did not finish.`,
     withheld,
     acceptLoss: options.withoutConsumers,
+    afterCrash: true,
   });
 }
 

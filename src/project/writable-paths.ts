@@ -1,9 +1,10 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
 import { isExtraWorkFolder } from "../activation/transaction/work-folders.js";
 import { dataFolderOf } from "../agents/components/folders.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { isPackageRoot, isReserved } from "../agents/layout.js";
+import { entryPath, parseEntryPath } from "../manifest/config/entries.js";
 import { lockfileName, nameProblem, projectFileName, vendorFiles } from "../manifest/names.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { PackageRoot } from "../manifest/scope.js";
@@ -28,7 +29,7 @@ export function ownFilePath(scope: Scope, name: string): string {
  * Returns a test for paths from a journal or a generation's record, which could be forged. In a project, only a real
  * place from which an agent reads packages or components passes.
  */
-export function placeablePathTest(scope: Scope): (path: string) => boolean {
+function placeablePathTest(scope: Scope): (path: string) => boolean {
   const roots = new Map<string, boolean>();
   let places: ReturnType<typeof componentPlaces> | undefined;
   return (path) => {
@@ -43,6 +44,29 @@ export function placeablePathTest(scope: Scope): (path: string) => boolean {
     if (scope.global) return realPathOf(dirname(full)) === dirname(full);
     places ??= componentPlaces(scope);
     return isComponentPlace(scope, places, full);
+  };
+}
+
+/**
+ * Returns a function that gives the present place of a path in a generation's record, or undefined if skillpm may not
+ * write there. A config file or a folder may since have been moved, as into dotfiles, and linked back.
+ */
+export function presentPlaceFinder(scope: Scope): (path: string, isEntry: boolean) => string | undefined {
+  const isPlaceable = placeablePathTest(scope);
+  const known = new Map<string, string>();
+  const followed = (path: string) => {
+    const real = known.get(path) ?? scopePath(scope, realPathOf(diskPath(scope, path)));
+    known.set(path, real);
+    return real;
+  };
+  return (path, isEntry) => {
+    if (isEntry) {
+      const { file, keys } = parseEntryPath(path);
+      return isPlaceable(followed(file)) ? entryPath(followed(file), keys) : undefined;
+    }
+    const [folder, real] = [posix.dirname(path), followed(posix.dirname(path))];
+    const place = real === folder ? path : posix.join(real, posix.basename(path));
+    return isPlaceable(place) ? place : undefined;
   };
 }
 
@@ -81,7 +105,10 @@ export function componentPlacer(
  * Throws if a journal names a path that skillpm would never write. A project can arrive with its state folder, as in an
  * archive, so the journal may be forged.
  */
-export function refuseStrayJournal(scope: Scope, { steps, folders }: Journal): void {
+export function refuseStrayJournal(
+  scope: Scope,
+  { steps, folders }: Pick<Journal, "steps" | "folders">,
+): void {
   const isPlaceable = placeablePathTest(scope);
   const ownFiles = [
     ...[projectFileName, lockfileName].map((name) => ownFilePath(scope, name)),

@@ -1,9 +1,16 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pointerFileName, stateFolderName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
 import { SkillpmError } from "../../platform/errors.js";
-import { flush, lstatIfExists, makeFolder, namesIn, removeTree, replaceFile } from "../../platform/files.js";
+import {
+  flush,
+  lstatIfExists,
+  makeFolder,
+  namesIn,
+  removeTree,
+  replaceFile,
+  writeFile,
+} from "../../platform/files.js";
 import { isTracked } from "../../platform/work-tree.js";
 
 const parts = {
@@ -58,7 +65,7 @@ export function isStateInUse(scope: Scope): boolean {
 
 export function ignoreStateFolder(scope: Scope): void {
   // The size is checked because a crash can leave the file created but empty.
-  if (!lstatIfExists(statePath(scope, "ignore"))?.size) writeFileSync(statePath(scope, "ignore"), "*\n");
+  if (!lstatIfExists(statePath(scope, "ignore"))?.size) writeFile(statePath(scope, "ignore"), "*\n");
 }
 
 /** Lets a command that failed or did nothing in a new project leave no trace there. The caller must hold the lock. */

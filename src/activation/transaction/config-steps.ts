@@ -1,4 +1,4 @@
-import { statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { editEntries, holdsEntry, type LookUp, readEntries } from "../../manifest/config/document.js";
 import type { ConfigFile, Item } from "../../manifest/config/entries.js";
@@ -16,7 +16,17 @@ import { diskPath } from "../../manifest/scope.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
 import { flushablePaths } from "../../platform/durable.js";
 import { hasCode, listed, SkillpmError } from "../../platform/errors.js";
-import { flush, lstatIfExists, move, replaceFile } from "../../platform/files.js";
+import {
+  copyAttributes,
+  flush,
+  lstatIfExists,
+  move,
+  removeTree,
+  replaceFile,
+  writeFile,
+} from "../../platform/files.js";
+import { canRenameOver, isFixedInPlace, type Mounts, readMounts } from "../../platform/mounts.js";
+import { isMixtureOf, rewrite } from "../../platform/moves.js";
 import { readPointer } from "../history/generations.js";
 import { hashesOf } from "../plan/compare-entries.js";
 import { holds, textContent } from "../plan/disk.js";
@@ -74,12 +84,15 @@ function applyNow(
       "Run the command again.",
     );
   }
-  const { text, blanks } = editEntries(
+  const { text: edited, blanks } = editEntries(
     old,
     file,
     { ...change, blanks: readPointer(scope)?.blanks[file] ?? {} },
     itemsFor,
   );
+  // A file that has nothing left in it is deleted, but a mounted one can only be emptied.
+  const mustStay = edited === null && old !== null && isFixedInPlace(diskPath(scope, file), readMounts());
+  const text = mustStay ? (change.format === "json" ? `${change.seed}\n` : "") : edited;
   return { before: textContent(old), after: textContent(text), text, config: { ...change, blanks } };
 }
 
@@ -108,7 +121,7 @@ export async function restageConfigs(scope: Scope, journal: Journal): Promise<bo
     const staged = readEntries(readText(fresh, path) ?? null, path, config.format);
     const { text, ...now } = applyNow(scope, path, { ...config, revision: config.revision + 1 }, staged);
     const paths = pathsOfStep(scope, Object.assign(step, now), index);
-    if (text !== null) writeFileSync(paths.fresh, text, { mode: lstatIfExists(target)?.mode });
+    if (text !== null) writeFile(paths.fresh, text, lstatIfExists(target)?.mode);
     unflushed.push(
       ...keepForUndo(paths),
       ...flushablePaths(paths.fresh),
@@ -127,8 +140,12 @@ export async function restageConfigs(scope: Scope, journal: Journal): Promise<bo
 export async function revertEntries(
   { path, config }: Step,
   { target, fresh, aside }: StepPaths,
+  mounts: Mounts,
 ): Promise<boolean> {
   if (!config || !lstatIfExists(target)?.isFile()) return false;
+  const [edited, reverted] = [`${fresh}-edited`, `${fresh}-reverted`];
+  // A crash may have cut short the writing of a file in place.
+  if (isMixtureOf(target, edited, reverted)) await rewrite(target, reverted);
   try {
     const current = readText(target, path) ?? null;
     const lookUp = readEntries(current, path, config.format);
@@ -136,7 +153,18 @@ export async function revertEntries(
     const earlier = readEntries(readText(aside, path) ?? null, path, config.format);
     const { text } = editEntries(current, path, { ...config, edits }, earlier);
     if (text === null) move(target, fresh);
-    else if (text !== current) await replaceFile(target, text, dirname(fresh), statSync(target).mode);
+    else if (text !== current) {
+      for (const stale of [edited, reverted]) removeTree(stale);
+      writeFile(reverted, text, statSync(target).mode);
+      copyAttributes(statSync(target), reverted);
+      await flush([reverted]);
+      if (canRenameOver(reverted, target, mounts)) move(reverted, target);
+      else {
+        await replaceFile(edited, { copyOf: target }, dirname(fresh));
+        await flush([dirname(fresh)]);
+        await rewrite(target, reverted);
+      }
+    }
     return changedEntries(text, path, config).length === 0;
   } catch (error) {
     if (hasCode(error, "invalid-file")) return false;

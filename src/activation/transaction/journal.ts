@@ -1,12 +1,13 @@
-import { chmodSync, copyFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import { readDocument } from "../../manifest/documents.js";
 import type { Journal, Step } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import type { Context } from "../../platform/context.js";
-import { flush, removeTree } from "../../platform/files.js";
+import { copyAttributes, flush, removeTree } from "../../platform/files.js";
 import type { Lock } from "../../platform/lock.js";
 import { statePath, writeState } from "../history/state-folder.js";
+import { originalOf } from "./work-folders.js";
 
 /** The context of an operation that holds its scope's lock. */
 export interface LockedContext extends Context {
@@ -39,31 +40,56 @@ export interface StepPaths {
   fresh: string;
   /** Where the old content is kept after the switch, so that an undo can put it back. */
   aside: string;
-  /** Whether one rename replaces a file with a file. `aside` is then a copy that was made before the switch. */
+  /** What an undo takes out of `target` and may have to save. For a file that is rewritten in place, its new bytes. */
+  withdrawn: string;
+  /** Whether a file replaces a file. `aside` is then a copy that was made before the switch. */
   overwrites: boolean;
 }
 
 export function pathsOfStep(scope: Scope, step: Step, index: number): StepPaths {
   const work = diskPath(scope, step.work);
   const slot = step.config?.revision ? `${index}.${step.config.revision}` : String(index);
+  const fresh = join(work, "new", slot);
   return {
     target: diskPath(scope, step.path),
-    fresh: join(work, "new", slot),
+    fresh,
+    withdrawn: `${fresh}-withdrawn`,
     aside: join(work, "old", slot),
-    overwrites:
-      step.before?.type === "file" &&
-      step.after?.type === "file" &&
-      (!step.save || step.config !== undefined),
+    overwrites: isOverwrite(step),
+  };
+}
+
+export function isOverwrite({ before, after, save, config }: Omit<Step, "work">): boolean {
+  return before?.type === "file" && after?.type === "file" && (!save || config !== undefined);
+}
+
+/** Where a folder's files gather when they must leave one of a step's paths one by one. */
+export function viaOf(paths: StepPaths, from: "target" | "fresh" | "aside"): string {
+  return `${paths.aside}-from-${from}`;
+}
+
+/** The steps and folders that this scope may act on. In a copy of a scope, those outside it are the original's. */
+export function ownPartOf(
+  scope: Scope,
+  { steps, folders }: Journal,
+): { steps: { step: Step; paths: StepPaths }[]; folders: string[] } {
+  const isCopy = originalOf(scope) !== undefined;
+  const isOwn = (path: string) => !isCopy || !isAbsolute(path);
+  return {
+    steps: steps.flatMap((step, index) =>
+      isOwn(step.path) && isOwn(step.work) ? { step, paths: pathsOfStep(scope, step, index) } : [],
+    ),
+    folders: folders.filter(isOwn),
   };
 }
 
 /**
- * Prepares a step that overwrites a file: the new file gets the old one's mode, and the old one is copied aside for an
- * undo. Returns the paths that the caller must flush.
+ * Prepares a step that overwrites a file: the new file gets the old one's owner and mode, and the old one is copied
+ * aside for an undo. Returns the paths that the caller must flush.
  */
 export function keepForUndo({ target, fresh, aside, overwrites }: StepPaths): string[] {
   if (!overwrites) return [];
-  chmodSync(fresh, statSync(target).mode);
   copyFileSync(target, aside);
+  for (const copy of [fresh, aside]) copyAttributes(statSync(target), copy);
   return [aside];
 }

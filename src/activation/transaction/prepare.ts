@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { statSync, symlinkSync, writeFileSync } from "node:fs";
+import { statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { formats } from "../../manifest/formats.js";
 import type { Journal, Step } from "../../manifest/schemas/journal.js";
@@ -9,9 +9,11 @@ import { installedDigest } from "../../manifest/transforms.js";
 import { assertDefined } from "../../platform/collections.js";
 import { yieldIfDue } from "../../platform/context.js";
 import { flushWritten } from "../../platform/durable.js";
-import { hasCode } from "../../platform/errors.js";
-import { flush, makeFolder, missingFolders, move } from "../../platform/files.js";
+import { hasCode, SkillpmError } from "../../platform/errors.js";
+import { flush, heirIn, makeFolder, missingFolders, move, writeFile } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
+import { isFixedInPlace, type Mounts, readMounts } from "../../platform/mounts.js";
+import { handOver } from "../../platform/moves.js";
 import type { Base, WholeRecord } from "../history/records.js";
 import { recordFiles } from "../history/records.js";
 import { makeStateFolders, statePath } from "../history/state-folder.js";
@@ -19,9 +21,9 @@ import type { PackageCopy } from "../history/store.js";
 import { archiveName, archivePath, writeArchive } from "../history/store.js";
 import { filesOfPlacement } from "../plan/placement.js";
 import type { PlannedStep } from "../plan/plan.js";
-import { keepForUndo, type LockedContext, pathsOfStep, type StepPaths } from "./journal.js";
+import { isOverwrite, keepForUndo, type LockedContext, pathsOfStep, type StepPaths } from "./journal.js";
 import { copyExactly } from "./saved.js";
-import { workFolders } from "./work-folders.js";
+import { noteOrigin, workFolders } from "./work-folders.js";
 
 /** A change that is decided, and whose bytes are all on this machine. */
 export interface PlannedChange
@@ -73,12 +75,21 @@ export async function stageChange(context: LockedContext, planned: PlannedChange
   }
   const { bases, records } = recordFiles(scope, planned.records, planned.base);
   for (const { name, text } of [...bases, ...records]) {
-    writeFileSync(join(staging, name), text);
+    writeFile(join(staging, name), text);
     unpublished.push([join(staging, name), statePath(scope, "generations", name)]);
   }
-  for (const [file] of unpublished) unflushed.push(file);
+  const stateHeir = heirIn(staging);
+  for (const [file] of unpublished) {
+    handOver(file, stateHeir);
+    unflushed.push(file);
+  }
 
-  const workFolderFor = workFolders(scope, transaction);
+  const mounts = readMounts();
+  await noteOrigin(
+    scope,
+    planned.steps.map(({ path }) => path),
+  );
+  const workFolderFor = workFolders(scope, transaction, mounts);
   const folders = new Set<string>();
   const parents = new Set<string>();
   const holders = new Map<string, string>();
@@ -89,12 +100,17 @@ export async function stageChange(context: LockedContext, planned: PlannedChange
   for (const [index, change] of planned.steps.entries()) {
     await yieldIfDue(context.signal);
     const { path, name, config, before, after, save } = change;
-    const parent = dirname(diskPath(scope, path));
-    const work = await workFolderFor(parent, name !== undefined);
+    const target = diskPath(scope, path);
+    const parent = dirname(target);
+    // A file that will be written in place needs no work folder on its own mount.
+    const isInPlace = isOverwrite(change) && isFixedInPlace(target, mounts);
+    if (!isInPlace) refuseMounted(scope, target, mounts);
+    const work = await workFolderFor(isInPlace ? staging : parent, name !== undefined);
     const step = { path, name, config, before, after, work: scopePath(scope, work), save };
     const paths = pathsOfStep(scope, step, index);
     steps.push(step);
     writeFresh(scope, change, paths, planned.folders.get(change), holders);
+    if (after && !paths.overwrites) handOver(paths.fresh, heirIn(parent));
     if (after && !parents.has(parent))
       for (const folder of missingFolders(parent)) folders.add(scopePath(scope, folder));
     if (after) parents.add(parent);
@@ -142,6 +158,17 @@ export async function publish(scope: Scope, { unpublished }: StagedChange): Prom
   await flush(unpublished.map(([, to]) => dirname(to)));
 }
 
+/** A mount cannot be moved, and deleting a folder that has one in it would empty the mount. */
+function refuseMounted(scope: Scope, target: string, mounts: Mounts): void {
+  const point = mounts.within(target);
+  if (point === undefined) return;
+  throw new SkillpmError(
+    "unsafe-path",
+    `${scopePath(scope, point)} is a mount point, so skillpm cannot replace or remove ${point === target ? "it" : scopePath(scope, target)}.`,
+    `Unmount it, or mount ${scopePath(scope, dirname(target))} in its place.`,
+  );
+}
+
 /**
  * Makes a step's `fresh`. The first step that needs a staged folder takes it, and `holders` tells later ones
  * where to copy it from.
@@ -157,9 +184,7 @@ function writeFresh(
   if (after?.type === "link") return symlinkSync(after.target, fresh, "dir");
   // A config file may hold secrets, so its copy is never more readable than it is.
   if (after?.type === "file")
-    return writeFileSync(fresh, assertDefined(text), {
-      mode: overwrites ? statSync(target).mode : undefined,
-    });
+    return writeFile(fresh, assertDefined(text), overwrites ? statSync(target).mode : undefined);
   if (!after) return;
   const staged = assertDefined(folder);
   const holder = holders.get(staged);

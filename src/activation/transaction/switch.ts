@@ -1,23 +1,26 @@
 import { closeSync, openSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Journal, Step } from "../../manifest/schemas/journal.js";
+import type { Journal } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import { messageOf, SkillpmError } from "../../platform/errors.js";
-import { flush, lstatIfExists, makeFolder, move, removeIfEmpty } from "../../platform/files.js";
+import { flush, lstatIfExists, makeFolder, move } from "../../platform/files.js";
+import { canRenameOver, readMounts } from "../../platform/mounts.js";
+import { moveWhole, rewrite } from "../../platform/moves.js";
 import { holds } from "../plan/disk.js";
-import { revertEntries } from "./config-steps.js";
-import { type LockedContext, pathsOfStep, type StepPaths } from "./journal.js";
-import { type SavedWork, saveAside } from "./saved.js";
+import { type LockedContext, ownPartOf, pathsOfStep, viaOf } from "./journal.js";
 
 /**
- * Applies the steps by renames alone, with no pause between them. A crash leaves each path old, new or
- * (between its two renames) absent; the work folders show which.
+ * Applies the steps by renames, with no pause between them. A crash leaves each path old, new or (between its two
+ * renames) absent; the work folders show which. Where a rename is impossible, it can also leave a part of a folder,
+ * or a file that is partly rewritten.
  */
 export async function switchFiles({ scope, lock }: LockedContext, journal: Journal): Promise<void> {
   lock.assertHeld();
+  const mounts = readMounts();
   for (const folder of journal.folders) makeFolder(diskPath(scope, folder));
   for (const [index, step] of journal.steps.entries()) {
-    const { target, fresh, aside, overwrites } = pathsOfStep(scope, step, index);
+    const paths = pathsOfStep(scope, step, index);
+    const { target, fresh, aside, withdrawn, overwrites } = paths;
     // A path that is moved aside is checked after the commit, when nobody can still be writing to it. A file
     // that is overwritten, or a path that should be empty, leaves nothing to check then, so it is checked now.
     if ((overwrites || !step.before) && !holds(target, step.before)) {
@@ -27,8 +30,15 @@ export async function switchFiles({ scope, lock }: LockedContext, journal: Journ
         "Run the command again.",
       );
     }
-    if (step.before && !overwrites) move(target, aside);
-    if (step.after) move(fresh, target);
+    if (overwrites && !canRenameOver(fresh, target, mounts)) {
+      // This rename tells an undo that the writing may have begun, and keeps the bytes by which it knows a mixture.
+      move(fresh, withdrawn);
+      await flush([dirname(fresh)]);
+      await rewrite(target, withdrawn);
+      continue;
+    }
+    if (step.before && !overwrites) await moveWhole(target, aside, viaOf(paths, "target"));
+    if (step.after) await moveWhole(fresh, target, viaOf(paths, "fresh"));
   }
   await flushSwitched(scope, journal);
 }
@@ -39,95 +49,16 @@ export function probeAgents(scope: Scope, journal: Journal): void {
     try {
       closeSync(openSync(diskPath(scope, probe), "r"));
     } catch (error) {
-      const message = `An agent could not read ${probe}: ${messageOf(error)}`;
+      const message = `An agent could not read ${probe}. ${messageOf(error)}`;
       throw new SkillpmError("consumer-failed", message, "Check that folder's links and permissions.", error);
     }
   }
 }
 
-/** Undoes whatever part of the switch happened. It can be stopped anywhere and run again. */
-export async function restoreFiles(
-  context: LockedContext,
-  journal: Journal,
-  acceptLoss: boolean,
-): Promise<void> {
-  const { scope, lock } = context;
-  lock.assertHeld();
-  for (const [index, step] of [...journal.steps.entries()].toReversed()) {
-    const paths = pathsOfStep(scope, step, index);
-    if (restoreStep(step, paths, acceptLoss) || (await revertEntries(step, paths))) continue;
-    context.warn(
-      "left-alone",
-      `${step.path} holds neither what it held nor what skillpm put there, so it is left alone.`,
-    );
-    await keepIfWork(context, journal, step, paths);
-  }
-  await flushSwitched(scope, journal);
-  const made = journal.folders.map((folder) => diskPath(scope, folder));
-  for (const folder of made.toReversed()) removeIfEmpty(folder);
-  await flush(made.map((folder) => dirname(folder)).filter((folder) => lstatIfExists(folder)));
-}
-
-/**
- * Undoes one step. Returns false if someone else has changed the path since, or if its old content is lost and
- * `acceptLoss` allows that.
- */
-function restoreStep(
-  step: Step,
-  { target, fresh, aside, overwrites }: StepPaths,
-  acceptLoss: boolean,
-): boolean {
-  const wasMovedIn = step.after !== null && !lstatIfExists(fresh);
-  if (wasMovedIn && holds(target, step.after)) {
-    if (step.before && !lstatIfExists(aside)) {
-      if (acceptLoss) return false;
-      throw new Error(`what ${step.path} held is gone from the staging area`);
-    }
-    if (overwrites) move(aside, target);
-    else move(target, fresh);
-  } else if (wasMovedIn && (overwrites || lstatIfExists(target))) {
-    return holds(target, step.before);
-  }
-  if (overwrites || !lstatIfExists(aside)) return true;
-  if (lstatIfExists(target)) return false;
-  makeFolder(dirname(target));
-  move(aside, target);
-  return true;
-}
-
-/** Moves the user's work out of staging after the commit, because staging is about to be deleted. */
-export async function keepSetAsideWork(context: LockedContext, journal: Journal): Promise<SavedWork[]> {
-  const saved = [];
-  for (const [index, step] of journal.steps.entries()) {
-    const kept = await keepIfWork(context, journal, step, pathsOfStep(context.scope, step, index));
-    if (kept) saved.push(kept);
-  }
-  return saved;
-}
-
-async function keepIfWork(
-  context: LockedContext,
-  journal: Journal,
-  step: Step,
-  paths: StepPaths,
-): Promise<SavedWork | undefined> {
-  const { scope } = context;
-  if (!lstatIfExists(paths.aside) || (!step.save && (paths.overwrites || holds(paths.aside, step.before))))
-    return undefined;
-  const saved = await saveAside(scope, journal.transaction, step.path, paths.aside);
-  if (!step.save)
-    context.warn(
-      "saved",
-      `${step.path} was edited while it was being replaced; it is now in ${saved.savedAs}.`,
-    );
-  return saved;
-}
-
-async function flushSwitched(scope: Scope, journal: Journal): Promise<void> {
-  const folders = new Set(journal.folders.map((folder) => dirname(diskPath(scope, folder))));
-  for (const [index, step] of journal.steps.entries()) {
-    const { target, fresh, aside } = pathsOfStep(scope, step, index);
-    for (const path of [target, fresh, aside]) folders.add(dirname(path));
-  }
+export async function flushSwitched(scope: Scope, journal: Journal): Promise<void> {
+  const own = ownPartOf(scope, journal);
+  const folders = new Set(own.folders.map((folder) => dirname(diskPath(scope, folder))));
+  for (const { paths } of own.steps)
+    for (const path of [paths.target, paths.fresh, paths.aside]) folders.add(dirname(path));
   await flush([...folders].filter((folder) => lstatIfExists(folder)));
 }

@@ -6,7 +6,7 @@ import type { Journal } from "../../manifest/schemas/journal.js";
 import { diskPath } from "../../manifest/scope.js";
 import { checkpoint } from "../../platform/context.js";
 import { listed, messageOf, SkillpmError } from "../../platform/errors.js";
-import { flush, lstatIfExists, move, removeIfEmpty } from "../../platform/files.js";
+import { dropIfUnused, flush, lstatIfExists, move } from "../../platform/files.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { isWithin } from "../../platform/paths.js";
 import {
@@ -22,11 +22,12 @@ import { readPointer, recordPath, tombstonePath } from "../history/generations.j
 import { migrateRecords } from "../history/migrate.js";
 import { statePath, writeState } from "../history/state-folder.js";
 import { restageConfigs } from "./config-steps.js";
-import { closeJournal, type LockedContext, writeJournal } from "./journal.js";
+import { closeJournal, type LockedContext, ownPartOf, writeJournal } from "./journal.js";
 import type { StagedChange } from "./prepare.js";
 import { publish } from "./prepare.js";
-import type { SavedWork } from "./saved.js";
-import { keepSetAsideWork, probeAgents, restoreFiles, switchFiles } from "./switch.js";
+import { restoreFiles } from "./restore.js";
+import { keepSetAsideWork, type SavedWork } from "./saved.js";
+import { probeAgents, switchFiles } from "./switch.js";
 
 /**
  * Runs a staged change. The rename of the pointer commits it: a failure or a crash before that is undone, and one after
@@ -105,6 +106,7 @@ interface UndoOptions {
   /** Set to the reason if consumers may not be run. The files are still put back, and the state becomes uncertain. */
   withheld?: string | undefined;
   acceptLoss?: boolean | undefined;
+  afterCrash?: boolean;
 }
 
 /** Puts files and consumers back, or records that it could not and throws `uncertain`. */
@@ -113,13 +115,13 @@ export async function undoTransaction(
   journal: Journal,
   consumers: readonly ConsumerHandle[],
   undoList: UndoList,
-  { cause, withheld, acceptLoss = false }: UndoOptions,
+  { cause, withheld, acceptLoss = false, afterCrash = false }: UndoOptions,
 ): Promise<void> {
   const { scope } = context;
   context.progress("undo", "Undoing the change");
   const problems = withheld === undefined ? await stopStarted(undoList) : [withheld];
   try {
-    await restoreFiles(context, journal, acceptLoss);
+    await restoreFiles(context, journal, { acceptLoss, afterCrash });
     if (withheld === undefined) problems.push(...(await restartStopped(consumers, undoList)));
   } catch (error) {
     problems.push(`The files could not all be put back: ${messageOf(error)}`);
@@ -161,14 +163,13 @@ export async function finishTransaction(
   // and the undo would lack the files that it needs.
   await flush([statePath(scope)]);
   const saved = await keepSetAsideWork(context, journal);
-  const emptied = [
-    ...new Set(journal.steps.filter(({ after }) => !after).map(({ path }) => dirname(diskPath(scope, path)))),
-  ];
+  const removals = ownPartOf(scope, journal).steps.filter(({ step }) => !step.after);
+  const emptied = [...new Set(removals.map(({ paths }) => dirname(paths.target)))];
   for (const folder of pointer.madeFolders
     .map((path) => diskPath(scope, path))
     .toSorted()
     .toReversed()) {
-    if (emptied.some((root) => isWithin(folder, root))) removeIfEmpty(folder);
+    if (emptied.some((root) => isWithin(folder, root))) dropIfUnused(folder);
   }
   await migrateRecords(scope).catch((error: unknown) => {
     // Both record formats can be read, so a failed migration, as on a full disk, need not keep the journal open.

@@ -11,6 +11,7 @@ import { isArchiveSound } from "../history/store.js";
 import { exactContent, holds } from "../plan/disk.js";
 import { changedEntries } from "./config-steps.js";
 import { pathsOfStep } from "./journal.js";
+import { originalOf } from "./work-folders.js";
 
 const startOver = () => `Run ${quotedCommand`abort`}, and prepare the change again.`;
 
@@ -19,6 +20,11 @@ const startOver = () => `Run ${quotedCommand`abort`}, and prepare the change aga
  * would no longer hold.
  */
 export async function verifyPrepared(scope: Scope, journal: Journal): Promise<void> {
+  const original = originalOf(scope);
+  if (original !== undefined) {
+    const message = `The change was prepared in ${original}, of which this is a copy, and has paths outside it.`;
+    throw new SkillpmError("project-changed", message, startOver());
+  }
   const expected = [
     ...Object.entries(journal.basis),
     ...journal.steps.filter(({ config }) => !config).map(({ path, before }) => [path, before] as const),
@@ -36,14 +42,7 @@ export async function verifyPrepared(scope: Scope, journal: Journal): Promise<vo
     const message = `The project has changed since the change was prepared:${listed([...new Set(changed)])}`;
     throw new SkillpmError("project-changed", message, startOver());
   }
-  const altered = journal.steps
-    .filter((step, index) => {
-      const { fresh, aside, overwrites } = pathsOfStep(scope, step, index);
-      // No skill has run in staging, so even litter there means that someone has changed the files.
-      const isExact = isDeepStrictEqual(exactContent(fresh), step.after);
-      return !isExact || !holds(aside, overwrites ? step.before : null);
-    })
-    .map(({ path }) => path);
+  const altered = alteredSteps(scope, journal);
   for (const { number, hash } of journal.records) {
     if (!holds(recordPath(scope, number), { type: "file", hash })) altered.push(`generation ${number}`);
   }
@@ -52,11 +51,30 @@ export async function verifyPrepared(scope: Scope, journal: Journal): Promise<vo
     if (archives.has(installedDigest(pin)) && !(await isArchiveSound(scope, pin)))
       altered.push(`the archive of ${name}`);
   }
-  if (altered.length > 0) {
-    throw new SkillpmError(
-      "digest-mismatch",
-      `The staged bytes have changed since they were checked:${listed(altered)}`,
-      startOver(),
-    );
-  }
+  refuseAltered(altered, startOver());
+}
+
+/** Throws if the files that would go live are no longer the ones that were checked and shown. */
+export function verifyStaged(scope: Scope, journal: Journal): void {
+  refuseAltered(
+    alteredSteps(scope, journal),
+    "Run the command again, and change nothing in staging meanwhile.",
+  );
+}
+
+function alteredSteps(scope: Scope, { steps }: Journal): string[] {
+  return steps
+    .filter((step, index) => {
+      const { fresh, aside, overwrites } = pathsOfStep(scope, step, index);
+      // No skill has run in staging, so even litter there means that someone has changed the files.
+      const isExact = isDeepStrictEqual(exactContent(fresh), step.after);
+      return !isExact || !holds(aside, overwrites ? step.before : null);
+    })
+    .map(({ path }) => path);
+}
+
+function refuseAltered(altered: readonly string[], hint: string): void {
+  if (altered.length === 0) return;
+  const message = `The staged bytes have changed since they were checked:${listed(altered)}`;
+  throw new SkillpmError("digest-mismatch", message, hint);
 }
