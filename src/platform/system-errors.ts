@@ -8,7 +8,7 @@ import { cacheFolder, isWindows, isWithin, userConfigFolder } from "./paths.js";
 type Refusal = NodeJS.ErrnoException & { dest?: string };
 
 const again = "then run the command again.";
-const freeSpace = () => `Free some space there, for example with ${quotedCommand`gc --keep 1`}, ${again}`;
+const freeSpace = () => `Free some disk space, for example with ${quotedCommand`gc --keep 1`}, ${again}`;
 const checkDisk = () => `Check that the disk or the network share is connected and sound, ${again}`;
 const raiseLimit = () => `Close other programs, or raise the limit with \`ulimit -n\`, ${again}`;
 
