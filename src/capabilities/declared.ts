@@ -48,7 +48,7 @@ export function declaredProviders(
           offers: knownCapabilities,
           async probe() {
             refuseOffline();
-            return probeGh(folder, settings.remote ?? "origin", context);
+            return probeGh(folder, settings.remote, context);
           },
         };
       case "mcp":

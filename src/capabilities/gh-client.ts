@@ -1,7 +1,6 @@
 import { runChild } from "../platform/child-process.js";
 import type { Context } from "../platform/context.js";
 import { hasCode } from "../platform/errors.js";
-import { git } from "../platform/git.js";
 import { environment } from "../platform/invocation.js";
 import { withoutSecrets } from "../platform/secrets.js";
 
@@ -13,6 +12,7 @@ interface Answer {
 }
 
 const timeoutMs = 30_000;
+const maxReplyBytes = 16 * 1024 * 1024;
 
 export async function runGh(
   args: readonly string[],
@@ -29,13 +29,21 @@ export async function runGh(
   };
   const chunks: Buffer[] = [];
   let stderr = "";
+  let bytes = 0;
+  const began = Date.now();
+  const onStdout = (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes > maxReplyBytes || Date.now() - began > 2 * timeoutMs)
+      throw new Error("gh's answer does not end");
+    chunks.push(chunk);
+  };
   try {
     const { exitCode, failure } = await runChild(["gh", ...args], {
       cwd: folder,
       env,
       signal,
       timeoutMs,
-      onStdout: (chunk) => chunks.push(chunk),
+      onStdout,
       onStderr: (text) => (stderr += text),
     });
     const complaint = withoutSecrets(stderr.trim().split("\n", 1)[0] || `gh ${failure}`, env);
@@ -80,30 +88,4 @@ export async function getFromGitHub(
   }
   if (status.startsWith("5")) throw new Error(`${host} answered ${status}; try again later`);
   return { status: Number(status), headers, body };
-}
-
-/** The repository that gh itself would take: GH_REPO, or else a remote. */
-export async function findGitHubRepository(
-  folder: string,
-  remote: string,
-  { signal }: Context,
-): Promise<{ host: string; name: string }> {
-  const { GH_REPO: given, GH_HOST: ownHost } = environment();
-  const url =
-    given || (await git(["config", "--get", `remote.${remote}.url`], { cwd: folder, signal })).stdout.trim();
-  if (!url) throw new Error(`the project has no git remote named ${remote}; add one, or set GH_REPO`);
-  const [, found, name] =
-    /^(?:[\w+]+:\/\/)?(?:[^/]*@)?(?:([\w.-]+)(?::\d+)?[:/])?(\w[\w-]*\/(?!\.+\/?$)[\w.-]+?)(?:\.git)?\/?$/.exec(
-      url,
-    ) ?? [];
-  const host = (found ?? (given ? ownHost || "github.com" : ""))
-    .toLowerCase()
-    .replace(/^(ssh|www)\.(?=github\.com$)/, "");
-  // gh would send its enterprise token to any other host that it is given.
-  if (name === undefined || (host !== "github.com" && host !== ownHost?.toLowerCase())) {
-    throw new Error(
-      `${given ? "GH_REPO" : `the remote ${remote}`} is not a repository on github.com; for GitHub Enterprise, set GH_HOST`,
-    );
-  }
-  return { host, name };
 }

@@ -4,7 +4,8 @@ import type { ForeignDocument } from "../manifest/schemas/index.js";
 import { readCapabilities, writeCapabilities } from "../manifest/vocabulary.js";
 import { mapConcurrently } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { findGitHubRepository, getFromGitHub, runGh } from "./gh-client.js";
+import { getFromGitHub, runGh } from "./gh-client.js";
+import { findGitHubRepository } from "./gh-repository.js";
 import { splitByProof } from "./registry.js";
 import type { ProviderOffer } from "./types.js";
 
@@ -22,7 +23,11 @@ const trialReads: Record<(typeof readCapabilities)[number], string> = {
 };
 
 /** What the installed gh, its token and the account's role prove about this project's repository. */
-export async function probeGh(folder: string, remote: string, context: Context): Promise<ProviderOffer> {
+export async function probeGh(
+  folder: string,
+  remote: string | undefined,
+  context: Context,
+): Promise<ProviderOffer> {
   const version = /^gh version (\d\S*)/.exec((await runGh(["--version"], folder, context)).stdout)?.[1];
   if (!(Number.parseInt(version ?? "", 10) >= oldestMajor)) {
     throw new Error(`gh is version ${version ?? "unknown"}; install ${oldestMajor}.0 or later`);

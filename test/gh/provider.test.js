@@ -1,8 +1,10 @@
 // The real gh, which must be on the PATH, against a mock of GitHub's API on a socket of the sandbox.
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
+import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { requiring, skills } from "../support/files.js";
+import { executable, requiring, skills } from "../support/files.js";
 import { sandbox } from "../support/sandbox.js";
 
 const reads = ["repo.read", "pr.read", "review_thread.read", "actions.logs.read"];
@@ -23,7 +25,7 @@ async function setUp({ scopes = "repo, gist", statuses = {}, headers = {}, env =
     },
   };
   const server = http.createServer((request, response) => {
-    const path = request.url.split("?")[0];
+    const path = request.url.split("?")[0].replace("/api/v3", "");
     requests.push(`${request.method} ${path}`);
     response.writeHead(statuses[path] ?? 200, {
       "content-type": "application/json",
@@ -105,4 +107,46 @@ test("it is asked only for a package that needs it, and only about GitHub", asyn
   requests.length = 0;
   project.git("remote", "set-url", "origin", "https://git.example.invalid/o/r");
   expect([(await gh()).reason, requests]).toEqual([expect.stringContaining("GH_HOST"), []]);
+});
+
+const other = "https://github.com/me/fork.git";
+const own = "https://github.com/o/r.git";
+
+test.each([
+  ["an insteadOf rule", { origin: "hub:o/r" }, { "url.https://github.com/.insteadOf": "hub:" }],
+  ["an SSH alias", { origin: "git@work:o/r.git" }, {}],
+  ["upstream before origin", { origin: other, upstream: own }, {}],
+  ["github before origin", { origin: other, github: own }, {}],
+  ["the only remote on GitHub", { origin: "https://git.example.invalid/me/fork", zzz: own }, {}],
+  ["a default remote", { origin: own, upstream: other }, { "remote.origin.gh-resolved": "base" }],
+  ["a default that has no remote", { origin: other }, { "remote.origin.gh-resolved": "o/r" }],
+])("it finds the repository that gh finds, by %s", async (_, remotes, settings) => {
+  const { project, folder, env, requests, options, gh } = await setUp();
+  project.git("remote", "remove", "origin");
+  for (const [name, url] of Object.entries(remotes)) project.git("remote", "add", name, url);
+  for (const [key, value] of Object.entries(settings)) project.git("config", key, value);
+  // ssh finds its settings by the account and not by HOME, so it is given the sandbox's.
+  const tools = folder("tools", { config: "Host work\nHostName ssh.github.com\n" });
+  tools.write({
+    ssh: executable(`#!/bin/sh\nPATH='${env.PATH}' exec ssh -F '${tools.at("config")}' "$@"\n`),
+  });
+  options.env.PATH = `${tools.path}:${env.PATH}`;
+  await promisify(execFile)("gh", ["api", "repos/{owner}/{repo}"], {
+    cwd: project.path,
+    env: { ...env, PATH: options.env.PATH, GH_TOKEN: token, GH_TELEMETRY: "0", GH_NO_UPDATE_NOTIFIER: "1" },
+  });
+  expect(requests.splice(0)).toEqual(["GET /repos/o/r"]);
+  expect(await gh()).toMatchObject({ state: "ready", host: "github.com", repositoryId: "42" });
+});
+
+test("a remote that the project names wins, and so does a host that gh is logged in to", async () => {
+  const { project, home, gh } = await setUp();
+  project.git("remote", "add", "upstream", other);
+  project.write({ "skillpm.json": JSON.stringify({ providers: { gh: { type: "gh", remote: "origin" } } }) });
+  expect(await gh()).toMatchObject({ repositoryId: "42" });
+  project.git("remote", "set-url", "origin", "https://hub.example.invalid/o/r");
+  home.write({
+    ".config/gh/hosts.yml": `hub.example.invalid:\n  user: tester\n  oauth_token: ${token}\n`,
+  });
+  expect((await gh()).host).toBe("hub.example.invalid");
 });

@@ -38,7 +38,7 @@ export const provider = z.discriminatedUnion("type", [
     type: z.literal("gh"),
     remote: text
       .optional()
-      .describe("For `gh`: the git remote that names the repository. Default: `origin`."),
+      .describe("For `gh`: the git remote that names the repository. Default: the one that gh takes."),
     disabled,
   }),
   mcp,
