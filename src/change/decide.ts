@@ -11,7 +11,7 @@ import { warnOfLongInstructions } from "../agents/components/rule-limits.js";
 import { configFinder } from "../agents/components/targets.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { limits, overLimit } from "../manifest/limits.js";
-import { formatLockfile, lockfileVersionOf, samePins } from "../manifest/lockfile.js";
+import { formatLockfile, hasSha256Commit, lockfileVersionOf, samePins } from "../manifest/lockfile.js";
 import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
@@ -107,10 +107,10 @@ export async function decide(
 
 function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, final: ProjectState): void {
   if (scope.global || lockfileVersionOf(final.pins) <= lockfileVersionOf(project.pins)) return;
-  warn(
-    "upgrade-needed",
-    `${projectFileName} now says how extensions are placed, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.`,
-  );
+  const news = [...final.pins.values()].some(hasSha256Commit)
+    ? `${lockfileName} now pins a commit of a SHA-256 repository`
+    : `${projectFileName} now says how extensions are placed`;
+  warn("upgrade-needed", `${news}, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.`);
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */

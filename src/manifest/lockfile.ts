@@ -57,8 +57,14 @@ export function samePins(left: Pins, right: Pins): boolean {
 
 /** The oldest version that can hold these pins, since teammates upgrade at different times. */
 export function lockfileVersionOf(pins: Pins): number {
-  const isNew = ({ request, placement }: Pin) => placement ?? request?.placement ?? request?.exclude;
-  return [...pins.values()].some(isNew) ? formats.lockfile.version : 1;
+  const isPlaced = ({ request, placement }: Pin) => placement ?? request?.placement ?? request?.exclude;
+  return [...pins.values()].some((pin) => isPlaced(pin) || hasSha256Commit(pin))
+    ? formats.lockfile.version
+    : 1;
+}
+
+export function hasSha256Commit({ source, listedIn }: Pin): boolean {
+  return [source, listedIn].some((one) => one?.type === "git" && one.commit.length === 64);
 }
 
 /** The same pins give the same bytes on every machine. A file takes one line, so diffs are short. */

@@ -7,6 +7,8 @@ export interface GitOptions extends Omit<ChildOptions, "env" | "outputFile"> {
   env?: NodeJS.ProcessEnv;
   /** Settings for this one call. They go on the command line, so they must hold no secrets. */
   config?: readonly (readonly [string, string])[];
+  /** Told the length of each piece of output, on either stream. */
+  onOutput?: (bytes: number) => void;
 }
 
 export interface GitResult {
@@ -28,6 +30,9 @@ const fixedConfig = [
 ] as const;
 
 const progressLine = /^(remote: )?(\w+ (objects|deltas):|Total \d)/;
+/** What GIT_TRACE_PACKET adds, when the caller has set it. */
+const traceLine = /packet: +\S+[<>] /;
+const maxSaid = 8192;
 
 /** Runs the system's git, so that the user's credentials, SSH set-up and proxies apply. */
 export async function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
@@ -46,19 +51,29 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   // Most commands never run git, so the code for child processes is loaded only here.
   const { runChild } = await import("./child-process.js");
   const chunks: Buffer[] = [];
-  let stderr = "";
+  let [stderr, unfinished] = ["", ""];
   try {
     const { failure, exitCode } = await runChild(["git", ...config, ...args], {
       ...options,
       env,
-      onStdout: options.onStdout ?? ((chunk) => chunks.push(chunk)),
+      onStdout(chunk) {
+        options.onOutput?.(chunk.length);
+        if (options.onStdout) options.onStdout(chunk);
+        else chunks.push(chunk);
+      },
       onStderr(text) {
-        stderr = (stderr + text).slice(-8192);
-        const latest = text.split(/[\r\n]/).findLast((line) => progressLine.test(line));
+        options.onOutput?.(text.length);
+        const lines = (unfinished + text).split(/[\r\n]/);
+        unfinished = lines.pop()?.slice(0, maxSaid) ?? "";
+        const words = lines.filter(
+          (line) => line.trim() && !progressLine.test(line) && !traceLine.test(line),
+        );
+        stderr = [stderr, ...words].join("\n").slice(-maxSaid);
+        const latest = lines.findLast((line) => progressLine.test(line));
         if (latest) options.onStderr?.(latest.replace("remote: ", "").trim());
       },
     });
-    const said = stderr.split(/[\r\n]/).filter((line) => line.trim() && !progressLine.test(line));
+    const said = [...stderr.split("\n"), unfinished].filter((line) => line.trim());
     if (exitCode === null || said.length === 0) said.push(`git ${failure}`);
     return { exitCode, stdout: Buffer.concat(chunks).toString(), failure: failure && said.join("\n") };
   } catch (error) {

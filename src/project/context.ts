@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { refuseForeignState } from "../activation/history/state-folder.js";
 import { findScope, type Scope } from "../manifest/scope.js";
 import { type Context, throwIfCancelled, type Warning } from "../platform/context.js";
@@ -20,7 +21,7 @@ export async function operate<T extends object>(
   const said = new Set<string>();
   const context: Context = {
     command,
-    signal: options.signal,
+    signal: options.signal && sharedSignal(options.signal),
     offline: options.offline ?? false,
     interactive: options.interactive ?? false,
     hasOuterPolicy: Boolean(options.policy ?? environment().SKILLPM_POLICY),
@@ -46,6 +47,16 @@ export async function operate<T extends object>(
   } catch (error) {
     throw withInvocation({ global: options.global }, () => explain(error, root));
   }
+}
+
+/**
+ * Every child and connection that is under way listens for a cancellation, and Node warns at the eleventh listener.
+ * The host's own signal is left as it is.
+ */
+function sharedSignal(given: AbortSignal): AbortSignal {
+  const signal = AbortSignal.any([given]);
+  setMaxListeners(Number.POSITIVE_INFINITY, signal);
+  return signal;
 }
 
 /** Ignores a listener's failure, which must not cut short a switch or an undo. */

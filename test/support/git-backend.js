@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import http from "node:http";
 import https from "node:https";
 
-/** A server for the repositories below `root`, by real `git http-backend`. It also answers as a proxy. */
-export function gitBackend(root, env, { password, tls, filters = true, delayMs = 0 } = {}) {
+/** A server for the repositories below `root`, by real `git http-backend`. It also answers as a proxy. An old one speaks only protocol 0. */
+export function gitBackend(root, env, { password, tls, filters = true, isOld = false, delayMs = 0 } = {}) {
   const seen = { requests: [], bytes: 0 };
   const answer = (request, response) => {
     seen.requests.push(request.url);
@@ -17,7 +17,7 @@ export function gitBackend(root, env, { password, tls, filters = true, delayMs =
         ...env,
         GIT_PROJECT_ROOT: root,
         GIT_HTTP_EXPORT_ALL: "1",
-        GIT_PROTOCOL: request.headers["git-protocol"] ?? "",
+        GIT_PROTOCOL: isOld ? "" : (request.headers["git-protocol"] ?? ""),
         HTTP_CONTENT_ENCODING: request.headers["content-encoding"] ?? "",
         CONTENT_TYPE: request.headers["content-type"] ?? "",
         REQUEST_METHOD: request.method,

@@ -122,7 +122,7 @@ async function elsewhere(skill: Skill, context: StagingContext): Promise<Match> 
     ...new Set([...versions.filter((version) => version === entry.version), ...versions]),
   ];
   for (const ref of likely?.slice(0, npmVersionsTried) ?? [undefined]) {
-    const at = { ...spec, ref, path: undefined };
+    const at = { ...spec, ref, isPinned: true, path: undefined };
     const path = await withSource(at, context, async (source) => {
       const folder = await pathOf(skill, source, () => discover(source));
       return (await holds(source, folder, skill, context)) ? folder : undefined;

@@ -9,6 +9,7 @@ import type { Request } from "../../manifest/schemas/project.js";
 import { assertDefined, groupBy, memoised, sortedEntries } from "../../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { pluginTagPrefix, rangeOf, versionOf } from "../sources/releases.js";
+import { isCommitId, shortRef } from "../sources/spec/git.js";
 import { isLocal, isOnThisMachine, parseSource, specOfRequest } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
 
@@ -130,14 +131,17 @@ function isInRange(name: string, { source, version = "" }: Pin, range: string | 
 
 function fitsRef(source: PinnedSource, spec: SourceSpec): boolean {
   const range = rangeOf(spec);
+  // For `*` npm takes the default dist-tag, even if that is a prerelease.
+  if (range === "*" && source.type === "npm") return true;
   if (range !== undefined) return satisfies(versionOf(source) ?? "", range);
   const pinned =
     source.type === "git" ? (source.ref ?? source.commit) : source.type === "npm" ? source.ref : undefined;
-  const page = spec.refAndPath?.replace(/^refs\/(heads|tags)\//, "");
-  if (page !== undefined) return `${page}/`.startsWith(`${pinned}/`);
+  const page = spec.refAndPath && shortRef(spec.refAndPath);
+  if (page !== undefined) return `${page}/`.startsWith(`${shortRef(pinned ?? "")}/`);
+  if (spec.refKind && pinned === `refs/${spec.refKind}/${spec.ref}`) return true;
   if (pinned !== undefined && pinned === spec.refAndSkill) return true;
-  if (source.type === "git" && /^[0-9a-f]{40}$/i.test(spec.ref ?? ""))
-    return source.commit === spec.ref?.toLowerCase();
+  if (source.type === "git" && spec.ref !== undefined && isCommitId(spec.ref))
+    return source.commit.startsWith(spec.ref.toLowerCase());
   return spec.ref === undefined || spec.ref === pinned;
 }
 
@@ -171,6 +175,7 @@ export function jointSpec(constraints: Constraints): SourceSpec {
     ? {
         ...first,
         ref: lead.ref,
+        refKind: lead.refKind,
         refAndSkill: lead.refAndSkill,
         alsoWithin: others.map((spec) => assertDefined(rangeOf(spec))),
         maybeSite: false,

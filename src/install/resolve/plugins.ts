@@ -46,10 +46,10 @@ export async function findPlugin(
   ).find((release) => ranges.every((range) => satisfies(release, range)));
   // Without a tag that fits, the marketplace's own copy is taken, and the resolver checks its version.
   if (version === undefined) return offer;
-  const { type, source: written, url, secretUrl } = home;
+  const { type, source: written, url, secretUrl, account } = home;
   return {
     ...offer,
-    remote: { type, source: written, url, secretUrl, path: offer.path, ref: prefix + version },
+    remote: { type, source: written, url, secretUrl, account, path: offer.path, ref: prefix + version },
   };
 }
 

@@ -15,7 +15,7 @@ import { findExtension, mainCopies, matchOffers, refuseBroken, withoutNamesakes 
 import { discover, discoverAll, type Offer } from "../discover/skills.js";
 import { cachedRepository } from "../sources/git/cache.js";
 import { listTags } from "../sources/git/refs.js";
-import { packumentOf } from "../sources/npm-registry.js";
+import { chooseVersion } from "../sources/npm-registry.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import { newestFirst, versionOf } from "../sources/releases.js";
 import type { Source, StagingContext } from "../sources/source.js";
@@ -49,7 +49,7 @@ type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
 export async function fetchLatest(lookups: readonly Lookup[], context: StagingContext): Promise<Findings> {
   const found: Findings = new Map();
   const groups = groupBy(lookups, ({ spec }) =>
-    JSON.stringify([spec.source, spec.ref, spec.alsoWithin, spec.refAndPath, spec.refAndSkill]),
+    JSON.stringify([spec.source, spec.ref, spec.refKind, spec.alsoWithin, spec.refAndPath, spec.refAndSkill]),
   );
   await mapConcurrently(groups.values(), sourcesAtOnce, (group) =>
     withSource({ ...group[0].spec, path: undefined }, context, async (source) =>
@@ -223,7 +223,9 @@ export async function newerRelease(
   const releases =
     source.type === "git"
       ? await listTags(cachedRepository(spec, context))
-      : [(await packumentOf(spec, context))["dist-tags"]?.latest ?? ""];
+      : [await chooseVersion({ ...spec, ref: "latest", isPinned: false }, context)].filter(
+          (latest) => typeof latest === "string",
+        );
   const newest = newestFirst(releases).find((release) => !prerelease(release));
   if (newest === undefined || !greater(newest, pinned)) return undefined;
   const moved = {

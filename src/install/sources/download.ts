@@ -1,15 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { inMebibytes, overLimit } from "../../manifest/limits.js";
+import { cachesToRead, canWriteIn, spareCacheFolder, unlessRefused } from "../../platform/cache.js";
 import { remembered } from "../../platform/context.js";
 import { SkillpmError } from "../../platform/errors.js";
-import { ifExists, lstatIfExists, makeFolder, move, removeTree, replaceFile } from "../../platform/files.js";
+import { lstatIfExists, makeFolder, move, removeTree, replaceFile } from "../../platform/files.js";
 import { integrityOfFile, parseIntegrity, sha256 } from "../../platform/hash.js";
 import type { HttpRequest } from "../../platform/http.js";
 import type { NpmConfig } from "../../platform/npm-config.js";
 import { cacheFolder } from "../../platform/paths.js";
 import { publicAddress } from "../../platform/secrets.js";
+import { requireRoomForHttp } from "../../platform/wasm.js";
 import { notCached, type SourceContext } from "./source.js";
 
 // The cache stores each download under its hash, and notes for each address the hash that it last gave. A
@@ -26,19 +28,24 @@ interface DownloadRequest extends HttpRequest {
   integrity?: string | undefined;
 }
 
-const inCache = (...parts: string[]) => join(cacheFolder(), "web", ...parts);
+function cacheToWrite(): string {
+  const isWritable = ["files", "addresses"].every((name) => canWriteIn(join(cacheFolder(), "web", name)));
+  return isWritable ? cacheFolder() : spareCacheFolder();
+}
 
-function fileFor(integrity: string): string {
+function fileFor(cache: string, integrity: string): string {
   const { algorithm, hex } = parseIntegrity(integrity);
-  return inCache("files", `${algorithm}-${hex}`);
+  return join(cache, "web", "files", `${algorithm}-${hex}`);
 }
 
 export function cachedDownload(integrity: string | undefined): Download | undefined {
   if (integrity === undefined) return undefined;
-  const file = fileFor(integrity);
-  const isSound =
+  const isSound = (file: string) =>
     lstatIfExists(file)?.isFile() && integrityOfFile(file, parseIntegrity(integrity).algorithm) === integrity;
-  return isSound ? { file, integrity } : undefined;
+  const file = cachesToRead()
+    .map((cache) => fileFor(cache, integrity))
+    .find((one) => unlessRefused(() => isSound(one)));
+  return file === undefined ? undefined : { file, integrity };
 }
 
 export function npmConfigOf(context: SourceContext): Promise<NpmConfig> {
@@ -61,18 +68,25 @@ export function download(request: DownloadRequest, context: SourceContext): Prom
     const known = cachedDownload(request.integrity);
     if (known) return known;
     const address = publicAddress(request.url);
-    const note = inCache("addresses", sha256(address));
+    const note = join("web", "addresses", sha256(address));
     if (!context.offline) {
-      const fetched = await fetchToCache(request, address, context);
-      await replaceFile(note, fetched?.integrity ?? "none", inCache("addresses"));
+      const cache = cacheToWrite();
+      const fetched = await fetchToCache(request, cache, context);
+      await replaceFile(join(cache, note), fetched?.integrity ?? "none", dirname(join(cache, note)));
       return fetched;
     }
-    const last = request.integrity ? undefined : ifExists(() => readFileSync(note, "utf8"));
+    const last = request.integrity ? undefined : newestNote(note);
     if (last === "none") return undefined;
     const cached = cachedDownload(last);
     if (!cached) throw notCached(address);
     return cached;
   });
+}
+
+function newestNote(note: string): string | undefined {
+  const read = (file: string) => ({ time: statSync(file).mtimeMs, text: readFileSync(file, "utf8") });
+  const notes = cachesToRead().flatMap((cache) => unlessRefused(() => read(join(cache, note))) ?? []);
+  return notes.toSorted((left, right) => right.time - left.time)[0]?.text;
 }
 
 export async function requireDownload(request: DownloadRequest, context: SourceContext): Promise<Download> {
@@ -87,14 +101,16 @@ export async function requireDownload(request: DownloadRequest, context: SourceC
 
 async function fetchToCache(
   request: DownloadRequest,
-  address: string,
+  cache: string,
   context: SourceContext,
 ): Promise<Download | undefined> {
+  const address = publicAddress(request.url);
   const algorithm = request.integrity ? parseIntegrity(request.integrity).algorithm : "sha256";
-  const scratch = inCache("files", `${randomUUID()}.tmp`);
+  const scratch = join(cache, "web", "files", `${randomUUID()}.tmp`);
+  requireRoomForHttp();
   const { downloadToFile } = await import("../../platform/http.js");
   context.progress("fetch", `Fetching ${address}`);
-  makeFolder(inCache("files"));
+  makeFolder(dirname(scratch));
   try {
     const integrity = await downloadToFile(
       request,
@@ -103,6 +119,7 @@ async function fetchToCache(
         maxBytes: request.maxBytes,
         tooLarge: () => overLimit(address, inMebibytes(request.maxBytes)),
         algorithm,
+        expected: request.integrity,
         onProgress: (done, total) =>
           context.progress(
             "fetch",
@@ -120,9 +137,10 @@ async function fetchToCache(
         "The file was damaged or replaced. Tell its publisher.",
       );
     }
-    if (lstatIfExists(fileFor(integrity))?.isDirectory()) removeTree(fileFor(integrity));
-    move(scratch, fileFor(integrity));
-    return { file: fileFor(integrity), integrity };
+    const file = fileFor(cache, integrity);
+    if (lstatIfExists(file)?.isDirectory()) removeTree(file);
+    move(scratch, file);
+    return { file, integrity };
   } finally {
     removeTree(scratch);
   }

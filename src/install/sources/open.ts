@@ -23,6 +23,10 @@ export async function withSource<T>(spec: SourceSpec, context: SourceContext, us
   }
 }
 
+function withAccount({ url, account = "" }: SourceSpec): string {
+  return Object.assign(new URL(url), { username: account }).href;
+}
+
 async function withRepositoryOrSite<T>(
   spec: SourceSpec,
   context: SourceContext,
@@ -38,7 +42,7 @@ async function withRepositoryOrSite<T>(
     () => withRepository(spec, context, opened),
     () =>
       withSource(
-        { ...siteSpec(spec.secretUrl ?? spec.url), path: spec.path, skill: spec.skill },
+        { ...siteSpec(spec.secretUrl ?? withAccount(spec)), path: spec.path, skill: spec.skill },
         context,
         opened,
       ),

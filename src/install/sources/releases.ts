@@ -42,11 +42,19 @@ export function highestRelease(
   names: readonly string[],
   ranges: readonly string[],
 ): string {
+  const highest = newestFirst(names).find((release) => ranges.every((range) => satisfies(release, range)));
+  if (highest === undefined) throw noReleaseIn(spec, names, ranges);
+  return highest;
+}
+
+export function noReleaseIn(
+  spec: SourceSpec,
+  names: readonly string[],
+  ranges: readonly string[],
+): SkillpmError {
   const releases = newestFirst(names);
-  const highest = releases.find((release) => ranges.every((range) => satisfies(release, range)));
-  if (highest !== undefined) return highest;
   const more = releases.length > 10 ? ` and ${releases.length - 10} older` : "";
-  throw new SkillpmError(
+  return new SkillpmError(
     "ref-not-found",
     `${spec.source} has no version in ${[...new Set(ranges)].join(" and ")}.`,
     releases.length === 0

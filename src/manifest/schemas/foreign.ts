@@ -11,13 +11,14 @@ const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough(
 
 const release = open({
   dist: open({
-    tarball: text,
+    tarball: z.string().optional(),
     integrity: z.string().nullish(),
     shasum: z.string().nullish(),
     signatures: z.unknown(),
     attestations: z.unknown(),
   }).optional(),
   deprecated: z.unknown(),
+  engines: z.unknown(),
 });
 
 const lockedSkill = open({
@@ -66,7 +67,7 @@ export const foreignSchemas = {
     ref: text.optional(),
     sha: z
       .string()
-      .regex(/^[0-9a-f]{40}$/)
+      .regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/)
       .optional(),
     package: text.optional(),
     version: text.optional(),

@@ -26,7 +26,7 @@ const source = z.discriminatedUnion("type", [
     path,
     commit: z
       .string()
-      .regex(/^[0-9a-f]{40}$/)
+      .regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/)
       .describe("The commit that the bytes were read from."),
   }),
   z.strictObject({ type: z.literal("folder"), url: text, path }),
@@ -102,7 +102,9 @@ export const lockfile = z
   .strictObject({
     lockfileVersion: z
       .union([z.literal(1), z.literal(formats.lockfile.version)])
-      .describe("2 if any extension has a `placement` or an `exclude`, and otherwise 1."),
+      .describe(
+        "2 if any extension has a `placement` or an `exclude`, or any commit is SHA-256, and otherwise 1.",
+      ),
     packages: z.record(pin).describe("The pins, by name."),
   })
   .describe("The exact bytes that a project has: `skillpm-lock.json`.");

@@ -1,35 +1,32 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { unescape as percentDecoded } from "node:querystring";
-import type { Context } from "../../../platform/context.js";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { listed, SkillpmError } from "../../../platform/errors.js";
-import { lstatIfExists, makeFolder, move, removeTree } from "../../../platform/files.js";
+import { lstatIfExists, removeTree } from "../../../platform/files.js";
 import { type GitOptions, type GitResult, git } from "../../../platform/git.js";
-import { sha256 } from "../../../platform/hash.js";
 import { acquireLock } from "../../../platform/lock.js";
-import { cacheFolder } from "../../../platform/paths.js";
-import { notCached } from "../source.js";
+import { toPosix } from "../../../platform/paths.js";
+import { silenceMs } from "../../../platform/patience.js";
+import { notCached, type SourceContext } from "../source.js";
 import type { SourceSpec } from "../spec/type.js";
+import { type Login, withLogin } from "./credentials.js";
+import { createRepository, folderFor, formatOf, type ObjectFormat } from "./folder.js";
+import { withinLimits } from "./limits.js";
 
 /** A remote, and the bare repository in the user's cache that holds what was fetched from it. */
-export interface CachedRepository {
-  url: string;
-  /** The address as typed, if it had credentials. */
-  credentials: URL | undefined;
+export interface CachedRepository extends Pick<SourceSpec, "url" | "secretUrl" | "account"> {
   folder: string;
-  context: Context;
+  context: SourceContext;
+  /** The format that the cache gets if it has to be made. Only a fetch can tell whether that is the remote's. */
+  format: ObjectFormat;
   /** True from when this command made the cache until it first asks for blobs, so that it need not look for any. */
   hasNoBlobs: boolean;
 }
-
-/** A fetch fails after this long without output, unless git may be waiting for the user at a prompt. */
-const silenceMs = 120_000;
 
 /** How git reports a cache that a killed process or a bad disk has damaged. Such a cache is made anew. */
 const damage =
   /\.lock'|not a git repository|corrupt|bad object|bad config|inflate|packfile|unable to read|shallow line/i;
 
-/** This file in a cache says that its remote is a plain web server, which git calls a dumb server. */
+/** This file in a cache says that its remote can only send everything, as a plain web server does. */
 const dumbMarker = "skillpm-dumb";
 
 /** For a server that can leave blobs out. Its remote counts as a promisor: one that supplies them later. */
@@ -40,10 +37,11 @@ const partialConfig = [
   ["fetch.negotiationAlgorithm", "noop"],
 ] as const;
 
-export function cachedRepository({ url, secretUrl }: SourceSpec, context: Context): CachedRepository {
-  const credentials = secretUrl === undefined ? undefined : new URL(secretUrl);
-  const folder = join(cacheFolder(), "git", sha256(url).slice(0, 32));
-  return { url, credentials, folder, context, hasNoBlobs: false };
+export function cachedRepository(
+  { url, secretUrl, account }: SourceSpec,
+  context: SourceContext,
+): CachedRepository {
+  return { url, secretUrl, account, folder: folderFor(url), context, format: "sha1", hasNoBlobs: false };
 }
 
 /** Reads the cache. No remote is configured in it, so git never fetches a missing object by itself. */
@@ -56,77 +54,107 @@ export function inCache(
 }
 
 /** Commits with their trees, to a depth of history, or blobs by their ids. */
-type Wanted = { refspecs: readonly string[]; depth: number; prune?: boolean } | { blobs: readonly string[] };
+type Wanted =
+  | { refspecs: readonly string[]; depth: number; prune?: boolean; withBlobs?: boolean }
+  | { blobs: readonly string[] };
 
 /** Fetches from `origin` into the cache. Gives git's words if that fails. */
 export async function fetchFrom(repository: CachedRepository, wanted: Wanted): Promise<string | undefined> {
   const fetch = ["fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"];
-  const partial = ["--filter=blob:none", ...("depth" in wanted ? [`--depth=${wanted.depth}`] : [])];
+  const depth = "depth" in wanted ? [`--depth=${wanted.depth}`] : [];
   const rest =
     "blobs" in wanted
       ? ["--stdin", "origin"]
       : [...(wanted.prune ? ["--prune"] : []), "origin", ...wanted.refspecs];
   const input = "blobs" in wanted ? `${wanted.blobs.join("\n")}\n` : undefined;
   const marker = join(repository.folder, dumbMarker);
-  const { failure } = await withRemote(repository, async (options) => {
+  const { failure } = await withRemote(repository, async (ask) => {
     if (!lstatIfExists(marker)) {
-      const config = [...options.config, ...partialConfig];
-      const result = await inCache(repository, [...fetch, ...partial, ...rest], {
-        ...options,
-        config,
-        input,
-      });
-      if (!result.failure?.includes("dumb http transport")) return result;
+      const shallow = (filter: string) =>
+        ask([...fetch, filter, ...depth, ...rest], { config: partialConfig, input });
+      let result = await shallow(
+        "withBlobs" in wanted && wanted.withBlobs ? "--no-filter" : "--filter=blob:none",
+      );
+      // A server may offer filters, and yet forbid this one.
+      if (/filter '.*' not supported/.test(result.failure ?? "")) {
+        repository.hasNoBlobs = false;
+        result = await shallow("--no-filter");
+      }
+      if (!/dumb http transport|does not support shallow/.test(result.failure ?? "")) return result;
       writeFileSync(marker, "");
     }
     // A dumb server sends everything. It must not be a promisor: for each object that git has yet to download,
     // git would start another fetch, and that one would do the same.
     repository.hasNoBlobs = false;
-    return inCache(repository, [...fetch, ...rest], { ...options, input });
+    return ask([...fetch, ...rest], { input });
   });
   return failure;
 }
 
 /** The output of `git ls-remote` for the branches and tags of `origin`. */
 export async function listRemote(repository: CachedRepository): Promise<string> {
-  const { stdout, failure } = await withRemote(repository, (options) =>
-    inCache(repository, ["ls-remote", "--refs", "--heads", "--tags", "origin"], options),
+  const { stdout, failure } = await withRemote(repository, (ask) =>
+    ask(["ls-remote", "--refs", "--heads", "--tags", "origin"], {}),
   );
   if (failure) throw unavailable(repository, failure);
   return stdout;
 }
 
-type RemoteOptions = GitOptions & Required<Pick<GitOptions, "config">>;
+type Ask = (args: string[], options: Pick<GitOptions, "config" | "input">) => Promise<GitResult>;
 
-/** Talks to `origin` under the cache's lock, since projects share the cache. After damage it tries once more. */
+/**
+ * Talks to `origin` under the cache's lock, since projects share the cache. A cache that is damaged, or of another
+ * format than the remote, is made anew.
+ */
 async function withRemote(
   repository: CachedRepository,
-  talk: (options: RemoteOptions) => Promise<GitResult>,
+  talk: (ask: Ask) => Promise<GitResult>,
 ): Promise<GitResult> {
   const { url, folder, context } = repository;
   if (context.offline) throw notCached(url);
   context.progress("fetch", `Fetching ${url}`);
   const run = () => {
-    if (!lstatIfExists(folder)) createRepository(repository);
-    return talk(remoteOptions(repository));
+    if (!lstatIfExists(folder)) {
+      createRepository(folder, repository.format);
+      repository.hasNoBlobs = true;
+    }
+    return withLogin(
+      repository,
+      folder,
+      (login) => talk(asking(repository, login)),
+      (login) => askHelpers(repository, login),
+    );
   };
-  return locked(repository, async () => {
-    const result = await run();
-    const failure = result.failure ?? "";
-    const isAboutRemote = /^remote:|does not appear/m.test(failure);
-    if (isAboutRemote || !damage.test(failure.replaceAll(url, ""))) return result;
+  const runAnew = () => {
     removeTree(folder);
     return run();
+  };
+  return locked(repository, async () => {
+    let result = await run();
+    const failure = result.failure ?? "";
+    const isAboutRemote = /^remote:|does not appear/m.test(failure);
+    if (!isAboutRemote && damage.test(failure.replaceAll(url, ""))) result = await runAnew();
+    if (!isOtherFormat(result.failure ?? "", folder)) return result;
+    repository.format = formatOf(folder) === "sha1" ? "sha256" : "sha1";
+    return runAnew();
   });
+}
+
+/** Whether the remote's objects have another kind of id. With a dumb server, git only stumbles over such an id. */
+function isOtherFormat(failure: string, folder: string): boolean {
+  if (/mismatched algorithms|does not support (this repository's object format|algorithm)/i.test(failure))
+    return true;
+  const id = /(?:bad revision|bad object|Unable to find) '?([0-9a-f]{40,64})\b/.exec(failure)?.[1];
+  return id !== undefined && id.length !== (formatOf(folder) === "sha1" ? 40 : 64);
 }
 
 export function discardCache(repository: CachedRepository): Promise<void> {
   return locked(repository, async () => removeTree(repository.folder));
 }
 
-export function unavailable({ url }: CachedRepository, failure: string): SkillpmError {
+export function unavailable({ url, folder }: CachedRepository, failure: string): SkillpmError {
   const hint = /No space left|quota exceeded/.test(failure)
-    ? `Free some disk space for ${cacheFolder()}.`
+    ? `Free some disk space for ${dirname(dirname(folder))}.`
     : "Check the address, the network and your git credentials: `git ls-remote` on it must work.";
   return new SkillpmError(
     "source-unavailable",
@@ -144,48 +172,52 @@ async function locked<T>({ folder, context }: CachedRepository, work: () => Prom
   }
 }
 
-/**
- * Makes an empty bare repository, as gitrepository-layout(5) describes it, which saves starting `git init`. It is
- * made under another name and then renamed, so that a kill never leaves half a repository.
- */
-function createRepository(repository: CachedRepository): void {
-  const scratch = `${repository.folder}.new`;
-  removeTree(scratch);
-  for (const name of ["objects/pack", "refs"]) makeFolder(join(scratch, name));
-  writeFileSync(join(scratch, "HEAD"), "ref: refs/heads/main\n");
-  writeFileSync(join(scratch, "config"), "[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
-  move(scratch, repository.folder);
-  repository.hasNoBlobs = true;
-}
-
-function remoteOptions({ url, credentials, context }: CachedRepository): RemoteOptions {
+function asking(repository: CachedRepository, login: Login): Ask {
+  const { url, context } = repository;
   const config: [string, string][] = [
     ["remote.origin.url", url],
-    ["protocol.version", "2"],
     // A pack arrives whole or not at all. Unpacking it into loose objects could stop halfway.
     ["fetch.unpackLimit", "1"],
     ["maintenance.auto", "false"],
     ["gc.auto", "0"],
   ];
-  // skillpm names every object that it wants, so git need never start a second fetch by itself.
-  const env: NodeJS.ProcessEnv = { GIT_NO_LAZY_FETCH: "1" };
   if (url.startsWith("file:")) {
     config.push(["remote.origin.uploadPack", "git -c uploadpack.allowFilter=true upload-pack"]);
   }
-  if (credentials) {
-    // Other users can read a command line, so the credentials go in the environment. The helper that reads them
-    // answers only for their own origin, and so a redirect does not get them.
-    const key = `credential.${new URL(url).origin}.helper`;
-    const helper = `!f() { printf 'username=%s\\npassword=%s\\n' "$SKILLPM_GIT_USER" "$SKILLPM_GIT_SECRET"; }; f`;
-    config.push([key, ""], [key, helper]);
-    env.SKILLPM_GIT_USER = percentDecoded(credentials.username);
-    env.SKILLPM_GIT_SECRET = percentDecoded(credentials.password);
-  }
-  return {
-    config,
-    env,
-    interactive: context.interactive,
-    timeoutMs: context.interactive ? undefined : silenceMs,
-    onStderr: (line) => context.progress("fetch", `Fetching ${url}: ${line}`),
-  };
+  return (args, options) =>
+    withinLimits(repository, (watching) =>
+      git([`--git-dir=${byWayOfProject(repository)}`, ...args], {
+        ...options,
+        ...watching,
+        config: [...config, ...(login.config ?? []), ...(options.config ?? [])],
+        // skillpm names every object that it wants, so git need never start a second fetch by itself.
+        env: { GIT_NO_LAZY_FETCH: "1", ...watching.env, ...login.env },
+        interactive: context.interactive,
+        onStderr: (line) => context.progress("fetch", `Fetching ${url}: ${line}`),
+      }),
+    );
+}
+
+/** What the user's credential helpers have for the remote. Nobody is prompted. */
+function askHelpers(repository: CachedRepository, login: Login): Promise<GitResult> {
+  const { url, context } = repository;
+  return git([`--git-dir=${byWayOfProject(repository)}`, "credential", "fill"], {
+    input: `url=${url}\n\n`,
+    config: [["remote.origin.url", url]],
+    env: { ...login.env, GIT_ASKPASS: "" },
+    signal: context.signal,
+    timeoutMs: silenceMs(),
+  });
+}
+
+/**
+ * The cache's path, spelled as `<project>/../../.cache/…`. Git matches `includeIf "gitdir:"` against the path as it
+ * is written, so the user's settings for the project's folder apply, as they do to a clone that is made there. Git
+ * reads nothing in the project, which is untrusted.
+ */
+function byWayOfProject({ folder, context: { scope } }: CachedRepository): string {
+  const start = scope.global ? scope.cwd : scope.root;
+  const way = relative(start, folder);
+  // No path leads from one of Windows's drives to another.
+  return isAbsolute(way) ? folder : toPosix(`${start.replace(/[/\\]$/, "")}/${way}`);
 }

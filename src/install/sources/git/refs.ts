@@ -5,21 +5,23 @@ import { SkillpmError } from "../../../platform/errors.js";
 import { ifExists, lstatIfExists, replaceFile } from "../../../platform/files.js";
 import { sha256 } from "../../../platform/hash.js";
 import { quotedCommand } from "../../../platform/hints.js";
-import { checkedRef } from "../spec/git.js";
+import { checkedRef, isCommitId, shortRef } from "../spec/git.js";
 import { type CachedRepository, fetchFrom, inCache, listRemote, unavailable } from "./cache.js";
 
-const unknownToServer = /couldn't find remote ref|not our ref|unadvertised object|no such remote ref/i;
+export const unknownToServer =
+  /couldn't find remote ref|not our ref|unadvertised object|no such remote ref|want \w+ not valid/i;
 
 /** The commit that a ref names now, with its trees in the cache. No ref means the default branch. */
 export async function resolveRef(repository: CachedRepository, ref: string | undefined): Promise<string> {
   const wanted = ref ?? "HEAD";
-  const isHex = /^[0-9a-f]{4,40}$/i.test(wanted);
-  const isCommit = isHex && wanted.length === 40;
+  const isHex = /^[0-9a-f]{4,64}$/i.test(wanted);
+  const isCommit = isCommitId(wanted);
   const local = cachedRef(wanted);
   if (isCommit || repository.context.offline) {
     const cached = await commitOf(repository, isCommit ? wanted : local);
     if (cached) return cached;
   }
+  if (wanted.length === 64 && isCommit) repository.format = "sha256";
   const failure = await fetchFrom(repository, { refspecs: [`+${wanted}:${local}`], depth: 1 });
   if (failure && !unknownToServer.test(failure)) throw unavailable(repository, failure);
   if (failure && isHex) await fetchHistory(repository);
@@ -50,9 +52,9 @@ export function isCommitGone(repository: CachedRepository, commit: string): Prom
 }
 
 /** Fetches every branch and tag, to find a commit that is abbreviated or that the server will not send by its id. */
-export async function fetchHistory(repository: CachedRepository): Promise<void> {
+export async function fetchHistory(repository: CachedRepository, withBlobs = false): Promise<void> {
   const refspecs = ["heads", "tags"].map((kind) => `+refs/${kind}/*:refs/skillpm-history/${kind}/*`);
-  const failure = await fetchFrom(repository, { refspecs, depth: 2 ** 31 - 1, prune: true });
+  const failure = await fetchFrom(repository, { refspecs, depth: 2 ** 31 - 1, prune: true, withBlobs });
   if (failure) throw unavailable(repository, failure);
 }
 
@@ -105,14 +107,24 @@ export async function hasRef(repository: CachedRepository, name: string): Promis
   return (await listRefs(repository)).some((ref) => names.includes(ref));
 }
 
+/** The short name of a branch or tag if git would take it for that, and otherwise its full name. */
+export async function unambiguousRef(
+  repository: CachedRepository,
+  name: string,
+  kind: "heads" | "tags",
+): Promise<string> {
+  const refs = await listRefs(repository);
+  const taken = ["tags", "heads"].find((one) => refs.includes(`refs/${one}/${name}`));
+  return taken === undefined || taken === kind ? name : `refs/${kind}/${name}`;
+}
+
 /** Splits a browser URL's `feature/x/skills/a` at the longest branch or tag that the remote has. */
 export async function splitRefAndPath(
   repository: CachedRepository,
   refAndPath: string,
 ): Promise<{ ref: string; path: string | undefined }> {
-  const short = (name: string) => name.replace(/^refs\/(heads|tags)\//, "");
-  const refs = new Set((await listRefs(repository)).map(short));
-  const segments = short(refAndPath).split("/");
+  const refs = new Set((await listRefs(repository)).map(shortRef));
+  const segments = shortRef(refAndPath).split("/");
   const last = segments.findLastIndex((_segment, index) => refs.has(segments.slice(0, index + 1).join("/")));
   const length = Math.max(last, 0) + 1;
   return {

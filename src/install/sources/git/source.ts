@@ -8,7 +8,7 @@ import { joinPaths } from "../spec/type.js";
 import { indexTree } from "../tree-index.js";
 import { type CachedRepository, cachedRepository, discardCache, unavailable } from "./cache.js";
 import { DamagedObjects } from "./objects.js";
-import { hasRef, isCommitGone, listTags, resolveRef, splitRefAndPath } from "./refs.js";
+import { hasRef, isCommitGone, listTags, resolveRef, splitRefAndPath, unambiguousRef } from "./refs.js";
 import { openGitTree } from "./tree.js";
 
 export async function withRepository<T>(
@@ -49,13 +49,16 @@ export async function withRepository<T>(
   }
 }
 
-/** Decides where the ref ends, in the forms that leave it open. */
+/** Decides where the ref ends and what it names, in the forms that leave that open. */
 async function withRefSettled(given: SourceSpec, repository: CachedRepository): Promise<SourceSpec> {
-  const { refAndPath, refAndSkill } = given;
+  const { refAndPath, refAndSkill, refKind } = given;
+  const exact = async (ref: string) => (refKind ? unambiguousRef(repository, ref, refKind) : ref);
   if (refAndPath !== undefined) {
     const { ref, path } = await splitRefAndPath(repository, refAndPath);
-    return { ...given, ref, path: joinPaths(joinPaths(path), given.path) };
+    return { ...given, ref: await exact(ref), path: joinPaths(joinPaths(path), given.path) };
   }
+  if (refKind && given.ref !== undefined && rangesOf(given).length === 0)
+    return { ...given, ref: await exact(given.ref) };
   return refAndSkill !== undefined && (await hasRef(repository, refAndSkill))
     ? { ...given, ref: checkedRef(refAndSkill), skill: undefined, refAndSkill: undefined }
     : given;

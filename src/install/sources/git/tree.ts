@@ -2,6 +2,7 @@ import { assertDefined } from "../../../platform/collections.js";
 import type { EntryType, Tree } from "../../../platform/tree.js";
 import { type CachedRepository, fetchFrom, inCache, unavailable } from "./cache.js";
 import { DamagedObjects, objectSplitter } from "./objects.js";
+import { fetchHistory, unknownToServer } from "./refs.js";
 
 /**
  * A commit's files, read from git's objects. There is no checkout, so no attribute, filter or line-end setting
@@ -43,10 +44,21 @@ export async function openGitTree(repository: CachedRepository, commit: string):
     if (missing.length === 0) return;
     repository.hasNoBlobs = false;
     const failure = await fetchFrom(repository, { blobs: missing });
-    const [absent] = await measure(missing);
+    let absent = await measure(missing);
+    if (absent.length > 0 && unknownToServer.test(failure ?? "")) {
+      // Some servers leave blobs out, but send only what a branch or tag names. If the commit is not such a tip, it
+      // comes with the whole history. Deepening skips the files of what was shallow, so that may take two fetches.
+      const wholeHistory = () => fetchHistory(repository, true);
+      const tip = () => fetchFrom(repository, { refspecs: [commit], depth: 1, withBlobs: true });
+      for (const fetchWhole of [tip, wholeHistory, wholeHistory]) {
+        await fetchWhole();
+        absent = await measure(absent);
+        if (absent.length === 0) break;
+      }
+    }
     // A server that cannot filter has sent every blob with the commit, and may refuse to send one by its id.
-    if (absent && failure) throw unavailable(repository, failure);
-    if (absent) throw new DamagedObjects(`${absent} did not arrive`);
+    if (absent.length > 0 && failure) throw unavailable(repository, failure);
+    if (absent.length > 0) throw new DamagedObjects(`${absent[0]} did not arrive`);
   }
 
   return {

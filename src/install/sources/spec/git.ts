@@ -1,5 +1,6 @@
 import validRange from "semver/ranges/valid.js";
 import { SkillpmError } from "../../../platform/errors.js";
+import { decode, type Page, pageOf, refuseQuery } from "./pages.js";
 import type { SourceSpec } from "./type.js";
 import { joinPaths } from "./type.js";
 
@@ -7,12 +8,14 @@ const gitSchemes = new Set(["https:", "http:", "ssh:", "git:", "file:"]);
 
 /** Parses a git source, or returns undefined if the text is not one. */
 export function gitSpec(text: string): SourceSpec | undefined {
-  const [, address = "", fragment] = /^([^#]*)(?:#(.*))?$/.exec(text) ?? [];
+  const [, address = "", fragment = ""] = /^([^#]*)(?:#(.*))?$/.exec(text) ?? [];
   const [location, skillInAddress] = splitSkill(address);
-  const [ref, skillInFragment] = fragment ? splitSkill(fragment, true) : [];
   const repository = parseRepository(location);
   if (!repository) return undefined;
-  if (ref && repository.refAndPath) {
+  // npm writes a folder as `#path:folder`, or after a ref as `#ref::path:folder`.
+  const [, written = "", folder] = /^(?:(.*?)::)?path:((?:(?!::).)+)$/.exec(fragment) ?? ["", fragment];
+  const [ref, skillInFragment] = skillInAddress === undefined ? splitSkill(written, true) : [written];
+  if (ref && (repository.refAndPath ?? repository.ref)) {
     throw new SkillpmError(
       "invalid-source",
       `The source "${text}" gives a ref twice.`,
@@ -22,14 +25,24 @@ export function gitSpec(text: string): SourceSpec | undefined {
   return {
     type: "git",
     ...repository,
-    ref: ref ? checkedRef(decode(ref)) : undefined,
+    ref: ref ? checkedRef(decode(ref)) : repository.ref,
+    ...(folder === undefined ? {} : { path: joinPaths(repository.path, decode(folder)) }),
     skill: skillInFragment ?? skillInAddress,
     refAndSkill:
-      ref && skillInFragment && !/^(semver:|[0-9a-f]{40}$)/i.test(ref)
+      ref && skillInFragment && !/^semver:/i.test(ref) && !isCommitId(ref)
         ? `${decode(ref)}@${skillInFragment}`
         : undefined,
     maybeSite: repository.maybeSite && !ref && !text.startsWith("git+"),
   };
+}
+
+/** Whether a ref is the whole id of a commit, in SHA-1 or SHA-256. */
+export function isCommitId(ref: string): boolean {
+  return /^[0-9a-f]{40}([0-9a-f]{24})?$/i.test(ref);
+}
+
+export function shortRef(ref: string): string {
+  return ref.replace(/^refs\/(heads|tags)\//, "");
 }
 
 /** Refuses a ref that git could take for an option, a refspec or a revision expression. */
@@ -83,33 +96,29 @@ function parseUrl(text: string): Repository | undefined {
     return undefined;
   }
   const isWeb = url.protocol.startsWith("http");
-  const typed = url.href;
-  const hasCredentials = isWeb && (url.username !== "" || url.password !== "");
+  if (!isWeb) refuseQuery(url, []);
+  if (!isWeb && url.password !== "") {
+    const message = "The source's address has a password, which git can use only over HTTP.";
+    throw new SkillpmError("invalid-source", message, "Leave it out, and log in with an SSH key.");
+  }
+  const { repository, ...place }: Partial<Page> = (isWeb ? pageOf(url) : undefined) ?? {};
+  if (place.ref !== undefined) checkedRef(place.ref);
+  // Azure DevOps and Bitbucket put the owner before the host. A name that the path repeats is no secret.
+  const isOwner =
+    url.password === "" && url.username.toLowerCase() === url.pathname.split("/")[1]?.toLowerCase();
+  const account = isWeb && isOwner && url.username !== "" ? decode(url.username) : undefined;
+  const secretUrl = isWeb && !isOwner && url.username + url.password !== "" ? url.href : undefined;
   if (isWeb) url.username = "";
   url.password = "";
   url.search = "";
-  const page = isWeb ? splitPage(url.pathname) : undefined;
-  url.pathname = (page?.repository ?? url.pathname).replace(/\/+$/, "");
+  url.pathname = (repository ?? url.pathname).replace(/\/+$/, "");
   const isForge = isWeb && /^(github|gitlab)\.com$/.test(url.host) && !url.pathname.endsWith(".git");
   return {
     source: url.href,
     url: isForge ? `${url.href}.git` : url.href,
-    refAndPath: page?.rest,
-    secretUrl: hasCredentials ? typed : undefined,
-    maybeSite: isWeb && !isForge && !page && !url.pathname.endsWith(".git"),
+    ...place,
+    secretUrl,
+    account,
+    maybeSite: isWeb && !isForge && repository === undefined && !/\.git($|\/)/.test(url.pathname),
   };
-}
-
-/** Splits the address of a folder or file page on GitLab, GitHub, Gitea or Bitbucket after the repository. */
-function splitPage(pathname: string): { repository: string; rest: string } | undefined {
-  if (/\.git\/?$/.test(pathname)) return undefined;
-  const [, repository, rest] =
-    /^(.+?)\/-\/(?:tree|blob)\/(.+)$/.exec(pathname) ??
-    /^(\/[^/]+\/[^/]+)\/(?:tree|blob|src(?:\/(?:branch|tag|commit))?)\/(.+)$/.exec(pathname) ??
-    [];
-  return repository && rest ? { repository, rest: decode(rest).replace(/\/$/, "") } : undefined;
-}
-
-function decode(text: string): string {
-  return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? text;
 }

@@ -101,7 +101,12 @@ export function specOfPin(source: PinnedSource): SourceSpec {
     throw new SkillpmError("invalid-source", message, "Restore the lockfile from version control.");
   }
   const integrity = "integrity" in source ? source.integrity : undefined;
-  return { ...spec, integrity, path: source.type === "well-known" && integrity ? source.path : undefined };
+  return {
+    ...spec,
+    isPinned: true,
+    integrity,
+    path: source.type === "well-known" && integrity ? source.path : undefined,
+  };
 }
 
 /** Parses a source from the command line, where a relative path starts from the current folder. */

@@ -12,8 +12,12 @@ export interface SourceSpec {
   url: string;
   /** The address as typed, if it holds secrets. It must never be recorded or shown. */
   secretUrl?: string | undefined;
+  /** The user name in a git address, if it is known to be no secret. It is not recorded either. */
+  account?: string | undefined;
   /** In git a branch, tag, commit or `semver:` range; in npm a range or dist-tag. */
   ref?: string | undefined;
+  /** Whether a browser URL says that its ref is a branch or a tag. A repository may have both under one name. */
+  refKind?: "heads" | "tags" | undefined;
   /** If the ref is a range: other ranges that the version must be in too. */
   alsoWithin?: readonly string[] | undefined;
   path?: string | undefined;
@@ -25,6 +29,8 @@ export interface SourceSpec {
   refAndPath?: string | undefined;
   /** Whether this is a web address that is tried first as a git repository, and then as a site. */
   maybeSite?: boolean | undefined;
+  /** Whether the ref is a revision that was chosen earlier, so that rules for new choices do not apply. */
+  isPinned?: boolean | undefined;
   /** The hash that a lockfile or a marketplace gives for the download. */
   integrity?: string | undefined;
 }

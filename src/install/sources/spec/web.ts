@@ -9,13 +9,14 @@ export function isWebAddress(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
-/** On GitHub and GitLab, `owner/name.skill` is a repository, although it ends like an archive. */
+/** On a forge, `owner/name.skill` is a repository, although it ends like an archive. */
 export function isArchiveAddress(text: string): boolean {
   if (!isWebAddress(text)) return false;
   const { host, pathname } = new URL(text);
-  return (
-    archiveEnding.test(pathname) && !(/^(github|gitlab)\.com$/.test(host) && pathname.split("/").length === 3)
-  );
+  const isRepository =
+    /\/_git\/[^/]+$/.test(pathname) ||
+    (/^(github|gitlab)\.com$/.test(host) && pathname.split("/").length === 3);
+  return archiveEnding.test(pathname) && !isRepository;
 }
 
 export function archiveSpec(address: string): SourceSpec {
@@ -29,7 +30,16 @@ export function siteSpec(address: string): SourceSpec {
 }
 
 function secretOf(address: string): string | undefined {
-  const { href } = Object.assign(new URL(address), { hash: "" });
+  const url = new URL(address);
+  if (url.hash !== "") {
+    const message = `${publicAddress(address)} is followed by a part from # on, which means nothing for an archive or a site.`;
+    throw new SkillpmError(
+      "invalid-source",
+      message,
+      "Leave it out. -s selects a skill, and --path a folder.",
+    );
+  }
+  const { href } = Object.assign(url, { hash: "" });
   return href === publicAddress(address) ? undefined : href;
 }
 
