@@ -103,7 +103,11 @@ function rowsOf(text = ""): Row[] {
 function outputOf(program: string, args: readonly string[]): Promise<string | undefined> {
   const options = { encoding: "latin1", timeout: helperTimeoutMs, windowsHide: true } as const;
   return new Promise<string | undefined>((resolve) => {
-    execFile(program, args, options, (error, stdout) => resolve(error ? undefined : stdout)).stdin?.end();
+    const helper = execFile(program, args, options, (error, stdout) => resolve(error ? undefined : stdout));
+    helper.stdin?.end();
+    // A service that it starts may inherit the pipes, and keep them open.
+    const closePipes = () => helper.stdio.forEach((pipe) => void pipe?.destroy());
+    helper.on("exit", () => setTimeout(closePipes, 250).unref());
   }).catch(() => undefined);
 }
 
