@@ -21,6 +21,17 @@ const project = (name, folders, minutes, more = {}) => ({
 
 const seeded = { globalSetup: ["test/support/choose-seed.js"] };
 
+/** The files of test/platforms that need no stand-in when they are run on the system itself. */
+const native = {
+  provide: { isNative: true },
+  include: [
+    "scenarios",
+    "kills",
+    ...(process.platform === "linux" ? [] : ["lock"]),
+    ...(process.platform === "win32" ? ["process-trees"] : []),
+  ].map((name) => `test/platforms/${name}.test.js`),
+};
+
 export default defineConfig({
   test: {
     // Some tests wait for a timeout or a retry, so there are more workers than cores.
@@ -34,6 +45,7 @@ export default defineConfig({
       project("data", ["data"], 3),
       project("agents", ["agents"], 5),
       project("platforms", ["platforms"], 20, process.env.SKILLPM_TEST_EVERY_KILL ? {} : seeded),
+      project("native", [], 20, native),
     ],
   },
 });

@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { skills } from "../support/files.js";
-import { atRename, machine } from "../support/platforms/systems.js";
+import { atRename, machine, systems } from "../support/platforms/systems.js";
 import { kit } from "../support/plugins.js";
 import { expectNoDebris } from "../support/state.js";
 import { sampled } from "../support/sweep.js";
+import { inParallel } from "../support/sweep-cases.js";
 
 const install = [
   "install",
@@ -30,7 +31,7 @@ const stateOf = (project) => ({
   generation: project.has(".skillpm/current.json") && project.readJson(".skillpm/current.json").generation,
 });
 
-describe.each(["windows", "mac"])("on %s", (system) => {
+describe.each(systems)("on %s", (system) => {
   test.each([
     ["an install", install],
     ["an update", ["update", "--allow", "all"]],
@@ -51,8 +52,8 @@ describe.each(["windows", "mac"])("on %s", (system) => {
     const tally = { old: 0, new: 0 };
     const points = Array.from({ length: renames }, (_, index) => ({ at: index + 1 }));
     points.push({ at: renames, after: true });
-    for (const [index, point] of sampled(points, `${system} ${label}`).entries()) {
-      const copy = project.copy(`killed-${index}`);
+    await inParallel(sampled(points, `${system} ${label}`), async (point) => {
+      const copy = project.copy(`killed-${points.indexOf(point)}`);
       const { code, stderr } = await copy.run(...words, atRename({ ...point, action: "kill" }));
       expect([code === 0, stderr.endsWith("kill\n")], stderr).toEqual([false, true]);
       await copy.ok("recover", { env: { SKILLPM_LOCK_TIMEOUT: "0" } });
@@ -61,7 +62,7 @@ describe.each(["windows", "mac"])("on %s", (system) => {
       expect(state, stderr).toEqual(states[side]);
       expectNoDebris(copy);
       tally[side]++;
-    }
+    });
     console.log(
       `${system}, ${label}: ${tally.old + tally.new} of ${points.length} kills, ${tally.old} old, ${tally.new} new`,
     );

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { skills } from "../support/files.js";
-import { atRename, machine } from "../support/platforms/systems.js";
+import { atRename, machine, systems } from "../support/platforms/systems.js";
 import { until } from "../support/sandbox.js";
 import { expectNoDebris } from "../support/state.js";
 
@@ -27,7 +27,7 @@ async function livePid(box) {
   return output.stdout.trim();
 }
 
-describe.each(["windows", "mac"])("on %s", (system) => {
+describe.each(systems)("on %s", (system) => {
   async function afterKill() {
     const box = machine(system);
     await box.project.write(skills(["a", "b"])).run(...install("a"), inSwitch("kill"));
@@ -84,11 +84,15 @@ describe.each(["windows", "mac"])("on %s", (system) => {
   });
 });
 
-test("a Mac that has moved to another network recovers without --force", async () => {
-  const { project } = machine("mac");
-  await project.write(skills(["a"])).run(...install("a"), inSwitch("kill", { HOSTNAME: "office" }));
-  const beacon = `/var/tmp/skillpm-${ownerOf(project).split("-")[1]}.beacon`;
-  expect(fs.existsSync(beacon)).toBe(true);
-  await project.ok("recover", { env: { ...impatient.env, HOSTNAME: "home" } });
-  expect(fs.existsSync(beacon)).toBe(false);
-});
+// Only the stand-in can be given another host name.
+test.skipIf(systems.length === 1)(
+  "a Mac that has moved to another network recovers without --force",
+  async () => {
+    const { project } = machine("mac");
+    await project.write(skills(["a"])).run(...install("a"), inSwitch("kill", { HOSTNAME: "office" }));
+    const beacon = `/var/tmp/skillpm-${ownerOf(project).split("-")[1]}.beacon`;
+    expect(fs.existsSync(beacon)).toBe(true);
+    await project.ok("recover", { env: { ...impatient.env, HOSTNAME: "home" } });
+    expect(fs.existsSync(beacon)).toBe(false);
+  },
+);

@@ -1,10 +1,9 @@
 // How programs are found, started and ended on Windows.
-import fs from "node:fs";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { skills } from "../support/files.js";
 import { machine, urlOf, windowsSearchPath, writeProgram } from "../support/platforms/systems.js";
-import { json, plugin, serverPath } from "../support/plugins.js";
+import { json, serverPath } from "../support/plugins.js";
 
 const leavesMark = 'require("node:fs").writeFileSync(`${__filename}.ran`, "");';
 const marksIn = (project) => project.names(".").filter((name) => name.endsWith(".ran"));
@@ -29,7 +28,9 @@ test("a git.exe in a cloned project is never run, whatever the PATH has", async 
   const project = plant(box.repo("clone", { "README.md": "" }));
   await project.ok("install", urlOf(source), "-a", "codex", { env: { PATH: `;.;"";${windowsSearchPath}` } });
   await project.ok("audit");
-  await project.fails("git-missing", "update", { env: { PATH: "C:\\node" } });
+  expect((await project.run("update", { env: { PATH: "C:\\node" } })).text).toContain(
+    "git is not on the PATH",
+  );
   expect(marksIn(project)).toEqual([]);
 });
 
@@ -37,6 +38,9 @@ test("a consumer's bare name is not looked for in the project, but its path is",
   const { project } = machine("windows");
   withConsumer(plant(project), { start: ["tool"] });
   expect(await project.fails("consumer-failed", "install", "./skills/a", "--trust")).toContain("ENOENT");
+  // This one also makes skillpm run the programs that end a tree.
+  withConsumer(project, { start: ["node", "-e", "setInterval(Date, 1000)"], timeoutMs: 500 });
+  expect(await project.fails("consumer-failed", "install", "./skills/a", "--trust")).toContain("timed out");
   expect(marksIn(project)).toEqual([]);
   await withConsumer(project, { start: ["./tool"] }).ok("install", "./skills/a", "--trust");
   expect(marksIn(project)).toEqual(["tool.cjs.ran"]);
@@ -66,8 +70,9 @@ test("an npx server is started for its check", async () => {
     format: "esm",
     write: false,
   });
-  const mcpServers = { notes: { command: "npx", args: ["--no", "--", "node", "server.mjs", "by-npx"] } };
-  folder("notes", plugin("notes", { ".mcp.json": json({ mcpServers }) }));
+  // npm starts slowly under Wine.
+  const notes = { command: "npx", args: ["--call", "node server.mjs by-npx"], timeoutMs: 300_000 };
+  folder("notes", { "skillpm.package.json": json({ schemaVersion: 1, name: "notes", runtimes: { notes } }) });
   project.write({ "server.mjs": server.outputFiles[0].text });
   const env = { MCP_LOG: project.at("log"), npm_config_offline: "true" };
   const { stderr } = await project.ok(
@@ -82,26 +87,4 @@ test("an npx server is started for its check", async () => {
   );
   expect(project.read("log")).toBe("start by-npx\n");
   expect(stderr).toContain("on Windows, claude-code may fail to run the MCP server notes.");
-});
-
-/** Starts a writer that would outlive it, as any child does on Windows unless Node itself looks after it. */
-const parent = (ending) => `
-  const fs = require("node:fs");
-  const writer = 'setInterval(() => require("node:fs").appendFileSync("../written", "x"), 10)';
-  require("node:child_process").spawn(process.execPath, ["-e", writer], { detached: true, stdio: "ignore" });
-  setInterval(() => { if (fs.existsSync("../written")) ${ending}; }, 10);`;
-
-test.each([
-  ["times out", { start: ["./up.cmd"], timeoutMs: 8000 }, "", "timed out"],
-  ["fails", { start: ["node", "up.cjs"] }, "process.exit(4)", "exited with 4"],
-])("nothing that a consumer started writes after it %s", async (_, consumer, ending, said) => {
-  const box = machine("windows");
-  const project = withConsumer(plant(box.project), consumer);
-  project.write({ "up.cmd": "@C:\\node\\node.exe up.cjs\r\n", "up.cjs": parent(ending) });
-  expect(await project.fails("consumer-failed", "install", "./skills/a", "--trust")).toContain(said);
-  const written = () => fs.statSync(`${box.root}/written`).size;
-  const size = written();
-  // This gives a survivor the time to show itself.
-  await project.ok("status");
-  expect([written(), marksIn(project)]).toEqual([size, []]);
 });
