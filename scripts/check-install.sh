@@ -40,7 +40,7 @@ tarball=$(echo "$scratch"/skillpm-cli-*.tgz)
 test -f from-tarball/lib/node_modules/skillpm-cli/schemas/lockfile.schema.json
 try npm from-tarball/bin/skillpm
 
-try npx npx --yes --offline --package "$tarball" -- skillpm
+try npx npx --yes --offline --no-update-notifier --package "$tarball" -- skillpm
 pnpm pnpm add --global "$tarball"
 try pnpm pnpm/bin/skillpm
 bun bun add --global "$tarball"
