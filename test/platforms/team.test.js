@@ -236,3 +236,25 @@ test("a folder that a Mac spells with decomposed accents has the digest that it 
   await onLinux.wipe().ok("install", "--frozen");
   await onLinux.ok("audit", "--strict", "--online");
 });
+
+test("a project below the root of its repository stays clean when Windows disables and enables a package", async () => {
+  const below = { cwd: composed };
+  const origin = machine("linux").repo("origin", {
+    ...tool("a"),
+    ...tool("b"),
+    [`${composed}/README.md`]: "",
+  });
+  await origin.ok("init", "--vendor", ...agents, below);
+  await origin.ok("install", "../skills", "--all", below);
+  origin.commit();
+  const onWindows = machine("windows").clone(origin, "project");
+  for (const command of ["disable", "enable"]) {
+    await onWindows.ok(command, "b", below);
+    onWindows.commit();
+    origin.git("pull", "-q", onWindows.path, "main");
+    await origin.ok("audit", "--strict", below);
+    await origin.ok("install", "--frozen", below);
+    expect(statusOf(origin)).toBe("");
+  }
+  expect(onWindows.read(`${composed}/.claude/skills/b/SKILL.md`)).toBe(skill("b", "one\n"));
+});
