@@ -113,6 +113,20 @@ test("mutual TLS works, past HTTP_PROXY and a CA file that is not there", async 
   expect(await both(box, "kit", { own, env })).toEqual(["1.0.0", "1.0.0"]);
 });
 
+test("an update moves a pin back if it is newer than the date in `before`", async () => {
+  const box = sandbox();
+  await registry(box);
+  expect(await both(box, "kit@^1")).toEqual(["1.2.0", "1.2.0"]);
+  const own = { ".npmrc": `before=${daysAgo(7)}` };
+  const theirs = box.folder("theirs", { ...own, "package.json": '{ "dependencies": { "kit": "^1" } }' });
+  await npm(box, theirs, ["update"]);
+  await box.project.write(own).ok("update");
+  expect([theirs.readJson("node_modules/kit/package.json").version, box.project.pins().a.version]).toEqual([
+    "1.1.0",
+    "1.1.0",
+  ]);
+});
+
 test("a cafile that is not there is passed over", async () => {
   const box = sandbox();
   await registry(box, "cafile=~/gone.pem");
