@@ -44,6 +44,7 @@ export default defineConfig({
       project("gh", ["gh"], 3),
       project("data", ["data"], 3),
       project("agents", ["agents"], 5),
+      project("containers", ["containers"], 40, process.env.SKILLPM_TEST_EVERY_KILL ? {} : seeded),
       project("platforms", ["platforms"], 20, process.env.SKILLPM_TEST_EVERY_KILL ? {} : seeded),
       project("native", [], 20, native),
     ],

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { emptyBase } from "../activation/history/records.js";
+import { homeOf } from "../activation/history/rehome.js";
 import { textContent } from "../activation/plan/disk.js";
 import { filesOfPlacement } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
@@ -9,6 +10,7 @@ import type { PlannedChange } from "../activation/transaction/prepare.js";
 import { newTransactionId } from "../activation/transaction/prepare.js";
 import { warnOfLongInstructions } from "../agents/components/rule-limits.js";
 import { configFinder } from "../agents/components/targets.js";
+import { isLinkedTo } from "../agents/config-links.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { limits, overLimit } from "../manifest/limits.js";
 import { formatLockfile, hasSha256Commit, lockfileVersionOf, samePins } from "../manifest/lockfile.js";
@@ -56,7 +58,9 @@ export async function decide(
 
   const { goal, baseline } = goalOf(change, layout, force);
   const plan = await planChange(context, change, goal);
-  const steps = withConfigSteps(scope, withLinksAsText(plan.steps), configFinder(scope));
+  const steps = withConfigSteps(scope, withLinksAsText(plan.steps), configFinder(scope), (file) =>
+    isLinkedTo(scope, file),
+  );
   const folders = await foldersFor(context, steps, packages);
   const archives = await archivesFor(change, steps, packages);
 
@@ -76,7 +80,7 @@ export async function decide(
     baseline,
     admission,
     isAvailable,
-    head: { command, filesOnly, profiles },
+    head: { command, filesOnly, home: homeOf(scope), profiles },
     transaction,
   });
   const planned: PlannedChange = {

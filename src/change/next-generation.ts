@@ -28,7 +28,7 @@ interface Outcome {
   admission: Admission;
   /** Whether the store will hold a pin's bytes. */
   isAvailable: (pin: Pin) => boolean;
-  head: Pick<WholeRecord, "command" | "filesOnly" | "profiles">;
+  head: Pick<WholeRecord, "command" | "filesOnly" | "home" | "profiles">;
   transaction: string;
 }
 

@@ -155,7 +155,16 @@ export function hasOwner(stats: Stats, { uid, gid }: Ownership): boolean {
 }
 
 export function makeFolder(path: string): void {
-  const first = mkdirSync(path, { recursive: true });
+  let first: string | undefined;
+  try {
+    first = mkdirSync(path, { recursive: true });
+  } catch (error) {
+    // Node reports a read-only or full disk as ENOENT here, so the first folder is tried alone for the real cause.
+    const [outermost] = hasCode(error, "ENOENT") ? missingFolders(path) : [];
+    if (outermost === undefined) throw error;
+    mkdirSync(outermost);
+    return makeFolder(path);
+  }
   const heir = first === undefined ? undefined : heirIn(dirname(first));
   if (first === undefined || !heir) return;
   for (let made = resolve(path); isWithin(resolve(first), made); made = dirname(made)) setOwner(made, heir);

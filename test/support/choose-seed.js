@@ -6,7 +6,7 @@ export function setup(project) {
   if (given && !/^\d{1,9}$/.test(given))
     throw new Error(`SKILLPM_TEST_SEED must be a whole number of at most nine digits, not "${given}".`);
   const seed = given ? Number(given) : randomInt(1e9);
-  const script = project.name === "platforms" ? "test:platforms" : "test:sweeps:sample";
+  const script = `test:${project.name.replace("-", ":")}`;
   console.log(`To repeat this sample: SKILLPM_TEST_SEED=${seed} npm run ${script}`);
   project.provide("seed", seed);
 }

@@ -102,6 +102,7 @@ export async function onCopy(project, use) {
   try {
     return await use(copy, { env: { SKILLPM_HOME: side } });
   } finally {
+    copy.unmount?.();
     for (const path of [copy.path, side, `${copy.path}.trace`])
       fs.rmSync(path, { recursive: true, force: true });
   }

@@ -139,8 +139,11 @@ export async function sweepErrors(project, words, { outcomes }, points, action) 
       const label = `${action} at ${at}: ${text}`;
       expect([code, JSON.parse(stdout).error?.code], label).toEqual(code === 0 ? [0, undefined] : [1, "io"]);
       const side = code === 0 ? "new" : "old";
-      // After the commit, an emptied folder may wait for the next command, as the warning says.
-      const settled = (files) => Object.entries(files).filter(([, kind]) => code !== 0 || kind !== "folder");
+      // A work folder, or after the commit an emptied folder, may wait for the next command, as the warning says.
+      const settled = (files) =>
+        Object.entries(files).filter(
+          ([path, kind]) => (code !== 0 || kind !== "folder") && !path.includes(".skillpm-staging-"),
+        );
       expect(settled(copy.snapshot()), label).toEqual(settled(outcomes[side].files));
       expect(await expectSettled(copy, options, outcomes, label)).toBe(side);
       tally[side]++;

@@ -56,7 +56,9 @@ async function run(
     if (failure === undefined) return;
     const start = Math.max(statSync(log).size - shownBytes, 0);
     const output = readBytes(log, { start, length: shownBytes }).toString();
-    throw new Error(`it ${failure}.${listed(withoutSecrets(output, env).split(/\r?\n/).filter(Boolean))}`);
+    throw new Error(
+      `it ${failure}.${listed(withoutSecrets(output, env, argv).split(/\r?\n/).filter(Boolean))}`,
+    );
   } finally {
     closeSync(outputFile);
   }

@@ -10,6 +10,7 @@ import { lstatIfExists, namesIn } from "../../platform/files.js";
 import { quotedCommand } from "../../platform/hints.js";
 import type { Base, WholeRecord } from "./records.js";
 import { expandRecord } from "./records.js";
+import { rehomed } from "./rehome.js";
 import { statePath } from "./state-folder.js";
 
 export function readPointer(scope: Scope): Pointer | undefined {
@@ -56,7 +57,7 @@ function readGeneration(scope: Scope, number: number, known: Pins = new Map()): 
       }
       return whole.packages;
     });
-    return { ...whole, version: record.generationVersion, base, pins };
+    return { ...rehomed(scope, whole), version: record.generationVersion, base, pins };
   } catch (error) {
     // A reader takes no lock, so another process may have collected the record and its base meanwhile.
     if (hasCode(error, "invalid-file") && !lstatIfExists(path)) return undefined;

@@ -2,13 +2,7 @@ import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { editEntries, holdsEntry, type LookUp, readEntries } from "../../manifest/config/document.js";
 import type { ConfigFile, Item } from "../../manifest/config/entries.js";
-import {
-  entryPath,
-  listOwnerOf,
-  missingFrom,
-  parseEntryPath,
-  without,
-} from "../../manifest/config/entries.js";
+import { entryPath, missingFrom, parseEntryPath, slotOf, without } from "../../manifest/config/entries.js";
 import { readText } from "../../manifest/documents.js";
 import type { ConfigChange, EntryEdit, Journal, Step } from "../../manifest/schemas/journal.js";
 import type { Scope } from "../../manifest/scope.js";
@@ -43,6 +37,7 @@ export function withConfigSteps(
   scope: Scope,
   steps: readonly PlannedStep[],
   configAt: (file: string) => ConfigFile,
+  isLinkedTo: (file: string) => boolean,
 ): PlannedStep[] {
   const isEntry = ({ before, after }: PlannedStep) => (before ?? after)?.type === "entry";
   const files = groupBy(steps.filter(isEntry), ({ path }) => parseEntryPath(path).file);
@@ -59,11 +54,8 @@ export function withConfigSteps(
       revision: 0,
     };
     const save = entries.some((entry) => entry.save);
-    return {
-      path: file,
-      save,
-      ...applyNow(scope, file, change, (keys) => assertDefined(items.get(entryPath(file, keys)))),
-    };
+    const itemsFor: LookUp = (keys) => assertDefined(items.get(entryPath(file, keys)));
+    return { path: file, save, ...applyNow(scope, file, change, itemsFor, isLinkedTo) };
   });
   return [...steps.filter((one) => !isEntry(one)), ...edited];
 }
@@ -74,6 +66,7 @@ function applyNow(
   file: string,
   change: Omit<ConfigChange, "blanks">,
   itemsFor: LookUp,
+  isNeeded: (path: string) => boolean,
 ): Pick<Step, "before" | "after" | "config"> & { text: string | null } {
   const old = readText(diskPath(scope, file), file) ?? null;
   const changed = changedEntries(old, file, change);
@@ -90,8 +83,9 @@ function applyNow(
     { ...change, blanks: readPointer(scope)?.blanks[file] ?? {} },
     itemsFor,
   );
-  // A file that has nothing left in it is deleted, but a mounted one can only be emptied.
-  const mustStay = edited === null && old !== null && isFixedInPlace(diskPath(scope, file), readMounts());
+  // A file that has nothing left in it is deleted, unless it is mounted or a link leads to it.
+  const path = diskPath(scope, file);
+  const mustStay = edited === null && old !== null && (isNeeded(path) || isFixedInPlace(path, readMounts()));
   const text = mustStay ? (change.format === "json" ? `${change.seed}\n` : "") : edited;
   return { before: textContent(old), after: textContent(text), text, config: { ...change, blanks } };
 }
@@ -119,7 +113,8 @@ export async function restageConfigs(scope: Scope, journal: Journal): Promise<bo
     const { target, fresh } = pathsOfStep(scope, step, index);
     if (!config || holds(target, step.before)) continue;
     const staged = readEntries(readText(fresh, path) ?? null, path, config.format);
-    const { text, ...now } = applyNow(scope, path, { ...config, revision: config.revision + 1 }, staged);
+    const revised = { ...config, revision: config.revision + 1 };
+    const { text, ...now } = applyNow(scope, path, revised, staged, () => step.after !== null);
     const paths = pathsOfStep(scope, Object.assign(step, now), index);
     if (text !== null) writeFile(paths.fresh, text, lstatIfExists(target)?.mode);
     unflushed.push(
@@ -149,8 +144,8 @@ export async function revertEntries(
   try {
     const current = readText(target, path) ?? null;
     const lookUp = readEntries(current, path, config.format);
-    const edits = config.edits.flatMap((edit) => reversed(edit, lookUp(edit.keys)));
     const earlier = readEntries(readText(aside, path) ?? null, path, config.format);
+    const edits = reversed(config.edits, lookUp, earlier);
     const { text } = editEntries(current, path, { ...config, edits }, earlier);
     if (text === null) move(target, fresh);
     else if (text !== current) {
@@ -173,12 +168,24 @@ export async function revertEntries(
 }
 
 /**
- * The part of an edit that is not undone yet, in reverse. Recovery can run twice, and must not add an item
- * twice.
+ * The part of the edits that is not undone yet, in reverse. Recovery can run twice, and packages can have equal items
+ * in one list, so each list is compared with the earlier one as a whole.
  */
-function reversed(edit: EntryEdit, items: readonly Item[]): EntryEdit[] {
-  const { keys, before, after } = edit;
-  if (listOwnerOf(keys) === undefined)
-    return holdsEntry(items, keys, after) ? [{ ...edit, before: after, after: before }] : [];
-  return [{ ...edit, before: without(after, before), after: missingFrom(items, before) }];
+function reversed(edits: readonly EntryEdit[], now: LookUp, earlier: LookUp): EntryEdit[] {
+  const hashesIn = (items: readonly Item[]) => items.map(({ hash }) => hash);
+  return [...groupBy(edits, ({ keys }) => JSON.stringify(slotOf(keys))).values()].flatMap((group) => {
+    const [first] = group;
+    const { keys } = first;
+    if (!slotOf(keys).isList)
+      return holdsEntry(now(keys), keys, first.after)
+        ? { ...first, before: first.after, after: first.before }
+        : [];
+    const [had, given] = [group.flatMap(({ before }) => before), group.flatMap(({ after }) => after)];
+    const among = (all: string[], allowed: string[]) => without(all, without(all, allowed));
+    return {
+      ...first,
+      before: among(missingFrom(earlier(keys), hashesIn(now(keys))), without(given, had)),
+      after: among(missingFrom(now(keys), hashesIn(earlier(keys))), had),
+    };
+  });
 }

@@ -154,10 +154,15 @@ export function mayHoldBlocks(real: string, scope: Scope): boolean {
 export function rulePlaces(scope: Scope): { folders: string[]; files: string[] } {
   return {
     folders: ruleTakers.flatMap(({ folder }) => (folder ? at(folder.place, scope).map(realOf) : [])),
-    files: Object.values(files)
-      .flatMap((place) => at(place, scope).map(realOf))
+    files: instructionFiles(scope)
+      .map(realOf)
       .filter((real) => mayHoldBlocks(real, scope)),
   };
+}
+
+/** Every file of instructions, by the path at which an agent opens it. */
+export function instructionFiles(scope: Scope): string[] {
+  return Object.values(files).flatMap((place) => at(place, scope));
 }
 
 /** The files of instructions that each chosen agent loads. Besides the packages, this decides where rules go. */

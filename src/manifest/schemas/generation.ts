@@ -39,6 +39,7 @@ const head = z.strictObject({
     .array(text)
     .describe("Packages that came from outside, and whose requirements and servers are still to be checked."),
   adopted: z.array(text).describe("Placed paths that were there already, and that a rollback leaves."),
+  home: text.optional().describe("With `-g`: the home folder that its paths were written for."),
   profiles: z
     .record(z.array(text))
     .optional()
