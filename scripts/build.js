@@ -64,7 +64,11 @@ async function bundle(options) {
     mainFields: ["module", "main"],
     metafile: true,
     external: ["../../dist/parts/*"],
-    define: { SKILLPM_VERSION: JSON.stringify(version), SKILLPM_BUILD: JSON.stringify(sourceHash) },
+    define: {
+      "globalThis.Headers": "undefined",
+      SKILLPM_VERSION: JSON.stringify(version),
+      SKILLPM_BUILD: JSON.stringify(sourceHash),
+    },
     ...options,
     plugins: [...(options.plugins ?? []), withoutLibraryMaps],
   });

@@ -129,7 +129,7 @@ export async function checkDisk(
         "unmanaged-skill",
         null,
         path,
-        `${path} is not in ${lockfileName}${placed?.has(path) ? ` any more; ${quotedCommand`install`} removes it` : ""}`,
+        `${path} is not in ${lockfileName}${placed?.has(path) ? ` any more; ${quotedCommand`install`} removes it, unless a commit has it` : ""}`,
       ),
     );
   return { findings, installed };

@@ -72,7 +72,9 @@ async function proveRevision(
     });
   } catch (error) {
     rethrowUnlessUserError(error);
-    const isUnreached = ["source-unavailable", "git-missing", "locked"].includes(error.code);
+    const isUnreached = ["source-unavailable", "git-missing", "locked", "limit-exceeded"].includes(
+      error.code,
+    );
     return ofAll(isUnreached ? "source-unchecked" : "source-mismatch", error.message);
   }
 }
@@ -110,7 +112,7 @@ async function doubtListing(opened: Source, { name, pin, source }: Claim): Promi
     { ...opened, spec: { ...opened.spec, path } },
     request?.extension ?? name,
   );
-  const commit = /^[0-9a-f]{40}$/.exec(offer.remote?.ref ?? "")?.[0];
+  const commit = /^[0-9a-f]{40}([0-9a-f]{24})?$/.exec(offer.remote?.ref ?? "")?.[0];
   const leadsThere =
     offer.path === pin.source.path &&
     offer.remote?.url === (listedIn && pin.source.url) &&

@@ -54,7 +54,7 @@ export async function neverShipped(folder: string, { unlisted, links }: FileList
 }
 
 /** Warns where a signature of the listed files would not hold for an install from the folder or from git. */
-export async function signatureGaps(folder: string, { files, unlisted }: Snapshot): Promise<Warning[]> {
+export async function signatureGaps(folder: string, { files, unlisted, copy }: Snapshot): Promise<Warning[]> {
   const signed = files.map(({ path }) => path).filter((path) => !needsNoSignature(path));
   const extra = unlisted.filter((path) => !needsNoSignature(path));
   const gaps = new Map([["this folder", extra.map((path) => `${path} is not in the file list`)]]);
@@ -66,7 +66,7 @@ export async function signatureGaps(folder: string, { files, unlisted }: Snapsho
       ...[...signed, signatureFileName]
         .filter((path) => ignored.has(path))
         .map((path) => `${path} is ignored by git`),
-      ...(await convertedByGit(root, folder, signed)).map(
+      ...(await convertedByGit(root, folder, copy, signed)).map(
         (path) => `${path} is changed by git as it is committed (line ends, or a filter)`,
       ),
     ]);
@@ -79,10 +79,17 @@ export async function signatureGaps(folder: string, { files, unlisted }: Snapsho
     }));
 }
 
-async function convertedByGit(root: string, folder: string, paths: readonly string[]): Promise<string[]> {
-  const input = paths.map((path) => `${toPosix(relative(root, join(folder, path)))}\n`).join("");
-  const idsWith = async (...flags: string[]) =>
-    (await git(["hash-object", "--stdin-paths", ...flags], { cwd: root, input })).stdout.split("\n");
-  const [stored, raw] = await Promise.all([idsWith(), idsWith("--no-filters")]);
-  return paths.filter((_path, at) => stored[at] !== raw[at]);
+/** The files that git would commit with other bytes than the ones in `copy`, which are signed. */
+async function convertedByGit(
+  root: string,
+  folder: string,
+  copy: string,
+  paths: readonly string[],
+): Promise<string[]> {
+  const idsIn = async (place: string, ...flags: string[]) => {
+    const input = paths.map((path) => `${toPosix(relative(root, join(place, path)))}\n`).join("");
+    return (await git(["hash-object", "--stdin-paths", ...flags], { cwd: root, input })).stdout.split("\n");
+  };
+  const [stored, signed] = await Promise.all([idsIn(folder), idsIn(copy, "--no-filters")]);
+  return paths.filter((_path, at) => stored[at] !== signed[at]);
 }

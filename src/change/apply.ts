@@ -12,7 +12,7 @@ import { messageOf } from "../platform/errors.js";
 import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import type { ChangeOptions, ChangeResult, CommitOptions, Report } from "../types.js";
-import { warnOfVendoring } from "./git-files.js";
+import { settleWithGit } from "./git-files.js";
 import { withAttachments } from "./host-consumers.js";
 import { summarise } from "./summary.js";
 
@@ -44,7 +44,7 @@ export async function apply(
   if (options.prepare) return { outcome: "prepared", ...summary };
   if (decided.writesOnlyFiles)
     return { outcome: journal.steps.length > 0 ? "locked" : "unchanged", ...summary };
-  await warnOfVendoring(decided.final, decided.wanted, context).catch((error: unknown) =>
+  await settleWithGit(decided.final, decided.wanted, context).catch((error: unknown) =>
     context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`),
   );
   return { outcome: "committed", ...summary, saved };

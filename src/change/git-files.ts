@@ -58,7 +58,7 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
 }
 
 /** Once a change is committed, tells git what it cannot see on this disk, and warns of what it would leave out. */
-export async function warnOfVendoring(
+export async function settleWithGit(
   state: ProjectState,
   placements: Placements,
   context: Context,

@@ -89,7 +89,7 @@ export async function supervise(
 
 /** Node's own stream for a file takes a short write for a whole one, so a disk that fills up would go unnoticed. */
 function wholeWriter(stream: typeof process.stdout): Streams["stdout"] {
-  if (stream.isTTY || !fstatSync(stream.fd).isFile()) return stream;
+  if (stream.isTTY || !isFile(stream.fd)) return stream;
   return new Writable({
     write(chunk: Buffer, _encoding, done) {
       try {
@@ -100,6 +100,15 @@ function wholeWriter(stream: typeof process.stdout): Streams["stdout"] {
       done();
     },
   });
+}
+
+function isFile(descriptor: number): boolean {
+  try {
+    return fstatSync(descriptor).isFile();
+  } catch {
+    // Some inherited handles can be written to and not examined, as under Wine.
+    return false;
+  }
 }
 
 /** The first Ctrl-C undoes the change. A second one ends the process, and leaves the journal to recovery. */

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { homedir, tmpdir } from "node:os";
+import { homedir, tmpdir, userInfo } from "node:os";
 import { resolve } from "node:path";
 
 /**
@@ -39,7 +39,14 @@ export function absolutePath(...parts: string[]): string {
 }
 
 export function homeFolder(): string {
-  return environment()[process.platform === "win32" ? "USERPROFILE" : "HOME"] || homedir();
+  try {
+    return (
+      environment()[process.platform === "win32" ? "USERPROFILE" : "HOME"] || homedir() || userInfo().homedir
+    );
+  } catch {
+    // A container may run as a number that has no account. Docker gives such a user the root folder too.
+    return resolve("/");
+  }
 }
 
 export function temporaryFolder(): string {

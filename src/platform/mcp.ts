@@ -73,7 +73,7 @@ export async function withMcpServer<T>(
   } catch (error) {
     throwIfCancelled(context.signal);
     // oxlint-disable-next-line preserve-caught-error -- The cause may hold a secret.
-    throw new Error(withoutSecrets(`it could not be run (${messageOf(error)}).`, env));
+    throw new Error(withoutSecrets(`it could not be run (${messageOf(error)}).`, env, argv));
   }
   const end = () => void running.end();
   const child = running.child as ChildProcessWithoutNullStreams;
@@ -120,9 +120,11 @@ export async function withMcpServer<T>(
     return await use({ name, version, tools, call });
   } catch (error) {
     throwIfCancelled(context.signal);
-    const output = withoutSecrets(stderr, env).slice(-shownCharacters).split(/\r?\n/).filter(Boolean);
+    const output = withoutSecrets(stderr, env, argv).slice(-shownCharacters).split(/\r?\n/).filter(Boolean);
     // No cause is attached: it may hold a secret.
-    throw new Error(`${withoutSecrets(failure ? `it ${failure}.` : messageOf(error), env)}${listed(output)}`);
+    throw new Error(
+      `${withoutSecrets(failure ? `it ${failure}.` : messageOf(error), env, argv)}${listed(output)}`,
+    );
   } finally {
     child.stdin.end();
     const grace = setTimeout(end, exitGraceMs);

@@ -70,7 +70,7 @@ export function withoutSecrets(text: string, env: NodeJS.ProcessEnv, argv: reado
     ...Object.entries(env).flatMap(([name, value = ""]) =>
       isSecret(name, value) || (namesSecret(name) && !/^(true|false)$/.test(value)) ? value : [],
     ),
-    ...secretsIn(argv.join(" ")).flatMap(({ groups }) => groups?.value ?? []),
+    ...secretsIn(argv.join(" "), { evenIfRunnable: true }).flatMap(({ groups }) => groups?.value ?? []),
   ].filter(({ length }) => length > 3);
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
 }
@@ -156,7 +156,7 @@ export function maskCommand(text: string): string {
   return withoutTokens(withValuesHidden(text, secretsIn(text)));
 }
 
-function secretsIn(text: string): RegExpExecArray[] {
+function secretsIn(text: string, { evenIfRunnable = false } = {}): RegExpExecArray[] {
   const spans = unnamedForms.flatMap((pattern) => [...text.matchAll(pattern)]);
   const usesArguments = /\$\{?[\d@*]/.test(text);
   const runnable = runnableVariables(text);
@@ -167,7 +167,7 @@ function secretsIn(text: string): RegExpExecArray[] {
       const before = text.slice(Math.max(match.index - 200, 0), match.index);
       const mayRun = /flag/i.test(kind) ? usesArguments || launcher.test(before) : runnable.has(name);
       // No program has a name like that.
-      if (!mayRun || /^(?=.*\d)[\w+=-]{16,}$/.test(value)) spans.push(match);
+      if (evenIfRunnable || !mayRun || /^(?=.*\d)[\w+=-]{16,}$/.test(value)) spans.push(match);
     }
   }
   return spans;

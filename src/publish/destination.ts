@@ -3,7 +3,7 @@ import { npmNameInUrl } from "../manifest/names.js";
 import type { PackageJson } from "../manifest/schemas/authoring.js";
 import { SkillpmError } from "../platform/errors.js";
 import { authorizationAt } from "../platform/http.js";
-import { type NpmConfig, registryFor, setting } from "../platform/npm-config.js";
+import { certificateFilesFor, type NpmConfig, registryFor, setting } from "../platform/npm-config.js";
 import { publicAddress, userOf } from "../platform/secrets.js";
 
 interface Choices {
@@ -20,7 +20,8 @@ export interface Destination {
   address: string;
   /** The URL of the package's document in the registry. */
   url: string;
-  authorization: string;
+  /** Undefined where a client certificate is all that the registry gets. */
+  authorization: string | undefined;
   /** The dist-tag, or undefined if neither a flag nor a setting chose one. */
   tag: string | undefined;
   access: string | undefined;
@@ -66,7 +67,9 @@ export function findDestination(packageJson: PackageJson, npmrc: NpmConfig, choi
   const url = registry + npmNameInUrl(name);
   const address = publicAddress(registry);
   const authorization = authorizationAt(new URL(url), new URL(registry), config);
-  if (authorization === undefined || authorization.includes("${")) {
+  if (
+    authorization === undefined ? !certificateFilesFor(config, new URL(url)) : authorization.includes("${")
+  ) {
     throw refused(
       `There are no credentials for ${address}${authorization ? ": a variable that .npmrc names is not set" : ""}.`,
       `Run \`npm login --registry ${address}\`, or set ${address.replace(/^\w+:/, "")}:_authToken in .npmrc.`,

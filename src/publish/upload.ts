@@ -38,10 +38,13 @@ export async function upload(
 ): Promise<Reply> {
   const { config, url, authorization } = destination;
   const otp = setting(config, "otp");
-  const secrets = [authorization.slice(authorization.indexOf(" ") + 1), ...(otp ? [otp] : [])];
+  const secrets = [authorization?.slice(authorization.indexOf(" ") + 1), otp].flatMap((one) => one || []);
   const hidden = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
   let hasBegun = false;
   let dispatcher: Dispatcher | undefined;
+  // Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` holds, and it then never fires.
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new Error("it took too long")), silenceMs() * deadlineFactor);
   try {
     const { length, pieces } = bodyOf(sent, destination);
     // Use a new connection. One that was kept open may be closing, which would look like a lost reply.
@@ -50,16 +53,13 @@ export async function upload(
       method: "PUT",
       idempotent: false,
       dispatcher,
-      signal: AbortSignal.any([
-        AbortSignal.timeout(silenceMs() * deadlineFactor),
-        ...(signal ? [signal] : []),
-      ]),
+      signal: AbortSignal.any([deadline.signal, ...(signal ? [signal] : [])]),
       headers: {
         "user-agent": "skillpm",
         "content-type": "application/json",
         "content-length": String(length),
         accept: "application/json",
-        authorization,
+        ...(authorization ? { authorization } : {}),
         ...(otp ? { "npm-otp": otp } : {}),
       },
       // The body is not read until there is a connection, so `hasBegun` tells whether anything can have been
@@ -77,6 +77,7 @@ export async function upload(
     const reason = signal?.aborted ? "it was cancelled" : hidden(messageOf(cause));
     return { outcome: hasBegun ? "unknown" : "unsent", reason };
   } finally {
+    clearTimeout(timer);
     await dispatcher?.destroy();
   }
 }

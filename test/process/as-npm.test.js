@@ -1,6 +1,7 @@
 // Each case is put to the real npm as well, which shows that the expectation is npm's and not ours.
 import { execFile } from "node:child_process";
 import { expect, test } from "vitest";
+import { skill } from "../support/files.js";
 import { packagePages } from "../support/packuments.js";
 import { sandbox } from "../support/sandbox.js";
 import { privateCertificate, serve } from "../support/web.js";
@@ -111,6 +112,29 @@ test("mutual TLS works, past HTTP_PROXY and a CA file that is not there", async 
   expect(await box.project.fails("source-unavailable", "install", "npm:kit", { env })).toContain("gone.pem");
   const own = `${prefix}:certfile=${at("me.pem")}\n${prefix}:keyfile=${at("me.key")}`;
   expect(await both(box, "kit", { own, env })).toEqual(["1.0.0", "1.0.0"]);
+});
+
+test("a client certificate is enough to publish", async () => {
+  const box = sandbox();
+  const [ofServer, ofClient] = [await privateCertificate(), await privateCertificate()];
+  const methods = [];
+  const page = (request, response) => {
+    methods.push(request.method);
+    request.resume().on("end", () => response.writeHead(request.method === "PUT" ? 201 : 404).end("{}"));
+  };
+  const site = await serve({ "/a": page }, { ...ofServer, ca: ofClient.cert, requestCert: true });
+  const { at } = box.home.write({ "ca.pem": ofServer.cert, "me.pem": ofClient.cert, "me.key": ofClient.key });
+  const prefix = `${site.origin.slice("https:".length)}/`;
+  box.home.write({
+    ".npmrc": `registry=${site.origin}\ncafile=${at("ca.pem")}\n${prefix}:certfile=${at("me.pem")}\n${prefix}:keyfile=${at("me.key")}`,
+  });
+  const folder = box.folder("a", {
+    "SKILL.md": skill("a"),
+    "package.json": '{ "name": "a", "version": "1.0.0" }',
+  });
+  await npm(box, folder, ["publish"]);
+  await folder.ok("publish");
+  expect(methods.filter((method) => method === "PUT")).toHaveLength(2);
 });
 
 test("an update moves a pin back if it is newer than the date in `before`", async () => {

@@ -49,6 +49,7 @@ async function container() {
 
 const homes = {
   "read-only": () => ({}),
+  unset: () => ({ HOME: undefined }),
   missing: ({ root }) => ({ HOME: join(root, "nobody") }),
   "closed to this user": ({ home }) => {
     fs.chmodSync(home.path, 0o700);

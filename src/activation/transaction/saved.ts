@@ -23,6 +23,7 @@ export function savedPathOf(scope: Scope, transaction: string, path: string): st
 
 /** Copies a file or a folder exactly, including modes, times, links and litter. Sockets and pipes hold nothing. */
 export function copyExactly(from: string, to: string): void {
+  // A filter also keeps Node 22 from its native copy, which crashes under Wine on accented paths.
   const filter = (path: string) => {
     const stats = lstatSync(path);
     return !stats.isSocket() && !stats.isFIFO();

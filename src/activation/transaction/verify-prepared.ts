@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { readText } from "../../manifest/documents.js";
 import type { Journal } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
@@ -8,7 +7,7 @@ import { realPathOf } from "../../platform/files.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { recordPath, requireGeneration } from "../history/generations.js";
 import { isArchiveSound } from "../history/store.js";
-import { exactContent, holds } from "../plan/disk.js";
+import { exactContent, holds, sameContent } from "../plan/disk.js";
 import { changedEntries } from "./config-steps.js";
 import { pathsOfStep } from "./journal.js";
 import { originalOf } from "./work-folders.js";
@@ -67,7 +66,7 @@ function alteredSteps(scope: Scope, { steps }: Journal): string[] {
     .filter((step, index) => {
       const { fresh, aside, overwrites } = pathsOfStep(scope, step, index);
       // No skill has run in staging, so even litter there means that someone has changed the files.
-      const isExact = isDeepStrictEqual(exactContent(fresh), step.after);
+      const isExact = sameContent(exactContent(fresh), step.after);
       return !isExact || !holds(aside, overwrites ? step.before : null);
     })
     .map(({ path }) => path);

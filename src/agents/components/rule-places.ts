@@ -9,6 +9,7 @@ import { importsIn } from "../../manifest/extension/rule-imports.js";
 import type { RuleFormat } from "../../manifest/extension/rule-scopes.js";
 import { limits } from "../../manifest/limits.js";
 import type { Scope } from "../../manifest/scope.js";
+import { linkedFileInCheckout } from "../../platform/disk-traits.js";
 import { isSystemError, SkillpmError } from "../../platform/errors.js";
 import { realPathOf } from "../../platform/files.js";
 import { homeFolder } from "../../platform/invocation.js";
@@ -84,7 +85,7 @@ export function textAt(path: string): string | undefined {
 
 /** Where a path leads. A loop of links leads nowhere, and is reported only if something is to be written there. */
 export function realOf(path: string): string {
-  return leniently(() => realPathOf(path)) ?? path;
+  return leniently(() => realPathOf(linkedFileInCheckout(path))) ?? path;
 }
 
 /** Whether the file would be there without skillpm's blocks. */

@@ -119,6 +119,16 @@ test("it warns of what would break the signature for an install from git or the 
   ]);
 });
 
+test("line ends that git converted in a checkout are no gap", async () => {
+  const { notes, clone } = await withSkill();
+  notes.git("init", "-q");
+  notes.commit();
+  const mate = clone(notes, "notes", "-c", "core.autocrlf=true");
+  expect(mate.read("SKILL.md")).toContain("\r\n");
+  await mate.ok("keygen");
+  expect(warningOf(await mate.json("sign"), "signature-gap")).not.toContain("changed by git");
+});
+
 test("a key may come from a variable, or from a file as Windows saves it", async () => {
   const { notes, home } = await withSkill();
   const first = pemPair("ec", { namedCurve: "secp384r1" });

@@ -51,6 +51,18 @@ describe("a change that fails leaves nothing of itself", () => {
   });
 });
 
+test("a server or a consumer that fails does not show the token that it was given", async () => {
+  const { project, folder } = sandbox();
+  const argv = ["sh", "-c", 'echo "refused $2" >&2; exit 1', "sh", "--token", "hunter2hunter2"];
+  const [command, ...args] = argv;
+  folder("p", plugin("p", { ".mcp.json": json({ mcpServers: { m: { command, args } } }) }));
+  const ofServer = await project.fails("consumer-failed", "install", "../p", ...flat, "--trust");
+  project.write({ ...skills(["a"]), "skillpm.json": json({ consumers: { c: { start: argv } } }) });
+  const ofConsumer = await project.fails("consumer-failed", "install", "./skills/a", "--trust");
+  for (const said of [ofServer, ofConsumer])
+    expect([said.includes("refused ***"), said.includes("hunter2")]).toEqual([true, false]);
+});
+
 test("an undo after an edit brings back a hook that another package has too", async () => {
   const { project, folder } = sandbox();
   for (const name of ["p", "q"]) {
