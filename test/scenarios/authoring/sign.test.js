@@ -120,10 +120,11 @@ test("it warns of what would break the signature for an install from git or the 
 });
 
 test("line ends that git converted in a checkout are no gap", async () => {
-  const { notes, clone } = await withSkill();
+  const box = await withSkill();
+  const { notes } = box;
   notes.git("init", "-q");
   notes.commit();
-  const mate = clone(notes, "notes", "-c", "core.autocrlf=true");
+  const mate = box.clone(notes, "notes", "-c", "core.autocrlf=true");
   expect(mate.read("SKILL.md")).toContain("\r\n");
   await mate.ok("keygen");
   expect(warningOf(await mate.json("sign"), "signature-gap")).not.toContain("changed by git");
