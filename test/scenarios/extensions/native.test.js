@@ -22,7 +22,11 @@ test("a new install is whole for Claude Code and flat for the others, and says i
   expect(await project.findings("--strict")).toEqual([]);
 
   folder("kit", kit("two"));
-  expect(codes(await project.json("update", ...allowed))).toEqual(["not-placed", "fields-dropped"]);
+  expect(codes(await project.json("update", ...allowed))).toEqual([
+    "not-placed",
+    "fields-dropped",
+    "not-portable",
+  ]);
   await project.ok("remove", "kit");
   expect([userFiles(project), project.readJson("skillpm-lock.json").lockfileVersion]).toEqual([{}, 1]);
 });
