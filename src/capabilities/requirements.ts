@@ -1,9 +1,9 @@
-import which from "which";
 import { projectFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { lineWithout } from "../platform/hints.js";
 import { environment } from "../platform/invocation.js";
+import { findProgram } from "../platform/programs.js";
 import { reasonsAgainst } from "./registry.js";
 import type { CapabilityRegistry } from "./types.js";
 
@@ -19,7 +19,7 @@ export async function requireMet(
 ): Promise<Map<string, Record<string, string>>> {
   const required = [...requirements.values()].flatMap(({ capabilities = [] }) => capabilities);
   await registry.negotiate(required);
-  const isMissing = (program: string) => !which.sync(program, { nothrow: true, path: environment().PATH });
+  const isMissing = (program: string) => findProgram(program) === undefined;
   const lines = [...requirements].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
     ...programs
       .filter(isMissing)

@@ -23,6 +23,9 @@ import { findGitRoot, isTracked } from "../platform/work-tree.js";
 import type { Project } from "../project/project.js";
 import type { Change } from "./candidate.js";
 
+/** Stands in for a repository that is out of reach, which may have any file. */
+const anyCommit: Commit = { having: async (paths) => [...paths], read: async () => undefined };
+
 type Owned = [path: string, placement: Placement];
 
 /**
@@ -40,7 +43,8 @@ export async function handedOver(
     !wanted.has(path) && !candidate.pins.has(name) && (project.isMerged || !project.pins.has(name));
   const dropped = [...new Map([...pinned, ...project.placed()])].filter(isDropped);
   const kept = new Map<string, Placement>();
-  for (const commit of dropped.length === 0 ? [] : await checkedOutCommits(scope.root)) {
+  const commits = dropped.length === 0 ? [] : await checkedOutCommits(scope.root, lockfileName);
+  for (const commit of commits ?? (project.settings.vendor === false ? [] : [anyCommit])) {
     const pins = await pinsIn(commit);
     const unpinned = dropped.filter(([, { name }]) => !pins.has(name));
     const committed = await committedAmong(scope, commit, unpinned, wanted);
@@ -53,7 +57,7 @@ export async function handedOver(
     const list = listedBriefly(paths.map(([path]) => path).toSorted());
     context.warn(
       "left-alone",
-      `${name} is no longer pinned, but git has its files, so these stay as the project's own; delete any that you do not want:${list}`,
+      `${name} is no longer pinned, but git ${commits ? "has its files" : "cannot say whether it has its files"}, so these stay as the project's own; delete any that you do not want:${list}`,
     );
   }
   return new Set(kept.keys());

@@ -1,6 +1,8 @@
 // What git's history says of a project's files.
 
+import { join, posix, resolve } from "node:path";
 import { SkillpmError } from "./errors.js";
+import { lstatIfExists } from "./files.js";
 import { findGitRoot } from "./work-tree.js";
 
 /** A commit that the work tree comes from. Paths are relative to the folder that it was asked for. */
@@ -11,12 +13,37 @@ export interface Commit {
   read(path: string): Promise<string | undefined>;
 }
 
-/** The commit that is checked out and, while a merge or the like is under way, the one that is coming in. */
-export async function checkedOutCommits(folder: string): Promise<Commit[]> {
+/**
+ * The commit that is checked out and, while a merge or the like is under way, the one that is coming in. A squash has
+ * no commit yet, so the index stands for it once that has `marker`. Undefined if the repository is out of reach.
+ */
+export async function checkedOutCommits(folder: string, marker: string): Promise<Commit[] | undefined> {
   const ask = objectReader(folder);
   if (!ask) return [];
-  const ids = await ask.ids(["HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]);
-  return ids.flatMap((commit): Commit | [] => {
+  const gitFolder = await ask.gitFolder();
+  if (gitFolder === undefined) return undefined;
+  const [staged, ...ids] = await ask.ids([
+    `:./${marker}`,
+    "HEAD",
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REBASE_HEAD",
+  ]);
+  const readerOf = (commit: string) => async (path: string) => {
+    const [id] = await ask.ids([`${commit}:./${path}`]);
+    return id === undefined ? undefined : ask.text(id);
+  };
+  const index: Commit = {
+    async having(paths) {
+      const tracked = new Set<string>();
+      for (const file of await ask.tracked())
+        for (let path = file; path !== "." && !tracked.has(path); path = posix.dirname(path))
+          tracked.add(path);
+      return paths.filter((path) => tracked.has(path));
+    },
+    read: readerOf(""),
+  };
+  const commits = ids.flatMap((commit): Commit | [] => {
     if (commit === undefined) return [];
     const idsOf = (paths: readonly string[]) => ask.ids(paths.map((path) => `${commit}:./${path}`));
     return {
@@ -24,22 +51,24 @@ export async function checkedOutCommits(folder: string): Promise<Commit[]> {
         const found = await idsOf(paths);
         return paths.filter((_path, at) => found[at] !== undefined);
       },
-      async read(path) {
-        const [id] = await idsOf([path]);
-        return id === undefined ? undefined : ask.text(id);
-      },
+      read: readerOf(commit),
     };
   });
+  const isIncoming = ["SQUASH_MSG", "MERGE_MSG"].some((name) => lstatIfExists(join(gitFolder, name)));
+  return isIncoming && staged !== undefined ? [...commits, index] : commits;
 }
 
 function objectReader(folder: string) {
   const root = findGitRoot(folder);
   if (root === undefined) return undefined;
-  async function catFile(args: readonly string[], input = ""): Promise<string> {
+  async function run(args: readonly string[], input = "") {
     const { git } = await import("./git.js");
     // Reading objects runs nothing from the repository, so it is safe in a checkout that another user owns.
     const config = [["safe.directory", root ?? folder] as const, ["protocol.allow", "never"] as const];
-    const { stdout, failure } = await git(["cat-file", ...args], { cwd: folder, config, input });
+    return git(args, { cwd: folder, config, input });
+  }
+  async function output(args: readonly string[], input = ""): Promise<string> {
+    const { stdout, failure } = await run(args, input);
     if (failure === undefined || failure.includes("not a git repository")) return stdout;
     const message = `git cannot say what is committed in ${folder}: ${failure}`;
     throw new SkillpmError(
@@ -51,9 +80,15 @@ function objectReader(folder: string) {
   return {
     async ids(names: readonly string[]): Promise<(string | undefined)[]> {
       const input = names.map((name) => `${name.includes("\n") ? "" : name}\n`).join("");
-      const lines = (await catFile(["--batch-check=%(objectname)"], input)).split("\n");
+      const lines = (await output(["cat-file", "--batch-check=%(objectname)"], input)).split("\n");
       return names.map((_name, at) => /^[0-9a-f]{40,}$/.exec(lines[at] ?? "")?.[0]);
     },
-    text: (id: string) => catFile(["-p", id]),
+    text: (id: string) => output(["cat-file", "-p", id]),
+    tracked: async () => (await output(["ls-files", "-z"])).split("\0").filter(Boolean),
+    /** A linked work tree may be mounted without the repository that its `.git` file names. */
+    async gitFolder(): Promise<string | undefined> {
+      const { stdout, failure } = await run(["rev-parse", "--absolute-git-dir"]);
+      return failure?.includes("not a git repository: ") ? undefined : resolve(folder, stdout.trim());
+    },
   };
 }

@@ -1,5 +1,5 @@
 import { redact } from "./secrets.js";
-import { describeRefusal, nextStepAfter } from "./system-errors.js";
+import { describeRefusal, nextStepAfter, type Refusal } from "./system-errors.js";
 
 /** Every error code, with the meaning that docs/errors.md shows. A released code keeps its meaning. */
 export const errorCodes = {
@@ -50,7 +50,8 @@ export const errorCodes = {
   "nothing-pending": "There is no prepared change.",
   "already-exists": "`new` or `keygen` would replace something.",
   "invalid-key": "The signing key is missing, or is not one that skillpm can use.",
-  "secret-file": "A private key or `.env` file is among the files to be signed or packed.",
+  "secret-file":
+    "A private key, an `.env` file or an access token is among the files to be signed or packed.",
   "stale-signature": "A package's files are not the ones that its signature lists.",
   "version-taken": "The registry has this version already, with other files.",
   "publish-refused": "The package may not be published as asked, or the registry refused it.",
@@ -89,7 +90,7 @@ export function rethrowUnlessUserError(error: unknown): asserts error is Skillpm
 }
 
 /** Whether the operating system refused something. */
-export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+export function isSystemError(error: unknown): error is Refusal {
   return error instanceof Error && "syscall" in error;
 }
 

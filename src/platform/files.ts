@@ -18,6 +18,7 @@ import {
   rmSync,
   type Stats,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
@@ -176,7 +177,9 @@ export function removeTree(path: string): void {
     rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   } catch (error) {
     const stats = lstatIfExists(path);
-    if (!hasCode(error, "EACCES", "EPERM") || !stats?.isDirectory()) throw error;
+    // Node takes a file that it may not delete for a folder, and then reports ENOTDIR.
+    if (!hasCode(error, "EACCES", "EPERM", "ENOTDIR") || !stats) throw error;
+    if (!stats.isDirectory()) return unlinkSync(path);
     if (stats.uid === process.geteuid?.()) chmodSync(path, 0o700);
     const failures = namesIn(path).flatMap((name) => {
       try {
@@ -200,11 +203,12 @@ export function removeIfEmpty(folder: string): void {
 }
 
 /** Removes a folder that is no longer needed. One that is in use, is a mount or may not be removed can stay. */
-export function dropIfUnused(folder: string): void {
+export function dropIfUnused(folder: string, triesLeft = 1): void {
   try {
     removeIfEmpty(folder);
   } catch (error) {
-    if (!hasCode(error, "EBUSY", "EACCES", "EROFS")) throw error;
+    if (!hasCode(error, "EBUSY", "EACCES", "EPERM", "EROFS")) throw error;
+    if (triesLeft > 0) dropIfUnused(folder, triesLeft - 1);
   }
 }
 
@@ -283,4 +287,11 @@ export function writeFile(path: string, content: string | Buffer, mode?: number)
   }
   const heir = heirIn(dirname(path));
   if (heir) setOwner(path, heir);
+}
+
+/** Keeps out of a folder whoever is kept out of `model`, before a copy of a file from there is put into it. */
+export function closeLike(folder: string, model: string): void {
+  const [{ mode }, allowed] = [statSync(folder), ifExists(() => statSync(model))?.mode ?? 0o777];
+  const barred = (allowed & 0o010 ? 0 : 0o070) | (allowed & 0o001 ? 0 : 0o007);
+  if (!isWindows && mode & barred) chmodSync(folder, mode & ~barred);
 }

@@ -102,7 +102,17 @@ async function claim(path: string, owner: string, context: Context, options: Loc
   let announced: string | undefined;
   try {
     removeDeadClaims(path);
-    writeClaim(claimFolder, owner, `skillpm ${context.command} (pid ${process.pid} on ${hostname()})`);
+    const description = `skillpm ${context.command} (pid ${process.pid} on ${hostname()})`;
+    try {
+      writeClaim(claimFolder, owner, description);
+    } catch (error) {
+      // On a full disk, a dead holder's lock takes up just the room that a claim needs.
+      const dead =
+        hasCode(error, "ENOSPC", "EDQUOT") && holdersOf(path).find((name) => livenessOf(name) === "dead");
+      if (!dead) throw error;
+      breakLock(path, dead);
+      writeClaim(claimFolder, owner, description);
+    }
     for (let refusal = tryRename(claimFolder, path); refusal; refusal = tryRename(claimFolder, path)) {
       throwIfCancelled(context.signal);
       const holder = holderOf(path);

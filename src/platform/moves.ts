@@ -61,24 +61,31 @@ function unlock(folder: string): number | undefined {
  */
 export async function pour(from: string, to: string): Promise<void> {
   const { entries, folders } = walkFolder(from);
-  const modes = new Map<string, number>();
-  for (const folder of folders) {
-    const [source, made] = [inside(from, folder), inside(to, folder)];
-    const stats = lstatSync(source);
-    if (!lstatIfExists(made)) {
-      mkdirSync(made, { mode: stats.mode | 0o700 });
-      if (!hasOwner(lstatSync(made), stats)) setOwner(made, stats);
-    }
-    modes.set(made, stats.mode);
-    for (const one of [source, made]) unlock(one);
+  const [sources, made] = [folders.map((one) => inside(from, one)), folders.map((one) => inside(to, one))];
+  for (const folder of folders.filter((one) => !lstatIfExists(inside(to, one)))) {
+    const stats = lstatSync(inside(from, folder));
+    mkdirSync(inside(to, folder), { mode: stats.mode | 0o700 });
+    if (!hasOwner(lstatSync(inside(to, folder)), stats)) setOwner(inside(to, folder), stats);
+    chmodSync(inside(to, folder), stats.mode | 0o700);
   }
   // The new folders are flushed first, or a power cut could lose them along with the files that were moved in.
-  await flush([dirname(to), ...modes.keys()]);
-  for (const path of entries.keys())
-    if (!lstatIfExists(inside(to, path))) move(inside(from, path), inside(to, path));
-  for (const [made, mode] of modes) if (lstatSync(made).mode !== mode) chmodSync(made, mode);
-  await flush([...modes.keys(), ...folders.map((folder) => inside(from, folder))]);
-  for (const folder of folders.toReversed()) removeIfEmpty(inside(from, folder));
+  await flush([dirname(to), ...made]);
+  // A crash leaves a read-only folder writable, and loses nothing else.
+  const readOnly = folders.flatMap((folder) => {
+    const [source, target] = [unlock(inside(from, folder)), unlock(inside(to, folder))];
+    const mode = target ?? source;
+    return mode === undefined ? [] : { folder, mode };
+  });
+  try {
+    for (const path of entries.keys())
+      if (!lstatIfExists(inside(to, path))) move(inside(from, path), inside(to, path));
+    await flush([...made, ...sources]);
+    for (const folder of sources.toReversed()) removeIfEmpty(folder);
+  } finally {
+    for (const { folder, mode } of readOnly)
+      for (const path of [inside(from, folder), inside(to, folder)])
+        if (lstatIfExists(path)?.uid === process.geteuid?.()) chmodSync(path, mode);
+  }
 }
 
 /**

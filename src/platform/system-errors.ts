@@ -3,12 +3,14 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { quotedCommand, shellWord } from "./hints.js";
+import { invocation } from "./invocation.js";
 import { cacheFolder, isWindows, isWithin, userConfigFolder } from "./paths.js";
 
-type Refusal = NodeJS.ErrnoException & { dest?: string };
+export type Refusal = Error & { code?: string; syscall?: string; path?: string; dest?: string };
 
 const again = "then run the command again.";
-const freeSpace = () => `Free some disk space, for example with ${quotedCommand`gc --keep 1`}, ${again}`;
+const freeSpace = () =>
+  `Free some disk space, ${invocation().args?.[0] === "gc" ? "" : `for example with ${quotedCommand`gc --keep 1`}, `}${again}`;
 const checkDisk = () => `Check that the disk or the network share is connected and sound, ${again}`;
 const raiseLimit = () => `Close other programs, or raise the limit with \`ulimit -n\`, ${again}`;
 

@@ -18,7 +18,7 @@ import type { CommitOptions } from "../types.js";
 import { consumerGrants, outsideGrants } from "./grants.js";
 import { readSettings } from "./state.js";
 import { describeUntrusted, isTrusted, requireTrust } from "./trust.js";
-import { refuseStrayJournal } from "./writable-paths.js";
+import { atPresentPlaces, refuseStrayJournal } from "./writable-paths.js";
 
 interface RecoveryOptions extends CommitOptions {
   /** Whether the user ran `recover`. Only then is an uncertain state retried, or a replay-unsafe consumer run again. */
@@ -32,8 +32,9 @@ export async function recoverJournal(
   options: RecoveryOptions,
 ): Promise<"finished" | "undone" | "nothing"> {
   const { scope } = context;
-  const journal = readJournal(scope);
-  if (!journal || journal.state === "prepared") return "nothing";
+  const stored = readJournal(scope);
+  if (!stored || stored.state === "prepared") return "nothing";
+  const journal = atPresentPlaces(scope, stored);
   if (journal.state === "uncertain" && !options.asked) throw uncertain(journal.reason ?? "");
   const own = ownPartOf(scope, journal);
   const steps = own.steps.map(({ step }) => step);

@@ -1,4 +1,5 @@
 import { basename, dirname, join, posix } from "node:path";
+import { rehomer } from "../activation/history/rehome.js";
 import { statePath } from "../activation/history/state-folder.js";
 import { isExtraWorkFolder } from "../activation/transaction/work-folders.js";
 import { dataFolderOf } from "../agents/components/folders.js";
@@ -70,6 +71,37 @@ export function presentPlaceFinder(scope: Scope): (path: string, isEntry: boolea
   };
 }
 
+/** The journal with its paths where they lead now. Since a crash, they may have been moved and linked back. */
+export function atPresentPlaces(scope: Scope, journal: Journal): Journal {
+  const moved = rehomer(
+    scope,
+    journal.home,
+    journal.steps.map(({ path }) => path),
+  );
+  const present = (path: string, followsItself: boolean) => {
+    const full = diskPath(scope, moved?.(path) ?? path);
+    return scopePath(
+      scope,
+      followsItself ? realPathOf(full) : join(realPathOf(dirname(full)), basename(full)),
+    );
+  };
+  return {
+    ...journal,
+    steps: journal.steps.map((step) => ({
+      ...step,
+      path: present(
+        step.path,
+        step.config !== undefined || [projectFileName, lockfileName].includes(step.path),
+      ),
+      work: present(step.work, false),
+    })),
+    // A folder that the change made, and that is a link now, has become the user's.
+    folders: journal.folders
+      .map((folder) => present(folder, false))
+      .filter((folder) => present(folder, true) === folder),
+  };
+}
+
 function isComponentPlace(
   scope: Scope,
   { folders, configs }: ReturnType<typeof componentPlaces>,
@@ -132,6 +164,6 @@ export function refuseStrayJournal(
   throw new SkillpmError(
     "unsafe-path",
     message,
-    "Restore the links that it was written for, or delete the journal.",
+    `Restore the links that it was written for. Or move ${statePath(scope, "staging")}, which has the files that the change replaced, to a safe place, and then delete the journal.`,
   );
 }

@@ -18,7 +18,7 @@ import type { Power } from "../manifest/vocabulary.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
 import { hasCode } from "../platform/errors.js";
-import { shellWord } from "../platform/hints.js";
+import { posixWord } from "../platform/hints.js";
 import { maskCommand, runnableVariables } from "../platform/secrets.js";
 import type { Tree } from "../platform/tree.js";
 import { readHead, subtree } from "../platform/tree.js";
@@ -84,7 +84,7 @@ function defaultsIn({ power, detail }: PowerUse, extension: Extension | undefine
       (detail.includes(optionVariable(key)) && !detail.includes(`${optionVariable(key)}:-`)),
   );
   return named
-    .map(([key, value]) => ` (by default, ${key} is ${value === undefined ? "***" : shellWord(value)})`)
+    .map(([key, value]) => ` (by default, ${key} is ${value === undefined ? "***" : posixWord(value)})`)
     .join("");
 }
 
@@ -213,7 +213,7 @@ function furtherFields(name: string, server: unknown): string[] {
   );
   return [
     ...own.map(([field, value]) => `${name}: ${shown({ [field]: value }, server)}`),
-    ...values.map(([variable, value]) => `${name}: $${variable}=${shellWord(asText(value))}`),
+    ...values.map(([variable, value]) => `${name}: $${variable}=${posixWord(asText(value))}`),
   ];
 }
 

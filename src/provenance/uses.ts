@@ -9,7 +9,7 @@ import { limits } from "../manifest/limits.js";
 import type { PowerUse } from "../manifest/public-types.js";
 import type { SkillFile } from "../manifest/skill-file.js";
 import { parseSkillFile } from "../manifest/skill-file.js";
-import { shellWord } from "../platform/hints.js";
+import { posixWord } from "../platform/hints.js";
 import { holdsSecret, isSecretName, runnableVariables } from "../platform/secrets.js";
 
 /** The two forms of inline shell that Claude Code runs when it loads a skill. */
@@ -133,7 +133,7 @@ function actionsOf(hook: unknown): string[] {
   if (!isRecord(hook)) return [asText(hook)];
   if (hook.type !== undefined && hook.type !== "command") return [shown(JSON.parse(canonicalJson(hook)))];
   const own = commandFields.filter((field) => typeof hook[field] === "string");
-  const args = Array.isArray(hook.args) ? hook.args.map((arg) => shellWord(asText(arg))) : undefined;
+  const args = Array.isArray(hook.args) ? hook.args.map((arg) => posixWord(asText(arg))) : undefined;
   const others = Object.entries(hook).filter(
     ([field]) =>
       !own.includes(field) && !inertFields.test(field) && !(field === "args" && args && own.length > 0),

@@ -140,25 +140,64 @@ test("global changes work in a read-only home with writable mounts, once skillpm
   expect(home.snapshot()).toEqual(old);
 });
 
-test("on a full disk, a change says so, and recovery and gc still work", async () => {
+const disks = {
+  "a tmpfs": (path) => mount("-t", "tmpfs", "-o", "size=2m", "none", path),
+  "ext4, where even a folder takes a block"(path) {
+    execFileSync("mkfs.ext4", ["-q", "-m0", `${path}.img`, "4M"], { stdio: "ignore" });
+    mount("-o", "loop", `${path}.img`, path);
+  },
+};
+
+test.each(Object.keys(disks))(
+  "on %s that is full, a change says so, and recovery and gc work",
+  async (disk) => {
+    const { project, folder } = sandbox();
+    disks[disk](project.path);
+    const publish = (number) =>
+      folder("a", { "SKILL.md": skill("a"), "big.txt": String(number).repeat(200_000) });
+    for (const number of [1, 2, 3]) await project.ok("install", publish(number).path);
+    const old = project.snapshot();
+    publish(4);
+    await project.run("update", beforeCommit);
+    const fill = () =>
+      execFileSync(
+        "sh",
+        ["-c", "for size in 64k 1k 1k; do dd if=/dev/zero bs=$size >> fill; sync -f .; done"],
+        {
+          cwd: project.at(".skillpm"),
+          stdio: "ignore",
+        },
+      );
+    fill();
+    await project.ok("recover");
+    expect(project.snapshot()).toEqual(old);
+    fill();
+    expect(await project.fails("io", "update")).toMatch(/\/project\b.*the disk is full[^]*skillpm gc/);
+    fill();
+    const { removed, freedBytes } = await project.json("gc", "--keep", "1");
+    expect([removed, freedBytes > 400_000]).toEqual([[0, 1, 2], true]);
+    await project.ok("remove", "a");
+  },
+);
+
+test("recovery waits for a volume that is not mounted", async () => {
   const { project, folder } = sandbox();
-  mount("-t", "tmpfs", "-o", "size=2m", "none", project.path);
-  const publish = (number) =>
-    folder("a", { "SKILL.md": skill("a"), "big.txt": String(number).repeat(200_000) });
-  for (const number of [1, 2, 3]) await project.ok("install", publish(number).path);
-  const old = project.snapshot();
-  publish(4);
+  const volume = folder("volume");
+  fs.mkdirSync(project.at(".agents"));
+  const mountVolume = () => mount("--bind", volume.path, project.at(".agents"));
+  const unmount = mountVolume();
+  await project.ok("install", folder("a", { "SKILL.md": skill("a") }).path);
+  const old = volume.snapshot();
+  folder("a", { "SKILL.md": skill("a", "Two.\n") });
   await project.run("update", beforeCommit);
-  const fill = () =>
-    expect(() => fs.appendFileSync(project.at(".skillpm/fill"), Buffer.alloc(3_000_000))).toThrow("ENOSPC");
-  fill();
+  unmount();
+  expect(await project.run("recover")).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining("mount the folders"),
+  });
+  mountVolume();
   await project.ok("recover");
-  expect(project.snapshot()).toEqual(old);
-  fill();
-  expect(await project.fails("io", "update")).toMatch(/\/project\b.*the disk is full[^]*skillpm gc/);
-  fill();
-  expect((await project.json("gc", "--keep", "1")).freedBytes).toBeGreaterThan(400_000);
-  await project.ok("remove", "a");
+  expect(volume.snapshot()).toEqual(old);
 });
 
 test.each(["relative", "absolute, as the first release wrote it"])(

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { asRoot, bind, user, userSandbox } from "../support/containers.js";
+import { asRoot, bind, overlay, user, userSandbox } from "../support/containers.js";
 import { skill } from "../support/files.js";
 import { kit } from "../support/plugins.js";
 import { expectNoDebris } from "../support/state.js";
@@ -129,3 +129,25 @@ test.each([".skillpm", ".agents", ".claude/skills"])(
     await project.ok("install", "../b");
   },
 );
+
+test("a file of root's that cannot be read counts as an edit, and stops nothing else", async () => {
+  const { project } = await withSkill();
+  project.write({ ".agents/skills/a/run.log": { text: "log", mode: 0o600 } });
+  await project.ok("install", "../b");
+  expect(await project.fails("local-changes", "remove", "a")).toContain("run.log");
+  const { saved } = await project.json("remove", "a", "--force");
+  expect(project.read(`${saved[0].savedAs}/run.log`)).toBe("log");
+});
+
+test("a skill in a lower layer that cannot be moved whole is put back with its modes", async () => {
+  const { project } = await withSkill();
+  project.write({ ".agents/skills/a/z/__pycache__/x.pyc": "x" });
+  const modes = { "a/z/__pycache__": 0o775, "a/ref": 0o555, a: 0o770 };
+  for (const [path, mode] of Object.entries(modes)) fs.chmodSync(project.at(".agents/skills", path), mode);
+  overlay(project.path);
+  fs.chownSync(project.path, user, user);
+  expect(await project.fails("io", "remove", "a")).toContain("belongs to root");
+  for (const [path, mode] of Object.entries(modes))
+    expect(ownerAndMode(project.at(".agents/skills", path))[2], path).toBe(mode);
+  await project.ok("install", "../b");
+});

@@ -1,7 +1,7 @@
 // How programs are found, started and ended on Windows.
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
-import { skills } from "../support/files.js";
+import { requiring, skills } from "../support/files.js";
 import { machine, urlOf, windowsSearchPath, writeProgram } from "../support/platforms/systems.js";
 import { json, serverPath } from "../support/plugins.js";
 
@@ -32,6 +32,16 @@ test("a git.exe in a cloned project is never run, whatever the PATH has", async 
     "git is not on the PATH",
   );
   expect(marksIn(project)).toEqual([]);
+});
+
+test("a program in the project meets no requirement, and a .cmd on the PATH does", async () => {
+  const { project } = machine("windows");
+  plant(project).write({
+    ...requiring("a", { programs: ["tool"] }),
+    ...requiring("b", { programs: ["npx"] }),
+  });
+  await project.ok("install", "./skills/b", "-a", "codex");
+  await project.fails("requirement-unproven", "install", "./skills/a");
 });
 
 test("a consumer's bare name is not looked for in the project, but its path is", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { executable, skills } from "../support/files.js";
+import { executable, requiring, skills } from "../support/files.js";
 import { json } from "../support/plugins.js";
 import { sandbox, until } from "../support/sandbox.js";
 
@@ -27,6 +27,14 @@ test.each(["", ".", "bin", "./bin"])("the PATH entry '%s' finds nothing in a pro
   expect(home.has("ran")).toBe(false);
   await withConsumer(project, { start: ["./tool"] }).ok("install", "./skills/a", "--trust", options);
   expect(home.has("ran")).toBe(true);
+});
+
+test("a program in the current folder meets no requirement", async () => {
+  const { project, env } = sandbox();
+  project.write({ ...requiring("a", { programs: ["tool"] }), tool: planted });
+  const { code, text } = await project.start("install", "./skills/a", { env: { PATH: `.:${env.PATH}` } })
+    .done;
+  expect([code, text]).toEqual([1, expect.stringContaining("a needs the program tool")]);
 });
 
 test("Ctrl-C ends even what a consumer started in a session of its own", async () => {

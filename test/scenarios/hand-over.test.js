@@ -111,3 +111,16 @@ test("a package that takes the place of a removed one is not mistaken for a hand
   expect((await me.ok("install", "--frozen")).stderr).not.toContain("no longer pinned");
   expect(userFiles(me)).toEqual(userFiles(them));
 });
+
+test.each(["a squash that is not committed", "a repository that is out of reach"])(
+  "what was handed over stays after %s",
+  async (way) => {
+    const { them, me } = await team("--vendor");
+    await them.ok("remove", "a", "--keep-files");
+    them.commit();
+    me.git("pull", "-q", "--squash");
+    if (way.includes("reach")) me.write({ ".git": "gitdir: /nowhere/worktrees/me\n" });
+    await me.ok("install", "--frozen");
+    expect(userFiles(me)).toEqual(userFiles(them));
+  },
+);

@@ -4,6 +4,7 @@ import { holdsLitter, isDesktopLitter } from "../../manifest/names.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { LockedFile } from "../../manifest/schemas/lockfile.js";
 import { keepsModes } from "../../platform/disk-traits.js";
+import { hasCode } from "../../platform/errors.js";
 import { ifExists, lstatIfExists } from "../../platform/files.js";
 import { isExecutable, walkFolder } from "../../platform/folder-tree.js";
 import { examineFile, sha256 } from "../../platform/hash.js";
@@ -96,6 +97,16 @@ export function exactContent(path: string): Content | null {
   ).content;
 }
 
+/** A file that another user left in a package is a difference to report, and must not stop every command. */
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return ifExists(read);
+  } catch (error) {
+    if (hasCode(error, "EACCES")) return undefined;
+    throw error;
+  }
+}
+
 function readFolder(folder: string, shipped: readonly string[], reader?: FileReader): Found {
   const kept = new Set(
     shipped.flatMap((path) =>
@@ -114,7 +125,7 @@ function readFolder(folder: string, shipped: readonly string[], reader?: FileRea
   const irregular = new Set<string>();
   const files = [...entries].map(([path, type]): LockedFile => {
     const full = inside(folder, path);
-    const file = type === "file" ? ifExists(() => examineFile(full, reader?.(path))) : undefined;
+    const file = type === "file" ? ifReadable(() => examineFile(full, reader?.(path))) : undefined;
     if (file) return { path, hash: file.hash, mode: isExecutable(file.mode) ? "755" : "644" };
     irregular.add(path);
     // This text goes into the folder's digest, which journals store, so it must not change.

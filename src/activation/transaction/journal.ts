@@ -6,6 +6,8 @@ import { diskPath, type Scope } from "../../manifest/scope.js";
 import type { Context } from "../../platform/context.js";
 import { copyAttributes, flush, removeTree } from "../../platform/files.js";
 import type { Lock } from "../../platform/lock.js";
+import { isWithin } from "../../platform/paths.js";
+import { homeOf } from "../history/rehome.js";
 import { statePath, writeState } from "../history/state-folder.js";
 import { originalOf } from "./work-folders.js";
 
@@ -71,10 +73,13 @@ export function viaOf(paths: StepPaths, from: "target" | "fresh" | "aside"): str
 /** The steps and folders that this scope may act on. In a copy of a scope, those outside it are the original's. */
 export function ownPartOf(
   scope: Scope,
-  { steps, folders }: Journal,
+  { steps, folders, home }: Journal,
 ): { steps: { step: Step; paths: StepPaths }[]; folders: string[] } {
   const isCopy = originalOf(scope) !== undefined;
-  const isOwn = (path: string) => !isCopy || !isAbsolute(path);
+  // A home folder that was copied whole has its own agents' folders.
+  const ownHome = [homeOf(scope)].find((now) => home !== undefined && home !== now);
+  const isOwn = (path: string) =>
+    !isCopy || !isAbsolute(path) || (ownHome !== undefined && isWithin(ownHome, join(path)));
   return {
     steps: steps.flatMap((step, index) =>
       isOwn(step.path) && isOwn(step.work) ? { step, paths: pathsOfStep(scope, step, index) } : [],

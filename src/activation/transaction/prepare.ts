@@ -10,12 +10,21 @@ import { assertDefined } from "../../platform/collections.js";
 import { yieldIfDue } from "../../platform/context.js";
 import { flushWritten } from "../../platform/durable.js";
 import { hasCode, SkillpmError } from "../../platform/errors.js";
-import { flush, heirIn, makeFolder, missingFolders, move, writeFile } from "../../platform/files.js";
+import {
+  closeLike,
+  flush,
+  heirIn,
+  makeFolder,
+  missingFolders,
+  move,
+  writeFile,
+} from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
 import { isFixedInPlace, type Mounts, readMounts } from "../../platform/mounts.js";
 import { handOver } from "../../platform/moves.js";
 import type { Base, WholeRecord } from "../history/records.js";
 import { recordFiles } from "../history/records.js";
+import { homeOf } from "../history/rehome.js";
 import { makeStateFolders, statePath } from "../history/state-folder.js";
 import type { PackageCopy } from "../history/store.js";
 import { archiveName, archivePath, writeArchive } from "../history/store.js";
@@ -109,6 +118,7 @@ export async function stageChange(context: LockedContext, planned: PlannedChange
     const step = { path, name, config, before, after, work: scopePath(scope, work), save };
     const paths = pathsOfStep(scope, step, index);
     steps.push(step);
+    if (config) for (const copy of [paths.fresh, paths.aside]) closeLike(dirname(copy), parent);
     writeFresh(scope, change, paths, planned.folders.get(change), holders);
     if (after && !paths.overwrites) handOver(paths.fresh, heirIn(parent));
     if (after && !parents.has(parent))
@@ -129,6 +139,7 @@ export async function stageChange(context: LockedContext, planned: PlannedChange
     state: "open",
     command: context.command,
     filesOnly,
+    home: homeOf(scope),
     from,
     to,
     records: planned.records.map(({ number }, at) => ({

@@ -17,6 +17,7 @@ import { revertEntries } from "./config-steps.js";
 import { type LockedContext, ownPartOf, type StepPaths, viaOf } from "./journal.js";
 import { keepIfWork, saveAside } from "./saved.js";
 import { flushSwitched } from "./switch.js";
+import { isExtraWorkFolder } from "./work-folders.js";
 
 export interface RestoreOptions {
   /** Whether to go on where a path's old content is lost. */
@@ -35,6 +36,10 @@ export async function restoreFiles(
   lock.assertHeld();
   const mounts = readMounts();
   const own = ownPartOf(scope, journal);
+  // Without its work folder, a path that was switched would look like one that was never touched.
+  for (const work of new Set(acceptLoss ? [] : own.steps.map(({ step }) => step.work)))
+    if (isExtraWorkFolder(work) && !lstatIfExists(diskPath(scope, work)))
+      throw new Error(`${work} is missing; mount the folders as they were when the change began`);
   const started = new Set(journal.filesOnly ? [] : journal.servers.map((server) => server.package));
   const save = async (step: Step, from: string) =>
     (await saveAside(scope, journal.transaction, step.path, from)).savedAs;

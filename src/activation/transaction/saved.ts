@@ -6,7 +6,7 @@ import type { Journal, Step } from "../../manifest/schemas/journal.js";
 import { diskPath, type Scope, scopePath } from "../../manifest/scope.js";
 import { flushablePaths } from "../../platform/durable.js";
 import { hasCode } from "../../platform/errors.js";
-import { flush, heirIn, lstatIfExists, makeFolder, removeTree } from "../../platform/files.js";
+import { closeLike, flush, heirIn, lstatIfExists, makeFolder, removeTree } from "../../platform/files.js";
 import { handOver, moveEvenIfReadOnly } from "../../platform/moves.js";
 import { statePath } from "../history/state-folder.js";
 import { exactContent, holds } from "../plan/disk.js";
@@ -93,6 +93,7 @@ async function moveToSaved(scope: Scope, aside: string, target: string): Promise
     parents.push(dirname(folder));
   if (!lstatIfExists(target)) {
     makeFolder(dirname(target));
+    closeLike(dirname(target), dirname(aside));
     // The new folders are flushed first, or a power cut could lose them along with the only copy of the work.
     await flush(parents);
     try {

@@ -10,6 +10,7 @@ export const pack = () =>
   ])
     .argument("[path]", "the package's folder")
     .option("--out <dir>", "the folder for the tarball (default: the current one)")
+    .option("--allow-tokens", "ship what looks like an access token, such as a made-up one")
     .option("--dry-run", "check and list the files, and write nothing")
     .action((path: string | undefined, flags: Flags) =>
       run(

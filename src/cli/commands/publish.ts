@@ -14,6 +14,7 @@ export const publish = () =>
     .option("--registry <url>", "the registry (default: that of publishConfig or .npmrc)")
     .option("--tag <name>", "the dist-tag to set (default: latest)")
     .option("--access <public|restricted>", "who may read a scoped package (default: the registry's choice)")
+    .option("--allow-tokens", "ship what looks like an access token, such as a made-up one")
     .option("--dry-run", "check, and ask the registry, but send nothing")
     .option("-y, --yes", "accepted; publish never prompts")
     .action((path: string | undefined, flags: Flags) =>

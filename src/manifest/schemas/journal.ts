@@ -47,6 +47,7 @@ export const journal = z
     reason: z.string().optional().describe("Why it is uncertain."),
     command: text,
     filesOnly: z.boolean(),
+    home: text.optional().describe("With `-g`: the home folder that its paths were written for."),
     from: count.nullable().describe("The generation that was active."),
     to: count.describe("The generation that it commits."),
     records: z

@@ -17,6 +17,7 @@ test("pack and publish refuse an access token without repeating it, unless token
     expect(message).not.toContain(token);
   }
   expect(proxy.requests).toEqual([]);
+  for (const command of ["pack", "publish"]) await notes.ok(command, "--dry-run", "--allow-tokens");
 
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   const options = { cwd: notes.path, allowTokens: true, dryRun: true };

@@ -124,7 +124,7 @@ describe("a copy never changes the original", () => {
     if (state === "prepared") {
       expect(await project.fails("project-changed", "commit", "-g", inCopy)).toContain("this is a copy");
       await project.ok("abort", "-g", inCopy);
-    } else expect((await project.ok("recover", "-g", inCopy)).stderr).toContain("This is a copy");
+    } else await project.ok("recover", "-g", inCopy);
     await project.ok("update", "-g", inCopy);
     await project.ok("audit", "-g", inCopy);
     expect(home.snapshot()).toEqual(original);
@@ -132,12 +132,37 @@ describe("a copy never changes the original", () => {
     await project.ok("audit", "-g");
   });
 
+  test.each(["as it is", "as the first release wrote it"])(
+    "of a home folder, %s, and the copy is put right",
+    async (form) => {
+      const { project, home, folder } = sandbox();
+      await project.ok("install", "-g", folder("a", { "SKILL.md": skill("a") }).path);
+      home.write({ ".agents/skills/a/mine.md": "mine" });
+      folder("a", { "SKILL.md": skill("a", "Two.\n") });
+      await project.run("update", "-g", "--force", { faults: beforeCommit });
+      const state = ".config/skillpm/.skillpm";
+      if (form !== "as it is") {
+        home.write({ [`${state}/staging/origin`]: null });
+        for (const file of ["journal.json", "generations/1.json"])
+          home.editJson(`${state}/${file}`, (stored) => delete stored.home);
+      }
+      const [original, copy] = [home.snapshot(), home.copy("other-home")];
+      await project.ok("recover", "-g", { env: { HOME: copy.path } });
+      expect(["mine.md", "SKILL.md"].map((name) => copy.read(`.agents/skills/a/${name}`))).toEqual([
+        "mine",
+        skill("a"),
+      ]);
+      await project.ok("remove", "-g", "a", "--force", { env: { HOME: copy.path } });
+      expect([copy.has(".agents/skills/a"), home.snapshot()]).toEqual([false, original]);
+    },
+  );
+
   test("of a project whose agents' folder is a link to elsewhere, though a moved one recovers that too", async () => {
     const { project, folder } = sandbox();
     const shared = folder("shared");
     project.write({ ".agents": link(shared.path), ...skills(["a"]) });
     await project.run("install", "./skills/a", "--trust", { faults: beforeCommit });
-    await project.copy("copy").ok("recover", "--trust");
+    expect((await project.copy("copy").ok("recover", "--trust")).stderr).toContain("This is a copy");
     expect(shared.has("skills/a")).toBe(true);
     const moved = project.copy("moved");
     fs.rmSync(project.path, { recursive: true });
@@ -199,4 +224,31 @@ test.each([
     new RegExp(`^Could not move ${project.path}/\\S+: .*${cause}.* \\(${action}\\)\\.$`),
   );
   expect(hint).toContain(step);
+});
+
+test.each([".claude", ".claude/settings.json"])(
+  "%s can also be linked between a crash and recovery",
+  async (path) => {
+    const { project, folder } = sandbox();
+    project.write({ ".claude/settings.json": '{ "mine": 1 }' });
+    await project.run("install", folder("up", kit()).path, "-a", "claude-code", ...flat, {
+      faults: beforeCommit,
+    });
+    fs.renameSync(project.at(path), folder("dotfiles").at("moved"));
+    await project.write({ [path]: link(folder("dotfiles").at("moved")) }).ok("recover", "--trust");
+    expect([project.read(".claude/settings.json"), project.has(".claude/skills")]).toEqual([
+      '{ "mine": 1 }',
+      false,
+    ]);
+    expectNoDebris(project);
+  },
+);
+
+test("copies of a config file are as closed to other users as its folder is", async () => {
+  const { project, folder } = sandbox();
+  project.write({ ".claude/settings.json": '{ "env": { "TOKEN": "mine" } }' });
+  fs.chmodSync(project.at(".claude"), 0o700);
+  await project.ok("install", folder("up", kit()).path, "-a", "claude-code", ...flat, "--prepare");
+  for (const part of ["new", "old"])
+    expect(fs.statSync(project.at(".skillpm/staging", part)).mode & 0o77).toBe(0);
 });
