@@ -6,15 +6,9 @@ import { formats } from "../manifest/formats.js";
 import { manifestFileName, signatureFileName, skillFileName } from "../manifest/names.js";
 import type { ForeignDocument } from "../manifest/schemas/index.js";
 import { yamlLibrary } from "../manifest/yaml.js";
+import { flush } from "../platform/durable.js";
 import { listed, SkillpmError } from "../platform/errors.js";
-import {
-  flush,
-  lstatIfExists,
-  makeFolder,
-  missingFolders,
-  removeIfEmpty,
-  removeTree,
-} from "../platform/files.js";
+import { lstatIfExists, makeFolder, missingFolders, removeIfEmpty, removeTree } from "../platform/files.js";
 import { packageJsonName } from "../publish/package-json.js";
 
 interface NewFile {

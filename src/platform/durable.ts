@@ -1,9 +1,14 @@
-import { statfsSync, statSync } from "node:fs";
+import { chmodSync, copyFileSync, lstatSync, promises, statfsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { groupBy } from "./collections.js";
-import { flush, isMacOs, lstatIfExists } from "./files.js";
+import { groupBy, mapConcurrently } from "./collections.js";
+import { lstatIfExists, makeFolder, move, removeTree, writeFile } from "./files.js";
 import { walkFolder } from "./folder-tree.js";
-import { inside } from "./paths.js";
+import { copyAttributes, heirIn, setOwner } from "./ownership.js";
+import { inside, isWindows } from "./paths.js";
+import { withPath } from "./system-errors.js";
+
+const isMacOs = process.platform === "darwin";
 
 /** Below this, flushing each file is quick, and does not wait for what other programs have written. */
 const manyFiles = 100;
@@ -13,6 +18,72 @@ const manyFilesOnMacOs = 5;
 
 /** ext4, XFS, Btrfs, F2FS, overlayfs and tmpfs. On others, such as FUSE, `syncfs` promises less than `fsync`. */
 const syncedAsAWhole = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010, 0x794c7630, 0x01021994]);
+
+/** Makes files' bytes and folders' entries survive a power cut. */
+export async function flush(paths: Iterable<string>): Promise<void> {
+  const all = [...new Set(paths)];
+  await mapConcurrently(isMacOs ? withOneFolderEach(all) : all, 32, (path) =>
+    isWindows ? flushOnWindows(path) : flushOne(path, "r"),
+  );
+}
+
+async function flushOne(path: string, flags: "r" | "r+"): Promise<void> {
+  const handle = await promises.open(path, flags);
+  try {
+    await handle.sync();
+  } catch (error) {
+    throw withPath(error, path);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Windows cannot open a folder, and flushes only what is open for writing, which a read-only file cannot be. */
+async function flushOnWindows(path: string): Promise<void> {
+  const stats = lstatSync(path);
+  if (stats.isDirectory()) return;
+  if (stats.mode & 0o200) return flushOne(path, "r+");
+  chmodSync(path, stats.mode | 0o200);
+  await flushOne(path, "r+").finally(() => chmodSync(path, stats.mode));
+}
+
+/**
+ * On macOS every flush commits all of the volume's changes of names, and empties the drive's cache. So one folder
+ * stands for all on its volume.
+ */
+function withOneFolderEach(paths: readonly string[]): string[] {
+  const groups = groupBy(paths, (path) => {
+    const stats = lstatSync(path);
+    return stats.isDirectory() ? String(stats.dev) : path;
+  });
+  return [...groups.values()].map(([first]) => first);
+}
+
+/**
+ * Replaces a file by one rename of flushed bytes, and keeps its owner and mode. A crash leaves the old file or the
+ * new one, and perhaps a stray file in `scratchFolder`. The caller flushes the file's folder.
+ */
+export async function replaceFile(
+  path: string,
+  content: string | { copyOf: string },
+  scratchFolder: string,
+): Promise<void> {
+  const scratch = join(scratchFolder, `${crypto.randomUUID()}.tmp`);
+  makeFolder(scratchFolder);
+  try {
+    const old = [lstatIfExists(path)].find((stats) => stats?.isFile());
+    if (typeof content === "string") writeFile(scratch, content, old?.mode);
+    else copyFileSync(content.copyOf, scratch);
+    const heir = heirIn(dirname(path));
+    if (old) copyAttributes(old, scratch);
+    else if (heir) setOwner(scratch, heir);
+    await flush([scratch]);
+    move(scratch, path);
+  } catch (error) {
+    removeTree(scratch);
+    throw error;
+  }
+}
 
 /** Every regular file and folder at or below a path: flushing these makes all of it durable. */
 export function flushablePaths(path: string): string[] {

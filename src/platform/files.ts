@@ -2,13 +2,10 @@ import {
   chmodSync,
   closeSync,
   constants,
-  copyFileSync,
   fstatSync,
-  lchownSync,
   lstatSync,
   mkdirSync,
   openSync,
-  promises,
   readdirSync,
   readlinkSync,
   readSync,
@@ -17,17 +14,14 @@ import {
   rmdirSync,
   rmSync,
   type Stats,
-  statSync,
   unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { groupBy, mapConcurrently } from "./collections.js";
 import { hasCode } from "./errors.js";
+import { heirIn, setOwner } from "./ownership.js";
 import { isWindows, isWithin } from "./paths.js";
 import { withPath } from "./system-errors.js";
-
-export const isMacOs = process.platform === "darwin";
 
 /** Only "not there" becomes undefined; unreadable is never mistaken for absent. */
 export function ifExists<T>(read: () => T): T | undefined {
@@ -121,40 +115,6 @@ export function move(from: string, to: string): void {
   renameSync(from, to);
 }
 
-export type Ownership = Pick<Stats, "uid" | "gid">;
-
-/** Gives false if this user may not give the file away, or the file system has no such owner. */
-export function setOwner(path: string, { uid, gid }: Ownership): boolean {
-  try {
-    lchownSync(path, uid, gid);
-    return true;
-  } catch (error) {
-    if (hasCode(error, "EPERM", "EINVAL", "ENOTSUP", "ENOSYS")) return false;
-    throw error;
-  }
-}
-
-/**
- * Who must be given what this process makes in a folder. That is the folder's owner if root works in another user's
- * folder, or else one run with sudo would lock that user out.
- */
-export function heirIn(folder: string): Ownership | undefined {
-  if (process.geteuid?.() !== 0) return undefined;
-  const stats = ifExists(() => statSync(folder));
-  if (!stats) return heirIn(dirname(folder));
-  return stats.uid === 0 ? undefined : stats;
-}
-
-/** Gives a new file the owner and the mode of the one that it replaces. The owner goes first, as it can clear bits. */
-export function copyAttributes(old: Stats, path: string): void {
-  if (!hasOwner(lstatSync(path), old)) setOwner(path, old);
-  chmodSync(path, old.mode);
-}
-
-export function hasOwner(stats: Stats, { uid, gid }: Ownership): boolean {
-  return stats.uid === uid && stats.gid === gid;
-}
-
 export function makeFolder(path: string): void {
   let first: string | undefined;
   try {
@@ -212,72 +172,6 @@ export function dropIfUnused(folder: string, triesLeft = 1): void {
   }
 }
 
-/** Makes files' bytes and folders' entries survive a power cut. */
-export async function flush(paths: Iterable<string>): Promise<void> {
-  const all = [...new Set(paths)];
-  await mapConcurrently(isMacOs ? withOneFolderEach(all) : all, 32, (path) =>
-    isWindows ? flushOnWindows(path) : flushOne(path, "r"),
-  );
-}
-
-async function flushOne(path: string, flags: "r" | "r+"): Promise<void> {
-  const handle = await promises.open(path, flags);
-  try {
-    await handle.sync();
-  } catch (error) {
-    throw withPath(error, path);
-  } finally {
-    await handle.close();
-  }
-}
-
-/** Windows cannot open a folder, and flushes only what is open for writing, which a read-only file cannot be. */
-async function flushOnWindows(path: string): Promise<void> {
-  const stats = lstatSync(path);
-  if (stats.isDirectory()) return;
-  if (stats.mode & 0o200) return flushOne(path, "r+");
-  chmodSync(path, stats.mode | 0o200);
-  await flushOne(path, "r+").finally(() => chmodSync(path, stats.mode));
-}
-
-/**
- * On macOS every flush commits all of the volume's changes of names, and empties the drive's cache. So one folder
- * stands for all on its volume.
- */
-function withOneFolderEach(paths: readonly string[]): string[] {
-  const groups = groupBy(paths, (path) => {
-    const stats = lstatSync(path);
-    return stats.isDirectory() ? String(stats.dev) : path;
-  });
-  return [...groups.values()].map(([first]) => first);
-}
-
-/**
- * Replaces a file by one rename of flushed bytes, and keeps its owner and mode. A crash leaves the old file or the
- * new one, and perhaps a stray file in `scratchFolder`. The caller flushes the file's folder.
- */
-export async function replaceFile(
-  path: string,
-  content: string | { copyOf: string },
-  scratchFolder: string,
-): Promise<void> {
-  const scratch = join(scratchFolder, `${crypto.randomUUID()}.tmp`);
-  makeFolder(scratchFolder);
-  try {
-    const old = [lstatIfExists(path)].find((stats) => stats?.isFile());
-    if (typeof content === "string") writeFile(scratch, content, old?.mode);
-    else copyFileSync(content.copyOf, scratch);
-    const heir = heirIn(dirname(path));
-    if (old) copyAttributes(old, scratch);
-    else if (heir) setOwner(scratch, heir);
-    await flush([scratch]);
-    move(scratch, path);
-  } catch (error) {
-    removeTree(scratch);
-    throw error;
-  }
-}
-
 /** Writes a new file of skillpm's own. */
 export function writeFile(path: string, content: string | Buffer, mode?: number): void {
   try {
@@ -287,11 +181,4 @@ export function writeFile(path: string, content: string | Buffer, mode?: number)
   }
   const heir = heirIn(dirname(path));
   if (heir) setOwner(path, heir);
-}
-
-/** Keeps out of a folder whoever is kept out of `model`, before a copy of a file from there is put into it. */
-export function closeLike(folder: string, model: string): void {
-  const [{ mode }, allowed] = [statSync(folder), ifExists(() => statSync(model))?.mode ?? 0o777];
-  const barred = (allowed & 0o010 ? 0 : 0o070) | (allowed & 0o001 ? 0 : 0o007);
-  if (!isWindows && mode & barred) chmodSync(folder, mode & ~barred);
 }

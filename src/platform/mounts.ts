@@ -1,7 +1,8 @@
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { hasCode } from "./errors.js";
-import { hasOwner, ifExists, lstatIfExists } from "./files.js";
+import { ifExists, lstatIfExists } from "./files.js";
+import { hasOwner } from "./ownership.js";
 
 /** The mounts as they were when this was read. A rename cannot cross them, even where they share a device. */
 export interface Mounts {

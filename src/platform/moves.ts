@@ -12,9 +12,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { flush } from "./durable.js";
 import { hasCode } from "./errors.js";
-import { flush, hasOwner, lstatIfExists, move, type Ownership, removeIfEmpty, setOwner } from "./files.js";
+import { lstatIfExists, move, removeIfEmpty } from "./files.js";
 import { walkFolder } from "./folder-tree.js";
+import { hasOwner, type Ownership, setOwner } from "./ownership.js";
 import { inside } from "./paths.js";
 import { withPath } from "./system-errors.js";
 

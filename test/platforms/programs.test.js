@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { requiring, skills } from "../support/files.js";
 import { machine, urlOf, windowsSearchPath, writeProgram } from "../support/platforms/systems.js";
 import { json, serverPath } from "../support/plugins.js";
+import { until } from "../support/sandbox.js";
 
 const leavesMark = 'require("node:fs").writeFileSync(`${__filename}.ran`, "");';
 const marksIn = (project) => project.names(".").filter((name) => name.endsWith(".ran"));
@@ -97,4 +98,19 @@ test("an npx server is started for its check", async () => {
   );
   expect(project.read("log")).toBe("start by-npx\n");
   expect(stderr).toContain("on Windows, claude-code may fail to run the MCP server notes.");
+});
+
+test("an update waits for a program that has a skill's folder open", async () => {
+  const { project, spawnNode } = machine("windows");
+  await project.write(skills(["a"])).ok("install", "./skills/a", "-a", "codex");
+  const holds = 'console.log("in"); setInterval(() => fs.existsSync("../../../leave") && process.exit(), 50)';
+  const holder = spawnNode(["-e", holds], project.at(".agents/skills/a"));
+  await until(() => holder.output.stdout.includes("in"));
+  const update = project
+    .write(skills(["a"], "Two.\n"))
+    .start("update", { env: { SKILLPM_TEST_RENAME: "{}" } });
+  await until(() => update.output.stderr.split("/old/0\n").length > 12);
+  project.write({ leave: "" });
+  expect((await update.done).code).toBe(0);
+  expect(project.read(".agents/skills/a/SKILL.md")).toContain("Two.");
 });

@@ -2,10 +2,11 @@
 // This replays the recorded operations against that rule, at each moment that depends on earlier ones.
 import { dirname, relative } from "node:path";
 import { expect, test } from "vitest";
-import { skill } from "../support/files.js";
+import { skill, skills } from "../support/files.js";
 import { sandbox } from "../support/sandbox.js";
 import { sweepCases, traced } from "../support/sweep-cases.js";
 
+const asMacOs = 'Object.defineProperty(process, "platform", { value: "darwin" });';
 const within = (folder, path) => path === folder || path.startsWith(`${folder}/`);
 /** What no recovery reads: the lock, the stat cache, and scratch files on their way elsewhere. */
 const isScratch = (path) =>
@@ -149,4 +150,16 @@ test("many files take a sync of the whole disk before the journal; its failure s
   // This is what the last sync saw. An earlier one only gives the disk a head start.
   const seen = box.folder(".").read("seen");
   expect([/new\/0\/notes:\n[^:]*599\.md/.test(seen), seen.includes("journal.json")]).toEqual([true, false]);
+});
+
+test("on macOS, where each flush waits for the drive, their number does not grow with the skills", async () => {
+  const box = sandbox();
+  const env = { NODE_OPTIONS: `--require ${box.folder(".", { "mac.cjs": asMacOs }).at("mac.cjs")}` };
+  const counts = [];
+  for (const count of [1, 40]) {
+    const source = box.folder(`up-${count}`, skills(Array.from({ length: count }, (_, at) => `s${at}`)));
+    const trace = await traced(box.folder(`project-${count}`), ["install", source.path, "--all"], { env });
+    counts.push(trace.filter(({ op }) => op === "fsync").length);
+  }
+  expect(counts).toEqual([9, 9]);
 });

@@ -1,8 +1,9 @@
 import type { Scope } from "../../manifest/scope.js";
 import { installedDigest } from "../../manifest/transforms.js";
 import type { Context } from "../../platform/context.js";
+import { flush } from "../../platform/durable.js";
 import { SkillpmError } from "../../platform/errors.js";
-import { flush, lstatIfExists, removeIfEmpty, removeTree } from "../../platform/files.js";
+import { lstatIfExists, removeIfEmpty, removeTree } from "../../platform/files.js";
 import {
   describeDamage,
   numbersOf,

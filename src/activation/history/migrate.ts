@@ -1,7 +1,7 @@
 import { readDocument } from "../../manifest/documents.js";
 import type { Scope } from "../../manifest/scope.js";
+import { flush, replaceFile } from "../../platform/durable.js";
 import { hasCode, SkillpmError } from "../../platform/errors.js";
-import { flush, replaceFile } from "../../platform/files.js";
 import type { Generation } from "./generations.js";
 import { numbersOf, readOrDamage, recordPath } from "./generations.js";
 import type { WholeRecord } from "./records.js";

@@ -1,16 +1,9 @@
 import { join } from "node:path";
 import { pointerFileName, stateFolderName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
+import { flush, replaceFile } from "../../platform/durable.js";
 import { SkillpmError } from "../../platform/errors.js";
-import {
-  flush,
-  lstatIfExists,
-  makeFolder,
-  namesIn,
-  removeTree,
-  replaceFile,
-  writeFile,
-} from "../../platform/files.js";
+import { lstatIfExists, makeFolder, namesIn, removeTree, writeFile } from "../../platform/files.js";
 import { isTracked } from "../../platform/work-tree.js";
 
 const parts = {

@@ -8,19 +8,12 @@ import type { ConfigChange, EntryEdit, Journal, Step } from "../../manifest/sche
 import type { Scope } from "../../manifest/scope.js";
 import { diskPath } from "../../manifest/scope.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
-import { flushablePaths } from "../../platform/durable.js";
+import { flush, flushablePaths, replaceFile } from "../../platform/durable.js";
 import { hasCode, listed, SkillpmError } from "../../platform/errors.js";
-import {
-  copyAttributes,
-  flush,
-  lstatIfExists,
-  move,
-  removeTree,
-  replaceFile,
-  writeFile,
-} from "../../platform/files.js";
+import { lstatIfExists, move, removeTree, writeFile } from "../../platform/files.js";
 import { canRenameOver, isFixedInPlace, type Mounts, readMounts } from "../../platform/mounts.js";
 import { isMixtureOf, rewrite } from "../../platform/moves.js";
+import { copyAttributes } from "../../platform/ownership.js";
 import { readPointer } from "../history/generations.js";
 import { hashesOf } from "../plan/compare-entries.js";
 import { holds, textContent } from "../plan/disk.js";

@@ -8,20 +8,13 @@ import { diskPath, type Scope, scopePath } from "../../manifest/scope.js";
 import { installedDigest } from "../../manifest/transforms.js";
 import { assertDefined } from "../../platform/collections.js";
 import { yieldIfDue } from "../../platform/context.js";
-import { flushWritten } from "../../platform/durable.js";
+import { flush, flushWritten } from "../../platform/durable.js";
 import { hasCode, SkillpmError } from "../../platform/errors.js";
-import {
-  closeLike,
-  flush,
-  heirIn,
-  makeFolder,
-  missingFolders,
-  move,
-  writeFile,
-} from "../../platform/files.js";
+import { makeFolder, missingFolders, move, writeFile } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
 import { isFixedInPlace, type Mounts, readMounts } from "../../platform/mounts.js";
 import { handOver } from "../../platform/moves.js";
+import { closeLike, heirIn } from "../../platform/ownership.js";
 import type { Base, WholeRecord } from "../history/records.js";
 import { recordFiles } from "../history/records.js";
 import { homeOf } from "../history/rehome.js";

@@ -1,15 +1,8 @@
 import { dirname } from "node:path";
 import type { Journal, Step } from "../../manifest/schemas/journal.js";
 import { diskPath } from "../../manifest/scope.js";
-import {
-  dropIfUnused,
-  flush,
-  lstatIfExists,
-  makeFolder,
-  move,
-  removeTree,
-  replaceFile,
-} from "../../platform/files.js";
+import { flush, replaceFile } from "../../platform/durable.js";
+import { dropIfUnused, lstatIfExists, makeFolder, move, removeTree } from "../../platform/files.js";
 import { canRenameOver, type Mounts, readMounts } from "../../platform/mounts.js";
 import { isMixtureOf, moveWhole, pour, rewrite } from "../../platform/moves.js";
 import { holds } from "../plan/disk.js";

@@ -5,8 +5,9 @@ import type { Pointer } from "../../manifest/schemas/generation.js";
 import type { Journal } from "../../manifest/schemas/journal.js";
 import { diskPath } from "../../manifest/scope.js";
 import { checkpoint } from "../../platform/context.js";
+import { flush } from "../../platform/durable.js";
 import { listed, messageOf, SkillpmError } from "../../platform/errors.js";
-import { dropIfUnused, flush, lstatIfExists, move } from "../../platform/files.js";
+import { dropIfUnused, lstatIfExists, move } from "../../platform/files.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { isWithin } from "../../platform/paths.js";
 import {

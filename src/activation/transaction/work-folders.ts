@@ -4,9 +4,9 @@ import { readText } from "../../manifest/documents.js";
 import { stateFolderName } from "../../manifest/names.js";
 import { diskPath, type Scope, scopePath } from "../../manifest/scope.js";
 import type { Context } from "../../platform/context.js";
+import { flush } from "../../platform/durable.js";
 import { isSystemError, messageOf } from "../../platform/errors.js";
 import {
-  flush,
   ifExists,
   lstatIfExists,
   makeFolder,

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { remembered } from "../../../platform/context.js";
+import { replaceFile } from "../../../platform/durable.js";
 import { SkillpmError } from "../../../platform/errors.js";
-import { ifExists, lstatIfExists, replaceFile } from "../../../platform/files.js";
+import { ifExists, lstatIfExists } from "../../../platform/files.js";
 import { sha256 } from "../../../platform/hash.js";
 import { quotedCommand } from "../../../platform/hints.js";
 import { checkedRef, isCommitId, shortRef } from "../spec/git.js";
