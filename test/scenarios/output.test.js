@@ -119,6 +119,7 @@ test("an extension's install, approval and info", async () => {
     $ skillpm install acme/skills -e kit --allow all
     2> warning: kit: codex does not get the commands git/ship: it takes a command as a skill, which has no arguments, inline shell or @file.
     2> warning: kit: codex gets its subagents without color, tools.
+    2> warning: kit: on Windows, codex cannot run the hook SessionStart. That takes a POSIX shell or a #! line, so use WSL there.
     2> warning: claude-code loads kit only when it is started in the project's root, and after you have accepted its trust dialog there. \`claude -p\` never asks, so for headless use take it apart: \`skillpm install -e kit --placement flat\`.
     2> warning: skillpm.json now says how extensions are placed, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.
     + kit  a801e94  acme/skills  [extension, hooks, mcp, scripts]
@@ -148,6 +149,7 @@ test("an extension's install, approval and info", async () => {
     placement   native
     not placed  kit: codex does not get the commands git/ship: it takes a command as a skill, which has no arguments, inline shell or @file.
                 kit: codex gets its subagents without color, tools.
+                kit: on Windows, codex cannot run the hook SessionStart. That takes a POSIX shell or a #! line, so use WSL there.
     files       7
     paths       .agents/extensions/kit
                 .agents/skills/lint
