@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { codesOf, warningOf, withProxiedRegistry } from "../../support/authoring.js";
-import { skill } from "../../support/files.js";
-import { packedByNpm } from "../../support/npm.js";
-import { sandbox } from "../../support/sandbox.js";
-import { serve } from "../../support/web.js";
+import { codesOf, warningOf, withProxiedRegistry } from "../support/authoring.js";
+import { skill } from "../support/files.js";
+import { packedByNpm } from "../support/npm.js";
+import { sandbox } from "../support/sandbox.js";
+import { serve } from "../support/web.js";
 
 const here = "packages/team/notes";
 const within = (folder, files) =>
