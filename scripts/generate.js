@@ -34,7 +34,7 @@ const definitions = await import(new URL(`../${bundle}`, import.meta.url));
 const convert = (schema) => zodToJsonSchema(schema, { $refStrategy: "none" });
 
 /** The files that people write may carry their own `x-` keys, which zod cannot express. */
-const extensible = new Set(["project", "manifest", "policy"]);
+const extensible = new Set(["project", "personal", "manifest", "policy"]);
 const jsonSchemas = Object.fromEntries(
   Object.entries(definitions.schemas).map(([name, schema]) => [
     name,

@@ -62,7 +62,12 @@ export interface ChangeOptions extends CommitOptions, SourceOptions {
   capabilities?: CapabilityRegistry | undefined;
 }
 
-export interface InstallOptions extends ChangeOptions {
+export interface PersonalOptions {
+  /** Work on your own layer of the project, and leave the team's files as they are. */
+  personal?: boolean | undefined;
+}
+
+export interface InstallOptions extends ChangeOptions, PersonalOptions {
   /** The sources to install from. With none, the disk is made to match the project file and the lockfile. */
   sources?: readonly string[] | undefined;
   /** The names or paths of the skills to select. `*` has the same effect as `all`. */
@@ -81,6 +86,8 @@ export interface InstallOptions extends ChangeOptions {
   /** Agents to add to the project. */
   agents?: readonly string[] | undefined;
   copy?: boolean | undefined;
+  /** Give agents the folders themselves, so that they see each edit. A folder outside the repository is personal. */
+  link?: boolean | undefined;
   /** Install exactly what is locked, and write neither the project file nor the lockfile. */
   frozen?: boolean | undefined;
   /** Called when a source has several packages and none is selected. It returns the chosen ones. */
@@ -101,7 +108,7 @@ export interface SignerChange {
   to: string[];
 }
 
-export interface PackageSelection {
+export interface PackageSelection extends PersonalOptions {
   /** The packages to work on. With none, every package is selected. */
   names?: readonly string[] | undefined;
   /** The packages that stay at their pins. */

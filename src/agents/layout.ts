@@ -17,14 +17,17 @@ import {
   sharedUserFolder,
 } from "./table.js";
 
-/** The folders that the chosen agents read, merged by real path. The first holds the real skill folders. */
-export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean): PackageRoot[] {
-  const shared = sharedFolderOf(scope);
-  const usesShared = chosen.some(({ project }) => project === sharedFolder);
-  const folders = chosen
-    .filter(({ readsShared }) => !(usesShared && readsShared))
-    .map((agent) => assertDefined(skillsFolderOf(agent, scope)));
-  const roots = groupBy(new Set(usesShared ? [shared, ...folders] : folders), (folder) =>
+/**
+ * The folders that the chosen agents read, merged by real path. The first holds the real skill folders. The folders of
+ * the `first` agents stay as they would be without the others.
+ */
+export function layoutOf(
+  scope: Scope,
+  chosen: readonly Agent[],
+  copy: boolean,
+  first: readonly Agent[] = [],
+): PackageRoot[] {
+  const roots = groupBy(new Set([...foldersOf(scope, first), ...foldersOf(scope, chosen)]), (folder) =>
     realFolderInCheckout(folder),
   );
   const paths = [...roots.keys()];
@@ -46,6 +49,14 @@ export function layoutOf(scope: Scope, chosen: readonly Agent[], copy: boolean):
       links: index > 0 && !copy,
     };
   });
+}
+
+function foldersOf(scope: Scope, chosen: readonly Agent[]): string[] {
+  const usesShared = chosen.some(({ project }) => project === sharedFolder);
+  const folders = chosen
+    .filter(({ readsShared }) => !(usesShared && readsShared))
+    .map((agent) => assertDefined(skillsFolderOf(agent, scope)));
+  return usesShared ? [sharedFolderOf(scope), ...folders] : folders;
 }
 
 /** Whether a project's skills folders hold a link to a package, real or as text, as a checkout does that commits them. */

@@ -1,15 +1,18 @@
 import { comparer, type Difference, describeDifference, isWork } from "../activation/plan/compare.js";
+import { readDisk } from "../activation/plan/disk.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
 import { isComponent } from "../activation/plan/placement.js";
 import type { StatCache } from "../activation/plan/stat-cache.js";
 import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
+import { sourceFolderOf } from "../install/sources/folder.js";
 import { finding } from "../manifest/audit-rules.js";
-import { lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
+import { fileNamesOf, lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import { hasDeclaredDependencies } from "../manifest/plugin-dependencies.js";
 import type { Finding } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
+import { scopePath } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
 import { hasCode, messageOf } from "../platform/errors.js";
@@ -18,7 +21,9 @@ import type { Sink } from "../platform/tree.js";
 import { componentsOf } from "../project/components.js";
 import type { Inspection, Installed } from "../project/inspection.js";
 import { asInspected, checkInstalled } from "../project/inspection.js";
-import type { ProjectFiles } from "../project/state.js";
+import { switchesOf } from "../project/personal-components.js";
+import type { LayeredFiles } from "../project/project.js";
+import { layerStates } from "../project/state.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
@@ -44,15 +49,18 @@ interface DiskOptions {
  * because it trusts nothing in `.skillpm/`.
  */
 export async function checkDisk(
-  project: ProjectFiles,
+  project: LayeredFiles,
   context: Context,
   { placed, cache, read }: DiskOptions,
 ): Promise<DiskCheck> {
   const { scope, pins, enabled, lockText } = project;
-  const findings = disagreements(project.requests, pins).map(({ name, message }) =>
-    finding("lock-mismatch", name, lockfileName, message),
+  const { team, own } = layerStates(project);
+  const findings = [team, own].flatMap(({ requests, pins: locked, file }) =>
+    disagreements(requests, locked, file).map(({ name, message }) =>
+      finding("lock-mismatch", name, fileNamesOf(file).lockfile, message),
+    ),
   );
-  if (lockText === null && findings.length > 0) {
+  if (lockText === null && team.requests.size > 0) {
     const message = `There is no ${lockfileName}; restore it from version control, or run ${quotedCommand`install`}`;
     return { findings: [finding("lock-mismatch", null, lockfileName, message)], installed: new Map() };
   }
@@ -72,6 +80,12 @@ export async function checkDisk(
   const uninstalled: string[] = [];
   for (const [name, places] of groupBy(project.places(), ([, placement]) => placement.name)) {
     await yieldIfDue(context.signal);
+    const problem = project.linkProblem(name, enabled.get(name));
+    if (problem) {
+      const message = `The link ${name} is broken: ${problem.message} ${problem.hint}`;
+      findings.push(finding("link-broken", name, places[0][0], message));
+      continue;
+    }
     const comparisons = places.map(([path, placement]) => ({ path, ...compare(path, placement) }));
     if (comparisons.every(({ differences }) => differences[0]?.kind === "absent")) {
       if (enabled.has(name)) uninstalled.push(name);
@@ -88,11 +102,18 @@ export async function checkDisk(
     const real = assertDefined(comparisons[0]);
     const earlier = placed?.get(real.path);
     if (earlier && compare(real.path, earlier).differences.length < real.differences.length) {
-      const message = `${real.path} is still at an earlier pin; run ${quotedCommand`install`}`;
+      const behind = pins.get(name)?.request?.link
+        ? "is a copy of its folder as that was before"
+        : "is still at an earlier pin";
+      const message = `${real.path} ${behind}; run ${quotedCommand`install`}`;
       findings.push(finding("earlier-pin", name, real.path, message));
       continue;
     }
     const pin = assertDefined(pins.get(name));
+    if (read && places[0][1].kind === "live") {
+      const folder = sourceFolderOf(scope, pin.source.url, pin.source.path);
+      readDisk(folder, null, (below) => read(name, `${scopePath(scope, folder)}/${below}`));
+    }
     const checked = await checkInstalled(scope, compare, places[0]);
     const { inspection } = checked;
     installed.set(name, checked);
@@ -101,7 +122,10 @@ export async function checkDisk(
         ...checkClaims(name, pin, inspection, approvals.get(name), project.fileOf("approvals", name)),
       );
     const extension = inspection?.facts.extension;
-    for (const [path, placement] of extension ? componentsOf(project, name, pin, extension).placements : []) {
+    const others = extension
+      ? componentsOf(project, name, pin, extension).placements
+      : switchesOf(project, name);
+    for (const [path, placement] of others) {
       placements.set(path, placement);
       try {
         comparisons.push({ path, ...compare(path, placement) });
@@ -157,7 +181,8 @@ function checkClaims(
 ): Finding[] {
   const findings: Finding[] = [];
   if (!hasDeclaredDependencies(pin, inspection.facts)) {
-    const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does`;
+    const remedy = pin.request?.link ? `; run ${quotedCommand`update ${name}`}` : "";
+    const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does${remedy}`;
     findings.push(finding("lock-mismatch", name, lockfileName, message));
   }
   const unapproved = unapprovedPowers(asInspected(pin, inspection), approval, inspection.uses);

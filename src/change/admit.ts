@@ -194,7 +194,10 @@ async function requireRequirements(
  * The candidate with what admission established, which is what the two files will hold. The approvals of
  * packages that have gone, or that no longer need one, are dropped.
  */
-export function withAdmission({ project, candidate, intent }: Change, admission: Admission): ProjectState {
+export function withAdmission(
+  { project, candidate, intent }: Pick<Change, "candidate" | "intent"> & { project: ProjectState },
+  admission: Pick<Admission, "approvals" | "signers">,
+): ProjectState {
   const mayDrop = !isFrozen(intent) && intent.kind !== "rollback" && intent.kind !== "write-files";
   const isStale = (name: string) => {
     const pin = candidate.pins.get(name);

@@ -11,7 +11,9 @@ import type { Journal } from "../manifest/schemas/journal.js";
 import { messageOf } from "../platform/errors.js";
 import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
+import { layerStates } from "../project/state.js";
 import type { ChangeOptions, ChangeResult, CommitOptions, Report } from "../types.js";
+import { keepingFromGit } from "./git-exclude.js";
 import { settleWithGit } from "./git-files.js";
 import { withAttachments } from "./host-consumers.js";
 import { summarise } from "./summary.js";
@@ -23,6 +25,8 @@ export interface Decided {
   final: ProjectState;
   /** What agents have afterwards. */
   wanted: Placements;
+  /** What they would have without the personal layer. */
+  shared: Placements;
   powers: ChangeResult["powers"];
   signatures: ChangeResult["signatures"];
   /** Whether it writes the two files, and activates nothing. */
@@ -38,13 +42,15 @@ export async function apply(
 ): Promise<Omit<ChangeResult, keyof Report>> {
   const { journal } = staged;
   const summary = summarise(decided, journal);
-  const saved = await withConsumers(context, journal, decided.final, options, (consumers) =>
-    runTransaction(context, staged, consumers, { commit: !options.prepare }),
-  );
+  const transact = () =>
+    withConsumers(context, journal, decided.final, options, (consumers) =>
+      runTransaction(context, staged, consumers, { commit: !options.prepare }),
+    );
+  const saved = await (options.prepare ? transact() : keepingFromGit(context, decided, transact));
   if (options.prepare) return { outcome: "prepared", ...summary };
   if (decided.writesOnlyFiles)
     return { outcome: journal.steps.length > 0 ? "locked" : "unchanged", ...summary };
-  await settleWithGit(decided.final, decided.wanted, context).catch((error: unknown) =>
+  await settleWithGit(layerStates(decided.final).team, decided.shared, context).catch((error: unknown) =>
     context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`),
   );
   return { outcome: "committed", ...summary, saved };

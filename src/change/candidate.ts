@@ -16,9 +16,9 @@ import { listed, SkillpmError } from "../platform/errors.js";
 import { commandLine } from "../platform/hints.js";
 import { localSources, sourceFinder } from "../project/local-sources.js";
 import type { Project } from "../project/project.js";
-import { pinsChangedOutside, requestsChangedOutside } from "../project/project.js";
+import { layerOf, pinsChangedOutside, requestsChangedOutside } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
-import { stateWith } from "../project/state.js";
+import { layerStates, stateWith } from "../project/state.js";
 
 /** What a command means to do. With the candidate, it is all that tells one command from another. */
 export type Intent =
@@ -45,6 +45,8 @@ export interface Proposal {
   intent: Intent;
   /** The packages that were just resolved, whose bytes are staged already. */
   staged?: readonly StagedPackage[];
+  /** Whether it edits the personal layer, so that nothing of the team's may change. */
+  isPersonal?: boolean;
 }
 
 /** A proposal, set against the project that it changes. */
@@ -60,8 +62,12 @@ export interface Change extends Required<Proposal> {
   disk: () => Disk;
 }
 
-export function changeOf(project: Project, { candidate, intent, staged = [] }: Proposal): Change {
-  const pins = project.hasLockfile ? project.pins : null;
+export function changeOf(
+  project: Project,
+  { candidate, intent, staged = [], isPersonal = false }: Proposal,
+): Change {
+  const pins = project.hasLockfile || project.personal ? project.pins : null;
+  const roleOf = rolesOf(project, candidate, intent);
   const activates = intent.kind === "write-files" ? stateWith(candidate, { pins }) : candidate;
   const sources = lazy(() =>
     localSources(project.scope, project.activeState().pins, project.pins, activates.pins),
@@ -72,7 +78,9 @@ export function changeOf(project: Project, { candidate, intent, staged = [] }: P
     intent,
     staged,
     activates,
-    roleOf: rolesOf(project, candidate, intent),
+    isPersonal,
+    // Nothing is known of a link whose folder cannot be read, so it can only be taken away.
+    roleOf: (name) => (activates.enabled.get(name)?.files.length === 0 ? "skip" : roleOf(name)),
     needsBaseline:
       pinsChangedOutside(project) || (intent.kind === "rollback" && requestsChangedOutside(project)),
     sources,
@@ -166,6 +174,7 @@ export function refuseNeeded(
   going: ReadonlySet<string>,
   staying: readonly string[],
   pins: Pins,
+  flags: readonly string[] = [],
 ): void {
   const parents = neededBy(staying, pins);
   const chains = [...going].filter((name) => parents.has(name)).map((name) => chainTo(name, parents));
@@ -173,10 +182,15 @@ export function refuseNeeded(
   const needers = staying.filter((root) =>
     [...neededBy([root], pins).keys()].some((name) => going.has(name)),
   );
-  const line = commandLine`${command} ${[...needers, ...going]}`;
+  const line = commandLine`${command} ${[...flags, ...needers, ...going]}`;
   throw new SkillpmError(
     "package-needed",
     `Other packages still need that:${listed(chains.map((chain) => chain.join(" needs ")))}`,
     `To ${command} those too, run: ${line}`,
   );
+}
+
+/** The same change as the team's layer alone would have it. */
+export function teamsPartOf({ project, candidate, intent, staged }: Change): Change {
+  return changeOf(layerOf(project, "team"), { candidate: layerStates(candidate).team, intent, staged });
 }

@@ -4,7 +4,6 @@ import type { LockedContext } from "../activation/transaction/journal.js";
 import type { PlannedChange } from "../activation/transaction/prepare.js";
 import { stageChange } from "../activation/transaction/prepare.js";
 import { verifyStaged } from "../activation/transaction/verify-prepared.js";
-import type { StagingContext } from "../install/sources/source.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
@@ -15,23 +14,20 @@ import { lastChangeOf } from "../platform/stamp.js";
 import { operate } from "../project/context.js";
 import { grantsFor } from "../project/grants.js";
 import { refusePending, withSettled } from "../project/lock.js";
-import type { Project } from "../project/project.js";
-import { openProject } from "../project/project.js";
+import { chosenLayer, type LayerChoice, openProject } from "../project/project.js";
 import { observeJournal, warnIfUnsettled } from "../project/recovery.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
 import { requireTrust, warnIfUntrusted } from "../project/trust.js";
 import type { ChangeOptions, ChangeResult, Report } from "../types.js";
 import { checkAllowed } from "./admit-powers.js";
 import { apply } from "./apply.js";
-import type { Proposal } from "./candidate.js";
 import { decide } from "./decide.js";
+import { keepingFromGit } from "./git-exclude.js";
+import { type Propose, proposeIn } from "./in-layer.js";
 import { rememberDisk } from "./remember.js";
 import { summarise } from "./summary.js";
 
-/** A command's own part of a change: from the project as it is, to the project as the command wants it. */
-export type Propose = (project: Project, context: StagingContext) => Promise<Proposal>;
-
-interface Options extends ChangeOptions {
+interface Options extends ChangeOptions, LayerChoice {
   /** Whether to merge a git conflict in the lockfile. */
   mayMerge?: boolean;
 }
@@ -64,9 +60,14 @@ function preview(scope: Scope, context: Context, options: Options, propose: Prop
   if (observeJournal(scope).state === "prepared")
     context.warn("pending", "A prepared change is pending, and must be committed or aborted first.");
   return withScratchFolder(async (folder) => {
-    const project = openProject(scope, options.mayMerge);
+    const project = await openProject(scope, context, options.mayMerge);
     const staging = stagingContext(context, project, folder);
-    const { decided, planned } = await decide(staging, project, await propose(project, staging), options);
+    const { decided, planned } = await decide(
+      staging,
+      project,
+      await proposeIn(chosenLayer(project, options), project, staging, propose),
+      options,
+    );
     if (!doesNothing(planned)) {
       const { toWrite, toRun } = grantsFor(decided.final, planned);
       warnIfUntrusted(scope, context, [...toWrite, ...toRun], options);
@@ -89,7 +90,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
       locked.warn(code, message);
     },
   };
-  const project = openProject(scope, options.mayMerge);
+  const project = await openProject(scope, context, options.mayMerge);
   if (project.isMerged)
     context.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
   const staging = stagingContext(
@@ -98,7 +99,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     statePath(scope, "staging"),
     lazy(() => storedDigests(scope)),
   );
-  const proposal = await propose(project, staging);
+  const proposal = await proposeIn(chosenLayer(project, options), project, staging, propose);
   const fileCount = (proposal.staged ?? []).reduce((count, { pin }) => count + pin.files.length, 0);
   const { decided, planned } = await whileFlushing(statePath(scope), fileCount, () =>
     decide(staging, project, proposal, options),
@@ -106,8 +107,10 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
   const isUnchanged = doesNothing(planned);
 
   let result: Result;
-  if (isUnchanged) result = { outcome: "unchanged", ...summarise(decided, planned) };
-  else {
+  if (isUnchanged) {
+    await keepingFromGit(context, decided, async () => {});
+    result = { outcome: "unchanged", ...summarise(decided, planned) };
+  } else {
     // Staging can already write beside a folder outside the project. What runs is needed only by the commit.
     const { toWrite, toRun } = grantsFor(decided.final, planned);
     if (options.prepare) warnIfUntrusted(scope, context, toRun, options);

@@ -13,25 +13,41 @@ import { configFinder } from "../agents/components/targets.js";
 import { isLinkedTo } from "../agents/config-links.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { limits, overLimit } from "../manifest/limits.js";
-import { formatLockfile, hasSha256Commit, lockfileVersionOf, samePins } from "../manifest/lockfile.js";
-import { lockfileName, projectFileName, skillFileName } from "../manifest/names.js";
+import {
+  formatLockfile,
+  hasSha256Commit,
+  isLive,
+  lockfileVersionOf,
+  sameLockfile,
+} from "../manifest/lockfile.js";
+import {
+  fileNamesOf,
+  lockfileName,
+  personalFileName,
+  personalLockfileName,
+  projectFileName,
+  skillFileName,
+} from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { installedDigest } from "../manifest/transforms.js";
 import { passesTextLink } from "../platform/disk-traits.js";
 import type { Project } from "../project/project.js";
+import { layerOf } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
+import { layerStates } from "../project/state.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { ownFilePath } from "../project/writable-paths.js";
 import type { ChangeOptions } from "../types.js";
-import { admit, withAdmission } from "./admit.js";
+import { admitLayers } from "./admit-layers.js";
 import { warnOfNewPackages, warnOfNotPlaced } from "./agent-warnings.js";
 import type { Decided } from "./apply.js";
 import { archivesFor, foldersFor } from "./bytes.js";
-import { onlyRemoves, type Proposal } from "./candidate.js";
+import { onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
+import { checkLinks, explainPersonal } from "./personal-notices.js";
 import { goalOf, layOut, planChange } from "./placements.js";
 import { withCopiesForAll, withLinksAsText } from "./without-links.js";
 
@@ -52,9 +68,11 @@ export async function decide(
 
   const portable = await withCopiesForAll(context, project, proposal);
   const { change, packages } = await loadPackages(context, project, portable, force);
-  const { derived, profiles, ...layout } = await layOut(context, change, packages.inspect);
+  const { derived, profiles, shared, ...layout } = await layOut(context, change, packages.inspect);
   const { wanted } = layout;
   warnOfNewPackages(context, change, wanted);
+  checkLinks(context, change);
+  explainPersonal(context, change, wanted);
 
   const { goal, baseline } = goalOf(change, layout, force);
   const plan = await planChange(context, change, goal);
@@ -64,13 +82,12 @@ export async function decide(
   const folders = await foldersFor(context, steps, packages);
   const archives = await archivesFor(change, steps, packages);
 
-  const admission = await admit(context, change, plan.steps, packages.inspect, options);
+  const { admission, final } = await admitLayers(context, change, plan.steps, packages.inspect, options);
   await warnOfNotPlaced(context, change, plan.steps, { derived, inspect: packages.inspect });
   warnOfLongInstructions(context, change.activates, steps);
   if (!onlyRemoves(change.intent)) warnOfTextLinks(context, change.activates, wanted);
 
-  const final = withAdmission(change, admission);
-  warnOfNewFormat(context, project, final);
+  warnOfNewFormat(context, layerOf(project, "team"), layerStates(final).team);
   const writesOnlyFiles = change.intent.kind === "write-files";
   const transaction = newTransactionId();
   const isAvailable = (pin: Pin) => packages.isStored(pin) || archives.has(installedDigest(pin));
@@ -91,13 +108,18 @@ export async function decide(
     basis: {
       [projectFileName]: textContent(project.file.text),
       [lockfileName]: textContent(project.lockText),
+      [personalFileName]: textContent(layerStates(project).own.file.text),
+      [personalLockfileName]: textContent(project.personalLockText),
     },
     probes: probesOf(steps, change.activates),
     servers: admission.servers,
     steps: [
       ...steps,
-      ...(writesOnlyFiles ? [] : gitFileSteps(change, wanted)),
-      ...ownFileSteps(project, final),
+      ...(writesOnlyFiles || change.isPersonal
+        ? []
+        : gitFileSteps(change.activates.personal ? teamsPartOf(change) : change, shared)),
+      ...ownFileSteps(layerOf(project, "team"), layerStates(final).team),
+      ...ownFileSteps(layerOf(project, "own"), layerStates(final).own),
     ],
     records,
     base: project.active?.base ?? emptyBase,
@@ -106,24 +128,27 @@ export async function decide(
     archives: [...archives.values()],
   };
   const { powers, signatures } = admission;
-  return { decided: { project, final, wanted, powers, signatures, writesOnlyFiles }, planned };
+  return { decided: { project, final, wanted, shared, powers, signatures, writesOnlyFiles }, planned };
 }
 
 function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, final: ProjectState): void {
   if (scope.global || lockfileVersionOf(final.pins) <= lockfileVersionOf(project.pins)) return;
   const news = [...final.pins.values()].some(hasSha256Commit)
     ? `${lockfileName} now pins a commit of a SHA-256 repository`
-    : `${projectFileName} now says how extensions are placed`;
+    : [...final.pins.values()].some(isLive)
+      ? `${projectFileName} now has a live link`
+      : `${projectFileName} now says how extensions are placed`;
   warn("upgrade-needed", `${news}, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.`);
 }
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
 function ownFileSteps(project: Project, final: ProjectState): PlannedStep[] {
-  const keepsLock = project.hasLockfile && !project.isMerged && samePins(final.pins, project.pins);
+  const keepsLock = project.hasLockfile && !project.isMerged && sameLockfile(final.pins, project.pins);
   const lockText = !final.hasLockfile ? null : keepsLock ? project.lockText : formatLockfile(final.pins);
+  const { file, lockfile } = fileNamesOf(project.file);
   return [
-    { name: projectFileName, old: project.file.text, text: final.file.text },
-    { name: lockfileName, old: project.lockText, text: lockText },
+    { name: file, old: project.file.text, text: final.file.text },
+    { name: lockfile, old: project.lockText, text: lockText },
   ]
     .filter(({ old, text }) => old !== text)
     .map(({ name, old, text }) => textStep(ownFilePath(project.scope, name), old, text));

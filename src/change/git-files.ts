@@ -31,9 +31,7 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
   const paths = sortedEntries(managed).filter(
     ([path, { content }]) => !isAbsolute(path) && content.type !== "entry",
   );
-  const patterns = paths.map(
-    ([path]) => `/${path.replace(/[\\*?[]/g, "\\$&").replace(/\s/g, "[[:space:]]")}`,
-  );
+  const patterns = paths.map(([path]) => patternOf(path));
   const isFile = (at: number) => paths[at]?.[1].content.type === "file";
   const blocks = {
     ".gitattributes": vendor
@@ -55,6 +53,11 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
     }
     return blockStep(scope, path, { kind: "block", markers, lines: blocks[path] }) ?? [];
   });
+}
+
+/** The pattern that matches just this path, in an ignore file or an attributes file. */
+export function patternOf(path: string): string {
+  return `/${path.replace(/[\\*?[]/g, "\\$&").replace(/\s/g, "[[:space:]]")}`;
 }
 
 /** Once a change is committed, tells git what it cannot see on this disk, and warns of what it would leave out. */

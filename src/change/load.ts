@@ -4,6 +4,7 @@ import type { Placements } from "../activation/plan/placement.js";
 import { decidePath } from "../activation/plan/plan.js";
 import type { StagingContext } from "../install/sources/source.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
+import { installedDigest } from "../manifest/transforms.js";
 import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { yieldIfDue } from "../platform/context.js";
@@ -15,7 +16,7 @@ import { enabledPlaces, stateWith } from "../project/state.js";
 import type { Change, Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
 import { extensionsIn, goalOf, wholePackages } from "./placements.js";
-import { settlePins } from "./settle-pins.js";
+import { settleLayers } from "./settle-pins.js";
 
 /** Gives the change with its pins complete, and every package that its plan will need. */
 export async function loadPackages(
@@ -24,14 +25,15 @@ export async function loadPackages(
   proposal: Proposal,
   force: boolean,
 ): Promise<{ change: Change; packages: Packages }> {
-  const proposed = changeOf(project, await withRegistryEvidence(context, proposal));
+  const proposed = changeOf(project, proposal);
   const packages = openPackages(context, project, proposed.staged, wholePackages(proposed));
 
   // Where an extension's components go follows from its bytes, so those are needed before anything is planned.
   const unreadable = async (placements: Placements) => {
     const missing: [string, Pin][] = [];
     for (const [name, pin] of extensionsIn(placements))
-      if (proposed.roleOf(name) !== "skip" && !(await packages.inspect(name, pin))) missing.push([name, pin]);
+      if (proposed.roleOf(name) !== "skip" && pin.files.length > 0 && !(await packages.inspect(name, pin)))
+        missing.push([name, pin]);
     return missing;
   };
   await packages.fetch(await unreadable(wholePackages(proposed)));
@@ -46,12 +48,23 @@ export async function loadPackages(
       );
     });
   }
-  const candidate = await settlePins(proposed, packages.inspect);
+  // What the team's files say of a package follows from its bytes too, even where it is off or replaced.
+  await packages.fetch(await hiddenToRead(proposed, packages));
+  const candidate = await settleLayers(proposed, packages.inspect);
   const change = candidate === proposed.candidate ? proposed : changeOf(project, { ...proposed, candidate });
   const { written, edited } = await packagesToStage(context, change, wholePackages(change), force);
   await packages.prefetch(written);
   for (const one of edited) await packages.prefetch([one]);
   return { change, packages };
+}
+
+async function hiddenToRead({ candidate, isPersonal }: Change, packages: Packages): Promise<[string, Pin][]> {
+  const missing: [string, Pin][] = [];
+  for (const [name, pin] of isPersonal ? [] : (candidate.personal?.team.enabled ?? [])) {
+    const isHidden = pin.kind === "extension" && candidate.enabled.get(name) !== pin && pin.files.length > 0;
+    if (isHidden && !(await packages.inspect(name, pin))) missing.push([name, pin]);
+  }
+  return missing;
 }
 
 /**
@@ -65,10 +78,14 @@ async function packagesToStage(
   force: boolean,
 ): Promise<Record<"written" | "edited", [string, Pin][]>> {
   const { goal } = goalOf(change, { wanted, pinned: change.project.places() }, force);
-  const staged = new Set(change.staged.map(({ name }) => name));
+  const staged = new Set(change.staged.map(({ pin }) => installedDigest(pin)));
   const [written, edited]: [[string, Pin][], [string, Pin][]] = [[], []];
   for (const [path, placement] of goal.wanted) {
-    if (placement.kind !== "package" || staged.has(placement.name) || goal.roleOf(placement.name) === "skip")
+    if (
+      placement.kind !== "package" ||
+      staged.has(installedDigest(placement.pin)) ||
+      goal.roleOf(placement.name) === "skip"
+    )
       continue;
     await yieldIfDue(signal);
     const { name, pin } = placement;
@@ -82,7 +99,7 @@ async function packagesToStage(
 }
 
 /** Adds to each new pin from npm what its registry proves of that release. */
-async function withRegistryEvidence(context: StagingContext, proposal: Proposal): Promise<Proposal> {
+export async function withRegistryEvidence(context: StagingContext, proposal: Proposal): Promise<Proposal> {
   const { candidate, staged = [] } = proposal;
   if (!staged.some(({ pin }) => pin.source.type === "npm")) return proposal;
   const { evidenceFor } = await import("../install/stage/npm-provenance.js");

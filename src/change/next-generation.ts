@@ -13,7 +13,8 @@ import type { Checks, Content } from "../manifest/schemas/generation.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { assertDefined, byBytes } from "../platform/collections.js";
-import { requestsChangedOutside } from "../project/project.js";
+import { personalRecord } from "../project/personal.js";
+import { requestsChangedOutside, sameLockfiles } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import { isSameProof } from "../provenance/signers.js";
 import type { Admission } from "./admit.js";
@@ -40,13 +41,18 @@ export function nextGenerations(
   const { scope, active } = project;
   const { final, plan, admission } = outcome;
   const last = lastNumber(scope, project.pointer);
-  const record = (number: number, { file, pins, hasLockfile }: ProjectState, placements: Placements) => ({
+  const record = (
+    number: number,
+    { file, pins, hasLockfile, personal }: ProjectState,
+    placements: Placements,
+  ) => ({
     ...outcome.head,
     number,
     parent: active?.number ?? null,
     time: new Date().toISOString(),
     projectFile: file.text,
     hasLockfile,
+    ...(personal && { personal: personalRecord(personal) }),
     packages: new Map(pins),
     absent: [...pins].flatMap(([name, pin]) => (outcome.isAvailable(pin) ? [] : name)).toSorted(byBytes),
     ...placedTables(placements),
@@ -81,7 +87,8 @@ export function nextGenerations(
   const onlySyncs =
     final.file.text === project.file.text &&
     final.hasLockfile === project.hasLockfile &&
-    samePins(final.pins, project.pins) &&
+    final.personal?.own.file.text === project.personal?.own.file.text &&
+    sameLockfiles(final, project) &&
     next.saved.length === 0;
   if (baseline && onlySyncs) return { records: [{ ...next, baseline: true }], to: next.number };
   if (baseline) {
@@ -96,6 +103,9 @@ function holdsTheSame(left: WholeRecord, right: WholeRecord): boolean {
   return (
     left.placed.size === right.placed.size &&
     [...left.placed].every(([path, content]) => sameContent(content, right.placed.get(path))) &&
+    // An edit of a live link moves no pin, but hosts read the generation's copy of its files.
+    samePins(left.packages, right.packages) &&
+    isDeepStrictEqual(left.personal?.committed, right.personal?.committed) &&
     isDeepStrictEqual([left.absent, left.unadmitted], [right.absent, right.unadmitted])
   );
 }

@@ -2,7 +2,7 @@ import type { Generation } from "../activation/history/generations.js";
 import type { Compare } from "../activation/plan/compare.js";
 import { listEntriesIn, sharedEntryComparer } from "../activation/plan/compare-entries.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
-import { isComponent } from "../activation/plan/placement.js";
+import { fileOfPath, isComponent, isHome } from "../activation/plan/placement.js";
 import type { Goal, Plan } from "../activation/plan/plan.js";
 import { planSteps } from "../activation/plan/plan.js";
 import { configFinder } from "../agents/components/targets.js";
@@ -16,6 +16,7 @@ import { lineWithout } from "../platform/hints.js";
 import type { PlacedComponents } from "../project/components.js";
 import { claimAll, componentsOf } from "../project/components.js";
 import type { Inspect } from "../project/packages.js";
+import { skillSwitches } from "../project/personal-components.js";
 import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import { enabledPlaces, stateOf } from "../project/state.js";
@@ -45,7 +46,7 @@ export function wholePackages({ activates, intent }: Pick<Change, "activates" | 
 export function extensionsIn(placements: Placements): [string, Pin][] {
   const extensions: [string, Pin][] = [];
   for (const one of placements.values())
-    if (one.kind === "package" && one.pin.kind === "extension") extensions.push([one.name, one.pin]);
+    if (isHome(one) && one.pin.kind === "extension") extensions.push([one.name, one.pin]);
   return extensions;
 }
 
@@ -63,14 +64,26 @@ export async function componentsIn(
   return derivedIn(state).get(name);
 }
 
+/** All that a state places, as far as its extensions are on this machine. */
+export async function placementsIn(state: ProjectState, inspect: Inspect): Promise<Map<string, Placement>> {
+  const all = new Map<string, Placement>([...enabledPlaces(state), ...skillSwitches(state)]);
+  for (const [name, pin] of extensionsIn(all))
+    for (const [path, placement] of (await componentsIn(state, name, pin, inspect))?.placements ?? [])
+      if (!all.has(path)) all.set(path, placement);
+  return all;
+}
+
 const derivedIn = memoised((_state: ProjectState) => new Map<string, PlacedComponents>());
 
-/** Lays out the change for the present surroundings and, with -g, for the user's other profiles. */
+/**
+ * Lays out the change for the present surroundings and, with -g, for the user's other profiles. `shared` is what a
+ * teammate without the personal layer would get.
+ */
 export async function layOut(
   context: Context,
   change: Change,
   inspect: Inspect,
-): Promise<Derived & Pick<Generation, "profiles">> {
+): Promise<Derived & Pick<Generation, "profiles"> & { shared: Placements }> {
   const { project, activates } = change;
   const present = await layOutStates(context, change, project, inspect);
   let { wanted, pinned } = present;
@@ -84,9 +97,18 @@ export async function layOut(
     );
     [wanted, pinned] = [new Map([...other.wanted, ...wanted]), new Map([...other.pinned, ...pinned])];
   }
+  const { personal } = activates;
+  const shared = personal ? await placementsIn(personal.team, inspect) : wanted;
+  // What git has of the team's stays, whatever is turned off.
+  const committed = [...(personal ? shared : [])].filter(([path, { content }]) =>
+    personal?.commits.paths.has(fileOfPath(path, content)),
+  );
+  const staying = committed.filter(([path]) => !wanted.has(path));
+  if (staying.length > 0) wanted = new Map([...wanted, ...staying]);
   return {
     wanted,
     pinned,
+    shared,
     derived: present.derived,
     disowned: new Set([
       ...(await handedOver(context, change, { wanted, pinned })),
@@ -122,10 +144,10 @@ async function layOutStates(
     components.push(own?.placements ?? new Map(recorded().get(name)));
     if (own) derived.set(name, own);
   }
-  claimAll(wanted, components, (name) => roleOf(name) !== "skip");
+  claimAll(wanted, [...components, skillSwitches(activates)], (name) => roleOf(name) !== "skip");
   refuseUnguarded(change, derived);
 
-  const pinned = new Map<string, Placement>(locked.places());
+  const pinned = new Map<string, Placement>([...locked.places(), ...skillSwitches(locked)]);
   for (const [name, pin] of extensionsIn(pinned)) {
     if (!project.enabled.has(name) || roleOf(name) === "skip") continue;
     await yieldIfDue(context.signal);

@@ -1,11 +1,10 @@
-import { requireGeneration } from "../activation/history/generations.js";
-import type { Placement } from "../activation/plan/placement.js";
+import { type Generation, requireGeneration } from "../activation/history/generations.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
 import { pathsOfStep } from "../activation/transaction/journal.js";
 import { readText } from "../manifest/documents.js";
-import { parseLockfile, samePins } from "../manifest/lockfile.js";
-import { lockfileName, projectFileName } from "../manifest/names.js";
-import { parseProjectFile } from "../manifest/project-file.js";
+import { parseLockfile, sameLockfile, samePins } from "../manifest/lockfile.js";
+import { fileNamesOf } from "../manifest/names.js";
+import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { sortedEntries } from "../platform/collections.js";
 import { openPackages } from "../project/packages.js";
@@ -13,13 +12,13 @@ import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
 import type { ProjectState } from "../project/state.js";
-import { enabledPlaces, stateWith } from "../project/state.js";
+import { layerStates, recordedState, stateWith, withPersonal } from "../project/state.js";
 import { ownFilePath } from "../project/writable-paths.js";
 import { readPolicies } from "../provenance/policy.js";
 import { admissionTest } from "./admit.js";
 import { enforcePolicies, signaturesOf } from "./admit-policy.js";
 import type { Decided } from "./apply.js";
-import { componentsIn, extensionsIn } from "./placements.js";
+import { placementsIn } from "./placements.js";
 
 /**
  * Works out again what was decided of a prepared change, from its journal and its staged bytes, which the caller
@@ -32,12 +31,20 @@ export async function resumePrepared(
 ): Promise<Decided> {
   const { scope } = locked;
   // The lockfile is as it was when the change was prepared, and that may be with a git conflict.
-  const project = openProject(scope, true);
+  const project = await openProject(scope, locked, true);
   const to = requireGeneration(scope, journal.to, project.pins);
-  const final = stagedState(project, journal);
+  const final = await stagedState(project, journal, to);
   // A change that activates nothing commits a generation without the pins that it writes.
   if (!samePins(final.pins, to.pins()))
-    return { project, final, wanted: new Map(), powers: [], signatures: [], writesOnlyFiles: true };
+    return {
+      project,
+      final,
+      wanted: new Map(),
+      shared: new Map(),
+      powers: [],
+      signatures: [],
+      writesOnlyFiles: true,
+    };
 
   return withScratchFolder(async (folder) => {
     const context = stagingContext({ ...locked, offline: true }, project, folder);
@@ -77,28 +84,33 @@ export async function resumePrepared(
     });
     const signatures = signaturesOf(results).filter(({ name }) => admitted.has(name));
 
-    // Only the warning about what git ignores needs to know where the components are.
-    const wanted = new Map<string, Placement>(
-      final.settings.vendor === undefined ? [] : enabledPlaces(final),
-    );
-    for (const [name, pin] of extensionsIn(wanted))
-      for (const [path, placement] of (await componentsIn(final, name, pin, inspect))?.placements ?? [])
-        wanted.set(path, placement);
-    return { project, final, wanted, powers, signatures, writesOnlyFiles: false };
+    // Only what git is told and asked needs to know where the components are.
+    const isForGit = final.settings.vendor !== undefined || final.personal !== undefined;
+    const wanted = isForGit ? await placementsIn(final, inspect) : new Map();
+    const shared = final.personal ? await placementsIn(final.personal.team, inspect) : wanted;
+    return { project, final, wanted, shared, powers, signatures, writesOnlyFiles: false };
   });
 }
 
-/** The project file and the lockfile as they will be after the switch. */
-function stagedState(project: Project, { steps }: Journal): ProjectState {
+/** The files of both layers as they will be after the switch, with each live link as it was when it was checked. */
+async function stagedState(project: Project, { steps }: Journal, to: Generation): Promise<ProjectState> {
   const { scope } = project;
   const stagedText = (name: string) => {
     const index = steps.findIndex(({ path }) => path === ownFilePath(scope, name));
     const step = steps[index];
     return step && (readText(pathsOfStep(scope, step, index).fresh, name) ?? null);
   };
-  const [text, lockText] = [stagedText(projectFileName), stagedText(lockfileName)];
-  return stateWith(project, {
-    ...(text === undefined ? {} : { file: parseProjectFile(text) }),
-    ...(lockText === undefined ? {} : { pins: lockText === null ? null : parseLockfile(lockText) }),
-  });
+  const [now, checked] = [layerStates(project), layerStates(recordedState(scope, to))];
+  const [team, own] = (["team", "own"] as const).map((layer) => {
+    const names = fileNamesOf(now[layer].file);
+    const [text, lockText] = [stagedText(names.file), stagedText(names.lockfile)];
+    const unchanged = now[layer].hasLockfile ? now[layer].pins : null;
+    const pins =
+      lockText === undefined ? unchanged : lockText === null ? null : parseLockfile(lockText, names.lockfile);
+    return stateWith(now[layer], {
+      ...(text === undefined ? {} : { file: (layer === "own" ? parsePersonalFile : parseProjectFile)(text) }),
+      pins: pins && sameLockfile(pins, checked[layer].pins) ? checked[layer].pins : pins,
+    });
+  }) as [ProjectState, ProjectState];
+  return own.file.text === null && !own.hasLockfile ? team : withPersonal(team, own, await project.commits());
 }

@@ -5,12 +5,18 @@ import type { Additions } from "../install/resolve/add.js";
 import { addFromSources } from "../install/resolve/add.js";
 import { refuseDisagreement } from "../install/resolve/agreement.js";
 import { resolve } from "../install/resolve/resolve.js";
+import { sourceFolderOf } from "../install/sources/folder.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
 import { isComponentId } from "../manifest/extension/choices.js";
+import { personalFileName } from "../manifest/names.js";
+import type { Scope } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
+import { ignoredByGit } from "../platform/work-tree.js";
+import { isInRepository, notLinkable } from "../project/live-links.js";
 import type { Project } from "../project/project.js";
 import { knownNames, requireProject, stateWith } from "../project/state.js";
 import type { InstallOptions } from "../types.js";
@@ -24,12 +30,13 @@ export async function proposeInstall(
   project: Project,
   context: StagingContext,
   options: InstallOptions,
+  whole: Project = project,
 ): Promise<Proposal> {
   const { scope } = context;
   const { sources = [], placement } = options;
   if (sources.length === 0 || project.pins.size > 0) requireProject(project);
   if (options.frozen) {
-    refuseDisagreement(project.requests, project.pins);
+    refuseDisagreement(project.requests, project.pins, project.file);
     return { candidate: project, intent: { kind: "sync", frozen: true } };
   }
 
@@ -37,7 +44,8 @@ export async function proposeInstall(
     ...(project.settings.agents ?? []),
     ...findAgents(options.agents ?? [], scope).map(({ id }) => id),
   ];
-  const agents = chosen.length > 0 ? [...new Set(chosen)] : firstAgentIds(scope);
+  const hasTeams = project.file.isPersonal && whole.file.text !== null;
+  const agents = chosen.length > 0 ? [...new Set(chosen)] : hasTeams ? undefined : firstAgentIds(scope);
   const added =
     sources.length === 0 ? installedOnes(project, options) : await addSelected(project, context, options);
   const requests = new Map(project.requests);
@@ -80,6 +88,32 @@ export async function proposeInstall(
   return (await withComponents(context, project, proposal, change)).proposal;
 }
 
+/** Whether the folders to be linked can only be personal, since other clones will not have them. */
+export async function linksAreOwn(
+  scope: Scope,
+  context: Context,
+  { sources = [], path, copy }: InstallOptions,
+): Promise<boolean> {
+  const specs = scope.global ? [] : sources.map((source) => typedSource(source, path, scope));
+  const own: string[] = [];
+  for (const { type, url, source } of specs) {
+    const folder = sourceFolderOf(scope, url);
+    if (type !== "folder") continue;
+    if (!isInRepository(scope, folder) || (await ignoredByGit(scope.root, [folder])).length > 0)
+      own.push(source);
+  }
+  if (own.length === 0) return false;
+  const reason = `Other clones will not have ${own.join(", ")}`;
+  if (own.length < specs.length || copy)
+    throw new SkillpmError(
+      "usage",
+      `${reason}, so that link is personal, unlike the rest of this change.`,
+      "Link it in a command of its own.",
+    );
+  context.warn("link-personal", `${reason}, so the link is personal: it goes in ${personalFileName}.`);
+  return true;
+}
+
 /** Without a source, a placement or an exclusion is for installed extensions: those of `-e`, or else all. */
 function installedOnes(project: Project, { extensions = [], exclude = [] }: InstallOptions): Additions {
   const isAll = extensions.length === 0 || extensions.includes("*");
@@ -106,6 +140,8 @@ async function addSelected(
   const components = (options.exclude ?? []).filter(isComponent);
   const exclude = (options.exclude ?? []).filter((word) => !components.includes(word));
   const specs = sources.map((source) => typedSource(source, options.path, context.scope));
+  const remote = options.link && specs.find(({ type }) => type !== "folder");
+  if (remote) throw notLinkable(remote.source);
   for (const spec of specs.filter(({ secretUrl }) => secretUrl)) {
     const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
     context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
@@ -119,6 +155,7 @@ async function addSelected(
     exclude,
     as: options.as,
     placement: options.placement,
+    link: options.link,
     choose:
       choose &&
       (async (source, offers) => {

@@ -7,7 +7,8 @@ import { fileOfPath } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import type { InSync } from "../activation/plan/stat-cache.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
-import { lockfileName, vendorFiles } from "../manifest/names.js";
+import { isLive } from "../manifest/lockfile.js";
+import { ownFileNames, vendorFiles } from "../manifest/names.js";
 import { scopePath } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { isSystemError } from "../platform/errors.js";
@@ -44,7 +45,8 @@ export async function rememberDisk(
 
 /**
  * The note that lets the next install skip its work. There is none under a policy, which can
- * name keys and expiry dates, nor where the agents are detected anew each time.
+ * name keys and expiry dates, nor where the agents are detected anew each time. A personal layer also rests on git's
+ * index, and a live link on its folder.
  */
 async function inSyncNote(
   project: Project,
@@ -53,13 +55,16 @@ async function inSyncNote(
 ): Promise<Omit<InSync<InSyncNote>, "stamp"> | undefined> {
   const { scope, active, settings, layers, pins } = project;
   const hasPolicy = context.hasOuterPolicy || layers.some((layer) => layer.settings.policy);
-  if (!active || !settings.agents || hasPolicy) return undefined;
+  const restsOnMore = project.personal !== undefined || [...pins.values()].some(isLive);
+  if (!active || !settings.agents || hasPolicy || restsOnMore) return undefined;
   const layout = {
     agents: project.agents().map(({ id }) => id),
     copy: settings.copy ?? false,
     hasExtensions: [...pins.values()].some(({ kind }) => kind === "extension"),
   };
-  const ownFiles = [...layers.map(({ file }) => file), lockfileName].map((name) => join(scope.root, name));
+  const ownFiles = [...new Set([...layers.map(({ file }) => file), ...ownFileNames])].map((name) =>
+    join(scope.root, name),
+  );
   const state = [
     statePath(scope, "pointer"),
     statePath(scope, "store"),

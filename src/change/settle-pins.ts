@@ -13,13 +13,25 @@ import { assertDefined, byBytes, groupBy } from "../platform/collections.js";
 import { asInspected } from "../project/inspection.js";
 import type { Inspect } from "../project/packages.js";
 import type { ProjectState } from "../project/state.js";
-import { enabledPlaces, stateWith } from "../project/state.js";
+import { enabledPlaces, stateWith, withPersonal } from "../project/state.js";
 import type { Change } from "./candidate.js";
-import { isFrozen, onlyRemoves } from "./candidate.js";
+import { isFrozen, onlyRemoves, teamsPartOf } from "./candidate.js";
 import { componentsIn, extensionsIn } from "./placements.js";
 
+/** The team's pins are settled among themselves, and the personal ones then give way to them. */
+export async function settleLayers(change: Change, inspect: Inspect): Promise<ProjectState> {
+  const { personal } = change.candidate;
+  if (!personal) return change.isPersonal ? change.candidate : settlePins(change, inspect);
+  const team = change.isPersonal ? personal.team : await settlePins(teamsPartOf(change), inspect);
+  const candidate =
+    team === personal.team ? change.candidate : withPersonal(team, personal.own, personal.commits);
+  const staged = change.staged.filter(({ name }) => personal.names.has(name));
+  const roleOf = (name: string) => (personal.names.has(name) ? change.roleOf(name) : "skip");
+  return settlePins({ ...change, candidate, staged, roleOf }, inspect);
+}
+
 /** The candidate, with each extension's pin made true to its placement, its exclusions and its neighbours. */
-export async function settlePins(change: Change, inspect: Inspect): Promise<ProjectState> {
+async function settlePins(change: Change, inspect: Inspect): Promise<ProjectState> {
   const { project, candidate, intent, roleOf } = change;
   if (isFrozen(intent) || onlyRemoves(intent) || intent.kind === "rollback") return candidate;
   const staged = new Set(change.staged.map(({ name }) => name));
@@ -116,7 +128,9 @@ async function prefixedPins(
   const pins = new Map<string, Pin>();
   for (const rivals of groupBy(claims, ({ path }) => path.toLowerCase()).values()) {
     if (new Set(rivals.map(({ name }) => name)).size === 1) continue;
-    const newcomers = rivals.filter((one) => isNew(one) && !holds(one));
+    const yours = rivals.filter(({ name }) => state.personal?.names.has(name));
+    const isAgainstTeam = yours.length > 0 && yours.length < rivals.length;
+    const newcomers = isAgainstTeam ? yours : rivals.filter((one) => isNew(one) && !holds(one));
     // The first keeps the name if all are new, or if none is, as after a merge or when an agent is added.
     const isTie = newcomers.length === 0 || newcomers.length === rivals.length;
     const keeper =

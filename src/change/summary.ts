@@ -2,8 +2,10 @@ import type { PlannedStep } from "../activation/plan/plan.js";
 import { samePin } from "../manifest/lockfile.js";
 import { describePackage } from "../manifest/package-summary.js";
 import { assertDefined, byBytes } from "../platform/collections.js";
+import { hiddenPins, namesInUse } from "../project/personal.js";
 import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
+import { layerStates } from "../project/state.js";
 import type { ChangeResult, PackageChange, PlanStep, Report } from "../types.js";
 import type { Decided } from "./apply.js";
 
@@ -22,11 +24,12 @@ export function summarise(
 
 /** What a change does to packages, against the lockfile or, where git changed that first, against the disk. */
 export function describeSteps(
-  { pins, enabled: wasOn, activeState }: Project,
-  { pins: after, enabled: isOn }: ProjectState,
+  project: Project,
+  final: ProjectState,
   steps: readonly Step[],
 ): { changes: PackageChange[]; plan: PlanStep[] } {
-  const activePins = activeState().pins;
+  const [pins, after, activePins] = [project.pins, final.pins, project.activeState().pins];
+  const [wasOn, isOn] = [namesInUse(project), namesInUse(final)];
   const plan = steps.map(
     ({ path, before, after: content, save, config }): PlanStep => ({
       path,
@@ -61,5 +64,21 @@ export function describeSteps(
       },
     ];
   });
-  return { changes, plan };
+  const named = new Set(changes.map(({ name }) => name));
+  return {
+    changes: [...changes, ...hiddenChanges(project, final).filter(({ name }) => !named.has(name))],
+    plan,
+  };
+}
+
+/** What happens to the pins that no agent gets, since the other layer has one of the same name. */
+function hiddenChanges(project: ProjectState, final: ProjectState): PackageChange[] {
+  if (!project.personal) return [];
+  const [before, after] = [layerStates(project), layerStates(final)];
+  return [...hiddenPins(project.personal)].flatMap(([name, from]): PackageChange[] => {
+    const to = after[before.team.pins.get(name) === from ? "team" : "own"].pins.get(name);
+    if (samePin(from, to)) return [];
+    const summary = to ? describePackage(name, to) : null;
+    return [{ name, action: to ? "updated" : "removed", from: describePackage(name, from), to: summary }];
+  });
 }

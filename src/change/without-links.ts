@@ -3,13 +3,14 @@
 
 import { textContent } from "../activation/plan/disk.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
-import { samePins } from "../manifest/lockfile.js";
+import { isLive, sameLockfile } from "../manifest/lockfile.js";
 import { projectFileName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import type { Context } from "../platform/context.js";
 import { makesLinks } from "../platform/disk-traits.js";
 import type { Project } from "../project/project.js";
-import { stateWith } from "../project/state.js";
+import { layerOf } from "../project/project.js";
+import { layerStates, stateWith } from "../project/state.js";
 import { isFrozen, type Proposal } from "./candidate.js";
 import { commitsPackages } from "./git-index.js";
 
@@ -20,7 +21,12 @@ export async function withCopiesForAll(
   proposal: Proposal,
 ): Promise<Proposal> {
   const { candidate } = proposal;
-  if (makesLinks || candidate.settings.copy !== undefined || !mayNeedNewLink(project, proposal))
+  if (
+    makesLinks ||
+    proposal.isPersonal ||
+    candidate.settings.copy !== undefined ||
+    !mayNeedNewLink(layerOf(project, "team"), { ...proposal, candidate: layerStates(candidate).team })
+  )
     return proposal;
   const isCommitted = candidate.settings.vendor ?? (project.hasLinks() || (await commitsPackages(project)));
   if (!isCommitted || project.scope.global) return proposal;
@@ -38,9 +44,9 @@ function mayNeedNewLink(project: Project, { candidate, intent }: Proposal): bool
   if (isFrozen(intent) || !["sync", "add", "update", "import", "toggle"].includes(intent.kind)) return false;
   const pins = [...candidate.enabled];
   const linksSkills = candidate.skillRoots().length > 1 && pins.some(([, { kind }]) => kind === "skill");
-  if (!linksSkills && !pins.some(([, { kind }]) => kind === "extension")) return false;
+  if (!linksSkills && !pins.some(([, pin]) => pin.kind === "extension" || isLive(pin))) return false;
   if (intent.kind === "toggle") return pins.some(([name]) => !project.enabled.has(name));
-  const isSame = candidate.file.text === project.file.text && samePins(candidate.pins, project.pins);
+  const isSame = candidate.file.text === project.file.text && sameLockfile(candidate.pins, project.pins);
   // With no committed link to go by, even a plain install places copies.
   return !isSame || (linksSkills && !project.hasLinks());
 }

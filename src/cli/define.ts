@@ -68,6 +68,13 @@ export function withChangeFlags(command: Command): Command {
   );
 }
 
+/** For a change that can be made to either layer. */
+export function withLayerFlags(command: Command): Command {
+  return withChangeFlags(
+    command.option("--personal", "work on your own layer of the project, and not on the team's files"),
+  );
+}
+
 /** Lists are separated by spaces or commas, and a flag may be repeated. */
 export function commaList(value: string, previous: readonly string[] = []): string[] {
   const items = value

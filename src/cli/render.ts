@@ -1,5 +1,5 @@
 import { describeSigner } from "../manifest/package-summary.js";
-import type { Finding, PackageSummary, SignatureSummary } from "../manifest/public-types.js";
+import type { Finding, PackageSummary, PersonalMarks, SignatureSummary } from "../manifest/public-types.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { isUnattended } from "../manifest/vocabulary.js";
 import type { GenerationSummary } from "../operations/generations.js";
@@ -17,8 +17,8 @@ const marks = {
   placed: ["=", "cyan"],
 } as const;
 
-export function revisionOf({ version, provenance, digest }: PackageSummary): string {
-  const id = provenance.commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7);
+export function revisionOf({ version, provenance, digest, link }: PackageSummary): string {
+  const id = link ? "link" : (provenance.commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7));
   return version === null ? id : `${version} (${id})`;
 }
 
@@ -41,6 +41,11 @@ export function traitsOf({ kind, excluded, powers }: PackageSummary, signature?:
       : []),
   ];
   return traits.length === 0 ? "" : `[${traits.join(", ")}]`;
+}
+
+export function describeMarks({ personal, override }: PersonalMarks): string | null {
+  if (override === "replaced") return "personal, in place of the team's";
+  return override ? `${override} for you` : personal ? "personal" : null;
 }
 
 export const powerNouns: Record<Power, string> = {

@@ -7,6 +7,7 @@ import { print, printFailure, printJson, printPendingWarnings, showProgress, ter
 export interface Flags {
   json?: boolean;
   global?: boolean;
+  personal?: boolean;
   C?: string;
   yes?: boolean;
   trust?: boolean;

@@ -16,6 +16,7 @@ export const auditRules = {
   "file-missing": error("A pinned file is not there."),
   "file-extra": error("A package's folder holds a file that is not pinned."),
   "mode-changed": error("A file has gained or lost its executable bit."),
+  "link-broken": error("The folder of a live link is gone, or holds no such package any more."),
   "link-redirected": error("An agent's link leads somewhere else."),
   replaced: error("An agent's path holds another kind of thing than skillpm put there."),
   "line-endings": error("Git converted a file's line ends; `install` repairs it."),

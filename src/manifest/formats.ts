@@ -1,6 +1,7 @@
 /** Each stored format: the key that holds its version, and the newest version that this build reads. */
 export const formats = {
   project: { key: "schemaVersion", version: 1 },
+  personal: { key: "schemaVersion", version: 1 },
   lockfile: { key: "lockfileVersion", version: 2 },
   manifest: { key: "schemaVersion", version: 1 },
   policy: { key: "schemaVersion", version: 1 },

@@ -3,7 +3,7 @@ import { hasCode, listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { checkDocument } from "./documents.js";
 import { parseJson } from "./json.js";
-import { checkPins } from "./lockfile.js";
+import { checkPins, pinsOf } from "./lockfile.js";
 import { lockfileName } from "./names.js";
 import type { Pin, Pins } from "./schemas/lockfile.js";
 
@@ -59,10 +59,9 @@ function pinsOfSide(text: string, side: Side): Map<string, Pin> {
   try {
     if (within)
       throw new SkillpmError("invalid-file", `${lockfileName} has a git conflict that never ends.`, hint());
-    return new Map(
-      Object.entries(
-        checkDocument("lockfile", parseJson(lines.join("\n"), lockfileName), lockfileName).packages,
-      ),
+    return pinsOf(
+      checkDocument("lockfile", parseJson(lines.join("\n"), lockfileName), lockfileName).packages,
+      lockfileName,
     );
   } catch (error) {
     if (!(error instanceof SkillpmError) || error.code !== "invalid-file") throw error;

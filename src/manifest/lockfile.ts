@@ -3,18 +3,55 @@ import { sortedEntries } from "../platform/collections.js";
 import { digestOf, sortedFiles } from "./digest.js";
 import { parseDocument } from "./documents.js";
 import { formats } from "./formats.js";
-import { canonicalJson, invalidFile } from "./json.js";
+import { canonicalJson, invalidFile, withoutEmpty } from "./json.js";
 import { lockfileName, skillFileName } from "./names.js";
 import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
-import type { LockedFile, Pin, PinnedSource, Pins } from "./schemas/lockfile.js";
+import type { LockedFile, LockedPin, Pin, PinnedSource, Pins } from "./schemas/lockfile.js";
 import { plainName } from "./vocabulary.js";
 
-export function parseLockfile(text: string): Pins {
-  return checkPins(
-    new Map(Object.entries(parseDocument("lockfile", text, lockfileName).packages)),
-    lockfileName,
-  );
+export function parseLockfile(text: string, file: string = lockfileName): Pins {
+  return checkPins(pinsOf(parseDocument("lockfile", text, file).packages, file), file);
+}
+
+export function pinsOf(packages: Record<string, LockedPin>, file: string): Map<string, Pin> {
+  const pins = new Map<string, Pin>();
+  for (const [name, locked] of Object.entries(packages)) {
+    const { digest, files } = locked;
+    if (isLive(locked)) pins.set(name, unread(locked));
+    else if (digest && files) pins.set(name, { ...locked, digest, files });
+    else
+      throw invalidFile(
+        file,
+        `: packages.${name}.${digest ? "files" : "digest"} is required`,
+        "Restore the file from version control.",
+      );
+  }
+  return pins;
+}
+
+/** Whether agents get the source's folder itself. Its digest and files are then only what the folder held just now. */
+export function isLive({ request }: LockedPin): boolean {
+  return request?.link === true;
+}
+
+/** A live link as the lockfile has it: without all that an edit of its folder can change. */
+function asLocked(pin: LockedPin): LockedPin {
+  if (!isLive(pin)) return pin;
+  const { request, kind, source, listedIn, entry, prefixed, dependencies } = pin;
+  return withoutEmpty({ request, kind, source, listedIn, entry, prefixed, dependencies });
+}
+
+/** A live link whose folder has not been read, or cannot be. */
+function unread(pin: LockedPin): Pin {
+  return { ...asLocked(pin), digest: digestOf([]), files: [] };
+}
+
+/** Whether the same lockfile holds both sets of pins. */
+export function sameLockfile(left: Pins, right: Pins): boolean {
+  const isSame = (pin: Pin, other: Pin | undefined) =>
+    isLive(pin) ? other && isDeepStrictEqual(asLocked(pin), asLocked(other)) : samePin(pin, other);
+  return left.size === right.size && [...left].every(([name, pin]) => isSame(pin, right.get(name)));
 }
 
 /** Checks the rules that a schema cannot state. A lockfile is untrusted: it comes with the repository. */
@@ -36,10 +73,12 @@ function pinProblem(pin: Pin, name: string): string | undefined {
     return "kind cannot be a skill, to have a placement or components";
   if (source.type !== "npm" && (pin.attestation ?? pin.registryKey))
     return "source must be npm, to have npm's proofs";
+  if (isLive(pin) && source.type !== "folder") return "source must be a folder, to be linked";
   const paths = files.map(({ path }) => path);
   const breach = pathsProblem(paths);
   if (breach) return `files: ${breach}`;
   if (kind === "extension" && !plainName.test(name)) return "kind cannot be an extension under that name";
+  if (files.length === 0) return isLive(pin) ? undefined : "files is empty";
   if (kind === "skill" && !paths.includes(skillFileName)) return `files must list ${skillFileName}`;
   return digestOf(files) === digest ? undefined : "digest is not the digest of its files";
 }
@@ -58,7 +97,7 @@ export function samePins(left: Pins, right: Pins): boolean {
 /** The oldest version that can hold these pins, since teammates upgrade at different times. */
 export function lockfileVersionOf(pins: Pins): number {
   const isPlaced = ({ request, placement }: Pin) => placement ?? request?.placement ?? request?.exclude;
-  return [...pins.values()].some((pin) => isPlaced(pin) || hasSha256Commit(pin))
+  return [...pins.values()].some((pin) => isPlaced(pin) || hasSha256Commit(pin) || isLive(pin))
     ? formats.lockfile.version
     : 1;
 }
@@ -70,7 +109,7 @@ export function hasSha256Commit({ source, listedIn }: Pin): boolean {
 /** The same pins give the same bytes on every machine. A file takes one line, so diffs are short. */
 export function formatLockfile(pins: Pins): string {
   const entries = sortedEntries(pins).map(
-    ([name, pin]) => `\n    ${JSON.stringify(name)}: ${formatPin(pin)}`,
+    ([name, pin]) => `\n    ${JSON.stringify(name)}: ${formatPin(asLocked(pin))}`,
   );
   const packages = entries.length === 0 ? "{}" : `{${entries.join(",")}\n  }`;
   return `{\n  "lockfileVersion": ${lockfileVersionOf(pins)},\n  "packages": ${packages}\n}\n`;
@@ -81,7 +120,7 @@ export function formatLockfile(pins: Pins): string {
  * a field that is added there cannot be left out of the file unnoticed.
  */
 const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string } = {
-  request: inOrder("source", "ref", "path", "extension", "placement", "exclude"),
+  request: inOrder("source", "ref", "path", "extension", "placement", "exclude", "link"),
   kind: JSON.stringify,
   source: sourceWriter(),
   listedIn: sourceWriter(),
@@ -101,7 +140,7 @@ const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string
   files: (files) => block("[", sortedFiles(files).map(fileLine), "]"),
 };
 
-function formatPin(pin: Pin): string {
+function formatPin(pin: LockedPin): string {
   const lines: string[] = [];
   for (const [key, write] of Object.entries(fieldWriters) as [keyof Pin, (value: unknown) => string][]) {
     const value = pin[key];

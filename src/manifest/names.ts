@@ -2,6 +2,11 @@ import { segmentProblem } from "./path-rules.js";
 
 export const projectFileName = "skillpm.json";
 export const lockfileName = "skillpm-lock.json";
+export const personalFileName = "skillpm.local.json";
+export const personalLockfileName = "skillpm.local-lock.json";
+export const personalFileNames = [personalFileName, personalLockfileName];
+/** The files of both layers, which lie in the project's root. */
+export const ownFileNames = [projectFileName, lockfileName, ...personalFileNames];
 export const stateFolderName = ".skillpm";
 export const pointerFileName = "current.json";
 /** The git files in which the `vendor` setting maintains a block of lines. */
@@ -9,6 +14,13 @@ export const vendorFiles = [".gitattributes", ".gitignore"] as const;
 export const manifestFileName = "skillpm.package.json";
 export const skillFileName = "SKILL.md";
 export const signatureFileName = "skill.oms.sig";
+
+/** The names of one layer's project file and lockfile. */
+export function fileNamesOf({ isPersonal }: { isPersonal?: boolean }): { file: string; lockfile: string } {
+  return isPersonal
+    ? { file: personalFileName, lockfile: personalLockfileName }
+    : { file: projectFileName, lockfile: lockfileName };
+}
 
 const toolLitter = /(^|\/)(__pycache__|\.DS_Store|node_modules)(\/|$)/;
 

@@ -24,6 +24,7 @@ export function describePackage(name: string, pin: Pin): PackageSummary {
     powers,
     ...(placement && { placement }),
     ...(request?.exclude && { excluded: request.exclude }),
+    ...(request?.link && { link: true }),
     source: { type: source.type, url: source.url, path: source.path },
     provenance: {
       requested: request?.source ?? source.url,

@@ -2,13 +2,15 @@ import { parseDocument } from "./documents.js";
 import { invalidFile, refuseRepeatedKeys } from "./json.js";
 import { editJson } from "./json-edit.js";
 import { limits, overLimit } from "./limits.js";
-import { nameProblem, projectFileName } from "./names.js";
-import type { Request, Settings } from "./schemas/project.js";
+import { nameProblem, personalFileName, projectFileName } from "./names.js";
+import type { PersonalSettings, Request, Settings } from "./schemas/project.js";
 
 export interface ProjectFile {
   /** Null if there is no such file. */
   text: string | null;
-  settings: Settings;
+  settings: Settings & PersonalSettings;
+  /** Set for the file of the personal layer, which has other fields. */
+  isPersonal?: true;
 }
 
 export function parseProjectFile(text: string | null): ProjectFile {
@@ -16,6 +18,19 @@ export function parseProjectFile(text: string | null): ProjectFile {
   const file = projectFileOf(text);
   refuseRepeatedKeys(text, projectFileName);
   return file;
+}
+
+export function parsePersonalFile(text: string | null): ProjectFile {
+  if (text === null) return { text, settings: {}, isPersonal: true };
+  const file = personalFileOf(text);
+  refuseRepeatedKeys(text, personalFileName);
+  return file;
+}
+
+function personalFileOf(text: string): ProjectFile {
+  const settings = parseDocument("personal", text, personalFileName);
+  checkPackageNames(Object.keys({ ...settings.packages, ...settings.overrides }), personalFileName);
+  return { text, settings, isPersonal: true };
 }
 
 function projectFileOf(text: string): ProjectFile {
@@ -47,8 +62,8 @@ export function checkPackageNames(names: readonly string[], file: string): void 
 }
 
 /** Sets the given keys, or removes them where undefined, and keeps the rest as the user wrote it. */
-export function editProjectFile(file: ProjectFile, changes: Settings): ProjectFile {
+export function editProjectFile(file: ProjectFile, changes: ProjectFile["settings"]): ProjectFile {
   const settings = { ...file.settings, ...changes };
   if (file.text !== null && JSON.stringify(settings) === JSON.stringify(file.settings)) return file;
-  return projectFileOf(editJson(file.text ?? "{}\n", settings));
+  return (file.isPersonal ? personalFileOf : projectFileOf)(editJson(file.text ?? "{}\n", settings));
 }

@@ -81,6 +81,8 @@ export interface PackageSummary {
   placement?: "native" | "flat";
   /** For an extension with components that are left out: their ids. */
   excluded?: string[];
+  /** Set for a live link. Its digest is then not pinned, but that of its folder as it was read. */
+  link?: true;
   /** Which source it is, whatever its revision. `path` is its folder there. */
   source: { type: "git" | "folder" | "archive" | "npm" | "well-known"; url: string; path: string };
   /**
@@ -89,6 +91,14 @@ export interface PackageSummary {
   provenance: { requested: string; ref: string | null; commit: string | null; integrity: string | null };
   /** The signer, registry key and attestation that the lockfile records. `audit` and `info` verify them. */
   vouched: { signer: Signer | null; registryKey: string | null; attestation: Attestation | null };
+}
+
+/** What the personal layer has to do with a package. */
+export interface PersonalMarks {
+  /** Set if it is yours alone. */
+  personal?: true;
+  /** Set if the team has a package of this name, and that is `off` or `on` for you, or `replaced` by this one. */
+  override?: "off" | "on" | "replaced";
 }
 
 export interface CatalogEntry extends PackageSummary {

@@ -6,7 +6,7 @@ import { ifExists, lstatIfExists, realPathOf } from "../platform/files.js";
 import { absolutePath, homeFolder } from "../platform/invocation.js";
 import { isWithin, toPosix, userConfigFolder } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
-import { projectFileName } from "./names.js";
+import { personalFileName, projectFileName } from "./names.js";
 
 /** A project, or the user's own set of skills. */
 export interface Scope {
@@ -40,7 +40,11 @@ function findRoot(cwd: string, home: string): string {
   const gitRoot = findGitRoot(cwd);
   // The search stops below the home folder, or a dotfiles repository there would make everything one project.
   for (let folder = cwd; folder !== home; folder = dirname(folder)) {
-    if (folder === gitRoot || lstatIfExists(join(folder, projectFileName))) return folder;
+    if (
+      folder === gitRoot ||
+      [projectFileName, personalFileName].some((name) => lstatIfExists(join(folder, name)))
+    )
+      return folder;
     if (dirname(folder) === folder) break;
   }
   return cwd;

@@ -17,26 +17,30 @@ export interface ApproveOptions extends SourceOptions, TrustOptions {
 /** Approves what the pinned bytes can do. It writes the project file, and activates nothing. */
 export async function approve(options: ApproveOptions): Promise<ChangeResult> {
   const powers: ChangeResult["powers"] = [];
-  const result = await change("approve", { ...options, filesOnly: true }, async (project, context) => {
-    requireProject(project);
-    const pins = [...knownNames(options.names, project)].map(
-      (name) => [name, requirePin(name, project)] as const,
-    );
-    if (pins.length === 0)
-      throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`approve <name...>`}.`);
-    const packages = openPackages(context, project);
-    await packages.fetch(pins);
-    const approvals = approvalsOf(project.file);
-    for (const [name, pin] of pins) {
-      const inspection = assertDefined(await packages.inspect(name, pin));
-      const uses = inspection.uses.filter(({ power }) => isUnattended(power));
-      if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection), uses));
-      for (const use of uses) powers.push({ name, ...use });
-    }
-    return {
-      candidate: stateWith(project, { file: withApprovals(project.file, approvals) }),
-      intent: { kind: "write-files" },
-    };
-  });
+  const result = await change(
+    "approve",
+    { ...options, filesOnly: true, prefersOwn: true },
+    async (project, context) => {
+      requireProject(project);
+      const pins = [...knownNames(options.names, project)].map(
+        (name) => [name, requirePin(name, project)] as const,
+      );
+      if (pins.length === 0)
+        throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`approve <name...>`}.`);
+      const packages = openPackages(context, project);
+      await packages.fetch(pins);
+      const approvals = approvalsOf(project.file);
+      for (const [name, pin] of pins) {
+        const inspection = assertDefined(await packages.inspect(name, pin));
+        const uses = inspection.uses.filter(({ power }) => isUnattended(power));
+        if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection), uses));
+        for (const use of uses) powers.push({ name, ...use });
+      }
+      return {
+        candidate: stateWith(project, { file: withApprovals(project.file, approvals) }),
+        intent: { kind: "write-files" },
+      };
+    },
+  );
   return { ...result, outcome: result.outcome === "locked" ? "approved" : result.outcome, powers };
 }

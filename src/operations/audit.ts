@@ -4,6 +4,7 @@ import { checkDisk } from "../audit/disk.js";
 import { locator } from "../audit/locate.js";
 import { installedPolicyCheck } from "../audit/policy.js";
 import { finding } from "../manifest/audit-rules.js";
+import { isLive } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type {
@@ -20,9 +21,9 @@ import { realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import { operate } from "../project/context.js";
 import { sourceContext } from "../project/local-sources.js";
+import { type LayeredFiles, readLayers } from "../project/project.js";
 import { describeUnsettled, observeJournal } from "../project/recovery.js";
-import type { ProjectFiles } from "../project/state.js";
-import { readProjectFiles, requireProject } from "../project/state.js";
+import { requireProject } from "../project/state.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
 import { textScanner } from "../provenance/text-scan.js";
 import { type PolicyFinding, waiverOf } from "../provenance/waivers.js";
@@ -58,7 +59,7 @@ export interface AuditResult extends Report {
 export function audit(options: AuditOptions = {}): Promise<AuditResult> {
   return operate("audit", { ...options, offline: !options.online }, async (scope, context) => {
     const unsettled = describeUnsettled(observeJournal(scope));
-    const files = readProjectFiles(scope);
+    const files = await readLayers(scope, context);
     if (!unsettled) requireProject(files);
     const policies = readPolicies(files, options.policy);
     for (const { file, folder, isOuter } of policies) {
@@ -94,7 +95,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
 
 async function collectFindings(
   scope: Scope,
-  files: ProjectFiles,
+  files: LayeredFiles,
   policies: readonly Policy[],
   context: Context,
 ): Promise<{
@@ -136,7 +137,7 @@ async function collectFindings(
     ),
   );
   const { proveSources } = await import("../audit/sources.js");
-  const allowed = new Map([...files.enabled].filter(([name]) => !forbidden.has(name)));
+  const allowed = new Map([...files.enabled].filter(([name, pin]) => !forbidden.has(name) && !isLive(pin)));
   for (const { rule, name, message } of await proveSources(allowed, sources))
     allFindings.push({ finding: finding(rule, name, lockfileName, message) });
   return { allFindings, packages, waive };

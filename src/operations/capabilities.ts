@@ -3,8 +3,9 @@ import type { CapabilityRegistry, ProviderSummary } from "../capabilities/types.
 import { isReplaySafe, knownCapabilities } from "../manifest/vocabulary.js";
 import { groupBy, sortedEntries } from "../platform/collections.js";
 import { operate } from "../project/context.js";
+import { readLayers } from "../project/project.js";
 import { projectRegistry } from "../project/providers.js";
-import { readProjectFiles, readSettings } from "../project/state.js";
+import { readSettings } from "../project/state.js";
 import type { Report, SourceOptions, TrustOptions } from "../types.js";
 
 export interface CapabilitiesOptions extends SourceOptions, TrustOptions {}
@@ -30,7 +31,7 @@ export interface CapabilitiesResult extends Report {
 /** Probes every provider, and reports which capabilities are available. It installs and changes nothing. */
 export function capabilities(options: CapabilitiesOptions = {}): Promise<CapabilitiesResult> {
   return operate("capabilities", options, async (scope, context) => {
-    const project = readProjectFiles(scope);
+    const project = await readLayers(scope, context);
     const registry = projectRegistry(scope, project, context, options);
     await registry.negotiate();
     const providers = registry.providers.map(({ dispose: _dispose, ...summary }) => summary);

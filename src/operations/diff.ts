@@ -14,6 +14,7 @@ import { operate } from "../project/context.js";
 import type { Packages } from "../project/packages.js";
 import { openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
+import { chosenLayer, layerOf } from "../project/project.js";
 import { withPreview } from "../project/staging.js";
 import { enabledPlaces, requireProject } from "../project/state.js";
 import { maskOwn, maskPublished } from "../provenance/masks.js";
@@ -44,7 +45,9 @@ export interface DiffResult extends Report {
 export function diff(options: DiffOptions = {}): Promise<DiffResult> {
   return operate("diff", options, (scope, context) =>
     withPreview(scope, context, async (project, context) => ({
-      packages: await (options.local ? localDiffs : updateDiffs)(project, context, options),
+      packages: await (options.local
+        ? localDiffs(project, context, options)
+        : updateDiffs(layerOf(project, chosenLayer(project, options)), context, options)),
     })),
   );
 }

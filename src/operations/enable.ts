@@ -2,6 +2,7 @@ import type { Proposal } from "../change/candidate.js";
 import { changedNames, refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { withComponents } from "../change/choices.js";
+import { withOverrides } from "../change/overrides.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
@@ -9,9 +10,9 @@ import { quotedCommand } from "../platform/hints.js";
 import { localSources } from "../project/local-sources.js";
 import type { Project } from "../project/project.js";
 import { knownNames, requireProject, stateWith } from "../project/state.js";
-import type { ChangeOptions, ChangeResult } from "../types.js";
+import type { ChangeOptions, ChangeResult, PersonalOptions } from "../types.js";
 
-export interface EnableOptions extends ChangeOptions {
+export interface EnableOptions extends ChangeOptions, PersonalOptions {
   names: readonly string[];
 }
 
@@ -26,15 +27,16 @@ export function enable(options: EnableOptions): Promise<ChangeResult> {
 }
 
 function setEnabled(command: "enable" | "disable", options: EnableOptions): Promise<ChangeResult> {
-  return change(command, options, async (project, context): Promise<Proposal> => {
-    requireProject(project);
+  return change(command, options, async (layer, context, whole): Promise<Proposal> => {
+    requireProject(layer);
+    const { project, overridden, others } = await withOverrides(command, options.names, layer, whole);
     const { requests } = project;
     const isPackage = (word: string) =>
       project.pins.has(normaliseName(word)) || requests.has(normaliseName(word));
     const hasExtensions = [...project.pins.values()].some(({ kind }) => kind === "extension");
-    const words = options.names.filter((word) => hasExtensions && !isPackage(word));
+    const words = others.filter((word) => hasExtensions && !isPackage(word));
     const names = knownNames(
-      options.names.filter((word) => !words.includes(word)),
+      others.filter((word) => !words.includes(word)),
       project,
     );
     if (options.names.length === 0)
@@ -78,7 +80,10 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
         isExact: true,
       },
     );
-    return { ...proposal, intent: { kind: "toggle", names: new Set([...targets, ...owners]) } };
+    return {
+      ...proposal,
+      intent: { kind: "toggle", names: new Set([...targets, ...owners, ...overridden]) },
+    };
   });
 }
 

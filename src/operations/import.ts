@@ -30,67 +30,71 @@ export interface ImportOptions extends ChangeOptions {
 
 /** Takes over the skills that the `skills` command installed, each pinned to exactly the content that it recorded. */
 export function importSkills(options: ImportOptions = {}): Promise<ChangeResult> {
-  return change("import", options, async (project, context): Promise<Proposal> => {
-    const { scope } = context;
-    if (project.pins.size > 0) requireProject(project);
-    const recorded = readSkillsLock(scope);
-    const excluded = new Set(options.exclude?.map(normaliseName));
-    const stranger = [...excluded].find((name) => !recorded.some((skill) => skill.name === name));
-    if (stranger)
-      throw new SkillpmError(
-        "skill-not-found",
-        `There is no skill "${stranger}" to import.`,
-        "Check the name.",
+  return change(
+    "import",
+    { ...options, startsProject: true },
+    async (project, context): Promise<Proposal> => {
+      const { scope } = context;
+      if (project.pins.size > 0) requireProject(project);
+      const recorded = readSkillsLock(scope);
+      const excluded = new Set(options.exclude?.map(normaliseName));
+      const stranger = [...excluded].find((name) => !recorded.some((skill) => skill.name === name));
+      if (stranger)
+        throw new SkillpmError(
+          "skill-not-found",
+          `There is no skill "${stranger}" to import.`,
+          "Check the name.",
+        );
+      const wanted = recorded.filter(({ name }) => !excluded.has(name));
+      const isManaged = ({ name }: { name: string }) => project.requests.has(name);
+      for (const { name } of wanted.filter(isManaged))
+        context.warn("pin-kept", `${name} is in the project already, and keeps its pin.`);
+      const { staged: imported, blockers } = await matchSkills(
+        wanted.filter((skill) => !isManaged(skill)),
+        context,
       );
-    const wanted = recorded.filter(({ name }) => !excluded.has(name));
-    const isManaged = ({ name }: { name: string }) => project.requests.has(name);
-    for (const { name } of wanted.filter(isManaged))
-      context.warn("pin-kept", `${name} is in the project already, and keeps its pin.`);
-    const { staged: imported, blockers } = await matchSkills(
-      wanted.filter((skill) => !isManaged(skill)),
-      context,
-    );
-    refuseBlockedImport(blockers);
+      refuseBlockedImport(blockers);
 
-    const names = imported.map(({ name }) => name);
-    const more = [
-      ...agentsHolding(scope, names, project.settings.agents ?? []),
-      ...findAgents(options.agents ?? [], scope),
-    ];
-    const agents = [...new Set([...(project.settings.agents ?? []), ...more.map(({ id }) => id)])];
-    const requests = new Map([
-      ...project.requests,
-      ...imported.map(({ name, pin }) => [name, assertDefined(pin.request)] as const),
-    ]);
-    const plain = withRequests(
-      project.file,
-      { ...project, requests },
-      {
-        agents: agents.length > 0 ? agents : firstAgentIds(scope),
-      },
-    );
-    const file =
-      project.pins.size === 0 && hasCopies(stateWith(project, { file: plain }), names)
-        ? editProjectFile(plain, { copy: true })
-        : plain;
-    const {
-      pins,
-      staged,
-      blockers: unresolved,
-    } = await resolve(requests, project.pins, context, { staged: imported });
-    refuseBlockedInstall(unresolved);
-    const moved = imported.find(({ name, pin }) => !isDeepStrictEqual(pins.get(name), pin));
-    if (moved) {
-      const message = `Another package needs another version of ${moved.name} than the one that was recorded.`;
-      throw new SkillpmError("version-conflict", message, `Leave it out with: --exclude ${moved.name}`);
-    }
-    const candidate = stateWith(project, { file, pins });
-    // An unedited copy may be replaced, which adds any file that it lacks. It is saved first, so a rollback is exact.
-    const targets = imported
-      .filter((one) => options.force || isUnedited(one, candidate.skillRoots(), project.compare))
-      .map(({ name }) => name);
-    return { candidate, intent: { kind: "import", names: new Set(targets) }, staged };
-  });
+      const names = imported.map(({ name }) => name);
+      const more = [
+        ...agentsHolding(scope, names, project.settings.agents ?? []),
+        ...findAgents(options.agents ?? [], scope),
+      ];
+      const agents = [...new Set([...(project.settings.agents ?? []), ...more.map(({ id }) => id)])];
+      const requests = new Map([
+        ...project.requests,
+        ...imported.map(({ name, pin }) => [name, assertDefined(pin.request)] as const),
+      ]);
+      const plain = withRequests(
+        project.file,
+        { ...project, requests },
+        {
+          agents: agents.length > 0 ? agents : firstAgentIds(scope),
+        },
+      );
+      const file =
+        project.pins.size === 0 && hasCopies(stateWith(project, { file: plain }), names)
+          ? editProjectFile(plain, { copy: true })
+          : plain;
+      const {
+        pins,
+        staged,
+        blockers: unresolved,
+      } = await resolve(requests, project.pins, context, { staged: imported });
+      refuseBlockedInstall(unresolved);
+      const moved = imported.find(({ name, pin }) => !isDeepStrictEqual(pins.get(name), pin));
+      if (moved) {
+        const message = `Another package needs another version of ${moved.name} than the one that was recorded.`;
+        throw new SkillpmError("version-conflict", message, `Leave it out with: --exclude ${moved.name}`);
+      }
+      const candidate = stateWith(project, { file, pins });
+      // An unedited copy may be replaced, which adds any file that it lacks. It is saved first, so a rollback is exact.
+      const targets = imported
+        .filter((one) => options.force || isUnedited(one, candidate.skillRoots(), project.compare))
+        .map(({ name }) => name);
+      return { candidate, intent: { kind: "import", names: new Set(targets) }, staged };
+    },
+  );
 }
 
 function hasCopies({ scope, skillRoots }: ProjectState, names: readonly string[]): boolean {

@@ -1,5 +1,4 @@
 import { describeDifference } from "../activation/plan/compare.js";
-import { placementsOf } from "../activation/plan/placement.js";
 import { installedPolicyCheck } from "../audit/policy.js";
 import { ambiguous } from "../change/choices.js";
 import { chainTo, dependentsOf, neededBy } from "../manifest/dependencies.js";
@@ -10,6 +9,7 @@ import { describePackage } from "../manifest/package-summary.js";
 import type {
   ComponentSummary,
   PackageSummary,
+  PersonalMarks,
   PowerUse,
   SignatureSummary,
 } from "../manifest/public-types.js";
@@ -21,6 +21,7 @@ import { operate } from "../project/context.js";
 import { asInspected, checkInstalled, readInstalledSkill } from "../project/inspection.js";
 import { sourceContext } from "../project/local-sources.js";
 import { inspector } from "../project/packages.js";
+import { marksOf, namesInUse, warnOfShadowed } from "../project/personal.js";
 import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
 import { recordedPackages } from "../project/recorded-packages.js";
@@ -30,7 +31,7 @@ import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { PolicyOptions, RecordedPackage, Report, ScopeOptions } from "../types.js";
 
-export interface InfoResult extends PackageSummary, Report {
+export interface InfoResult extends PackageSummary, PersonalMarks, Report {
   /** The description in the installed SKILL.md, or in an extension's manifest. */
   description: string | null;
   /** The folder that holds its files, as opposed to the agents' links or copies. */
@@ -70,10 +71,16 @@ export interface InfoResult extends PackageSummary, Report {
 export function info(options: ScopeOptions & PolicyOptions & { name: string }): Promise<InfoResult> {
   return operate("info", { ...options, offline: true }, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const files = openProject(scope);
+    const files = await openProject(scope, context);
     const { name, found } = await packageNamed(options.name, files);
     const pin = requirePin(name, files);
-    const whole = [...placementsOf(files.roots(), new Map([[name, pin]]))];
+    warnOfShadowed(
+      context,
+      files.personal?.shadowed.filter((one) => one === name),
+    );
+    const problem = files.linkProblem(name, pin);
+    if (problem) context.warn("link-broken", `${problem.message} ${problem.hint}`);
+    const whole = [...files.places()].filter(([, one]) => one.name === name);
     const real = assertDefined(whole[0]);
     const [path] = real;
     const { compare } = files;
@@ -89,6 +96,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
     const check = installedPolicyCheck(sourceContext(context, files), files, policies);
     return {
       ...describePackage(name, pin),
+      ...marksOf(files, name),
       description:
         (extension ? extension.manifest : readInstalledSkill(diskPath(scope, path)))?.description ?? null,
       path,
@@ -106,7 +114,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       files: pin.files,
       signature: (await check(name, installed)).signature,
       record: recordOf(name, pin.digest, files),
-      enabled,
+      enabled: namesInUse(files).has(name),
       requested: files.requests.has(name),
       dependencies: pin.dependencies ?? {},
       chains: (dependentsOf(files.pins).get(name) ?? []).map((by) => [...chainTo(by, parents), name]),

@@ -18,7 +18,12 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
     dryRun,
     frozen = false,
   } = options;
-  const isPlain = [sources, agents, allow, exclude].flat().length === 0 && !placement && !copy && !dryRun;
+  const isPlain =
+    [sources, agents, allow, exclude].flat().length === 0 &&
+    !placement &&
+    !copy &&
+    !dryRun &&
+    !options.personal;
   return operate("install", options, async (scope, context) => {
     const known = isPlain ? await answerIfInSync(scope, context, frozen) : undefined;
     if (known) {
@@ -31,12 +36,16 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
       };
     }
     // Most installs have nothing to do and end above, so the code for a change is loaded only here.
-    const [{ changeIn }, { proposeInstall }] = await Promise.all([
+    const [{ changeIn }, { linksAreOwn, proposeInstall }] = await Promise.all([
       import("../change/change.js"),
       import("../change/propose-install.js"),
     ]);
-    return changeIn(scope, context, { ...options, mayMerge: !frozen }, (project, staging) =>
-      proposeInstall(project, staging, options),
+    const personal = options.personal || (options.link && (await linksAreOwn(scope, context, options)));
+    return changeIn(
+      scope,
+      context,
+      { ...options, personal, startsProject: sources.length > 0, mayMerge: !frozen && !personal },
+      (project, staging, whole) => proposeInstall(project, staging, options, whole),
     );
   });
 }
@@ -60,6 +69,14 @@ function checkUsage({
       `Run ${quotedCommand`install --frozen`} alone, or leave --frozen out.`,
     );
   }
+  if (flags.link && (sources.length === 0 || flags.as !== undefined))
+    throw new SkillpmError(
+      "usage",
+      "--link needs a folder, and links it under its own name.",
+      `Run: ${commandLine`install ./<folder> --link`}`,
+    );
+  if (flags.personal && flags.copy)
+    throw new SkillpmError("usage", "--copy is a setting of the team's.", "Leave out --copy or --personal.");
   if (sources.length > 0) return;
   // An option that takes a list also takes a source written after it, so the hint moves that word to the front.
   const swallowed = [skills, extensions, exclude, agents]

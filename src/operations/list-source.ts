@@ -44,7 +44,7 @@ export function listSource(options: ListSourceOptions): Promise<ListSourceResult
           `Run ${quotedCommand`install <source> --list`}, or ${quotedCommand`list`} for what is installed.`,
         );
       }
-      const reading = sourceContext(context, openProject(scope));
+      const reading = sourceContext(context, await openProject(scope, context));
       const lists = await mapConcurrently(options.sources, sourcesAtOnce, (text) =>
         withSource(typedSource(text, options.path, scope), reading, async (source) => {
           const offers = await namingSubmodules(source, ["--list"], reading, () => discoverAll(source));

@@ -1,15 +1,16 @@
 import { dependentsOf } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
-import type { PackageSummary } from "../manifest/public-types.js";
+import type { PackageSummary, PersonalMarks } from "../manifest/public-types.js";
 import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { lstatIfExists } from "../platform/files.js";
 import { operate } from "../project/context.js";
+import { marksOf, namesInUse, warnOfShadowed } from "../project/personal.js";
+import { readLayers } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";
-import { readProjectFiles } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";
 
-export interface ListedPackage extends PackageSummary {
+export interface ListedPackage extends PackageSummary, PersonalMarks {
   /** The folder that holds its files, as opposed to the agents' links or copies. */
   path: string;
   /** Whether that folder exists. `audit` checks what is in it. */
@@ -29,12 +30,16 @@ export interface ListResult extends Report {
 export function list(options: ScopeOptions = {}): Promise<ListResult> {
   return operate("list", options, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const { pins, enabled, requests, roots } = readProjectFiles(scope);
+    const project = await readLayers(scope, context);
+    const { pins, requests, roots } = project;
+    const enabled = namesInUse(project);
+    warnOfShadowed(context, project.personal?.shadowed);
     const dependents = dependentsOf(pins);
     const packages = sortedEntries(pins).map(([name, pin]) => {
       const path = realFolderOf(name, pin.kind, roots());
       return {
         ...describePackage(name, pin),
+        ...marksOf(project, name),
         path,
         installed: lstatIfExists(diskPath(scope, path)) !== undefined,
         enabled: enabled.has(name),

@@ -8,6 +8,7 @@ import type { PackageSummary } from "../manifest/public-types.js";
 import { mapConcurrently, sortedEntries } from "../platform/collections.js";
 import { type ErrorCode, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { operate } from "../project/context.js";
+import { chosenLayer, layerOf } from "../project/project.js";
 import { withPreview } from "../project/staging.js";
 import type { PackageSelection, Report, SourceOptions } from "../types.js";
 
@@ -32,7 +33,8 @@ export interface OutdatedResult extends Report {
 /** Reports the packages whose sources have something newer. It changes nothing but the cache. */
 export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult> {
   return operate("outdated", options, (scope, context) =>
-    withPreview(scope, context, async (current, context) => {
+    withPreview(scope, context, async (project, context) => {
+      const current = layerOf(project, chosenLayer(project, options));
       const { pins, blockers } = await resolveUpdate(current, context, options);
       const isSelected = selected(current, options);
       const constraints = constraintsOf(current.requests, pins);

@@ -2,15 +2,16 @@ import { findAgents } from "../agents/choose.js";
 import type { Proposal } from "../change/candidate.js";
 import { refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
+import { refuseTeams } from "../change/overrides.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Project } from "../project/project.js";
 import { knownNames, requireProject, stateWith } from "../project/state.js";
-import type { ChangeOptions, ChangeResult } from "../types.js";
+import type { ChangeOptions, ChangeResult, PersonalOptions } from "../types.js";
 
-export interface RemoveOptions extends ChangeOptions {
+export interface RemoveOptions extends ChangeOptions, PersonalOptions {
   names?: readonly string[] | undefined;
   /** Agents to drop from the project, instead of packages. */
   agents?: readonly string[] | undefined;
@@ -30,7 +31,8 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
       hint,
     );
   }
-  return change("remove", options, async (project): Promise<Proposal> => {
+  return change("remove", options, async (project, _context, whole): Promise<Proposal> => {
+    if (project.file.isPersonal) refuseTeams("remove", names, whole);
     const named = knownNames(names, project);
     requireProject(project);
     if (agents.length > 0) return withoutAgents(project, agents);
@@ -51,14 +53,16 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
 }
 
 function withoutAgents(project: Project, ids: readonly string[]): Proposal {
-  const chosen = project.agents();
+  const { isPersonal, settings } = project.file;
+  const chosen = isPersonal ? findAgents(settings.agents ?? [], project.scope) : project.agents();
+  const whose = isPersonal ? "your own" : "the project's";
   const dropped = findAgents(ids, project.scope);
   const stranger = dropped.find((agent) => !chosen.includes(agent));
-  const known = `The project's agents are: ${chosen.map(({ id }) => id).join(", ")}.`;
+  const known = `${isPersonal ? "Your own" : "The project's"} agents are: ${chosen.map(({ id }) => id).join(", ") || "none"}.`;
   if (stranger)
-    throw new SkillpmError("unknown-agent", `${stranger.id} is not one of the project's agents.`, known);
+    throw new SkillpmError("unknown-agent", `${stranger.id} is not one of ${whose} agents.`, known);
   const agents = chosen.filter((agent) => !dropped.includes(agent)).map(({ id }) => id);
-  if (agents.length === 0) {
+  if (agents.length === 0 && !isPersonal) {
     throw new SkillpmError(
       "usage",
       "A project needs at least one agent.",
@@ -66,7 +70,9 @@ function withoutAgents(project: Project, ids: readonly string[]): Proposal {
     );
   }
   return {
-    candidate: stateWith(project, { file: editProjectFile(project.file, { agents }) }),
+    candidate: stateWith(project, {
+      file: editProjectFile(project.file, { agents: agents.length > 0 ? agents : undefined }),
+    }),
     intent: { kind: "drop-agents" },
   };
 }

@@ -12,7 +12,7 @@ import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Project } from "../project/project.js";
 import { pinsChangedOutside, requestsChangedOutside, restorable } from "../project/project.js";
-import { stateOf } from "../project/state.js";
+import { layerStates, recordedState, stateOf, withPersonal } from "../project/state.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface RollbackOptions extends ChangeOptions {
@@ -21,13 +21,15 @@ export interface RollbackOptions extends ChangeOptions {
 }
 
 export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
-  return change("rollback", options, async (project, context): Promise<Proposal> => {
+  return change("rollback", options, async (_team, context, project): Promise<Proposal> => {
     const { scope } = context;
     const to = requireGeneration(scope, chooseGeneration(scope, project, options.generation), project.pins);
     const hasLinks = lazy(
       () => project.hasLinks() || [...to.placed.values()].some(({ type }) => type === "link"),
     );
-    const candidate = stateOf(scope, restoredFile(project, to), to.hasLockfile ? to.pins() : null, hasLinks);
+    const { team, own } = layerStates(recordedState(scope, to));
+    const restored = stateOf(scope, restoredFile(project, to), team.hasLockfile ? team.pins : null, hasLinks);
+    const candidate = to.personal ? withPersonal(restored, own, await project.commits()) : restored;
     const restores = savedWorkSince(context, project.active, to);
     const unavailable = new Set(to.absent.filter((name) => candidate.enabled.has(name)));
     if (unavailable.size > 0) {

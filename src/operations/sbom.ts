@@ -1,8 +1,9 @@
 import { cycloneDxOf } from "../audit/sbom.js";
 import { refuseDisagreement } from "../install/resolve/agreement.js";
 import { operate } from "../project/context.js";
+import { readLayers } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";
-import { readProjectFiles, requireProject } from "../project/state.js";
+import { layerStates, requireProject } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";
 
 export interface SbomResult extends Report {
@@ -14,7 +15,8 @@ export interface SbomResult extends Report {
 export function sbom(options: ScopeOptions = {}): Promise<SbomResult> {
   return operate("sbom", options, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const project = readProjectFiles(scope);
+    // A bill of materials describes the repository, so nothing personal is in it.
+    const project = layerStates(await readLayers(scope, context)).team;
     requireProject(project);
     const { requests, pins, enabled } = project;
     refuseDisagreement(requests, pins);

@@ -5,13 +5,15 @@ import { checkDisk } from "../audit/disk.js";
 import { warnOfIgnored } from "../change/git-files.js";
 import { describeSteps } from "../change/summary.js";
 import type { Finding } from "../manifest/public-types.js";
+import { byBytes } from "../platform/collections.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { projectGrants } from "../project/grants.js";
 import { inspector } from "../project/packages.js";
+import { type Personal, warnOfShadowed } from "../project/personal.js";
 import { openProject } from "../project/project.js";
 import { observeJournal } from "../project/recovery.js";
-import { enabledPlaces, recordedState } from "../project/state.js";
+import { enabledPlaces, layerStates, recordedState } from "../project/state.js";
 import { untrusted } from "../project/trust.js";
 import type { PackageChange, PlanStep, Report, ScopeOptions } from "../types.js";
 
@@ -28,6 +30,8 @@ export interface StatusResult extends Report {
   /** Agents that are on this machine and get no skills. */
   unservedAgents: string[];
   packageCount: number;
+  /** What is yours alone, if the project has a personal layer. */
+  personal?: { packages: string[]; agents: string[]; overrides: Record<string, "off" | "on" | "replaced"> };
   /** One description for each grant that the project needs and has not been given. */
   untrusted: string[];
   findings: Finding[];
@@ -36,9 +40,11 @@ export interface StatusResult extends Report {
 export function status(options: ScopeOptions = {}): Promise<StatusResult> {
   return operate("status", options, async (scope, context) => {
     const { state, journal } = observeJournal(scope);
-    const project = openProject(scope, state === "prepared");
+    const project = await openProject(scope, context, state === "prepared");
     const unserved = detectAgents(scope).filter((agent) => !isServed(scope, agent, project.skillRoots()));
-    await warnOfIgnored(project, enabledPlaces(project), context);
+    const { team } = layerStates(project);
+    await warnOfIgnored(team, enabledPlaces(team), context);
+    warnOfShadowed(context, project.personal?.shadowed);
     if (context.hasOuterPolicy || project.fileOf("policy"))
       context.warn("policy-unchecked", `\`status\` does not check the policy; ${quotedCommand`audit`} does.`);
     const unmoved = [...project.pins].flatMap(([name, { kind, request }]) =>
@@ -54,7 +60,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,
-      initialised: project.file.text !== null,
+      initialised: project.file.text !== null || project.personal !== undefined,
       generation: project.active?.number ?? null,
       state,
       reason: journal?.reason ?? null,
@@ -72,6 +78,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       agents: project.agents().map(({ id }) => id),
       unservedAgents: unserved.map(({ id }) => id),
       packageCount: project.pins.size,
+      ...(project.personal && { personal: describePersonal(project.personal) }),
       untrusted: untrusted(scope, await projectGrants(project, inspector(project))).map(
         ({ description }) => description,
       ),
@@ -79,4 +86,12 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
         .findings,
     };
   });
+}
+
+function describePersonal({ own, names, overrides }: Personal): NonNullable<StatusResult["personal"]> {
+  return {
+    packages: [...names].toSorted(byBytes),
+    agents: own.settings.agents ?? [],
+    overrides: Object.fromEntries(overrides),
+  };
 }

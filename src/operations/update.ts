@@ -1,6 +1,7 @@
 import type { Proposal } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { withComponents } from "../change/choices.js";
+import { refuseTeams } from "../change/overrides.js";
 import { refuseBlockedUpdate, resolveUpdate } from "../change/resolution.js";
 import { quotedCommand } from "../platform/hints.js";
 import { stateWith } from "../project/state.js";
@@ -20,7 +21,8 @@ export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
   return change(
     "update",
     lockfileOnly ? { ...options, filesOnly: true } : options,
-    async (project, context): Promise<Proposal> => {
+    async (project, context, whole): Promise<Proposal> => {
+      if (project.file.isPersonal) refuseTeams("update", options.names ?? [], whole);
       const { pins, staged, blockers } = await resolveUpdate(project, context, { ...options, exclude: held });
       refuseBlockedUpdate(blockers);
       const intent = { kind: lockfileOnly ? "write-files" : "update" } as const;

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
+import { SkillpmError } from "./errors.js";
 import { lstatIfExists, makeFolder } from "./files.js";
 import { sha256 } from "./hash.js";
 import { cacheFolder } from "./paths.js";
@@ -53,4 +54,28 @@ export async function ignoredByGit(folder: string, paths: readonly string[]): Pr
   const { git } = await import("./git.js");
   const { stdout } = await git(["check-ignore", "-z", "--stdin"], { cwd: folder, input: paths.join("\0") });
   return stdout.split("\0").filter(Boolean);
+}
+
+/**
+ * The files that git tracks directly in `folder`, in its hidden folders and in those of `more`, with every folder above
+ * them. The rest of a large repository is not listed.
+ */
+export async function trackedPaths(folder: string, more: readonly string[]): Promise<Set<string>> {
+  const paths = new Set<string>();
+  const root = findGitRoot(folder);
+  if (root === undefined) return paths;
+  const { git } = await import("./git.js");
+  const tops = new Set(more.flatMap((path) => /^[^./][^/:]*(?=\/|$)/.exec(path)?.[0] ?? []));
+  const patterns = [":(glob)*", ":(glob).*/**", ...[...tops].map((top) => `:(literal)${top}`)];
+  const config = [["safe.directory", root] as const];
+  const { stdout, failure } = await git(["ls-files", "-z", "--", ...patterns], { cwd: folder, config });
+  if (failure !== undefined && !failure.includes("not a git repository"))
+    throw new SkillpmError(
+      "io",
+      `git cannot say what it tracks in ${folder}: ${failure}`,
+      "Check the repository with `git status`, then run the command again.",
+    );
+  for (const file of stdout.split("\0").filter(Boolean))
+    for (let path = file; path !== "." && !paths.has(path); path = posix.dirname(path)) paths.add(path);
+  return paths;
 }

@@ -15,6 +15,7 @@ import { sortedEntries } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { readHead } from "../platform/tree.js";
+import { namesInUse } from "./personal.js";
 import { recordedState } from "./state.js";
 
 /**
@@ -29,7 +30,9 @@ export async function catalogOf(
 ): Promise<Catalog> {
   const { generation } = lease;
   const record = requireGeneration(scope, generation);
-  const pins = new Map(recordedState(scope, record).enabled);
+  const state = recordedState(scope, record);
+  const inUse = namesInUse(state);
+  const pins = new Map([...state.enabled].filter(([name]) => inUse.has(name)));
   const absent = record.absent.filter((name) => pins.has(name));
   for (const name of absent) pins.delete(name);
   const packages: CatalogEntry[] = [];

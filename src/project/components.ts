@@ -27,6 +27,7 @@ import { sha256 } from "../platform/hash.js";
 import { quotedCommand } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
 import { extensionWarnings } from "./component-warnings.js";
+import { switchesOf, withPersonalPlaces } from "./personal-components.js";
 import type { ProjectState } from "./state.js";
 import { componentPlacer } from "./writable-paths.js";
 
@@ -64,6 +65,19 @@ interface Part {
 
 /** Returns every path and config entry that an extension occupies besides its own folder. */
 export function componentsOf(
+  state: ProjectState,
+  name: string,
+  pin: Pin,
+  extension: Extension,
+): PlacedComponents {
+  const componentsIn = (one: ProjectState) => placeComponents(one, name, pin, extension);
+  if (!state.personal) return componentsIn(state);
+  const placed = withPersonalPlaces(state, state.personal, { name, extension }, componentsIn);
+  const switches = switchesOf(state, name, placed.whole.has("claude-code") ? extension.scope : undefined);
+  return { ...placed, placements: new Map([...placed.placements, ...switches]) };
+}
+
+function placeComponents(
   state: ProjectState,
   name: string,
   pin: Pin,

@@ -7,7 +7,7 @@ import { fileOfPath } from "../activation/plan/placement.js";
 import { readJournal } from "../activation/transaction/journal.js";
 import { describeRuntime } from "../manifest/extension/runtimes.js";
 import { canonicalJson } from "../manifest/json.js";
-import { lockfileName, projectFileName } from "../manifest/names.js";
+import { ownFileNames } from "../manifest/names.js";
 import type { Journal, ServerCheck } from "../manifest/schemas/journal.js";
 import type { DeclaredConsumer } from "../manifest/schemas/project.js";
 import type { DeclaredProvider } from "../manifest/schemas/providers.js";
@@ -77,7 +77,7 @@ export async function projectGrants(project: ProjectState, inspect: Inspect): Pr
   if (scope.global) return [];
   const paths = [
     ...project.roots().map(({ path }) => `${path}/*`),
-    ...[projectFileName, lockfileName].map((name) => ownFilePath(scope, name)),
+    ...ownFileNames.map((name) => ownFilePath(scope, name)),
   ];
   const servers = [...(readJournal(scope)?.servers ?? [])];
   for (const [name, pin] of project.enabled) {

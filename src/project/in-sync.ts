@@ -6,7 +6,7 @@ import { isStateInUse } from "../activation/history/state-folder.js";
 import { recallInSync } from "../activation/plan/stat-cache.js";
 import { extensionRootOf, layoutOf } from "../agents/layout.js";
 import { agents } from "../agents/table.js";
-import { lockfileName, projectFileName } from "../manifest/names.js";
+import { ownFileNames } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -46,7 +46,7 @@ export async function surroundingsOf(
     ids.map((id) => assertDefined(agents.find((agent) => agent.id === id))),
     copy,
   );
-  const ownFiles = [projectFileName, lockfileName].map((name) => realPathOf(join(scope.root, name)));
+  const ownFiles = ownFileNames.map((name) => realPathOf(join(scope.root, name)));
   if (!hasExtensions) return JSON.stringify([scope.root, ownFiles, roots]);
   const { folders, configs } = (await import("../agents/components/targets.js")).componentPlaces(scope);
   const { loadedFiles, realOf } = await import("../agents/components/rule-places.js");

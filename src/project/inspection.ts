@@ -2,8 +2,10 @@ import { join } from "node:path";
 import { withArchive } from "../activation/history/store.js";
 import type { Compare, Comparison } from "../activation/plan/compare.js";
 import type { WholePlacement } from "../activation/plan/placement.js";
+import { sourceFolderOf } from "../install/sources/folder.js";
 import { choicesOf } from "../manifest/extension/choices.js";
 import { skillHeadBytes } from "../manifest/frontmatter.js";
+import { isLive } from "../manifest/lockfile.js";
 import { skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
 import { readPackageFacts, requirementsOf } from "../manifest/package-facts.js";
@@ -86,7 +88,10 @@ export async function checkInstalled(
   [path, placement]: readonly [string, WholePlacement],
 ): Promise<Installed> {
   const comparison = compare(path, placement);
-  const intact = comparison.differences.length === 0 ? diskPath(scope, path) : undefined;
+  const { pin } = placement;
+  const placed = comparison.differences.length === 0 ? diskPath(scope, path) : undefined;
+  const intact =
+    isLive(pin) && pin.files.length > 0 ? sourceFolderOf(scope, pin.source.url, pin.source.path) : placed;
   return { ...comparison, inspection: await inspectInstalled(scope, placement.name, placement.pin, intact) };
 }
 

@@ -1,8 +1,9 @@
-// A project's settings come from layers, each of them one file. Today the only layer is the project file. Code
-// that reads a setting takes it from the merged layers, and code that changes one edits a single layer.
+// A project's settings come from layers, each of them one file. They are the team's project file and, on top of
+// it, a personal one. Code that reads a setting takes it from the merged layers, and code that changes one edits a
+// single layer.
 
 import { isRecord } from "../manifest/json.js";
-import { projectFileName } from "../manifest/names.js";
+import { fileNamesOf } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import { requestsOf } from "../manifest/project-file.js";
 import type { Request, Settings } from "../manifest/schemas/project.js";
@@ -45,9 +46,9 @@ const combination: Record<keyof Settings, "highest" | "by-name" | "own"> = {
   policy: "own",
 };
 
-/** The layers of the project that has this project file, from the lowest to the highest. */
-export function layersOf(scope: Scope, { settings }: ProjectFile): Layer[] {
-  return [{ file: projectFileName, folder: scope.root, settings }];
+/** The layers that come with this file, from the lowest to the highest. */
+export function layersOf(scope: Scope, file: ProjectFile): Layer[] {
+  return [{ file: fileNamesOf(file).file, folder: scope.root, settings: file.settings }];
 }
 
 export function mergeLayers(layers: readonly Layer[]): Layered {

@@ -8,11 +8,13 @@ import { isWork } from "../activation/plan/compare.js";
 import { sameContent } from "../activation/plan/disk.js";
 import type { Placements } from "../activation/plan/placement.js";
 import { isWhole, pinnedContent } from "../activation/plan/placement.js";
+import { sourceFolderOf } from "../install/sources/folder.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { writeAsPinned } from "../install/stage/portable.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
 import { type Choices, choicesOf } from "../manifest/extension/choices.js";
+import { isLive } from "../manifest/lockfile.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { installedDigest, installedFiles } from "../manifest/transforms.js";
@@ -23,6 +25,7 @@ import type { Tree } from "../platform/tree.js";
 import type { Inspection } from "./inspection.js";
 import { inspectInstalled } from "./inspection.js";
 import type { Project } from "./project.js";
+import { layerStates } from "./state.js";
 
 /** Reads a package that is on this machine, and never downloads one. */
 export type Inspect = (name: string, pin: Pin) => Promise<Inspection | undefined>;
@@ -49,7 +52,9 @@ export interface Packages {
 /** For a reader, which has nowhere to stage. */
 export function inspector(project: Project): Inspect {
   const inProject = intactFolders(project, []);
-  return (name, pin) => inspectInstalled(project.scope, name, pin, inProject(installedDigest(pin)));
+  const linked = linkedFolders(project);
+  return (name, pin) =>
+    inspectInstalled(project.scope, name, pin, linked(pin.digest) ?? inProject(installedDigest(pin)));
 }
 
 /** `resolved` were staged when they were chosen. `wanted` are more paths that may hold a package already. */
@@ -62,7 +67,9 @@ export function openPackages(
   const { scope } = project;
   const stored = lazy(() => storedDigests(scope));
   const inProject = intactFolders(project, [wanted]);
-  const inCheckout = intactFolders(project, [wanted], { isExact: false });
+  const linked = linkedFolders(project);
+  const checkedOut = intactFolders(project, [wanted], { isExact: false });
+  const inCheckout = (digest: string) => linked(digest) ?? checkedOut(digest);
   const staged = new Map<string, Pick<StagedPackage, "folder" | "archive">>();
   const inspections = new Map<string, Inspection>();
   const failures = new Map<string, SkillpmError>();
@@ -107,7 +114,12 @@ export function openPackages(
       const key = keyOf(pin, choicesOf(name, pin));
       const inspection =
         inspections.get(key) ??
-        (await inspectInstalled(scope, name, pin, staged.get(digest)?.folder ?? inProject(digest)));
+        (await inspectInstalled(
+          scope,
+          name,
+          pin,
+          staged.get(digest)?.folder ?? linked(digest) ?? inProject(digest),
+        ));
       if (inspection) inspections.set(key, inspection);
       return inspection;
     },
@@ -134,6 +146,20 @@ export function openPackages(
       return folder === undefined ? undefined : { kind: "folder", folder };
     },
   };
+}
+
+/** Gives a way to find the folder of a live link that held the files with a given digest when the project was opened. */
+function linkedFolders(project: Project): (digest: string) => string | undefined {
+  const folders = lazy(() => {
+    const { team, own } = layerStates(project);
+    const links = [...team.pins.values(), ...own.pins.values()].filter(
+      (pin) => isLive(pin) && pin.files.length > 0,
+    );
+    return new Map(
+      links.map(({ digest, source }) => [digest, sourceFolderOf(project.scope, source.url, source.path)]),
+    );
+  });
+  return (digest) => folders().get(digest);
 }
 
 /**

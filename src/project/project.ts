@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Generation } from "../activation/history/generations.js";
 import { readPointer, requireGeneration } from "../activation/history/generations.js";
@@ -8,19 +9,42 @@ import { recordedPlacement } from "../activation/plan/placement.js";
 import type { StatCache } from "../activation/plan/stat-cache.js";
 import { openStatCache } from "../activation/plan/stat-cache.js";
 import { configFinder } from "../agents/components/targets.js";
-import { samePins } from "../manifest/lockfile.js";
+import { agents } from "../agents/table.js";
+import { readText } from "../manifest/documents.js";
+import { isLive, parseLockfile, sameLockfile } from "../manifest/lockfile.js";
+import {
+  normaliseName,
+  personalFileName,
+  personalFileNames,
+  personalLockfileName,
+} from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
-import { parseProjectFile } from "../manifest/project-file.js";
+import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Pointer } from "../manifest/schemas/generation.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Settings } from "../manifest/schemas/project.js";
 import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { SkillpmError } from "../platform/errors.js";
+import { trackedPaths } from "../platform/work-tree.js";
+import { sourceContext } from "./local-sources.js";
+import type { Commits } from "./personal.js";
 import type { ProjectFiles, ProjectState } from "./state.js";
-import { readProjectFiles, recordedState, stateOf } from "./state.js";
+import { layerStates, readProjectFiles, recordedState, stateOf, withPersonal } from "./state.js";
 import { presentPlaceFinder } from "./writable-paths.js";
 
+/** What the files of both layers say, with each live link as its folder is now. */
+export interface LayeredFiles extends ProjectFiles {
+  /** Null if the personal layer has no lockfile. */
+  personalLockText: string | null;
+  commits: () => Promise<Commits>;
+  /** Why the folder of a live link could not be read, if this is the pin of such a link. */
+  linkProblem: (name: string, pin: Pin | undefined) => SkillpmError | undefined;
+}
+
 /** A project as a command finds it: its files, this machine's history of it, and its disk. It is read once. */
-export interface Project extends ProjectFiles {
+export interface Project extends LayeredFiles {
   pointer: Pointer | undefined;
   active: Generation | undefined;
   /** The settings and pins of the active generation. Without one they are empty. */
@@ -33,8 +57,41 @@ export interface Project extends ProjectFiles {
 }
 
 /** With `mayMerge`, a git conflict in the lockfile is merged instead of refused. */
-export function openProject(scope: Scope, mayMerge = false): Project {
+export async function readLayers(scope: Scope, context: Context, mayMerge = false): Promise<LayeredFiles> {
   const files = readProjectFiles(scope, mayMerge);
+  const read = (name: string) => (scope.global ? undefined : readText(join(scope.root, name), name)) ?? null;
+  const [text, personalLockText] = [read(personalFileName), read(personalLockfileName)];
+  const commits = lazy(() => readCommits(files));
+  const broken = new Map<string, SkillpmError>();
+  const linkProblem: LayeredFiles["linkProblem"] = (name, pin) =>
+    pin?.files.length === 0 ? broken.get(name) : undefined;
+  const withLinks = async (state: ProjectState) =>
+    [...state.pins.values()].some(isLive)
+      ? (await import("./live-links.js")).withLinksRead(state, sourceContext(context, state), broken)
+      : state;
+  const layers = { ...files, ...(await withLinks(files)), personalLockText, commits, linkProblem };
+  if (text === null && personalLockText === null) return layers;
+  // Nothing is parsed before git has said that these files are the user's own.
+  const committed = await commits();
+  const pins = personalLockText === null ? null : parseLockfile(personalLockText, personalLockfileName);
+  const own = await withLinks(stateOf(scope, parsePersonalFile(text), pins));
+  return { ...layers, ...withPersonal(layers, own, committed) };
+}
+
+async function readCommits({ scope, skillRoots }: ProjectState): Promise<Commits> {
+  const folders = [...agents.map(({ project }) => project), ...skillRoots().map(({ path }) => path)];
+  const paths = await trackedPaths(scope.root, folders);
+  const tracked = [...paths].filter((path) => personalFileNames.includes(path.toLowerCase()));
+  if (tracked.length === 0) return { paths };
+  throw new SkillpmError(
+    "state-committed",
+    `Git tracks ${tracked.join(" and ")}, but a personal layer must not come from a repository.`,
+    `Run \`git rm --cached ${tracked.join(" ")}\` in ${scope.root} and commit that. Delete what is not your own.`,
+  );
+}
+
+export async function openProject(scope: Scope, context: Context, mayMerge = false): Promise<Project> {
+  const files = await readLayers(scope, context, mayMerge);
   const pointer = readPointer(scope);
   const active = pointer && requireGeneration(scope, pointer.generation, files.pins);
   // A damaged record must stop a command before it has downloaded or asked anything.
@@ -67,14 +124,70 @@ function placedBy(scope: Scope, generation: Generation | undefined): Placements 
   return placed;
 }
 
-/** Whether the lockfile has changed since the active generation, as after a pull. */
-export function pinsChangedOutside({ active, pins }: Project): boolean {
-  return !active || !samePins(active.pins(), pins);
+export interface LayerChoice {
+  personal?: boolean | undefined;
+  names?: readonly string[] | undefined;
+  /** Whether a name means the personal link that stands in for it, and not the team's pin. */
+  prefersOwn?: boolean;
+  /** Whether the command starts the team's layer if there is none. */
+  startsProject?: boolean;
+}
+
+/** The layer that a command works on. It is the personal one if that is asked for, or has all that is named. */
+export function chosenLayer(
+  project: ProjectState,
+  { personal, names = [], prefersOwn, startsProject }: LayerChoice,
+): "team" | "own" {
+  if (personal && project.scope.global)
+    throw new SkillpmError(
+      "usage",
+      "--personal is for a project; with -g all is yours already.",
+      "Give one of them.",
+    );
+  if (personal || !project.personal) return personal ? "own" : "team";
+  const { team, own, names: inEffect } = project.personal;
+  if (team.file.text === null && !team.hasLockfile && !startsProject) return "own";
+  const has = ({ pins, requests }: ProjectState, word: string) => {
+    // A component is named after its package.
+    const name = normaliseName(word.split(":", 1)[0] ?? "");
+    return pins.has(name) || requests.has(name);
+  };
+  const yours = names.filter(
+    (name) => has(own, name) && (!has(team, name) || (prefersOwn && inEffect.has(normaliseName(name)))),
+  );
+  if (yours.length === 0 || yours.length === names.length) return yours.length === 0 ? "team" : "own";
+  throw new SkillpmError(
+    "usage",
+    `Personal packages are named along with others: ${yours.join(", ")}.`,
+    "Run the command once for your own packages, and once for the team's.",
+  );
+}
+
+/** The project as if it had only the team's layer, or only the personal one. A command edits such a view. */
+export function layerOf(project: Project, layer: "team" | "own"): Project {
+  if (layer === "team") return project.personal ? { ...project, ...project.personal.team } : project;
+  const { agents: chosen, skillRoots } = project;
+  const lock = { lockText: project.personalLockText, isMerged: false };
+  return { ...project, ...layerStates(project).own, ...lock, agents: chosen, skillRoots };
+}
+
+/** Whether a lockfile has changed since the active generation, as after a pull. */
+export function pinsChangedOutside(project: Project): boolean {
+  const { active, pins, personal, activeState } = project;
+  if (!active || !sameLockfile(active.pins(), pins)) return true;
+  return (personal ?? active.personal) !== undefined && !sameLockfiles(activeState(), project);
+}
+
+/** Whether the lockfiles of both layers would stay as they are. */
+export function sameLockfiles(left: ProjectState, right: ProjectState): boolean {
+  const [one, other] = [layerStates(left), layerStates(right)];
+  return sameLockfile(one.team.pins, other.team.pins) && sameLockfile(one.own.pins, other.own.pins);
 }
 
 /** Whether the part of the project file that a rollback restores has changed since the active generation. */
-export function requestsChangedOutside({ activeState, file }: Project): boolean {
+export function requestsChangedOutside({ activeState, file, personal }: Project): boolean {
   const recorded = activeState().file;
+  if (!isDeepStrictEqual(activeState().personal?.own.file.settings, personal?.own.file.settings)) return true;
   return recorded !== file && !isDeepStrictEqual(restorable(recorded), restorable(file));
 }
 

@@ -26,13 +26,13 @@ export function stagingContext(
 }
 
 /** For a command that downloads and stages, but changes nothing. It takes no lock. */
-export function withPreview<T>(
+export async function withPreview<T>(
   scope: Scope,
   context: Context,
   use: (project: Project, context: StagingContext) => Promise<T>,
 ): Promise<T> {
   warnIfUnsettled(scope, context);
-  const project = openProject(scope);
+  const project = await openProject(scope, context);
   return withScratchFolder((folder) => use(project, stagingContext(context, project, folder)));
 }
 

@@ -5,13 +5,14 @@ import { placementsOf } from "../activation/plan/placement.js";
 import { findAgents, firstAgentIds } from "../agents/choose.js";
 import { extensionRootOf, holdsPackageLinks, layoutOf } from "../agents/layout.js";
 import type { Agent } from "../agents/table.js";
+import { linkToSource } from "../install/sources/folder.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { readText } from "../manifest/documents.js";
 import { hasConflictMarkers, mergeLockfile } from "../manifest/lock-conflict.js";
-import { parseLockfile } from "../manifest/lockfile.js";
+import { checkPins, isLive, parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
-import { parseProjectFile } from "../manifest/project-file.js";
+import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import type { PackageRoot, Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
@@ -21,6 +22,8 @@ import { quotedCommand } from "../platform/hints.js";
 import { didYouMean } from "../platform/spelling.js";
 import type { Layered } from "./layers.js";
 import { layersOf, mergeLayers } from "./layers.js";
+import type { Commits, Personal } from "./personal.js";
+import { hiddenPins, mergePersonal, splitPins } from "./personal.js";
 
 /**
  * A project's settings and pins, with what follows from them. The files on disk are one such state, each
@@ -29,10 +32,12 @@ import { layersOf, mergeLayers } from "./layers.js";
  */
 export interface ProjectState extends Layered {
   scope: Scope;
-  /** The layer that commands edit. */
+  /** The layer that commands edit. Where two are merged, this and `hasLockfile` are the team's. */
   file: ProjectFile;
   pins: Pins;
   hasLockfile: boolean;
+  /** The two layers, if this state is merged from the team's and a personal one. */
+  personal: Personal | undefined;
   /** The pins that agents get: all but the disabled packages, and what only those need. */
   enabled: Pins;
   agents: () => Agent[];
@@ -72,11 +77,6 @@ export function stateOf(
   // A team that commits its packages and insists on links gets them, even where they can only be text.
   const mayLink = () => !copy && (hasLinks() || (copy === false && vendor === true));
   const skillRoots = lazy(() => layoutOf(scope, agents(), !mayLink()));
-  const roots = lazy(() =>
-    [...pins.values()].some(({ kind }) => kind === "extension")
-      ? [...skillRoots(), extensionRootOf(scope, skillRoots())]
-      : skillRoots(),
-  );
   return {
     ...layered,
     scope,
@@ -87,10 +87,62 @@ export function stateOf(
     agents,
     hasLinks,
     mayLink,
+    personal: undefined,
+    ...placesIn(scope, skillRoots, pins, mayLink),
+  };
+}
+
+function placesIn(
+  scope: Scope,
+  skillRoots: () => PackageRoot[],
+  pins: Pins,
+  mayLink: () => boolean,
+): Pick<ProjectState, "skillRoots" | "roots" | "places"> {
+  const roots = lazy(() =>
+    [...pins.values()].some(({ kind }) => kind === "extension")
+      ? [...skillRoots(), extensionRootOf(scope, skillRoots())]
+      : skillRoots(),
+  );
+  const liveLink = (path: string, pin: Pin) =>
+    isLive(pin) && mayLink() ? linkToSource(scope, path, pin) : undefined;
+  return {
     skillRoots,
     roots,
-    places: lazy(() => (pins.size === 0 ? new Map() : placementsOf(roots(), pins))),
+    places: lazy(() => (pins.size === 0 ? new Map() : placementsOf(roots(), pins, liveLink))),
   };
+}
+
+/** The team's state with a personal layer on top. What the team's state places stays just as it is. */
+export function withPersonal(team: ProjectState, own: ProjectState, commits: Commits): ProjectState {
+  if (own.file.text === null && !own.hasLockfile) return team;
+  const { scope } = team;
+  const teamAgents = team.file.text === null ? [] : team.agents();
+  const ids = [...new Set([...teamAgents.map(({ id }) => id), ...(own.settings.agents ?? [])])];
+  const agents = findAgents(ids.length > 0 ? ids : firstAgentIds(scope), scope);
+  // A link that is only text serves a teammate who gets it from git, and nobody gets what is personal that way.
+  const mayLink = () => makesLinks && team.mayLink();
+  const skillRoots = lazy(() => layoutOf(scope, agents, !mayLink(), teamAgents));
+  const { layered, pins, personal } = mergePersonal(team, own, { commits, agents, skillRoots });
+  const { roots, places } = placesIn(scope, skillRoots, pins, mayLink);
+  return {
+    ...team,
+    ...layered,
+    pins,
+    personal,
+    enabled: enabledPins(layered, pins),
+    agents: () => agents,
+    mayLink,
+    skillRoots,
+    roots,
+    places: lazy(
+      () => new Map([...places(), ...[...team.places()].filter(([, { name }]) => !personal.names.has(name))]),
+    ),
+  };
+}
+
+/** The team's state and the personal one, which is empty if the project has none. */
+export function layerStates(state: ProjectState): Pick<Personal, "team" | "own"> {
+  return state.personal ?? { team: state, own: stateOf(state.scope, parsePersonalFile(null), null) };
 }
 
 /** The same state with another project file or other pins. Without either it is the state itself. */
@@ -102,13 +154,30 @@ export function stateWith(
   }: { file?: ProjectFile; pins?: Pins | null },
 ): ProjectState {
   const isSame = file === state.file && pins === (state.hasLockfile ? state.pins : null);
-  return isSame ? state : stateOf(state.scope, file, pins, state.hasLinks);
+  if (isSame) return state;
+  if (!state.personal) return stateOf(state.scope, file, pins, state.hasLinks);
+  const { team, own, names, commits } = state.personal;
+  if (pins === null || pins === state.pins) return withPersonal(stateWith(team, { file }), own, commits);
+  const [teamPins, ownPins] = splitPins(pins, names, hiddenPins(state.personal));
+  return withPersonal(
+    stateWith(team, { file, pins: team.hasLockfile ? teamPins : null }),
+    stateWith(own, { pins: own.hasLockfile ? ownPins : null }),
+    commits,
+  );
 }
 
 /** The state that a generation holds. Its project file is not parsed again if it is the same as `like`. */
 export function recordedState(scope: Scope, generation: Generation, like?: ProjectFile): ProjectState {
   const file = like?.text === generation.projectFile ? like : parseProjectFile(generation.projectFile);
-  return stateOf(scope, file, generation.hasLockfile ? generation.pins() : null);
+  const { personal, hasLockfile } = generation;
+  if (!personal) return stateOf(scope, file, hasLockfile ? generation.pins() : null);
+  const hidden = checkPins(new Map(Object.entries(personal.hidden)), `generation ${generation.number}`);
+  const [teamPins, ownPins] = splitPins(generation.pins(), new Set(personal.names), hidden);
+  return withPersonal(
+    stateOf(scope, file, hasLockfile ? teamPins : null),
+    stateOf(scope, parsePersonalFile(personal.file), personal.hasLockfile ? ownPins : null),
+    { paths: new Set(), names: new Set(personal.committed) },
+  );
 }
 
 /** Where the enabled packages belong. */
@@ -152,8 +221,8 @@ function refuseNewerLockfile(scope: Scope): void {
   }
 }
 
-export function requireProject({ scope, file, hasLockfile }: ProjectState): void {
-  if (file.text !== null) return;
+export function requireProject({ scope, file, hasLockfile, personal }: ProjectState): void {
+  if (file.text !== null || file.isPersonal || (personal && !hasLockfile)) return;
   const hint = hasLockfile
     ? `Restore it from version control, or delete ${lockfileName} to start again.`
     : `Start with ${quotedCommand`install <source>`}.`;

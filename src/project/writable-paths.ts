@@ -6,7 +6,7 @@ import { dataFolderOf } from "../agents/components/folders.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { isPackageRoot, isReserved } from "../agents/layout.js";
 import { entryPath, parseEntryPath } from "../manifest/config/entries.js";
-import { lockfileName, nameProblem, projectFileName, vendorFiles } from "../manifest/names.js";
+import { nameProblem, ownFileNames, vendorFiles } from "../manifest/names.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { PackageRoot } from "../manifest/scope.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
@@ -89,10 +89,7 @@ export function atPresentPlaces(scope: Scope, journal: Journal): Journal {
     ...journal,
     steps: journal.steps.map((step) => ({
       ...step,
-      path: present(
-        step.path,
-        step.config !== undefined || [projectFileName, lockfileName].includes(step.path),
-      ),
+      path: present(step.path, step.config !== undefined || ownFileNames.includes(step.path)),
       work: present(step.work, false),
     })),
     // A folder that the change made, and that is a link now, has become the user's.
@@ -109,8 +106,7 @@ function isComponentPlace(
 ): boolean {
   const parent = dirname(path);
   if (isReserved(scope, path) || realPathOf(parent) !== parent) return false;
-  if (configs.has(path))
-    return ![projectFileName, lockfileName].some((name) => realPathOf(join(scope.root, name)) === path);
+  if (configs.has(path)) return !ownFileNames.some((name) => realPathOf(join(scope.root, name)) === path);
   return folders.some((folder) => isWithin(folder, parent) && !isWithin(folder, scope.root));
 }
 
@@ -142,10 +138,7 @@ export function refuseStrayJournal(
   { steps, folders }: Pick<Journal, "steps" | "folders">,
 ): void {
   const isPlaceable = placeablePathTest(scope);
-  const ownFiles = [
-    ...[projectFileName, lockfileName].map((name) => ownFilePath(scope, name)),
-    ...vendorFiles,
-  ];
+  const ownFiles = [...ownFileNames.map((name) => ownFilePath(scope, name)), ...vendorFiles];
   const parents = [...new Set(steps.map(({ path }) => dirname(diskPath(scope, path))))];
   const isAbove = (folder: string) => parents.some((parent) => isWithin(folder, parent));
   const isWork = (work: string) =>

@@ -58,7 +58,9 @@ export function findGarbage(
         ? requireGeneration(scope, number)
         : readOrDamage(scope, number, () => dropsDamaged);
     if (!(generation instanceof SkillpmError)) {
-      for (const pin of generation?.packages.values() ?? []) archives.delete(installedDigest(pin));
+      const hidden = Object.values(generation?.personal?.hidden ?? {});
+      for (const pin of [...(generation?.packages.values() ?? []), ...hidden])
+        archives.delete(installedDigest(pin));
       bases.delete(generation?.base.hash ?? "");
     } else if (dropsDamaged && !inUse.has(number)) {
       context.warn(

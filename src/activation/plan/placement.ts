@@ -29,6 +29,13 @@ export interface LinkPlacement extends Owned {
   link: string;
 }
 
+/** A link to a package's source, in place of its real folder. */
+export interface LivePlacement extends Owned {
+  kind: "live";
+  pin: Pin;
+  link: string;
+}
+
 /** One folder of an extension, as a copy or as a link into the extension. */
 export interface PartPlacement extends Owned {
   kind: "part";
@@ -78,18 +85,24 @@ export interface RecordedPlacement extends Owned {
 export type Placement =
   | PackagePlacement
   | LinkPlacement
+  | LivePlacement
   | PartPlacement
   | FilePlacement
   | EntryPlacement
   | SavedPlacement
   | RecordedPlacement;
 
-export type WholePlacement = PackagePlacement | LinkPlacement;
+export type WholePlacement = PackagePlacement | LinkPlacement | LivePlacement;
 
 export type Placements = ReadonlyMap<string, Placement>;
 
 export function isWhole(placement: Placement | undefined): placement is WholePlacement {
-  return placement?.kind === "package" || placement?.kind === "link";
+  return placement?.kind === "package" || placement?.kind === "link" || placement?.kind === "live";
+}
+
+/** Whether it is a package's own folder, or the live link that stands in its place. */
+export function isHome(placement: Placement): placement is PackagePlacement | LivePlacement {
+  return placement.kind === "package" || placement.kind === "live";
 }
 
 /** Whether it is one of the things that an extension gives to agents besides its own folder. */
@@ -121,12 +134,25 @@ export function fileOfPath(path: string, content: Content): string {
   return content.type === "entry" ? parseEntryPath(path).file : path;
 }
 
-/** Every path that these pins' whole packages occupy in these roots. Components follow from the bytes. */
-export function placementsOf(roots: readonly PackageRoot[], pins: Pins): Map<string, WholePlacement> {
+/**
+ * Every path that these pins' whole packages occupy in these roots. Components follow from the bytes. `liveLink` gives
+ * the link from a real folder's path to its source, for a package that shall have one.
+ */
+export function placementsOf(
+  roots: readonly PackageRoot[],
+  pins: Pins,
+  liveLink?: (path: string, pin: Pin) => string | undefined,
+): Map<string, WholePlacement> {
   const placements = new Map<string, WholePlacement>();
   for (const [name, pin] of pins) {
     for (const { kind, path, toReal, links } of roots) {
       if (kind !== pin.kind) continue;
+      const live = toReal === undefined ? liveLink?.(`${path}/${name}`, pin) : undefined;
+      if (live !== undefined) {
+        const content = { type: "link", target: live } as const;
+        placements.set(`${path}/${name}`, { kind: "live", name, content, pin, link: live });
+        continue;
+      }
       const link = toReal === undefined ? undefined : `${toReal}/${name}`;
       placements.set(
         `${path}/${name}`,

@@ -6,7 +6,7 @@ import type { Context } from "../../platform/context.js";
 import { yieldIfDue } from "../../platform/context.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
-import type { Compare, Difference } from "./compare.js";
+import type { Compare, Comparison, Difference } from "./compare.js";
 import { describeDifference, isWork } from "./compare.js";
 import { sameContent, textContent } from "./disk.js";
 import type { Placement, Placements } from "./placement.js";
@@ -141,7 +141,9 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   // An edited hook is work though nothing is found, since only an exact match is ever deleted.
   const hasNothingToDelete = !wanted && nearest.found.content === null;
   if (hasNothingToDelete && (goal.force || !nearest.differences.some(isWork))) return { action: "keep" };
-  const proof = comparisons.find(({ differences }) => !differences.some(isWork));
+  const proof =
+    comparisons.find(({ differences }) => !differences.some(isWork)) ??
+    overlaid(path, placed, pinned, compare);
   if (proof) {
     // Another tool's copy may be as good as skillpm's, but it is still not skillpm's to delete.
     const save = isForeign && proof.differences[0]?.kind !== "absent";
@@ -154,6 +156,23 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
     return { action: "write", before: nearest.found.content, save: nearest.found.content !== null };
   const work = nearest.differences.filter(isWork);
   return { action: goal.frozen || isInTheWay ? "refuse" : "leave-edits", work, isForeign };
+}
+
+/**
+ * Git writes over files that it ignores, so a pull can lay the team's package over a personal one of the same name. That
+ * is nobody's work if each file that the lockfile lacks is one that skillpm placed, unchanged.
+ */
+function overlaid(
+  path: string,
+  placed: Placement | undefined,
+  pinned: Placement | undefined,
+  compare: Compare,
+): Comparison | undefined {
+  if (placed?.kind !== "package" || pinned?.kind !== "package") return undefined;
+  const [earlier, now] = [compare(path, placed), compare(path, pinned)];
+  const changed = new Set(earlier.differences.filter(isWork).map((one) => one.path));
+  const isLeftOver = (one: Difference) => one.kind === "file-extra" && !changed.has(one.path);
+  return now.differences.every((one) => !isWork(one) || isLeftOver(one)) ? now : undefined;
 }
 
 /** The step that gives one of the project's own files a new text. Null stands for no file. */

@@ -38,6 +38,8 @@ export interface Target extends Partial<Record<TargetedKey, Destination | readon
   modules?: Destination;
   /** A config file has a list for each event. A folder has a file for each package. */
   hooks?: Destination;
+  /** One person's settings for a project, which it reads on top of the file that has its hooks. */
+  localSettings?: Destination;
   servers?: readonly (Destination & { key: string; syntax: ServerSyntax })[];
 }
 
@@ -73,6 +75,7 @@ export const targets: readonly Target[] = [
     commands: claude("commands"),
     workflows: { ...claude("workflows"), form: "script" },
     hooks: claude("settings.json", json),
+    localSettings: jsonAt("./.claude/settings.local.json", undefined),
     servers: [
       {
         ...jsonAt("./.mcp.json", "$CLAUDE_CONFIG_DIR/.claude.json|~/.claude.json"),

@@ -23,6 +23,7 @@ export const diff = () =>
   ])
     .addArgument(packagesArgument("[name...]", "installed packages; default: all"))
     .option("--exclude <name...>", "leave these at their pins", commaList)
+    .option("--personal", "look at your own packages, and not at the team's")
     .option("--local", "show your own edits instead")
     .addOption(
       new Option("--format <format>", "text or markdown").choices(["text", "markdown"]).default("text"),

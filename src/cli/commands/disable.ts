@@ -1,9 +1,9 @@
-import { defineCommand, packagesArgument, withChangeFlags } from "../define.js";
+import { defineCommand, packagesArgument, withLayerFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
 export const disable = () =>
-  withChangeFlags(
+  withLayerFlags(
     defineCommand("disable", "take packages or components out of the agents' folders, and keep their pins", [
       ["disable pdf", "until `skillpm enable pdf`"],
       ["disable kit:hooks", "one component of an extension"],

@@ -2,7 +2,7 @@ import type { Power } from "../../manifest/vocabulary.js";
 import type { InfoResult } from "../../operations/info.js";
 import { groupBy } from "../../platform/collections.js";
 import { defineCommand, ProjectArgument, withPolicyFlag } from "../define.js";
-import { describeSignature, negotiated, sourceOf, vouchedFields } from "../render.js";
+import { describeMarks, describeSignature, negotiated, sourceOf, vouchedFields } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { commandText, counted, type Field, fieldTable } from "../text.js";
 
@@ -38,13 +38,14 @@ function render(result: InfoResult): string[] {
     ],
     ["name", name],
     ["kind", result.kind],
+    ["whose", describeMarks(result)],
     ["description", description],
     ["version", version],
     ["requested", sourceOf(result)],
     ["source", `${source.url} (${source.path})`],
     ["commit", provenance.commit],
     ["integrity", provenance.integrity],
-    ["digest", digest],
+    ["digest", result.link ? `${digest} (a live link: as it is now, and not pinned)` : digest],
     ["signature", describeSignature(signature)],
     ...vouchedFields(result.vouched, signature.status === "verified"),
     ["recorded", record && `generation ${record.generation}, by ${record.command} at ${record.time}`],
@@ -53,7 +54,7 @@ function render(result: InfoResult): string[] {
     [
       "why",
       ...[...(result.requested ? [[name]] : []), ...result.chains].map((chain) =>
-        ["skillpm.json", ...chain].join(" > "),
+        [result.personal ? "skillpm.local.json" : "skillpm.json", ...chain].join(" > "),
       ),
     ],
     ["needs", ...Object.entries(result.dependencies).map(([other, from]) => `${other} (${from})`)],

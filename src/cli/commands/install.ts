@@ -2,14 +2,14 @@ import { Option } from "commander";
 import { placementChoices } from "../../manifest/vocabulary.js";
 import type { ListSourceResult } from "../../operations/list-source.js";
 import type { InstallOptions } from "../../types.js";
-import { commaList, defineCommand, withChangeFlags } from "../define.js";
+import { commaList, defineCommand, withLayerFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { shortened, table } from "../text.js";
 
 interface InstallFlags
   extends Flags,
-    Pick<InstallOptions, "all" | "exclude" | "placement" | "path" | "as" | "copy" | "frozen"> {
+    Pick<InstallOptions, "all" | "exclude" | "placement" | "path" | "as" | "copy" | "link" | "frozen"> {
   skill?: string[];
   extension?: string[];
   agent?: string[];
@@ -17,7 +17,7 @@ interface InstallFlags
 }
 
 export const install = () =>
-  withChangeFlags(
+  withLayerFlags(
     defineCommand(
       "install",
       "install skills or extensions from a source, or all that the project has locked",
@@ -30,6 +30,8 @@ export const install = () =>
         ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
         ["install npm:@acme/skills@^2 --all", "from an npm registry"],
         ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
+        ["install ./skills/ours --link", "the folder itself, while you edit it"],
+        ["install acme/skills -s notes --personal", "for you alone"],
         ["install --frozen", "exactly what is locked"],
       ],
     )
@@ -52,6 +54,7 @@ export const install = () =>
       .option("--path <dir>", "look only in this folder of the source")
       .option("--as <name>", "install one package under another name")
       .option("-a, --agent <id...>", "add agents to the project", commaList)
+      .option("--link", "give agents the folder itself, so that they see each edit at once")
       .option("--copy", "give each agent a copy instead of a link, from now on")
       .option("--frozen", "install exactly what is locked, and write neither file")
       // The whole tree is always searched; the flag is for lines written for other installers.

@@ -1,6 +1,6 @@
 import { quotedCommand } from "../../platform/hints.js";
 import { defineCommand } from "../define.js";
-import { revisionOf, sourceOf, traitsOf } from "../render.js";
+import { describeMarks, revisionOf, sourceOf, traitsOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { table } from "../text.js";
 
@@ -23,7 +23,14 @@ export const list = () =>
                   revisionOf(one),
                   sourceOf(one),
                   traitsOf(one),
-                  !one.enabled ? "(disabled)" : one.installed ? "" : "(not installed)",
+                  describeMarks(one) === null ? "" : `(${describeMarks(one)})`,
+                  one.override === "off" && !one.enabled
+                    ? ""
+                    : !one.enabled
+                      ? "(disabled)"
+                      : one.installed
+                        ? ""
+                        : "(not installed)",
                   one.requested || one.neededBy.length === 0 ? "" : `for ${one.neededBy.join(", ")}`,
                 ]),
               ),

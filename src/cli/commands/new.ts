@@ -1,6 +1,11 @@
+import { isAbsolute, relative } from "node:path";
 import type { Command } from "commander";
 import { fields } from "../../manifest/new-fields.js";
 import type { NewOptions } from "../../operations/new.js";
+import { realPathOf } from "../../platform/files.js";
+import { quotedCommand } from "../../platform/hints.js";
+import { absolutePath } from "../../platform/invocation.js";
+import { toPosix } from "../../platform/paths.js";
 import { defineCommand } from "../define.js";
 import { type Flags, run } from "../run.js";
 import { oneLine } from "../text.js";
@@ -34,7 +39,22 @@ export function newCommand(): Command {
           oneLine(`Created the ${kind} ${name} in ${folder}:`),
           ...files.map((file) => `  ${file}`),
           "Edit it, then run `skillpm validate` there.",
+          ...linkOffer(
+            relative(realPathOf(absolutePath(flags.C ?? ".")), folder),
+            kind === "skill" ? [] : ["-e", name],
+          ),
         ],
       ),
     );
+}
+
+/** The current folder cannot be linked into itself. */
+function linkOffer(path: string, selection: readonly string[]): string[] {
+  if (path === "") return [];
+  const source = isAbsolute(path) || path.startsWith("..") ? toPosix(path) : `./${toPosix(path)}`;
+  return [
+    oneLine(
+      `To let your agents see each edit at once, run ${quotedCommand`install ${[source, ...selection]} --link`}.`,
+    ),
+  ];
 }

@@ -12,6 +12,7 @@ export const outdated = () =>
   ])
     .addArgument(packagesArgument("[name...]", "installed packages; default: all"))
     .option("--exclude <name...>", "leave these at their pins", commaList)
+    .option("--personal", "look at your own packages, and not at the team's")
     .option("--exit-code", "exit 1 if update would move a pin")
     .action((names: string[], flags: Flags & { exclude?: string[]; exitCode?: boolean }) =>
       run(

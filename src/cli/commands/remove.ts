@@ -1,9 +1,9 @@
-import { commaList, defineCommand, packagesArgument, withChangeFlags } from "../define.js";
+import { commaList, defineCommand, packagesArgument, withLayerFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
 export const remove = () =>
-  withChangeFlags(
+  withLayerFlags(
     defineCommand("remove", "remove packages, or drop an agent", [
       ["remove pdf docx", "from every agent and both files"],
       ["remove pdf --keep-files", "keep the folder as your own"],

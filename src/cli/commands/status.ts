@@ -45,6 +45,7 @@ function render(result: StatusResult): string[] {
         `Agents: ${agents.join(", ")}`,
       ]
     : [oneLine(`${root} has no skillpm.json. Start with ${quotedCommand`install <source>`}.`)];
+  if (result.personal) lines.push(oneLine(`Personal: ${describePersonal(result.personal)}`));
   if (unservedAgents.length > 0) {
     lines.push(
       `Detected, but given no skills: ${unservedAgents.join(", ")}. Add with ${quotedCommand`install -a <id>`}.`,
@@ -64,4 +65,15 @@ function render(result: StatusResult): string[] {
     );
   if (initialised && findings.length === 0) lines.push("The installed files match the lockfile.");
   return [...lines, ...renderFindings(findings)];
+}
+
+function describePersonal({ packages, agents, overrides }: NonNullable<StatusResult["personal"]>): string {
+  const parts = [
+    ...packages.map((name) => (overrides[name] ? `${name} in place of the team's` : name)),
+    ...agents.map((id) => `the agent ${id}`),
+    ...Object.entries(overrides).flatMap(([name, how]) =>
+      how === "replaced" ? [] : `the team's ${name} ${how}`,
+    ),
+  ];
+  return parts.join(", ") || "nothing on this branch";
 }

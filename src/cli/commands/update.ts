@@ -1,9 +1,9 @@
-import { commaList, defineCommand, packagesArgument, withChangeFlags } from "../define.js";
+import { commaList, defineCommand, packagesArgument, withLayerFlags } from "../define.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 
 export const update = () =>
-  withChangeFlags(
+  withLayerFlags(
     defineCommand("update", "move pins to what their sources have now", [
       ["update", "every package, or none if one fails"],
       ["update pdf --dry-run", "see what would change"],

@@ -20,6 +20,8 @@ import type { Offer } from "./skills.js";
 import { discover, discoverAll } from "./skills.js";
 
 export interface Selection {
+  /** Whether agents shall get the folders themselves. */
+  link?: boolean | undefined;
   skills: readonly string[];
   all: boolean;
   extensions: readonly string[];

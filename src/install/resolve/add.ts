@@ -92,7 +92,7 @@ function flagsOf({ skills, extensions, all }: Selection): string[] {
 function selectedPackage(
   { spec }: Source,
   offer: Offer,
-  { as: alias, placement }: Selection,
+  { as: alias, placement, link }: Selection,
   pins: Pins,
 ): SelectedPackage {
   const name = alias === undefined ? offer.name : normaliseName(alias);
@@ -118,6 +118,7 @@ function selectedPackage(
       ? {}
       : { path }),
     ...(kind === "extension" ? { extension: offer.name, ...chosen } : {}),
+    ...(link ? { link } : {}),
   };
   return {
     kind,

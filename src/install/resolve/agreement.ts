@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { lockfileName, projectFileName } from "../../manifest/names.js";
+import { fileNamesOf } from "../../manifest/names.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { specOfRequest } from "../sources/spec/spec.js";
 import { type Constraints, constraintsOf, describeConstraint, fits } from "./constraints.js";
+
+type Layer = Parameters<typeof fileNamesOf>[0];
 
 /** Returns the pin, updated with the project's current request, or undefined if it has to be resolved again. */
 export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | undefined {
@@ -29,34 +31,40 @@ export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | u
 export function disagreements(
   requests: ReadonlyMap<string, Request>,
   pins: Pins,
+  layer: Layer = {},
 ): { name: string; message: string }[] {
   const constraints = constraintsOf(requests, pins);
   return [...new Set([...constraints.keys(), ...pins.keys()])].flatMap((name) => {
-    const problem = disagreement(constraints.get(name), pins.get(name));
+    const problem = disagreement(constraints.get(name), pins.get(name), layer);
     return problem === undefined ? [] : { name, message: `${name} ${problem}` };
   });
 }
 
-function disagreement(constraints: Constraints | undefined, pin: Pin | undefined): string | undefined {
+function disagreement(
+  constraints: Constraints | undefined,
+  pin: Pin | undefined,
+  layer: Layer,
+): string | undefined {
+  const { file, lockfile } = fileNamesOf(layer);
   const [first] = constraints ?? [];
   if (!constraints || !first || (pin?.request && !first.request))
-    return `is in ${lockfileName}, but not in ${projectFileName}`;
-  if (!pin)
-    return `is ${first.by === null ? `in ${projectFileName}` : `needed by ${first.by}`}, but not in ${lockfileName}`;
+    return `is in ${lockfile}, but not in ${file}`;
+  if (!pin) return `is ${first.by === null ? `in ${file}` : `needed by ${first.by}`}, but not in ${lockfile}`;
   if (keptPin(pin, constraints) === pin) return undefined;
   const unmet = constraints.find((constraint) => constraint.by !== null && !fits(pin, constraint));
   return unmet
     ? `is pinned to something other than ${describeConstraint(unmet)}, which ${unmet.by} needs`
-    : `has one source, ref, path or placement in ${projectFileName} and another in ${lockfileName}`;
+    : `has one source, ref, path or placement in ${file} and another in ${lockfile}`;
 }
 
-export function refuseDisagreement(requests: ReadonlyMap<string, Request>, pins: Pins): void {
-  const found = disagreements(requests, pins).map(({ message }) => message);
+export function refuseDisagreement(
+  requests: ReadonlyMap<string, Request>,
+  pins: Pins,
+  layer: Layer = {},
+): void {
+  const found = disagreements(requests, pins, layer).map(({ message }) => message);
   if (found.length === 0) return;
-  const hint = `Run ${quotedCommand`install`} without --frozen, and commit both files.`;
-  throw new SkillpmError(
-    "lock-mismatch",
-    `${projectFileName} and ${lockfileName} disagree:${listed(found)}`,
-    hint,
-  );
+  const { file, lockfile } = fileNamesOf(layer);
+  const hint = `Run ${quotedCommand`install`} without --frozen${layer.isPersonal ? "" : ", and commit both files"}.`;
+  throw new SkillpmError("lock-mismatch", `${file} and ${lockfile} disagree:${listed(found)}`, hint);
 }

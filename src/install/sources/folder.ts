@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
-import { basename, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isDesktopLitter, isLitter, stateFolderName } from "../../manifest/names.js";
-import type { Scope } from "../../manifest/scope.js";
+import type { Pin } from "../../manifest/schemas/lockfile.js";
+import { diskPath, type Scope } from "../../manifest/scope.js";
 import { lazy } from "../../platform/collections.js";
 import { spelledOnDisk } from "../../platform/disk-traits.js";
 import { SkillpmError } from "../../platform/errors.js";
@@ -43,6 +44,12 @@ function inEitherForm(index: TreeIndex): TreeIndex {
 /** The real folder of a recorded source, or of a package in it. A teammate's system may have spelled it otherwise. */
 export function sourceFolderOf(scope: Scope, url: string, path = "."): string {
   return realPathOf(spelledOnDisk(join(folderAt(scope.root, url), path)));
+}
+
+/** The link that leads from a scope path to a package's source. There is none if the source lies at that very path. */
+export function linkToSource(scope: Scope, path: string, { source }: Pin): string | undefined {
+  const [from, folder] = [diskPath(scope, path), sourceFolderOf(scope, source.url, source.path)];
+  return folder === from ? undefined : toPosix(relative(dirname(from), folder));
 }
 
 /** The real folder that a written path names, from `base`. */

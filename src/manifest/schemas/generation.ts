@@ -34,6 +34,16 @@ const head = z.strictObject({
   baseline: z.boolean().describe("Whether its pins came from outside skillpm, as in a clone or a pull."),
   filesOnly: z.boolean().describe("Whether it was made with `--files-only`."),
   projectFile: z.string().nullable().describe("The text of `skillpm.json`."),
+  personal: z
+    .strictObject({
+      file: z.string().nullable().describe("The text of `skillpm.local.json`."),
+      hasLockfile: z.boolean(),
+      names: z.array(text).describe("Which of its packages are personal."),
+      hidden: z.record(pin).describe("The pins that gave way to one of the other layer."),
+      committed: z.array(text).describe("The personal and overridden names whose folders git had."),
+    })
+    .optional()
+    .describe("Its personal layer, if it has one."),
   absent: z.array(text).describe("Pinned packages whose bytes were not available, and are not in the store."),
   unadmitted: z
     .array(text)

@@ -7,11 +7,12 @@ import { journal } from "./journal.js";
 import { lockfile } from "./lockfile.js";
 import { manifest } from "./manifest.js";
 import { policy } from "./policy.js";
-import { project } from "./project.js";
+import { personal, project } from "./project.js";
 import { trust } from "./trust.js";
 
 export const schemas = {
   project,
+  personal,
   lockfile,
   manifest,
   policy,

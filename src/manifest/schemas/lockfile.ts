@@ -95,7 +95,13 @@ export const pin = z.strictObject({
     .record(text)
     .optional()
     .describe("From its manifest: a source for each name, or `plugin` for a plugin of its marketplace."),
-  files: z.array(file).min(1).describe("Every file, as published."),
+  files: z.array(file).describe("Every file, as published."),
+});
+
+/** A live link has no digest and no files in the lockfile. They are read from its folder when the project is opened. */
+const lockedPin = pin.extend({
+  digest: digest.optional().describe("The digest of the files as published. Only a live link has none."),
+  files: z.array(file).min(1).optional().describe("Every file, as published. Only a live link has none."),
 });
 
 export const lockfile = z
@@ -105,11 +111,12 @@ export const lockfile = z
       .describe(
         "2 if any extension has a `placement` or an `exclude`, or any commit is SHA-256, and otherwise 1.",
       ),
-    packages: z.record(pin).describe("The pins, by name."),
+    packages: z.record(lockedPin).describe("The pins, by name."),
   })
   .describe("The exact bytes that a project has: `skillpm-lock.json`.");
 
 export type LockedFile = z.infer<typeof file>;
 export type Pin = z.infer<typeof pin>;
+export type LockedPin = z.infer<typeof lockedPin>;
 export type PinnedSource = Pin["source"];
 export type Pins = ReadonlyMap<string, Pin>;

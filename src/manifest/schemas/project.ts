@@ -24,6 +24,10 @@ export const request = z.strictObject({
     .array(text)
     .optional()
     .describe("For an extension: the components to leave out, such as `hooks` or `mcp:db`."),
+  link: z
+    .literal(true)
+    .optional()
+    .describe("For a folder: agents get the folder itself, and no bytes are pinned."),
 });
 
 const entry = request.extend({
@@ -71,6 +75,23 @@ export const project = z
   })
   .describe("What a project wants: `skillpm.json`.");
 
+export const personal = project
+  .pick({ $schema: true, schemaVersion: true })
+  .extend({
+    agents: z.array(text).min(1).optional().describe("Your agents, besides the team's."),
+    packages: z.record(entry).optional().describe("Your packages, as in `skillpm.json`."),
+    approvals: z.record(approval).optional().describe("Your approvals of them, as in `skillpm.json`."),
+    overrides: z
+      .record(z.enum(["off", "on", "replaced"]))
+      .optional()
+      .describe(
+        "The team's packages that are `off` or `on` for you, or `replaced` by your link of that name.",
+      ),
+  })
+  .describe("What one person adds to a project: `skillpm.local.json`.");
+
+export type PersonalSettings = z.infer<typeof personal>;
+export type Override = NonNullable<PersonalSettings["overrides"]>[string];
 export type Request = z.infer<typeof request>;
 export type DeclaredConsumer = z.infer<typeof consumer>;
 export type Approval = z.infer<typeof approval>;

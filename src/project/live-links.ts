@@ -1,0 +1,108 @@
+// The lockfile has no bytes for a live link. They are read from its folder whenever the project is opened, and from
+// then on it has a pin like any other: its powers are inferred, approved and held against the policy in the one way.
+
+import { sourceFolderOf, withFolder } from "../install/sources/folder.js";
+import type { SourceContext } from "../install/sources/source.js";
+import { parseSource } from "../install/sources/spec/spec.js";
+import { writePackages } from "../install/stage/write-packages.js";
+import { digestOf } from "../manifest/digest.js";
+import { withoutEmpty } from "../manifest/json.js";
+import { isLive } from "../manifest/lockfile.js";
+import { normaliseName, skillFileName } from "../manifest/names.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
+import { assertDefined } from "../platform/collections.js";
+import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
+import { isWithin } from "../platform/paths.js";
+import { findGitRoot } from "../platform/work-tree.js";
+import { asInspected, inspectFolder } from "./inspection.js";
+import type { ProjectState } from "./state.js";
+import { stateWith } from "./state.js";
+
+/**
+ * One layer's state, with each live link as its folder is now. A broken one must not stop `remove` or `status`, so it
+ * stays without files, and its error goes to `broken`.
+ */
+export async function withLinksRead(
+  state: ProjectState,
+  context: SourceContext,
+  broken: Map<string, SkillpmError>,
+): Promise<ProjectState> {
+  const links = [...state.pins].filter(([, pin]) => isLive(pin));
+  const pins = new Map(state.pins);
+  for (const [name, pin] of links) {
+    try {
+      refuseBadLink(state, name, pin);
+      pins.set(name, await readLink(name, pin, context));
+    } catch (error) {
+      rethrowUnlessUserError(error);
+      if (error.code === "interrupted") throw error;
+      broken.set(name, error);
+    }
+  }
+  return stateWith(state, { pins });
+}
+
+async function readLink(name: string, pin: Pin, context: SourceContext): Promise<Pin> {
+  const { url, path } = pin.source;
+  const folder = sourceFolderOf(context.scope, url, path);
+  const [written] = await withFolder({ ...parseSource(url), url }, context, (source) =>
+    writePackages(source, [{ name, path }]),
+  );
+  const { files } = assertDefined(written);
+  if (pin.kind === "skill" ? !files.some((file) => file.path === skillFileName) : files.length === 0)
+    throw new SkillpmError(
+      `${pin.kind}-not-found`,
+      `${scopePath(context.scope, folder)} holds no ${pin.kind}.`,
+      `Put it back, or run ${quotedCommand`remove ${name}`}.`,
+    );
+  const read = { ...pin, digest: digestOf(files), files };
+  const inspection = await inspectFolder(folder, name, read);
+  const ownName = inspection.facts.skill?.name;
+  if (pin.kind === "skill" && ownName && normaliseName(ownName) !== name) throw renamed(name, ownName);
+  return withoutEmpty({ ...asInspected(read, inspection), version: inspection.facts.version });
+}
+
+export function notLinkable(source: string): SkillpmError {
+  return new SkillpmError(
+    "usage",
+    `Only a folder can be linked, and ${source} is none.`,
+    "Clone or unpack it, and link that folder.",
+  );
+}
+
+function renamed(name: string, written: string): SkillpmError {
+  return new SkillpmError(
+    "name-conflict",
+    `The skill that is linked as ${name} calls itself "${written}", and a link cannot give it another name.`,
+    `Write "name: ${name}" in its ${skillFileName}, or link it under its own name.`,
+  );
+}
+
+/** Whether a folder comes with every clone of the project, as far as its place tells. */
+export function isInRepository(scope: Scope, folder: string): boolean {
+  return isWithin(findGitRoot(scope.root) ?? scope.root, folder);
+}
+
+/** Throws unless this layer may link the package. A lockfile comes with the repository, and may name any folder. */
+export function refuseBadLink({ scope, file, skillRoots }: ProjectState, name: string, pin: Pin): void {
+  if (pin.source.type !== "folder") throw notLinkable(pin.source.url);
+  if (pin.renamed) throw renamed(name, pin.renamed.original.replace(/^name:\s*/, "").trim());
+  const folder = sourceFolderOf(scope, pin.source.url, pin.source.path);
+  if (!scope.global && !file.isPersonal && !isInRepository(scope, folder))
+    throw new SkillpmError(
+      "unsafe-path",
+      `The team's link ${name} leads to ${folder}, which is outside the repository.`,
+      `Run ${quotedCommand`remove ${name}`}, and link it again with --personal.`,
+    );
+  if (
+    isWithin(folder, scope.root) ||
+    skillRoots().some(({ path }) => isWithin(folder, diskPath(scope, path)))
+  )
+    throw new SkillpmError(
+      "source-overlap",
+      `${name} cannot be linked: ${folder} holds the agents' folders, so the link would lead to itself.`,
+      "Move the package into a folder of its own, or install it without --link.",
+    );
+}
