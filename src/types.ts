@@ -90,6 +90,10 @@ export interface InstallOptions extends ChangeOptions, PersonalOptions {
   link?: boolean | undefined;
   /** Install exactly what is locked, and write neither the project file nor the lockfile. */
   frozen?: boolean | undefined;
+  /** In a git conflict, the packages that stay as the checked-out branch has them. */
+  ours?: readonly string[] | undefined;
+  /** In a git conflict, the packages that become as the other side has them. */
+  theirs?: readonly string[] | undefined;
   /** Called when a source has several packages and none is selected. It returns the chosen ones. */
   choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly OfferedPackage[]>) | undefined;
 }

@@ -40,7 +40,9 @@ export async function handedOver(
   const { scope } = project;
   // The merge of a lockfile keeps a pin that one side removed.
   const isDropped = ([path, { name }]: Owned) =>
-    !wanted.has(path) && !candidate.pins.has(name) && (project.isMerged || !project.pins.has(name));
+    !wanted.has(path) &&
+    !candidate.pins.has(name) &&
+    (project.merge !== undefined || !project.pins.has(name));
   const dropped = [...new Map([...pinned, ...project.placed()])].filter(isDropped);
   const kept = new Map<string, Placement>();
   const commits = dropped.length === 0 ? [] : await checkedOutCommits(scope.root, lockfileName);

@@ -2,7 +2,7 @@ import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser
 import { sortedEntries } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import { lockfileName } from "./names.js";
+import { lockfileName, projectFileName } from "./names.js";
 
 export function invalidFile(file: string, problem: string, hint = "Correct the file."): SkillpmError {
   return new SkillpmError("invalid-file", `${file}${problem}.`, hint);
@@ -49,7 +49,7 @@ export function syntaxError(text: string, file: string, allowComments = false): 
   const marker = text.search(/^(<{7}|={7}|>{7})/m);
   if (marker >= 0) {
     const hint =
-      file === lockfileName
+      file === lockfileName || file === projectFileName
         ? `${quotedCommand`install`}, without --frozen, merges it.`
         : "Resolve the conflict by hand.";
     return invalidFile(file, `${at(marker)}has a git conflict marker`, hint);

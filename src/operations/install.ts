@@ -13,13 +13,15 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
     agents = [],
     allow = [],
     exclude = [],
+    ours = [],
+    theirs = [],
     placement,
     copy,
     dryRun,
     frozen = false,
   } = options;
   const isPlain =
-    [sources, agents, allow, exclude].flat().length === 0 &&
+    [sources, agents, allow, exclude, ours, theirs].flat().length === 0 &&
     !placement &&
     !copy &&
     !dryRun &&
@@ -44,7 +46,12 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
     return changeIn(
       scope,
       context,
-      { ...options, personal, startsProject: sources.length > 0, mayMerge: !frozen && !personal },
+      {
+        ...options,
+        personal,
+        startsProject: sources.length > 0,
+        mayMerge: !frozen && !personal && { ours, theirs },
+      },
       (project, staging, whole) => proposeInstall(project, staging, options, whole),
     );
   });
@@ -77,6 +84,13 @@ function checkUsage({
     );
   if (flags.personal && flags.copy)
     throw new SkillpmError("usage", "--copy is a setting of the team's.", "Leave out --copy or --personal.");
+  const [ours, theirs] = [flags.ours ?? [], flags.theirs ?? []];
+  if ((flags.frozen || flags.personal) && ours.length + theirs.length > 0)
+    throw new SkillpmError(
+      "usage",
+      "--ours and --theirs write the team's files, which --frozen and --personal never do.",
+      `Leave ${flags.frozen ? "--frozen" : "--personal"} out.`,
+    );
   if (sources.length > 0) return;
   // An option that takes a list also takes a source written after it, so the hint moves that word to the front.
   const swallowed = [skills, extensions, exclude, agents]

@@ -58,6 +58,46 @@ export async function checkedOutCommits(folder: string, marker: string): Promise
   return isIncoming && staged !== undefined ? [...commits, index] : commits;
 }
 
+/**
+ * The three versions from which git made a conflict in a file, or undefined if it no longer knows them. The base is
+ * null if both sides added the file.
+ */
+export async function conflictVersions(
+  folder: string,
+  path: string,
+): Promise<{ base: string | null; ours: string; theirs: string } | undefined> {
+  const ask = objectReader(folder);
+  if (!ask || (await ask.gitFolder()) === undefined) return undefined;
+  const [base, ours, theirs] = await ask.stages(path);
+  if (ours === undefined || theirs === undefined) return undefined;
+  return {
+    base: base === undefined ? null : await ask.text(base),
+    ours: await ask.text(ours),
+    theirs: await ask.text(theirs),
+  };
+}
+
+/** How many versions of a file are looked at, before a commit and after it. */
+const nearbyVersions = 10;
+
+/** The committed versions of `file` from around the time that `path` last changed, the likeliest first. */
+export async function versionsAround(
+  folder: string,
+  file: string,
+  path: string,
+): Promise<{ versions: { id: string; read: () => Promise<string> }[]; isShallow: boolean } | undefined> {
+  const ask = objectReader(folder);
+  const [last] = (await ask?.commitsChanging(path, "-1", "HEAD")) ?? [];
+  if (!ask || last === undefined) return undefined;
+  const before = await ask.commitsChanging(file, `-${nearbyVersions}`, last);
+  const after = (await ask.commitsChanging(file, "--reverse", `${last}..HEAD`)).slice(0, nearbyVersions);
+  const ids = await ask.ids([...before, ...after].map((commit) => `${commit}:./${file}`));
+  return {
+    versions: [...new Set(ids)].flatMap((id) => (id === undefined ? [] : { id, read: () => ask.text(id) })),
+    isShallow: await ask.isShallow(),
+  };
+}
+
 function objectReader(folder: string) {
   const root = findGitRoot(folder);
   if (root === undefined) return undefined;
@@ -84,6 +124,14 @@ function objectReader(folder: string) {
       return names.map((_name, at) => /^[0-9a-f]{40,}$/.exec(lines[at] ?? "")?.[0]);
     },
     text: (id: string) => output(["cat-file", "-p", id]),
+    /** The ids of a conflict's base, ours and theirs. Git remembers them after `git add` too, to undo that. */
+    async stages(path: string): Promise<(string | undefined)[]> {
+      const listing = await output(["ls-files", "--unmerged", "--resolve-undo", "--", `:(literal)${path}`]);
+      return [1, 2, 3].map((stage) => new RegExp(`^\\d+ (\\w+) ${stage}\\t`, "m").exec(listing)?.[1]);
+    },
+    commitsChanging: async (path: string, ...range: string[]) =>
+      (await output(["rev-list", ...range, "--", `:(literal)${path}`])).split("\n").filter(Boolean),
+    isShallow: async () => (await output(["rev-parse", "--is-shallow-repository"])).trim() === "true",
     tracked: async () => (await output(["ls-files", "-z"])).split("\0").filter(Boolean),
     /** A linked work tree may be mounted without the repository that its `.git` file names. */
     async gitFolder(): Promise<string | undefined> {

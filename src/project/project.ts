@@ -12,6 +12,7 @@ import { configFinder } from "../agents/components/targets.js";
 import { agents } from "../agents/table.js";
 import { readText } from "../manifest/documents.js";
 import { isLive, parseLockfile, sameLockfile } from "../manifest/lockfile.js";
+import type { SideChoices } from "../manifest/merge.js";
 import {
   normaliseName,
   personalFileName,
@@ -54,11 +55,23 @@ export interface Project extends LayeredFiles {
   /** Compares a path with a placement. Each path is read once, so it goes stale when files are switched. */
   compare: Compare;
   statCache: StatCache;
+  /** The paths in which git has mixed two versions of a package. What they hold is saved, and replaced. */
+  mixed?: ReadonlySet<string>;
 }
 
-/** With `mayMerge`, a git conflict in the lockfile is merged instead of refused. */
-export async function readLayers(scope: Scope, context: Context, mayMerge = false): Promise<LayeredFiles> {
-  const files = readProjectFiles(scope, mayMerge);
+/**
+ * With `mayMerge`, a git conflict in the team's files is merged instead of refused. Plain `true` is for a reader of a
+ * prepared change, which has made its choices already.
+ */
+export async function readLayers(
+  scope: Scope,
+  context: Context,
+  mayMerge: SideChoices | boolean = false,
+): Promise<LayeredFiles> {
+  const merge = mayMerge
+    ? await (await import("./merge.js")).readMerge(scope, mayMerge === true ? "either" : mayMerge)
+    : undefined;
+  const files = readProjectFiles(scope, merge);
   const read = (name: string) => (scope.global ? undefined : readText(join(scope.root, name), name)) ?? null;
   const [text, personalLockText] = [read(personalFileName), read(personalLockfileName)];
   const commits = lazy(() => readCommits(files));
@@ -90,7 +103,11 @@ async function readCommits({ scope, skillRoots }: ProjectState): Promise<Commits
   );
 }
 
-export async function openProject(scope: Scope, context: Context, mayMerge = false): Promise<Project> {
+export async function openProject(
+  scope: Scope,
+  context: Context,
+  mayMerge: SideChoices | boolean = false,
+): Promise<Project> {
   const files = await readLayers(scope, context, mayMerge);
   const pointer = readPointer(scope);
   const active = pointer && requireGeneration(scope, pointer.generation, files.pins);
@@ -167,7 +184,7 @@ export function chosenLayer(
 export function layerOf(project: Project, layer: "team" | "own"): Project {
   if (layer === "team") return project.personal ? { ...project, ...project.personal.team } : project;
   const { agents: chosen, skillRoots } = project;
-  const lock = { lockText: project.personalLockText, isMerged: false };
+  const lock = { lockText: project.personalLockText, merge: undefined };
   return { ...project, ...layerStates(project).own, ...lock, agents: chosen, skillRoots };
 }
 

@@ -8,7 +8,6 @@ import type { Agent } from "../agents/table.js";
 import { linkToSource } from "../install/sources/folder.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { readText } from "../manifest/documents.js";
-import { hasConflictMarkers, mergeLockfile } from "../manifest/lock-conflict.js";
 import { checkPins, isLive, parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
 import type { ProjectFile } from "../manifest/project-file.js";
@@ -22,6 +21,7 @@ import { quotedCommand } from "../platform/hints.js";
 import { didYouMean } from "../platform/spelling.js";
 import type { Layered } from "./layers.js";
 import { layersOf, mergeLayers } from "./layers.js";
+import type { Merge } from "./merge.js";
 import type { Commits, Personal } from "./personal.js";
 import { hiddenPins, mergePersonal, splitPins } from "./personal.js";
 
@@ -57,8 +57,8 @@ export interface ProjectState extends Layered {
 export interface ProjectFiles extends ProjectState {
   /** Null if there is no lockfile. */
   lockText: string | null;
-  /** Whether the pins were merged from a git conflict, which the lockfile still has. */
-  isMerged: boolean;
+  /** Set if the state was merged from a git conflict, which either file still has. */
+  merge: Merge | undefined;
 }
 
 /** Null pins stand for no lockfile. */
@@ -190,12 +190,16 @@ export function readSettings(scope: Scope): Layered {
   return mergeLayers(layersOf(scope, readProjectFile(scope)));
 }
 
-export function readProjectFiles(scope: Scope, mayMerge = false): ProjectFiles {
-  const file = readProjectFile(scope);
-  const lockText = readLockText(scope);
-  const isMerged = mayMerge && lockText !== null && hasConflictMarkers(lockText);
-  const pins = lockText === null ? null : (isMerged ? mergeLockfile : parseLockfile)(lockText);
-  return { ...stateOf(scope, file, pins), lockText, isMerged };
+export function readProjectFiles(scope: Scope, merge?: Merge): ProjectFiles {
+  const file = merge ? merge.file : readProjectFile(scope);
+  const lockText = merge ? merge.lockText : readLockText(scope);
+  const pins = lockText === null ? null : (merge?.pins ?? parseLockfile(lockText));
+  return { ...stateOf(scope, file, pins), lockText, merge };
+}
+
+/** What the project file holds on disk. During a merge, that is not the text of `file`. */
+export function fileTextOf({ file, merge }: ProjectFiles): string | null {
+  return merge ? merge.fileText : file.text;
 }
 
 function readLockText(scope: Scope): string | null {

@@ -9,7 +9,10 @@ import { shortened, table } from "../text.js";
 
 interface InstallFlags
   extends Flags,
-    Pick<InstallOptions, "all" | "exclude" | "placement" | "path" | "as" | "copy" | "link" | "frozen"> {
+    Pick<
+      InstallOptions,
+      "all" | "exclude" | "placement" | "path" | "as" | "copy" | "link" | "frozen" | "ours" | "theirs"
+    > {
   skill?: string[];
   extension?: string[];
   agent?: string[];
@@ -57,6 +60,8 @@ export const install = () =>
       .option("--link", "give agents the folder itself, so that they see each edit at once")
       .option("--copy", "give each agent a copy instead of a link, from now on")
       .option("--frozen", "install exactly what is locked, and write neither file")
+      .option("--ours <name...>", "in a git conflict, keep these packages as HEAD has them", commaList)
+      .option("--theirs <name...>", "in a git conflict, take these packages from the other side", commaList)
       // The whole tree is always searched; the flag is for lines written for other installers.
       .addOption(new Option("--full-depth").hideHelp()),
   ).action((sources: string[], flags: InstallFlags) => {

@@ -1,0 +1,95 @@
+// Where packages are committed, git puts files in place that neither the lockfile nor the active generation accounts
+// for: those of an earlier pin, and those of each side of a merge. They are skillpm's, and not the user's work.
+
+import { isAbsolute } from "node:path";
+import { isWork } from "../activation/plan/compare.js";
+import type { Placement, Placements } from "../activation/plan/placement.js";
+import { filesOfPlacement } from "../activation/plan/placement.js";
+import type { StagingContext } from "../install/sources/source.js";
+import { samePin } from "../manifest/lockfile.js";
+import { yieldIfDue } from "../platform/context.js";
+import { findGitRoot, isTracked } from "../platform/work-tree.js";
+import { earlierPinFinder, isInPlace, placedBy } from "../project/earlier-pins.js";
+import type { Merge } from "../project/merge.js";
+import { openPackages } from "../project/packages.js";
+import type { Project } from "../project/project.js";
+import type { Proposal } from "./candidate.js";
+import { changeOf } from "./candidate.js";
+
+/** The project, with what git has left counted among what skillpm placed. */
+export async function withLeftByGit(
+  context: StagingContext,
+  project: Project,
+  proposal: Proposal,
+): Promise<Project> {
+  const { scope, compare, merge, settings } = project;
+  if (scope.global || settings.vendor === false || findGitRoot(scope.root) === undefined) return project;
+  const { left, mixed } = merge
+    ? await leftByMerge(context, project, merge)
+    : { left: new Map<string, Placement>(), mixed: new Set<string>() };
+
+  const { roleOf } = changeOf(project, proposal);
+  const findEarlier = earlierPinFinder(context, project, compare);
+  for (const [path, placement] of project.places()) {
+    if (placement.link !== undefined || left.has(path) || roleOf(placement.name) === "skip") continue;
+    await yieldIfDue(context.signal);
+    const known = [project.placed().get(path) ?? placement, placement];
+    if (!known.every((one) => compare(path, one).differences.some(isWork))) continue;
+    for (const [at, one] of (await findEarlier(path, placement)) ?? [])
+      if (!project.placed().has(at) || isInPlace(compare, at, one)) left.set(at, one);
+  }
+  if (left.size === 0) return project;
+  const placed = new Map([...project.placed(), ...left]);
+  return { ...project, placed: () => placed, mixed };
+}
+
+async function leftByMerge(
+  context: StagingContext,
+  project: Project,
+  { sides: { ours, theirs, base } }: Merge,
+): Promise<{ left: Map<string, Placement>; mixed: Set<string> }> {
+  const { scope, compare } = project;
+  const packages = openPackages(context, project);
+  const [left, mixed] = [new Map<string, Placement>(), new Set<string>()];
+  for (const name of project.pins.keys()) {
+    const pins = [ours.get(name), theirs.get(name)];
+    // Git has simply taken the files of a package that only one side changed.
+    if (samePin(pins[0], pins[1]) || pins.some((pin) => samePin(pin, base?.get(name)))) continue;
+    const sides: Placements[] = [];
+    for (const pin of pins) {
+      const inspect = async () => {
+        if (!pin) return undefined;
+        if (!(await packages.inspect(name, pin))) await packages.fetch([[name, pin]]);
+        return packages.inspect(name, pin);
+      };
+      sides.push(pin ? await placedBy(project, name, pin, inspect) : new Map());
+    }
+    for (const [path, any] of new Map(sides.flatMap((side) => [...side]))) {
+      const both = sides.map((side) => side.get(path));
+      const whole = both.find((one) => one && isInPlace(compare, path, one));
+      if (whole) left.set(path, whole);
+      else if (isMixture(project, path, both) && !isAbsolute(path) && (await isTracked(scope.root, path))) {
+        left.set(path, any);
+        mixed.add(path);
+      }
+    }
+  }
+  return { left, mixed };
+}
+
+/**
+ * Whether a path differs from both sides only where they differ from each other. Somebody may have resolved those
+ * files by hand since, which is why a mixture is saved and not just deleted.
+ */
+function isMixture({ compare }: Project, path: string, both: readonly (Placement | undefined)[]): boolean {
+  const present = both.filter((one) => one !== undefined);
+  if (present.some(({ content }) => content.type === "entry")) return false;
+  const [ours, theirs] = both.map((one) => {
+    if (one?.content.type === "file") return new Map([[path, one.content.hash]]);
+    return new Map(
+      (one && filesOfPlacement(one))?.map((file) => [`${path}/${file.path}`, file.hash + file.mode]),
+    );
+  });
+  const work = present.flatMap((one) => compare(path, one).differences.filter(isWork));
+  return work.length > 0 && work.every(({ path: file }) => ours?.get(file) !== theirs?.get(file));
+}

@@ -1,0 +1,207 @@
+// Reads a project whose two files git has left with conflicts, and gives the state that finishes the merge.
+
+import { join } from "node:path";
+import { parseDocument, readText } from "../manifest/documents.js";
+import type { Sides } from "../manifest/git-conflicts.js";
+import { hasConflictMarkers, isUntouchedMerge, labelsIn, sidesIn } from "../manifest/git-conflicts.js";
+import { checkPins, isLive, pinsOf } from "../manifest/lockfile.js";
+import type { Side, SideChoices } from "../manifest/merge.js";
+import { mergeProject } from "../manifest/merge.js";
+import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
+import type { ProjectFile } from "../manifest/project-file.js";
+import { editProjectFile, parseProjectFile } from "../manifest/project-file.js";
+import type { Pins } from "../manifest/schemas/lockfile.js";
+import type { Scope } from "../manifest/scope.js";
+import { installedDigest } from "../manifest/transforms.js";
+import { conflictVersions } from "../platform/committed.js";
+import type { Context } from "../platform/context.js";
+import { hasCode, listed, messageOf, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
+
+export interface Merge {
+  file: ProjectFile;
+  pins: Pins;
+  /** What the two files hold on disk. Null if there is no such file. */
+  fileText: string | null;
+  lockText: string | null;
+  /** What each side pinned, and so may have committed the files of. */
+  sides: Sides<Pins>;
+  /** The packages that only one side asks for, if nothing shows whether it added them or the other removed them. */
+  unsure: string[];
+}
+
+/**
+ * Undefined if neither file has a conflict. It throws if the sides dispute a package that is not among the choices.
+ * "either" is for a reader of a prepared change, which has made the choices already.
+ */
+export async function readMerge(scope: Scope, choices: SideChoices | "either"): Promise<Merge | undefined> {
+  const read = (name: string) => readText(join(scope.root, name), name) ?? null;
+  const [fileText, lockText] = [read(projectFileName), read(lockfileName)];
+  const marked = [fileText, lockText].find((text) => text !== null && hasConflictMarkers(text));
+  const chosen = choices === "either" ? new Map<string, Side>() : sidesByName(choices);
+  if (!marked) {
+    if (chosen.size === 0) return undefined;
+    const message = `Neither ${projectFileName} nor ${lockfileName} has a git conflict, so there is no side to choose.`;
+    throw new SkillpmError("usage", message, `Run ${quotedCommand`install`}.`);
+  }
+  // A newer skillpm raises only the lockfile's version, so that file is read first.
+  const locks = await readSides(scope, lockfileName, lockText, uncheckedPins);
+  const files = await readSides(scope, projectFileName, fileText, parseProjectFile);
+  const settings = { ours: files.ours.settings, theirs: files.theirs.settings, base: files.base?.settings };
+  const merged = mergeProject(settings, locks, (name) => chosen.get(name));
+  const requestOf = (side: Side, name: string) =>
+    new Map(Object.entries(settings[side].packages ?? {})).get(name);
+
+  if (choices !== "either") {
+    const unknown = [...chosen.keys()].filter(
+      (name) => !merged.pins.has(name) && !requestOf("ours", name) && !requestOf("theirs", name),
+    );
+    if (unknown.length > 0) {
+      const message = `Neither side of the git conflict has a package named ${unknown.map((name) => `"${name}"`).join(", ")}.`;
+      throw new SkillpmError(
+        "unknown-package",
+        message,
+        `${quotedCommand`install`} names those that need a choice.`,
+      );
+    }
+    refuseDisputedSettings(merged.disputedSettings);
+    const labels = labelsIn(marked);
+    refuseDisputedPackages(merged.disputedPackages, choices, (side, name) => {
+      const pin = locks[side].get(name);
+      const request = requestOf(side, name);
+      const what = pin?.source.type === "git" ? `commit ${pin.source.commit.slice(0, 7)}` : undefined;
+      const facts = [
+        [request?.source ?? pin?.source.url, request?.ref].filter(Boolean).join("#"),
+        pin?.version,
+        what,
+        pin && (isLive(pin) ? "a live link" : installedDigest(pin).slice(0, 19)),
+      ];
+      const isRemoved = !request && (!pin || pin.request);
+      return `${side}${labels[side] ? ` (${labels[side]})` : ""}: ${isRemoved ? "removed" : facts.filter(Boolean).join(", ")}`;
+    });
+  }
+
+  const dropped = Object.fromEntries(Object.keys(settings.ours).map((key) => [key, undefined]));
+  const isOneSided = (name: string) => !requestOf("ours", name) || !requestOf("theirs", name);
+  return {
+    file: fileText === null ? files.ours : editProjectFile(files.ours, { ...dropped, ...merged.settings }),
+    pins: checkPins(merged.pins, lockfileName),
+    fileText,
+    lockText,
+    sides: locks,
+    unsure: files.base
+      ? []
+      : Object.keys(merged.settings.packages ?? {}).filter((name) => isOneSided(name) && !chosen.has(name)),
+  };
+}
+
+export function warnOfMerge({ warn }: Context, { fileText, lockText, unsure }: Merge): void {
+  const merged = Object.entries({ [projectFileName]: fileText, [lockfileName]: lockText }).flatMap(
+    ([name, text]) => (hasConflictMarkers(text ?? "") ? name : []),
+  );
+  warn(
+    "lock-merged",
+    `The git conflict in ${merged.join(" and ")} is merged. \`git add\` ${merged.length > 1 ? "them" : "it"}, and whatever else of skillpm's \`git status\` lists.`,
+  );
+  if (unsure.length > 0)
+    warn(
+      "lock-merged",
+      `Git no longer knows what both sides started from, so these stay, though one side may have removed them:${listed(unsure)}`,
+    );
+}
+
+function sidesByName({ ours, theirs }: SideChoices): Map<string, Side> {
+  const chosen = new Map<string, Side>(ours.map((name) => [normaliseName(name), "ours"]));
+  for (const name of theirs.map(normaliseName)) {
+    if (chosen.get(name) === "ours")
+      throw new SkillpmError("usage", `Both --ours and --theirs name ${name}.`, "Give it to one of them.");
+    chosen.set(name, "theirs");
+  }
+  return chosen;
+}
+
+/** One side of the markers can hold a mixture of two pins, so only the pins that the merge keeps are checked. */
+function uncheckedPins(text: string | null): Pins {
+  return pinsOf(text === null ? {} : parseDocument("lockfile", text, lockfileName).packages, lockfileName);
+}
+
+/**
+ * Git's index has each side exactly, and the base whatever the conflict style. But once somebody has begun to resolve
+ * the file by hand, only the markers show the sides with that work in them.
+ */
+async function readSides<T>(
+  scope: Scope,
+  name: string,
+  text: string | null,
+  parse: (text: string | null) => T,
+): Promise<Sides<T>> {
+  if (text === null || !hasConflictMarkers(text)) {
+    const whole = parse(text);
+    return { ours: whole, theirs: whole, base: whole };
+  }
+  const indexed = await conflictVersions(scope.root, name).catch((error: unknown) => {
+    if (!hasCode(error, "git-missing")) throw error;
+  });
+  const marked = sidesIn(text);
+  const isUntouched = indexed && isUntouchedMerge(text, { ...indexed, base: indexed.base ?? undefined });
+  const { ours, theirs } = isUntouched ? indexed : marked;
+  const base = indexed ? indexed.base : marked.base;
+  // The index has the text as it is committed, and the checkout may have other line ends.
+  const asCheckedOut = (side: string) => side.replace(/\r?\n/g, text.includes("\r\n") ? "\r\n" : "\n");
+  try {
+    return {
+      ours: parse(asCheckedOut(ours)),
+      theirs: parse(theirs),
+      base: base === undefined ? undefined : unlessInvalid(() => parse(base)),
+    };
+  } catch (error) {
+    if (!hasCode(error, "invalid-file")) throw error;
+    const line = text.slice(0, text.search(/^\ufeff?<{7}/m)).split("\n").length;
+    const hint =
+      indexed && !isUntouched
+        ? `Finish resolving it by hand. Or undo your edits to it with \`git checkout --merge ${name}\`, and run ${quotedCommand`install`}.`
+        : `Resolve it by hand, and keep the packages of both sides. Then run ${quotedCommand`install`}.`;
+    const message = `${name}:${line}: has a git conflict marker, and one of its sides is not valid:${listed([messageOf(error)])}`;
+    throw new SkillpmError("invalid-file", message, hint);
+  }
+}
+
+/** The base may be only a part of a file, or itself a merge with conflicts. */
+function unlessInvalid<T>(parse: () => T): T | undefined {
+  try {
+    return parse();
+  } catch (error) {
+    if (hasCode(error, "invalid-file")) return undefined;
+    throw error;
+  }
+}
+
+function refuseDisputedSettings(keys: readonly string[]): void {
+  if (keys.length === 0) return;
+  throw new SkillpmError(
+    "lock-conflict",
+    `The two sides of the git conflict in ${projectFileName} set these differently:${listed(keys)}`,
+    `Resolve only those lines by hand. ${quotedCommand`install`} then merges the rest.`,
+  );
+}
+
+function refuseDisputedPackages(
+  names: readonly string[],
+  { ours, theirs }: SideChoices,
+  describe: (side: Side, name: string) => string,
+): void {
+  if (names.length === 0) return;
+  const lines = names.flatMap((name) => [
+    name,
+    `  ${describe("ours", name)}`,
+    `  ${describe("theirs", name)}`,
+  ]);
+  const line = (left: readonly string[], right: readonly string[]) =>
+    quotedCommand`install ${[...(left.length > 0 ? ["--ours", ...left] : []), ...(right.length > 0 ? ["--theirs", ...right] : [])]}`;
+  const mixing = names.length > 1 ? " You can give both flags, each with some of the names." : "";
+  throw new SkillpmError(
+    "lock-conflict",
+    `The two sides of the git conflict pin these differently:${listed(lines)}`,
+    `Keep ours with ${line([...ours, ...names], theirs)}, or take theirs with ${line(ours, [...theirs, ...names])}.${mixing} All else is merged either way.`,
+  );
+}
