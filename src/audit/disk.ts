@@ -19,6 +19,7 @@ import { hasCode, messageOf } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Sink } from "../platform/tree.js";
 import { componentsOf } from "../project/components.js";
+import { earlierPinFinder } from "../project/earlier-pins.js";
 import type { Inspection, Installed } from "../project/inspection.js";
 import { asInspected, checkInstalled } from "../project/inspection.js";
 import { switchesOf } from "../project/personal-components.js";
@@ -77,6 +78,7 @@ export async function checkDisk(
         : undefined;
     },
   });
+  const findEarlier = earlierPinFinder(context, project, compare);
   const uninstalled: string[] = [];
   for (const [name, places] of groupBy(project.places(), ([, placement]) => placement.name)) {
     await yieldIfDue(context.signal);
@@ -106,6 +108,13 @@ export async function checkDisk(
         ? "is a copy of its folder as that was before"
         : "is still at an earlier pin";
       const message = `${real.path} ${behind}; run ${quotedCommand`install`}`;
+      findings.push(finding("earlier-pin", name, real.path, message));
+      continue;
+    }
+    const committed = real.differences.some(isWork) ? await findEarlier(...places[0]) : undefined;
+    if (committed) {
+      for (const [path, placement] of committed) placements.set(path, placement);
+      const message = `${real.path} is committed at an earlier pin; run ${quotedCommand`install`}, and commit it`;
       findings.push(finding("earlier-pin", name, real.path, message));
       continue;
     }

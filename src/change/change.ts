@@ -4,7 +4,7 @@ import type { LockedContext } from "../activation/transaction/journal.js";
 import type { PlannedChange } from "../activation/transaction/prepare.js";
 import { stageChange } from "../activation/transaction/prepare.js";
 import { verifyStaged } from "../activation/transaction/verify-prepared.js";
-import { lockfileName } from "../manifest/names.js";
+import type { SideChoices } from "../manifest/merge.js";
 import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -14,6 +14,7 @@ import { lastChangeOf } from "../platform/stamp.js";
 import { operate } from "../project/context.js";
 import { grantsFor } from "../project/grants.js";
 import { refusePending, withSettled } from "../project/lock.js";
+import { warnOfMerge } from "../project/merge.js";
 import { chosenLayer, type LayerChoice, openProject } from "../project/project.js";
 import { observeJournal, warnIfUnsettled } from "../project/recovery.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
@@ -28,8 +29,8 @@ import { rememberDisk } from "./remember.js";
 import { summarise } from "./summary.js";
 
 interface Options extends ChangeOptions, LayerChoice {
-  /** Whether to merge a git conflict in the lockfile. */
-  mayMerge?: boolean;
+  /** Whether to merge a git conflict in the team's files, and with which choices. */
+  mayMerge?: SideChoices | false;
 }
 
 type Result = Omit<ChangeResult, keyof Report>;
@@ -91,8 +92,6 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     },
   };
   const project = await openProject(scope, context, options.mayMerge);
-  if (project.isMerged)
-    context.warn("lock-merged", `The git conflict in ${lockfileName} is merged; \`git add\` it.`);
   const staging = stagingContext(
     context,
     project,
@@ -120,6 +119,8 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     if (hasAsked()) verifyStaged(scope, staged.journal);
     result = await apply(context, decided, staged, options);
   }
+
+  if (project.merge) warnOfMerge(context, project.merge);
 
   const { intent } = proposal;
   const isQuiet = isUnchanged && !hasWarned && result.signatures.length === 0;

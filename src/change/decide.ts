@@ -35,7 +35,7 @@ import { passesTextLink } from "../platform/disk-traits.js";
 import type { Project } from "../project/project.js";
 import { layerOf } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
-import { layerStates } from "../project/state.js";
+import { fileTextOf, layerStates } from "../project/state.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { ownFilePath } from "../project/writable-paths.js";
 import type { ChangeOptions } from "../types.js";
@@ -45,6 +45,7 @@ import type { Decided } from "./apply.js";
 import { archivesFor, foldersFor } from "./bytes.js";
 import { onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
+import { withLeftByGit } from "./left-by-git.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
 import { checkLinks, explainPersonal } from "./personal-notices.js";
@@ -57,11 +58,12 @@ import { withCopiesForAll, withLinksAsText } from "./without-links.js";
  */
 export async function decide(
   context: StagingContext,
-  project: Project,
+  opened: Project,
   proposal: Proposal,
   options: ChangeOptions,
 ): Promise<{ decided: Decided; planned: PlannedChange }> {
   const { scope, command } = context;
+  const project = await withLeftByGit(context, opened, proposal);
   const { force = false, filesOnly = false } = options;
   if (proposal.candidate.pins.size > limits.projectPackages)
     throw overLimit("The project", `${limits.projectPackages} packages`);
@@ -106,7 +108,7 @@ export async function decide(
     from: project.active?.number ?? null,
     to,
     basis: {
-      [projectFileName]: textContent(project.file.text),
+      [projectFileName]: textContent(fileTextOf(project)),
       [lockfileName]: textContent(project.lockText),
       [personalFileName]: textContent(layerStates(project).own.file.text),
       [personalLockfileName]: textContent(project.personalLockText),
@@ -143,11 +145,11 @@ function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, fina
 
 /** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
 function ownFileSteps(project: Project, final: ProjectState): PlannedStep[] {
-  const keepsLock = project.hasLockfile && !project.isMerged && sameLockfile(final.pins, project.pins);
+  const keepsLock = project.hasLockfile && !project.merge && sameLockfile(final.pins, project.pins);
   const lockText = !final.hasLockfile ? null : keepsLock ? project.lockText : formatLockfile(final.pins);
   const { file, lockfile } = fileNamesOf(project.file);
   return [
-    { name: file, old: project.file.text, text: final.file.text },
+    { name: file, old: fileTextOf(project), text: final.file.text },
     { name: lockfile, old: project.lockText, text: lockText },
   ]
     .filter(({ old, text }) => old !== text)

@@ -28,7 +28,7 @@ export const errorCodes = {
   "name-conflict": "Two different packages want one name.",
   "version-conflict": "No one version of a package satisfies all who want it.",
   "package-needed": "Another package depends on the one to be removed or disabled.",
-  "lock-conflict": "The two sides of a git conflict in the lockfile disagree about a package.",
+  "lock-conflict": "The two sides of a git conflict disagree about a package or a setting.",
   "import-blocked": "Some skills could not be matched to their recorded content, so none was imported.",
   "requirement-unproven": "A capability, program or variable that a package needs is missing or unproven.",
   "approval-needed": "A package can run things with nobody asking, and these bytes are not approved.",

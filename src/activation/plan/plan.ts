@@ -44,6 +44,8 @@ export interface Goal {
   wasEnabled(name: string): boolean;
   roleOf(name: string): Role;
   force: boolean;
+  /** The paths for which `force` holds in any case, since the command is about their edits. */
+  forced?: ReadonlySet<string> | undefined;
   /** Whether any edit is an error, as the disk must come to match the lockfile exactly. */
   frozen: boolean;
 }
@@ -118,6 +120,7 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
 
   const ours = [placed, pinned].filter((placement) => placement !== undefined);
   const isForeign = ours.length === 0;
+  const force = goal.force || goal.forced?.has(path);
   const first = compare(path, wanted ?? assertDefined(ours[0]), ours);
   const source = sourceAt(path);
   if (source) {
@@ -140,7 +143,7 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   );
   // An edited hook is work though nothing is found, since only an exact match is ever deleted.
   const hasNothingToDelete = !wanted && nearest.found.content === null;
-  if (hasNothingToDelete && (goal.force || !nearest.differences.some(isWork))) return { action: "keep" };
+  if (hasNothingToDelete && (force || !nearest.differences.some(isWork))) return { action: "keep" };
   const proof =
     comparisons.find(({ differences }) => !differences.some(isWork)) ??
     overlaid(path, placed, pinned, compare);
@@ -152,7 +155,7 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   // In a fresh clone nothing was placed, and yet an edited package is in the way of its removal.
   const isChanging = !sameContent(wanted?.content, placed?.content) || (!wanted && goal.wasEnabled(name));
   const isInTheWay = isChanging && role !== "bystander";
-  if (goal.force && (isInTheWay || role === "repair"))
+  if (force && (isInTheWay || role === "repair"))
     return { action: "write", before: nearest.found.content, save: nearest.found.content !== null };
   const work = nearest.differences.filter(isWork);
   return { action: goal.frozen || isInTheWay ? "refuse" : "leave-edits", work, isForeign };
