@@ -24,7 +24,7 @@ function machine() {
   const { home, repo, folder, root, env, project } = box;
   const withHook = (name) =>
     plugin(name, { "hooks/hooks.json": json(hooks("true")), ...skills([`${name}-help`]) });
-  repo("hub/anthropics/skills.git", skills(["pdf", "docx"]));
+  repo("hub/anthropics/skills.git", skills(["pdf", "docx", "xlsx"]));
   repo("hub/obra/superpowers.git", withHook("superpowers"));
   repo("hub/anthropics/claude-plugins-official.git", inFolder("plugins/hookify", withHook("hookify")));
   home.write({
@@ -68,6 +68,7 @@ const settings = {
   "README.md": withForeignLock,
   "docs/import.md": withForeignLock,
   "docs/teams.md": withPdf,
+  "docs/personal.md": withPdf,
   "docs/rules.md": ({ repo }) =>
     repo("hub/cursor/plugins.git", plugin("cursor-team-kit", { "rules/tone.md": "Be brief.\n" })),
   "docs/transactions.md": async (box) => {

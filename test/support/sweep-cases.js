@@ -87,6 +87,19 @@ export const sweepCases = {
     storeAsVersion1(project);
     return ["rollback"];
   },
+  async "a personal link and agent in place of the team's pin"({ project, folder }) {
+    folder("up", version("One.\n"));
+    project.git("init", "-q");
+    await project.ok("install", "../up", "--all", "-a", "claude-code");
+    return ["install", folder("work", { "SKILL.md": skill("a", "Mine.\n") }).path, "--link", "-a", "codex"];
+  },
+  async "an install that changes the files of both layers"({ project, folder }) {
+    folder("up", version("One.\n"));
+    project.git("init", "-q");
+    const asking = (name) => json({ agents: ["codex"], packages: { [name]: { source: `../up/${name}` } } });
+    project.write({ "skillpm.json": asking("a"), "skillpm.local.json": asking("b") });
+    return ["install"];
+  },
   async commit(box) {
     await box.project.ok(...(await sweepCases.update(box)), "--prepare");
     return ["commit"];
