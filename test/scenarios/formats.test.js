@@ -10,6 +10,7 @@ import { checkout, sandbox } from "../support/sandbox.js";
 
 const places = {
   project: "skillpm.json",
+  personal: "skillpm.local.json",
   lockfile: "skillpm-lock.json",
   manifest: "skills/a/skillpm.package.json",
   generation: ".skillpm/generations/1.json",
@@ -31,6 +32,7 @@ async function withEveryFormat() {
       ignore: [{ rule: "litter", path: "**", reason: "Harmless" }],
       signers: [{ packages: "x", publicKey: "x.pem" }],
     }),
+    [places.personal]: JSON.stringify({ schemaVersion: 1, agents: ["roo"], overrides: { gone: "off" } }),
     [places.project]: JSON.stringify({
       schemaVersion: 1,
       consumers: { x: { start: ["true"], timeoutMs: 5000, replay: "safe" } },

@@ -30,9 +30,11 @@ const action = fc.oneof(
 function predict(state, step, upstream, newest) {
   const next = { ...structuredClone({ ...state, parent: undefined }), parent: state, number: newest + 1 };
   const [isTeams, isOwn] = [step.name in state.team, step.name in state.own];
-  if (step.do === "rollback") return state.parent && state.parent.number > newest - 10 ? state.parent : "refused";
+  if (step.do === "rollback")
+    return state.parent && state.parent.number > newest - 10 ? state.parent : "refused";
   if (step.do === "agent") next.agent = !state.agent;
-  else if (step.do === "update") for (const one of Object.keys(next[step.layer])) next[step.layer][one] = upstream[one];
+  else if (step.do === "update")
+    for (const one of Object.keys(next[step.layer])) next[step.layer][one] = upstream[one];
   else if (step.do === "install") {
     if (step.layer === "own" && isTeams) return "refused";
     next[step.layer][step.name] = upstream[step.name];
@@ -66,7 +68,8 @@ async function expectMatches(project, { team, own, off, disabled, agent }) {
     if (one in team) return one in off ? [] : [[one, skill(one, `team ${team[one]}\n`)]];
     return one in own && !(one in disabled) ? [[one, skill(one, `own ${own[one]}\n`)]] : [];
   });
-  const readIn = (folder) => project.names(folder).map((one) => [one, project.read(`${folder}/${one}/SKILL.md`)]);
+  const readIn = (folder) =>
+    project.names(folder).map((one) => [one, project.read(`${folder}/${one}/SKILL.md`)]);
   expect([readIn(".claude/skills"), readIn(".agents/skills")]).toEqual([seen, agent ? seen : []]);
   const sources = project.has("skillpm-lock.json") ? Object.values(project.pins()) : [];
   expect(sources.map(({ source }) => source.url.replace(/-\d+/, ""))).toEqual(
@@ -102,7 +105,9 @@ async function play(box, steps, run, tally) {
     project.commit();
     const before = pointer().transaction;
     const words = wordsOf(step, state, run);
-    const result = await project.run(...words, { faults: step.crashAt && { at: step.crashAt, action: "kill" } });
+    const result = await project.run(...words, {
+      faults: step.crashAt && { at: step.crashAt, action: "kill" },
+    });
     // Not even a crash may show git anything personal.
     if (words.includes("--personal")) expect(project.git("status", "--porcelain"), words.join(" ")).toBe("");
     const predicted = predict(state, step, upstream, newest);

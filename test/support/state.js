@@ -12,7 +12,9 @@ export function expectNoDebris(project) {
   const records = numbers.map((number) => wholeRecord(project, number));
   const bases = records.flatMap(({ base }) => (base ? `base-${base}.json` : []));
   expect(new Set(names.filter((name) => name.startsWith("base-")))).toEqual(new Set(bases));
-  const pins = records.flatMap(({ packages, personal }) => [packages, personal?.hidden].flatMap((all) => Object.values(all ?? {})));
+  const pins = records.flatMap(({ packages, personal }) =>
+    [packages, personal?.hidden].flatMap((all) => Object.values(all ?? {})),
+  );
   // A change that is undone takes its data folder with it.
   const known = records.flatMap(({ packages }) => Object.keys(packages ?? {}));
   expect(project.names(".skillpm/data").filter((name) => !known.includes(name))).toEqual([]);

@@ -1,5 +1,5 @@
-import { checkAgainstLayersModel } from "../support/layers-model.js";
 import { expect, test } from "vitest";
+import { checkAgainstLayersModel } from "../support/layers-model.js";
 import { checkAgainstModel } from "../support/model.js";
 import { sandbox } from "../support/sandbox.js";
 import { seed } from "../support/sweep.js";

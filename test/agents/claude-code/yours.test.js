@@ -49,5 +49,8 @@ test("the hooks of a personal extension that is taken apart run from the local s
   await install(claude, place, place.plugin, "--personal", "--placement", "flat");
   claude.trust(place);
   expect(await isLoaded(place)).toEqual({ skill: true, hook: true });
-  expect([place.project.has(".claude/settings.json"), place.project.git("status", "--porcelain")]).toEqual([false, ""]);
+  expect([place.project.has(".claude/settings.json"), place.project.git("status", "--porcelain")]).toEqual([
+    false,
+    "",
+  ]);
 });
