@@ -1,12 +1,16 @@
 import { requireGeneration } from "../activation/history/generations.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
+import { isBehind } from "../audit/behind.js";
 import { checkDisk } from "../audit/disk.js";
 import { warnOfIgnored } from "../change/git-files.js";
 import { describeSteps } from "../change/summary.js";
 import type { Finding } from "../manifest/public-types.js";
+import type { Scope } from "../manifest/scope.js";
 import { byBytes } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
 import { quotedCommand } from "../platform/hints.js";
+import { hookedProjects, recordingClone } from "../project/autosync-files.js";
 import { operate } from "../project/context.js";
 import { projectGrants } from "../project/grants.js";
 import { inspector } from "../project/packages.js";
@@ -35,6 +39,10 @@ export interface StatusResult extends Report {
   /** One description for each grant that the project needs and has not been given. */
   untrusted: string[];
   findings: Finding[];
+  /** Whether the disk is behind the project's files, so that `install` has work to do. Your own edits do not count. */
+  behind: boolean;
+  /** Whether git's hooks sync this project. */
+  autosync: boolean;
 }
 
 export function status(options: ScopeOptions = {}): Promise<StatusResult> {
@@ -57,6 +65,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
         `No placement is chosen for ${unmoved.join(", ")}, so scoped names, guards and rules may not work. Run ${line}, or the same with flat; \`rollback\` undoes it.`,
       );
     }
+    const disk = await checkDisk(project, context, { placed: project.placed(), cache: project.statCache });
     const pending = journal?.state === "prepared" ? journal : undefined;
     return {
       root: scope.root,
@@ -82,8 +91,9 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       untrusted: untrusted(scope, await projectGrants(project, inspector(project))).map(
         ({ description }) => description,
       ),
-      findings: (await checkDisk(project, context, { placed: project.placed(), cache: project.statCache }))
-        .findings,
+      findings: disk.findings,
+      behind: state === "interrupted" || isBehind(project, disk),
+      autosync: await isAutosyncOn(scope, context),
     };
   });
 }
@@ -94,4 +104,15 @@ function describePersonal({ own, names, overrides }: Personal): NonNullable<Stat
     agents: own.settings.agents ?? [],
     overrides: Object.fromEntries(overrides),
   };
+}
+
+async function isAutosyncOn(scope: Scope, context: Context): Promise<boolean> {
+  const clone = recordingClone(scope);
+  if (!clone || !hookedProjects(clone).includes(clone.prefix)) return false;
+  if (await (await import("../platform/git-hooks.js")).areHooksCalled(clone)) return true;
+  context.warn(
+    "autosync",
+    `Git no longer calls autosync's hooks. Run ${quotedCommand`autosync on`} to bring them back.`,
+  );
+  return false;
 }

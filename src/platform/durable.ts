@@ -65,14 +65,14 @@ function withOneFolderEach(paths: readonly string[]): string[] {
  */
 export async function replaceFile(
   path: string,
-  content: string | { copyOf: string },
+  content: string | Buffer | { copyOf: string },
   scratchFolder: string,
 ): Promise<void> {
   const scratch = join(scratchFolder, `${crypto.randomUUID()}.tmp`);
   makeFolder(scratchFolder);
   try {
     const old = [lstatIfExists(path)].find((stats) => stats?.isFile());
-    if (typeof content === "string") writeFile(scratch, content, old?.mode);
+    if (typeof content === "string" || Buffer.isBuffer(content)) writeFile(scratch, content, old?.mode);
     else copyFileSync(content.copyOf, scratch);
     const heir = heirIn(dirname(path));
     if (old) copyAttributes(old, scratch);

@@ -19,9 +19,12 @@ export interface GitResult {
   failure: string | undefined;
 }
 
-/** Git sets these for a hook. If a hook runs skillpm, they would point every call at the hook's repository. */
+/**
+ * Git sets these for a hook. If a hook runs skillpm, they would point every call at the hook's repository, or
+ * change what its paths mean.
+ */
 const repositoryVariables =
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)$/;
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|IMPLICIT_WORK_TREE|INTERNAL_SUPER_PREFIX|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS)$/;
 
 const fixedConfig = [
   ["core.hooksPath", devNull],

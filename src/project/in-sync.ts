@@ -11,6 +11,7 @@ import type { Scope } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { realPathOf } from "../platform/files.js";
+import { recordingClone } from "./autosync-files.js";
 
 export interface InSyncNote {
   /** What the install rested on besides files. */
@@ -47,13 +48,16 @@ export async function surroundingsOf(
     copy,
   );
   const ownFiles = ownFileNames.map((name) => realPathOf(join(scope.root, name)));
-  if (!hasExtensions) return JSON.stringify([scope.root, ownFiles, roots]);
+  // The first install after autosync has begun its record must be noted there.
+  const isRecorded = recordingClone(scope) !== undefined;
+  if (!hasExtensions) return JSON.stringify([scope.root, ownFiles, roots, isRecorded]);
   const { folders, configs } = (await import("../agents/components/targets.js")).componentPlaces(scope);
   const { loadedFiles, realOf } = await import("../agents/components/rule-places.js");
   return JSON.stringify([
     scope.root,
     ownFiles,
     roots,
+    isRecorded,
     extensionRootOf(scope, roots),
     folders,
     [...configs.keys()],

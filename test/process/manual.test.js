@@ -69,6 +69,7 @@ const settings = {
   "docs/import.md": withForeignLock,
   "docs/teams.md": withPdf,
   "docs/personal.md": withPdf,
+  "docs/autosync.md": withPdf,
   "docs/rules.md": ({ repo }) =>
     repo("hub/cursor/plugins.git", plugin("cursor-team-kit", { "rules/tone.md": "Be brief.\n" })),
   "docs/transactions.md": async (box) => {

@@ -9,14 +9,17 @@ import { commandText, counted, oneLine, plain } from "../text.js";
 export const status = () =>
   defineCommand("status", "show the project's state, and what needs attention", [
     ["status", "agents, local changes, and any pending or interrupted change"],
-  ]).action((flags: Flags) =>
-    run(
-      flags,
-      async (call) => (await import("../../operations/status.js")).status(call),
-      render,
-      ({ state }) => (state === "uncertain" ? 3 : 0),
-    ),
-  );
+    ["status --exit-code", "exit 1 if `install` has work to do, for a prompt or a script"],
+  ])
+    .option("--exit-code", "exit 1 if the disk is behind the project's files")
+    .action((flags: Flags & { exitCode?: boolean }) =>
+      run(
+        flags,
+        async (call) => (await import("../../operations/status.js")).status(call),
+        render,
+        ({ state, behind }) => (state === "uncertain" ? 3 : Number(behind && flags.exitCode === true)),
+      ),
+    );
 
 const unsettled = (): Partial<Record<StatusResult["state"], string>> => ({
   running: "Another skillpm is changing this project now.",
@@ -63,7 +66,10 @@ function render(result: StatusResult): string[] {
       `Not trusted yet (see ${quotedCommand`trust`}) to:`,
       ...untrusted.map((need) => `  ${commandText(need)}`),
     );
-  if (initialised && findings.length === 0) lines.push("The installed files match the lockfile.");
+  if (result.autosync) lines.push("Autosync is on.");
+  if (initialised && findings.length === 0 && !alarm && result.behind)
+    lines.push(`Agents still have what the project has dropped. Run ${quotedCommand`install`}.`);
+  else if (initialised && findings.length === 0) lines.push("The installed files match the lockfile.");
   return [...lines, ...renderFindings(findings)];
 }
 

@@ -1,0 +1,131 @@
+import { runningConsumers } from "../activation/history/generations.js";
+import { isWork } from "../activation/plan/compare.js";
+import { sameContent } from "../activation/plan/disk.js";
+import { isComponent } from "../activation/plan/placement.js";
+import { refuseDisagreement } from "../install/resolve/agreement.js";
+import type { StagingContext } from "../install/sources/source.js";
+import { neededBy } from "../manifest/dependencies.js";
+import { isLive, samePin } from "../manifest/lockfile.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import { groupBy } from "../platform/collections.js";
+import { abilitiesOf, bytesHash, pinsInUse, policyHash, sourceHashes } from "../project/accepted.js";
+import { earlierPinFinder } from "../project/earlier-pins.js";
+import { openPackages } from "../project/packages.js";
+import { layerOf, type Project } from "../project/project.js";
+import { enabledPlaces } from "../project/state.js";
+import { admissionTest } from "./admit.js";
+import type { Proposal } from "./candidate.js";
+
+/** A package that a sync with nobody watching has left as it was. */
+export interface HeldPackage {
+  name: string;
+  /** Why, in a few words. */
+  reason: string;
+}
+
+/**
+ * A frozen install of only what the clone has `accepted`. The other packages are skipped, so nothing of theirs is
+ * downloaded or placed. `held` names those of them that `install` would change.
+ */
+export async function proposeSync(
+  project: Project,
+  context: StagingContext,
+  accepted: ReadonlySet<string>,
+): Promise<{ proposal: Proposal; held: HeldPackage[] }> {
+  const team = layerOf(project, "team");
+  const { scope, enabled, pins } = project;
+  refuseDisagreement(team.requests, team.pins);
+  const before = project.activeState().enabled;
+  const reasons = new Map<string, string>();
+  const hold = (name: string, reason: string) => reasons.has(name) || reasons.set(name, reason);
+
+  const general = reasonToHoldAll(project, accepted);
+  if (general) for (const name of namesOf(project)) hold(name, general);
+  for (const [name, pin] of pinsInUse(project))
+    if (!sourceHashes(scope, pin).every((hash) => accepted.has(hash))) hold(name, "new source");
+  for (const name of await editedPackages(project, context)) hold(name, "your edits");
+
+  // The lockfile's word on powers counts for nothing, so the bytes are read. Their sources are accepted ones.
+  // A link whose folder cannot be read has no bytes, and the pipeline reports it.
+  const unknown = [...enabled].filter(
+    ([name, pin]) => !reasons.has(name) && pin.files.length > 0 && !accepted.has(bytesHash(name, pin)),
+  );
+  const packages = openPackages(context, project);
+  await packages.fetch(unknown.filter(([, pin]) => !isLive(pin)));
+  for (const [name, pin] of unknown) {
+    const inspection = await packages.inspect(name, pin);
+    const lacking = inspection
+      ? abilitiesOf(name, pin, inspection).flatMap(({ what, hash }) =>
+          hash && accepted.has(hash) ? [] : what,
+        )
+      : ["bytes"];
+    if (lacking.length > 0) hold(name, `new ${[...new Set(lacking)].join(", ")}`);
+  }
+
+  // A package waits for what it needs, and what a held one needs is not taken from it.
+  const isBehind = behindTest(project);
+  const waiting = new Set([...reasons.keys()].filter(isBehind));
+  for (const name of enabled.keys()) {
+    const needed = [...neededBy([name], pins).keys()].find((one) => waiting.has(one));
+    if (needed !== undefined) hold(name, `needs ${needed}`);
+  }
+  for (const name of [...reasons.keys()].filter(isBehind))
+    for (const needed of neededBy([name], before).keys()) hold(needed, `needed by ${name}`);
+
+  return {
+    proposal: { candidate: team, intent: { kind: "sync", frozen: true, held: new Set(reasons.keys()) } },
+    held: [...reasons].flatMap(([name, reason]) => (isBehind(name) ? { name, reason } : [])),
+  };
+}
+
+/** If no package at all may be taken, those that are behind. There is then no change to make or to record. */
+export function heldAltogether(project: Project, accepted: ReadonlySet<string>): HeldPackage[] | undefined {
+  const reason = reasonToHoldAll(project, accepted);
+  if (reason === undefined) return undefined;
+  return [...namesOf(project)].filter(behindTest(project)).map((name) => ({ name, reason }));
+}
+
+function namesOf({ pins, placed }: Project): Set<string> {
+  return new Set([...pins.keys(), ...[...placed().values()].map(({ name }) => name)]);
+}
+
+function reasonToHoldAll(project: Project, accepted: ReadonlySet<string>): string | undefined {
+  // A generation may be committed only once its consumers have started, and a later install would not start them.
+  if (Object.keys(project.settings.consumers ?? {}).length + runningConsumers(project.scope).size > 0)
+    return "consumers must start";
+  if (accepted.size === 0) return "nothing accepted yet";
+  return accepted.has(policyHash(project)) ? undefined : "another policy";
+}
+
+/** The packages with a folder or link that is neither as it was placed, nor as it is or once was pinned. */
+async function editedPackages(project: Project, context: StagingContext): Promise<Set<string>> {
+  const { placed, places, compare } = project;
+  const findEarlier = earlierPinFinder(context, project, compare);
+  const whole = [...placed(), ...places()].filter(([, one]) => !isComponent(one));
+  const edited = new Set<string>();
+  for (const [path, known] of groupBy(whole, ([at]) => at)) {
+    const ours = known.map(([, placement]) => placement);
+    if (!ours.every((one) => compare(path, one, ours).differences.some(isWork))) continue;
+    const pinned = places().get(path);
+    if (!pinned || !(await findEarlier(path, pinned))) edited.add(known[0][1].name);
+  }
+  return edited;
+}
+
+/** Whether the project's files ask for a package otherwise than this machine last installed it. */
+function behindTest(project: Project): (name: string) => boolean {
+  const wasAdmitted = admissionTest(project);
+  const [placed, wanted] = [project.placed(), enabledPlaces(project)];
+  const unplaced = new Set(
+    [...wanted].flatMap(([path, { name, content }]) =>
+      sameContent(content, placed.get(path)?.content) ? [] : name,
+    ),
+  );
+  const present = new Set([...placed.values()].map(({ name }) => name));
+  const isCurrent = (name: string, pin: Pin) =>
+    !unplaced.has(name) && wasAdmitted(name, pin) && samePin(pin, project.activeState().enabled.get(name));
+  return (name) => {
+    const pin = project.enabled.get(name);
+    return pin ? !isCurrent(name, pin) : present.has(name);
+  };
+}
