@@ -3,6 +3,7 @@ export type * from "./capabilities/types.js";
 export type * from "./manifest/public-types.js";
 export { type ApproveOptions, approve } from "./operations/approve.js";
 export { type AuditedPackage, type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
+export { type AutosyncOptions, type AutosyncResult, autosync } from "./operations/autosync.js";
 export {
   type CapabilitiesOptions,
   type CapabilitiesResult,

@@ -22,8 +22,11 @@ import { layerStates, stateWith } from "../project/state.js";
 
 /** What a command means to do. With the candidate, it is all that tells one command from another. */
 export type Intent =
-  /** Make the disk match the project. With `frozen`, the two files must already say all of it. */
-  | { kind: "sync"; frozen: boolean }
+  /**
+   * Make the disk match the project. With `frozen`, the two files must already say all of it. Only
+   * autosync gives `held`, which are the packages that it must not touch.
+   */
+  | { kind: "sync"; frozen: boolean; held?: ReadonlySet<string> }
   /** Install these packages, which may be installed already. */
   | { kind: "add"; names: ReadonlySet<string> }
   | { kind: "update" }
@@ -97,7 +100,7 @@ function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (na
     candidate.settings.copy !== project.settings.copy;
   switch (intent.kind) {
     case "sync":
-      return () => "repair";
+      return among(intent.held ?? new Set(), "skip", "repair");
     case "add": {
       const others = among(
         changedNames(project, candidate),
@@ -135,6 +138,11 @@ function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (na
 
 export function isFrozen(intent: Intent): boolean {
   return intent.kind === "sync" && intent.frozen;
+}
+
+/** Whether it leaves packages as they were. Their paths may then be unknown, so git's files cannot be written. */
+export function holdsBack(intent: Intent): boolean {
+  return intent.kind === "sync" && Boolean(intent.held?.size);
 }
 
 /** Whether it only takes something away. No check may stand in the way of that. */

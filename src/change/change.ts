@@ -20,6 +20,7 @@ import { observeJournal, warnIfUnsettled } from "../project/recovery.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
 import { requireTrust, warnIfUntrusted } from "../project/trust.js";
 import type { ChangeOptions, ChangeResult, Report } from "../types.js";
+import { recordAccepted } from "./accept.js";
 import { checkAllowed } from "./admit-powers.js";
 import { apply } from "./apply.js";
 import { decide } from "./decide.js";
@@ -123,11 +124,12 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
   if (project.merge) warnOfMerge(context, project.merge);
 
   const { intent } = proposal;
+  if (result.outcome !== "prepared") await recordAccepted(context, decided.final, proposal);
   const isQuiet = isUnchanged && !hasWarned && result.signatures.length === 0;
   await rememberDisk(context, decided, {
     since,
     steps: planned.steps,
-    quietSync: isQuiet && intent.kind === "sync" ? intent : undefined,
+    quietSync: isQuiet && intent.kind === "sync" && !intent.held ? intent : undefined,
   });
   return result;
 }

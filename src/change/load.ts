@@ -58,9 +58,13 @@ export async function loadPackages(
   return { change, packages };
 }
 
-async function hiddenToRead({ candidate, isPersonal }: Change, packages: Packages): Promise<[string, Pin][]> {
+async function hiddenToRead(
+  { candidate, intent, isPersonal }: Change,
+  packages: Packages,
+): Promise<[string, Pin][]> {
   const missing: [string, Pin][] = [];
   for (const [name, pin] of isPersonal ? [] : (candidate.personal?.team.enabled ?? [])) {
+    if (intent.kind === "sync" && intent.held?.has(name)) continue;
     const isHidden = pin.kind === "extension" && candidate.enabled.get(name) !== pin && pin.files.length > 0;
     if (isHidden && !(await packages.inspect(name, pin))) missing.push([name, pin]);
   }

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { abort } from "./commands/abort.js";
 import { approve } from "./commands/approve.js";
 import { audit } from "./commands/audit.js";
+import { autosync } from "./commands/autosync.js";
 import { capabilities } from "./commands/capabilities.js";
 import { commit } from "./commands/commit.js";
 import { completions } from "./commands/completions.js";
@@ -74,6 +75,7 @@ export function createProgram(version: string): Command {
     route,
     generations,
     init,
+    autosync,
     importCommand,
     commit,
     abort,

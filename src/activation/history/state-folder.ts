@@ -17,6 +17,7 @@ const parts = {
   saved: "saved",
   leases: "leases",
   stats: "stats",
+  autosync: "autosync",
 } as const;
 
 export function statePath(scope: Scope, part?: keyof typeof parts, ...below: string[]): string {
