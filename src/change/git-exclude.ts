@@ -3,7 +3,7 @@
 // a crash leaves at worst a few lines too many, which the next change drops.
 
 import { readFileSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, posix, relative } from "node:path";
 import { withBlock } from "../activation/plan/blocks.js";
 import { fileOfPath } from "../activation/plan/placement.js";
 import { readText } from "../manifest/documents.js";
@@ -12,7 +12,8 @@ import type { Context } from "../platform/context.js";
 import { replaceFile } from "../platform/durable.js";
 import { hasCode, listedBriefly, messageOf } from "../platform/errors.js";
 import { ifExists, lstatIfExists, realPathOf } from "../platform/files.js";
-import { gitFoldersOf } from "../platform/git-folders.js";
+import { gitFoldersOf } from "../platform/git-state.js";
+import { toPosix } from "../platform/paths.js";
 import { ignoredByGit } from "../platform/work-tree.js";
 import type { Decided } from "./apply.js";
 import { patternOf } from "./git-files.js";
@@ -29,7 +30,7 @@ export async function keepingFromGit<T>(
   transact: () => Promise<T>,
 ): Promise<T> {
   const { scope } = decided.project;
-  const folders = scope.global ? undefined : await gitFoldersOf(scope.root);
+  const folders = scope.global ? undefined : gitFoldersOf(scope.root);
   if (!folders) return transact();
   const { common, own, prefix } = folders;
   const file = realPathOf(join(common, "info", "exclude"));
@@ -37,7 +38,7 @@ export async function keepingFromGit<T>(
   // The file is the user's, and is not even decoded in a repository where nothing was ever personal.
   if (paths.length === 0 && !ifExists(() => readFileSync(file))?.includes(opening)) return transact();
 
-  const markers = markersOf(`${own}:${encodeURI(prefix)}`);
+  const markers = markersOf(`${toPosix(relative(common, own)) || "."}:${encodeURI(prefix)}`);
   async function write(lines: readonly string[]): Promise<void> {
     const old = readText(file, file) ?? "";
     const text =
@@ -45,7 +46,7 @@ export async function keepingFromGit<T>(
     if (text !== old) await replaceFile(file, text, dirname(file));
   }
   const before = linesBetween(readText(file, file) ?? "", markers);
-  const lines = paths.map((path) => patternOf(prefix + path));
+  const lines = paths.map((path) => patternOf(posix.join(prefix, path)));
   const both = [...new Set([...before, ...lines])].toSorted();
   await write(both);
   const result = await transact().catch(async (error: unknown) => {

@@ -135,7 +135,7 @@ export function records(result: GitResult | undefined): string[] {
 export const withoutNetwork = { GIT_ALLOW_PROTOCOL: "none" };
 
 /** These commands run nothing from the repository, so they are safe in a checkout that another user owns. */
-export async function readOnlyGit(root: string, args: readonly string[]): Promise<GitResult | undefined> {
+async function readOnlyGit(root: string, args: readonly string[]): Promise<GitResult | undefined> {
   const { git } = await import("./git.js");
   try {
     return await git(args, { cwd: root, env: withoutNetwork, config: [["safe.directory", toPosix(root)]] });
