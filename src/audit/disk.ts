@@ -28,6 +28,7 @@ import { layerStates } from "../project/state.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
+import { checkPatches } from "./patches.js";
 
 interface DiskCheck {
   findings: Finding[];
@@ -149,6 +150,7 @@ export async function checkDisk(
         findings.push(finding("litter", name, litter, `${litter} is run-time litter, and is not checked`));
     }
   }
+  findings.push(...(await checkPatches(project, installed)));
   if (uninstalled.length > 0) {
     const message = `Not installed: ${uninstalled.join(", ")}; run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
     findings.push(finding("not-installed", null, lockfileName, message));

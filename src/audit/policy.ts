@@ -4,7 +4,7 @@ import { attestationProblem } from "../install/stage/npm-provenance.js";
 import { limits } from "../manifest/limits.js";
 import { signatureFileName, skillFileName } from "../manifest/names.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
-import { publishedOriginals } from "../manifest/transforms.js";
+import { withoutTransforms } from "../manifest/transforms.js";
 import { assertDefined } from "../platform/collections.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
@@ -45,22 +45,22 @@ async function asEdited(
   const folder = diskPath(scope, path);
   const regular = found.filter((file) => !irregular.has(file.path));
   const has = (file: string) => regular.some((one) => one.path === file);
-  // A signature covers the published bytes, so a transformed file that is unedited counts as its original.
-  const originals = publishedOriginals(pin);
+  // A signature covers the published bytes, so whatever is unedited counts as it was published.
   const edited = new Set(differences.map((one) => one.path));
+  const isEdited = (file: { path: string }) => edited.has(`${path}/${file.path}`);
   const isReadable = pin.kind === "extension" || has(skillFileName);
   const inspection =
     isReadable &&
-    (await inspectFolder(folder, name, { ...pin, files: regular }).catch((error: unknown) => {
-      // An edit that makes the package unreadable is already a finding, so the pinned powers are checked instead.
-      rethrowUnlessUserError(error);
-    }));
+    (await inspectFolder(folder, name, { ...withoutTransforms(pin), files: regular }).catch(
+      (error: unknown) => {
+        // An edit that makes the package unreadable is already a finding, so the pinned powers are checked instead.
+        rethrowUnlessUserError(error);
+      },
+    ));
   return {
     ...pinned,
     powers: inspection ? powersOf(inspection.uses) : pinned.powers,
-    files: found.map((file) =>
-      edited.has(`${path}/${file.path}`) ? file : (originals.get(file.path) ?? file),
-    ),
+    files: [...pin.files.filter((file) => !isEdited(file)), ...found.filter(isEdited)],
     signature: has(signatureFileName)
       ? readBytes(join(folder, signatureFileName), { length: limits.signatureBytes + 1 })
       : undefined,

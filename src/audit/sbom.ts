@@ -1,6 +1,8 @@
 import { canonicalJson, withoutEmpty } from "../manifest/json.js";
 import { describeSigner } from "../manifest/package-summary.js";
+import { patchedDigest, patchFileOf } from "../manifest/patches/record.js";
 import type { Pin, PinnedSource, Pins } from "../manifest/schemas/lockfile.js";
+import { installedFiles } from "../manifest/transforms.js";
 import { sortedEntries } from "../platform/collections.js";
 import { parseIntegrity, sha256 } from "../platform/hash.js";
 import { skillpmVersion } from "../platform/version.js";
@@ -56,11 +58,14 @@ export function cycloneDxOf({ pins, requested, isEnabled }: Inventory): object {
 }
 
 function componentOf(name: string, pin: Pin, isEnabled: boolean): object {
-  const { kind, source, version, digest, signer, registryKey, attestation, files } = pin;
+  const { kind, source, version, digest, signer, registryKey, attestation, patch } = pin;
   const commit = source.type === "git" ? source.commit : undefined;
   const properties = {
     kind,
     digest,
+    patch: patch && patchFileOf(name),
+    "patch-hash": patch?.hash,
+    "patched-digest": patch?.digest,
     source: source.url,
     path: source.path,
     commit,
@@ -80,18 +85,26 @@ function componentOf(name: string, pin: Pin, isEnabled: boolean): object {
     // CycloneDX allows at most 1024 characters in a version.
     version: version?.slice(0, 1024) ?? commit,
     scope: isEnabled ? "required" : "excluded",
-    hashes: [{ alg: "SHA-256", content: digest.slice("sha256:".length) }],
+    hashes: hashesOf(patchedDigest(pin)),
+    pedigree: patch && {
+      ancestors: [{ type: "library", name, hashes: hashesOf(digest) }],
+      patches: [{ type: "unofficial", diff: { url: encodeURI(patchFileOf(name)).replaceAll("#", "%23") } }],
+    },
     purl: purlOf(name, source),
     externalReferences: referencesTo(source),
     properties: Object.entries(properties).flatMap(([key, values]) =>
       [values ?? []].flat().map((value) => ({ name: `skillpm:${key}`, value })),
     ),
-    components: files.map(({ path, hash }) => ({
+    components: (patch ? installedFiles(pin) : pin.files).map(({ path, hash }) => ({
       type: "file",
       name: path,
       hashes: [{ alg: "SHA-256", content: hash }],
     })),
   });
+}
+
+function hashesOf(digest: string): object[] {
+  return [{ alg: "SHA-256", content: digest.slice("sha256:".length) }];
 }
 
 function referencesTo(source: PinnedSource): object[] {

@@ -42,7 +42,7 @@ const envFile = /^(?!.*\b(example|sample|template|dist)\b)(\.env(rc|[._-].+)?|.+
 const keyStore = /\.(p12|pfx)$/i;
 
 /** The environment files and private keys among these paths, each with the words for its message. */
-function findSecretFiles(folder: string, paths: readonly string[]): { path: string; what: string }[] {
+export function findSecretFiles(folder: string, paths: readonly string[]): { path: string; what: string }[] {
   return paths.flatMap((path) => {
     const name = posix.basename(path);
     if (envFile.test(name)) return { path, what: "is an environment file" };

@@ -1,9 +1,11 @@
 import type { SourceContext } from "../install/sources/source.js";
 import { signatureFileName } from "../manifest/names.js";
+import { patchedDigest } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { assertDefined } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { asPinned } from "../project/inspection.js";
 import type { Inspect } from "../project/packages.js";
 import type { ProjectState } from "../project/state.js";
@@ -37,7 +39,7 @@ export async function enforcePolicies(
     import("../provenance/policy-check.js"),
     import("../provenance/waivers.js"),
   ]);
-  const refusals: { rule: string; message: string }[] = [];
+  const refusals: { name: string; rule: string; message: string }[] = [];
   for (const name of toCheck) {
     await yieldIfDue(context.signal);
     const pin = assertDefined(pins.get(name));
@@ -53,8 +55,9 @@ export async function enforcePolicies(
     policyResults.set(name, policyResult);
     for (const found of policyResult.findings) {
       const { rule, message } = found.finding;
-      if (rule === "signer-mismatch" || waiverOf(found, policies, scope, () => [pin.digest])) continue;
-      if (found.policy && blocks(name)) refusals.push({ rule, message });
+      if (rule === "signer-mismatch" || waiverOf(found, policies, scope, () => [patchedDigest(pin)]))
+        continue;
+      if (found.policy && blocks(name)) refusals.push({ name, rule, message });
       else context.warn(found.policy ? "policy-violation" : rule, `${message}.`);
     }
   }
@@ -62,7 +65,10 @@ export async function enforcePolicies(
   const rotation = refusals.some(({ rule }) => rule === "policy-signer")
     ? " If a publisher has a new key, add it to the policy beside the old one."
     : "";
-  const hint = `Leave those packages out, or ask whoever keeps the policy.${rotation}`;
+  const patched = [...new Set(refusals.flatMap(({ name, rule }) => (rule === "policy-patch" ? name : [])))];
+  const drop =
+    patched.length > 0 ? ` ${quotedCommand`patch --drop ${patched}`} goes back to the published bytes.` : "";
+  const hint = `Leave those packages out, or ask whoever keeps the policy.${rotation}${drop}`;
   const lines = refusals.map(({ rule, message }) => `${message} [${rule}]`);
   throw new SkillpmError("policy-violation", `A policy forbids this:${listed(lines)}`, hint);
 }

@@ -1,4 +1,5 @@
 import { projectFileName } from "../manifest/names.js";
+import { patchedDigest } from "../manifest/patches/record.js";
 import type { PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
@@ -41,7 +42,11 @@ export function pendingApprovals(
     approvals.set(name, approvalFor(pin, uses));
     const open = lacking.filter((power) => frozen || !(allow.includes(power) || allow.includes("all")));
     if (open.length > 0)
-      requests.push({ name, digest: pin.digest, powers: uses.filter(({ power }) => open.includes(power)) });
+      requests.push({
+        name,
+        digest: patchedDigest(pin),
+        powers: uses.filter(({ power }) => open.includes(power)),
+      });
   }
   const mayAsk = approve && !frozen && !dryRun;
   if (requests.length > 0 && !mayAsk) {

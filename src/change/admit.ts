@@ -5,6 +5,7 @@ import type { StagingContext } from "../install/sources/source.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { programOf } from "../manifest/extension/runtimes.js";
 import { withoutEmpty } from "../manifest/json.js";
+import { sameBytes } from "../manifest/lockfile.js";
 import { requirementsOf } from "../manifest/package-facts.js";
 import type { Signer } from "../manifest/public-types.js";
 import type { Checks } from "../manifest/schemas/generation.js";
@@ -17,7 +18,7 @@ import type { Context } from "../platform/context.js";
 import { yieldIfDue } from "../platform/context.js";
 import type { Inspection } from "../project/inspection.js";
 import { asInspected } from "../project/inspection.js";
-import type { Inspect } from "../project/packages.js";
+import type { Packages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import { needsDataFolder, reasonNotToStart, serversOf } from "../project/servers.js";
 import type { ProjectState } from "../project/state.js";
@@ -63,7 +64,7 @@ export async function admit(
   context: StagingContext,
   change: Change,
   steps: readonly PlannedStep[],
-  inspect: Inspect,
+  { inspect, provePatch }: Packages,
   options: ChangeOptions,
 ): Promise<Admission> {
   const { project, activates, intent } = change;
@@ -76,6 +77,7 @@ export async function admit(
     await yieldIfDue(context.signal);
     const pin = assertDefined(activates.pins.get(name));
     const inspection = await inspect(name, pin);
+    if (inspection && reason === "new") await provePatch(name, pin);
     if (inspection) inspected.set(name, { ...inspection, pin: asInspected(pin, inspection), reason });
   }
   const fresh = [...inspected].filter(([, { reason }]) => reason === "new");
@@ -155,11 +157,12 @@ export function packagesToAdmit(
 /** A baseline records pins without checking them, so being in the active generation is not enough. */
 export function admissionTest({ active, activeState }: Project): (name: string, pin: Pin) => boolean {
   const unadmitted = new Set(active?.unadmitted);
-  return (name, { digest, entry, request }) => {
+  return (name, pin) => {
+    const { entry, request } = pin;
     const admitted = unadmitted.has(name) ? undefined : activeState().enabled.get(name);
     // What was left out then has not been checked.
     const isBack = admitted?.request?.exclude?.some((id) => !request?.exclude?.includes(id));
-    return admitted?.digest === digest && isDeepStrictEqual(admitted.entry, entry) && !isBack;
+    return sameBytes(admitted, pin) && isDeepStrictEqual(admitted?.entry, entry) && !isBack;
   };
 }
 
@@ -202,7 +205,7 @@ export function withAdmission(
   const isStale = (name: string) => {
     const pin = candidate.pins.get(name);
     // While the bytes stay, so does the approval of what is only left out or taken apart for now.
-    const hasSameBytes = pin?.kind === "extension" && pin.digest === project.pins.get(name)?.digest;
+    const hasSameBytes = pin?.kind === "extension" && sameBytes(pin, project.pins.get(name));
     return mayDrop && project.pins.get(name) !== pin && !hasSameBytes && !pin?.powers?.some(isUnattended);
   };
   const approvals = [...approvalsOf(candidate.file), ...admission.approvals].filter(

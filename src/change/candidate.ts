@@ -36,6 +36,8 @@ export type Intent =
   | { kind: "toggle"; names: ReadonlySet<string> }
   /** Remove these packages, and touch no other. With `keepFiles` their files become the user's. */
   | { kind: "remove"; names: ReadonlySet<string>; keepFiles: boolean }
+  /** Record the edits of these packages as patches, or drop both. The `edited` paths are those that have the edits. */
+  | { kind: "patch"; names: ReadonlySet<string>; edited: ReadonlySet<string> }
   | { kind: "drop-agents" }
   /** Go back to a generation. `unavailable` pins stay uninstalled, and `restores` is the user's work to bring back. */
   | { kind: "rollback"; to: Generation; unavailable: ReadonlySet<string>; restores: Placements }
@@ -50,6 +52,8 @@ export interface Proposal {
   staged?: readonly StagedPackage[];
   /** Whether it edits the personal layer, so that nothing of the team's may change. */
   isPersonal?: boolean;
+  /** The packages whose patches were just worked out from their patch files, which may therefore be rewritten. */
+  repatched?: ReadonlySet<string>;
 }
 
 /** A proposal, set against the project that it changes. */
@@ -67,7 +71,7 @@ export interface Change extends Required<Proposal> {
 
 export function changeOf(
   project: Project,
-  { candidate, intent, staged = [], isPersonal = false }: Proposal,
+  { candidate, intent, staged = [], isPersonal = false, repatched = new Set() }: Proposal,
 ): Change {
   const pins = project.hasLockfile || project.personal ? project.pins : null;
   const roleOf = rolesOf(project, candidate, intent);
@@ -80,6 +84,7 @@ export function changeOf(
     candidate,
     intent,
     staged,
+    repatched,
     activates,
     isPersonal,
     // Nothing is known of a link whose folder cannot be read, so it can only be taken away.
@@ -118,6 +123,8 @@ function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (na
       return among(intent.names, "target", hasNewLayout() ? "bystander" : "skip");
     case "remove":
       return among(intent.names, "target", "skip");
+    case "patch":
+      return among(intent.names, "repair", "skip");
     case "drop-agents":
       return () => "target";
     case "rollback": {

@@ -26,6 +26,7 @@ import { apply } from "./apply.js";
 import { decide } from "./decide.js";
 import { keepingFromGit } from "./git-exclude.js";
 import { type Propose, proposeIn } from "./in-layer.js";
+import { clearResolved } from "./patches/conflicts.js";
 import { rememberDisk } from "./remember.js";
 import { summarise } from "./summary.js";
 
@@ -67,7 +68,7 @@ function preview(scope: Scope, context: Context, options: Options, propose: Prop
     const { decided, planned } = await decide(
       staging,
       project,
-      await proposeIn(chosenLayer(project, options), project, staging, propose),
+      await proposeIn(chosenLayer(project, options), project, staging, propose, options),
       options,
     );
     if (!doesNothing(planned)) {
@@ -99,7 +100,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     statePath(scope, "staging"),
     lazy(() => storedDigests(scope)),
   );
-  const proposal = await proposeIn(chosenLayer(project, options), project, staging, propose);
+  const proposal = await proposeIn(chosenLayer(project, options), project, staging, propose, options);
   const fileCount = (proposal.staged ?? []).reduce((count, { pin }) => count + pin.files.length, 0);
   const { decided, planned } = await whileFlushing(statePath(scope), fileCount, () =>
     decide(staging, project, proposal, options),
@@ -119,6 +120,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     // Staging was open to edits for as long as the user took to answer.
     if (hasAsked()) verifyStaged(scope, staged.journal);
     result = await apply(context, decided, staged, options);
+    if (!options.prepare) clearResolved(staging);
   }
 
   if (project.merge) warnOfMerge(context, project.merge);
@@ -153,6 +155,6 @@ function notingQuestions(given: Options): { options: Options; hasAsked: () => bo
   return { options, hasAsked: () => hasAsked };
 }
 
-function doesNothing({ from, to, steps, archives, records }: PlannedChange): boolean {
-  return from === to && steps.length + archives.length + records.length === 0;
+function doesNothing({ from, to, steps, archives, patches, records }: PlannedChange): boolean {
+  return from === to && steps.length + archives.length + patches.length + records.length === 0;
 }

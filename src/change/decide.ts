@@ -48,6 +48,7 @@ import { gitFileSteps } from "./git-files.js";
 import { withLeftByGit } from "./left-by-git.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
+import { patchSteps, savingDropped } from "./patches/steps.js";
 import { checkLinks, explainPersonal } from "./personal-notices.js";
 import { goalOf, layOut, planChange } from "./placements.js";
 import { withCopiesForAll, withLinksAsText } from "./without-links.js";
@@ -78,13 +79,16 @@ export async function decide(
 
   const { goal, baseline } = goalOf(change, layout, force);
   const plan = await planChange(context, change, goal);
-  const steps = withConfigSteps(scope, withLinksAsText(plan.steps), configFinder(scope), (file) =>
-    isLinkedTo(scope, file),
+  const steps = withConfigSteps(
+    scope,
+    withLinksAsText(savingDropped(change, plan.steps)),
+    configFinder(scope),
+    (file) => isLinkedTo(scope, file),
   );
   const folders = await foldersFor(context, steps, packages);
   const archives = await archivesFor(change, steps, packages);
 
-  const { admission, final } = await admitLayers(context, change, plan.steps, packages.inspect, options);
+  const { admission, final } = await admitLayers(context, change, plan.steps, packages, options);
   await warnOfNotPlaced(context, change, plan.steps, { derived, inspect: packages.inspect });
   warnOfLongInstructions(context, change.activates, steps);
   if (!onlyRemoves(change.intent)) warnOfTextLinks(context, change.activates, wanted);
@@ -102,6 +106,7 @@ export async function decide(
     head: { command, filesOnly, home: homeOf(scope), profiles },
     transaction,
   });
+  const patches = patchSteps(context, change, final, packages);
   const planned: PlannedChange = {
     transaction,
     filesOnly,
@@ -112,6 +117,7 @@ export async function decide(
       [lockfileName]: textContent(project.lockText),
       [personalFileName]: textContent(layerStates(project).own.file.text),
       [personalLockfileName]: textContent(project.personalLockText),
+      ...patches.basis,
     },
     probes: probesOf(steps, change.activates),
     servers: admission.servers,
@@ -122,12 +128,14 @@ export async function decide(
         : gitFileSteps(change.activates.personal ? teamsPartOf(change) : change, shared)),
       ...ownFileSteps(layerOf(project, "team"), layerStates(final).team),
       ...ownFileSteps(layerOf(project, "own"), layerStates(final).own),
+      ...patches.steps,
     ],
     records,
     base: project.active?.base ?? emptyBase,
     folders,
     dataFolders: admission.dataFolders,
     archives: [...archives.values()],
+    patches: patches.unstored,
   };
   const { powers, signatures } = admission;
   return { decided: { project, final, wanted, shared, powers, signatures, writesOnlyFiles }, planned };
@@ -135,11 +143,14 @@ export async function decide(
 
 function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, final: ProjectState): void {
   if (scope.global || lockfileVersionOf(final.pins) <= lockfileVersionOf(project.pins)) return;
-  const news = [...final.pins.values()].some(hasSha256Commit)
-    ? `${lockfileName} now pins a commit of a SHA-256 repository`
-    : [...final.pins.values()].some(isLive)
-      ? `${projectFileName} now has a live link`
-      : `${projectFileName} now says how extensions are placed`;
+  const pins = [...final.pins.values()];
+  const news = pins.some(({ patch }) => patch)
+    ? `${lockfileName} now records a patch`
+    : pins.some(hasSha256Commit)
+      ? `${lockfileName} now pins a commit of a SHA-256 repository`
+      : pins.some(isLive)
+        ? `${projectFileName} now has a live link`
+        : `${projectFileName} now says how extensions are placed`;
   warn("upgrade-needed", `${news}, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.`);
 }
 

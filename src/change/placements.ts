@@ -199,7 +199,7 @@ export function goalOf(
     wasEnabled: (name) => project.enabled.has(name),
     roleOf,
     force: force || intent.kind === "import",
-    forced: project.mixed,
+    forced: intent.kind === "patch" ? intent.edited : project.mixed,
     frozen: isFrozen(intent),
   };
   if (intent.kind === "remove" && intent.keepFiles) {

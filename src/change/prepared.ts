@@ -2,7 +2,7 @@ import { type Generation, requireGeneration } from "../activation/history/genera
 import type { LockedContext } from "../activation/transaction/journal.js";
 import { pathsOfStep } from "../activation/transaction/journal.js";
 import { readText } from "../manifest/documents.js";
-import { parseLockfile, sameLockfile, samePins } from "../manifest/lockfile.js";
+import { parseLockfile, sameBytes, sameLockfile, samePins } from "../manifest/lockfile.js";
 import { fileNamesOf } from "../manifest/names.js";
 import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
@@ -68,7 +68,7 @@ export async function resumePrepared(
     // An outer policy, or a key that a policy names, may have changed since the change was prepared. So all that
     // the commit makes active is held against the policies, whether or not the change admitted it.
     const activated = sortedEntries(final.enabled).filter(
-      ([name, { digest }]) => admitted.has(name) || project.activeState().pins.get(name)?.digest !== digest,
+      ([name, pin]) => admitted.has(name) || !sameBytes(project.activeState().pins.get(name), pin),
     );
     const policies = activated.length === 0 ? [] : readPolicies(project, outerPolicy);
     const toCheck = policies.length === 0 ? [...admitted] : activated;

@@ -8,7 +8,8 @@ import type { PlannedStep } from "../activation/plan/plan.js";
 import type { InSync } from "../activation/plan/stat-cache.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
 import { isLive } from "../manifest/lockfile.js";
-import { ownFileNames, vendorFiles } from "../manifest/names.js";
+import { ownFileNames, patchFolderName, vendorFiles } from "../manifest/names.js";
+import { patchFileOf } from "../manifest/patches/record.js";
 import { scopePath } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { isSystemError } from "../platform/errors.js";
@@ -16,6 +17,7 @@ import { realPathOf } from "../platform/files.js";
 import type { Moment } from "../platform/stamp.js";
 import type { InSyncNote } from "../project/in-sync.js";
 import { surroundingsOf } from "../project/in-sync.js";
+import { namesWithPatchFiles } from "../project/patch-files.js";
 import type { Project } from "../project/project.js";
 import type { Decided } from "./apply.js";
 
@@ -72,8 +74,11 @@ async function inSyncNote(
     recordPath(scope, active.number),
     ...(active.base.hash === null ? [] : [statePath(scope, "generations", baseName(active.base.hash))]),
   ];
+  const patchFiles = namesWithPatchFiles(scope).map(patchFileOf);
   const inputs = [
     ...[...ownFiles, ...ownFiles.map(realPathOf), ...state].map((path) => scopePath(scope, path)),
+    patchFolderName,
+    ...patchFiles.flatMap((file) => [file, scopePath(scope, realPathOf(join(scope.root, file)))]),
     ...(settings.vendor === undefined ? [] : vendorFiles),
     ...[...wanted].flatMap(([path, { content }]) =>
       content.type === "entry" ? fileOfPath(path, content) : [],

@@ -27,13 +27,17 @@ export function sourceOf({ source, provenance: { requested, ref } }: PackageSumm
   return `${requested}${source.type === "npm" ? "@" : "#"}${ref}`;
 }
 
-/** Lists in brackets how a package differs from a plain skill: its kind, powers and signature, and what it lacks. */
-export function traitsOf({ kind, excluded, powers }: PackageSummary, signature?: SignatureSummary): string {
+/** Lists in brackets how a package differs from a plain skill: its kind, patch, powers and signature, and what it lacks. */
+export function traitsOf(
+  { kind, excluded, powers, patch }: PackageSummary,
+  signature?: SignatureSummary,
+): string {
   const signed = signature
     ? [signature.status === "verified" ? "signed" : `${signature.status} signature`]
     : [];
   const traits = [
     ...(kind === "skill" ? [] : [kind]),
+    ...(patch ? ["patched"] : []),
     ...powers,
     ...signed,
     ...(excluded
@@ -77,7 +81,11 @@ export function renderChanges(
         [...new Set(revisions)].join(" -> "),
         action === "disabled" ? "(disabled)" : to ? sourceOf(to) : "",
         action === "disabled" || !to ? "" : traitsOf(to, signatureOf.get(name)),
-        from && to?.placement && to.placement !== from.placement ? `(now ${to.placement})` : "",
+        from && to?.placement && to.placement !== from.placement
+          ? `(now ${to.placement})`
+          : from?.patch && to && !to.patch
+            ? "(no longer patched)"
+            : "",
       ];
     }),
   );
@@ -139,10 +147,9 @@ export function renderFindings(findings: readonly Finding[]): string[] {
     ({ rule, severity, message }) =>
       `${paint(severity === "error" ? "red" : "yellow", `${severity}[${rule}]:`)} ${oneLine(message)}`,
   );
-  const hint = `${quotedCommand`diff --local`} shows edits; ${quotedCommand`install --force`} saves them and restores the pins.`;
-  return findings.some(({ rule }) => rulesAboutEdits.has(rule))
-    ? [...lines, `${paint("cyan", "hint:")} ${hint}`]
-    : lines;
+  const edited = new Set(findings.flatMap((one) => (rulesAboutEdits.has(one.rule) && one.package) || []));
+  const hint = `${quotedCommand`diff --local`} shows edits, ${quotedCommand`patch ${[...edited]}`} keeps them, and ${quotedCommand`install --force`} saves them and restores the pins.`;
+  return edited.size > 0 ? [...lines, `${paint("cyan", "hint:")} ${hint}`] : lines;
 }
 
 export function describeSignature({ status, signer, problem }: SignatureSummary): string {
@@ -182,6 +189,7 @@ export function renderRecord({ packages }: GenerationSummary): string[] {
         ["commit", provenance.commit],
         ["integrity", provenance.integrity],
         ["digest", one.digest],
+        ["patched digest", one.patch?.digest ?? null],
         ["signature", isVerified && vouched.signer ? `verified: ${describeSigner(vouched.signer)}` : status],
         ...vouchedFields(vouched, isVerified),
         ["approved", one.approved.join(", ") || null],

@@ -19,6 +19,7 @@ export const limits = {
   extensionEntries: 500,
   /** The text of one extension's rules, with all that they import. */
   ruleBytes: 16 * mebibyte,
+  patchBytes: 64 * mebibyte,
   projectPackages: 20_000,
   /** The size of a JSON file, which must fit in a JavaScript string. */
   documentBytes: 500 * mebibyte,

@@ -5,9 +5,11 @@ import { parseDocument } from "./documents.js";
 import { formats } from "./formats.js";
 import { canonicalJson, invalidFile, withoutEmpty } from "./json.js";
 import { lockfileName, skillFileName } from "./names.js";
+import { type PatchRecord, touchesSignature } from "./patches/record.js";
 import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
 import type { LockedFile, LockedPin, Pin, PinnedSource, Pins } from "./schemas/lockfile.js";
+import { installedDigest, installedFiles } from "./transforms.js";
 import { plainName } from "./vocabulary.js";
 
 export function parseLockfile(text: string, file: string = lockfileName): Pins {
@@ -80,7 +82,19 @@ function pinProblem(pin: Pin, name: string): string | undefined {
   if (kind === "extension" && !plainName.test(name)) return "kind cannot be an extension under that name";
   if (files.length === 0) return isLive(pin) ? undefined : "files is empty";
   if (kind === "skill" && !paths.includes(skillFileName)) return `files must list ${skillFileName}`;
-  return digestOf(files) === digest ? undefined : "digest is not the digest of its files";
+  return digestOf(files) === digest ? patchProblem(pin) : "digest is not the digest of its files";
+}
+
+function patchProblem(pin: Pin): string | undefined {
+  if (!pin.patch) return undefined;
+  const paths = installedFiles(pin).map(({ path }) => path);
+  const breach = pathsProblem(paths) ?? pathsProblem(pin.patch.deleted ?? []);
+  if (breach) return `patch: ${breach}`;
+  if (pin.kind === "skill" && !paths.includes(skillFileName)) return `patch cannot delete ${skillFileName}`;
+  if (touchesSignature(pin.patch)) return "patch cannot change the signature";
+  return installedDigest(pin) === pin.patch.digest
+    ? undefined
+    : "patch.digest is not the digest of the patched files";
 }
 
 /** The digest stands for the files, so their long lists need no comparing. */
@@ -90,6 +104,11 @@ export function samePin(left: Pin | undefined, right: Pin | undefined): boolean 
   return isDeepStrictEqual({ ...left, files: undefined }, { ...right, files: undefined });
 }
 
+/** Whether two pins have the same published files, and the same patch of them. */
+export function sameBytes(left: Pin | undefined, right: Pin | undefined): boolean {
+  return left?.digest === right?.digest && isDeepStrictEqual(left?.patch, right?.patch);
+}
+
 export function samePins(left: Pins, right: Pins): boolean {
   return left.size === right.size && [...left].every(([name, pin]) => samePin(pin, right.get(name)));
 }
@@ -97,7 +116,7 @@ export function samePins(left: Pins, right: Pins): boolean {
 /** The oldest version that can hold these pins, since teammates upgrade at different times. */
 export function lockfileVersionOf(pins: Pins): number {
   const isPlaced = ({ request, placement }: Pin) => placement ?? request?.placement ?? request?.exclude;
-  return [...pins.values()].some((pin) => isPlaced(pin) || hasSha256Commit(pin) || isLive(pin))
+  return [...pins.values()].some((pin) => pin.patch || isPlaced(pin) || hasSha256Commit(pin) || isLive(pin))
     ? formats.lockfile.version
     : 1;
 }
@@ -127,6 +146,7 @@ const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string
   version: JSON.stringify,
   digest: JSON.stringify,
   renamed: inOrder("original", "hash"),
+  patch: formatPatchRecord,
   entry: canonicalJson,
   placement: JSON.stringify,
   prefixed: JSON.stringify,
@@ -148,6 +168,12 @@ function formatPin(pin: LockedPin): string {
     if (!isEmpty) lines.push(`"${key}": ${write(value)}`);
   }
   return `{\n      ${lines.join(",\n      ")}\n    }`;
+}
+
+function formatPatchRecord({ hash, digest, deleted, files }: PatchRecord): string {
+  const members = Object.entries({ hash, digest, ...(deleted && { deleted }) }).map(member);
+  const list = files && block("[", sortedFiles(files).map(fileLine), "]").replaceAll("\n", "\n  ");
+  return block("{", list ? [...members, `"files": ${list}`] : members, "}");
 }
 
 function sourceWriter(): (source: PinnedSource) => string {

@@ -7,6 +7,7 @@ export const personalLockfileName = "skillpm.local-lock.json";
 export const personalFileNames = [personalFileName, personalLockfileName];
 /** The files of both layers, which lie in the project's root. */
 export const ownFileNames = [projectFileName, lockfileName, ...personalFileNames];
+export const patchFolderName = "skillpm-patches";
 export const stateFolderName = ".skillpm";
 export const pointerFileName = "current.json";
 /** The git files in which the `vendor` setting maintains a block of lines. */

@@ -1,3 +1,4 @@
+import { patchedPaths, patchFileOf } from "./patches/record.js";
 import type { CatalogEntry, CatalogFilter, PackageSummary, Signer } from "./public-types.js";
 import type { Pin } from "./schemas/lockfile.js";
 
@@ -13,6 +14,7 @@ export function describePackage(name: string, pin: Pin): PackageSummary {
     signer,
     registryKey,
     attestation,
+    patch,
   } = pin;
   const placement = request?.placement ?? pin.placement;
   const asked = listedIn ?? source;
@@ -25,6 +27,9 @@ export function describePackage(name: string, pin: Pin): PackageSummary {
     ...(placement && { placement }),
     ...(request?.exclude && { excluded: request.exclude }),
     ...(request?.link && { link: true }),
+    ...(patch && {
+      patch: { file: patchFileOf(name), hash: patch.hash, digest: patch.digest, paths: patchedPaths(patch) },
+    }),
     source: { type: source.type, url: source.url, path: source.path },
     provenance: {
       requested: request?.source ?? source.url,

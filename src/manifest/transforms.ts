@@ -4,13 +4,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { assertDefined } from "../platform/collections.js";
+import { assertDefined, memoised } from "../platform/collections.js";
 import { sha256 } from "../platform/hash.js";
 import { digestOf } from "./digest.js";
 import { nameEntryFor, swapNameEntry } from "./frontmatter.js";
 import { normaliseName, skillFileName } from "./names.js";
 import type { PackageFacts } from "./package-facts.js";
 import { invalidSkill } from "./package-facts.js";
+import { filesAfterPatch, patchedPaths } from "./patches/record.js";
 import type { LockedFile, Pin } from "./schemas/lockfile.js";
 import { parseSkillFile } from "./skill-file.js";
 
@@ -26,12 +27,12 @@ interface Staged {
 }
 
 /** The fields of a pin that transforms own. */
-export type Transformed = Pick<Pin, "renamed">;
+export type Transformed = Pick<Pin, "renamed" | "patch">;
 
 interface Transform {
   field: keyof Transformed;
   /** Rewrites the staged folder, and gives its field of the pin. Gives nothing if it does not apply. */
-  apply(staged: Staged): Transformed | undefined;
+  apply?(staged: Staged): Transformed | undefined;
   /** The file list after it, given the list before it. */
   filesAfter(files: LockedFile[], pin: Transformed): LockedFile[];
   /**
@@ -63,28 +64,45 @@ const rename: Transform = {
     files.map((file) =>
       file.path === skillFileName ? { ...file, hash: assertDefined(renamed).hash } : file,
     ),
-  // Undoing the rename must give the published hash, and doing it again must give the installed bytes.
-  // Without both checks, a lockfile could add or drop any text and call that a rename.
-  unproven(folder, name, { renamed, files }) {
-    const installed = readFileSync(join(folder, skillFileName));
-    const published = swapNameEntry(installed, assertDefined(renamed).original)?.bytes;
-    const isProven =
-      published !== undefined &&
-      sha256(published) === files.find(({ path }) => path === skillFileName)?.hash &&
-      swapNameEntry(published, nameEntryFor(name))?.bytes.equals(installed) === true;
-    return isProven ? [] : [skillFileName];
+  unproven(folder, name, pin) {
+    // Below a patch of the same file, the rename is proved together with the patch.
+    if (pin.patch && patchedPaths(pin.patch).includes(skillFileName)) return [];
+    return isRenameProven(readFileSync(join(folder, skillFileName)), name, pin) ? [] : [skillFileName];
   },
 };
 
+/**
+ * Undoing the rename must give the published hash, and doing it again must give the renamed bytes. Without both
+ * checks, a lockfile could add or drop any text and call that a rename.
+ */
+export function isRenameProven(bytes: Buffer, name: string, { renamed, files }: Pin): boolean {
+  const published = swapNameEntry(bytes, assertDefined(renamed).original)?.bytes;
+  return (
+    published !== undefined &&
+    sha256(published) === files.find(({ path }) => path === skillFileName)?.hash &&
+    swapNameEntry(published, nameEntryFor(name))?.bytes.equals(bytes) === true
+  );
+}
+
+/**
+ * A patch needs the project's patch file, which staging a source knows nothing of. So `project/packages.ts` applies
+ * it, and `project/patch-proof.ts` proves it.
+ */
+const patch: Transform = {
+  field: "patch",
+  filesAfter: (files, pin) => filesAfterPatch(files, assertDefined(pin.patch)),
+  unproven: () => [],
+};
+
 /** In the order in which they are applied. */
-const transforms: readonly Transform[] = [rename];
+const transforms: readonly Transform[] = [rename, patch];
 
 const appliedTo = (pin: Transformed) => transforms.filter(({ field }) => pin[field] !== undefined);
 
 /** Applies every transform that is called for, and gives the fields that the pin must gain. */
 export function applyTransforms(staged: Staged): Transformed {
   const fields: Transformed = {};
-  for (const transform of transforms) Object.assign(fields, transform.apply(staged));
+  for (const transform of transforms) Object.assign(fields, transform.apply?.(staged));
   return fields;
 }
 
@@ -105,9 +123,12 @@ export function withoutTransforms(pin: Pin): Pin {
 
 /** The files as agents see them. */
 export function installedFiles(pin: Transformed & Pick<Pin, "files">): LockedFile[] {
-  if (!isTransformed(pin)) return pin.files;
-  return appliedTo(pin).reduce((files, transform) => transform.filesAfter(files, pin), pin.files);
+  return isTransformed(pin) ? transformedFiles(pin) : pin.files;
 }
+
+const transformedFiles = memoised((pin: Transformed & Pick<Pin, "files">) =>
+  appliedTo(pin).reduce((files, transform) => transform.filesAfter(files, pin), pin.files),
+);
 
 /** The digest of the files as agents see them, by which the store knows a package. */
 export function installedDigest(pin: Pin): string {

@@ -7,6 +7,7 @@ import { finding } from "../manifest/audit-rules.js";
 import { isLive } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
+import { patchedDigest } from "../manifest/patches/record.js";
 import type {
   AuditFinding,
   PackageSummary,
@@ -113,8 +114,8 @@ async function collectFindings(
   });
   const allFindings: PolicyFinding[] = [...findings.map((one) => ({ finding: one })), ...sighted];
   const intact = new Map(
-    [...files.pins].flatMap(([name, { digest }]) =>
-      installed.get(name)?.differences.length ? [] : [[name, digest]],
+    [...files.pins].flatMap(([name, pin]) =>
+      installed.get(name)?.differences.length ? [] : [[name, patchedDigest(pin)]],
     ),
   );
   const waive = (found: PolicyFinding) =>

@@ -2,21 +2,27 @@ import { describeDifference } from "../activation/plan/compare.js";
 import type { Placement } from "../activation/plan/placement.js";
 import { isWhole } from "../activation/plan/placement.js";
 import { diffFolders, type Side } from "../audit/text-diff.js";
+import type { Proposal } from "../change/candidate.js";
+import { withPatches } from "../change/patches/carry.js";
 import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
 import type { StagingContext } from "../install/sources/source.js";
+import type { StagedPackage } from "../install/stage/stage.js";
 import { describePackage } from "../manifest/package-summary.js";
+import { withoutPatch } from "../manifest/patches/record.js";
 import type { PackageSummary, PowerUse } from "../manifest/public-types.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { installedFiles } from "../manifest/transforms.js";
 import { byBytes, mapConcurrently } from "../platform/collections.js";
+import { hasCode } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import type { Packages } from "../project/packages.js";
 import { openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import { chosenLayer, layerOf } from "../project/project.js";
 import { withPreview } from "../project/staging.js";
-import { enabledPlaces, requireProject } from "../project/state.js";
+import { enabledPlaces, requireProject, stateWith } from "../project/state.js";
 import { maskOwn, maskPublished } from "../provenance/masks.js";
 import type { FileDiff, PackageSelection, Report, SourceOptions } from "../types.js";
 
@@ -67,7 +73,7 @@ async function updateDiffs(
   const packages = openPackages(context, project);
   await packages.fetch([...project.pins].filter(([name]) => changing.has(name)));
   return mapConcurrently(names, 1, async (name) => {
-    const [old, now] = [project.pins.get(name), fresh.get(name)];
+    const { old, now } = await withPatchMerged(context, project, pins, name, fresh.get(name));
     const [had, has] = [(old && (await packages.inspect(name, old))?.uses) ?? [], now?.uses ?? []];
     return {
       name,
@@ -82,6 +88,31 @@ async function updateDiffs(
       ),
     };
   });
+}
+
+/** A package before and after an update. If its patch would conflict, both are as they were published. */
+async function withPatchMerged(
+  context: StagingContext,
+  project: Project,
+  pins: Pins,
+  name: string,
+  fresh: StagedPackage | undefined,
+): Promise<{ old: Pin | undefined; now: StagedPackage | undefined }> {
+  const old = project.pins.get(name);
+  if (!fresh) return { old, now: undefined };
+  const proposal: Proposal = {
+    candidate: stateWith(project, { pins }),
+    intent: { kind: "update" },
+    staged: [fresh],
+  };
+  try {
+    return { old, now: (await withPatches(context, project, proposal, { dryRun: true })).staged?.[0] };
+  } catch (error) {
+    if (!old || !hasCode(error, "patch-conflict")) throw error;
+    const message = `An update of ${name} would conflict with its patch, so only what upstream changed is shown.`;
+    context.warn("patch-conflict", `${message} ${quotedCommand`update ${name}`} gives the files to resolve.`);
+    return { old: withoutPatch(old), now: fresh };
+  }
 }
 
 async function localDiffs(

@@ -4,6 +4,7 @@ import { ambiguous } from "../change/choices.js";
 import { chainTo, dependentsOf, neededBy } from "../manifest/dependencies.js";
 import { componentsNamed } from "../manifest/extension/choices.js";
 import { describeComponents } from "../manifest/extension/summary.js";
+import { sameBytes } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type {
@@ -13,6 +14,7 @@ import type {
   PowerUse,
   SignatureSummary,
 } from "../manifest/public-types.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
@@ -47,12 +49,13 @@ export interface InfoResult extends PackageSummary, PersonalMarks, Report {
   component: string | null;
   /** One sentence for each part that agents do not get as it was published. */
   notPlaced: string[];
+  /** As they were published. */
   files: { path: string; hash: string; mode: "644" | "755" }[];
   /** One sentence for each way in which the disk differs from the pin. */
   differences: string[];
   /** The result of checking its signature now, under the current policies. */
   signature: SignatureSummary;
-  /** What the active generation recorded about it, or null if that generation does not have this digest. */
+  /** What the active generation recorded about it, or null if that generation does not have these bytes. */
   record:
     | ({ generation: number; command: string; time: string } & Pick<
         RecordedPackage,
@@ -113,7 +116,7 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       notPlaced: components?.warnings.map(({ message }) => message) ?? [],
       files: pin.files,
       signature: (await check(name, installed)).signature,
-      record: recordOf(name, pin.digest, files),
+      record: recordOf(name, pin, files),
       enabled: namesInUse(files).has(name),
       requested: files.requests.has(name),
       dependencies: pin.dependencies ?? {},
@@ -141,10 +144,11 @@ async function packageNamed(word: string, project: Project): Promise<{ name: str
   return { name, found: owner?.ids[0] ?? null };
 }
 
-function recordOf(name: string, digest: string, { active, activeState }: Project): InfoResult["record"] {
+function recordOf(name: string, pin: Pin, { active, activeState }: Project): InfoResult["record"] {
   const recorded =
     active &&
-    recordedPackages(active, activeState()).find((one) => one.name === name && one.digest === digest);
+    sameBytes(activeState().pins.get(name), pin) &&
+    recordedPackages(active, activeState()).find((one) => one.name === name);
   if (!recorded) return null;
   const { signatureStatus, approved, capabilities } = recorded;
   return {

@@ -11,6 +11,7 @@ import { readPackageFacts, requirementsOf } from "../manifest/package-facts.js";
 import { describePackage, suits } from "../manifest/package-summary.js";
 import type { Catalog, CatalogEntry, CatalogFilter } from "../manifest/public-types.js";
 import type { Scope } from "../manifest/scope.js";
+import { installedFiles } from "../manifest/transforms.js";
 import { sortedEntries } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
@@ -86,7 +87,7 @@ export async function catalogOf(
       return gone.size === 0 ? packages : packages.filter(({ name }) => !gone.has(name));
     },
     absent,
-    listFiles: (name) => pinOf(name).files.map(({ path }) => path),
+    listFiles: (name) => installedFiles(pinOf(name)).map(({ path }) => path),
     readFile,
     async readBody(name, skill) {
       const parts = skill === undefined ? [] : packages.find((one) => one.name === name)?.components;

@@ -19,6 +19,7 @@ import type { Content } from "../manifest/schemas/generation.js";
 import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath, scopePath } from "../manifest/scope.js";
+import { installedFiles } from "../manifest/transforms.js";
 import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
 import { linkedFileInCheckout, realFolderInCheckout } from "../platform/disk-traits.js";
@@ -97,7 +98,7 @@ function placeComponents(
   const mayLink = state.mayLink();
   const [placements, claims] = [new Map<string, Placement>(), new Map<string, string>()];
   const ownSource = sourceFilesOf(scope, pin);
-  const files = new Map(pin.files.map((file) => [file.path, file]));
+  const files = new Map(installedFiles(pin).map((file) => [file.path, file]));
   const folders = filesByFolder(files.keys());
   const has = (path: string) => files.has(path) || folders.has(path);
   const toHome = (from: string, folder = ".") =>

@@ -14,6 +14,7 @@ import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type PackageRoot, realFolderOf, type Scope } from "../manifest/scope.js";
 import type { SkillFile } from "../manifest/skill-file.js";
 import { parseSkillFile } from "../manifest/skill-file.js";
+import { installedFiles } from "../manifest/transforms.js";
 import { hasCode } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
 import { folderTree } from "../platform/folder-tree.js";
@@ -29,12 +30,16 @@ export interface Inspection {
 
 async function inspectTree(tree: Tree, name: string, pin: Pin): Promise<Inspection> {
   const facts = await readPackageFacts(tree, name, pin.kind, choicesOf(name, pin));
-  return { facts, uses: await inferPowers(tree, pin.files, facts) };
+  return { facts, uses: await inferPowers(tree, installedFiles(pin), facts) };
 }
 
 /** The folder must be known to hold the pin's files, because they are not hashed again here. */
 export function inspectFolder(folder: string, name: string, pin: Pin): Promise<Inspection> {
-  return inspectTree(folderTree(folder, new Map(pin.files.map(({ path }) => [path, "file"]))), name, pin);
+  return inspectTree(
+    folderTree(folder, new Map(installedFiles(pin).map(({ path }) => [path, "file"]))),
+    name,
+    pin,
+  );
 }
 
 /**

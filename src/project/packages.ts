@@ -1,9 +1,15 @@
 // The one door to packages' bytes. They can be in four places, which are tried in this order: staged by this
 // command, in the store, in an intact folder of the project (as in a clone with committed skills), and last at
-// their source.
+// their source. A patched package and its unpatched form can each be made from the other, with the patch.
 
 import type { PackageCopy } from "../activation/history/store.js";
-import { damagedArchive, isArchiveSound, storedDigests, withArchive } from "../activation/history/store.js";
+import {
+  damagedArchive,
+  isArchiveSound,
+  readStoredPatch,
+  storedDigests,
+  withArchive,
+} from "../activation/history/store.js";
 import { isWork } from "../activation/plan/compare.js";
 import { sameContent } from "../activation/plan/disk.js";
 import type { Placements } from "../activation/plan/placement.js";
@@ -15,15 +21,20 @@ import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
 import { type Choices, choicesOf } from "../manifest/extension/choices.js";
 import { isLive } from "../manifest/lockfile.js";
+import { lockfileName } from "../manifest/names.js";
+import { type Contents, contentsOf, writeContents } from "../manifest/patches/contents.js";
+import { patchFileOf, withoutPatch } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { installedDigest, installedFiles } from "../manifest/transforms.js";
-import { assertDefined, groupBy, lazy } from "../platform/collections.js";
+import { assertDefined, groupBy, lazy, memoised } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
 import type { Tree } from "../platform/tree.js";
 import type { Inspection } from "./inspection.js";
 import { inspectInstalled } from "./inspection.js";
+import { patchDisagreement, patchInFile, patchMismatch } from "./patch-files.js";
 import type { Project } from "./project.js";
 import { layerStates } from "./state.js";
 
@@ -47,7 +58,24 @@ export interface Packages {
   verifyArchive(pin: Pin): Promise<void>;
   /** A copy from which the store can be filled. */
   copyOf(pin: Pin): Promise<PackageCopy | undefined>;
+  /** Stages the package as it is before its patch, from its source if need be, and gives the folder. */
+  unpatched(name: string, pin: Pin): Promise<string>;
+  /** Takes in a package that this command has patched. */
+  keepPatched(pin: Pin, folder: string, text: string): void;
+  /** The text of a pin's patch, if it has one and that is on this machine. */
+  patchOf(name: string, pin: Pin): string | undefined;
+  /** Throws unless the patched files on this machine are what the pin's patch makes of the published ones. */
+  provePatch: (name: string, pin: Pin) => Promise<void>;
 }
+
+/** What a command has staged and patched so far. Its steps each open the packages, and none repeats another's work. */
+const workOf = memoised((_context: StagingContext) => ({
+  staged: new Map<string, Pick<StagedPackage, "folder" | "archive">>(),
+  patches: new Map<string, string>(),
+}));
+
+/** The code that reads patches is loaded only for a project that has one. */
+const patchProof = () => import("./patch-proof.js");
 
 /** For a reader, which has nowhere to stage. */
 export function inspector(project: Project): Inspect {
@@ -70,7 +98,7 @@ export function openPackages(
   const linked = linkedFolders(project);
   const checkedOut = intactFolders(project, [wanted], { isExact: false });
   const inCheckout = (digest: string) => linked(digest) ?? checkedOut(digest);
-  const staged = new Map<string, Pick<StagedPackage, "folder" | "archive">>();
+  const { staged, patches } = workOf(context);
   const inspections = new Map<string, Inspection>();
   const failures = new Map<string, SkillpmError>();
   const keyOf = (pin: Pin, choices: Choices) =>
@@ -105,7 +133,50 @@ export function openPackages(
       if (!missing.has(name) && !(await stageFromHere(pin))) missing.set(name, pin);
     if (missing.size === 0) return;
     const { restorePins } = await import("../install/stage/restore.js");
-    for (const one of await restorePins(missing, context)) keep(one);
+    const published = new Map<string, Pin>();
+    for (const [name, pin] of missing)
+      if (!pin.patch || !(await stageFromHere(withoutPatch(pin)))) published.set(name, withoutPatch(pin));
+    for (const one of await restorePins(published, context)) keep(one);
+    for (const [name, pin] of missing) if (pin.patch) await stagePatched(name, pin);
+  }
+
+  const folderOfStaged = (pin: Pin) => assertDefined(staged.get(installedDigest(pin))).folder;
+
+  function stageContents(pin: Pin, contents: Contents): void {
+    const folder = context.newFolder();
+    writeContents(contents, folder);
+    staged.set(installedDigest(pin), { folder, archive: undefined });
+  }
+
+  const patchOf = (name: string, pin: Pin) =>
+    pin.patch &&
+    (patches.get(pin.patch.hash) ?? patchInFile(scope, name, pin) ?? readStoredPatch(scope, pin.patch.hash));
+
+  function requirePatch(name: string, pin: Pin): string {
+    const text = patchOf(name, pin);
+    if (text !== undefined) return text;
+    throw patchMismatch([patchDisagreement(scope, name, pin) ?? `${patchFileOf(name)} has just changed`]);
+  }
+
+  async function stagePatched(name: string, pin: Pin): Promise<void> {
+    const { patchedFrom, describeUnproven } = await patchProof();
+    const before = withoutPatch(pin);
+    const unpatched = contentsOf(folderOfStaged(before), installedFiles(before));
+    const patched = patchedFrom(unpatched, name, pin, requirePatch(name, pin));
+    if (!patched) throw unprovenPatch(name, describeUnproven(name));
+    stageContents(pin, patched);
+  }
+
+  async function unpatched(name: string, pin: Pin): Promise<string> {
+    const before = withoutPatch(pin);
+    const text = (await stageFromHere(before)) ? undefined : patchOf(name, pin);
+    const contents =
+      text !== undefined &&
+      (await stageFromHere(pin)) &&
+      (await patchProof()).unpatchedFrom(folderOfStaged(pin), name, pin, text);
+    if (contents) stageContents(before, contents);
+    else await fetch([[name, before]]);
+    return folderOfStaged(before);
   }
 
   return {
@@ -132,6 +203,20 @@ export function openPackages(
     async folderOf(pin) {
       if (!(await stageFromHere(pin))) throw failures.get(installedDigest(pin)) ?? damagedArchive(scope, pin);
       return assertDefined(staged.get(installedDigest(pin))).folder;
+    },
+    unpatched,
+    keepPatched(pin, folder, text) {
+      staged.set(installedDigest(pin), { folder, archive: undefined });
+      patches.set(assertDefined(pin.patch).hash, text);
+    },
+    patchOf,
+    async provePatch(name, pin) {
+      if (!pin.patch) return;
+      const { unpatchedFrom, describeUnproven } = await patchProof();
+      const text = requirePatch(name, pin);
+      if (!(await stageFromHere(pin))) throw damagedArchive(scope, pin);
+      if (!unpatchedFrom(folderOfStaged(pin), name, pin, text))
+        throw unprovenPatch(name, describeUnproven(name));
     },
     isStored: (pin) => stored().has(installedDigest(pin)),
     async verifyArchive(pin) {
@@ -160,6 +245,11 @@ function linkedFolders(project: Project): (digest: string) => string | undefined
     );
   });
   return (digest) => folders().get(digest);
+}
+
+function unprovenPatch(name: string, problem: string): SkillpmError {
+  const hint = `Find out who changed ${lockfileName}. ${quotedCommand`patch ${name}`} records what the patch file really gives.`;
+  return new SkillpmError("patch-mismatch", `${problem}.`, hint);
 }
 
 /**

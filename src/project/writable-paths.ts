@@ -6,13 +6,15 @@ import { dataFolderOf } from "../agents/components/folders.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { isPackageRoot, isReserved } from "../agents/layout.js";
 import { entryPath, parseEntryPath } from "../manifest/config/entries.js";
-import { nameProblem, ownFileNames, vendorFiles } from "../manifest/names.js";
+import { nameProblem, ownFileNames, patchFolderName, vendorFiles } from "../manifest/names.js";
+import { patchEnding } from "../manifest/patches/record.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { PackageRoot } from "../manifest/scope.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
+import { patchAttributesFile } from "./patch-files.js";
 
 /** Returns the path at which to write the project file or the lockfile. A link is followed, and not replaced. */
 export function ownFilePath(scope: Scope, name: string): string {
@@ -129,6 +131,12 @@ export function componentPlacer(
   };
 }
 
+function isPatchPlace(scope: Scope, path: string): boolean {
+  const folder = join(scope.root, patchFolderName);
+  const isPatchFile = path.endsWith(patchEnding) || path === patchAttributesFile;
+  return isPatchFile && dirname(diskPath(scope, path)) === folder && realPathOf(folder) === folder;
+}
+
 /**
  * Throws if a journal names a path that skillpm would never write. A project can arrive with its state folder, as in an
  * archive, so the journal may be forged.
@@ -146,7 +154,8 @@ export function refuseStrayJournal(
   const data = dataFolderOf(scope, ".");
   const isForData = (folder: string) => isWithin(folder, data) || dirname(folder) === data;
   const stray =
-    steps.find(({ path }) => !ownFiles.includes(path) && !isPlaceable(path))?.path ??
+    steps.find(({ path }) => !ownFiles.includes(path) && !isPatchPlace(scope, path) && !isPlaceable(path))
+      ?.path ??
     [...new Set(steps.map(({ work }) => diskPath(scope, work)))].find(
       (work) =>
         !isWork(work) || ["new", "old"].some((part) => realPathOf(join(work, part)) !== join(work, part)),

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isComponentId } from "../manifest/extension/choices.js";
 import { canonicalJson } from "../manifest/json.js";
+import { patchedDigest } from "../manifest/patches/record.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import type { PowerUse } from "../manifest/public-types.js";
@@ -30,10 +31,8 @@ export function unapprovedPowers(
 }
 
 /** The approval that this pin would need. */
-export function approvalFor(
-  { digest, powers = [], entry, request }: Pin,
-  uses: readonly PowerUse[] = [],
-): Approval {
+export function approvalFor(pin: Pin, uses: readonly PowerUse[] = []): Approval {
+  const { powers = [], entry, request } = pin;
   const parts = [
     ...new Set(uses.flatMap(({ power, component }) => (isUnattended(power) && component) || [])),
   ];
@@ -41,7 +40,7 @@ export function approvalFor(
   const isUsual = !request?.exclude && parts.every(isComponentId);
   // A marketplace entry can add a hook or a server without changing a byte of the package.
   return {
-    digest,
+    digest: patchedDigest(pin),
     powers: powers.filter(isUnattended),
     ...(entry ? { entry: sha256(canonicalJson(entry)) } : {}),
     ...(isUsual || parts.length === 0 ? {} : { components: parts.toSorted() }),

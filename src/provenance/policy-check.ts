@@ -3,6 +3,7 @@ import type { RuleId } from "../manifest/audit-rules.js";
 import { finding } from "../manifest/audit-rules.js";
 import { lockfileName, normaliseName, signatureFileName } from "../manifest/names.js";
 import { describeSigner } from "../manifest/package-summary.js";
+import { withoutPatch } from "../manifest/patches/record.js";
 import type { Power, SignatureSummary, Signer } from "../manifest/public-types.js";
 import type { Pin, PinnedSource } from "../manifest/schemas/lockfile.js";
 import type { SignerRule } from "../manifest/schemas/policy.js";
@@ -24,7 +25,7 @@ export interface CheckedPackage {
   /** Its real folder. */
   path: string;
   powers: readonly Power[];
-  /** Its files as they were published, before any renaming. */
+  /** Its files as they were published, before any new name or patch. */
   files: readonly SignedFile[];
   /** The signature file's bytes, or undefined if there is no such file or it is not available. */
   signature: Buffer | undefined;
@@ -51,7 +52,7 @@ export async function checkPolicies(
   const report = (rule: RuleId, message: string, policy?: Policy) =>
     findings.push({ finding: finding(rule, name, path, `${name} ${message}`), policy });
   for (const policy of policies) {
-    const { sources, denyPowers = [], denyDigests = [] } = policy.rules;
+    const { sources, denyPowers = [], denyDigests = [], denyPatches } = policy.rules;
     for (const source of sourcesOf(pin)) {
       if (sources && !sources.some((glob) => matchesSource(glob, source, policy, scope)))
         report("policy-source", `comes from ${source.url}, which ${policy.file} does not allow`, policy);
@@ -59,8 +60,11 @@ export async function checkPolicies(
     const denied = powers.filter((power) => denyPowers.includes(power));
     if (denied.length > 0)
       report("policy-power", `has ${denied.join(", ")}, which ${policy.file} denies`, policy);
-    const digest = [pin.digest, installedDigest(pin)].find((one) => denyDigests.includes(one));
+    const digest = [pin.digest, installedDigest(withoutPatch(pin)), installedDigest(pin)].find((one) =>
+      denyDigests.includes(one),
+    );
     if (digest) report("policy-digest", `is ${digest}, which ${policy.file} denies`, policy);
+    if (denyPatches && pin.patch) report("policy-patch", `is patched, which ${policy.file} denies`, policy);
   }
   return { signature: await checkSignature(checked, policies, scope, report), findings };
 }

@@ -34,8 +34,13 @@ describe.each([
     const { project, other } = await setUp();
     const before = project.snapshot({ skip: [] });
     const hints = commandsIn((await project.run("audit", ...flags)).stdout);
-    expect(hints).toEqual([`skillpm diff ${written} --local`, `skillpm install ${written} --force`]);
-    for (const hint of hints) await project.ok(...wordsOf(hint));
+    expect(hints).toEqual([
+      `skillpm diff ${written} --local`,
+      `skillpm patch ${written} a`,
+      `skillpm install ${written} --force`,
+    ]);
+    const [show, keep, restore] = hints.map(wordsOf);
+    for (const words of [show, [...keep, "--dry-run"], restore]) await project.ok(...words);
     expect(other.read(".agents/skills/a/SKILL.md")).toBe(skill("a"));
     expect(project.snapshot({ skip: [] })).toEqual(before);
   });

@@ -319,13 +319,13 @@ test("status and audit, before and after an edit", async () => {
     error[file-modified]: .agents/skills/docx/SKILL.md is modified
     error[file-missing]: .agents/skills/pdf/fill.sh is missing
     warning[unmanaged-skill]: .claude/skills/mine is not in skillpm-lock.json
-    hint: \`skillpm diff --local\` shows edits; \`skillpm install --force\` saves them and restores the pins.
+    hint: \`skillpm diff --local\` shows edits, \`skillpm patch docx pdf\` keeps them, and \`skillpm install --force\` saves them and restores the pins.
 
     $ skillpm audit
     error[file-modified]: .agents/skills/docx/SKILL.md is modified
     error[file-missing]: .agents/skills/pdf/fill.sh is missing
     warning[unmanaged-skill]: .claude/skills/mine is not in skillpm-lock.json
-    hint: \`skillpm diff --local\` shows edits; \`skillpm install --force\` saves them and restores the pins.
+    hint: \`skillpm diff --local\` shows edits, \`skillpm patch docx pdf\` keeps them, and \`skillpm install --force\` saves them and restores the pins.
     Audited 2 packages: 2 errors, 1 warning.
     (exit 1)
 
@@ -362,7 +362,7 @@ test("status and audit, before and after an edit", async () => {
     $ skillpm remove docx
     2> error[local-changes]: This would replace or delete your own work:
     2>   .agents/skills/docx/SKILL.md is modified
-    2> hint: Pass --force to move your files to .skillpm/saved/ and go on.
+    2> hint: Pass --force to move your files to .skillpm/saved/ and go on. To keep your edits as a patch, first run \`skillpm patch docx\`.
     (exit 1)
 
     $ skillpm install --force

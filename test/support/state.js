@@ -18,7 +18,12 @@ export function expectNoDebris(project) {
   // A change that is undone takes its data folder with it.
   const known = records.flatMap(({ packages }) => Object.keys(packages ?? {}));
   expect(project.names(".skillpm/data").filter((name) => !known.includes(name))).toEqual([]);
-  const held = new Set(pins.map(({ digest }) => `${digest.replace(":", "-")}.tar`));
+  const held = new Set(
+    pins.flatMap(({ digest, patch }) => [
+      `${(patch?.digest ?? digest).replace(":", "-")}.tar`,
+      ...(patch ? [`sha256-${patch.hash}.patch`] : []),
+    ]),
+  );
   expect(new Set(project.names(".skillpm/store"))).toEqual(held);
 }
 

@@ -13,6 +13,12 @@ const pin = {
   registryKey: "k",
   signer: { type: "key", key: "sha256:k" },
   entry: { format: "claude-code", fields: { b: 1, a: [2] } },
+  patch: {
+    files: [{ mode: "755", hash: "g", path: "run" }],
+    deleted: ["old"],
+    digest: "sha256:p",
+    hash: "p",
+  },
   renamed: { hash: "h", original: "name: x" },
   digest: "sha256:d",
   version: "1.0.0",
@@ -55,6 +61,14 @@ test("every field of a pin is written, in one order whatever order it has in mem
           "renamed": {
             "original": "name: x",
             "hash": "h"
+          },
+          "patch": {
+            "hash": "p",
+            "digest": "sha256:p",
+            "deleted": ["old"],
+            "files": [
+              { "path": "run", "hash": "g", "mode": "755" }
+            ]
           },
           "entry": {"fields":{"a":[2],"b":1},"format":"claude-code"},
           "placement": "flat",

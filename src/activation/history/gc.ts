@@ -16,13 +16,13 @@ import {
 import { readLeases } from "./leases.js";
 import { baseHashes, baseName } from "./records.js";
 import { statePath } from "./state-folder.js";
-import { archiveName, storedDigests } from "./store.js";
+import { archiveName, storedDigests, storedPatchHashes, storedPatchName } from "./store.js";
 
 export const defaultKeep = 10;
 
 interface Garbage {
   generations: number[];
-  /** The archives and bases that no kept generation holds. */
+  /** The archives, patches and bases that no kept generation holds. */
   files: string[];
   bytes: number;
 }
@@ -51,7 +51,11 @@ export function findGarbage(
     .toReversed()
     .slice(0, keep);
   const kept = new Set([...inUse, ...newest]);
-  const [archives, bases] = [storedDigests(scope), new Set(baseHashes(scope))];
+  const [archives, patches, bases] = [
+    storedDigests(scope),
+    storedPatchHashes(scope),
+    new Set(baseHashes(scope)),
+  ];
   for (const number of numbers.filter((one) => kept.has(one))) {
     const generation =
       number === pointer?.generation
@@ -59,8 +63,10 @@ export function findGarbage(
         : readOrDamage(scope, number, () => dropsDamaged);
     if (!(generation instanceof SkillpmError)) {
       const hidden = Object.values(generation?.personal?.hidden ?? {});
-      for (const pin of [...(generation?.packages.values() ?? []), ...hidden])
+      for (const pin of [...(generation?.packages.values() ?? []), ...hidden]) {
         archives.delete(installedDigest(pin));
+        patches.delete(pin.patch?.hash ?? "");
+      }
       bases.delete(generation?.base.hash ?? "");
     } else if (dropsDamaged && !inUse.has(number)) {
       context.warn(
@@ -72,11 +78,13 @@ export function findGarbage(
       // Nobody can tell what it holds, and the user may yet restore it, so no bytes are deleted.
       context.warn("cleanup", describeDamage(number, generation));
       archives.clear();
+      patches.clear();
       bases.clear();
     }
   }
   const files = [
     ...[...archives].map((digest) => statePath(scope, "store", archiveName(digest))),
+    ...[...patches].map((hash) => statePath(scope, "store", storedPatchName(hash))),
     ...[...bases].map((hash) => statePath(scope, "generations", baseName(hash))),
   ];
   const generations = numbers.filter((number) => !kept.has(number));

@@ -15,6 +15,7 @@ const parts = {
   generations: "generations",
   store: "store",
   saved: "saved",
+  conflicts: "conflicts",
   leases: "leases",
   stats: "stats",
   autosync: "autosync",

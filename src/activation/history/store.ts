@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { Header } from "tar/header";
 import { Pax } from "tar/pax";
+import { limits } from "../../manifest/limits.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
 import { installedDigest, installedFiles } from "../../manifest/transforms.js";
 import { assertDefined } from "../../platform/collections.js";
 import { hasCode, SkillpmError } from "../../platform/errors.js";
 import { ifExists, namesIn, readBytes, readChunks } from "../../platform/files.js";
+import { sha256 } from "../../platform/hash.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { block, paddingFor, writeTar } from "../../platform/tar-writer.js";
 import type { Tree } from "../../platform/tree.js";
@@ -21,6 +23,24 @@ export function archiveName(digest: string): string {
 export function storedDigests(scope: Scope): Set<string> {
   const names = namesIn(statePath(scope, "store")).filter((name) => /^sha256-[0-9a-f]{64}\.tar$/.test(name));
   return new Set(names.map((name) => name.slice(0, -".tar".length).replace("-", ":")));
+}
+
+// It also has the text of each patch that a kept generation records, so that a rollback can write its file again.
+
+export function storedPatchName(hash: string): string {
+  return `sha256-${hash}.patch`;
+}
+
+export function storedPatchHashes(scope: Scope): Set<string> {
+  const names = namesIn(statePath(scope, "store"));
+  return new Set(names.flatMap((name) => /^sha256-([0-9a-f]{64})\.patch$/.exec(name)?.[1] ?? []));
+}
+
+/** Undefined if it is missing or damaged. */
+export function readStoredPatch(scope: Scope, hash: string): string | undefined {
+  const path = statePath(scope, "store", storedPatchName(hash));
+  const bytes = ifExists(() => readBytes(path, { length: limits.patchBytes }));
+  return bytes && sha256(bytes) === hash ? bytes.toString() : undefined;
 }
 
 /** A copy of a package's installed files: an archive that was written while it was staged, or a folder. */

@@ -70,6 +70,7 @@ export interface Plan {
 }
 
 interface Blocked {
+  name: string;
   path: string;
   work: Difference[];
   isForeign: boolean;
@@ -95,9 +96,9 @@ export async function planSteps(
       const text = wanted?.kind === "file" ? wanted.text : undefined;
       plan.steps.push({ path, name, before, after: wanted?.content ?? null, save, wanted, text });
     } else if (decision.action === "refuse") {
-      blocked.push({ ...decision, path, wanted });
+      blocked.push({ ...decision, name, path, wanted });
     } else if (decision.action === "leave-edits") {
-      const remedy = `${quotedCommand`install --force`} saves it and restores the package`;
+      const remedy = `${quotedCommand`patch ${name}`} keeps them, and ${quotedCommand`install --force`} saves them and restores the package`;
       const edits = listed(decision.work.map(describeDifference));
       context.warn("local-changes", `${name} has local changes, which are left alone; ${remedy}:${edits}`);
     } else if (decision.action === "spare-source") {
@@ -220,7 +221,10 @@ function refusal(blocked: readonly Blocked[]): SkillpmError {
   const rename = blocked.some(({ isForeign, wanted }) => isForeign && isWhole(wanted))
     ? "Install under another name with --as <name>, or pass"
     : "Pass";
-  const hint = `${rename} --force to move your files to .skillpm/saved/ and go on.`;
+  const edited = [...new Set(blocked.flatMap(({ name, isForeign }) => (isForeign ? [] : name)))];
+  const keep =
+    edited.length > 0 ? ` To keep your edits as a patch, first run ${quotedCommand`patch ${edited}`}.` : "";
+  const hint = `${rename} --force to move your files to .skillpm/saved/ and go on.${keep}`;
   return new SkillpmError(
     "local-changes",
     `This would replace or delete your own work:${listed(lines)}`,

@@ -20,7 +20,7 @@ import { recordFiles } from "../history/records.js";
 import { homeOf } from "../history/rehome.js";
 import { makeStateFolders, statePath } from "../history/state-folder.js";
 import type { PackageCopy } from "../history/store.js";
-import { archiveName, archivePath, writeArchive } from "../history/store.js";
+import { archiveName, archivePath, storedPatchName, writeArchive } from "../history/store.js";
 import { filesOfPlacement } from "../plan/placement.js";
 import type { PlannedStep } from "../plan/plan.js";
 import { isOverwrite, keepForUndo, type LockedContext, pathsOfStep, type StepPaths } from "./journal.js";
@@ -40,6 +40,8 @@ export interface PlannedChange
   dataFolders: readonly string[];
   /** What the store must gain. */
   archives: readonly { pin: Pin; copy: PackageCopy }[];
+  /** The texts of the patches that it must gain. */
+  patches: readonly string[];
 }
 
 /** A change whose every byte is in the staging area, and flushed. */
@@ -74,6 +76,11 @@ export async function stageChange(context: LockedContext, planned: PlannedChange
       writeArchive(archive, copy.folder, pin);
     }
     unpublished.push([archive, archivePath(scope, pin)]);
+  }
+  for (const text of planned.patches) {
+    const name = storedPatchName(sha256(text));
+    writeFile(join(staging, name), text);
+    unpublished.push([join(staging, name), statePath(scope, "store", name)]);
   }
   const { bases, records } = recordFiles(scope, planned.records, planned.base);
   for (const { name, text } of [...bases, ...records]) {

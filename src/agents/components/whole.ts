@@ -3,6 +3,7 @@
 import { join, posix, relative } from "node:path";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
+import { installedFiles } from "../../manifest/transforms.js";
 import { toPosix } from "../../platform/paths.js";
 import { hooksFor } from "./adapt-hooks.js";
 import { configuredFolders } from "./folders.js";
@@ -72,7 +73,7 @@ export function moduleOutputs(
   if (folder === undefined || !extra) return [];
   const root = configuredFolders(name, scope).PLUGIN_ROOT;
   const home = scope.global ? root : toPosix(relative(folder, join(scope.root, root)));
-  return pin.files
+  return installedFiles(pin)
     .filter(({ path }) => posix.dirname(path) === extra.path && /\.[jt]s$/.test(path))
     .map(({ path }) => {
       const module = JSON.stringify(`${home}/${path}`);

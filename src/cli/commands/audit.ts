@@ -61,6 +61,11 @@ function signaturesOf({ packages }: AuditResult): string[] {
   return [`Signatures: ${counts.join(", ")}.`];
 }
 
+function patchesOf({ packages }: AuditResult, show: (name: string) => string): string[] {
+  const names = packages.flatMap(({ name, patch }) => (patch ? show(name) : []));
+  return names.length === 0 ? [] : [`Patched: ${names.join(", ")}.`];
+}
+
 function asText(result: AuditResult): string[] {
   const { findings, waived, policies } = result;
   return [
@@ -68,6 +73,7 @@ function asText(result: AuditResult): string[] {
     ...waived.map(({ rule, message, reason }) => oneLine(`waived[${rule}]: ${message} (${reason})`)),
     ...(policies.length > 0 ? [oneLine(`Policy: ${policies.join(", ")}.`)] : []),
     ...signaturesOf(result),
+    ...patchesOf(result, oneLine),
     verdictOf(result),
   ];
 }
@@ -85,7 +91,7 @@ function asMarkdown(result: AuditResult): string[] {
   return [
     `### skillpm audit ${ok ? "passed" : "failed"}`,
     "",
-    [verdictOf(result), ...signaturesOf(result), ...policy].join(" "),
+    [verdictOf(result), ...signaturesOf(result), ...patchesOf(result, codeSpan), ...policy].join(" "),
     ...(items.length > 0 ? ["", ...items] : []),
   ];
 }

@@ -1,6 +1,7 @@
 import type { Power } from "../../manifest/vocabulary.js";
 import type { InfoResult } from "../../operations/info.js";
 import { groupBy } from "../../platform/collections.js";
+import { firstFew } from "../../platform/errors.js";
 import { defineCommand, ProjectArgument, withPolicyFlag } from "../define.js";
 import { describeMarks, describeSignature, negotiated, sourceOf, vouchedFields } from "../render.js";
 import { type Flags, run } from "../run.js";
@@ -46,7 +47,13 @@ function render(result: InfoResult): string[] {
     ["commit", provenance.commit],
     ["integrity", provenance.integrity],
     ["digest", result.link ? `${digest} (a live link: as it is now, and not pinned)` : digest],
-    ["signature", describeSignature(signature)],
+    ["patched by", result.patch?.file ?? null],
+    ["patched files", ...firstFew(result.patch?.paths ?? [], 10)],
+    ["patched digest", result.patch?.digest ?? null],
+    [
+      "signature",
+      describeSignature(signature) + (result.patch && signature.signer ? " (of the published files)" : ""),
+    ],
     ...vouchedFields(result.vouched, signature.status === "verified"),
     ["recorded", record && `generation ${record.generation}, by ${record.command} at ${record.time}`],
     ["approved", record?.approved.join(", ") || null],

@@ -4,6 +4,7 @@ import greater from "semver/functions/gt.js";
 import prerelease from "semver/functions/prerelease.js";
 import valid from "semver/functions/valid.js";
 import { skillFileName } from "../../manifest/names.js";
+import { withoutPatch } from "../../manifest/patches/record.js";
 import type { PluginDependency } from "../../manifest/plugin-dependencies.js";
 import type { Pin, PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
@@ -83,7 +84,7 @@ async function stageEach(
       const previous = choices[at]?.previous;
       const isSame =
         previous &&
-        installedDigest(previous) === installedDigest(staged.pin) &&
+        installedDigest(withoutPatch(previous)) === installedDigest(staged.pin) &&
         isDeepStrictEqual(previous.entry, staged.pin.entry) &&
         isDeepStrictEqual(previous.dependencies, staged.pin.dependencies) &&
         previous.source.url === staged.pin.source.url;

@@ -80,6 +80,19 @@ export const pin = z.strictObject({
     })
     .optional()
     .describe("Present if the skill is installed under another name."),
+  patch: z
+    .strictObject({
+      hash: hash.describe("The hash of `skillpm-patches/<name>.patch`."),
+      digest: digest.describe("The digest of the files with the patch applied."),
+      deleted: z.array(text).min(1).optional().describe("The files that it deletes."),
+      files: z
+        .array(file)
+        .min(1)
+        .optional()
+        .describe("The files that it adds or changes, as they are installed."),
+    })
+    .optional()
+    .describe("Present if the package is patched."),
   signer: signer.optional().describe("Who signed it, as verified under a policy."),
   registryKey: text.optional().describe("The id of the npm registry's key that signed its tarball."),
   attestation: z
@@ -109,7 +122,7 @@ export const lockfile = z
     lockfileVersion: z
       .union([z.literal(1), z.literal(formats.lockfile.version)])
       .describe(
-        "2 if any extension has a `placement` or an `exclude`, or any commit is SHA-256, and otherwise 1.",
+        "2 if any package has a `patch`, any extension has a `placement` or an `exclude`, or any commit is SHA-256, and otherwise 1.",
       ),
     packages: z.record(lockedPin).describe("The pins, by name."),
   })

@@ -27,6 +27,7 @@ export const policyRules = z.strictObject({
   sources: z.array(glob).optional().describe("The only sources that packages may come from. Unset: any."),
   denyPowers: powers.optional().describe("Powers that no package may have, approved or not."),
   denyDigests: z.array(digest).optional().describe("Packages that are banned, by their digest."),
+  denyPatches: z.boolean().optional().describe("Whether patched packages are forbidden."),
   ignore: z.array(waiver).optional().describe("Findings that are accepted."),
   signers: z.array(signerRule).optional().describe("Who must have signed which packages."),
 });
