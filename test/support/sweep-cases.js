@@ -100,6 +100,28 @@ export const sweepCases = {
     project.write({ "skillpm.json": asking("a"), "skillpm.local.json": asking("b") });
     return ["install"];
   },
+  async patch({ project, folder }) {
+    folder("up", version("One.\n"));
+    await project.ok("install", "../up/a", "-a", "codex", "claude-code", "--copy");
+    project.write({ ".agents/skills/a/mine.md": "Mine.\r\n" });
+    return ["patch", "a"];
+  },
+  async "an update that rewrites a patch"({ project, folder }) {
+    const lines = (first, last) => skill("a", `${first}\nTwo.\nThree.\n${last}\n`);
+    folder("up", { "a/SKILL.md": lines("One.", "Four.") });
+    await project.ok("install", "../up/a");
+    await project.write({ ".agents/skills/a/SKILL.md": lines("Ours.", "Four.") }).ok("patch", "a");
+    folder("up", { "a/SKILL.md": lines("One.", "Theirs.") });
+    return ["update"];
+  },
+  async "a rollback to an earlier patch"(box) {
+    await box.project.ok(...(await sweepCases["an update that rewrites a patch"](box)));
+    return ["rollback"];
+  },
+  async "a patch's drop"(box) {
+    await box.project.ok(...(await sweepCases.patch(box)));
+    return ["patch", "--drop", "a"];
+  },
   async commit(box) {
     await box.project.ok(...(await sweepCases.update(box)), "--prepare");
     return ["commit"];
