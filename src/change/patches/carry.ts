@@ -9,7 +9,7 @@ import {
 } from "../../project/patch-files.js";
 import type { Project } from "../../project/project.js";
 import type { ChangeOptions } from "../../types.js";
-import { isFrozen, type Proposal } from "../candidate.js";
+import type { Proposal } from "../candidate.js";
 
 /**
  * Brings a proposal into line with the patch files. A package that was resolved anew gets its patch merged in, and
@@ -27,8 +27,10 @@ export async function withPatches(
   if (project.file.isPersonal || intent.kind === "rollback") return proposal;
   const disagreementOf = (name: string) =>
     patchDisagreement(scope, name, assertDefined(candidate.pins.get(name)));
-  if (isFrozen(intent)) {
-    const problems = patchedNames(scope, candidate.pins).flatMap((name) => disagreementOf(name) ?? []);
+  if (intent.kind === "sync" && intent.frozen) {
+    const problems = patchedNames(scope, candidate.pins)
+      .filter((name) => !intent.held?.has(name))
+      .flatMap((name) => disagreementOf(name) ?? []);
     if (problems.length > 0) throw patchMismatch(problems);
     return proposal;
   }
