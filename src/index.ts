@@ -39,6 +39,7 @@ export {
   outdated,
 } from "./operations/outdated.js";
 export { type PackOptions, type PackResult, pack } from "./operations/pack.js";
+export { type PatchOptions, patch } from "./operations/patch.js";
 export { type PublishOptions, type PublishResult, publish } from "./operations/publish.js";
 export { type RecoverOptions, type RecoverResult, recover } from "./operations/recover.js";
 export { type RemoveOptions, remove } from "./operations/remove.js";

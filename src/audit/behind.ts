@@ -11,6 +11,7 @@ import { enabledPlaces } from "../project/state.js";
 /** What `install` mends. The user's own edits are not among these: with them the disk is ahead of the files. */
 const rulesOfLag = new Set<string>([
   "lock-mismatch",
+  "patch-mismatch",
   "not-installed",
   "disabled-present",
   "earlier-pin",

@@ -17,7 +17,10 @@ export async function recordAccepted(
   { intent, staged = [] }: Proposal,
 ): Promise<void> {
   const isWhole = intent.kind === "sync" && !intent.held;
-  const names = new Set([...staged.map(({ name }) => name), ...(intent.kind === "add" ? intent.names : [])]);
+  const names = new Set([
+    ...staged.map(({ name }) => name),
+    ...(intent.kind === "add" || intent.kind === "patch" ? intent.names : []),
+  ]);
   if (intent.kind === "write-files" || (!isWhole && names.size === 0)) return;
   try {
     const clone = recordingClone(final.scope);

@@ -6,7 +6,7 @@ import { samePin } from "../manifest/lockfile.js";
 import { projectFileName } from "../manifest/names.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import type { Inspect } from "../project/packages.js";
+import type { Packages } from "../project/packages.js";
 import type { ProjectState } from "../project/state.js";
 import { layerStates, withPersonal } from "../project/state.js";
 import type { ChangeOptions } from "../types.js";
@@ -18,11 +18,11 @@ export async function admitLayers(
   context: StagingContext,
   change: Change,
   steps: readonly PlannedStep[],
-  inspect: Inspect,
+  packages: Packages,
   options: ChangeOptions,
 ): Promise<{ admission: Admission; final: ProjectState }> {
   const { project, candidate, intent, isPersonal } = change;
-  const admission = await admit(context, change, steps, inspect, options);
+  const admission = await admit(context, change, steps, packages, options);
   if (!candidate.personal && !isPersonal) return { admission, final: withAdmission(change, admission) };
 
   const [before, { team, own }] = [layerStates(project), layerStates(candidate)];
@@ -43,7 +43,7 @@ export async function admitLayers(
       `If you have read them, run ${quotedCommand`approve ${names}`} first, and commit that.`,
     );
   }
-  const hidden = isPersonal ? undefined : await admitHidden(context, change, inspect, options);
+  const hidden = isPersonal ? undefined : await admitHidden(context, change, packages, options);
   const finalTeam = isPersonal
     ? team
     : withAdmission(
@@ -65,7 +65,7 @@ export async function admitLayers(
 async function admitHidden(
   context: StagingContext,
   change: Change,
-  inspect: Inspect,
+  packages: Packages,
   options: ChangeOptions,
 ): Promise<Admission | undefined> {
   const part = teamsPartOf(change);
@@ -78,5 +78,5 @@ async function admitHidden(
   );
   if (hidden.size === 0) return undefined;
   const roleOf = (name: string) => (hidden.has(name) ? part.roleOf(name) : "skip");
-  return admit(context, { ...part, roleOf }, [], inspect, { ...options, filesOnly: true });
+  return admit(context, { ...part, roleOf }, [], packages, { ...options, filesOnly: true });
 }

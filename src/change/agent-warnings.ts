@@ -2,8 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { Placements } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import { warnOfQuirks } from "../agents/quirks.js";
+import { sameBytes } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath, skillsFolders } from "../manifest/scope.js";
+import { installedFiles } from "../manifest/transforms.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { wholeInProjectWarning } from "../project/component-warnings.js";
@@ -37,7 +39,7 @@ export function warnOfNewPackages(
     const { name, facts, pin, warnings } = staged;
     for (const { code, message } of warnings) context.warn(code, message);
     const skills = facts.extension?.skills ?? [
-      { name, skill: assertDefined(facts.skill), files: pin.files.map(({ path }) => path) },
+      { name, skill: assertDefined(facts.skill), files: installedFiles(pin).map(({ path }) => path) },
     ];
     for (const { name: own, skill, files } of skills) {
       warnOfQuirks(
@@ -65,7 +67,7 @@ export async function warnOfNotPlaced(
     if (!hasNewAgents && !placing.has(name) && !resolved.has(name)) continue;
     const active = project.activeState().enabled.get(name);
     const before = active && (await componentsIn(project.activeState(), name, active, inspect));
-    const isSame = !resolved.has(name) && active?.digest === candidate.pins.get(name)?.digest;
+    const isSame = !resolved.has(name) && sameBytes(active, candidate.pins.get(name));
     const said = new Set(isSame ? before?.warnings.map(({ message }) => message) : []);
     // Placing a folder again takes the npm packages in it away.
     for (const { code, message } of warnings)

@@ -14,9 +14,11 @@ import type { Project } from "../project/project.js";
 import { layerOf } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import { layerStates, stateOf, stateWith, withPersonal } from "../project/state.js";
+import type { ChangeOptions } from "../types.js";
 import type { Intent, Proposal } from "./candidate.js";
 import { changedNames } from "./candidate.js";
 import { withRegistryEvidence } from "./load.js";
+import { withPatches } from "./patches/carry.js";
 import { refuseBlockedInstall } from "./resolution.js";
 
 /**
@@ -30,8 +32,11 @@ export async function proposeIn(
   project: Project,
   context: StagingContext,
   propose: Propose,
+  options: ChangeOptions,
 ): Promise<Proposal> {
-  const proposal = await checked(context, await propose(layerOf(project, layer), context, project));
+  const view = layerOf(project, layer);
+  const proposed = await checked(context, await propose(view, context, project));
+  const proposal = await withPatches(context, view, proposed, options);
   const { candidate, intent } = proposal;
   if (intent.kind === "rollback" || (layer === "team" && !project.personal)) return proposal;
 

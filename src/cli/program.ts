@@ -20,6 +20,7 @@ import { list } from "./commands/list.js";
 import { newCommand } from "./commands/new.js";
 import { outdated } from "./commands/outdated.js";
 import { pack } from "./commands/pack.js";
+import { patch } from "./commands/patch.js";
 import { publish } from "./commands/publish.js";
 import { recover } from "./commands/recover.js";
 import { remove } from "./commands/remove.js";
@@ -64,6 +65,7 @@ export function createProgram(version: string): Command {
     update,
     outdated,
     diff,
+    patch,
     disable,
     enable,
     rollback,

@@ -7,6 +7,7 @@ import { neededBy } from "./dependencies.js";
 import type { Sides } from "./git-conflicts.js";
 import { canonicalJson, isRecord } from "./json.js";
 import { samePin } from "./lockfile.js";
+import { patchedDigest } from "./patches/record.js";
 import type { Pin, Pins } from "./schemas/lockfile.js";
 import type { Approval, Request, Settings } from "./schemas/project.js";
 
@@ -131,7 +132,7 @@ function mergePackage({ entries, approvals, pins }: PackageSides): Package | typ
   const pin = mergePin(pins);
   if (request === disputed || pin === disputed) return disputed;
   // Of two approvals, only one for the bytes that stay can count.
-  const fitting = inner(approvals, (one) => (one.digest === pin?.digest ? one : undefined));
+  const fitting = inner(approvals, (one) => (pin && one.digest === patchedDigest(pin) ? one : undefined));
   const plain = mergeValue(approvals);
   const approval = plain === disputed ? mergeValue(fitting) : plain;
   if (approval === disputed) return disputed;
@@ -146,9 +147,13 @@ function mergePin(pins: Values<Pin>): Pin | undefined | typeof disputed {
   // Two people who pin on different days often get the same files from different commits.
   const anyCommit = (pin: Pin | undefined) =>
     pin?.source.type === "git" ? { ...pin, source: { ...pin.source, commit: "" } } : pin;
-  return exact === disputed
-    ? mergeValue(pins, (left, right) => samePin(anyCommit(left), anyCommit(right)))
-    : exact;
+  // The patch files are merged afterwards, and these fields are then worked out again.
+  const anyPatch = (pin: Pin | undefined) =>
+    anyCommit(pin && { ...pin, patch: undefined, powers: undefined, requires: undefined });
+  const mergeAs = (plain: typeof anyCommit) =>
+    mergeValue(pins, (left, right) => samePin(plain(left), plain(right)));
+  const loose = exact === disputed ? mergeAs(anyCommit) : exact;
+  return loose === disputed && (ours.patch || theirs.patch) ? mergeAs(anyPatch) : loose;
 }
 
 /** Git may have merged one of the two files by itself, and then only the other still shows the sides. */

@@ -28,9 +28,10 @@ export function policyHash({ layers }: Pick<ProjectState, "layers">): string {
   return hashOf("policy", policies);
 }
 
-/** A pin's source, and the marketplace that led there. */
-export function sourceHashes(scope: Scope, { source, listedIn }: Pin): string[] {
-  return [source, ...(listedIn ? [listedIn] : [])].map((one) => sourceHash(scope, one));
+/** A pin's source, and the marketplace that led there. A patch is a source too: it brings the repository's own text. */
+export function sourceHashes(scope: Scope, { source, listedIn, patch }: Pin): string[] {
+  const hashes = [source, ...(listedIn ? [listedIn] : [])].map((one) => sourceHash(scope, one));
+  return patch ? [...hashes, hashOf("patch", source.url, source.path)] : hashes;
 }
 
 function sourceHash(scope: Scope, source: PinnedSource): string {

@@ -6,7 +6,7 @@ import type { Disk } from "../activation/plan/plan.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import type { SourceContext } from "../install/sources/source.js";
-import { ownFileNames } from "../manifest/names.js";
+import { ownFileNames, patchFolderName } from "../manifest/names.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
@@ -54,7 +54,7 @@ export function sourceContext(
   { scope, places, pins, placed }: ProjectState & Partial<Pick<Project, "placed">>,
 ): SourceContext {
   const outputs = lazy(() => {
-    const paths = [...ownFileNames, ...places().keys(), ...(placed?.().keys() ?? [])];
+    const paths = [...ownFileNames, patchFolderName, ...places().keys(), ...(placed?.().keys() ?? [])];
     const all = new Set(paths.map((path) => diskPath(scope, path)));
     // An agent's config is no part of a `.codex` tree that lies there, since it gains other packages' entries.
     for (const config of componentPlaces(scope).configs.keys())
