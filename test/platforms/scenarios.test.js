@@ -41,6 +41,29 @@ describe.each(systems)("on %s", (system) => {
     await project.fails("local-changes", "remove", "local");
   });
 
+  test("a live link, a personal skill and a patch reach the agents, and git sees nothing personal", async () => {
+    const box = machine(system);
+    const project = box.repo("my project", skills(["ours"], "one\n"));
+    const repo = box.repo("repo", skills(["theirs", "mine"], "one\n"));
+    await project.ok("init", ...agents, "--no-vendor");
+    await project.ok("install", "./skills/ours", "--link");
+    await project.ok("install", urlOf(repo), "-s", "theirs");
+    await project
+      .write({ ".agents/skills/theirs/SKILL.md": skill("theirs", "patched\n") })
+      .ok("patch", "theirs");
+    project.commit(skills(["ours"], "two\n"));
+    await project.ok("install", urlOf(repo), "-s", "mine", "--personal");
+    await project.ok(
+      "install",
+      box.folder("my draft", skills(["draft"], "one\n")).at("skills/draft"),
+      "--link",
+    );
+    await project.ok("install", "--frozen");
+    const bodies = ["ours", "theirs", "mine", "draft"].map((name) => bodyOf(project, name));
+    expect(bodies).toEqual(["two\n", "patched\n", "one\n", "one\n"]);
+    expect([project.git("status", "--porcelain"), await project.findings()]).toEqual(["", []]);
+  });
+
   test("-g installs into the home folder, and removes from it", async () => {
     const { project, home, folder } = machine(system);
     await project.ok(
