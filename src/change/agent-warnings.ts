@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Placements } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import { warnOfQuirks } from "../agents/quirks.js";
-import { sameBytes } from "../manifest/lockfile.js";
+import { sameBytes, samePin } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath, skillsFolders } from "../manifest/scope.js";
 import { installedFiles } from "../manifest/transforms.js";
@@ -12,6 +12,7 @@ import { wholeInProjectWarning } from "../project/component-warnings.js";
 import type { PlacedComponents } from "../project/components.js";
 import { readInstalledSkill } from "../project/inspection.js";
 import type { Inspect } from "../project/packages.js";
+import { layerStates } from "../project/state.js";
 import { unmanagedSkills } from "../project/unmanaged.js";
 import type { Change } from "./candidate.js";
 import { onlyRemoves } from "./candidate.js";
@@ -60,6 +61,8 @@ export async function warnOfNotPlaced(
 ): Promise<void> {
   const hasNewAgents =
     !isDeepStrictEqual(candidate.settings.agents, project.settings.agents) && !onlyRemoves(intent);
+  const hadAgents = project.activeState().settings.agents ?? layerStates(project).team.settings.agents;
+  const hasOtherAgents = hasNewAgents || !isDeepStrictEqual(candidate.settings.agents, hadAgents);
   const resolved = new Set(staged.map(({ name }) => name));
   const placing = new Set(steps.map(({ wanted }) => wanted?.name));
   const newlyWhole: string[] = [];
@@ -69,8 +72,11 @@ export async function warnOfNotPlaced(
     const before = active && (await componentsIn(project.activeState(), name, active, inspect));
     const isSame = !resolved.has(name) && sameBytes(active, candidate.pins.get(name));
     const said = new Set(isSame ? before?.warnings.map(({ message }) => message) : []);
+    // Whoever pinned it for these agents was told what they lack, and a teammate can do nothing about that.
+    const isTeammates =
+      intent.kind === "sync" && !hasOtherAgents && samePin(project.pins.get(name), candidate.pins.get(name));
     // Placing a folder again takes the npm packages in it away.
-    for (const { code, message } of warnings)
+    for (const { code, message } of warnings.filter((one) => !isTeammates || one.code !== "not-placed"))
       if (!said.has(message) || code === "npm-dependencies") context.warn(code, message);
     if (whole.has("claude-code") && !before?.whole.has("claude-code")) newlyWhole.push(name);
   }

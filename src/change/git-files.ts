@@ -5,14 +5,16 @@ import { filesOfPlacement } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import { having } from "../agents/quirks.js";
 import { lockfileName, vendorFiles } from "../manifest/names.js";
-import { diskPath } from "../manifest/scope.js";
+import { diskPath, type Scope } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { firstFew, listed, SkillpmError } from "../platform/errors.js";
+import { firstFew, hasCode, isSystemError, listed, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
 import { ignoredByGit } from "../platform/work-tree.js";
+import { localSources } from "../project/local-sources.js";
 import type { ProjectState } from "../project/state.js";
 import type { Change } from "./candidate.js";
+import { excludeBlock, patternOf } from "./git-exclude.js";
 import { updateIndex } from "./git-index.js";
 
 const markers = { begin: "# skillpm: begin (managed; edits in this block are lost)", end: "# skillpm: end" };
@@ -24,12 +26,10 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
     settings: { vendor },
   } = activates;
   if (vendor === undefined || scope.global) return [];
-  const managed = new Map<string, Placement>(
-    [...activates.places(), ...wanted].filter(([path]) => !sources().has(diskPath(scope, path))),
-  );
-  // A config file is the user's, whatever entries it has.
-  const paths = sortedEntries(managed).filter(
-    ([path, { content }]) => !isAbsolute(path) && content.type !== "entry",
+  const paths = managedPaths(
+    scope,
+    new Map<string, Placement>([...activates.places(), ...wanted]),
+    sources(),
   );
   const patterns = paths.map(([path]) => patternOf(path));
   const isFile = (at: number) => paths[at]?.[1].content.type === "file";
@@ -55,19 +55,47 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
   });
 }
 
-/** The pattern that matches just this path, in an ignore file or an attributes file. */
-export function patternOf(path: string): string {
-  return `/${path.replace(/[\\*?[]/g, "\\$&").replace(/\s/g, "[[:space:]]")}`;
-}
-
 /** Once a change is committed, tells git what it cannot see on this disk, and warns of what it would leave out. */
 export async function settleWithGit(
   state: ProjectState,
   placements: Placements,
   context: Context,
 ): Promise<void> {
+  await excludeInstalled(state, placements).catch((error: unknown) => {
+    // `.gitignore` does the job on this branch, so a repository that cannot be written is no reason for alarm.
+    if (!isSystemError(error) && !hasCode(error, "invalid-file", "io")) throw error;
+  });
   await updateIndex(state, placements, context);
   await warnOfIgnored(state, placements, context);
+}
+
+/**
+ * `.gitignore` changes with the branch, and ignored folders do not. Without git's exclude file, a switch to a branch
+ * that lacks a package would leave its files ready for `git add -A`.
+ */
+async function excludeInstalled(
+  { scope, settings, pins }: ProjectState,
+  placements: Placements,
+): Promise<void> {
+  const ignored = settings.vendor === false ? managedPaths(scope, placements, localSources(scope, pins)) : [];
+  const block = excludeBlock(
+    scope,
+    "installed",
+    ignored.map(([path]) => path),
+  );
+  await block?.write(block.lines);
+}
+
+/** A config file is the user's, whatever entries it has, and so is a source. */
+function managedPaths(
+  scope: Scope,
+  placements: Placements,
+  sources: ReadonlyMap<string, string>,
+): [string, Placement][] {
+  return sortedEntries(placements).filter(
+    ([path, { content }]) =>
+      !isAbsolute(path) && content.type !== "entry" && !sources.has(diskPath(scope, path)),
+  );
 }
 
 /** Warns if a clone would lack files. A package's own .gitignore counts too, so its files must be in place. */

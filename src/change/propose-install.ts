@@ -15,15 +15,18 @@ import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import { ignoredByGit } from "../platform/work-tree.js";
-import { isInRepository, notLinkable } from "../project/live-links.js";
+import { ignoredByGit, isInRepository } from "../platform/work-tree.js";
+import { changedSources } from "../project/changed-sources.js";
+import { notLinkable } from "../project/live-links.js";
 import type { Project } from "../project/project.js";
+import type { ProjectState } from "../project/state.js";
 import { knownNames, requireProject, stateWith } from "../project/state.js";
 import type { InstallOptions } from "../types.js";
 import type { Proposal } from "./candidate.js";
 import { withRequests } from "./candidate.js";
 import { withComponents, withPluginsNeeded } from "./choices.js";
 import { refuseBlockedInstall } from "./resolution.js";
+import { chooseVendor } from "./vendor-choice.js";
 
 /** The project with the packages and agents that `install` adds, and with a pin for all that it asks for. */
 export async function proposeInstall(
@@ -37,6 +40,7 @@ export async function proposeInstall(
   if (sources.length === 0 || project.pins.size > 0) requireProject(project);
   if (options.frozen) {
     refuseDisagreement(project.requests, project.pins, project.file);
+    await warnOfChangedSources(context, project);
     return { candidate: project, intent: { kind: "sync", frozen: true } };
   }
 
@@ -62,7 +66,11 @@ export async function proposeInstall(
   const file = withRequests(
     project.file,
     { requests, disabled },
-    { agents, ...(options.copy ? { copy: true } : {}) },
+    {
+      agents,
+      ...(options.copy ? { copy: true } : {}),
+      ...(added.staged.length > 0 && (await chooseVendor(context, project, options))),
+    },
   );
   const { pins, staged, blockers } = await resolve(
     requests,
@@ -79,6 +87,7 @@ export async function proposeInstall(
     intent: isSync ? { kind: "sync", frozen: false } : { kind: "add", names: new Set(added.names) },
     staged,
   };
+  await warnOfChangedSources(context, proposal.candidate);
   // A word that starts with a package's name may be about one that was installed before, or that is needed.
   const owners = added.components.words.flatMap((word) =>
     word.includes(":") && pins.has(word.split(":")[0] ?? "") ? word.split(":", 1) : [],
@@ -86,6 +95,14 @@ export async function proposeInstall(
   const among = new Set([...added.names, ...owners]);
   const change = { ...added.components, among, action: "leave-out" } as const;
   return (await withComponents(context, project, proposal, change)).proposal;
+}
+
+async function warnOfChangedSources(context: StagingContext, layer: ProjectState): Promise<void> {
+  if (layer.file.isPersonal) return;
+  for (const { path, kind, message } of await changedSources(context, layer)) {
+    // The plan reports the edits to a skill that is adopted where it lies.
+    if (kind !== "edited" || !layer.places().has(path)) context.warn("source-changed", `${message}.`);
+  }
 }
 
 /** Whether the folders to be linked can only be personal, since other clones will not have them. */
@@ -99,7 +116,7 @@ export async function linksAreOwn(
   for (const { type, url, source } of specs) {
     const folder = sourceFolderOf(scope, url);
     if (type !== "folder") continue;
-    if (!isInRepository(scope, folder) || (await ignoredByGit(scope.root, [folder])).length > 0)
+    if (!isInRepository(scope.root, folder) || (await ignoredByGit(scope.root, [folder])).length > 0)
       own.push(source);
   }
   if (own.length === 0) return false;

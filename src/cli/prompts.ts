@@ -8,9 +8,10 @@ import {
   select,
   text,
 } from "@clack/prompts";
+import type { NewField } from "../manifest/new-fields.js";
 import type { OfferedPackage } from "../manifest/public-types.js";
 import type { Question } from "../operations/new.js";
-import { groupBy } from "../platform/collections.js";
+import { groupBy, lazy } from "../platform/collections.js";
 import { cancelled } from "../platform/context.js";
 import type { ApprovalRequest, SignerChange } from "../types.js";
 import { renderPowers } from "./render.js";
@@ -49,6 +50,18 @@ export async function pickPackages(
     }),
   );
   return chosen.flatMap((at) => packages[at] ?? []);
+}
+
+export async function askVendor(signal: AbortSignal): Promise<boolean | undefined> {
+  const options = [
+    { value: "later", label: "Decide later", hint: 'with "vendor" in skillpm.json' },
+    { value: "commit", label: "Commit them", hint: "a clone works at once" },
+    { value: "ignore", label: "Have git ignore them", hint: "each clone runs skillpm install" },
+  ];
+  const answer = await prompt(signal, [], (streams) =>
+    select({ message: "Will the installed folders be committed?", options, ...streams }),
+  );
+  return answer === "later" ? undefined : answer === "commit";
 }
 
 export function confirmPowers(requests: readonly ApprovalRequest[], signal: AbortSignal): Promise<boolean> {
@@ -105,8 +118,26 @@ function confirmed(signal: AbortSignal, lines: readonly string[], message: strin
   return prompt(signal, lines, (streams) => confirm({ message, initialValue: false, ...streams }));
 }
 
-/** Asks one of the questions of `skillpm new`. */
-export async function ask(question: Question, signal: AbortSignal): Promise<string> {
+/** The fields of a new package that matter only once it is published. */
+const publishingFields: readonly NewField[] = ["npmName", "version", "license", "author", "repository"];
+
+/** Gives the way to ask the questions of `skillpm new`. A package that stays in its repository is spared most of them. */
+export function asker(
+  given: Partial<Record<NewField, unknown>>,
+  signal: AbortSignal,
+): (question: Question) => Promise<string> {
+  const isPublished = lazy(
+    async () =>
+      publishingFields.some((field) => given[field] !== undefined) ||
+      confirmed(signal, [], "Will you publish it?"),
+  );
+  return async (question) =>
+    publishingFields.some((field) => field === question.field) && !(await isPublished())
+      ? ""
+      : ask(question, signal);
+}
+
+async function ask(question: Question, signal: AbortSignal): Promise<string> {
   const { field, description, choices, fallback } = question;
   const message = `${field.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}: ${description}`;
   if (choices) {

@@ -13,3 +13,17 @@ export const digestOf = memoised((files: readonly LockedFile[]): string => {
   );
   return `sha256:${sha256(lines.join(""))}`;
 });
+
+/** Says, file by file, how `found` differs from `pinned`. */
+export function describeChangedFiles(pinned: readonly LockedFile[], found: readonly LockedFile[]): string[] {
+  const [before, after] = [pinned, found].map((files) => new Map(files.map((file) => [file.path, file])));
+  return [...new Set(sortedFiles([...pinned, ...found]).map(({ path }) => path))].flatMap((path) => {
+    const [was, is] = [before?.get(path), after?.get(path)];
+    if (!was || !is) return `${path} is ${was ? "missing" : "new"}`;
+    return was.hash !== is.hash
+      ? `${path} is modified`
+      : was.mode !== is.mode
+        ? `${path} has another mode`
+        : [];
+  });
+}

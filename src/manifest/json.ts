@@ -51,7 +51,9 @@ export function syntaxError(text: string, file: string, allowComments = false): 
     const hint =
       file === lockfileName || file === projectFileName
         ? `${quotedCommand`install`}, without --frozen, merges it.`
-        : "Resolve the conflict by hand.";
+        : allowComments
+          ? `Resolve it by hand: keep your own settings, and either side of skillpm's entries. ${quotedCommand`install`} writes missing ones again.`
+          : "Resolve the conflict by hand.";
     return invalidFile(file, `${at(marker)}has a git conflict marker`, hint);
   }
   const hint = "Correct the file, or restore it from version control.";

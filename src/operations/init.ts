@@ -39,10 +39,17 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
         const files = readProjectFiles(scope);
         if (files.file.text !== null) {
           if (agents.length > 0 || copy !== undefined || vendor !== undefined) {
+            const settings = Object.entries({ copy, vendor }).flatMap(([key, value]) =>
+              value === undefined ? [] : `"${key}": ${value}`,
+            );
+            const line =
+              agents.length > 0 ? quotedCommand`install --agent ${agents}` : quotedCommand`install`;
             throw new SkillpmError(
               "project-changed",
               `${path} exists already.`,
-              `Edit it, then run ${quotedCommand`install`}.`,
+              settings.length > 0
+                ? `Set ${settings.join(" and ")} in it, then run ${line}.`
+                : `To add agents, run ${line}.`,
             );
           }
           return { path, created: false, agents: files.agents().map(({ id }) => id) };

@@ -4,11 +4,13 @@ import { refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { refuseTeams } from "../change/overrides.js";
 import { neededBy } from "../manifest/dependencies.js";
+import { normaliseName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
-import { SkillpmError } from "../platform/errors.js";
+import { findScope } from "../manifest/scope.js";
+import { isSystemError, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Project } from "../project/project.js";
-import { knownNames, requireProject, stateWith } from "../project/state.js";
+import { knownNames, readSettings, requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult, PersonalOptions } from "../types.js";
 
 export interface RemoveOptions extends ChangeOptions, PersonalOptions {
@@ -33,6 +35,7 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
   }
   return change("remove", options, async (project, _context, whole): Promise<Proposal> => {
     if (project.file.isPersonal) refuseTeams("remove", names, whole);
+    refuseGlobal(names, project, keepFiles);
     const named = knownNames(names, project);
     requireProject(project);
     if (agents.length > 0) return withoutAgents(project, agents);
@@ -50,6 +53,27 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
       intent: { kind: "remove", names: removed, keepFiles: keepFiles ?? false },
     };
   });
+}
+
+/** Names that the project lacks may be the user's own, from `install -g`. */
+function refuseGlobal(typed: readonly string[], { scope, pins, requests }: Project, keepFiles = false): void {
+  const unknown = typed.map(normaliseName).filter((name) => !pins.has(name) && !requests.has(name));
+  if (scope.global || unknown.length === 0) return;
+  let names: string[];
+  try {
+    const own = readSettings(findScope({ global: true, cwd: scope.cwd })).requests;
+    names = unknown.filter((name) => own.has(name));
+  } catch (error) {
+    // The names are unknown here in any case, and that is the error to report.
+    if (!isSystemError(error)) rethrowUnlessUserError(error);
+    return;
+  }
+  if (names.length === 0) return;
+  throw new SkillpmError(
+    "unknown-package",
+    `This project has no package named ${names.map((name) => `"${name}"`).join(", ")}, but your global ones do.`,
+    `Run ${quotedCommand`remove -g ${[...names, ...(keepFiles ? ["--keep-files"] : [])]}`}.`,
+  );
 }
 
 function withoutAgents(project: Project, ids: readonly string[]): Proposal {

@@ -51,13 +51,29 @@ export async function openCheckout(folder: string): Promise<Checkout | undefined
   );
   return {
     root,
-    prefix: root === folder ? "" : `${toPosix(relative(root, folder))}/`,
+    prefix: prefixOf(root, folder),
     seesModes: keepsModes && (settings.get("core.filemode") ?? true),
     seesLinks: settings.get("core.symlinks") ?? makesLinks,
     convertsLineEnds: settings.get("core.autocrlf") ?? false,
     composesNames: settings.get("core.precomposeunicode") ?? false,
     filters: [...new Set([...settings.keys()].flatMap((key) => /^filter\.(.*)\.\w+$/s.exec(key)?.[1] ?? []))],
   };
+}
+
+function prefixOf(root: string, folder: string): string {
+  return root === folder ? "" : `${toPosix(relative(root, folder))}/`;
+}
+
+/** Lists the files that no commit gets: git ignores them, and does not track them all the same. */
+export const ignoredListing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
+
+/** At least those of `paths` that no commit gets, each by its composed path in the folder. */
+export async function ignoredFiles(folder: string, paths: readonly string[]): Promise<Set<string>> {
+  const root = findGitRoot(folder);
+  if (root === undefined || paths.length === 0) return new Set();
+  const place = { prefix: prefixOf(root, folder) };
+  const result = await readOnlyGit(root, [...ignoredListing, "--", ...pathspecsOf(place, paths)]);
+  return new Set(records(result).map((path) => pathInFolder(place, path)));
 }
 
 const listing = /^(?:(\d{6}) (\w+) (\d)\t)?(?:i\/(\S*) +w\/(\S*) +attr\/([^\t]*)\t)?(.+)$/s;
@@ -102,7 +118,7 @@ function lineEndsElsewhere(
   return elsewhere === onDisk ? undefined : elsewhere;
 }
 
-export function pathInFolder({ prefix }: Checkout, gitPath: string): string {
+export function pathInFolder({ prefix }: Pick<Checkout, "prefix">, gitPath: string): string {
   return gitPath
     .split("/")
     .slice(prefix.split("/").length - 1)
@@ -114,7 +130,7 @@ export function pathInFolder({ prefix }: Checkout, gitPath: string): string {
 const pathspecCharacters = 8000;
 
 /** Pathspecs that cover these paths in either Unicode form. If there are too many, their folders stand in for them. */
-export function pathspecsOf({ prefix }: Checkout, paths: readonly string[]): string[] {
+export function pathspecsOf({ prefix }: Pick<Checkout, "prefix">, paths: readonly string[]): string[] {
   let covering = new Set(paths);
   for (let depth = 8; ; depth--) {
     covering = new Set([...covering].map((path) => path.split("/").slice(0, depth).join("/")));

@@ -3,12 +3,17 @@ import { dirname, join, posix } from "node:path";
 import { SkillpmError } from "./errors.js";
 import { lstatIfExists, makeFolder } from "./files.js";
 import { sha256 } from "./hash.js";
-import { cacheFolder } from "./paths.js";
+import { cacheFolder, isWithin } from "./paths.js";
 import { settledStampOf, wallClock } from "./stamp.js";
 
 export function findGitRoot(folder: string): string | undefined {
   if (lstatIfExists(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : findGitRoot(dirname(folder));
+}
+
+/** Whether a folder comes with every clone of the project at `root`, as far as its place tells. */
+export function isInRepository(root: string, folder: string): boolean {
+  return isWithin(findGitRoot(root) ?? root, folder);
 }
 
 /**

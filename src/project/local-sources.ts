@@ -1,7 +1,7 @@
 // A source can be a folder of the project, even one that an agent reads. skillpm must then neither replace the
 // source, nor take its own output for a part of it.
 
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { Disk } from "../activation/plan/plan.js";
 import { componentPlaces } from "../agents/components/targets.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
@@ -14,6 +14,7 @@ import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { spelledOnDisk } from "../platform/disk-traits.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
+import { isWithin, toPosix } from "../platform/paths.js";
 import type { Project } from "./project.js";
 import type { ProjectState } from "./state.js";
 
@@ -64,4 +65,10 @@ export function sourceContext(
     return all;
   });
   return { ...context, scope, outputs };
+}
+
+/** A scope path as a source on the command line, which starts from the current folder. */
+export function typedFolder(scope: Scope, path: string): string {
+  const full = diskPath(scope, path);
+  return isWithin(scope.cwd, full) ? `./${toPosix(relative(scope.cwd, full))}` : toPosix(full);
 }

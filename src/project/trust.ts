@@ -12,6 +12,7 @@ import { removeTree } from "../platform/files.js";
 import { sha256 } from "../platform/hash.js";
 import { quotedCommand } from "../platform/hints.js";
 import { userConfigFolder } from "../platform/paths.js";
+import { inOtherWorktrees } from "../platform/worktrees.js";
 import type { TrustOptions } from "../types.js";
 import type { Grant } from "./grants.js";
 
@@ -24,7 +25,7 @@ export async function isTrusted(
   if (missing.length === 0) return true;
   if (typeof trust !== "function" || !(await trust(missing.map(({ description }) => description))))
     return false;
-  await writeGrants(scope, [...readGrants(scope), ...missing.map(({ hash }) => hash)]);
+  await writeGrants(scope, [...readGrants(scope.root), ...missing.map(({ hash }) => hash)]);
   return true;
 }
 
@@ -60,16 +61,25 @@ export function warnIfUntrusted(
 /** Returns the grants that are missing. The user's own scope needs none, because nobody else wrote its files. */
 export function untrusted(scope: Scope, grants: readonly Grant[]): Grant[] {
   if (scope.global || grants.length === 0) return [];
-  const given = new Set(readGrants(scope));
+  const given = new Set(checkoutsOf(scope).flatMap(readGrants));
   return grants.filter(({ hash }) => !given.has(hash));
 }
 
-function readGrants(scope: Scope): string[] {
-  return readDocument("trust", trustFile(scope))?.grants ?? [];
+/** A grant holds on every branch, and so also in every work tree of the repository. */
+function checkoutsOf({ root }: Scope): string[] {
+  return [root, ...inOtherWorktrees(root)];
+}
+
+function readGrants(root: string): string[] {
+  return readDocument("trust", trustFile(root))?.grants ?? [];
+}
+
+export function revokeGrants(scope: Scope): void {
+  for (const root of scope.global ? [scope.root] : checkoutsOf(scope)) removeTree(trustFile(root));
 }
 
 export async function writeGrants(scope: Scope, grants: readonly string[]): Promise<void> {
-  const file = trustFile(scope);
+  const file = trustFile(scope.root);
   if (grants.length === 0) return removeTree(file);
   const trust: Trust = {
     trustVersion: formats.trust.version,
@@ -81,6 +91,6 @@ export async function writeGrants(scope: Scope, grants: readonly string[]): Prom
 }
 
 /** Each project has its own file, so that commands in different projects cannot overwrite each other's grants. */
-function trustFile(scope: Scope): string {
-  return join(userConfigFolder(), "trust", `${sha256(scope.root)}.json`);
+function trustFile(root: string): string {
+  return join(userConfigFolder(), "trust", `${sha256(root)}.json`);
 }

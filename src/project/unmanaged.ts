@@ -12,8 +12,8 @@ import { isWithin, toPosix } from "../platform/paths.js";
 import { localSources } from "./local-sources.js";
 
 /**
- * Every skill that some agent would load and that these pins do not account for. In a folder that skillpm does
- * not fill, a link to a package is accounted for, and so is a local source that holds just the pinned bytes.
+ * Every skill that some agent would load and that these pins do not account for. A local source that holds
+ * just the pinned bytes is accounted for and so, in a folder that skillpm does not fill, is a link to a package.
  */
 export function straySkills(
   scope: Scope,
@@ -22,7 +22,8 @@ export function straySkills(
   isPlaced: (path: string) => boolean,
 ): string[] {
   const elsewhere = unmanagedSkills(scope, otherSkillsFolders(scope, roots), isPlaced);
-  const sources = elsewhere.length === 0 ? [] : [...localSources(scope, pins)];
+  const filled = unmanagedSkills(scope, skillsFolders(roots), isPlaced);
+  const sources = filled.length + elsewhere.length === 0 ? [] : [...localSources(scope, pins)];
   const isPinned = (real: string, [source, name]: [string, string]) => {
     if (!isWithin(source, real)) return false;
     const prefix = real === source ? "" : `${toPosix(relative(source, real))}/`;
@@ -32,10 +33,10 @@ export function straySkills(
       files.map((file) => ({ ...file, path: file.path.slice(prefix.length) })),
     );
   };
-  const isKnown = (real: string) =>
-    isPlaced(scopePath(scope, real)) || sources.some((one) => isPinned(real, one));
+  const isSource = (real: string) => sources.some((one) => isPinned(real, one));
+  const isKnown = (real: string) => isPlaced(scopePath(scope, real)) || isSource(real);
   return [
-    ...unmanagedSkills(scope, skillsFolders(roots), isPlaced),
+    ...filled.filter((path) => !isSource(diskPath(scope, path))),
     ...elsewhere.filter((path) => !isKnown(realPathOf(diskPath(scope, path)))),
   ];
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { skill, skills } from "../support/files.js";
-import { json } from "../support/plugins.js";
+import { json, remoteServer } from "../support/plugins.js";
 import { sandbox } from "../support/sandbox.js";
 
 /** A team with the skills a and b, and the branches `theirs` and `ours`, on each of which somebody has worked. */
@@ -224,5 +224,24 @@ test("the losing side's committed components go, and its approval with them", as
   await team.write({ ".skillpm": null }).ok("install", "--ours", "kit");
   expect(team.names(".claude/commands")).toEqual(["base.md", "go.md", "ours.md"]);
   expect(team.read(".claude/commands/go.md")).toContain("echo ours");
+  await team.ok("audit", "--strict");
+});
+
+test("a conflict in an agent's config is the user's to resolve, and either side will do", async () => {
+  const serving = (name) => (team, source) =>
+    source.commit({
+      [`${name}/.claude-plugin/plugin.json`]: json({ name }),
+      [`${name}/.mcp.json`]: json(remoteServer(name)),
+    }) && team.ok("install", source.url, "-e", name, "--placement", "flat", "--allow", "mcp");
+  const { team, conflict } = await branches({
+    start: (one) => one.ok("remove", "--agent", "codex"),
+    theirs: serving("one"),
+    ours: serving("two"),
+  });
+  conflict("merge", "theirs");
+  expect(await team.fails("invalid-file", "install")).toMatch(/\.mcp\.json:\d+: .*\n.*either side/);
+  team.git("checkout", "--theirs", ".mcp.json");
+  await team.ok("install");
+  expect(Object.keys(team.readJson(".mcp.json").mcpServers)).toEqual(["one", "two"]);
   await team.ok("audit", "--strict");
 });

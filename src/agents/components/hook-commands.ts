@@ -1,10 +1,28 @@
 import type { Hook } from "../../manifest/extension/hooks.js";
 import { mapCommands } from "../../manifest/extension/hooks.js";
 import type { Folder } from "../../manifest/extension/variables.js";
-import { folderVariable, withFolders } from "../../manifest/extension/variables.js";
+import { folderVariable, pluginRoot, withFolders } from "../../manifest/extension/variables.js";
 import type { Scope } from "../../manifest/scope.js";
+import { posixWord } from "../../platform/hints.js";
 import type { Folders } from "./folders.js";
 import { configuredFolders, foldersFrom } from "./folders.js";
+
+/**
+ * Where git ignores the extensions, a clone has a hook's entry before it has its script. This makes the hook say so,
+ * and then fail as it would have. It needs a POSIX shell, which only Claude Code has on every system. For the other
+ * agents it is added to a command that starts with the script, since that works in no other shell anyway.
+ */
+export function withInstallNotice(hook: Hook, name: string): Hook {
+  const notice = `[ -d "${pluginRoot}" ] || echo ${posixWord(`${name} is not installed. Run: skillpm install`)} >&2; `;
+  const item = mapCommands(hook.item, (command, form) => {
+    const needsIt =
+      hook.agent === "claude-code"
+        ? command.includes(pluginRoot)
+        : command.replace(/^"/, "").startsWith(pluginRoot);
+    return form === "shell" && needsIt ? notice + command : command;
+  });
+  return { ...hook, item };
+}
 
 /** A hook, with the extension's folders filled in so that it works wherever the project lies. */
 export function resolveHook({ agent, item }: Hook, name: string, scope: Scope): Record<string, unknown> {

@@ -17,7 +17,7 @@ import { hooksFor } from "./adapt-hooks.js";
 import { commandAsSkill, translateCommand } from "./commands.js";
 import { configuredFolders, type Folders, type Owner } from "./folders.js";
 import { guardProblem, guardsOf, watchesAllTools } from "./guards.js";
-import { resolveHook } from "./hook-commands.js";
+import { resolveHook, withInstallNotice } from "./hook-commands.js";
 import type { Subject } from "./names.js";
 import { portabilityWarnings, type Runnable } from "./portability.js";
 import { ruleOutputs } from "./rules.js";
@@ -47,6 +47,8 @@ interface Delivery {
   owner: Owner;
   target: Target;
   scope: Scope;
+  /** Whether git ignores the extension's folder. */
+  isIgnored: boolean;
 }
 
 /** A server that an agent would get without the hook that guards its tools. */
@@ -84,7 +86,11 @@ const translators: Record<TargetedKey, (delivery: Delivery) => Outcome[]> = {
 export function outputsOf(
   subject: Subject,
   pin: Pin,
-  { chosen, whole }: { chosen: readonly Agent[]; whole: ReadonlySet<string> },
+  {
+    chosen,
+    whole,
+    isIgnored = false,
+  }: { chosen: readonly Agent[]; whole: ReadonlySet<string>; isIgnored?: boolean },
   scope: Scope,
 ): { outputs: Output[]; warnings: Warning[]; unguarded: Unguarded[] } {
   const { name, extension } = subject;
@@ -121,7 +127,7 @@ export function outputsOf(
     const owner = { name, exported: exportedTo(id, extension.mentions.exported) };
     const outcomes = (kinds as TargetedKey[]).flatMap((key) => {
       const { plural, kind } = componentKinds[key];
-      return translators[key]({ ...adapted, owner, target, scope }).map((outcome) => ({
+      return translators[key]({ ...adapted, owner, target, scope, isIgnored }).map((outcome) => ({
         ...outcome,
         plural,
         kind,
@@ -302,14 +308,17 @@ function serverEntries({ extension, servers, owner, target, scope }: Delivery): 
 }
 
 /** Hooks are never translated, so a target gets only those that the package has in its format. */
-function hookEntries({ extension, owner, target, scope }: Delivery): Outcome[] {
+function hookEntries({ extension, owner, target, scope, isIgnored }: Delivery): Outcome[] {
   const own = extension.hooks.filter(({ agent }) => agent === target.id);
   if (own.length === 0) {
     const events = new Set(extension.hooks.map(({ event }) => event));
     return [...events].map((component) => ({ component, refusal: "the package has none in its format" }));
   }
   const path = assertDefined(locateDestination(target.hooks, scope));
-  const events = [...groupBy(own, ({ event }) => event)].map(
+  // An entry without a placement must stay as the release that wrote it has it.
+  const hooks =
+    isIgnored && !extension.isUnrepaired ? own.map((hook) => withInstallNotice(hook, owner.name)) : own;
+  const events = [...groupBy(hooks, ({ event }) => event)].map(
     ([event, group]) => [event, group.map((hook) => resolveHook(hook, owner.name, scope))] as const,
   );
   if (target.hooks?.config) {

@@ -31,9 +31,7 @@ export function newCommand(): Command {
           (await import("../../operations/new.js")).newPackage({
             ...call,
             path,
-            ask: call.prompts
-              ? async (question) => (await import("../prompts.js")).ask(question, call.signal)
-              : undefined,
+            ask: call.prompts ? (await import("../prompts.js")).asker(flags, call.signal) : undefined,
           }),
         ({ name, kind, path: folder, files }) => [
           oneLine(`Created the ${kind} ${name} in ${folder}:`),

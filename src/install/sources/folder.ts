@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import { isDesktopLitter, isLitter, stateFolderName } from "../../manifest/names.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
+import { ignoredFiles } from "../../platform/checkout.js";
 import { lazy } from "../../platform/collections.js";
 import { spelledOnDisk } from "../../platform/disk-traits.js";
 import { SkillpmError } from "../../platform/errors.js";
@@ -12,6 +13,7 @@ import { shellWord } from "../../platform/hints.js";
 import { homeFolder } from "../../platform/invocation.js";
 import { cacheFolder, inside, toPosix } from "../../platform/paths.js";
 import type { Tree } from "../../platform/tree.js";
+import { isInRepository } from "../../platform/work-tree.js";
 import { workingFolderTree } from "../../platform/working-folder.js";
 import { type SourceContext, type UseSource } from "./source.js";
 import type { SourceSpec } from "./spec/type.js";
@@ -19,10 +21,12 @@ import { indexTree, type TreeIndex } from "./tree-index.js";
 
 export function withFolder<T>(spec: SourceSpec, context: SourceContext, use: UseSource<T>): Promise<T> {
   const folder = sourceFolderOf(context.scope, spec.url);
+  const isShared = !context.scope.global && isInRepository(context.scope.root, folder);
   return use({
     spec,
     folderName: basename(folder).normalize(),
     pinAt: (path) => ({ type: "folder", url: spec.url, path }),
+    ignored: isShared ? (paths) => ignoredFiles(folder, paths) : undefined,
     index: lazy(async () =>
       inEitherForm(indexTree(await openFolder(folder, context.outputs(), context.signal))),
     ),

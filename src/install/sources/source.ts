@@ -30,6 +30,8 @@ export interface Source {
   pinAt(path: string): PinnedSource;
   /** Whether an earlier pin can no longer be fetched, as after a force-push. */
   hasLost?(pinned: PinnedSource): Promise<boolean>;
+  /** For a folder in the project's repository: those of these files that git ignores, and so no clone has. */
+  ignored?: ((paths: readonly string[]) => Promise<ReadonlySet<string>>) | undefined;
   /** A site's own list of its skills. Each is in the folder of its name. */
   listing?: readonly { name: string; description: string | undefined; problem: string | undefined }[];
   /** Lists the source's files, including at least those in `folders`. A site downloads only those folders. */

@@ -5,7 +5,8 @@ import type { PackageFacts } from "../../manifest/package-facts.js";
 import type { SkillFile } from "../../manifest/skill-file.js";
 import { fieldProblems, maxDescription } from "../../manifest/skill-spec.js";
 import type { Warning } from "../../platform/context.js";
-import { commandLine } from "../../platform/hints.js";
+import { listedBriefly } from "../../platform/errors.js";
+import { commandLine, quotedCommand } from "../../platform/hints.js";
 import { describeSubmodules } from "../sources/submodules.js";
 
 /** The folder that npm and `pack` wrap every package in. It says nothing about the skill's name. */
@@ -23,6 +24,8 @@ interface StagedFolder {
   /** The submodules in it, and the command line that would install it with them. */
   submodules: { paths: readonly string[]; line: string } | undefined;
   sizes: readonly { path: string; size: number }[];
+  /** The files that git ignores, as far as that is news. Those that are not among `sizes` were left out. */
+  ignored: readonly string[];
 }
 
 /**
@@ -86,13 +89,19 @@ function onSkill(
   return warnings;
 }
 
-function onFiles({ name, label, folder, submodules, sizes }: StagedFolder): Warning[] {
+function onFiles({ name, label, folder, submodules, sizes, ignored }: StagedFolder): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: string, message: string) => warnings.push({ code, message: `${message}.` });
   if (submodules) {
     const subject = describeSubmodules(submodules.paths.map((path) => `${label}/${path}`));
     const message = `${subject}, and left out. To install it whole, run: ${commandLine`remove ${name}`} && ${submodules.line}`;
     warnings.push({ code: "submodule", message });
+  }
+  const kept = new Set(sizes.map(({ path }) => path));
+  const leftOut = ignored.filter((path) => !kept.has(path));
+  if (leftOut.length > 0) {
+    const message = `Git ignores these files of ${name}, so no clone has them, and they are left out. If it needs them, \`git add -f\` them and run ${quotedCommand`update ${name}`}:${listedBriefly(leftOut)}`;
+    warnings.push({ code: "source-ignored", message });
   }
   for (const { path, size } of sizes) {
     if (size < lfsPointer.minBytes || size > lfsPointer.maxBytes) continue;

@@ -1,5 +1,6 @@
 import { digestOf, sortedFiles } from "../../manifest/digest.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
+import { skillFileName } from "../../manifest/names.js";
 import type { LockedFile, Pin } from "../../manifest/schemas/lockfile.js";
 import { assertDefined } from "../../platform/collections.js";
 import { inside } from "../../platform/paths.js";
@@ -23,11 +24,15 @@ export interface PackageAt {
   previous?: Pin | undefined;
   /** Whether the files of that pin are wanted, and not what the source has now. */
   restores?: boolean;
+  /** Agents see all of a live link's folder, so nothing is left out of one. */
+  request?: Pin["request"];
 }
 
 export interface WrittenPackage {
   files: LockedFile[];
   submodules: string[];
+  /** The files of a folder in the repository that git ignores. Most are left out of `files`. */
+  ignored: ReadonlySet<string>;
   sizes: { path: string; size: number }[];
   archive: string | undefined;
 }
@@ -42,20 +47,28 @@ export async function writePackages(
   { folders, wantsArchive }: Destination = { folders: [], wantsArchive: undefined },
 ): Promise<WrittenPackage[]> {
   const index = await source.index(packages.map(({ path }) => path));
+  const found = [];
+  for (const one of packages) found.push({ ...one, ...(await listPackageFiles(index, one.path, one.name)) });
+  const byGit = await source.ignored?.(found.flatMap(({ files }) => files.map(({ from }) => from)));
   const lists = [];
-  for (const { name, path, previous: pin, restores = false } of packages) {
-    const { files, litter, submodules } = await listPackageFiles(index, path, name);
+  for (const { name, previous: pin, restores = false, request, files, litter, submodules } of found) {
     const previous = index.tree.working && pin && knownFiles(pin.files);
     const expected = restores ? previous : index.tree.working && (await signedFiles(index.tree, files));
-    files.push(...litter.filter((file) => expected?.has(file.path)));
-    lists.push({ name, files, submodules, expected, previous, isPinned: restores });
+    const ignored = new Set(
+      files.flatMap(({ path, from }) => (byGit?.has(from) && !request?.link ? path : [])),
+    );
+    // A package that git ignores as a whole is not meant for a commit, and stays whole.
+    const staysWhole = ignored.size === files.length || ignored.has(skillFileName);
+    const kept = files.filter(({ path }) => staysWhole || !ignored.has(path) || expected?.has(path));
+    kept.push(...litter.filter((file) => expected?.has(file.path)));
+    lists.push({ name, files: kept, ignored, submodules, expected, previous, isPinned: restores });
   }
   const described = await portableFiles(index.tree, lists);
   const written: WrittenPackage[] = [];
   // Sizes are checked before a byte is written.
-  const copies = lists.flatMap(({ name, submodules }, at) => {
+  const copies = lists.flatMap(({ name, submodules, ignored }, at) => {
     const folder = folders[at];
-    const into: WrittenPackage = { files: [], submodules, sizes: [], archive: undefined };
+    const into: WrittenPackage = { files: [], submodules, ignored, sizes: [], archive: undefined };
     const own = assertDefined(described[at]).map((file) => ({
       ...file,
       to: folder && inside(folder, file.path),
