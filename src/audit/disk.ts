@@ -18,16 +18,19 @@ import { type Context, yieldIfDue } from "../platform/context.js";
 import { hasCode, messageOf } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Sink } from "../platform/tree.js";
+import { type ChangedSource, changedSources } from "../project/changed-sources.js";
 import { componentsOf } from "../project/components.js";
 import { earlierPinFinder } from "../project/earlier-pins.js";
 import type { Inspection, Installed } from "../project/inspection.js";
 import { asInspected, checkInstalled } from "../project/inspection.js";
+import { sourceContext, typedFolder } from "../project/local-sources.js";
 import { switchesOf } from "../project/personal-components.js";
 import type { LayeredFiles } from "../project/project.js";
 import { layerStates } from "../project/state.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
+import { leftovers } from "./leftovers.js";
 import { checkPatches } from "./patches.js";
 
 interface DiskCheck {
@@ -164,10 +167,28 @@ export async function checkDisk(
         "unmanaged-skill",
         null,
         path,
-        `${path} is not in ${lockfileName}${placed?.has(path) ? ` any more; ${quotedCommand`install`} removes it, unless a commit has it` : ""}`,
+        `${path} is not in ${lockfileName}${placed?.has(path) ? ` any more; ${quotedCommand`install`} removes it, unless a commit has it` : `; ${quotedCommand`install ${typedFolder(scope, path)}`} adopts it`}`,
       ),
     );
-  return { findings, installed };
+  if (placed) findings.push(...leftovers(placed, pins, compare));
+  return {
+    findings: withChangedSources(findings, await changedSources(sourceContext(context, project), team)),
+    installed,
+  };
+}
+
+/** An edit to a source in an agent's folder has a finding already, which only lacks the remedy. */
+function withChangedSources(findings: readonly Finding[], changed: readonly ChangedSource[]): Finding[] {
+  const all = [...findings];
+  for (const { name, path, kind, message } of changed) {
+    const known = all.find((one) => one.rule !== "litter" && `${one.path}/`.startsWith(`${path}/`));
+    if (!known || kind !== "edited") all.push(finding("source-changed", name, path, message));
+    else {
+      const remedy = `${known.message}; this is the source of ${name}, so ${quotedCommand`update ${name}`} pins it`;
+      all[all.indexOf(known)] = { ...known, message: known.rule === "unmanaged-skill" ? message : remedy };
+    }
+  }
+  return all;
 }
 
 function findingOf(name: string, difference: Difference): Finding {

@@ -8,6 +8,7 @@ import { withBlock } from "../activation/plan/blocks.js";
 import { fileOfPath } from "../activation/plan/placement.js";
 import { readText } from "../manifest/documents.js";
 import { personalFileNames } from "../manifest/names.js";
+import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { replaceFile } from "../platform/durable.js";
 import { hasCode, listedBriefly, messageOf } from "../platform/errors.js";
@@ -16,12 +17,34 @@ import { gitFoldersOf } from "../platform/git-state.js";
 import { toPosix } from "../platform/paths.js";
 import { ignoredByGit } from "../platform/work-tree.js";
 import type { Decided } from "./apply.js";
-import { patternOf } from "./git-files.js";
 
-const opening = "# skillpm: begin personal ";
+/** Each project of each work tree has a block of its own for what is personal, and one for what is installed. */
+type Kind = "personal" | "installed";
 
-/** Each project of each work tree has a block of its own. */
-const markersOf = (id: string) => ({ begin: opening + id, end: `# skillpm: end personal ${id}` });
+const openingOf = (kind: Kind) => `# skillpm: begin ${kind} `;
+const markersOf = (kind: Kind, id: string) => ({
+  begin: openingOf(kind) + id,
+  end: `# skillpm: end ${kind} ${id}`,
+});
+
+/** The project's block of the exclude file. Undefined outside git, and if it would stay as absent as it is. */
+export function excludeBlock(scope: Scope, kind: Kind, paths: readonly string[]) {
+  const folders = scope.global ? undefined : gitFoldersOf(scope.root);
+  if (!folders) return undefined;
+  const { common, own, prefix } = folders;
+  const file = realPathOf(join(common, "info", "exclude"));
+  // The file is the user's, and is not even decoded in a repository that has never needed such a block.
+  if (paths.length === 0 && !ifExists(() => readFileSync(file))?.includes(openingOf(kind))) return undefined;
+  const markers = markersOf(kind, `${toPosix(relative(common, own)) || "."}:${encodeURI(prefix)}`);
+  async function write(lines: readonly string[]): Promise<void> {
+    const old = readText(file, file) ?? "";
+    const text =
+      withBlock(withoutDeadBlocks(old, kind, common, file), { kind: "block", markers, lines }, file) ?? "";
+    if (text !== old) await replaceFile(file, text, dirname(file));
+  }
+  const before = linesBetween(readText(file, file) ?? "", markers);
+  return { file, before, lines: paths.map((path) => patternOf(posix.join(prefix, path))), write };
+}
 
 /** Runs `transact` while git ignores the personal paths from before the change, and those from after it. */
 export async function keepingFromGit<T>(
@@ -30,23 +53,10 @@ export async function keepingFromGit<T>(
   transact: () => Promise<T>,
 ): Promise<T> {
   const { scope } = decided.project;
-  const folders = scope.global ? undefined : gitFoldersOf(scope.root);
-  if (!folders) return transact();
-  const { common, own, prefix } = folders;
-  const file = realPathOf(join(common, "info", "exclude"));
   const paths = personalPaths(decided);
-  // The file is the user's, and is not even decoded in a repository where nothing was ever personal.
-  if (paths.length === 0 && !ifExists(() => readFileSync(file))?.includes(opening)) return transact();
-
-  const markers = markersOf(`${toPosix(relative(common, own)) || "."}:${encodeURI(prefix)}`);
-  async function write(lines: readonly string[]): Promise<void> {
-    const old = readText(file, file) ?? "";
-    const text =
-      withBlock(withoutDeadBlocks(old, common, file), { kind: "block", markers, lines }, file) ?? "";
-    if (text !== old) await replaceFile(file, text, dirname(file));
-  }
-  const before = linesBetween(readText(file, file) ?? "", markers);
-  const lines = paths.map((path) => patternOf(posix.join(prefix, path)));
+  const block = excludeBlock(scope, "personal", paths);
+  if (!block) return transact();
+  const { file, before, lines, write } = block;
   const both = [...new Set([...before, ...lines])].toSorted();
   await write(both);
   const result = await transact().catch(async (error: unknown) => {
@@ -85,14 +95,15 @@ function linesBetween(text: string, { begin, end }: ReturnType<typeof markersOf>
 }
 
 /** Git runs nothing when a work tree is removed, so its block is dropped by the next change in any other. */
-function withoutDeadBlocks(text: string, common: string, file: string): string {
+function withoutDeadBlocks(text: string, kind: Kind, common: string, file: string): string {
+  const opening = openingOf(kind);
   const ids = text
     .split(/\r?\n/)
     .flatMap((line) => (line.startsWith(opening) ? line.slice(opening.length) : []));
   return ids
     .filter((id) => !lstatIfExists(join(common, id.slice(0, id.indexOf(":")))))
     .reduce(
-      (rest, id) => withBlock(rest, { kind: "block", markers: markersOf(id), lines: [] }, file) ?? "",
+      (rest, id) => withBlock(rest, { kind: "block", markers: markersOf(kind, id), lines: [] }, file) ?? "",
       text,
     );
 }
@@ -112,4 +123,9 @@ async function warnOfVisible(context: Context, root: string, paths: readonly str
       "personal-visible",
       `A line with ! in a .gitignore makes git show these personal paths, so take care not to commit them:${listedBriefly(visible)}`,
     );
+}
+
+/** The pattern that matches just this path, in an ignore file or an attributes file. */
+export function patternOf(path: string): string {
+  return `/${path.replace(/[\\*?[]/g, "\\$&").replace(/\s/g, "[[:space:]]")}`;
 }

@@ -15,6 +15,7 @@ import type { Context } from "../platform/context.js";
 import { isSystemError } from "../platform/errors.js";
 import { realPathOf } from "../platform/files.js";
 import type { Moment } from "../platform/stamp.js";
+import { sourceInputs } from "../project/changed-sources.js";
 import type { InSyncNote } from "../project/in-sync.js";
 import { surroundingsOf } from "../project/in-sync.js";
 import { namesWithPatchFiles } from "../project/patch-files.js";
@@ -79,6 +80,7 @@ async function inSyncNote(
     ...[...ownFiles, ...ownFiles.map(realPathOf), ...state].map((path) => scopePath(scope, path)),
     patchFolderName,
     ...patchFiles.flatMap((file) => [file, scopePath(scope, realPathOf(join(scope.root, file)))]),
+    ...sourceInputs(scope, project.enabled).map((path) => scopePath(scope, path)),
     ...(settings.vendor === undefined ? [] : vendorFiles),
     ...[...wanted].flatMap(([path, { content }]) =>
       content.type === "entry" ? fileOfPath(path, content) : [],

@@ -113,9 +113,10 @@ export function renderChange({
   saved,
 }: ChangeResult): string[] {
   if (outcome === "unchanged") return [`Nothing to change; generation ${generation} is active.`];
+  const unattended = renderPowers(powers.filter(({ power }) => isUnattended(power)));
   const lines = [
     ...renderChanges(changes, signatures),
-    ...renderPowers(powers.filter(({ power }) => isUnattended(power))),
+    ...(unattended.length > 0 ? ["These run with nobody asking:", ...unattended] : []),
   ];
   if (outcome === "dry-run") {
     return [

@@ -42,6 +42,8 @@ export const auditRules = {
   "source-unchecked": error("With `--online`: the source could not be reached."),
   "unmanaged-skill": warning("An agent would load a skill that is not in the lockfile."),
   "patch-unused": warning("A patch file is named for no package in the lockfile."),
+  "left-over": warning("Only in `status`: parts of an extension that is no longer pinned are still there."),
+  "source-changed": warning("A source folder in the repository no longer gives a clone the pinned bytes."),
   litter: warning("A package's folder holds run-time litter, which is not checked."),
   "other-form": warning("The right bytes, but a copy for a link or a link for a copy."),
   "stray-unicode": warning("Text holds a single invisible character, as pasting often leaves."),

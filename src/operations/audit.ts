@@ -139,9 +139,13 @@ async function collectFindings(
   );
   const { proveSources } = await import("../audit/sources.js");
   const allowed = new Map([...files.enabled].filter(([name, pin]) => !forbidden.has(name) && !isLive(pin)));
-  for (const { rule, name, message } of await proveSources(allowed, sources))
+  const disproofs = await proveSources(allowed, sources);
+  for (const { rule, name, message } of disproofs)
     allFindings.push({ finding: finding(rule, name, lockfileName, message) });
-  return { allFindings, packages, waive };
+  // The error about a source makes the warning about it needless.
+  const isNews = ({ finding: one }: PolicyFinding) =>
+    one.rule !== "source-changed" || !disproofs.some(({ name }) => name === one.package);
+  return { allFindings: allFindings.filter(isNews), packages, waive };
 }
 
 /** Returns the digests that a waiver may name for a finding. The pin's counts only while the package is unedited. */

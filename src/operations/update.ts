@@ -30,7 +30,7 @@ export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
       if (lockfileOnly && staged.some(({ pin }) => project.settings.vendor || pin.kind === "extension")) {
         context.warn(
           "vendor-stale",
-          `Committed skill folders and config entries are not updated. Run ${quotedCommand`install`} here to do that; a fresh clone would take them for edits.`,
+          `Committed skill folders and config entries are not updated. Run ${quotedCommand`install`} to do that, and commit them.`,
         );
       }
       const among = new Set(words.map((word) => word.slice(0, word.indexOf(":"))));

@@ -92,7 +92,12 @@ function placeComponents(
     roots.map(({ readers }) => readers),
     scope,
   );
-  const { outputs, warnings, unguarded } = outputsOf(subject, pin, { chosen: state.agents(), whole }, scope);
+  const { outputs, warnings, unguarded } = outputsOf(
+    subject,
+    pin,
+    { chosen: state.agents(), whole, isIgnored: !scope.global && state.settings.vendor === false },
+    scope,
+  );
   const home = `${assertDefined(state.roots().at(-1)).path}/${name}`;
   const homes = [home];
   const mayLink = state.mayLink();

@@ -10,12 +10,12 @@ import { withoutEmpty } from "../manifest/json.js";
 import { isLive } from "../manifest/lockfile.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
+import { diskPath, scopePath } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
-import { findGitRoot } from "../platform/work-tree.js";
+import { isInRepository } from "../platform/work-tree.js";
 import { asInspected, inspectFolder } from "./inspection.js";
 import type { ProjectState } from "./state.js";
 import { stateWith } from "./state.js";
@@ -48,7 +48,7 @@ async function readLink(name: string, pin: Pin, context: SourceContext): Promise
   const { url, path } = pin.source;
   const folder = sourceFolderOf(context.scope, url, path);
   const [written] = await withFolder({ ...parseSource(url), url }, context, (source) =>
-    writePackages(source, [{ name, path }]),
+    writePackages(source, [{ name, path, request: pin.request }]),
   );
   const { files } = assertDefined(written);
   if (pin.kind === "skill" ? !files.some((file) => file.path === skillFileName) : files.length === 0)
@@ -80,17 +80,12 @@ function renamed(name: string, written: string): SkillpmError {
   );
 }
 
-/** Whether a folder comes with every clone of the project, as far as its place tells. */
-export function isInRepository(scope: Scope, folder: string): boolean {
-  return isWithin(findGitRoot(scope.root) ?? scope.root, folder);
-}
-
 /** Throws unless this layer may link the package. A lockfile comes with the repository, and may name any folder. */
 export function refuseBadLink({ scope, file, skillRoots }: ProjectState, name: string, pin: Pin): void {
   if (pin.source.type !== "folder") throw notLinkable(pin.source.url);
   if (pin.renamed) throw renamed(name, pin.renamed.original.replace(/^name:\s*/, "").trim());
   const folder = sourceFolderOf(scope, pin.source.url, pin.source.path);
-  if (!scope.global && !file.isPersonal && !isInRepository(scope, folder))
+  if (!scope.global && !file.isPersonal && !isInRepository(scope.root, folder))
     throw new SkillpmError(
       "unsafe-path",
       `The team's link ${name} leads to ${folder}, which is outside the repository.`,

@@ -123,6 +123,7 @@ test("an extension's install, approval and info", async () => {
     2> warning: claude-code loads kit only when it is started in the project's root, and after you have accepted its trust dialog there. \`claude -p\` never asks, so for headless use take it apart: \`skillpm install -e kit --placement flat\`.
     2> warning: skillpm.json now says how extensions are placed, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.
     + kit  a801e94  acme/skills  [extension, hooks, mcp, scripts]
+    These run with nobody asking:
       kit has a hook: SessionStart: \${PLUGIN_ROOT}/hooks/greet one
       kit has an MCP server: docs: https://mcp.example.invalid/one
     Generation 1 is active for claude-code, codex.
@@ -318,13 +319,13 @@ test("status and audit, before and after an edit", async () => {
     Agents: claude-code, codex
     error[file-modified]: .agents/skills/docx/SKILL.md is modified
     error[file-missing]: .agents/skills/pdf/fill.sh is missing
-    warning[unmanaged-skill]: .claude/skills/mine is not in skillpm-lock.json
+    warning[unmanaged-skill]: .claude/skills/mine is not in skillpm-lock.json; \`skillpm install ./.claude/skills/mine\` adopts it
     hint: \`skillpm diff --local\` shows edits, \`skillpm patch docx pdf\` keeps them, and \`skillpm install --force\` saves them and restores the pins.
 
     $ skillpm audit
     error[file-modified]: .agents/skills/docx/SKILL.md is modified
     error[file-missing]: .agents/skills/pdf/fill.sh is missing
-    warning[unmanaged-skill]: .claude/skills/mine is not in skillpm-lock.json
+    warning[unmanaged-skill]: .claude/skills/mine is not in skillpm-lock.json; \`skillpm install ./.claude/skills/mine\` adopts it
     hint: \`skillpm diff --local\` shows edits, \`skillpm patch docx pdf\` keeps them, and \`skillpm install --force\` saves them and restores the pins.
     Audited 2 packages: 2 errors, 1 warning.
     (exit 1)
@@ -336,7 +337,7 @@ test("status and audit, before and after an edit", async () => {
 
     - **error** \`file-modified\` at \`.agents/skills/docx/SKILL.md:1\`: \`.agents/skills/docx/SKILL.md is modified\`
     - **error** \`file-missing\` at \`skillpm-lock.json:21\`: \`.agents/skills/pdf/fill.sh is missing\`
-    - **warning** \`unmanaged-skill\` at \`.claude/skills/mine/SKILL.md:1\`: \`.claude/skills/mine is not in skillpm-lock.json\`
+    - **warning** \`unmanaged-skill\` at \`.claude/skills/mine/SKILL.md:1\`: \`\` .claude/skills/mine is not in skillpm-lock.json; \`skillpm install ./.claude/skills/mine\` adopts it \`\`
     (exit 1)
 
     $ skillpm diff --local

@@ -26,7 +26,11 @@ async function expectClean(project) {
   await project.ok("audit", "--strict");
 }
 
-const excluded = (project) => project.read(".git/info/exclude").match(/^\/.*/gm) ?? [];
+const excluded = (project) =>
+  project
+    .read(".git/info/exclude")
+    .replace(/^# skillpm: begin installed [^]*?^# skillpm: end installed .*/gm, "")
+    .match(/^\/.*/gm) ?? [];
 const codesOf = ({ warnings }) => warnings.map(({ code }) => code);
 
 describe.each(vendors)("with %s", (vendor) => {

@@ -6,7 +6,7 @@ import type { LockedFile } from "../../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../../manifest/scope.js";
 import { isTransformed, publishedOriginals, unprovenFiles } from "../../manifest/transforms.js";
 import { assertDefined, byBytes, lazy } from "../../platform/collections.js";
-import { plainFilesInGit } from "../../platform/committed-modes.js";
+import { ignoredFilesIn, plainFilesInGit } from "../../platform/committed-modes.js";
 import { keepsModes, makesLinks, spelledOnDisk } from "../../platform/disk-traits.js";
 import { lstatIfExists, realPathOf } from "../../platform/files.js";
 import { examineFile, sha256 } from "../../platform/hash.js";
@@ -147,7 +147,10 @@ function differencesOf(scope: Scope, path: string, found: Found, placement: Plac
     ...one,
     path: `${path}/${one.path}`,
   }));
-  return differences.length === 0 && content.type !== "folder" ? whole("other-form") : differences;
+  // A skill that is adopted where it lies stays a folder, even where its agent would get a link.
+  const isCopy =
+    differences.length === 0 && content.type !== "folder" && !isOwnSource(scope, onDisk, placement);
+  return isCopy ? whole("other-form") : differences;
 }
 
 /** Whether a local source holds just these files, in whichever way git has checked them out. */
@@ -202,6 +205,12 @@ function fileDifferences(
     // A transformed file that is edited or missing has been reported above, and there is nothing to prove.
     if (!differences.some(({ path }) => path === skillFileName || originals.has(path)))
       for (const path of unprovenFiles(folder, name, pin)) differences.push({ kind: "file-modified", path });
+  }
+  // What git ignores in a source is no part of its pin.
+  if (actual.size > 0 && isSource()) {
+    const ignored = ignoredFilesIn(folder);
+    if (!ignored.has(skillFileName))
+      for (const path of actual.keys()) if (ignored.has(path.normalize())) actual.delete(path);
   }
   for (const { path } of actual.values()) differences.push({ kind: "file-extra", path });
   return differences.toSorted((left, right) => byBytes(left.path, right.path));

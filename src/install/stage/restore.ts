@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { describeChangedFiles } from "../../manifest/digest.js";
 import { lockfileName, manifestFileName } from "../../manifest/names.js";
 import { hasPluginDependencies } from "../../manifest/plugin-dependencies.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import { installedDigest, sameTransforms } from "../../manifest/transforms.js";
 import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
-import { hasCode, listed, messageOf, SkillpmError } from "../../platform/errors.js";
+import { hasCode, listed, listedBriefly, messageOf, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import type { StagingContext } from "../sources/source.js";
@@ -53,9 +54,10 @@ export async function restorePins(pins: Pins, context: StagingContext): Promise<
 
 function refuseMismatch(name: string, found: Pin, locked: Pin): void {
   if (found.digest !== locked.digest || !sameTransforms(found, locked)) {
+    const files = listedBriefly(describeChangedFiles(locked.files, found.files));
     throw new SkillpmError(
       "digest-mismatch",
-      `${name}: ${locked.source.url} gives ${installedDigest(found)}, but ${lockfileName} pins ${installedDigest(locked)}.`,
+      `${name}: ${locked.source.url} gives ${installedDigest(found)}, but ${lockfileName} pins ${installedDigest(locked)}.${files}`,
       `If the change is meant, run ${quotedCommand`update ${name}`}.`,
     );
   }

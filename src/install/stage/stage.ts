@@ -66,7 +66,7 @@ export async function stagePackages(
     const { kind, name, path, request, previous, entry, listedIn } = choice;
     await yieldIfDue(context.signal);
     const folder = assertDefined(folders[at]);
-    const { files, submodules, sizes, archive } = assertDefined(written[at]);
+    const { files, submodules, ignored, sizes, archive } = assertDefined(written[at]);
     if (kind === "skill" ? !files.some((file) => file.path === skillFileName) : files.length === 0) {
       const hint = `Run ${quotedCommand`install --list`} on the source to see what it has now.`;
       throw new SkillpmError(
@@ -125,6 +125,7 @@ export async function stagePackages(
             }
           : undefined,
       sizes,
+      ignored: [...ignored].filter((one) => !previous || previous.files.some((file) => file.path === one)),
     });
     staged.push({
       name,
