@@ -5,6 +5,7 @@ import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { lstatIfExists } from "../platform/files.js";
 import { operate } from "../project/context.js";
+import { type Namesake, namesakesOf } from "../project/namesakes.js";
 import { marksOf, namesInUse, warnOfShadowed } from "../project/personal.js";
 import { readLayers } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";
@@ -25,6 +26,8 @@ export interface ListedPackage extends PackageSummary, PersonalMarks {
 
 export interface ListResult extends Report {
   packages: ListedPackage[];
+  /** The names that are also among the user's global packages. */
+  namesakes: Namesake[];
 }
 
 export function list(options: ScopeOptions = {}): Promise<ListResult> {
@@ -47,6 +50,6 @@ export function list(options: ScopeOptions = {}): Promise<ListResult> {
         neededBy: dependents.get(name) ?? [],
       };
     });
-    return { packages };
+    return { packages, namesakes: namesakesOf(project, context) };
   });
 }

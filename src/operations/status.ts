@@ -13,6 +13,7 @@ import { quotedCommand } from "../platform/hints.js";
 import { hookedProjects, recordingClone } from "../project/autosync-files.js";
 import { operate } from "../project/context.js";
 import { projectGrants } from "../project/grants.js";
+import { type Namesake, namesakesOf } from "../project/namesakes.js";
 import { inspector } from "../project/packages.js";
 import { type Personal, warnOfShadowed } from "../project/personal.js";
 import { openProject } from "../project/project.js";
@@ -43,6 +44,8 @@ export interface StatusResult extends Report {
   behind: boolean;
   /** Whether git's hooks sync this project. */
   autosync: boolean;
+  /** The names that are also among the user's global packages. */
+  namesakes: Namesake[];
 }
 
 export function status(options: ScopeOptions = {}): Promise<StatusResult> {
@@ -93,6 +96,7 @@ export function status(options: ScopeOptions = {}): Promise<StatusResult> {
       ),
       findings: disk.findings,
       behind: state === "interrupted" || isBehind(project, disk),
+      namesakes: namesakesOf(project, context),
       autosync: await isAutosyncOn(scope, context),
     };
   });

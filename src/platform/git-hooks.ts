@@ -34,6 +34,8 @@ const rareHooks = ["post-index-change", "proc-receive", "push-to-checkout", "ref
 const mark = "# skillpm autosync";
 const madeHead = "#!/bin/sh\n# `skillpm autosync off` removes this file, unless you add to it.\n";
 const shellHead = /^#! ?(\/usr\/bin\/env +|(\/[\w.-]+)*\/)(ba|da|k|z)?sh( +-[a-z]+)* *\n/;
+/** Such a script is a shell's only until it hands itself to another language, which could not read a line of ours. */
+const handsItselfOver = /\bexec\b.*\s"?\$\{?0\}?"?(\s|$)/m;
 
 /** It comes first, since a hook may end in `exit` or `exec`. It takes none of the hook's input, and cannot fail. */
 function callLine(hook: string): string {
@@ -76,7 +78,8 @@ function takesLines(folder: string): boolean {
   return callingHooks.every((hook) => {
     const stats = lstatIfExists(join(folder, hook));
     const isOn = isWindows || Boolean(stats && stats.mode & 0o100);
-    return !stats || (isOn && stats.nlink === 1 && shellHead.test(hookText(join(folder, hook)) ?? ""));
+    const text = hookText(join(folder, hook)) ?? "";
+    return !stats || (isOn && stats.nlink === 1 && shellHead.test(text) && !handsItselfOver.test(text));
   });
 }
 

@@ -29,6 +29,8 @@ while [ -n "$rest" ]; do
   esac
 done
 PATH=\${PATH:-/usr/bin:/bin}
+case $node in "$top"/*) node= ;; esac
+case $command in "$top"/*) command= ;; esac
 
 case $1 in
   post-commit) git rev-parse --quiet --verify HEAD^2 >/dev/null 2>&1 || exit 0 ;;

@@ -1,6 +1,7 @@
 import type { StatusResult } from "../../operations/status.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { defineCommand } from "../define.js";
+import { renderNamesakes } from "../namesakes.js";
 import { renderChanges, renderFindings } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { paint } from "../terminal.js";
@@ -66,6 +67,7 @@ function render(result: StatusResult): string[] {
       `Not trusted yet (see ${quotedCommand`trust`}) to:`,
       ...untrusted.map((need) => `  ${commandText(need)}`),
     );
+  lines.push(...renderNamesakes(result.namesakes));
   if (result.autosync) lines.push("Autosync is on.");
   if (initialised && findings.length === 0 && !alarm && result.behind)
     lines.push(`Agents still have what the project has dropped. Run ${quotedCommand`install`}.`);

@@ -6,9 +6,9 @@ import { executable, link } from "../../support/files.js";
 import { checkout, command, sandbox } from "../../support/sandbox.js";
 
 const shellHook = (ending) => executable(`#!/bin/sh -e\necho "\${0##*/} $1 $(cat)"\n${ending}`);
-const nodeHook = executable(
-  `#!${process.execPath}\nconsole.log(require("path").basename(process.argv[1]), process.argv[2], "");\n`,
-);
+const script = 'console.log(require("path").basename(process.argv[1]), process.argv[2], "");\n';
+const nodeHook = executable(`#!${process.execPath}\n${script}`);
+const twoFacedHook = executable(`#!/bin/sh\n":" //; exec '${process.execPath}' "$0" "$@"\n${script}`);
 
 /** What git's settings and hooks are, without what a pull changes. */
 const setUp = (clone) =>
@@ -20,6 +20,7 @@ test.each([
   ["a script that ends in exit", { ".git/hooks/post-merge": shellHook("exit 0\n") }],
   ["a script that ends in exec, with no last newline", { ".git/hooks/post-merge": shellHook("exec true") }],
   ["another language", { ".git/hooks/post-merge": nodeHook }],
+  ["a shell script that turns into another language", { ".git/hooks/post-merge": twoFacedHook }],
   ["a link to a tracked script", { ".git/hooks/post-merge": link("../../tracked/post-merge") }],
   ["a hooks folder that is a link", { ".git/hooks": link("../tracked") }],
   ["a tracked core.hooksPath", {}, "tracked"],
@@ -148,4 +149,21 @@ test("autosync needs a project in a repository, and hooks that git will call", a
   const before = setUp(own);
   expect(await own.fails("io", "autosync", "on")).toContain("skillpm autosync run");
   expect(setUp(own)).toEqual(before);
+});
+
+test("a skillpm inside the work tree is refused, since a branch could replace it", async () => {
+  const { mine, env, spawnNode } = await teamWithClone({ on: false });
+  const dist = mine.at("node_modules/skillpm-cli/dist");
+  for (const part of ["skillpm.cjs", "command", "parts"])
+    fs.cpSync(join(checkout, "dist", part), join(dist, part), { recursive: true });
+  const others = env.PATH.split(delimiter).filter((one) => !fs.existsSync(join(one, "skillpm")));
+  mine.write({ "node_modules/.bin/skillpm": link("../skillpm-cli/dist/skillpm.cjs") });
+  const PATH = [mine.at("node_modules/.bin"), ...others].join(delimiter);
+  const { code, stderr } = await spawnNode([join(dist, "skillpm.cjs"), "autosync", "on"], mine.path, { PATH })
+    .done;
+  expect([code, stderr, mine.has(".git/skillpm")]).toEqual([
+    1,
+    expect.stringContaining("unsafe-path"),
+    false,
+  ]);
 });

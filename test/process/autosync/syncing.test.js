@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { teamWithClone, updated } from "../../support/autosync.js";
-import { skills } from "../../support/files.js";
+import { executable, skills } from "../../support/files.js";
 import { kit } from "../../support/plugins.js";
+import { answer, serve } from "../../support/web.js";
 
 test("a pull, a merge and a checkout are followed by an install, with one line only if it changed something", async () => {
   const { team, mine, lib, git, pull, bump, edition } = await teamWithClone();
@@ -190,4 +191,23 @@ test("the copy of a linked folder follows a pull that leaves the lockfile as it 
   team.commit(skills(["ours"], "two\n"));
   expect(await pull()).toBe("skillpm: updated ours.\n");
   expect(edition(mine, "ours")).toBe("two");
+});
+
+test("a source that wants a password is not a reason to ask for one", async () => {
+  const { mine, lib, home, pull, bump, dropCache } = await teamWithClone();
+  await bump("two");
+  dropCache();
+  const site = await serve({ "/lib/info/refs": answer(401, { "www-authenticate": "Basic" }) });
+  mine.git("config", "--global", `url.${site.origin}/lib.insteadOf`, lib.url);
+  home.write({ ask: executable(`#!/bin/sh\n: > '${home.at("asked")}'\n`) });
+  expect(await pull({ env: { GIT_ASKPASS: home.at("ask") } })).toContain("not synced [source-unavailable]");
+  expect([site.requests.length > 0, home.has("asked")]).toEqual([true, false]);
+});
+
+test("a prepared change is left pending", async () => {
+  const { mine, lib, pull, bump, edition } = await teamWithClone();
+  await mine.ok("install", lib.url, "-s", "docx", "--prepare");
+  await bump("two");
+  expect(await pull()).toContain("not synced [change-pending]");
+  expect([(await mine.json("status")).state, edition()]).toEqual(["prepared", "one"]);
 });

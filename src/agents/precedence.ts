@@ -1,0 +1,40 @@
+// What an agent does when the user's own folders and the project have a package of the same name.
+
+import type { Scope } from "../manifest/scope.js";
+import { locate, skillsFolderOf } from "./places.js";
+import { type Agent, sharedUserFolder } from "./table.js";
+
+/** Which of the two it uses. `either` means that this can differ from one start to the next. */
+export type Winner = "global" | "project" | "both" | "either" | "unknown";
+
+interface Precedence {
+  skill: Winner;
+  /** For an extension that is in both scopes, unless it is a whole plugin in both skills folders. */
+  extension?: Winner;
+  /** The user's skills folders that it reads, besides the one that skillpm fills. */
+  alsoReads?: readonly string[];
+}
+
+const claudeFolder = "~/.claude/skills";
+
+/** The real agents' tests check those rows whose agent they run. Copilot's is from its CLI's reference. */
+const known: Record<string, Precedence> = {
+  "claude-code": { skill: "global", extension: "both" },
+  codex: { skill: "both", extension: "both", alsoReads: ["$CODEX_HOME/skills|~/.codex/skills"] },
+  cursor: { skill: "unknown", alsoReads: ["~/.cursor/skills"] },
+  "gemini-cli": { skill: "project", extension: "both", alsoReads: ["~/.gemini/skills"] },
+  "github-copilot": { skill: "project", alsoReads: ["$COPILOT_HOME/skills|~/.copilot/skills"] },
+  // It reads all its skills at once, and keeps the one that it finished last.
+  opencode: { skill: "either", alsoReads: ["$CONFIG/opencode/skills", claudeFolder] },
+  "qwen-code": { skill: "project", extension: "both", alsoReads: [sharedUserFolder] },
+};
+
+export function winnerFor({ id }: Agent, kind: "skill" | "extension"): Winner {
+  return known[id]?.[kind] ?? "unknown";
+}
+
+/** Every folder of the user's that this agent is known to read skills from. */
+export function userFoldersOf(agent: Agent, global: Scope): string[] {
+  const others = (known[agent.id]?.alsoReads ?? []).map((place) => locate(place, global));
+  return [skillsFolderOf(agent, global), ...others].filter((folder) => folder !== undefined);
+}
