@@ -7,6 +7,16 @@ import { type Agent, sharedUserFolder } from "./table.js";
 /** Which of the two it uses. `either` means that this can differ from one start to the next. */
 export type Winner = "global" | "project" | "both" | "either" | "unknown";
 
+/** A name that both the project and the user's own folders have. */
+export interface Namesake {
+  name: string;
+  kind: "skill" | "extension";
+  /** Where the user's one is. */
+  globalPaths: string[];
+  /** Which of the two each agent uses, for the project's agents that find both. */
+  uses: Record<string, Winner>;
+}
+
 interface Precedence {
   skill: Winner;
   /** For an extension that is in both scopes, unless it is a whole plugin in both skills folders. */

@@ -6,6 +6,7 @@ import { refuseDisagreement } from "../install/resolve/agreement.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { isLive, samePin } from "../manifest/lockfile.js";
+import { withoutPatch } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { groupBy } from "../platform/collections.js";
 import { abilitiesOf, bytesHash, pinsInUse, policyHash, sourceHashes } from "../project/accepted.js";
@@ -41,8 +42,9 @@ export async function proposeSync(
 
   const general = reasonToHoldAll(project, accepted);
   if (general) for (const name of namesOf(project)) hold(name, general);
+  const isAccepted = (pin: Pin) => sourceHashes(scope, pin).every((hash) => accepted.has(hash));
   for (const [name, pin] of pinsInUse(project))
-    if (!sourceHashes(scope, pin).every((hash) => accepted.has(hash))) hold(name, "new source");
+    if (!isAccepted(pin)) hold(name, isAccepted(withoutPatch(pin)) ? "new patch" : "new source");
   for (const name of await editedPackages(project, context)) hold(name, "your edits");
 
   // The lockfile's word on powers counts for nothing, so the bytes are read. Their sources are accepted ones.

@@ -1,3 +1,4 @@
+import type { Namesake } from "../agents/precedence.js";
 import { dependentsOf } from "../manifest/dependencies.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary, PersonalMarks } from "../manifest/public-types.js";
@@ -5,7 +6,7 @@ import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { lstatIfExists } from "../platform/files.js";
 import { operate } from "../project/context.js";
-import { type Namesake, namesakesOf } from "../project/namesakes.js";
+import { namesakesOf } from "../project/namesakes.js";
 import { marksOf, namesInUse, warnOfShadowed } from "../project/personal.js";
 import { readLayers } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";

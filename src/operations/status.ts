@@ -1,6 +1,7 @@
 import { requireGeneration } from "../activation/history/generations.js";
 import { detectAgents } from "../agents/choose.js";
 import { isServed } from "../agents/layout.js";
+import type { Namesake } from "../agents/precedence.js";
 import { isBehind } from "../audit/behind.js";
 import { checkDisk } from "../audit/disk.js";
 import { warnOfIgnored } from "../change/git-files.js";
@@ -13,7 +14,7 @@ import { quotedCommand } from "../platform/hints.js";
 import { hookedProjects, recordingClone } from "../project/autosync-files.js";
 import { operate } from "../project/context.js";
 import { projectGrants } from "../project/grants.js";
-import { type Namesake, namesakesOf } from "../project/namesakes.js";
+import { namesakesOf } from "../project/namesakes.js";
 import { inspector } from "../project/packages.js";
 import { type Personal, warnOfShadowed } from "../project/personal.js";
 import { openProject } from "../project/project.js";

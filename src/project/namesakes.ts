@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isServed } from "../agents/layout.js";
-import { userFoldersOf, type Winner, winnerFor } from "../agents/precedence.js";
+import { type Namesake, userFoldersOf, type Winner, winnerFor } from "../agents/precedence.js";
 import type { Agent } from "../agents/table.js";
 import { claudePlugin } from "../manifest/extension/formats.js";
 import { skillFileName } from "../manifest/names.js";
@@ -12,16 +12,6 @@ import type { Context } from "../platform/context.js";
 import { isSystemError, messageOf, rethrowUnlessUserError } from "../platform/errors.js";
 import { namesIn, realPathOf } from "../platform/files.js";
 import { type ProjectState, readProjectFiles } from "./state.js";
-
-/** A name that both the project and the user's own folders have. */
-export interface Namesake {
-  name: string;
-  kind: "skill" | "extension";
-  /** Where the user's one is. */
-  globalPaths: string[];
-  /** Which of the two each agent uses, for the project's agents that find both. */
-  uses: Record<string, Winner>;
-}
 
 /** The project's skills and extensions that one of its agents also finds in the user's own folders. */
 export function namesakesOf(project: ProjectState, context: Context): Namesake[] {

@@ -210,3 +210,36 @@ test("the source of an extension that is off for one person is not contacted eit
   const asked = site.requests.length;
   expect([await pull(), site.requests.length]).toEqual(["", asked]);
 });
+
+test("a first patch waits, a later one is taken, and none brings a power", async () => {
+  const { team, mine, pull, edition, dropCache } = await teamWithClone();
+  const patchTo = async (body) => {
+    team.write({ ".agents/skills/pdf/SKILL.md": skill("pdf", `${body}\n`) });
+    await team.ok("patch", "pdf", "--allow", "all");
+    team.commit();
+    dropCache();
+    return [await pull(), edition()];
+  };
+  expect(await patchTo("ours")).toEqual([leftFor("pdf (new patch)"), "one"]);
+  expect((await mine.run("status", "--exit-code")).code).toBe(1);
+  await mine.ok("install");
+  expect(await patchTo("ours again")).toEqual([
+    expect.stringMatching(/^skillpm: \w+ pdf\.\n$/),
+    "ours again",
+  ]);
+  expect(await patchTo("!`date`")).toEqual([leftFor("pdf (new inline-shell)"), "ours again"]);
+  expect(mine.git("status", "--porcelain")).toBe("");
+});
+
+test("a patch that a branch drops does not bring back the power that it took out", async () => {
+  const { team, mine, pull, bump, edition } = await teamWithClone();
+  await bump("!`date`", {}, "--allow", "all");
+  team.write({ ".agents/skills/pdf/SKILL.md": skill("pdf", "tame\n") });
+  await team.ok("patch", "pdf");
+  team.commit();
+  await pull();
+  await mine.ok("install");
+  await team.ok("patch", "pdf", "--drop", "--allow", "all");
+  team.commit();
+  expect([await pull(), edition()]).toEqual([leftFor("pdf (new inline-shell)"), "tame"]);
+});
