@@ -76,7 +76,7 @@ export async function proposeInstall(
     requests,
     await withPluginsNeeded(context, project, requests),
     context,
-    { staged: added.staged },
+    { staged: added.staged, refreshes: (name) => project.merge?.stale.has(name) === true },
   );
   refuseBlockedInstall(blockers);
   if (placement && !added.names.some((name) => pins.get(name)?.kind === "extension"))

@@ -17,6 +17,7 @@ import { conflictVersions } from "../platform/committed.js";
 import type { Context } from "../platform/context.js";
 import { hasCode, listed, messageOf, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
+import { mergedSources } from "./merged-sources.js";
 
 export interface Merge {
   file: ProjectFile;
@@ -26,6 +27,9 @@ export interface Merge {
   lockText: string | null;
   /** What each side pinned, and so may have committed the files of. */
   sides: Sides<Pins>;
+  chosen: ReadonlyMap<string, Side>;
+  /** The packages to pin again, since git has merged their source. */
+  stale: ReadonlySet<string>;
   /** The packages that only one side asks for, if nothing shows whether it added them or the other removed them. */
   unsure: string[];
 }
@@ -51,6 +55,7 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
   const merged = mergeProject(settings, locks, (name) => chosen.get(name));
   const requestOf = (side: Side, name: string) =>
     new Map(Object.entries(settings[side].packages ?? {})).get(name);
+  const bySource = await mergedSources(scope, merged.disputedPackages, locks);
 
   if (choices !== "either") {
     const unknown = [...chosen.keys()].filter(
@@ -65,8 +70,10 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
       );
     }
     refuseDisputedSettings(merged.disputedSettings);
+    refuseOpenSources([...bySource.values()].flat());
     const labels = labelsIn(marked);
-    refuseDisputedPackages(merged.disputedPackages, choices, (side, name) => {
+    const disputed = merged.disputedPackages.filter((name) => !bySource.has(name));
+    refuseDisputedPackages(disputed, choices, (side, name) => {
       const pin = locks[side].get(name);
       const request = requestOf(side, name);
       const what = pin?.source.type === "git" ? `commit ${pin.source.commit.slice(0, 7)}` : undefined;
@@ -89,6 +96,8 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
     fileText,
     lockText,
     sides: locks,
+    chosen,
+    stale: new Set(bySource.keys()),
     unsure: files.base
       ? []
       : Object.keys(merged.settings.packages ?? {}).filter((name) => isOneSided(name) && !chosen.has(name)),
@@ -182,6 +191,15 @@ function refuseDisputedSettings(keys: readonly string[]): void {
     "lock-conflict",
     `The two sides of the git conflict in ${projectFileName} set these differently:${listed(keys)}`,
     `Resolve only those lines by hand. ${quotedCommand`install`} then merges the rest.`,
+  );
+}
+
+function refuseOpenSources(files: readonly string[]): void {
+  if (files.length === 0) return;
+  throw new SkillpmError(
+    "lock-conflict",
+    `Both sides edited a package's source, and git has left conflicts in it:${listed(files)}`,
+    `Resolve those by hand. ${quotedCommand`install`} then pins the result, and merges the rest.`,
   );
 }
 

@@ -50,6 +50,11 @@ test("an edit on top of an earlier pin is still the user's, committed or not", a
   await clone.fails("local-changes", "install");
 });
 
+test("an earlier pin's files are no local edits", async () => {
+  const clone = (await movedByBot()).team.clone("clone");
+  expect((await clone.json("diff", "--local")).packages).toEqual([]);
+});
+
 test("a shallow clone says what it lacks", async () => {
   const clone = (await movedByBot()).team.clone("clone", "--no-local", "--depth=1");
   const { code, stderr } = await clone.run("install");

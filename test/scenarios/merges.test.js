@@ -245,3 +245,42 @@ test("a conflict in an agent's config is the user's to resolve, and either side 
   expect(Object.keys(team.readJson(".mcp.json").mcpServers)).toEqual(["one", "two"]);
   await team.ok("audit", "--strict");
 });
+
+test.each(["--no-vendor", "--vendor"])(
+  "a source that both sides edited is pinned as it is merged (%s)",
+  async (vendor) => {
+    const writing = (word) => (team) =>
+      team.write({ ...skills(["own"], `${word}.\n`), [`skills/own/${word}.md`]: "" }).ok("update", "own");
+    const { team, conflict } = await branches({
+      start: (one) => one.write(skills(["own"])).ok("install", "./skills/own"),
+      theirs: writing("Theirs"),
+      ours: writing("Ours"),
+      vendor,
+    });
+    conflict("merge", "theirs");
+    expect(await team.fails("lock-conflict", "install")).toContain(
+      "conflicts in it:\n  skills/own/SKILL.md\n",
+    );
+    await team.write(skills(["own"], "Both.\n")).ok("install");
+    expect(bodyOf(team, "own")).toBe("Both.\n");
+    expect(team.names(".agents/skills/own")).toEqual(["Ours.md", "SKILL.md", "Theirs.md"]);
+    await expectSound(team, ["a", "b", "own"]);
+  },
+);
+
+test.each(["--no-vendor", "--vendor"])("a chosen side brings its patch (%s)", async (vendor) => {
+  const patching = (body) => (team) =>
+    team.write({ ".agents/skills/a/SKILL.md": skill("a", body) }).ok("patch", "a");
+  const { team, conflict } = await branches({
+    theirs: patching("Theirs.\n"),
+    ours: patching("Ours.\n"),
+    vendor,
+  });
+  conflict("merge", "theirs");
+  await team.ok("install", "--theirs", "a");
+  expect(bodyOf(team, "a")).toBe("Theirs.\n");
+  expect(team.read("skillpm-patches/a.patch").trim()).toBe(
+    team.git("show", "theirs:skillpm-patches/a.patch"),
+  );
+  await expectSound(team, ["a", "b"]);
+});
