@@ -17,6 +17,7 @@ import { byBytes, mapConcurrently } from "../platform/collections.js";
 import { hasCode } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
+import { earlierPinFinder } from "../project/earlier-pins.js";
 import type { Packages } from "../project/packages.js";
 import { openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
@@ -124,10 +125,17 @@ async function localDiffs(
   requireProject(project);
   const isSelected = selected(project, options);
   const { compare } = project;
+  const findEarlier = earlierPinFinder(context, project, compare);
+  const known = new Map(project.placed());
+  for (const [path, locked] of enabledPlaces(project)) {
+    if (!isSelected(locked.name) || locked.link !== undefined) continue;
+    if (compare(path, locked).differences.length === 0) continue;
+    for (const entry of (await findEarlier(path, locked)) ?? []) known.set(...entry);
+  }
   const edited = [...enabledPlaces(project)].flatMap(([path, locked]) => {
     if (!isSelected(locked.name)) return [];
     // After a pull the folder may still hold the earlier pin, so it is compared with whichever pin is closer.
-    const earlier = project.placed().get(path);
+    const earlier = known.get(path);
     const distance = (one: Placement) => compare(path, one).differences.length;
     const placement = isWhole(earlier) && distance(earlier) <= distance(locked) ? earlier : locked;
     const { found, differences } = compare(path, placement);

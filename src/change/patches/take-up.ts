@@ -58,6 +58,11 @@ export async function withPatchFile(
     appliedOnto(patching, name, side, base).catch((error: unknown) => {
       throw hasCode(error, "invalid-patch") ? unmergeable(name) : error;
     });
+  const chosen = patching.project.merge?.chosen.get(name);
+  if (chosen) {
+    const contents = await resultOf(sides[chosen]);
+    return contents && { base, contents, text: sides[chosen] };
+  }
   const [ours, theirs] = [await resultOf(sides.ours), await resultOf(sides.theirs)];
   if (!ours || !theirs) return undefined;
   const start = ifItApplies(() => applyPatch(name, sides.base ?? "", base)) ?? base;
