@@ -5,6 +5,7 @@ import type { Finding } from "../manifest/public-types.js";
 import { hasCode } from "../platform/errors.js";
 import { componentsOf } from "../project/components.js";
 import type { Installed } from "../project/inspection.js";
+import { skillSwitches } from "../project/personal-components.js";
 import type { Project } from "../project/project.js";
 import { enabledPlaces } from "../project/state.js";
 
@@ -25,7 +26,7 @@ export function isBehind(
   { findings, installed }: { findings: readonly Finding[]; installed: ReadonlyMap<string, Installed> },
 ): boolean {
   if (findings.some(({ rule }) => rulesOfLag.has(rule))) return true;
-  const wanted = new Map<string, Placement>(enabledPlaces(project));
+  const wanted = new Map<string, Placement>([...enabledPlaces(project), ...skillSwitches(project)]);
   const unread = new Set<string>();
   for (const [name, pin] of project.enabled) {
     const extension = installed.get(name)?.inspection?.facts.extension;

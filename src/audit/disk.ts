@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/plan/compare.js";
 import { readDisk } from "../activation/plan/disk.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
@@ -7,17 +8,19 @@ import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import { finding } from "../manifest/audit-rules.js";
+import { isLive } from "../manifest/lockfile.js";
 import { fileNamesOf, lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import { hasDeclaredDependencies } from "../manifest/plugin-dependencies.js";
 import type { Finding } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
-import { scopePath } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
 import { hasCode, messageOf } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
+import { toPosix } from "../platform/paths.js";
 import type { Sink } from "../platform/tree.js";
+import { isInRepository } from "../platform/work-tree.js";
 import { type ChangedSource, changedSources } from "../project/changed-sources.js";
 import { componentsOf } from "../project/components.js";
 import { earlierPinFinder } from "../project/earlier-pins.js";
@@ -32,6 +35,14 @@ import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { leftovers } from "./leftovers.js";
 import { checkPatches } from "./patches.js";
+
+const kindsOfStaleCopy = new Set<Difference["kind"]>([
+  "file-modified",
+  "file-missing",
+  "file-extra",
+  "mode-changed",
+  "entry-modified",
+]);
 
 interface DiskCheck {
   findings: Finding[];
@@ -125,7 +136,16 @@ export async function checkDisk(
     const pin = assertDefined(pins.get(name));
     if (read && places[0][1].kind === "live") {
       const folder = sourceFolderOf(scope, pin.source.url, pin.source.path);
-      readDisk(folder, null, (below) => read(name, `${scopePath(scope, folder)}/${below}`));
+      // A viewer of the report knows a file of the repository only by its relative path.
+      const shown = isInRepository(scope.root, folder)
+        ? toPosix(relative(scope.root, folder))
+        : toPosix(folder);
+      const own = new Set(pin.files.map((file) => file.path));
+      const found = readDisk(folder, null, (below) =>
+        own.has(below) ? read(name, `${shown}/${below}`) : { write() {}, end() {} },
+      );
+      for (const litter of found.litter.map((below) => `${shown}/${below}`))
+        findings.push(finding("litter", name, litter, `${litter} is run-time litter, and is not checked`));
     }
     const checked = await checkInstalled(scope, compare, places[0]);
     const { inspection } = checked;
@@ -148,7 +168,11 @@ export async function checkDisk(
       }
     }
     for (const { path, found, differences } of comparisons) {
-      for (const difference of differences) findings.push(findingOf(name, difference));
+      // Nothing tells an edit of a link's copy from an edit of its folder, and the second is what people mean to make.
+      if (isLive(pin) && differences.some(({ kind }) => kindsOfStaleCopy.has(kind))) {
+        const message = `${path} is not as the folder of ${name} gives it now; run ${quotedCommand`install`}`;
+        findings.push(finding("earlier-pin", name, path, message));
+      } else for (const difference of differences) findings.push(findingOf(name, difference));
       for (const litter of found.litter.map((below) => `${path}/${below}`))
         findings.push(finding("litter", name, litter, `${litter} is run-time litter, and is not checked`));
     }

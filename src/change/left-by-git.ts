@@ -4,14 +4,18 @@
 import { isAbsolute } from "node:path";
 import { isWork } from "../activation/plan/compare.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
-import { filesOfPlacement } from "../activation/plan/placement.js";
+import { fileOfPath, filesOfPlacement, isComponent } from "../activation/plan/placement.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { samePin } from "../manifest/lockfile.js";
+import { isLive, samePin } from "../manifest/lockfile.js";
+import { diskPath } from "../manifest/scope.js";
+import { openCheckout } from "../platform/checkout.js";
+import { ignoredFilesIn } from "../platform/committed-modes.js";
 import { yieldIfDue } from "../platform/context.js";
+import { changedFiles } from "../platform/git-index.js";
 import { findGitRoot, isTracked } from "../platform/work-tree.js";
 import { earlierPinFinder, isInPlace, placedBy } from "../project/earlier-pins.js";
 import type { Merge } from "../project/merge.js";
-import { openPackages } from "../project/packages.js";
+import { type Inspect, inspector, openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import type { Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
@@ -38,9 +42,41 @@ export async function withLeftByGit(
     for (const [at, one] of (await findEarlier(path, placement)) ?? [])
       if (!project.placed().has(at) || isInPlace(compare, at, one)) left.set(at, one);
   }
+  for (const [path, one] of await staleCopies(project, inspector(project))) left.set(path, one);
   if (left.size === 0) return project;
   const placed = new Map([...project.placed(), ...left]);
   return { ...project, placed: () => placed, mixed };
+}
+
+/**
+ * The copies and translations of live links that are committed, and are just as git checked them out. No lockfile says
+ * which state of the folder they were made from, but git has them, so nothing is lost when they are renewed.
+ */
+async function staleCopies(project: Project, inspect: Inspect): Promise<Placements> {
+  const { scope, compare, enabled, placed } = project;
+  const stale = new Map<string, Placement>();
+  for (const [name, pin] of enabled) {
+    if (!isLive(pin) || pin.files.length === 0) continue;
+    for (const [path, one] of await placedBy(project, name, pin, () => inspect(name, pin))) {
+      if (isAbsolute(path) || one.content.type === "link") continue;
+      const known = [one, placed().get(path) ?? one];
+      if (!known.every((each) => compare(path, each).differences.some(isWork))) continue;
+      const { content } = compare(path, one).found;
+      if (content) stale.set(path, { kind: "recorded", name, content, isComponent: isComponent(one) });
+    }
+  }
+  const checkout = stale.size === 0 ? undefined : await openCheckout(scope.root);
+  if (!checkout) return new Map();
+  const { paths } = await project.commits();
+  const files = [...stale].map(([path, { content }]) => fileOfPath(path, content));
+  const changed = [...(await changedFiles(checkout, files)).keys()];
+  return new Map(
+    [...stale].filter(([path, { content }]) => {
+      const file = fileOfPath(path, content);
+      const holdsIgnored = content.type === "folder" && ignoredFilesIn(diskPath(scope, path)).size > 0;
+      return paths.has(file) && !holdsIgnored && !changed.some((one) => `${one}/`.startsWith(`${file}/`));
+    }),
+  );
 }
 
 async function leftByMerge(

@@ -3,6 +3,7 @@
 import type { Placements } from "../activation/plan/placement.js";
 import { decidePath } from "../activation/plan/plan.js";
 import type { StagingContext } from "../install/sources/source.js";
+import { isLive, samePin } from "../manifest/lockfile.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { installedDigest } from "../manifest/transforms.js";
 import { assertDefined } from "../platform/collections.js";
@@ -37,6 +38,11 @@ export async function loadPackages(
     return missing;
   };
   await packages.fetch(await unreadable(wholePackages(proposed)));
+  // A link takes no bytes to be placed, but it cannot be admitted without them.
+  for (const [name, pin] of proposed.activates.enabled) {
+    const isUnread = isLive(pin) && !samePin(pin, project.pins.get(name)) && proposed.roleOf(name) !== "skip";
+    if (isUnread && !(await packages.inspect(name, pin))) await packages.fetch([[name, pin]]);
+  }
   for (const [name, pin] of await unreadable(enabledPlaces(project))) {
     // A clone may have committed entries of an extension that it never installed. Removing that extension must
     // work even if its source is gone.

@@ -21,6 +21,14 @@ export function checkLinks({ warn }: Context, { project, activates, intent, stag
     if (isAskedFor) throw problem;
     warn("link-broken", `The link ${name} is left as it is. ${problem.message} ${problem.hint}`);
   }
+  for (const [name, pin] of activates.personal?.own.enabled ?? []) {
+    const problem = activates.personal?.names.has(name) ? undefined : project.linkProblem(name, pin);
+    if (problem)
+      warn(
+        "link-broken",
+        `The team's ${name} is used in place of your link. ${problem.message} ${problem.hint}`,
+      );
+  }
   for (const { name, pin } of activates.mayLink() ? [] : staged) {
     if (isLive(pin) && project.pins.get(name)?.request?.link !== true)
       warn(

@@ -7,6 +7,9 @@ import { fileNamesOf } from "../manifest/names.js";
 import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { sortedEntries } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
+import { quotedCommand } from "../platform/hints.js";
+import { withLinksReread } from "../project/live-links.js";
 import { openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
@@ -51,6 +54,16 @@ export async function resumePrepared(
     const packages = openPackages(context, project);
     const { inspect } = packages;
     const placed = new Set(journal.steps.flatMap(({ name, after }) => (after && name) || []));
+    const now = await withLinksReread(final, context, (name) => placed.has(name));
+    const edited = [...now.pins].flatMap(([name, { digest }]) =>
+      digest === final.pins.get(name)?.digest ? [] : name,
+    );
+    if (edited.length > 0)
+      throw new SkillpmError(
+        "project-changed",
+        `The folder of the link ${edited.join(", ")} has changed since the change was prepared.`,
+        `Run ${quotedCommand`abort`}, and prepare the change again.`,
+      );
     const wasAdmitted = admissionTest(project);
     // The record that the change adds lists what it passed over. A rollback goes to an older one, which cannot.
     const isNewRecord = journal.records.some(({ number }) => number === to.number);

@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { findAgents, firstAgentIds } from "../agents/choose.js";
 import { offeredPackage } from "../install/discover/discovered.js";
 import type { Selection } from "../install/discover/select.js";
@@ -15,7 +16,8 @@ import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import { ignoredByGit, isInRepository } from "../platform/work-tree.js";
+import { toPosix } from "../platform/paths.js";
+import { findGitRoot, ignoredByGit, isInRepository, isTracked } from "../platform/work-tree.js";
 import { changedSources } from "../project/changed-sources.js";
 import { notLinkable } from "../project/live-links.js";
 import type { Project } from "../project/project.js";
@@ -48,7 +50,8 @@ export async function proposeInstall(
     ...(project.settings.agents ?? []),
     ...findAgents(options.agents ?? [], scope).map(({ id }) => id),
   ];
-  const hasTeams = project.file.isPersonal && whole.file.text !== null;
+  // A personal layer needs agents of its own only if it begins in a folder that has no project.
+  const hasTeams = project.file.isPersonal && (whole.file.text !== null || project.file.text !== null);
   const agents = chosen.length > 0 ? [...new Set(chosen)] : hasTeams ? undefined : firstAgentIds(scope);
   const added =
     sources.length === 0 ? installedOnes(project, options) : await addSelected(project, context, options);
@@ -116,8 +119,7 @@ export async function linksAreOwn(
   for (const { type, url, source } of specs) {
     const folder = sourceFolderOf(scope, url);
     if (type !== "folder") continue;
-    if (!isInRepository(scope.root, folder) || (await ignoredByGit(scope.root, [folder])).length > 0)
-      own.push(source);
+    if (!(await comesWithClones(scope, folder))) own.push(source);
   }
   if (own.length === 0) return false;
   const reason = `Other clones will not have ${own.join(", ")}`;
@@ -129,6 +131,15 @@ export async function linksAreOwn(
     );
   context.warn("link-personal", `${reason}, so the link is personal: it goes in ${personalFileName}.`);
   return true;
+}
+
+async function comesWithClones({ root }: Scope, folder: string): Promise<boolean> {
+  if (!isInRepository(root, folder)) return false;
+  const [outer, inner] = [findGitRoot(root), findGitRoot(folder)];
+  // A repository within the repository comes along only as a submodule.
+  if (outer !== undefined && inner !== undefined && inner !== outer)
+    return isTracked(outer, toPosix(relative(outer, inner)));
+  return (await ignoredByGit(root, [folder])).length === 0;
 }
 
 /** Without a source, a placement or an exclusion is for installed extensions: those of `-e`, or else all. */

@@ -11,7 +11,9 @@ export const auditRules = {
   ),
   "not-installed": error("A pinned package is not there."),
   "disabled-present": error("A disabled package is still there."),
-  "earlier-pin": error("A commit has moved the pin, and `install` has not followed yet."),
+  "earlier-pin": error(
+    "A commit has moved the pin, or a live link's folder was edited, and `install` has not followed yet.",
+  ),
   "file-modified": error("A file's bytes are not the pinned ones."),
   "file-missing": error("A pinned file is not there."),
   "file-extra": error("A package's folder holds a file that is not pinned."),

@@ -6,10 +6,12 @@ import { change } from "../change/change.js";
 import { savedWorkSince } from "../change/saved-work.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
+import { withLinksReread } from "../project/live-links.js";
 import type { Project } from "../project/project.js";
 import { pinsChangedOutside, requestsChangedOutside, restorable } from "../project/project.js";
 import { layerStates, recordedState, stateOf, withPersonal } from "../project/state.js";
@@ -29,7 +31,13 @@ export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
     );
     const { team, own } = layerStates(recordedState(scope, to));
     const restored = stateOf(scope, restoredFile(project, to), team.hasLockfile ? team.pins : null, hasLinks);
-    const candidate = to.personal ? withPersonal(restored, own, await project.commits()) : restored;
+    const recorded = to.personal ? withPersonal(restored, own, await project.commits()) : restored;
+    // A link that comes back shows agents its folder as it is now, so that is what must be admitted.
+    const isBack = (name: string, { source }: Pin) => {
+      const now = project.enabled.get(name);
+      return !now?.request?.link || !isDeepStrictEqual(now.source, source);
+    };
+    const candidate = await withLinksReread(recorded, context, isBack);
     const restores = savedWorkSince(context, project.active, to);
     const unavailable = new Set(to.absent.filter((name) => candidate.enabled.has(name)));
     if (unavailable.size > 0) {

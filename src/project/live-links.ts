@@ -1,6 +1,7 @@
 // The lockfile has no bytes for a live link. They are read from its folder whenever the project is opened, and from
 // then on it has a pin like any other: its powers are inferred, approved and held against the policy in the one way.
 
+import { posix } from "node:path";
 import { sourceFolderOf, withFolder } from "../install/sources/folder.js";
 import type { SourceContext } from "../install/sources/source.js";
 import { parseSource } from "../install/sources/spec/spec.js";
@@ -11,14 +12,17 @@ import { isLive } from "../manifest/lockfile.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, scopePath } from "../manifest/scope.js";
+import { isUnattended } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
+import { lstatIfExists } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
 import { isInRepository } from "../platform/work-tree.js";
+import { powersOf } from "../provenance/powers.js";
 import { asInspected, inspectFolder } from "./inspection.js";
 import type { ProjectState } from "./state.js";
-import { stateWith } from "./state.js";
+import { layerStates, stateWith } from "./state.js";
 
 /**
  * One layer's state, with each live link as its folder is now. A broken one must not stop `remove` or `status`, so it
@@ -34,7 +38,15 @@ export async function withLinksRead(
   for (const [name, pin] of links) {
     try {
       refuseBadLink(state, name, pin);
-      pins.set(name, await readLink(name, pin, context));
+      pins.set(
+        name,
+        await readLink(
+          name,
+          pin,
+          context,
+          quotedCommand`remove ${state.file.isPersonal ? ["--personal", name] : name}`,
+        ),
+      );
     } catch (error) {
       rethrowUnlessUserError(error);
       if (error.code === "interrupted") throw error;
@@ -44,23 +56,61 @@ export async function withLinksRead(
   return stateWith(state, { pins });
 }
 
-async function readLink(name: string, pin: Pin, context: SourceContext): Promise<Pin> {
+/** The same state, with the links that `picks` chooses as their folders are now. It throws if one is broken. */
+export async function withLinksReread(
+  state: ProjectState,
+  context: SourceContext,
+  picks: (name: string, pin: Pin) => boolean,
+): Promise<ProjectState> {
+  const links = [...state.enabled].filter(
+    ([name, pin]) => isLive(pin) && state.mayLink() && picks(name, pin),
+  );
+  if (links.length === 0) return state;
+  const pins = new Map(state.pins);
+  for (const [name, pin] of links) {
+    refuseBadLink(layerStates(state)[state.personal?.names.has(name) ? "own" : "team"], name, pin);
+    pins.set(name, await readLink(name, pin, context, "a command that does not bring the link back"));
+  }
+  return stateWith(state, { pins });
+}
+
+async function readLink(name: string, pin: Pin, context: SourceContext, removal: string): Promise<Pin> {
   const { url, path } = pin.source;
   const folder = sourceFolderOf(context.scope, url, path);
+  const putBack = `Put it back, with \`git submodule update --init\` if it is in a submodule, or run ${removal}.`;
+  if (!lstatIfExists(folder))
+    throw new SkillpmError("source-unavailable", `${scopePath(context.scope, folder)} is gone.`, putBack);
   const [written] = await withFolder({ ...parseSource(url), url }, context, (source) =>
     writePackages(source, [{ name, path, request: pin.request }]),
   );
-  const { files } = assertDefined(written);
+  const { files, besides } = assertDefined(written);
   if (pin.kind === "skill" ? !files.some((file) => file.path === skillFileName) : files.length === 0)
     throw new SkillpmError(
       `${pin.kind}-not-found`,
       `${scopePath(context.scope, folder)} holds no ${pin.kind}.`,
-      `Put it back, or run ${quotedCommand`remove ${name}`}.`,
+      putBack,
     );
   const read = { ...pin, digest: digestOf(files), files };
   const inspection = await inspectFolder(folder, name, read);
   const ownName = inspection.facts.skill?.name;
   if (pin.kind === "skill" && ownName && normaliseName(ownName) !== name) throw renamed(name, ownName);
+  // Only an extension has powers in files that git can ignore without ignoring the package.
+  if (pin.kind === "extension" && besides.length > 0) {
+    const more = besides.map((from) => ({
+      path: posix.relative(path, from),
+      hash: "",
+      mode: "644" as const,
+    }));
+    const seen = await inspectFolder(folder, name, { ...read, files: [...files, ...more] });
+    const known = new Set(inspection.uses.map(({ detail }) => detail));
+    const added = seen.uses.filter(({ power, detail }) => isUnattended(power) && !known.has(detail));
+    if (added.length > 0)
+      throw new SkillpmError(
+        "approval-needed",
+        `Files that git ignores give ${name} ${powersOf(added).join(", ")}, and no approval can cover those files.`,
+        "Let git track them, or move them out of the folder.",
+      );
+  }
   return withoutEmpty({ ...asInspected(read, inspection), version: inspection.facts.version });
 }
 

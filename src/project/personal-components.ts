@@ -52,7 +52,11 @@ export function withPersonalPlaces(
     const local =
       content.type === "entry" && localFilesOf(state).find(({ shared }) => shared === file)?.local;
     if (local) placements.set(entryPath(local, parseEntryPath(path).keys), placement);
-    else if (!commits.paths.has(file) && !(content.type === "entry" && teamFiles.has(file)))
+    else if (
+      !commits.paths.has(file) &&
+      !commits.untracked?.has(file) &&
+      !(content.type === "entry" && teamFiles.has(file))
+    )
       placements.set(path, placement);
     else {
       closed.add(file);
@@ -62,7 +66,7 @@ export function withPersonalPlaces(
   const warnings = [...all.warnings];
   const warn = (text: string) => warnings.push({ code: "not-placed", message: `${name}: ${text}.` });
   for (const file of closed)
-    warn(`nothing is put in ${file} for you, since that is the team's and has no local form`);
+    warn(`nothing is put in ${file} for you, since that file is for git to have, and has no local form`);
   for (const server of lacksHooks ? Object.keys(extension.servers) : []) {
     if (guardsOf(server, extension.hooks, extension).length === 0) continue;
     const paths = [...all.claims].filter(

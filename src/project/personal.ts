@@ -23,6 +23,8 @@ import type { ProjectState } from "./state.js";
 export interface Commits {
   /** The tracked files where agents read, and the folders above them. */
   paths: ReadonlySet<string>;
+  /** The agents' config files that git shows as new. They are the user's, and git writes over a file that it ignores. */
+  untracked?: ReadonlySet<string>;
   /** For a recorded state: the packages that were committed then. */
   names?: ReadonlySet<string>;
 }
@@ -60,7 +62,10 @@ export function mergePersonal(
   );
   const standsIn = (name: string) => {
     const pin = own.pins.get(name);
-    return wishes.get(name) === "replaced" && pin && isLive(pin) && !own.disabled.has(name);
+    // The team's pin is better than a link that leads nowhere.
+    return (
+      wishes.get(name) === "replaced" && pin && isLive(pin) && pin.files.length > 0 && !own.disabled.has(name)
+    );
   };
   const isFree = (name: string) => !committed.has(name) && (!isTeams(name) || standsIn(name) === true);
   const requested = [...own.requests.keys()].filter(isFree);
@@ -89,7 +94,9 @@ export function mergePersonal(
     if (wish === "on") disabled.delete(name);
     else if (wish === "off" && !committed.has(name) && team.requests.has(name)) disabled.add(name);
   }
-  const shadowed = [...own.requests.keys()].filter((name) => !names.has(name) && !own.disabled.has(name));
+  const shadowed = [...own.requests.keys()].filter(
+    (name) => !names.has(name) && !own.disabled.has(name) && own.pins.get(name)?.files.length !== 0,
+  );
   return {
     layered: { ...layered, disabled },
     pins: new Map([...team.pins, ...inEffect]),

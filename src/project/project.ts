@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Generation } from "../activation/history/generations.js";
 import { readPointer, requireGeneration } from "../activation/history/generations.js";
@@ -8,7 +8,7 @@ import type { Placement, Placements } from "../activation/plan/placement.js";
 import { recordedPlacement } from "../activation/plan/placement.js";
 import type { StatCache } from "../activation/plan/stat-cache.js";
 import { openStatCache } from "../activation/plan/stat-cache.js";
-import { configFinder } from "../agents/components/targets.js";
+import { componentPlaces, configFinder } from "../agents/components/targets.js";
 import { agents } from "../agents/table.js";
 import { readText } from "../manifest/documents.js";
 import { isLive, parseLockfile, sameLockfile } from "../manifest/lockfile.js";
@@ -24,11 +24,12 @@ import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js
 import type { Pointer } from "../manifest/schemas/generation.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Settings } from "../manifest/schemas/project.js";
-import type { Scope } from "../manifest/scope.js";
+import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
-import { trackedPaths } from "../platform/work-tree.js";
+import { lstatIfExists } from "../platform/files.js";
+import { findGitRoot, ignoredByGit, trackedPaths } from "../platform/work-tree.js";
 import { sourceContext } from "./local-sources.js";
 import type { Commits } from "./personal.js";
 import type { ProjectFiles, ProjectState } from "./state.js";
@@ -95,12 +96,21 @@ async function readCommits({ scope, skillRoots }: ProjectState): Promise<Commits
   const folders = [...agents.map(({ project }) => project), ...skillRoots().map(({ path }) => path)];
   const paths = await trackedPaths(scope.root, folders);
   const tracked = [...paths].filter((path) => personalFileNames.includes(path.toLowerCase()));
-  if (tracked.length === 0) return { paths };
+  if (tracked.length === 0) return { paths, untracked: await untrackedConfigs(scope, paths) };
   throw new SkillpmError(
     "state-committed",
     `Git tracks ${tracked.join(" and ")}, but a personal layer must not come from a repository.`,
     `Run \`git rm --cached ${tracked.join(" ")}\` in ${scope.root} and commit that. Delete what is not your own.`,
   );
+}
+
+async function untrackedConfigs(scope: Scope, tracked: ReadonlySet<string>): Promise<Set<string>> {
+  if (findGitRoot(scope.root) === undefined) return new Set();
+  const present = [...componentPlaces(scope).configs.keys()]
+    .map((file) => scopePath(scope, file))
+    .filter((path) => !isAbsolute(path) && !tracked.has(path) && lstatIfExists(diskPath(scope, path)));
+  const ignored = new Set(await ignoredByGit(scope.root, present));
+  return new Set(present.filter((path) => !ignored.has(path)));
 }
 
 export async function openProject(

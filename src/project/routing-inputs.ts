@@ -7,7 +7,7 @@ import { locate, skillsFolderOf } from "../agents/places.js";
 import { agents, developersFolders, extensionsFolder, sharedFolder } from "../agents/table.js";
 import { readDocument } from "../manifest/documents.js";
 import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
-import { projectFileName } from "../manifest/names.js";
+import { normaliseName, personalFileName, projectFileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -64,7 +64,15 @@ export async function readRoutingInputs(
     { kind: "workflow", path: join(codex, "workflows") },
     { kind: "agent", path: join(codex, "agents") },
   ];
-  const all = await readEntries(places, reading, context.signal);
+  const read = await readEntries(places, reading, context.signal);
+  // A committed package that is off for one person is still on the disk.
+  const file = join(scope.root, personalFileName);
+  const overrides = scope.global
+    ? undefined
+    : (await attempt(reading, file, () => readDocument("personal", file)))?.overrides;
+  const all = overrides
+    ? read.filter(({ extension, name }) => overrides[extension?.name ?? normaliseName(name)] !== "off")
+    : read;
   const isFiltered = profile !== undefined || tools !== undefined;
   return {
     entries: isFiltered ? await suitableEntries(all, { profile, tools }, reading) : all,

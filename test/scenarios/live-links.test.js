@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { inFolder } from "../support/archives.js";
 import { link, needing, skill, skills } from "../support/files.js";
-import { kit } from "../support/plugins.js";
+import { hooks, json, kit } from "../support/plugins.js";
 import { sandbox } from "../support/sandbox.js";
 
 const inlineShell = "Today is !`date`.\n";
 const source = "skills/ours/SKILL.md";
+const inKit = (files) => inFolder("kit", files);
 
 async function linked(...flags) {
   const box = sandbox();
@@ -193,12 +195,10 @@ test("a dependency that an edit adds is reported, and pinned by the command that
 
 test("a linked extension is whole and live, and install renews the parts that are translated", async () => {
   const box = sandbox();
-  const inFolder = (files) =>
-    Object.fromEntries(Object.entries(files).map(([path, value]) => [`kit/${path}`, value]));
-  const me = box.repo("me", inFolder(kit()));
+  const me = box.repo("me", inKit(kit()));
   await me.ok("install", "./kit", "-e", "kit", "--link", "--allow", "all", "-a", "claude-code", "cursor");
   await me.ok("audit", "--strict");
-  me.write(inFolder(kit("two")));
+  me.write(inKit(kit("two")));
   expect(me.read(".claude/skills/kit/skills/lint/SKILL.md")).toContain("two");
   expect(await me.findings()).toContain("unapproved-power skillpm.json");
   await me.ok("install", "--allow", "all");
@@ -224,4 +224,113 @@ test.each([["skill"], ["extension"]])("new offers the line that links the %s", a
   const words = /`skillpm (install .*)`/.exec(stdout)[1].split(" ");
   await project.ok(...words, "--allow", "all");
   expect((await project.json("list")).packages).toMatchObject([{ name: "notes", kind, link: true }]);
+});
+
+test("a rollback and a commit check the folder as it is when the link goes live", async () => {
+  const { me } = await linked();
+  await me.ok("remove", "ours");
+  await me.ok("install", "./skills/ours", "--link", "--prepare");
+  me.write({ [source]: skill("ours", inlineShell) });
+  await me.fails("project-changed", "commit");
+  await me.ok("abort");
+  await me.fails("approval-needed", "rollback");
+  me.editJson("skillpm.json", (file) => (file.policy = { denyPowers: ["inline-shell"] }));
+  await me.fails("policy-violation", "rollback", "--allow", "all");
+  await me.write({ [source]: skill("ours", "Harmless.\n") }).ok("rollback");
+  expect([seenBy(me)[0], await me.findings()]).toEqual([skill("ours", "Harmless.\n"), []]);
+});
+
+test("an approval holds in every clone, whatever git ignores in the folder", async () => {
+  const { me } = await linked();
+  me.write({
+    ".gitignore": ".env\n.venv\n",
+    [source]: skill("ours", inlineShell),
+    "skills/ours/.env": "KEY=1\n",
+    "skills/ours/.venv/bin/python": link("/usr/bin/python3"),
+  });
+  await me.ok("approve", "ours");
+  me.commit();
+  for (const project of [me, me.clone("clone")]) {
+    await project.ok("install", "--frozen");
+    await project.ok("audit", "--strict");
+  }
+});
+
+test("a hook cannot hide in an ignored file, or in litter", async () => {
+  const me = sandbox().repo("me", {
+    ".gitignore": "hooks.json\n",
+    "kit/.claude-plugin/plugin.json": json({ name: "kit" }),
+    "kit/commands/go.md": "Go.\n",
+  });
+  await me.ok("install", "./kit", "-e", "kit", "--link", "-a", "claude-code");
+  me.write({ "kit/hooks/hooks.json": json(hooks("true")) });
+  expect(await me.findings()).toContain("link-broken .agents/extensions/kit");
+  me.write({ "kit/hooks": null, "kit/node_modules/hooks.json": json(hooks("true")) });
+  expect(await me.findings()).toEqual(["litter kit/node_modules"]);
+});
+
+test.each([
+  [
+    "copies of a skill",
+    skills(["ours"]),
+    ["./skills/ours", "--copy", "-a", "claude-code", "codex"],
+    skills(["ours"], "Two.\n"),
+  ],
+  [
+    "translations of an extension",
+    inKit(kit()),
+    ["./kit", "-e", "kit", "-a", "cursor", "codex"],
+    inKit({ ...kit("two"), "hooks/hooks.json": kit()["hooks/hooks.json"] }),
+  ],
+])(
+  "committed %s that are stale are renewed in a clone, and an edit of one is kept",
+  async (_what, files, words, edits) => {
+    const me = sandbox().repo("me", files);
+    await me.ok("install", ...words, "--link", "--allow", "all");
+    me.commit();
+    me.commit(edits);
+    const rules = (await me.json("status")).findings.map(({ rule }) => rule);
+    expect(new Set(rules.filter((rule) => rule !== "unapproved-power"))).toEqual(new Set(["earlier-pin"]));
+    const [clone, edited] = [me.clone("clone"), me.clone("edited")];
+    for (const project of [me, clone]) await project.ok("install", "--allow", "all");
+    expect(clone.snapshot()).toEqual(me.snapshot());
+    const changed = me
+      .git("diff", "--name-only")
+      .split("\n")
+      .find((path) => path.endsWith(".md"));
+    edited.write({ [changed]: "Mine.\n" });
+    expect(await edited.fails("local-changes", "install", "--frozen")).not.toContain("skillpm patch");
+  },
+);
+
+test("the team's pin stands in for a stand-in that is broken", async () => {
+  const box = sandbox();
+  const me = box.repo("me");
+  await me.ok("install", box.repo("up", skills(["a"])).url, "-a", "claude-code", "codex");
+  const work = box.folder("work", { "SKILL.md": skill("a", "Draft.\n") });
+  await me.ok("install", "../work", "--link");
+  fs.renameSync(work.path, `${work.path}-moved`);
+  expect((await me.ok("install", "--frozen")).stderr).toContain("skillpm remove --personal a");
+  expect(seenBy(me, "a")[0]).toBe(skill("a"));
+  fs.renameSync(`${work.path}-moved`, work.path);
+  await me.ok("install");
+  expect(seenBy(me, "a")[0]).toBe(skill("a", "Draft.\n"));
+});
+
+test("a clone within the repository is linked for one person", async () => {
+  const { me, repo } = await linked();
+  me.git("clone", "-q", repo("up", skills(["a"])).path, "nested");
+  await me.ok("install", "./nested/skills/a", "--link");
+  expect(Object.keys(me.readJson("skillpm.local.json").packages)).toEqual(["a"]);
+});
+
+test("a report gives a linked file by its path in the repository", async () => {
+  const me = sandbox().repo("me", {
+    ...skills(["ours"], "Hidden\u202e text.\n"),
+    "apps/web/skillpm.json": "{}",
+  });
+  await me.ok("install", "../../skills/ours", "--link", { cwd: "apps/web" });
+  const [result] = JSON.parse((await me.run("audit", "--format", "sarif", { cwd: "apps/web" })).stdout)
+    .runs[0].results;
+  expect(result.locations[0].physicalLocation.artifactLocation.uri).toBe(source);
 });

@@ -88,11 +88,9 @@ test("a pin that has ignored files already is reported, and update mends it", as
   await expectCloneInstalls(team);
 });
 
-test("a source that git ignores as a whole stays whole, and a live link keeps every file in view", async () => {
-  const { team } = await teamWith({ ".gitignore": "/build\n*.sh\n", ...skills(["b"]) });
-  team.write({ "build/a/SKILL.md": skill("a"), "build/a/notes.md": "", "skills/b/run.sh": "#!/bin/sh\n" });
+test("a source that git ignores as a whole stays whole", async () => {
+  const { team } = await teamWith({ ".gitignore": "/build\n" });
+  team.write({ "build/a/SKILL.md": skill("a"), "build/a/notes.md": "" });
   expect(codesOf(await team.json("install", "./build/a"))).toEqual(["source-changed"]);
   expect(team.names(".agents/skills/a")).toEqual(["SKILL.md", "notes.md"]);
-  await team.ok("install", "./skills/b", "--link");
-  expect((await team.json("list")).packages.find(({ name }) => name === "b").powers).toEqual(["scripts"]);
 });

@@ -24,6 +24,7 @@ async function expectClean(project) {
   expect(project.git("status", "--porcelain", "-uall")).toBe("");
   expect((await project.json("install", "--frozen")).outcome).toBe("unchanged");
   await project.ok("audit", "--strict");
+  await project.ok("status", "--exit-code");
 }
 
 const excluded = (project) =>
@@ -369,4 +370,36 @@ test("a .gitignore that outranks the exclude file is reported", async () => {
   them.commit({ ".gitignore": "!/.agents/skills/*\n" });
   me.git("pull", "-q");
   expect(codesOf(await me.json("install", up.url, "-s", "mine", "--personal"))).toEqual(["personal-visible"]);
+});
+
+test("a file of the user's that git shows as new gets nothing personal, so no pull can write over it", async () => {
+  const { me, repo } = await team();
+  const mine = { "AGENTS.md": "My draft.\n", ".mcp.json": json(remoteServer("mine")) };
+  me.write(mine);
+  const files = { ...kit(), "rules/tone.md": "Be brief.\n" };
+  const words = ["-e", "kit", "--placement", "flat", "--allow", "all", "--personal"];
+  expect((await me.ok("install", repo("kit", files).url, ...words)).stderr).toContain(
+    "nothing is put in AGENTS.md",
+  );
+  expect([me.read("AGENTS.md"), me.read(".mcp.json")]).toEqual(Object.values(mine));
+  expect(me.git("status", "--porcelain")).toBe("?? .mcp.json\n?? AGENTS.md");
+  expect((await me.json("install")).outcome).toBe("unchanged");
+});
+
+test("route leaves out a committed skill that is off", async () => {
+  const { me, repo } = await team("--vendor");
+  await me.ok("install", repo("more", skills(["invoices"])).url);
+  const routes = async () => (await me.run("route", "invoices")).stdout.includes("skill `invoices`");
+  expect(await routes()).toBe(true);
+  await me.ok("disable", "invoices", "--personal");
+  expect(await routes()).toBe(false);
+});
+
+test("a branch without the team's files leaves the personal ones as they are", async () => {
+  const { up, me } = await team("--no-vendor", ["claude-code"]);
+  await me.ok("install", up.url, "-s", "mine", "--personal");
+  const before = me.read("skillpm.local.json");
+  me.git("switch", "-q", "--detach", "HEAD^");
+  await me.ok("install");
+  expect([me.names(".claude/skills"), me.read("skillpm.local.json")]).toEqual([["mine"], before]);
 });

@@ -40,7 +40,7 @@ export const audit = () =>
       );
     });
 
-function verdictOf({ checked, findings, waived }: AuditResult): string {
+function verdictOf({ checked, packages, findings, waived }: AuditResult): string {
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const counts = `${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}`;
   const verdict =
@@ -48,7 +48,7 @@ function verdictOf({ checked, findings, waived }: AuditResult): string {
       ? `${counts}, ${waived.length} waived`
       : findings.length > 0
         ? counts
-        : "every byte matches the lockfile";
+        : `every byte ${packages.some(({ link }) => link) ? "outside the live links " : ""}matches the lockfile`;
   return `Audited ${counted(checked, "package")}: ${verdict}.`;
 }
 

@@ -182,7 +182,7 @@ function nameTaken(name: string, holder: Pin, rival: string): SkillpmError {
   return new SkillpmError(
     "name-conflict",
     `The name ${name} belongs to ${placeOf(holder.source)}, so ${rival} cannot have it.`,
-    `Install it under another name with --as <name>, or first run ${quotedCommand`remove ${name}`}.`,
+    `${holder.request?.link ? "First" : "Install it under another name with --as <name>, or first"} run ${quotedCommand`remove ${name}`}.`,
   );
 }
 

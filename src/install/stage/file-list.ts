@@ -21,12 +21,14 @@ export async function listPackageFiles(
   index: TreeIndex,
   folder: string,
   name: string,
+  leftOut: ReadonlySet<string> = new Set(),
 ): Promise<PackageFiles> {
   const list: PackageFiles = { files: [], litter: [], submodules: [] };
   const refuse = (problem: string, hint = "Correct the skill at its source, or leave it out.") =>
     new SkillpmError("unsafe-path", `${name} is refused: ${problem}.`, hint);
 
   async function add(path: string, from: string, linksTaken: readonly string[]): Promise<void> {
+    if (leftOut.has(from)) return;
     const type = index.tree.entries.get(from);
     if (list.files.length + list.submodules.length >= limits.packageFiles) {
       throw overLimit(`The package ${name}`, `${limits.packageFiles} files`);

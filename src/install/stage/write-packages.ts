@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { digestOf, sortedFiles } from "../../manifest/digest.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import { skillFileName } from "../../manifest/names.js";
@@ -6,6 +7,7 @@ import { assertDefined } from "../../platform/collections.js";
 import { inside } from "../../platform/paths.js";
 import { tarWriter } from "../../platform/tar-writer.js";
 import type { Source, StagingContext } from "../sources/source.js";
+import type { TreeIndex } from "../sources/tree-index.js";
 import { listPackageFiles } from "./file-list.js";
 import { knownFiles, portableFiles, signedFiles } from "./portable.js";
 import { writeFiles } from "./write.js";
@@ -33,6 +35,8 @@ export interface WrittenPackage {
   submodules: string[];
   /** The files of a folder in the repository that git ignores. Most are left out of `files`. */
   ignored: ReadonlySet<string>;
+  /** For a live link: the files that git ignores, which agents see all the same. Their paths are from the source's root. */
+  besides: string[];
   sizes: { path: string; size: number }[];
   archive: string | undefined;
 }
@@ -48,27 +52,29 @@ export async function writePackages(
 ): Promise<WrittenPackage[]> {
   const index = await source.index(packages.map(({ path }) => path));
   const found = [];
-  for (const one of packages) found.push({ ...one, ...(await listPackageFiles(index, one.path, one.name)) });
+  for (const one of packages) {
+    const unshared = one.request?.link ? await unsharedIn(source, index, one.path) : undefined;
+    found.push({ ...one, unshared, ...(await listPackageFiles(index, one.path, one.name, unshared)) });
+  }
   const byGit = await source.ignored?.(found.flatMap(({ files }) => files.map(({ from }) => from)));
   const lists = [];
-  for (const { name, previous: pin, restores = false, request, files, litter, submodules } of found) {
+  for (const { name, previous: pin, restores = false, unshared, files, litter, submodules } of found) {
     const previous = index.tree.working && pin && knownFiles(pin.files);
     const expected = restores ? previous : index.tree.working && (await signedFiles(index.tree, files));
-    const ignored = new Set(
-      files.flatMap(({ path, from }) => (byGit?.has(from) && !request?.link ? path : [])),
-    );
+    const ignored = new Set(files.flatMap(({ path, from }) => (byGit?.has(from) && !unshared ? path : [])));
     // A package that git ignores as a whole is not meant for a commit, and stays whole.
     const staysWhole = ignored.size === files.length || ignored.has(skillFileName);
     const kept = files.filter(({ path }) => staysWhole || !ignored.has(path) || expected?.has(path));
     kept.push(...litter.filter((file) => expected?.has(file.path)));
-    lists.push({ name, files: kept, ignored, submodules, expected, previous, isPinned: restores });
+    const besides = [...(unshared ?? [])].filter((from) => index.tree.entries.get(from) === "file");
+    lists.push({ name, files: kept, ignored, besides, submodules, expected, previous, isPinned: restores });
   }
   const described = await portableFiles(index.tree, lists);
   const written: WrittenPackage[] = [];
   // Sizes are checked before a byte is written.
-  const copies = lists.flatMap(({ name, submodules, ignored }, at) => {
+  const copies = lists.flatMap(({ name, submodules, ignored, besides }, at) => {
     const folder = folders[at];
-    const into: WrittenPackage = { files: [], submodules, ignored, sizes: [], archive: undefined };
+    const into: WrittenPackage = { files: [], submodules, ignored, besides, sizes: [], archive: undefined };
     const own = assertDefined(described[at]).map((file) => ({
       ...file,
       to: folder && inside(folder, file.path),
@@ -104,4 +110,14 @@ export async function writePackages(
     tar?.abandon();
   }
   return written;
+}
+
+/**
+ * What git ignores in the folder of a live link, unless that is the whole package. An approval must hold in every clone,
+ * so these are no part of its bytes. They are not even listed: a `.venv` has many files, and links that lead anywhere.
+ */
+async function unsharedIn(source: Source, index: TreeIndex, folder: string): Promise<ReadonlySet<string>> {
+  const all = index.under(folder);
+  const ignored = (await source.ignored?.(all)) ?? new Set<string>();
+  return ignored.size === all.length || ignored.has(posix.join(folder, skillFileName)) ? new Set() : ignored;
 }
