@@ -221,13 +221,10 @@ function refusal(blocked: readonly Blocked[]): SkillpmError {
   const rename = blocked.some(({ isForeign, wanted }) => isForeign && isWhole(wanted))
     ? "Install under another name with --as <name>, or pass"
     : "Pass";
-  const edited = [
-    ...new Set(
-      blocked.flatMap(({ name, isForeign, wanted }) =>
-        isForeign || (wanted && "pin" in wanted && wanted.pin.request?.link) ? [] : name,
-      ),
-    ),
-  ];
+  // A patch holds edits of a package's own files, so neither of a translation nor of a live link's copy.
+  const takesPatch = ({ isForeign, wanted }: Blocked) =>
+    !isForeign && (!wanted || ("pin" in wanted && !wanted.pin.request?.link));
+  const edited = [...new Set(blocked.filter(takesPatch).map(({ name }) => name))];
   const keep =
     edited.length > 0 ? ` To keep your edits as a patch, first run ${quotedCommand`patch ${edited}`}.` : "";
   const hint = `${rename} --force to move your files to .skillpm/saved/ and go on.${keep}`;
