@@ -2,13 +2,15 @@ import { readFileSync } from "node:fs";
 import { findSecretFiles } from "../authoring/must-not-ship.js";
 import { change } from "../change/change.js";
 import { proposePatch } from "../change/patches/propose.js";
+import type { StagingContext } from "../install/sources/source.js";
 import { patchFileOf } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { assertDefined } from "../platform/collections.js";
 import { listedBriefly, SkillpmError } from "../platform/errors.js";
 import { ifExists } from "../platform/files.js";
-import { quotedCommand } from "../platform/hints.js";
+import { quotedCommand, shellWord } from "../platform/hints.js";
 import { inside } from "../platform/paths.js";
+import { ignoredByGit } from "../platform/work-tree.js";
 import { openPackages, type Packages } from "../project/packages.js";
 import { knownNames, requireProject } from "../project/state.js";
 import { textScanner } from "../provenance/text-scan.js";
@@ -36,8 +38,27 @@ export async function patch(options: PatchOptions): Promise<ChangeResult> {
       ];
       if (pin.patch && pin !== old) await refuseSecrets(packages, name, [old, pin], options);
     }
+    const files = [...names].filter((name) => proposal.candidate.pins.get(name)?.patch).map(patchFileOf);
+    if (!project.scope.global) await warnOfIgnored(context, files);
     return proposal;
   });
+}
+
+/** Many people have `*.patch` in an ignore file, and would commit the lockfile alone. */
+async function warnOfIgnored({ scope, warn }: StagingContext, files: readonly string[]): Promise<void> {
+  const ignored =
+    files.length === 0
+      ? []
+      : await ignoredByGit(
+          scope.root,
+          files.map((file) => `./${file}`),
+        );
+  if (ignored.length === 0) return;
+  const line = `git add -f ${ignored.map(shellWord).join(" ")}`;
+  warn(
+    "patch-ignored",
+    `Git ignores the patch, so a clone would lack it. Run this in ${scope.root}: ${line}`,
+  );
 }
 
 /** People put their keys in a skill's folder, and a patch file is made to be committed. Only what is new counts. */

@@ -75,7 +75,8 @@ async function placesIn(
 ): Promise<EditedPlace[]> {
   const pin = state.enabled.get(name);
   if (!pin || isLive(pin)) return [];
-  if (pin.kind === "extension") await packages.fetch([[name, pin]]);
+  // `--drop` must work even if the patched bytes cannot be had, and then only the whole folders are known.
+  if (pin.kind === "extension") await packages.prefetch([[name, pin]]);
   const components =
     pin.kind === "extension" ? await componentsIn(state, name, pin, packages.inspect) : undefined;
   const summaries = describeComponents(components && (await packages.inspect(name, pin))?.facts.extension);

@@ -6,10 +6,16 @@ import { canonicalJson, withoutEmpty } from "../../manifest/json.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import { lockfileName, signatureFileName, skillFileName } from "../../manifest/names.js";
 import { applyPatch } from "../../manifest/patches/apply.js";
-import { changedPaths, listOf, sameFile, writeContents } from "../../manifest/patches/contents.js";
+import {
+  type Contents,
+  changedPaths,
+  listOf,
+  sameFile,
+  writeContents,
+} from "../../manifest/patches/contents.js";
 import { noteOf } from "../../manifest/patches/read.js";
 import { patchFileOf, touchesSignature, withoutPatch } from "../../manifest/patches/record.js";
-import { writePatch } from "../../manifest/patches/write.js";
+import { changedLines, writePatch } from "../../manifest/patches/write.js";
 import { pathsProblem } from "../../manifest/path-rules.js";
 import { declaredDependencies } from "../../manifest/plugin-dependencies.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
@@ -99,22 +105,33 @@ async function movedOnto(
   const { base, contents: ours, text } = old;
   const contents = await patching.merger.merge(name, { base, ours, theirs }, ["yours", "upstream"]);
   if (!contents) return undefined;
-  const patchedBefore = changedPaths(base, ours);
-  const isPatched = changedPaths(theirs, contents).length > 0;
-  const settled = patchedBefore.filter((path) => sameFile(contents.get(path), theirs.get(path)));
-  const taken = settled.filter((path) => !patching.merger.wasDecided(name, path));
-  if (!isPatched && patchedBefore.length > 0) {
-    const why =
-      taken.length === patchedBefore.length
-        ? "Upstream has taken over your change to"
-        : "Nothing is left of your change to";
-    news.push(["patch-upstream", `${why} ${name}, so it needs no patch any more.`]);
-  } else if (taken.length > 0)
-    news.push([
-      "patch-upstream",
-      `Upstream has taken over your changes to these files of ${name}:${listedBriefly(taken)}`,
-    ]);
+  const isDecided = (path: string) => patching.merger.wasDecided(name, path);
+  const message = describeTakenOver(name, [base, ours], [theirs, contents], isDecided);
+  if (message) news.push(["patch-upstream", message]);
   return { base: theirs, contents, text };
+}
+
+/** Says what a patch did before an update and no longer needs to do. */
+function describeTakenOver(
+  name: string,
+  [base, ours]: readonly [Contents, Contents],
+  [theirs, merged]: readonly [Contents, Contents],
+  isDecided: (path: string) => boolean,
+): string | undefined {
+  const [before, after] = [changedPaths(base, ours), new Set(changedPaths(theirs, merged))];
+  if (before.length > 0 && after.size === 0) {
+    const what = before.some(isDecided) ? "Nothing is left of" : "Upstream has taken over";
+    return `${what} your change to ${name}, so it needs no patch any more.`;
+  }
+  const taken = before.flatMap((path) => {
+    if (isDecided(path) || sameFile(base.get(path), theirs.get(path))) return [];
+    if (!after.has(path)) return path;
+    const left = changedLines(theirs.get(path), merged.get(path));
+    const isPartlyTaken = [...changedLines(base.get(path), ours.get(path))].some((line) => !left.has(line));
+    return isPartlyTaken ? `${path}, in part` : [];
+  });
+  if (taken.length === 0) return undefined;
+  return `Upstream has taken over your changes to these files of ${name}:${listedBriefly(taken)}`;
 }
 
 /** Stages the patched files, checks them, and gives the pin that records them. If they are as published, it has no patch. */

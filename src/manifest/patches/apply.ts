@@ -6,6 +6,13 @@ import { type Contents, type FileContent, fileOf, lineEndsOf } from "./contents.
 import { type FileChange, readPatch } from "./read.js";
 import { invalidPatch } from "./record.js";
 
+/** Looking for a hunk that nearly matches everywhere takes quadratic time, so one patch may compare only this much. */
+const mostComparedLines = 100_000_000;
+
+interface Search {
+  linesLeft: number;
+}
+
 /** The package after its patch. This touches no disk, so a patch can change nothing but the result. */
 export function applyPatch(name: string, text: string, unpatched: Contents): Contents {
   return applyChanges(name, readPatch(name, text), unpatched);
@@ -20,6 +27,7 @@ export function revertPatch(name: string, text: string, patched: Contents): Cont
 function applyChanges(name: string, changes: readonly FileChange[], given: Contents): Contents {
   const contents = new Map(given);
   const refuse = (problem: string) => invalidPatch(name, `does not apply to ${name}: ${problem}`);
+  const search = { linesLeft: mostComparedLines };
   let room: number = limits.packageBytes;
   for (const [from, to] of changes) {
     const old = from.path === undefined ? undefined : contents.get(from.path);
@@ -30,7 +38,7 @@ function applyChanges(name: string, changes: readonly FileChange[], given: Conte
     if (to.binary || to.hunks.length > 0 || to.path === undefined) {
       const bytes = to.binary
         ? withBinary(file.read(), [from, to], room)
-        : withHunks(file.read(), [from, to]);
+        : withHunks(file.read(), [from, to], search);
       if (!bytes || (to.path === undefined && bytes.length > 0))
         throw refuse(`${from.path ?? to.path} is not as the patch expects`);
       room -= bytes.length;
@@ -53,7 +61,7 @@ function withBinary(old: Buffer, [from, to]: FileChange, room: number): Buffer |
 }
 
 /** As in git, a hunk may have moved, but every line of it must match. */
-function withHunks(old: Buffer, [from, to]: FileChange): Buffer | undefined {
+function withHunks(old: Buffer, [from, to]: FileChange, search: Search): Buffer | undefined {
   // In Latin-1 each character is one byte, so the lines that no hunk touches keep their bytes in any encoding.
   const lines = old.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? [];
   // An editor may have taken the CRs out of the patch of a file that has them.
@@ -65,7 +73,7 @@ function withHunks(old: Buffer, [from, to]: FileChange): Buffer | undefined {
   const parts: string[][] = [];
   let done = 0;
   for (const [index, hunk] of from.hunks.entries()) {
-    const at = findLines(lines, hunk.lines.map(asBytes), hunk.start, done);
+    const at = findLines(lines, hunk.lines.map(asBytes), hunk.start, done, search);
     if (at === undefined) return undefined;
     parts.push(lines.slice(done, at), assertDefined(to.hunks[index]).lines.map(asBytes));
     done = at + hunk.lines.length;
@@ -79,12 +87,15 @@ function findLines(
   wanted: readonly string[],
   expected: number,
   first: number,
+  search: Search,
 ): number | undefined {
   const last = lines.length - wanted.length;
   const isAt = (at: number) =>
-    at >= first && at <= last && wanted.every((line, offset) => line === lines[at + offset]);
+    at >= first &&
+    at <= last &&
+    wanted.every((line, offset) => search.linesLeft-- > 0 && line === lines[at + offset]);
   const start = Math.min(Math.max(expected, first), last);
-  for (let distance = 0; distance <= last - first; distance++) {
+  for (let distance = 0; distance <= last - first && search.linesLeft > 0; distance++) {
     const found = [start + distance, start - distance].find(isAt);
     if (found !== undefined) return found;
   }

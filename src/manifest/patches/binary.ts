@@ -5,6 +5,9 @@ import { createHash } from "node:crypto";
 import { deflateSync, inflateSync } from "node:zlib";
 
 const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+const values = Array.from({ length: 128 }, (_, code) => digits.indexOf(String.fromCharCode(code))).map(
+  (value) => (value < 0 ? undefined : value),
+);
 /** The first letter of a line says how many bytes it holds, from 1 to 52. */
 const lengths = digits.slice(10, 62);
 
@@ -61,11 +64,9 @@ function readBlock(text: string): BinaryBlock | undefined {
     if (count === 0 || line.length !== 1 + 1.25 * chunk.length) return undefined;
     for (let at = 0; at < chunk.length / 4; at++) {
       let word = 0;
-      for (const digit of line.slice(1 + 5 * at, 6 + 5 * at)) {
-        if (!digits.includes(digit)) return undefined;
-        word = 85 * word + digits.indexOf(digit);
-      }
-      if (word > 0xffffffff) return undefined;
+      for (let place = 1 + 5 * at; place < 6 + 5 * at; place++)
+        word = 85 * word + (values[line.charCodeAt(place)] ?? Number.NaN);
+      if (Number.isNaN(word) || word > 0xffffffff) return undefined;
       chunk.writeUInt32BE(word, 4 * at);
     }
     chunks.push(chunk.subarray(0, count));

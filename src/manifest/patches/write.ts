@@ -14,6 +14,15 @@ export function writePatch(before: Contents, after: Contents): string {
     .join("");
 }
 
+/** The lines with any text that a change adds and removes, each with its + or -. */
+export function changedLines(before: FileContent | undefined, after: FileContent | undefined): Set<string> {
+  const [old, now] = [before?.read(), after?.read()];
+  const hunks = isText(old) && isText(now) ? hunksBetween(old?.toString() ?? "", now?.toString() ?? "") : [];
+  return new Set(
+    hunks.flatMap(({ lines }) => lines.map((line) => line.trimEnd()).filter((line) => /^[+-]./.test(line))),
+  );
+}
+
 /** A patch file is UTF-8, so text in any other encoding goes into it as binary. */
 function isText(bytes: Buffer | undefined): boolean {
   return !bytes || (!bytes.includes(0) && isUtf8(bytes));

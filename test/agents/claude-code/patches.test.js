@@ -8,7 +8,9 @@ test("it follows a patched skill in a clone, and never sees a conflict while tha
   const seen = async (where = project) => {
     const steps = [{ tool: "Skill", input: { skill: "pdf" } }];
     const { text } = await claude.ask({ ...place, project: where }, { steps });
-    return ["Step 2.", "Our step.", "Their step.", "Joint step.", "<<<<<<<"].filter((one) => text.includes(one));
+    return ["Step 2.", "Our step.", "Their step.", "Joint step.", "<<<<<<<"].filter((one) =>
+      text.includes(one),
+    );
   };
   expect(await seen()).toEqual(["Step 2."]);
 

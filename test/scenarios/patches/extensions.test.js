@@ -69,3 +69,16 @@ test("an edit of an agent's copy or translation goes back into the extension, or
   expect(project.read(".gemini/settings.json")).toContain("/mine");
   await project.ok("audit", "--strict");
 });
+
+test("a clone can drop a patch that no longer applies", async () => {
+  const { project } = await withKit(kit());
+  await project
+    .write({ [`${folder}/skills/lint/SKILL.md`]: skill("lint", "Ours.\n") })
+    .ok("patch", "kit", ...allow);
+  const file = "skillpm-patches/kit.patch";
+  project.wipe().write({ [file]: project.read(file).replace("-one", "-other") });
+  expect(await project.fails("invalid-patch", "install")).toContain("skillpm patch --drop kit");
+  // Without the recorded patch, nothing shows that the committed config entries are skillpm's.
+  await project.ok("patch", "--drop", "kit", "--force", ...allow);
+  expect(project.read(`${folder}/skills/lint/SKILL.md`)).toBe(skill("lint", "one\n"));
+});

@@ -142,6 +142,15 @@ test("--drop goes back to the published bytes with no source, and saves the patc
   await project.ok("audit", "--strict");
 });
 
+test("it warns if git would leave the patch file out of a commit", async () => {
+  const { project, edit } = await withPdf();
+  edit({ "x.md": "X\n" }).write({ ".gitignore": "*.patch\n" });
+  const [, line] = /git (add -f .*)/.exec((await project.ok("patch", "pdf")).stderr);
+  project.git(...line.split(" "));
+  expect(project.git("ls-files")).toBe(patchFile);
+  expect((await edit({ "x.md": "Y\n" }).json("patch", "pdf")).warnings).toEqual([]);
+});
+
 test("editing the published text back ends the patch", async () => {
   const { project, edit } = await withPatchedPdf();
   await edit({ "SKILL.md": pdf() }).ok("patch", "pdf");

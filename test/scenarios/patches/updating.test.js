@@ -39,12 +39,12 @@ test("an update merges and rewrites the patch, as `diff` foretold, and a rollbac
 
 test("it says when upstream has taken over a part of the change, and then all of it", async () => {
   const { project, edit, publish } = await withPatchedPdf();
-  await edit({ "extra.md": "Extra.\n" }).ok("patch", "pdf");
-  publish({ "extra.md": "Extra.\n" });
+  await edit({ "SKILL.md": pdf({ 2: "Ours.", 10: "Sent." }), "extra.md": "Extra.\n" }).ok("patch", "pdf");
+  publish({ "SKILL.md": pdf({ 10: "Sent." }), "extra.md": "Extra.\n" });
   expect((await project.ok("update")).stderr).toMatch(
-    /taken over your changes to these files of pdf:\s+extra\.md/,
+    /taken over your changes to these files of pdf:\s+SKILL\.md, in part\s+extra\.md/,
   );
-  publish({ "SKILL.md": pdf({ 2: "Ours.", 18: "Theirs." }) });
+  publish({ "SKILL.md": pdf({ 2: "Ours.", 10: "Sent.", 18: "Theirs." }) });
   expect((await project.ok("update")).stderr).toContain("Upstream has taken over your change to pdf");
   expect([project.pins().pdf.patch, project.has(patchFile)]).toEqual([undefined, false]);
   await project.ok("audit", "--strict");
