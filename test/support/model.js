@@ -15,7 +15,16 @@ const action = fc.oneof(
   { weight: 2, arbitrary: fc.record({ do: fc.constant("update"), force, crashAt }) },
   { weight: 1, arbitrary: fc.record({ do: fc.constant("remove"), name, force, crashAt }) },
   { weight: 3, arbitrary: fc.record({ do: fc.constant("edit"), name }) },
-  { weight: 3, arbitrary: fc.record({ do: fc.constant("patch"), name, crashAt }) },
+  { weight: 1, arbitrary: fc.record({ do: fc.constant("patch"), name, crashAt }) },
+  // By chance alone, these three would seldom meet on one name.
+  {
+    weight: 2,
+    arbitrary: fc.record({ name, crashAt }).map(({ name: one, crashAt: at }) => [
+      { do: "install", name: one },
+      { do: "edit", name: one },
+      { do: "patch", name: one, crashAt: at },
+    ]),
+  },
   { weight: 1, arbitrary: fc.record({ do: fc.constant("drop"), name, crashAt }) },
   { weight: 2, arbitrary: fc.record({ do: fc.constant("rollback"), force, crashAt }) },
   {
@@ -168,7 +177,7 @@ export async function checkAgainstModel(box, { seed, numRuns }) {
   let run = 0;
   const steps = fc.array(action, { minLength: 15, maxLength: 30 });
   await fc.assert(
-    fc.asyncProperty(steps, (drawn) => play(box, drawn, run++, tally)),
+    fc.asyncProperty(steps, (drawn) => play(box, drawn.flat(), run++, tally)),
     { seed, numRuns, endOnFailure: true, includeErrorInReport: true },
   );
   return tally;
