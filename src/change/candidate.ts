@@ -14,9 +14,10 @@ import type { Settings } from "../manifest/schemas/project.js";
 import { lazy } from "../platform/collections.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { commandLine } from "../platform/hints.js";
+import { layerOf } from "../project/chosen-layer.js";
 import { localSources, sourceFinder } from "../project/local-sources.js";
 import type { Project } from "../project/project.js";
-import { layerOf, pinsChangedOutside, requestsChangedOutside } from "../project/project.js";
+import { pinsChangedOutside, requestsChangedOutside } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import { layerStates, stateWith } from "../project/state.js";
 

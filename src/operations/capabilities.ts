@@ -3,7 +3,7 @@ import type { CapabilityRegistry, ProviderSummary } from "../capabilities/types.
 import { isReplaySafe, knownCapabilities } from "../manifest/vocabulary.js";
 import { groupBy, sortedEntries } from "../platform/collections.js";
 import { operate } from "../project/context.js";
-import { readLayers } from "../project/project.js";
+import { readLayers } from "../project/layered-files.js";
 import { projectRegistry } from "../project/providers.js";
 import { readSettings } from "../project/state.js";
 import type { Report, SourceOptions, TrustOptions } from "../types.js";

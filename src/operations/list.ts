@@ -6,9 +6,9 @@ import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { lstatIfExists } from "../platform/files.js";
 import { operate } from "../project/context.js";
+import { readLayers } from "../project/layered-files.js";
 import { namesakesOf } from "../project/namesakes.js";
 import { marksOf, namesInUse, warnOfShadowed } from "../project/personal.js";
-import { readLayers } from "../project/project.js";
 import { warnIfUnsettled } from "../project/recovery.js";
 import type { Report, ScopeOptions } from "../types.js";
 

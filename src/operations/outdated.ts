@@ -7,8 +7,8 @@ import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary } from "../manifest/public-types.js";
 import { mapConcurrently, sortedEntries } from "../platform/collections.js";
 import { type ErrorCode, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
+import { chosenLayer, layerOf } from "../project/chosen-layer.js";
 import { operate } from "../project/context.js";
-import { chosenLayer, layerOf } from "../project/project.js";
 import { withPreview } from "../project/staging.js";
 import type { PackageSelection, Report, SourceOptions } from "../types.js";
 

@@ -1,7 +1,7 @@
 import { cycloneDxOf } from "../audit/sbom.js";
 import { refuseDisagreement } from "../install/resolve/agreement.js";
 import { operate } from "../project/context.js";
-import { readLayers } from "../project/project.js";
+import { readLayers } from "../project/layered-files.js";
 import { warnIfUnsettled } from "../project/recovery.js";
 import { layerStates, requireProject } from "../project/state.js";
 import type { Report, ScopeOptions } from "../types.js";

@@ -252,7 +252,7 @@ test("an approval holds in every clone, whatever git ignores in the folder", asy
   me.commit();
   for (const project of [me, me.clone("clone")]) {
     await project.ok("install", "--frozen");
-    await project.ok("audit", "--strict");
+    expect(await project.findings()).toEqual([]);
   }
 });
 
