@@ -11,11 +11,13 @@ import { lockfileName } from "../manifest/names.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { installedDigest } from "../manifest/transforms.js";
+import { openCheckout } from "../platform/checkout.js";
 import { lazy } from "../platform/collections.js";
 import { versionsAround } from "../platform/committed.js";
 import type { Context } from "../platform/context.js";
 import { remembered } from "../platform/context.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
+import { changedFiles } from "../platform/git-index.js";
 import { isTracked } from "../platform/work-tree.js";
 import { componentsOf } from "./components.js";
 import type { Inspection } from "./inspection.js";
@@ -47,8 +49,11 @@ export function earlierPinFinder(
       if (!pin || isLive(pin) || tried.has(installedDigest(pin))) continue;
       tried.add(installedDigest(pin));
       const real = placementsOf(state.roots(), new Map([[name, pin]])).get(path);
-      if (real && isInPlace(compare, path, real))
-        return placedBy(state, name, pin, () => inspectFolder(folder, name, pin));
+      if (!real || !isInPlace(compare, path, real)) continue;
+      // An edit can happen to give an earlier pin's files, as when it takes back what an update brought.
+      if (!(await orNothing(() => isAsCommitted(scope.root, path, compare(path, real).found.litter))))
+        return undefined;
+      return placedBy(state, name, pin, () => inspectFolder(folder, name, pin));
     }
     if (history?.isShallow)
       context.warn(
@@ -57,6 +62,16 @@ export function earlierPinFinder(
       );
     return undefined;
   };
+}
+
+/** Whether git sees no change in a folder, staged or not, apart from its litter. */
+async function isAsCommitted(root: string, path: string, litter: readonly string[]): Promise<boolean> {
+  const checkout = await openCheckout(root);
+  if (!checkout) return false;
+  const isBelow = (file: string, folder: string) => `${file}/`.startsWith(`${folder.normalize()}/`);
+  return [...(await changedFiles(checkout, [path])).keys()].every(
+    (file) => !isBelow(file, path) || litter.some((one) => isBelow(file, `${path}/${one}`)),
+  );
 }
 
 /** What a package would occupy in this project at another pin. Without its bytes, its components are unknown. */

@@ -62,3 +62,25 @@ test("a shallow clone says what it lacks", async () => {
   clone.git("fetch", "-q", "--unshallow");
   await clone.ok("install");
 });
+
+test("an uncommitted edit that gives an earlier pin's files is the user's, staged or not", async () => {
+  const { team } = await movedByBot();
+  const file = ".agents/skills/a/SKILL.md";
+  const first = team.read(file);
+  await team.ok("install");
+  team.commit();
+  team.write({ [file]: first });
+  for (const stage of [false, true]) {
+    if (stage) team.git("add", "-A");
+    expect(await team.findings()).toEqual([`file-modified ${file}`]);
+    expect((await team.json("diff", "--local")).packages.map(({ name }) => name)).toEqual(["a"]);
+    await team.ok("install");
+    expect(team.read(file)).toBe(first);
+  }
+});
+
+test("litter does not turn an earlier pin's files into an edit", async () => {
+  const clone = (await movedByBot()).team.clone("clone");
+  clone.write({ ".agents/skills/a/__pycache__/x.pyc": "", ".agents/skills/a/.DS_Store": "" });
+  await clone.ok("install", "--frozen");
+});
