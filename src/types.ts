@@ -94,8 +94,6 @@ export interface InstallOptions extends ChangeOptions, PersonalOptions {
   ours?: readonly string[] | undefined;
   /** In a git conflict, the packages that become as the other side has them. */
   theirs?: readonly string[] | undefined;
-  /** Called for the first package of a project in git. It says whether the folders will be committed, if that is known. */
-  askVendor?: (() => Promise<boolean | undefined>) | undefined;
   /** Called when a source has several packages and none is selected. It returns the chosen ones. */
   choose?: ((source: string, packages: OfferedPackage[]) => Promise<readonly OfferedPackage[]>) | undefined;
 }

@@ -7,6 +7,7 @@ import type { Goal, Plan } from "../activation/plan/plan.js";
 import { planSteps } from "../activation/plan/plan.js";
 import { configFinder } from "../agents/components/targets.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
+import { isLive } from "../manifest/lockfile.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { groupBy, lazy, memoised } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -198,6 +199,10 @@ export function goalOf(
     spared,
     wasEnabled: (name) => project.enabled.has(name),
     roleOf,
+    takesPatch(name) {
+      const pin = project.pins.get(name);
+      return pin !== undefined && !isLive(pin) && !project.personal?.names.has(name);
+    },
     force: force || intent.kind === "import",
     forced: intent.kind === "patch" ? intent.edited : project.mixed,
     frozen: isFrozen(intent),

@@ -10,7 +10,7 @@ import { sourceFolderOf } from "../install/sources/folder.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
 import { isComponentId } from "../manifest/extension/choices.js";
-import { personalFileName } from "../manifest/names.js";
+import { personalFileName, projectFileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -28,7 +28,6 @@ import type { Proposal } from "./candidate.js";
 import { withRequests } from "./candidate.js";
 import { withComponents, withPluginsNeeded } from "./choices.js";
 import { refuseBlockedInstall } from "./resolution.js";
-import { chooseVendor } from "./vendor-choice.js";
 
 /** The project with the packages and agents that `install` adds, and with a pin for all that it asks for. */
 export async function proposeInstall(
@@ -72,9 +71,9 @@ export async function proposeInstall(
     {
       agents,
       ...(options.copy ? { copy: true } : {}),
-      ...(added.staged.length > 0 && (await chooseVendor(context, project, options))),
     },
   );
+  if (added.staged.length > 0 && !options.dryRun) askOfVendor(context, project);
   const { pins, staged, blockers } = await resolve(
     requests,
     await withPluginsNeeded(context, project, requests),
@@ -106,6 +105,19 @@ async function warnOfChangedSources(context: StagingContext, layer: ProjectState
     // The plan reports the edits to a skill that is adopted where it lies.
     if (kind !== "edited" || !layer.places().has(path)) context.warn("source-changed", `${message}.`);
   }
+}
+
+/**
+ * The first package of a project in git is the moment to settle whether its folders will be committed. It is a warning
+ * and no prompt, since a script on a terminal would wait at a prompt for ever.
+ */
+function askOfVendor({ warn }: Context, { scope, file, hasLockfile }: Project): void {
+  const isOpen = !scope.global && !file.isPersonal && !hasLockfile && file.settings.vendor === undefined;
+  if (isOpen && findGitRoot(scope.root) !== undefined)
+    warn(
+      "vendor-unset",
+      `Will the installed folders be committed? Set "vendor" in ${projectFileName} to true, or to false to have git ignore them, and run ${quotedCommand`install`}.`,
+    );
 }
 
 /** Whether the folders to be linked can only be personal, since other clones will not have them. */

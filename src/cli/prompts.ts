@@ -52,18 +52,6 @@ export async function pickPackages(
   return chosen.flatMap((at) => packages[at] ?? []);
 }
 
-export async function askVendor(signal: AbortSignal): Promise<boolean | undefined> {
-  const options = [
-    { value: "later", label: "Decide later", hint: 'with "vendor" in skillpm.json' },
-    { value: "commit", label: "Commit them", hint: "a clone works at once" },
-    { value: "ignore", label: "Have git ignore them", hint: "each clone runs skillpm install" },
-  ];
-  const answer = await prompt(signal, [], (streams) =>
-    select({ message: "Will the installed folders be committed?", options, ...streams }),
-  );
-  return answer === "later" ? undefined : answer === "commit";
-}
-
 export function confirmPowers(requests: readonly ApprovalRequest[], signal: AbortSignal): Promise<boolean> {
   const uses = requests.flatMap(({ name, powers }) => powers.map((use) => ({ name, ...use })));
   const lines = ["These would run with nobody asking:", ...renderPowers(uses)];

@@ -143,13 +143,20 @@ export function renderChange({
 
 const rulesAboutEdits = new Set(["file-modified", "file-missing", "file-extra", "mode-changed"]);
 
-export function renderFindings(findings: readonly Finding[]): string[] {
+/** `personal` packages take no patch. */
+export function renderFindings(findings: readonly Finding[], personal: readonly string[] = []): string[] {
   const lines = findings.map(
     ({ rule, severity, message }) =>
       `${paint(severity === "error" ? "red" : "yellow", `${severity}[${rule}]:`)} ${oneLine(message)}`,
   );
-  const edited = new Set(findings.flatMap((one) => (rulesAboutEdits.has(one.rule) && one.package) || []));
-  const hint = `${quotedCommand`diff --local`} shows edits, ${quotedCommand`patch ${[...edited]}`} keeps them, and ${quotedCommand`install --force`} saves them and restores the pins.`;
+  // A finding that names a command has its own remedy.
+  const edits = findings.filter(
+    ({ rule, message }) => rulesAboutEdits.has(rule) && !message.includes("`skillpm "),
+  );
+  const edited = new Set(edits.flatMap((one) => one.package ?? []));
+  const teams = [...edited].filter((name) => !personal.includes(name));
+  const keep = teams.length > 0 ? ` ${quotedCommand`patch ${teams}`} keeps them,` : "";
+  const hint = `${quotedCommand`diff --local`} shows edits,${keep} and ${quotedCommand`install --force`} saves them and restores the pins.`;
   return edited.size > 0 ? [...lines, `${paint("cyan", "hint:")} ${hint}`] : lines;
 }
 

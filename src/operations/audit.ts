@@ -11,6 +11,7 @@ import { patchedDigest } from "../manifest/patches/record.js";
 import type {
   AuditFinding,
   PackageSummary,
+  PersonalMarks,
   SignatureSummary,
   WaivedFinding,
 } from "../manifest/public-types.js";
@@ -23,6 +24,7 @@ import { isWithin } from "../platform/paths.js";
 import { operate } from "../project/context.js";
 import { type LayeredFiles, readLayers } from "../project/layered-files.js";
 import { sourceContext } from "../project/local-sources.js";
+import { marksOf } from "../project/personal.js";
 import { describeUnsettled, observeJournal } from "../project/recovery.js";
 import { requireProject } from "../project/state.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
@@ -39,7 +41,7 @@ export interface AuditOptions extends ScopeOptions, PolicyOptions {
   interactive?: boolean | undefined;
 }
 
-export interface AuditedPackage extends PackageSummary {
+export interface AuditedPackage extends PackageSummary, PersonalMarks {
   signature: SignatureSummary;
 }
 
@@ -127,7 +129,11 @@ async function collectFindings(
     await yieldIfDue(context.signal);
     const policyResult = await check(name, installed.get(name));
     allFindings.push(...policyResult.findings);
-    packages.push({ ...describePackage(name, pin), signature: policyResult.signature });
+    packages.push({
+      ...describePackage(name, pin),
+      ...marksOf(files, name),
+      signature: policyResult.signature,
+    });
   }
   if (context.offline) return { allFindings, packages, waive };
 

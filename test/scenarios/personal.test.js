@@ -403,3 +403,17 @@ test("a branch without the team's files leaves the personal ones as they are", a
   await me.ok("install");
   expect([me.names(".claude/skills"), me.read("skillpm.local.json")]).toEqual([["mine"], before]);
 });
+
+test("no message offers a patch that would be refused", async () => {
+  const { up, them, me } = await team();
+  await me.ok("install", up.url, "-s", "mine", "--personal");
+  me.write({ ".agents/skills/mine/notes.md": "", ".agents/skills/a/notes.md": "" });
+  for (const words of [["status"], ["audit"], ["install"], ["install", "--frozen"]])
+    expect((await me.run(...words)).text.match(/skillpm patch [^`]*/g), words[0]).toEqual([
+      "skillpm patch a",
+    ]);
+  await them.ok("remove", "a");
+  them.commit();
+  me.git("pull", "-q");
+  expect(await me.fails("local-changes", "install")).not.toContain("skillpm patch");
+});

@@ -80,20 +80,6 @@ test("Ctrl-C at a prompt cancels the command and changes nothing", async () => {
   expect(box.project.snapshot()).toEqual(before);
 });
 
-test("the first package of a project in git asks whether it will be committed", async () => {
-  const box = sandbox();
-  const project = box.repo("team", skills(["a", "b"]));
-  const down = "\x1b[B";
-  const { code } = await answer(
-    { ...box, project },
-    ["install", "./skills/a"],
-    "be committed?",
-    `${down}${down}\r`,
-  );
-  expect([code, project.readJson("skillpm.json").vendor]).toEqual([0, false]);
-  expect(project.read(".gitignore")).toContain("/.agents/skills/a");
-});
-
 test("a new skill that will not be published is asked nothing about that", async () => {
   const box = sandbox();
   const words = ["new", "notes", "--kind", "skill", "--description", "Takes notes."];

@@ -43,6 +43,8 @@ export interface Goal {
   spared?: ReadonlySet<string> | undefined;
   wasEnabled(name: string): boolean;
   roleOf(name: string): Role;
+  /** Whether `patch` would take this package's edits. */
+  takesPatch?: ((name: string) => boolean) | undefined;
   force: boolean;
   /** The paths for which `force` holds in any case, since the command is about their edits. */
   forced?: ReadonlySet<string> | undefined;
@@ -98,7 +100,8 @@ export async function planSteps(
     } else if (decision.action === "refuse") {
       blocked.push({ ...decision, name, path, wanted });
     } else if (decision.action === "leave-edits") {
-      const remedy = `${quotedCommand`patch ${name}`} keeps them, and ${quotedCommand`install --force`} saves them and restores the package`;
+      const keep = mayPatch(goal, name, wanted) ? `${quotedCommand`patch ${name}`} keeps them, and ` : "";
+      const remedy = `${keep}${quotedCommand`install --force`} saves them and restores the package`;
       const edits = listed(decision.work.map(describeDifference));
       context.warn("local-changes", `${name} has local changes, which are left alone; ${remedy}:${edits}`);
     } else if (decision.action === "spare-source") {
@@ -108,7 +111,7 @@ export async function planSteps(
     const afterwards = decision.action === "write" || decision.action === "keep" ? wanted : placed;
     if (afterwards) plan.placed.set(path, afterwards);
   }
-  if (blocked.length > 0) throw refusal(blocked);
+  if (blocked.length > 0) throw refusal(goal, blocked);
   return plan;
 }
 
@@ -212,7 +215,12 @@ function checkSource(
   );
 }
 
-function refusal(blocked: readonly Blocked[]): SkillpmError {
+/** A patch holds edits of a package's own files, and so not of a config entry. */
+function mayPatch({ takesPatch }: Goal, name: string, wanted: Placement | undefined): boolean {
+  return takesPatch?.(name) === true && wanted?.kind !== "entry";
+}
+
+function refusal(goal: Goal, blocked: readonly Blocked[]): SkillpmError {
   const lines = blocked.flatMap(({ path, work, isForeign, wanted }) =>
     isForeign
       ? `${path} exists, and skillpm did not put it there; ${wanted?.name} wants that name`
@@ -221,10 +229,11 @@ function refusal(blocked: readonly Blocked[]): SkillpmError {
   const rename = blocked.some(({ isForeign, wanted }) => isForeign && isWhole(wanted))
     ? "Install under another name with --as <name>, or pass"
     : "Pass";
-  // A patch holds edits of a package's own files, so neither of a translation nor of a live link's copy.
-  const takesPatch = ({ isForeign, wanted }: Blocked) =>
-    !isForeign && (!wanted || ("pin" in wanted && !wanted.pin.request?.link));
-  const edited = [...new Set(blocked.filter(takesPatch).map(({ name }) => name))];
+  const edited = [
+    ...new Set(
+      blocked.filter((one) => !one.isForeign && mayPatch(goal, one.name, one.wanted)).map(({ name }) => name),
+    ),
+  ];
   const keep =
     edited.length > 0 ? ` To keep your edits as a patch, first run ${quotedCommand`patch ${edited}`}.` : "";
   const hint = `${rename} --force to move your files to .skillpm/saved/ and go on.${keep}`;

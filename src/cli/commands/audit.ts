@@ -69,7 +69,10 @@ function patchesOf({ packages }: AuditResult, show: (name: string) => string): s
 function asText(result: AuditResult): string[] {
   const { findings, waived, policies } = result;
   return [
-    ...renderFindings(findings),
+    ...renderFindings(
+      findings,
+      result.packages.flatMap(({ name, personal }) => (personal ? name : [])),
+    ),
     ...waived.map(({ rule, message, reason }) => oneLine(`waived[${rule}]: ${message} (${reason})`)),
     ...(policies.length > 0 ? [oneLine(`Policy: ${policies.join(", ")}.`)] : []),
     ...signaturesOf(result),

@@ -90,9 +90,6 @@ export const install = () =>
           extensions: flags.extension,
           agents: flags.agent,
           choose: call.prompts ? choose : undefined,
-          askVendor: call.prompts
-            ? async () => (await import("../prompts.js")).askVendor(call.signal)
-            : undefined,
         };
         return (await import("../../operations/install.js")).install(options);
       },

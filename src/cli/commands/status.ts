@@ -72,7 +72,7 @@ function render(result: StatusResult): string[] {
   if (initialised && findings.length === 0 && !alarm && result.behind)
     lines.push(`Agents still have what the project has dropped. Run ${quotedCommand`install`}.`);
   else if (initialised && findings.length === 0) lines.push("The installed files match the lockfile.");
-  return [...lines, ...renderFindings(findings)];
+  return [...lines, ...renderFindings(findings, result.personal?.packages)];
 }
 
 function describePersonal({ packages, agents, overrides }: NonNullable<StatusResult["personal"]>): string {
