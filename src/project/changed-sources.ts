@@ -18,6 +18,7 @@ import { realPathOf } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { inside } from "../platform/paths.js";
 import { ignoredByGit, isInRepository, isTracked } from "../platform/work-tree.js";
+import { typedFolder } from "./local-sources.js";
 import type { ProjectState } from "./state.js";
 
 export interface ChangedSource {
@@ -35,7 +36,7 @@ export async function changedSources(context: SourceContext, team: ProjectState)
   const bySource = groupBy(pinsFromRepository(scope, team.enabled), ([, { source }]) => source.url);
   for (const group of bySource.values()) {
     const problems = await withFolder(specOfPin(group[0][1].source), context, (source) =>
-      problemsIn(source, group),
+      problemsIn(scope, source, group),
     );
     for (const [name, pin] of group) {
       const problem = problems.get(name);
@@ -57,7 +58,11 @@ interface Problem {
   text: string;
 }
 
-async function problemsIn(source: Source, pins: readonly [string, Pin][]): Promise<Map<string, Problem>> {
+async function problemsIn(
+  scope: Scope,
+  source: Source,
+  pins: readonly [string, Pin][],
+): Promise<Map<string, Problem>> {
   const problems = new Map<string, Problem>();
   let written;
   try {
@@ -73,7 +78,8 @@ async function problemsIn(source: Source, pins: readonly [string, Pin][]): Promi
         text: `cannot be read: ${error.message} ${error.hint}`,
       });
     // They are read together for speed, but one that is broken must not hide the others.
-    for (const one of pins) for (const entry of await problemsIn(source, [one])) problems.set(...entry);
+    for (const one of pins)
+      for (const entry of await problemsIn(scope, source, [one])) problems.set(...entry);
     return problems;
   }
   for (const [at, [name, pin]] of pins.entries()) {
@@ -89,11 +95,18 @@ async function problemsIn(source: Source, pins: readonly [string, Pin][]): Promi
       problems.set(name, { kind: "edited", text });
     } else if (lacking.length > 0) {
       const mayDrop = lacking.length < files.length && !lacking.includes(skillFileName);
-      const text = `has pinned files that git ignores, so a clone will lack them (${firstFew(lacking, 5).join(", ")}); commit them with \`git add -f\`${mayDrop ? `, or leave them out with ${update}` : ""}`;
+      const text = `has pinned files that git ignores, so a clone will lack them (${firstFew(lacking, 5).join(", ")}); commit them with \`git add -f\`${mayDrop ? `, or leave them out with ${installAgain(scope, name, pin)}` : ""}`;
       problems.set(name, { kind: "ignored", text });
     }
   }
   return problems;
+}
+
+function installAgain(scope: Scope, name: string, { source, kind, renamed }: Pin): string {
+  const folder = typedFolder(scope, scopePath(scope, sourceFolderOf(scope, source.url)));
+  const selection =
+    source.path === "." && kind === "skill" ? [] : [kind === "skill" ? "-s" : "-e", source.path];
+  return quotedCommand`install ${[folder, ...selection, ...(renamed ? ["--as", name] : [])]}`;
 }
 
 /** A clone takes a package from its committed folder, and a project whose lockfile git ignores has no clones. */

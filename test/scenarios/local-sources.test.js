@@ -78,14 +78,28 @@ test("files that git ignores are left out of a source in the repository, until t
   await expectCloneInstalls(team);
 });
 
-test("a pin that has ignored files already is reported, and update mends it", async () => {
+test("a pin that has ignored files already keeps them through an update, until it is installed again", async () => {
   const { team } = await teamWith(skills(["a"]));
   await team.write({ "skills/a/run.log": "Log.\n" }).ok("install", "./skills/a");
   team.write({ "skills/.gitignore": "*.log\n" });
   expect((await team.ok("status")).stdout).toContain("a clone will lack them (run.log)");
   await team.wipe().ok("install", "--frozen");
-  await team.ok("update", "a");
+  await team.write({ "skills/a/run.log": "Built.\n", "skills/a/other.log": "" }).ok("update", "a");
+  expect(team.names(".agents/skills/a")).toEqual(["SKILL.md", "run.log"]);
+  expect(team.read(".agents/skills/a/run.log")).toBe("Built.\n");
+  expect((await team.ok("status")).stdout).toContain("leave them out with `skillpm install ./skills/a`");
+  await team.ok("install", "./skills/a");
+  expect(team.names(".agents/skills/a")).toEqual(["SKILL.md"]);
   await expectCloneInstalls(team);
+});
+
+test("the command that drops ignored files selects the package in its source", async () => {
+  const { team } = await teamWith(skills(["a", "b"]));
+  await team.write({ "skills/a/run.log": "Log.\n" }).ok("install", "./skills", "-s", "a", "--as", "c");
+  team.write({ "skills/.gitignore": "*.log\n" });
+  const [, line] = /leave them out with `skillpm (.*?)`/.exec((await team.ok("status")).stdout);
+  await team.ok(...line.split(" "));
+  expect([Object.keys(team.pins()), team.names(".agents/skills/c")]).toEqual([["c"], ["SKILL.md"]]);
 });
 
 test("a source that git ignores as a whole stays whole", async () => {

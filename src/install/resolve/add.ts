@@ -126,6 +126,7 @@ function selectedPackage(
     path: offer.path,
     request,
     previous,
+    dropsIgnored: true,
     followsPlugins: followsPlugins(request, previous),
     entry,
     remote,

@@ -26,6 +26,8 @@ export interface PackageAt {
   previous?: Pin | undefined;
   /** Whether the files of that pin are wanted, and not what the source has now. */
   restores?: boolean;
+  /** Whether files that git ignores are left out though that pin has them. An update keeps them, as a build's output. */
+  dropsIgnored?: boolean;
   /** Agents see all of a live link's folder, so nothing is left out of one. */
   request?: Pin["request"];
 }
@@ -58,13 +60,23 @@ export async function writePackages(
   }
   const byGit = await source.ignored?.(found.flatMap(({ files }) => files.map(({ from }) => from)));
   const lists = [];
-  for (const { name, previous: pin, restores = false, unshared, files, litter, submodules } of found) {
+  for (const {
+    name,
+    previous: pin,
+    restores = false,
+    dropsIgnored,
+    unshared,
+    files,
+    litter,
+    submodules,
+  } of found) {
     const previous = index.tree.working && pin && knownFiles(pin.files);
     const expected = restores ? previous : index.tree.working && (await signedFiles(index.tree, files));
     const ignored = new Set(files.flatMap(({ path, from }) => (byGit?.has(from) && !unshared ? path : [])));
     // A package that git ignores as a whole is not meant for a commit, and stays whole.
     const staysWhole = ignored.size === files.length || ignored.has(skillFileName);
-    const kept = files.filter(({ path }) => staysWhole || !ignored.has(path) || expected?.has(path));
+    const stays = (path: string) => expected?.has(path) || (!dropsIgnored && previous?.has(path.normalize()));
+    const kept = files.filter(({ path }) => staysWhole || !ignored.has(path) || stays(path));
     kept.push(...litter.filter((file) => expected?.has(file.path)));
     const besides = [...(unshared ?? [])].filter((from) => index.tree.entries.get(from) === "file");
     lists.push({ name, files: kept, ignored, besides, submodules, expected, previous, isPinned: restores });
