@@ -33,7 +33,7 @@ import { layerStates } from "../project/state.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
-import { leftovers } from "./leftovers.js";
+import { leftovers, removalOf } from "./leftovers.js";
 import { checkPatches } from "./patches.js";
 
 const kindsOfStaleCopy = new Set<Difference["kind"]>([
@@ -185,16 +185,16 @@ export async function checkDisk(
   warnOfTextLinks(context, project, new Map([...placements].filter(([, { name }]) => installed.has(name))));
   const isPlaced = (path: string) =>
     placements.has(path) || (placed?.has(path) === true && isComponent(assertDefined(placed.get(path))));
-  for (const path of straySkills(scope, roots, enabled, isPlaced))
-    findings.push(
-      finding(
-        "unmanaged-skill",
-        null,
-        path,
-        `${path} is not in ${lockfileName}${placed?.has(path) ? ` any more; ${quotedCommand`install`} removes it, unless a commit has it` : `; ${quotedCommand`install ${typedFolder(scope, path)}`} adopts it`}`,
-      ),
-    );
-  if (placed) findings.push(...leftovers(placed, pins, compare));
+  const strays = straySkills(scope, roots, enabled, isPlaced);
+  for (const path of strays) {
+    const owner = placed?.get(path)?.name;
+    const rest =
+      placed && owner !== undefined
+        ? ` any more; ${removalOf(project, owner, placed, compare, "it")}`
+        : `; ${quotedCommand`install ${typedFolder(scope, path)}`} adopts it`;
+    findings.push(finding("unmanaged-skill", null, path, `${path} is not in ${lockfileName}${rest}`));
+  }
+  if (placed) findings.push(...leftovers(project, placed, compare, strays));
   return {
     findings: withChangedSources(findings, await changedSources(sourceContext(context, project), team)),
     installed,

@@ -1,20 +1,30 @@
-import type { Compare } from "../activation/plan/compare.js";
-import type { Placements } from "../activation/plan/placement.js";
+import { type Compare, isWork } from "../activation/plan/compare.js";
+import type { Placement, Placements } from "../activation/plan/placement.js";
 import { finding } from "../manifest/audit-rules.js";
-import { lockfileName } from "../manifest/names.js";
+import { lockfileName, projectFileName } from "../manifest/names.js";
 import type { Finding } from "../manifest/public-types.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
 import { groupBy } from "../platform/collections.js";
 import { firstFew, hasCode } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
+import type { ProjectState } from "../project/state.js";
 
 /**
  * What agents still have of extensions that are no longer pinned, as after a switch to a branch without them. The
- * folder of a plain skill is reported as an unmanaged skill.
+ * folder of a plain skill is among the `strays`, which are reported as unmanaged skills.
  */
-export function leftovers(placed: Placements, pins: Pins, compare: Compare): Finding[] {
+export function leftovers(
+  project: ProjectState,
+  placed: Placements,
+  compare: Compare,
+  strays: readonly string[],
+): Finding[] {
   const remaining = [...placed].filter(([path, placement]) => {
-    if (pins.has(placement.name) || ("pin" in placement && placement.pin.kind === "skill")) return false;
+    if (
+      project.pins.has(placement.name) ||
+      strays.includes(path) ||
+      ("pin" in placement && placement.pin.kind === "skill")
+    )
+      return false;
     try {
       return compare(path, placement).found.content !== null;
     } catch (error) {
@@ -25,7 +35,31 @@ export function leftovers(placed: Placements, pins: Pins, compare: Compare): Fin
   });
   return [...groupBy(remaining, ([, { name }]) => name)].map(([name, all]) => {
     const paths = firstFew(all.map(([path]) => path).toSorted(), 10).join(", ");
-    const message = `${name} is not in ${lockfileName} any more, but these are still there: ${paths}; ${quotedCommand`install`} removes them, unless a commit has them`;
+    const message = `${name} is not in ${lockfileName} any more, but these are still there: ${paths}; ${removalOf(project, name, placed, compare, "them")}`;
     return finding("left-over", name, all[0][0], message);
   });
+}
+
+/** Says how to be rid of what a package that is no longer pinned has left. */
+export function removalOf(
+  { file, personal }: ProjectState,
+  name: string,
+  placed: Placements,
+  compare: Compare,
+  pronoun: "it" | "them",
+): string {
+  if (file.text === null && !personal)
+    return `there is no ${projectFileName} here, so go back to a branch that has one, or delete ${pronoun} yourself`;
+  const isEdited = ([path, one]: [string, Placement]) => {
+    try {
+      return compare(path, one).differences.some((each) => isWork(each) && each.kind !== "file-missing");
+    } catch (error) {
+      if (hasCode(error, "invalid-file")) return false;
+      throw error;
+    }
+  };
+  const remedy = [...placed].filter(([, one]) => one.name === name).some(isEdited)
+    ? `${name} has your edits, which ${quotedCommand`install --force`} saves before it removes`
+    : `${quotedCommand`install`} removes`;
+  return `${remedy} ${pronoun}, unless a commit has ${pronoun}`;
 }

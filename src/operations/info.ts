@@ -1,10 +1,10 @@
-import { describeDifference } from "../activation/plan/compare.js";
+import { describeDifference, isWork } from "../activation/plan/compare.js";
 import { installedPolicyCheck } from "../audit/policy.js";
 import { ambiguous } from "../change/choices.js";
 import { chainTo, dependentsOf, neededBy } from "../manifest/dependencies.js";
 import { componentsNamed } from "../manifest/extension/choices.js";
 import { describeComponents } from "../manifest/extension/summary.js";
-import { sameBytes } from "../manifest/lockfile.js";
+import { isLive, sameBytes } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type {
@@ -20,6 +20,7 @@ import type { Power } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
 import { componentsOf } from "../project/components.js";
 import { operate } from "../project/context.js";
+import { earlierPinFinder, isInPlace } from "../project/earlier-pins.js";
 import { asInspected, checkInstalled, readInstalledSkill } from "../project/inspection.js";
 import { sourceContext } from "../project/local-sources.js";
 import { inspector } from "../project/packages.js";
@@ -97,6 +98,13 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
     const { capabilities = [], programs = [], env = [] } = pin.requires ?? {};
     const policies = readPolicies(files, options.policy);
     const check = installedPolicyCheck(sourceContext(context, files), files, policies);
+    const placed = files.placed().get(path);
+    const isBehind =
+      enabled &&
+      !isLive(pin) &&
+      installed.differences.some(isWork) &&
+      ((placed && isInPlace(compare, path, placed)) ||
+        (await earlierPinFinder(context, files, compare)(...real)));
     return {
       ...describePackage(name, pin),
       ...marksOf(files, name),
@@ -121,9 +129,11 @@ export function info(options: ScopeOptions & PolicyOptions & { name: string }): 
       requested: files.requests.has(name),
       dependencies: pin.dependencies ?? {},
       chains: (dependentsOf(files.pins).get(name) ?? []).map((by) => [...chainTo(by, parents), name]),
-      differences: (enabled ? placements : []).flatMap(([place, placement]) =>
-        compare(place, placement).differences.map(describeDifference),
-      ),
+      differences: isBehind
+        ? [`${path} is still at an earlier pin`]
+        : (enabled ? placements : []).flatMap(([place, placement]) =>
+            compare(place, placement).differences.map(describeDifference),
+          ),
     };
   });
 }

@@ -83,4 +83,13 @@ test("litter does not turn an earlier pin's files into an edit", async () => {
   const clone = (await movedByBot()).team.clone("clone");
   clone.write({ ".agents/skills/a/__pycache__/x.pyc": "", ".agents/skills/a/.DS_Store": "" });
   await clone.ok("install", "--frozen");
+  expect(clone.read(".agents/skills/a/SKILL.md")).toBe(skill("a", "Three.\n"));
+});
+
+test("info does not call an earlier pin's files modified", async () => {
+  const { team } = await movedByBot();
+  for (const one of [team, team.clone("clone")])
+    expect((await one.json("info", "a")).differences).toEqual([
+      ".agents/skills/a is still at an earlier pin",
+    ]);
 });
