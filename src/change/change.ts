@@ -15,7 +15,7 @@ import { chosenLayer, type LayerChoice } from "../project/chosen-layer.js";
 import { operate } from "../project/context.js";
 import { grantsFor } from "../project/grants.js";
 import { refusePending, withSettled } from "../project/lock.js";
-import { warnOfMerge } from "../project/merge.js";
+import { closeUnmarked, warnOfMerge } from "../project/merge.js";
 import { openProject } from "../project/project.js";
 import { observeJournal, warnIfUnsettled } from "../project/recovery.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
@@ -26,6 +26,7 @@ import { checkAllowed } from "./admit-powers.js";
 import { apply } from "./apply.js";
 import { decide } from "./decide.js";
 import { keepingFromGit } from "./git-exclude.js";
+import { warnOfKeptIgnored } from "./git-files.js";
 import { type Propose, proposeIn } from "./in-layer.js";
 import { clearResolved } from "./patches/conflicts.js";
 import { rememberDisk } from "./remember.js";
@@ -125,8 +126,11 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
   }
 
   if (project.merge) warnOfMerge(context, project.merge);
+  if (project.merge && result.outcome !== "prepared") await closeUnmarked(scope, context);
 
   const { intent } = proposal;
+  if (intent.kind === "remove" && intent.keepFiles && result.outcome === "committed")
+    await warnOfKeptIgnored(project, intent.names, context);
   if (result.outcome !== "prepared") await recordAccepted(context, decided.final, proposal);
   const isQuiet = isUnchanged && !hasWarned && result.signatures.length === 0;
   await rememberDisk(context, decided, {

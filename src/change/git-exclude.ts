@@ -13,7 +13,7 @@ import type { Context } from "../platform/context.js";
 import { replaceFile } from "../platform/durable.js";
 import { hasCode, listedBriefly, messageOf } from "../platform/errors.js";
 import { ifExists, lstatIfExists, realPathOf } from "../platform/files.js";
-import { gitFoldersOf } from "../platform/git-state.js";
+import { gitFoldersOf, linkedWorkTrees } from "../platform/git-state.js";
 import { toPosix } from "../platform/paths.js";
 import { ignoredByGit } from "../platform/work-tree.js";
 import type { Decided } from "./apply.js";
@@ -28,10 +28,15 @@ const markersOf = (kind: Kind, id: string) => ({
 });
 
 /** The project's block of the exclude file. Undefined outside git, and if it would stay as absent as it is. */
-export function excludeBlock(scope: Scope, kind: Kind, paths: readonly string[]) {
+export function excludeBlock(scope: Scope, kind: Kind, given: readonly string[]) {
   const folders = scope.global ? undefined : gitFoldersOf(scope.root);
   if (!folders) return undefined;
   const { common, own, prefix } = folders;
+  // What one work tree has installed may be somebody's own work in another, where these lines would hide it too.
+  const dropsAll = kind === "installed" && linkedWorkTrees(folders).length > 0;
+  const paths = dropsAll ? [] : given;
+  // Git runs nothing when a work tree is removed, so its block is dropped by the next change in any other.
+  const isDead = (id: string) => dropsAll || !lstatIfExists(join(common, id.slice(0, id.indexOf(":"))));
   const file = realPathOf(join(common, "info", "exclude"));
   // The file is the user's, and is not even decoded in a repository that has never needed such a block.
   if (paths.length === 0 && !ifExists(() => readFileSync(file))?.includes(openingOf(kind))) return undefined;
@@ -39,7 +44,7 @@ export function excludeBlock(scope: Scope, kind: Kind, paths: readonly string[])
   async function write(lines: readonly string[]): Promise<void> {
     const old = readText(file, file) ?? "";
     const text =
-      withBlock(withoutDeadBlocks(old, kind, common, file), { kind: "block", markers, lines }, file) ?? "";
+      withBlock(withoutBlocks(old, kind, isDead, file), { kind: "block", markers, lines }, file) ?? "";
     if (text !== old) await replaceFile(file, text, dirname(file));
   }
   const before = linesBetween(readText(file, file) ?? "", markers);
@@ -94,14 +99,13 @@ function linesBetween(text: string, { begin, end }: ReturnType<typeof markersOf>
   return lines.includes(begin) ? lines.slice(lines.indexOf(begin) + 1, lines.indexOf(end)) : [];
 }
 
-/** Git runs nothing when a work tree is removed, so its block is dropped by the next change in any other. */
-function withoutDeadBlocks(text: string, kind: Kind, common: string, file: string): string {
+function withoutBlocks(text: string, kind: Kind, isDead: (id: string) => boolean, file: string): string {
   const opening = openingOf(kind);
   const ids = text
     .split(/\r?\n/)
     .flatMap((line) => (line.startsWith(opening) ? line.slice(opening.length) : []));
   return ids
-    .filter((id) => !lstatIfExists(join(common, id.slice(0, id.indexOf(":")))))
+    .filter(isDead)
     .reduce(
       (rest, id) => withBlock(rest, { kind: "block", markers: markersOf(kind, id), lines: [] }, file) ?? "",
       text,

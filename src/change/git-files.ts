@@ -8,10 +8,11 @@ import { lockfileName, vendorFiles } from "../manifest/names.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { firstFew, hasCode, isSystemError, listed, SkillpmError } from "../platform/errors.js";
+import { firstFew, hasCode, isSystemError, listed, messageOf, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
 import { ignoredByGit } from "../platform/work-tree.js";
 import { localSources } from "../project/local-sources.js";
+import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import type { Change } from "./candidate.js";
 import { excludeBlock, patternOf } from "./git-exclude.js";
@@ -96,6 +97,29 @@ function managedPaths(
     ([path, { content }]) =>
       !isAbsolute(path) && content.type !== "entry" && !sources.has(diskPath(scope, path)),
   );
+}
+
+/** The files that `remove --keep-files` leaves are meant for a commit, which would silently lack those that git ignores. */
+export async function warnOfKeptIgnored(
+  { scope, placed, places }: Project,
+  names: ReadonlySet<string>,
+  context: Context,
+): Promise<void> {
+  if (scope.global) return;
+  const kept = new Map([...places(), ...placed()].filter(([, { name }]) => names.has(name)));
+  const paths = managedPaths(scope, kept, new Map()).flatMap(([path]) =>
+    lstatIfExists(diskPath(scope, path)) ? `./${path}` : [],
+  );
+  try {
+    const ignored = (await ignoredByGit(scope.root, paths)).map((path) => path.slice(2));
+    if (ignored.length > 0)
+      context.warn(
+        "vendor-ignored",
+        `Git still ignores these kept files; \`git check-ignore -v\` says why, and \`git add -f\` commits them:${listed(firstFew(ignored, 10))}`,
+      );
+  } catch (error) {
+    context.warn("vendor-ignored", `Could not ask git what it ignores: ${messageOf(error)}`);
+  }
 }
 
 /** Warns if a clone would lack files. A package's own .gitignore counts too, so its files must be in place. */

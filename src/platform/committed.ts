@@ -77,6 +77,15 @@ export async function conflictVersions(
   };
 }
 
+/** Our side of a file that is still unmerged, if its attributes keep git from writing conflict markers into it. */
+export async function oursIfUnmarked(folder: string, path: string): Promise<string | undefined> {
+  const ask = objectReader(folder);
+  if (!ask || (await ask.gitFolder()) === undefined) return undefined;
+  const [, ours, theirs] = await ask.stages(path, { openOnly: true });
+  if (ours === undefined || theirs === undefined) return undefined;
+  return ["unspecified", "set", "text"].includes(await ask.mergeAttribute(path)) ? undefined : ask.text(ours);
+}
+
 /** How many versions of a file are looked at, before a commit and after it. */
 const nearbyVersions = 10;
 
@@ -125,10 +134,13 @@ function objectReader(folder: string) {
     },
     text: (id: string) => output(["cat-file", "-p", id]),
     /** The ids of a conflict's base, ours and theirs. Git remembers them after `git add` too, to undo that. */
-    async stages(path: string): Promise<(string | undefined)[]> {
-      const listing = await output(["ls-files", "--unmerged", "--resolve-undo", "--", `:(literal)${path}`]);
+    async stages(path: string, { openOnly = false } = {}): Promise<(string | undefined)[]> {
+      const resolved = openOnly ? [] : ["--resolve-undo"];
+      const listing = await output(["ls-files", "--unmerged", ...resolved, "--", `:(literal)${path}`]);
       return [1, 2, 3].map((stage) => new RegExp(`^\\d+ (\\w+) ${stage}\\t`, "m").exec(listing)?.[1]);
     },
+    mergeAttribute: async (path: string) =>
+      (await output(["check-attr", "-z", "merge", "--", path])).split("\0")[2] ?? "unspecified",
     commitsChanging: async (path: string, ...range: string[]) =>
       (await output(["rev-list", ...range, "--", `:(literal)${path}`])).split("\n").filter(Boolean),
     isShallow: async () => (await output(["rev-parse", "--is-shallow-repository"])).trim() === "true",

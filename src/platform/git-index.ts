@@ -42,6 +42,11 @@ export async function enterInIndex(checkout: Checkout, entries: readonly IndexEn
   if (input !== "") await run(checkout, ["update-index", "-z", "--index-info"], input);
 }
 
+/** Tells git that the conflicts in these files are resolved. */
+export async function markResolved(checkout: Checkout, paths: readonly string[]): Promise<void> {
+  await run(checkout, ["update-index", "--", ...paths.map((path) => checkout.prefix + path)]);
+}
+
 export function indexFailure(reason: string): SkillpmError {
   return new SkillpmError("io", reason, "Run `git status` to see what is wrong.");
 }

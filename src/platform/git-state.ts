@@ -1,8 +1,8 @@
 // Where git keeps a work tree's own files, and what it is in the middle of. No checkout can write to those folders.
 
 import { readFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
-import { ifExists, lstatIfExists, realPathOf } from "./files.js";
+import { dirname, join, relative, resolve } from "node:path";
+import { ifExists, lstatIfExists, namesIn, realPathOf } from "./files.js";
 import { toPosix } from "./paths.js";
 import { findGitRoot } from "./work-tree.js";
 
@@ -31,6 +31,29 @@ export function gitFoldersOf(folder: string): GitFolders | undefined {
   if (!lstatIfExists(own)) return undefined;
   const common = realPathOf(resolve(own, textOf(join(own, "commondir")) ?? "."));
   return { top, prefix: toPosix(relative(top, folder)) || ".", own, common };
+}
+
+/** The tops of the work trees that `git worktree add` has made. One may have been deleted since. */
+export function linkedWorkTrees({ common }: GitFolders): string[] {
+  return namesIn(join(common, "worktrees")).flatMap((name) => {
+    const own = join(common, "worktrees", name);
+    const entry = lstatIfExists(own)?.isDirectory() ? textOf(join(own, "gitdir")) : undefined;
+    return entry === undefined ? [] : dirname(resolve(own, entry));
+  });
+}
+
+/**
+ * Whether git has left a trace of a merge, so that it is worth starting git to ask for conflicts. `stash pop` leaves
+ * only AUTO_MERGE, which is no file in a repository with a reftable.
+ */
+export function mayHaveConflicts({ own }: GitFolders): boolean {
+  const traces = ["MERGE_MSG", "AUTO_MERGE", "rebase-merge", "rebase-apply", "reftable"];
+  return traces.some((name) => lstatIfExists(join(own, name)));
+}
+
+/** Whether `merge --squash` waits for its commit, which will look like any other. */
+export function isSquashing({ own }: GitFolders): boolean {
+  return lstatIfExists(join(own, "SQUASH_MSG")) !== undefined;
 }
 
 /** Whether a rebase has commits left to apply, or a conflict is still open. */

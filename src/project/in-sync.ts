@@ -12,6 +12,7 @@ import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { realPathOf } from "../platform/files.js";
 import { recordingClone } from "./autosync-files.js";
+import { unmarkedConflicts } from "./unmarked-conflicts.js";
 
 export interface InSyncNote {
   /** What the install rested on besides files. */
@@ -34,7 +35,8 @@ export async function answerIfInSync(
 ): Promise<Pick<InSyncNote, "agents" | "generation"> | undefined> {
   if (context.hasOuterPolicy || isStateInUse(scope)) return undefined;
   const note = recallInSync<InSyncNote>(scope, (one) => one.frozen === frozen);
-  return note && note.surroundings === (await surroundingsOf(scope, note)) ? note : undefined;
+  if (!note || note.surroundings !== (await surroundingsOf(scope, note))) return undefined;
+  return (await unmarkedConflicts(scope)).length === 0 ? note : undefined;
 }
 
 /** Where the project's files and the agents' folders really are. Links decide that and, with `-g`, the environment. */

@@ -14,11 +14,13 @@ import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
 import { findGitRoot, ignoredByGit, trackedPaths } from "../platform/work-tree.js";
 import { sourceContext } from "./local-sources.js";
 import type { Commits } from "./personal.js";
 import type { ProjectFiles, ProjectState } from "./state.js";
 import { readProjectFiles, stateOf, withPersonal } from "./state.js";
+import { unmarkedConflicts } from "./unmarked-conflicts.js";
 
 /** What the files of both layers say, with each live link as its folder is now. */
 export interface LayeredFiles extends ProjectFiles {
@@ -42,6 +44,13 @@ export async function readLayers(
     ? await (await import("./merge.js")).readMerge(scope, mayMerge === true ? "either" : mayMerge)
     : undefined;
   const files = readProjectFiles(scope, merge);
+  const unmarked = mayMerge ? [] : await unmarkedConflicts(scope);
+  if (unmarked.length > 0)
+    throw new SkillpmError(
+      "lock-conflict",
+      `Git has a conflict in ${unmarked.join(" and ")}, and has left only our side there.`,
+      `Run ${quotedCommand`install`} to merge both sides.`,
+    );
   const read = (name: string) => (scope.global ? undefined : readText(join(scope.root, name), name)) ?? null;
   const [text, personalLockText] = [read(personalFileName), read(personalLockfileName)];
   const commits = lazy(() => readCommits(files));

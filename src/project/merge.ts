@@ -13,11 +13,14 @@ import { editProjectFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { installedDigest } from "../manifest/transforms.js";
+import { openCheckout } from "../platform/checkout.js";
 import { conflictVersions } from "../platform/committed.js";
 import type { Context } from "../platform/context.js";
-import { hasCode, listed, messageOf, SkillpmError } from "../platform/errors.js";
+import { hasCode, listed, messageOf, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
+import { markResolved } from "../platform/git-index.js";
 import { quotedCommand } from "../platform/hints.js";
 import { mergedSources } from "./merged-sources.js";
+import { unmarkedConflicts } from "./unmarked-conflicts.js";
 
 export interface Merge {
   file: ProjectFile;
@@ -27,6 +30,8 @@ export interface Merge {
   lockText: string | null;
   /** What each side pinned, and so may have committed the files of. */
   sides: Sides<Pins>;
+  /** The files that have a conflict, with markers or without. */
+  conflicted: string[];
   chosen: ReadonlyMap<string, Side>;
   /** The packages to pin again, since git has merged their source. */
   stale: ReadonlySet<string>;
@@ -43,14 +48,18 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
   const [fileText, lockText] = [read(projectFileName), read(lockfileName)];
   const marked = [fileText, lockText].find((text) => text !== null && hasConflictMarkers(text));
   const chosen = choices === "either" ? new Map<string, Side>() : sidesByName(choices);
-  if (!marked) {
+  const unmarked = await unmarkedConflicts(scope);
+  const conflicted = Object.entries({ [projectFileName]: fileText, [lockfileName]: lockText }).flatMap(
+    ([name, text]) => (unmarked.includes(name) || hasConflictMarkers(text ?? "") ? name : []),
+  );
+  if (conflicted.length === 0) {
     if (chosen.size === 0) return undefined;
     const message = `Neither ${projectFileName} nor ${lockfileName} has a git conflict, so there is no side to choose.`;
     throw new SkillpmError("usage", message, `Run ${quotedCommand`install`}.`);
   }
   // A newer skillpm raises only the lockfile's version, so that file is read first.
-  const locks = await readSides(scope, lockfileName, lockText, uncheckedPins);
-  const files = await readSides(scope, projectFileName, fileText, parseProjectFile);
+  const locks = await readSides(scope, lockfileName, lockText, conflicted, uncheckedPins);
+  const files = await readSides(scope, projectFileName, fileText, conflicted, parseProjectFile);
   const settings = { ours: files.ours.settings, theirs: files.theirs.settings, base: files.base?.settings };
   const merged = mergeProject(settings, locks, (name) => chosen.get(name));
   const requestOf = (side: Side, name: string) =>
@@ -71,7 +80,7 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
     }
     refuseDisputedSettings(merged.disputedSettings);
     refuseOpenSources([...bySource.values()].flat());
-    const labels = labelsIn(marked);
+    const labels = labelsIn(marked ?? "");
     const disputed = merged.disputedPackages.filter((name) => !bySource.has(name));
     refuseDisputedPackages(disputed, choices, (side, name) => {
       const pin = locks[side].get(name);
@@ -96,6 +105,7 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
     fileText,
     lockText,
     sides: locks,
+    conflicted,
     chosen,
     stale: new Set(bySource.keys()),
     unsure: files.base
@@ -104,10 +114,22 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
   };
 }
 
-export function warnOfMerge({ warn }: Context, { fileText, lockText, unsure }: Merge): void {
-  const merged = Object.entries({ [projectFileName]: fileText, [lockfileName]: lockText }).flatMap(
-    ([name, text]) => (hasConflictMarkers(text ?? "") ? name : []),
-  );
+/**
+ * Where our side has won altogether in a file without markers, nothing in it shows that it is merged. It is staged, or
+ * the next command would take the conflict up again.
+ */
+export async function closeUnmarked(scope: Scope, { warn }: Context): Promise<void> {
+  try {
+    const open = await unmarkedConflicts(scope);
+    const checkout = open.length > 0 ? await openCheckout(scope.root) : undefined;
+    if (checkout) await markResolved(checkout, open);
+  } catch (error) {
+    rethrowUnlessUserError(error);
+    warn("lock-merged", `Git could not be told that the conflict is merged: ${messageOf(error)}`);
+  }
+}
+
+export function warnOfMerge({ warn }: Context, { conflicted: merged, unsure }: Merge): void {
   warn(
     "lock-merged",
     `The git conflict in ${merged.join(" and ")} is merged. \`git add\` ${merged.length > 1 ? "them" : "it"}, and whatever else of skillpm's \`git status\` lists.`,
@@ -142,9 +164,10 @@ async function readSides<T>(
   scope: Scope,
   name: string,
   text: string | null,
+  conflicted: readonly string[],
   parse: (text: string | null) => T,
 ): Promise<Sides<T>> {
-  if (text === null || !hasConflictMarkers(text)) {
+  if (text === null || !conflicted.includes(name)) {
     const whole = parse(text);
     return { ours: whole, theirs: whole, base: whole };
   }
@@ -152,7 +175,9 @@ async function readSides<T>(
     if (!hasCode(error, "git-missing")) throw error;
   });
   const marked = sidesIn(text);
-  const isUntouched = indexed && isUntouchedMerge(text, { ...indexed, base: indexed.base ?? undefined });
+  const isUntouched =
+    indexed &&
+    (!hasConflictMarkers(text) || isUntouchedMerge(text, { ...indexed, base: indexed.base ?? undefined }));
   const { ours, theirs } = isUntouched ? indexed : marked;
   const base = indexed ? indexed.base : marked.base;
   // The index has the text as it is committed, and the checkout may have other line ends.
@@ -170,7 +195,10 @@ async function readSides<T>(
       indexed && !isUntouched
         ? `Finish resolving it by hand. Or undo your edits to it with \`git checkout --merge ${name}\`, and run ${quotedCommand`install`}.`
         : `Resolve it by hand, and keep the packages of both sides. Then run ${quotedCommand`install`}.`;
-    const message = `${name}:${line}: has a git conflict marker, and one of its sides is not valid:${listed([messageOf(error)])}`;
+    const where = hasConflictMarkers(text)
+      ? `${name}:${line}: has a git conflict marker`
+      : `${name} has a git conflict`;
+    const message = `${where}, and one of its sides is not valid:${listed([messageOf(error)])}`;
     throw new SkillpmError("invalid-file", message, hint);
   }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { skill, skills } from "../support/files.js";
-import { json, remoteServer } from "../support/plugins.js";
+import { json, kit, remoteServer } from "../support/plugins.js";
 import { sandbox } from "../support/sandbox.js";
 
 /** A team with the skills a and b, and the branches `theirs` and `ours`, on each of which somebody has worked. */
@@ -282,5 +282,74 @@ test.each(["--no-vendor", "--vendor"])("a chosen side brings its patch (%s)", as
   expect(team.read("skillpm-patches/a.patch").trim()).toBe(
     team.git("show", "theirs:skillpm-patches/a.patch"),
   );
+  await expectSound(team, ["a", "b"]);
+});
+
+const attributes = (text) => (team) => team.write({ ".git/info/attributes": `${text}\n` });
+
+test.each([
+  ["skillpm-lock.json binary", "merge"],
+  ["skillpm*.json -merge", "rebase"],
+  ["skillpm-lock.json -merge", "stash"],
+])("a conflict without markers is merged from the index (%s, %s)", async (line, how) => {
+  const { team, conflict } = await branches({
+    start: attributes(line),
+    theirs: updating("Theirs.\n", "a"),
+    ours: updating("Ours.\n", "b"),
+  });
+  if (how === "stash") {
+    team.git("restore", "--source=theirs", "skillpm-lock.json");
+    team.git("reset", "-q", "main");
+    team.git("stash", "-q");
+    team.git("reset", "-q", "--hard", "ours@{1}");
+  }
+  // The second install leaves the note by which a third would not even open the project.
+  for (let run = 0; run < 2; run++) await team.ok("install");
+  conflict(...(how === "stash" ? ["stash", "pop"] : [how, "theirs"]));
+  await team.fails("lock-conflict", "update");
+  expect((await team.ok("install")).stderr).toContain("The git conflict in skillpm-lock.json is merged");
+  expect([bodyOf(team, "a"), bodyOf(team, "b")]).toEqual(["Theirs.\n", "Ours.\n"]);
+  await expectSound(team, ["a", "b"]);
+});
+
+test.each(["install --ours", "install --theirs", "checkout --theirs"])(
+  "a conflict without markers stays resolved after %s",
+  async (how) => {
+    const { team, conflict } = await branches({
+      start: attributes("skillpm-lock.json binary"),
+      theirs: updating("theirs\n", "a"),
+      ours: updating("ours\n", "a"),
+    });
+    conflict("merge", "theirs");
+    await team.fails("lock-conflict", "install");
+    const [command, side] = how.split(" ");
+    if (command === "install") await team.ok(command, side, "a");
+    else team.git(command, side, "skillpm-lock.json");
+    await team.ok("install");
+    expect(bodyOf(team, "a")).toBe(`${side.slice(2)}\n`);
+    await expectSound(team, ["a", "b"]);
+  },
+);
+
+test("an aborted merge that had brought a package back leaves nothing of it", async () => {
+  let upstream;
+  const { team, conflict } = await branches({
+    vendor: "--vendor",
+    start: (one, source) => {
+      upstream = source;
+      source.commit(Object.fromEntries(Object.entries(kit()).map(([path, file]) => [`p/${path}`, file])));
+      return one.ok("install", source.url, "-e", "kit", "--placement", "flat", "--allow", "all");
+    },
+    theirs: (one) => {
+      upstream.commit({ "p/commands/git/ship.md": "Ship.\n" });
+      return one.ok("update", "kit", "--allow", "all");
+    },
+    ours: (one) => one.ok("remove", "kit"),
+  });
+  conflict("merge", "theirs");
+  await team.ok("install", "--theirs", "kit");
+  team.git("merge", "--abort");
+  await team.ok("install");
+  expect(team.git("status", "--porcelain")).toBe("");
   await expectSound(team, ["a", "b"]);
 });

@@ -95,3 +95,34 @@ test("remove points to a global package of that name", async () => {
   expect(await project.fails("unknown-package", "remove", "a")).toContain("`skillpm remove -g a`");
   expect(await project.fails("unknown-package", "remove", "b")).not.toContain("-g");
 });
+
+test("what one work tree has installed hides nothing in another", async () => {
+  const { team, folder } = await teamWithKit();
+  team.git("worktree", "add", "-q", "../second");
+  const second = folder("second");
+  await second.ok("install");
+  expect((await second.json("remove", "a", "--keep-files")).warnings).toEqual([]);
+  expect(second.git("status", "--porcelain", "-uall")).toContain("?? .agents/skills/a/SKILL.md");
+
+  await team.ok("remove", "a");
+  team.write({ ".git/info/exclude": "/.agents/extensions\n" });
+  expect((await team.ok("remove", "kit", "--keep-files")).stderr).toMatch(
+    /Git still ignores these kept files.*\n +\.agents\/extensions\/kit\n/,
+  );
+});
+
+test("status says how to be rid of what is no longer pinned", async () => {
+  const { team } = await teamWithKit();
+  const messages = async () => (await team.json("status")).findings.map(({ message }) => message).join("\n");
+  team.git("switch", "-q", "main");
+  team.write({ ".agents/skills/a/SKILL.md": skill("a", "Mine.\n") });
+  expect(await messages()).toContain(
+    "a has your edits, which `skillpm install --force` saves before it removes it",
+  );
+  team.write({ "skillpm.json": null, "skillpm-lock.json": null });
+  expect(await messages()).toContain("there is no skillpm.json here");
+  expect(await messages()).not.toContain("skillpm install");
+  team.git("checkout", ".");
+  await team.ok("install", "--force");
+  expect(await messages()).toBe("");
+});
