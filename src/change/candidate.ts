@@ -148,9 +148,9 @@ export function isFrozen(intent: Intent): boolean {
   return intent.kind === "sync" && intent.frozen;
 }
 
-/** Whether it leaves packages as they were. Their paths may then be unknown, so git's files cannot be written. */
-export function holdsBack(intent: Intent): boolean {
-  return intent.kind === "sync" && Boolean(intent.held?.size);
+/** Whether it is autosync's, which writes none of git's files: they are tracked, and a held package's paths are unknown. */
+export function isUnattended(intent: Intent): boolean {
+  return intent.kind === "sync" && intent.held !== undefined;
 }
 
 /** Whether it only takes something away. No check may stand in the way of that. */

@@ -43,7 +43,7 @@ import { admitLayers } from "./admit-layers.js";
 import { warnOfNewPackages, warnOfNotPlaced } from "./agent-warnings.js";
 import type { Decided } from "./apply.js";
 import { archivesFor, foldersFor } from "./bytes.js";
-import { holdsBack, onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
+import { isUnattended, onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
 import { withLeftByGit } from "./left-by-git.js";
 import { loadPackages } from "./load.js";
@@ -123,7 +123,7 @@ export async function decide(
     servers: admission.servers,
     steps: [
       ...steps,
-      ...(writesOnlyFiles || change.isPersonal || holdsBack(change.intent)
+      ...(writesOnlyFiles || change.isPersonal || isUnattended(change.intent)
         ? []
         : gitFileSteps(change.activates.personal ? teamsPartOf(change) : change, shared)),
       ...ownFileSteps(layerOf(project, "team"), layerStates(final).team),

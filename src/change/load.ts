@@ -30,13 +30,7 @@ export async function loadPackages(
   const packages = openPackages(context, project, proposed.staged, wholePackages(proposed));
 
   // Where an extension's components go follows from its bytes, so those are needed before anything is planned.
-  const unreadable = async (placements: Placements) => {
-    const missing: [string, Pin][] = [];
-    for (const [name, pin] of extensionsIn(placements))
-      if (proposed.roleOf(name) !== "skip" && pin.files.length > 0 && !(await packages.inspect(name, pin)))
-        missing.push([name, pin]);
-    return missing;
-  };
+  const unreadable = (placements: Placements) => unreadableIn(placements, proposed, packages);
   await packages.fetch(await unreadable(wholePackages(proposed)));
   // A link takes no bytes to be placed, but it cannot be admitted without them.
   for (const [name, pin] of proposed.activates.enabled) {
@@ -62,6 +56,19 @@ export async function loadPackages(
   await packages.prefetch(written);
   for (const one of edited) await packages.prefetch([one]);
   return { change, packages };
+}
+
+/** The extensions among these that the change is about, and whose bytes are not on this machine. */
+export async function unreadableIn(
+  placements: Placements,
+  { roleOf }: Change,
+  packages: Packages,
+): Promise<[string, Pin][]> {
+  const missing: [string, Pin][] = [];
+  for (const [name, pin] of extensionsIn(placements))
+    if (roleOf(name) !== "skip" && pin.files.length > 0 && !(await packages.inspect(name, pin)))
+      missing.push([name, pin]);
+  return missing;
 }
 
 async function hiddenToRead(

@@ -3,7 +3,7 @@ import type { Compare } from "../activation/plan/compare.js";
 import { listEntriesIn, sharedEntryComparer } from "../activation/plan/compare-entries.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
 import { fileOfPath, isComponent, isHome } from "../activation/plan/placement.js";
-import type { Goal, Plan } from "../activation/plan/plan.js";
+import type { Disk, Goal, Plan } from "../activation/plan/plan.js";
 import { planSteps } from "../activation/plan/plan.js";
 import { configFinder } from "../agents/components/targets.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
@@ -242,6 +242,11 @@ export async function planChange(context: Context, { project, disk }: Change, go
     );
   }
   return plan;
+}
+
+/** The disk as the plan for this goal will see it. */
+export function diskFor({ project, disk }: Change, goal: Goal): Disk {
+  return { ...disk(), compare: comparerFor(project, goal).compare };
 }
 
 /** The project's comparison, but with each list of hooks matched against all packages at once. */

@@ -1,22 +1,27 @@
+import { isAbsolute } from "node:path";
 import { runningConsumers } from "../activation/history/generations.js";
-import { isWork } from "../activation/plan/compare.js";
+import { type Difference, isWork } from "../activation/plan/compare.js";
 import { sameContent } from "../activation/plan/disk.js";
-import { isComponent } from "../activation/plan/placement.js";
+import { fileOfPath } from "../activation/plan/placement.js";
+import { decidePath } from "../activation/plan/plan.js";
 import { refuseDisagreement } from "../install/resolve/agreement.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { isLive, samePin } from "../manifest/lockfile.js";
 import { withoutPatch } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { groupBy } from "../platform/collections.js";
+import { yieldIfDue } from "../platform/context.js";
+import { trackedPaths } from "../platform/work-tree.js";
 import { abilitiesOf, bytesHash, pinsInUse, policyHash, sourceHashes } from "../project/accepted.js";
 import { layerOf } from "../project/chosen-layer.js";
-import { earlierPinFinder } from "../project/earlier-pins.js";
 import { openPackages } from "../project/packages.js";
 import { type Project } from "../project/project.js";
 import { enabledPlaces } from "../project/state.js";
 import { admissionTest } from "./admit.js";
-import type { Proposal } from "./candidate.js";
+import { changeOf, type Proposal } from "./candidate.js";
+import { withLeftByGit } from "./left-by-git.js";
+import { unreadableIn } from "./load.js";
+import { diskFor, goalOf, layOut, wholePackages } from "./placements.js";
 
 /** A package that a sync with nobody watching has left as it was. */
 export interface HeldPackage {
@@ -46,7 +51,6 @@ export async function proposeSync(
   const isAccepted = (pin: Pin) => sourceHashes(scope, pin).every((hash) => accepted.has(hash));
   for (const [name, pin] of pinsInUse(project))
     if (!isAccepted(pin)) hold(name, isAccepted(withoutPatch(pin)) ? "new patch" : "new source");
-  for (const name of await editedPackages(project, context)) hold(name, "your edits");
 
   // The lockfile's word on powers counts for nothing, so the bytes are read. Their sources are accepted ones.
   // A link whose folder cannot be read has no bytes, and the pipeline reports it.
@@ -64,6 +68,8 @@ export async function proposeSync(
       : ["bytes"];
     if (lacking.length > 0) hold(name, `new ${[...new Set(lacking)].join(", ")}`);
   }
+
+  for (const [name, reason] of await obstacles(project, context, new Set(reasons.keys()))) hold(name, reason);
 
   // A package waits for what it needs, and what a held one needs is not taken from it.
   const isBehind = behindTest(project);
@@ -100,20 +106,51 @@ function reasonToHoldAll(project: Project, accepted: ReadonlySet<string>): strin
   return accepted.has(policyHash(project)) ? undefined : "another policy";
 }
 
-/** The packages with a folder or link that is neither as it was placed, nor as it is or once was pinned. */
-async function editedPackages(project: Project, context: StagingContext): Promise<Set<string>> {
-  const { placed, places, compare } = project;
-  const findEarlier = earlierPinFinder(context, project, compare);
-  const whole = [...placed(), ...places()].filter(([, one]) => !isComponent(one));
-  const edited = new Set<string>();
-  for (const [path, known] of groupBy(whole, ([at]) => at)) {
-    const ours = known.map(([, placement]) => placement);
-    if (!ours.every((one) => compare(path, one, ours).differences.some(isWork))) continue;
-    const pinned = places().get(path);
-    if (!pinned || !(await findEarlier(path, pinned))) edited.add(known[0][1].name);
+/**
+ * Asks the planner what a sync of all but the `held` packages would do. It gives those that would stop it, and then those
+ * that would change a file which git tracks: git would refuse to leave the branch afterwards.
+ */
+async function obstacles(
+  opened: Project,
+  context: StagingContext,
+  held: ReadonlySet<string>,
+): Promise<[name: string, reason: string][]> {
+  const proposal: Proposal = { candidate: opened, intent: { kind: "sync", frozen: true, held } };
+  const project = await withLeftByGit(context, opened, proposal);
+  const change = changeOf(project, proposal);
+  const packages = openPackages(context, project);
+  await packages.fetch(await unreadableIn(wholePackages(change), change, packages));
+  // The change itself gives the warnings, for the packages that it then has.
+  const layout = await layOut({ ...context, warn() {} }, change, packages.inspect);
+  const { goal } = goalOf(change, layout, false);
+  const disk = diskFor(change, goal);
+  const stopping: [string, string][] = [];
+  const written: { name: string; file: string }[] = [];
+  for (const [path, one] of new Map([...goal.pinned, ...goal.placed, ...goal.wanted])) {
+    await yieldIfDue(context.signal);
+    const { name, content } = one;
+    const decision = decidePath(path, goal, disk);
+    if (decision.action === "refuse") {
+      const what = content.type === "entry" ? "an entry" : content.type === "file" ? "a file" : "a folder";
+      stopping.push([name, goal.placed.has(path) ? "your edits" : `${what} is in the way`]);
+    } else if (decision.action === "spare-source") {
+      if (goal.wanted.has(path) && decision.differences.some(isWork)) stopping.push([name, "your edits"]);
+    } else if (decision.action === "write") {
+      // Git sees no change in repaired line ends or a link that stays text, and has seen one in a deleted path already.
+      const isUnseen =
+        goal.wanted.has(path) &&
+        content.type !== "entry" &&
+        disk.compare(path, one).differences.every(({ kind }) => unseenByGit.has(kind));
+      if (!isUnseen) written.push({ name, file: fileOfPath(path, content) });
+    }
   }
-  return edited;
+  const files = written.map(({ file }) => file).filter((file) => !isAbsolute(file));
+  const tracked = files.length > 0 ? await trackedPaths(project.scope.root, files) : new Set<string>();
+  const dirtying = written.filter(({ file }) => tracked.has(file));
+  return [...stopping, ...dirtying.map(({ name }): [string, string] => [name, "changes tracked files"])];
 }
+
+const unseenByGit = new Set<Difference["kind"]>(["absent", "line-endings", "link-as-file"]);
 
 /** Whether the project's files ask for a package otherwise than this machine last installed it. */
 function behindTest(project: Project): (name: string) => boolean {

@@ -1,13 +1,20 @@
-import { delimiter, join, relative } from "node:path";
+import { delimiter, dirname, join, relative } from "node:path";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import { isLive } from "../manifest/lockfile.js";
 import { projectFileName, stateFolderName } from "../manifest/names.js";
 import { findScope, type Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
-import { SkillpmError } from "../platform/errors.js";
+import { listed, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { addHooks, areHooksCalled, removeHooks } from "../platform/git-hooks.js";
-import { type GitFolders, gitFoldersOf, isAutostashed, isMidway } from "../platform/git-state.js";
+import {
+  type GitFolders,
+  gitFoldersOf,
+  isAutostashed,
+  isMidway,
+  isSquashing,
+  linkedWorkTrees,
+} from "../platform/git-state.js";
 import { quotedCommand } from "../platform/hints.js";
 import { absolutePath, environment, withInvocation } from "../platform/invocation.js";
 import { ownCommandFile } from "../platform/own-command.js";
@@ -56,7 +63,7 @@ export function autosync(options: AutosyncOptions): Promise<AutosyncResult> {
       );
     const clone = requireClone(scope);
     if (action === "run") return withInvocation({ env: unattended() }, () => sync(scope, context, clone));
-    await (action === "on" ? turnOn(scope, context, clone) : turnOff(scope, clone));
+    await (action === "on" ? turnOn(scope, context, clone) : turnOff(scope, context, clone));
     return { outcome: action, ...nothing };
   };
   const { cwd, global, signal, onProgress, onWarning } = options;
@@ -131,9 +138,19 @@ function commandOutside({ top }: GitFolders): string | undefined {
   );
 }
 
-async function turnOff(scope: Scope, clone: GitFolders): Promise<void> {
-  await unhook(clone);
-  forgetProject(scope, clone);
+async function turnOff(scope: Scope, context: Context, clone: GitFolders): Promise<void> {
+  const tops = [clone.top, dirname(clone.common), ...linkedWorkTrees(clone)];
+  const isGone = (prefix: string) => !tops.some((top) => lstatIfExists(join(top, prefix)));
+  for (const prefix of [...hookedProjects(clone).filter(isGone), clone.prefix]) {
+    await unhook({ ...clone, prefix });
+    forgetProject(scope, { ...clone, prefix });
+  }
+  const others = hookedProjects(clone).map((prefix) => join(clone.top, prefix));
+  if (others.length > 0)
+    context.warn(
+      "autosync",
+      `The hooks stay, since autosync is still on for these projects; turn it off in each:${listed(others)}`,
+    );
 }
 
 async function unhook(clone: GitFolders): Promise<void> {
@@ -150,7 +167,10 @@ function unattended(): NodeJS.ProcessEnv {
 async function sync(scope: Scope, context: Context, clone: GitFolders): Promise<Result> {
   const stamp = await openStamp(scope);
   if (await stamp.isCurrent()) return { outcome: "unchanged", ...nothing };
-  if (await isMidway(clone)) return { outcome: "deferred", ...nothing };
+  if (await isMidway(clone)) {
+    if (isSquashing(clone)) await stamp.awaitCommit();
+    return { outcome: "deferred", ...nothing };
+  }
 
   // Without a new stamp the next hook tries again, which is right after any failure.
   stamp.drop();
@@ -162,7 +182,8 @@ async function sync(scope: Scope, context: Context, clone: GitFolders): Promise<
       `Run ${quotedCommand`install`}.`,
     );
   const { links, ...result } = await installAccepted(scope, context, clone);
-  await stamp.write(links);
+  const { placedNow } = await import("../project/project.js");
+  await stamp.write(links, placedNow(scope));
   return result;
 }
 

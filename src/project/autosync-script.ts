@@ -1,7 +1,7 @@
 import { projectFileName, stateFolderName } from "../manifest/names.js";
 import { posixWord } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
-import { stampedFiles, stampedPointer } from "./autosync-stamp.js";
+import { awaitingCommit, stampedFiles, stampedPointer } from "./autosync-stamp.js";
 
 /**
  * The script that git's hooks call. It does without Node whenever it can, since most checkouts change no package.
@@ -32,13 +32,18 @@ PATH=\${PATH:-/usr/bin:/bin}
 case $node in "$top"/*) node= ;; esac
 case $command in "$top"/*) command= ;; esac
 
+plain_commit=
 case $1 in
-  post-commit) git rev-parse --quiet --verify HEAD^2 >/dev/null 2>&1 || exit 0 ;;
+  post-commit) git rev-parse --quiet --verify HEAD^2 >/dev/null 2>&1 || plain_commit=yes ;;
   post-rewrite) [ "$2" = rebase ] || exit 0 ;;
 esac
 
 is_synced() {
   stamp=$project/${stateFolderName}/autosync
+  if [ -n "$plain_commit" ]; then
+    [ -f "$stamp" ] && [ ! -h "$stamp" ] && read -r was <"$stamp" && [ "$was" = ${awaitingCommit} ] && return 1
+    return 0
+  fi
   [ -e "$stamp" ] || [ -e "$project/${projectFileName}" ] || return 0
   [ -f "$stamp" ] && [ ! -h "$stamp" ] || return 1
   set --
@@ -49,7 +54,12 @@ is_synced() {
   set -- $(git hash-object --no-filters -- "$@" 2>/dev/null)
   {
     read -r was
-    while IFS= read -r link; do set -- "$@" $(git rev-parse --quiet --verify "HEAD:$link" 2>/dev/null); done
+    while IFS= read -r path; do
+      case $path in
+        /*) [ -e "$project$path" ] || return 1 ;;
+        *) set -- "$@" $(git rev-parse --quiet --verify "HEAD:$path" 2>/dev/null) ;;
+      esac
+    done
   } <"$stamp"
   [ "$*" = "$was" ]
 }

@@ -61,6 +61,12 @@ export async function openProject(
   };
 }
 
+/** What the generation that is active by now has placed. */
+export function placedNow(scope: Scope): Placements {
+  const pointer = readPointer(scope);
+  return placedBy(scope, pointer && requireGeneration(scope, pointer.generation));
+}
+
 /** A record may have come with a copy of the project, so paths where skillpm never writes are left out. */
 function placedBy(scope: Scope, generation: Generation | undefined): Placements {
   const placed = new Map<string, Placement>();

@@ -33,7 +33,7 @@ export const autosync = () =>
 function confirmation(action: Action): string {
   return action === "on"
     ? "Autosync is on: a pull, a checkout, a rebase and a new worktree now install what this clone has accepted."
-    : "Autosync is off.";
+    : "Autosync is off for this project.";
 }
 
 function summary({ changes, held }: AutosyncResult): string[] {
@@ -58,6 +58,8 @@ function summary({ changes, held }: AutosyncResult): string[] {
 function failure(error: unknown): string[] {
   if (hasCode(error, "usage")) throw error;
   const code = error instanceof SkillpmError ? error.code : "internal";
-  const cause = shortened(messageOf(error), 200).replace(/\.$/, "");
+  // The start of a hash tells it from another, and leaves room for the names of the files.
+  const message = messageOf(error).replace(/\b(sha\d+[:-][\w+/]{8})[\w+/=]{20,}/g, "$1…");
+  const cause = shortened(message, 200).replace(/\.$/, "");
   return [oneLine(`skillpm: not synced [${code}]: ${cause}. Run ${quotedCommand`install`}.`)];
 }

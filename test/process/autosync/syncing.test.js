@@ -52,12 +52,14 @@ test("a rebase is followed by one install, however many of its commits change th
 test.each([
   ["merge", "--no-rebase", ["commit", "-q", "--no-edit"]],
   ["rebase", "--rebase", ["rebase", "--continue"]],
+  ["squash", "--squash --no-rebase", ["commit", "-q", "--no-edit"]],
 ])("a %s that stops at a conflict is followed once it is finished", async (_, how, finish) => {
   const { team, mine, git, pull, bump, edition } = await teamWithClone();
   mine.commit({ "notes.txt": "mine" });
   team.write({ "notes.txt": "theirs" });
   await bump("two");
-  expect(await pull(how, { code: 1 })).not.toContain("skillpm");
+  expect(await pull(...how.split(" "), { code: 1 })).not.toContain("skillpm");
+  if (how.startsWith("--squash")) expect(mine.read(".skillpm/autosync")).toBe("awaiting-commit\n");
   expect((await mine.json("autosync", "run")).outcome).toBe("deferred");
   expect(edition()).toBe("one");
   mine.write({ "notes.txt": "both" }).git("add", "-A");
@@ -122,6 +124,9 @@ test("an edited package is left, and the others are synced", async () => {
   team.commit();
   expect(await pull()).toBe("skillpm: Run `skillpm install` for pdf (your edits).\n");
   expect(edition()).toBe("my edit");
+  const { findings } = await mine.json("status");
+  expect(findings.map(({ rule }) => rule)).not.toContain("left-over");
+  for (const { message } of findings) expect(message).toContain("install --force");
 });
 
 test.each(["--rebase", "--no-rebase"])("a package in an autostash is not removed by pull %s", async (how) => {
@@ -210,4 +215,74 @@ test("a prepared change is left pending", async () => {
   await bump("two");
   expect(await pull()).toContain("not synced [change-pending]");
   expect([(await mine.json("status")).state, edition()]).toEqual(["prepared", "one"]);
+});
+
+test("a branch that moves only the pin of committed files leaves them, so git can switch back", async () => {
+  const { team, mine, git, bump, edition } = await teamWithClone({ vendor: true });
+  team.git("switch", "-qc", "bot");
+  await bump("two", {}, "--lockfile-only");
+  mine.git("fetch", "-q");
+  expect(await git(mine, "switch", "-q", "bot")).toBe(
+    "skillpm: Run `skillpm install` for pdf (changes tracked files).\n",
+  );
+  expect([edition(), mine.git("status", "--porcelain")]).toEqual(["one", ""]);
+  expect(await git(mine, "switch", "-q", "main")).toBe("");
+});
+
+test("a sync leaves the tracked .gitignore as the branch has it", async () => {
+  const { team, mine, lib, pull } = await teamWithClone();
+  await team.ok("install", lib.url, "-s", "docx");
+  team.git("checkout", ".gitignore");
+  team.git("commit", "-qam", "Add docx");
+  expect(await pull()).toBe("skillpm: added docx.\n");
+  expect(mine.git("status", "--porcelain")).toBe("");
+});
+
+test("packages that git deletes, since a commit stops tracking them, are placed again", async () => {
+  const { team, mine, pull, edition } = await teamWithClone({ vendor: true });
+  team.commit({ "notes.txt": "more" });
+  await pull();
+  mine.write({ ".agents/skills/pdf/.DS_Store": "" });
+  team.git("rm", "-rq", "--cached", ".agents");
+  team.git("commit", "-qm", "Stop committing");
+  expect(await pull()).toBe("skillpm: placed pdf.\n");
+  expect(edition()).toBe("one");
+});
+
+test("an edited component and a folder in the way each hold only their own package", async () => {
+  const { team, mine, lib, repo, pull, bump } = await teamWithClone();
+  await team.ok("install", repo("kit", kit()).url, "-e", "kit", "--placement", "flat", "--allow", "all");
+  team.commit();
+  await pull();
+  await mine.ok("install", "--frozen", "--files-only");
+  mine.write({ ".claude/agents/critic.md": "Mine.\n", ".agents/skills/docx/SKILL.md": "Mine.\n" });
+  await team.ok("install", lib.url, "-s", "docx");
+  await bump("two");
+  expect(await pull()).toBe(
+    "skillpm: updated pdf. Run `skillpm install` for docx (a folder is in the way).\n",
+  );
+  await team.ok("remove", "kit");
+  team.commit();
+  expect(await pull()).toContain("kit (your edits)");
+  expect(mine.read(".claude/agents/critic.md")).toBe("Mine.\n");
+});
+
+test("off names the projects that are still on, and forgets those whose folder is gone", async () => {
+  const { mine } = await teamWithClone({ at: "app" });
+  expect((await mine.ok("autosync", "off")).stderr).toContain(mine.at("app"));
+  expect(mine.has(".git/hooks/post-merge")).toBe(true);
+  mine.git("mv", "app", "web");
+  expect((await mine.ok("autosync", "off", "-C", "web")).stderr).toBe("");
+  expect([mine.has(".git/hooks/post-merge"), mine.has(".git/skillpm")]).toEqual([false, false]);
+});
+
+test("the line for a source that does not match its pin names the file", async () => {
+  const { team, mine, pull } = await teamWithClone({ files: skills(["ours"], "one\n") });
+  await team.ok("install", "./skills/ours");
+  team.commit();
+  await pull();
+  await mine.ok("install");
+  await team.write(skills(["ours"], "two\n")).ok("update", "ours");
+  team.commit(skills(["ours"], "three\n"));
+  expect(await pull()).toMatch(/not synced \[digest-mismatch\].*SKILL\.md/);
 });
