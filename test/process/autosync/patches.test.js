@@ -11,7 +11,7 @@ test("a package's first patch waits for an install, and later ones are taken unl
     team.commit();
     return [await pull(), edition()];
   };
-  expect(await patch("ours")).toEqual([expect.stringContaining("pdf (new source)"), "one"]);
+  expect(await patch("ours")).toEqual([expect.stringContaining("pdf (new patch)"), "one"]);
   await mine.ok("install");
   expect(await patch("again")).toEqual([updated, "again"]);
   expect(await patch("!`id`", "--allow", "all")).toEqual([
