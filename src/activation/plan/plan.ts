@@ -148,8 +148,11 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   // An edited hook is work though nothing is found, since only an exact match is ever deleted.
   const hasNothingToDelete = !wanted && nearest.found.content === null;
   if (hasNothingToDelete && (force || !nearest.differences.some(isWork))) return { action: "keep" };
+  // Git may have deleted a part of a package that the lockfile has dropped, as when a merge is aborted.
+  const isLost = (one: Difference) =>
+    isWork(one) && ((wanted ?? pinned) !== undefined || one.kind !== "file-missing");
   const proof =
-    comparisons.find(({ differences }) => !differences.some(isWork)) ??
+    comparisons.find(({ differences }) => !differences.some(isLost)) ??
     overlaid(path, placed, pinned, compare);
   if (proof) {
     // Another tool's copy may be as good as skillpm's, but it is still not skillpm's to delete.
