@@ -53,9 +53,7 @@ async function problemOf(
   if (disagreement) return `${disagreement}; ${quotedCommand`install`} takes that up`;
   // A folder that is edited or missing is a finding already, and nothing can be proved from it.
   if (!installed?.found.files.length || installed.differences.some(isWork)) return undefined;
-  const { unpatchedFrom, describeUnproven } = await import("../project/patch-proof.js");
+  const { proofProblem } = await import("../project/patch-proof.js");
   const folder = diskPath(scope, realFolderOf(name, pin.kind, roots()));
-  return unpatchedFrom(folder, name, pin, readPatchFile(scope, name) ?? "")
-    ? undefined
-    : describeUnproven(name);
+  return proofProblem(folder, name, pin, readPatchFile(scope, name) ?? "");
 }

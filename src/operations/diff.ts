@@ -109,10 +109,10 @@ async function withPatchMerged(
   try {
     return { old, now: (await withPatches(context, project, proposal, { dryRun: true })).staged?.[0] };
   } catch (error) {
-    if (!old || !hasCode(error, "patch-conflict")) throw error;
+    if (!hasCode(error, "patch-conflict", "invalid-patch")) throw error;
     const message = `An update of ${name} would conflict with its patch, so only what upstream changed is shown.`;
-    context.warn("patch-conflict", `${message} ${quotedCommand`update ${name}`} gives the files to resolve.`);
-    return { old: withoutPatch(old), now: fresh };
+    context.warn("patch-conflict", `${message} ${quotedCommand`update ${name}`} says how to resolve that.`);
+    return { old: old && withoutPatch(old), now: fresh };
   }
 }
 

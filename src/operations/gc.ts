@@ -3,6 +3,7 @@ import { recordPath } from "../activation/history/generations.js";
 import { statePath } from "../activation/history/state-folder.js";
 import { readJournal } from "../activation/transaction/journal.js";
 import { emptyTrash } from "../activation/transaction/work-folders.js";
+import { discardUneditedCopies } from "../change/patches/copies.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
@@ -39,6 +40,7 @@ export function gc(options: GcOptions = {}): Promise<GcResult> {
     if (!dryRun) {
       await collectGarbage(scope, garbage);
       emptyTrash(scope, context);
+      discardUneditedCopies(scope);
     }
     return { removed: garbage.generations, freedBytes: garbage.bytes };
   }

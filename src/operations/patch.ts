@@ -1,18 +1,25 @@
 import { readFileSync } from "node:fs";
 import { findSecretFiles } from "../authoring/must-not-ship.js";
-import { change } from "../change/change.js";
+import { changeIn } from "../change/change.js";
+import type { Propose } from "../change/in-layer.js";
 import { proposePatch } from "../change/patches/propose.js";
+import { setAsideInMerge } from "../change/patches/set-aside.js";
 import type { StagingContext } from "../install/sources/source.js";
+import { normaliseName } from "../manifest/names.js";
 import { patchFileOf } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { assertDefined } from "../platform/collections.js";
-import { listedBriefly, SkillpmError } from "../platform/errors.js";
+import { installedFiles } from "../manifest/transforms.js";
+import { groupBy } from "../platform/collections.js";
+import { listed, listedBriefly, SkillpmError } from "../platform/errors.js";
 import { ifExists } from "../platform/files.js";
 import { quotedCommand, shellWord } from "../platform/hints.js";
 import { inside } from "../platform/paths.js";
 import { ignoredByGit } from "../platform/work-tree.js";
+import { operate } from "../project/context.js";
+import { readMerge } from "../project/merge.js";
 import { openPackages, type Packages } from "../project/packages.js";
-import { knownNames, requireProject } from "../project/state.js";
+import { namesWithPatchFiles } from "../project/patch-files.js";
+import { knownNames, requirePin, requireProject } from "../project/state.js";
 import { textScanner } from "../provenance/text-scan.js";
 import type { ChangeOptions, ChangeResult, TokenOptions } from "../types.js";
 
@@ -26,22 +33,56 @@ export interface PatchOptions extends ChangeOptions, TokenOptions {
 export async function patch(options: PatchOptions): Promise<ChangeResult> {
   if (options.names.length === 0)
     throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`patch <name...>`}.`);
-  return change("patch", options, async (project, context, whole) => {
-    requireProject(project);
-    const names = knownNames(options.names, project);
+  return operate("patch", options, async (scope, context) => {
+    const files = new Set(options.drop ? namesWithPatchFiles(scope) : []);
+    const dropped = [...new Set(options.names.map(normaliseName))].filter((name) => files.has(name));
+    const hasAll = options.names.every((name) => files.has(normaliseName(name)));
+    return hasAll && !options.prepare && (await readMerge(scope, "either"))
+      ? setAsideInMerge(scope, context, dropped, options)
+      : changeIn(scope, context, options, proposing(options, dropped));
+  });
+}
+
+/** The patch files of the `dropped` packages go even if the project does not have those packages, or is yet to begin. */
+function proposing(options: PatchOptions, dropped: readonly string[]): Propose {
+  return async (project, context, whole) => {
+    const others = options.names.filter((name) => !dropped.includes(normaliseName(name)));
+    if (others.length > 0 || project.pins.size > 0) requireProject(project);
+    const known = knownNames(others, project);
+    for (const name of known) requirePin(name, project);
+    const names = new Set([...known, ...dropped]);
     const proposal = await proposePatch(project, context, whole, names, options);
     const packages = openPackages(context, whole);
     for (const name of names) {
-      const [old, pin] = [
-        assertDefined(project.pins.get(name)),
-        assertDefined(proposal.candidate.pins.get(name)),
-      ];
-      if (pin.patch && pin !== old) await refuseSecrets(packages, name, [old, pin], options);
+      const [old, pin] = [project.pins.get(name), proposal.candidate.pins.get(name)];
+      if (!old || !pin?.patch || pin === old) continue;
+      await refuseSecrets(packages, name, [old, pin], options);
+      warnOfAdded(context, name, [old, pin]);
     }
     const files = [...names].filter((name) => proposal.candidate.pins.get(name)?.patch).map(patchFileOf);
     if (!project.scope.global) await warnOfIgnored(context, files);
     return proposal;
-  });
+  };
+}
+
+/** Editors and tools leave files in a folder unasked. A new folder is named once, so that it hides no other file. */
+function warnOfAdded({ warn }: StagingContext, name: string, [old, pin]: readonly [Pin, Pin]): void {
+  const had = [...old.files, ...installedFiles(old)].map(({ path }) => path);
+  const prefixesOf = (path: string) =>
+    [...path.matchAll(/\/|$/g)].map(({ index }) => path.slice(0, index + 1));
+  const known = new Set(had.flatMap(prefixesOf));
+  const added = groupBy(
+    (pin.patch?.files ?? []).map(({ path }) => path).filter((path) => !known.has(path)),
+    (path) => prefixesOf(path).find((prefix) => !known.has(prefix)) ?? path,
+  );
+  if (added.size === 0) return;
+  const lines = [...added].map(([folder, all]) =>
+    all.length > 1 ? `${folder} (${all.length} files)` : all[0],
+  );
+  warn(
+    "patch-adds",
+    `The patch adds these to ${name}. If one does not belong there, delete it and run ${quotedCommand`patch ${name}`} again:${listed(lines)}`,
+  );
 }
 
 /** Many people have `*.patch` in an ignore file, and would commit the lockfile alone. */

@@ -212,11 +212,11 @@ export function openPackages(
     patchOf,
     async provePatch(name, pin) {
       if (!pin.patch) return;
-      const { unpatchedFrom, describeUnproven } = await patchProof();
+      const { proofProblem } = await patchProof();
       const text = requirePatch(name, pin);
       if (!(await stageFromHere(pin))) throw damagedArchive(scope, pin);
-      if (!unpatchedFrom(folderOfStaged(pin), name, pin, text))
-        throw unprovenPatch(name, describeUnproven(name));
+      const problem = proofProblem(folderOfStaged(pin), name, pin, text);
+      if (problem) throw unprovenPatch(name, problem);
     },
     isStored: (pin) => stored().has(installedDigest(pin)),
     async verifyArchive(pin) {

@@ -5,11 +5,23 @@ import { digestOf } from "../manifest/digest.js";
 import { lockfileName, skillFileName } from "../manifest/names.js";
 import { applyPatch, revertPatch } from "../manifest/patches/apply.js";
 import { type Contents, contentsOf, listOf } from "../manifest/patches/contents.js";
+import { fileWithNewMarkers, hiddenChange, textMadeBinary } from "../manifest/patches/flaws.js";
 import { patchFileOf, withoutPatch } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { installedDigest, installedFiles, isRenameProven } from "../manifest/transforms.js";
 import { assertDefined } from "../platform/collections.js";
 import { hasCode } from "../platform/errors.js";
+
+/** Why the patched files in a folder cannot be taken on the word of this pin and patch, if they cannot. */
+export function proofProblem(folder: string, name: string, pin: Pin, text: string): string | undefined {
+  const published = unpatchedFrom(folder, name, pin, text);
+  if (!published) return describeUnproven(name);
+  const patched = contentsOf(folder, installedFiles(pin));
+  const marked = fileWithNewMarkers(published, patched);
+  if (marked) return `${patchFileOf(name)} adds the markers of a git conflict to ${marked}`;
+  const hidden = textMadeBinary(published, patched) ?? hiddenChange(name, text, published, patched);
+  return hidden && `${patchFileOf(name)} hides its change to ${hidden} as binary data`;
+}
 
 /** The package before its patch, from a folder with its patched files. Undefined if `text` does not lead there. */
 export function unpatchedFrom(folder: string, name: string, pin: Pin, text: string): Contents | undefined {

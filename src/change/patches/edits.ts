@@ -6,7 +6,6 @@ import { type Difference, describeDifference, isWork } from "../../activation/pl
 import { isWhole, type Placement } from "../../activation/plan/placement.js";
 import type { StagingContext } from "../../install/sources/source.js";
 import { describeComponents } from "../../manifest/extension/summary.js";
-import { conflictsIn, linesOf } from "../../manifest/git-conflicts.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
 import { isLive, samePin } from "../../manifest/lockfile.js";
 import {
@@ -184,12 +183,6 @@ async function readEdited(
   }
   if (stats.size > limits.patchBytes) throw overLimit(path, `${inMebibytes(limits.patchBytes)} for a patch`);
   const [found, old] = [readFileSync(onDisk), placed?.read()];
-  const conflictCount = (bytes: Buffer | undefined) =>
-    conflictsIn(linesOf(bytes?.toString("latin1") ?? "")).length;
-  if (conflictCount(found) > conflictCount(old)) {
-    const hint = "Resolve it, and try again. If the markers are meant as an example, indent them.";
-    throw new SkillpmError("patch-conflict", `${path} has the markers of a git conflict.`, hint);
-  }
 
   const isConverted = await convertsLineEnds(context);
   const isText = lineEndsOf(endedWith("lf", found)) !== undefined;

@@ -9,10 +9,17 @@ import {
   fileOf,
   lineEndsOf,
 } from "../../manifest/patches/contents.js";
+import { pathsProblem } from "../../manifest/path-rules.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
 import { mergeText } from "../../platform/merge-text.js";
 import type { ChangeOptions } from "../../types.js";
-import { type Conflict, conflictError, type OpenConflicts, resolutionsOf } from "./conflicts.js";
+import {
+  type Conflict,
+  conflictError,
+  type OpenConflict,
+  type PathClash,
+  resolutionOf,
+} from "./conflicts.js";
 
 type Sides<T> = Record<"base" | "ours" | "theirs", T>;
 type Labels = readonly [ours: string, theirs: string];
@@ -30,35 +37,77 @@ export function openMerger(
   context: StagingContext,
   { dryRun = false }: Pick<ChangeOptions, "dryRun">,
 ): Merger {
-  const open: OpenConflicts[] = [];
+  const open: OpenConflict[] = [];
   const decided = new Set<string>();
   return {
-    async merge(name, given, labels) {
-      const moves = movesOf(given);
-      const { theirs } = given;
-      const [base, ours] = [withMoves(given.base, moves), withMoves(given.ours, moves)];
-      const merged = new Map(theirs);
-      const conflicts: Conflict[] = [];
-      const put = (path: string, file: FileContent | undefined) =>
-        file ? merged.set(path, file) : merged.delete(path);
-      for (const path of changedPaths(base, ours)) {
-        const sides = { base: base.get(path), ours: ours.get(path), theirs: theirs.get(path) };
-        const result = await mergeFile(context, path, sides, labels);
-        if ("conflict" in result) conflicts.push(result.conflict);
-        else put(path, result.file);
-      }
-      const { resolved, ...rest } = await resolutionsOf(context, name, conflicts, { mayWrite: !dryRun });
-      for (const [path, file] of resolved) put(path, file);
-      for (const path of [...moves.keys(), ...resolved.keys()]) decided.add(`${name}/${path}`);
-      if (rest.conflicts.length === 0) return merged;
-      open.push({ name, ...rest });
-      return undefined;
+    async merge(name, sides, labels) {
+      const { merged, conflicts, moved } = await mergeFiles(context, sides, labels);
+      for (const path of moved) decided.add(`${name}/${path}`);
+      const openBefore = open.length;
+      const resolve = async (conflict: Conflict) => {
+        const result = await resolutionOf(context, name, conflict, { mayWrite: !dryRun });
+        if ("open" in result) open.push(result.open);
+        else {
+          merged.delete(conflict.path);
+          for (const [path, file] of result.files) merged.set(path, file);
+          decided.add(`${name}/${conflict.path}`);
+        }
+      };
+      for (const conflict of conflicts) await resolve(conflict);
+      // A file that a resolution keeps can clash too.
+      for (const clash of clashesIn(merged, sides, labels)) await resolve(clash);
+      return open.length === openBefore ? merged : undefined;
     },
     wasDecided: (name, path) => decided.has(`${name}/${path}`),
     refuseConflicts() {
       if (open.length > 0) throw conflictError(context, open, dryRun);
     },
   };
+}
+
+/** The merge, if it has no conflict. It neither asks for a resolution nor takes one. */
+export async function mergeIfClean(
+  context: StagingContext,
+  sides: Sides<Contents>,
+): Promise<Contents | undefined> {
+  const labels = ["ours", "theirs"] as const;
+  const { merged, conflicts } = await mergeFiles(context, sides, labels);
+  return conflicts.length + clashesIn(merged, sides, labels).length === 0 ? merged : undefined;
+}
+
+/** Where a file has a conflict, `merged` has theirs. */
+async function mergeFiles(
+  context: StagingContext,
+  given: Sides<Contents>,
+  labels: Labels,
+): Promise<{ merged: Map<string, FileContent>; conflicts: Conflict[]; moved: string[] }> {
+  const moves = movesOf(given);
+  const { theirs } = given;
+  const [base, ours] = [withMoves(given.base, moves), withMoves(given.ours, moves)];
+  const merged = new Map(theirs);
+  const conflicts: Conflict[] = [];
+  for (const path of changedPaths(base, ours)) {
+    const sides = { base: base.get(path), ours: ours.get(path), theirs: theirs.get(path) };
+    const result = await mergeFile(context, path, sides, labels);
+    if ("conflict" in result) conflicts.push(result.conflict);
+    else if (result.file) merged.set(path, result.file);
+    else merged.delete(path);
+  }
+  return { merged, conflicts, moved: [...moves.keys()] };
+}
+
+/** Our files that cannot lie beside one of theirs. A path that breaks the rules on our side alone is no conflict. */
+function clashesIn(merged: Contents, { ours, theirs }: Sides<Contents>, labels: Labels): PathClash[] {
+  if (!pathsProblem(merged.keys()) || pathsProblem(ours.keys())) return [];
+  const others = [...theirs].filter(([path]) => merged.has(path));
+  const fits = (path: string) => !pathsProblem(new Set([...others.map(([other]) => other), path]));
+  return [...merged].flatMap(([path, file]) => {
+    const found = theirs.has(path) ? undefined : others.find(([other]) => pathsProblem([other, path]));
+    if (!found) return [];
+    const [other, { hash, mode }] = found;
+    const what = `in ${labels[0]} clashes with ${other} in ${labels[1]}`;
+    return { kind: "clash", path, what, ours: file, theirs: { path: other, hash, mode }, fits };
+  });
 }
 
 /** The files that we changed and they moved, each with its new path. Only the same bytes show a move for certain. */
@@ -99,7 +148,7 @@ async function mergeFile(
 
   const [old = Buffer.alloc(0), mine, other] = [base?.read(), ours?.read(), theirs?.read()];
   const conflict = (what: string, marked: Buffer | undefined) => ({
-    conflict: { path, what, mode, labels, marked, ours: mine, theirs: other },
+    conflict: { kind: "content" as const, path, what, mode, labels, marked, ours: mine, theirs: other },
   });
   const isBinary = [old, mine, other].some((bytes) => bytes?.includes(0));
   if (!mine || !other) {

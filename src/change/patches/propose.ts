@@ -30,10 +30,12 @@ export async function proposePatch(
   const patching = { context, project: whole, packages, merger };
   const pins = new Map(project.pins);
   const edited = new Set<string>();
-  const intent = { kind: "patch", names, edited } as const;
+  // A package that is not pinned yet has only its patch file to lose.
+  const pinned = new Set([...names].filter((name) => !drop || pins.has(name)));
+  const intent = { kind: "patch", names: pinned, edited } as const;
   // Committed files of an earlier pin are not edits, and a patch of them would undo the update.
   const onDisk = await withLeftByGit(context, whole, { candidate: whole, intent });
-  for (const name of names) {
+  for (const name of pinned) {
     const pin = requirePin(name, project);
     if (isLive(pin) || whole.personal?.names.has(name)) throw notPatchable(whole, name);
     if (!drop) refuseOwnSource(project, name);
@@ -53,7 +55,7 @@ export async function proposePatch(
   }
   merger.refuseConflicts();
   return {
-    candidate: stateWith(project, { pins }),
+    candidate: pinned.size > 0 ? stateWith(project, { pins }) : project,
     intent,
     repatched: names,
   };

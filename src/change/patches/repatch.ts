@@ -13,6 +13,7 @@ import {
   sameFile,
   writeContents,
 } from "../../manifest/patches/contents.js";
+import { fileWithNewMarkers, hiddenChange, textMadeBinary } from "../../manifest/patches/flaws.js";
 import { noteOf } from "../../manifest/patches/read.js";
 import { patchFileOf, touchesSignature, withoutPatch } from "../../manifest/patches/record.js";
 import { changedLines, writePatch } from "../../manifest/patches/write.js";
@@ -33,6 +34,7 @@ import type { Project } from "../../project/project.js";
 import { type ProjectState, stateWith } from "../../project/state.js";
 import type { ChangeOptions } from "../../types.js";
 import type { Proposal } from "../candidate.js";
+import { overruledBy, resolvedCopies } from "./conflicts.js";
 import { openMerger } from "./merge.js";
 import { type Patched, type Patching, unpatchedContents, withPatchFile } from "./take-up.js";
 
@@ -62,7 +64,11 @@ export async function carryPatches(
     if (next.patch) refuseOwnSource(candidate, name);
     pins.set(name, next);
     if (fresh) staged.set(name, { ...fresh, ...inspection, pin: next, folder, archive: undefined });
-    if (earlier?.patch && patched.text === undefined) {
+    if (patched.chosen) {
+      overruledBy(context).add(name);
+      const message = `The two sides' patches of ${name} conflict, so only ${patched.chosen} is kept. ${patchFileOf(name)} goes to .skillpm/saved/ with both sides in it.`;
+      news.push(["patch-dropped", message]);
+    } else if (earlier?.patch && patched.text === undefined) {
       const message = `${patchFileOf(name)} is gone, so ${name} goes back to its published files. If the file was only left out of a commit, get it and install again.`;
       news.push(["patch-dropped", message]);
     } else if (!fresh || !earlier?.patch)
@@ -102,13 +108,13 @@ async function movedOnto(
     return { base: theirs, contents, text };
   }
   if (!old) return undefined;
-  const { base, contents: ours, text } = old;
+  const { base, contents: ours } = old;
   const contents = await patching.merger.merge(name, { base, ours, theirs }, ["yours", "upstream"]);
   if (!contents) return undefined;
   const isDecided = (path: string) => patching.merger.wasDecided(name, path);
   const message = describeTakenOver(name, [base, ours], [theirs, contents], isDecided);
   if (message) news.push(["patch-upstream", message]);
-  return { base: theirs, contents, text };
+  return { ...old, base: theirs, contents };
 }
 
 /** Says what a patch did before an update and no longer needs to do. */
@@ -148,11 +154,20 @@ export async function pinOfPatched(
   if (changed.size === 0)
     return { pin: withoutEmpty(asInspected(plain, published)), folder: plainFolder, inspection: published };
 
-  const refuse = (problem: string) =>
+  const copies = resolvedCopies(context, name);
+  const where =
+    copies.length > 0
+      ? `your resolution, ${copies.join(" and ")}`
+      : `the installed package or in ${patchFileOf(name)}`;
+  const refuse = (
+    problem: string,
+    advice = "Take that change back",
+    code: SkillpmError["code"] = "invalid-patch",
+  ) =>
     new SkillpmError(
-      "invalid-patch",
+      code,
       `${name} cannot be patched so: ${problem.replace(/\.$/, "")}.`,
-      `Take that change back, in the installed package or in ${patchFileOf(name)}. ${quotedCommand`patch --drop ${name}`} sets all of yours aside.`,
+      `${advice}, in ${where}. ${quotedCommand`patch --drop ${name}`} sets all of yours aside.`,
     );
   const files = listOf(contents);
   const record = withoutEmpty({
@@ -168,12 +183,26 @@ export async function pinOfPatched(
     throw refuse(`${signatureFileName} is the publisher's, and must stay as it is`);
   if (given.kind === "skill" ? !contents.has(skillFileName) : files.length === 0)
     throw refuse(`it would have no ${given.kind === "skill" ? skillFileName : "files"}`);
+  const marked = fileWithNewMarkers(base, contents);
+  if (marked) {
+    const advice = "Resolve it, or indent markers that are meant as an example";
+    throw refuse(`${marked} has the markers of a git conflict`, advice, "patch-conflict");
+  }
+  const binary = textMadeBinary(base, contents);
+  if (binary)
+    throw refuse(
+      `${binary} would not be text, so nobody could review it`,
+      "Write it as UTF-8 without NUL bytes",
+    );
 
   const folder = context.newFolder();
   writeContents(contents, folder);
   const pinWith = (patch: string): Pin => ({ ...plain, patch: { hash: sha256(patch), ...record } });
-  // A file that still gives just these bytes stays as it was written.
-  const isKept = text !== undefined && unpatchedFrom(folder, name, pinWith(text), text);
+  // A file that still gives just these bytes, and shows them, stays as it was written.
+  const isKept =
+    text !== undefined &&
+    unpatchedFrom(folder, name, pinWith(text), text) &&
+    !hiddenChange(name, text, base, contents);
   const patch = isKept ? text : noteOf(text ?? "") + writePatch(base, contents);
   if (Buffer.byteLength(patch) > limits.patchBytes)
     throw overLimit(patchFileOf(name), inMebibytes(limits.patchBytes));

@@ -13,6 +13,7 @@ import type { Packages } from "../../project/packages.js";
 import { patchAttributesFile, patchedNames, patchInFile, patchPlace } from "../../project/patch-files.js";
 import { layerStates, type ProjectState } from "../../project/state.js";
 import { type Change, onlyRemoves } from "../candidate.js";
+import { overruledBy } from "./conflicts.js";
 
 interface PatchSteps {
   steps: PlannedStep[];
@@ -26,16 +27,21 @@ const attributes = "# Some of these patches have CRLF line ends, which git must 
 
 /** Makes the patch files say what the final pins do. The file of a package that keeps its patch is left as it is. */
 export function patchSteps(
-  { scope, warn }: StagingContext,
+  context: StagingContext,
   { project: whole, intent, repatched }: Change,
   wholeFinal: ProjectState,
   packages: Packages,
 ): PatchSteps {
+  const { scope, warn } = context;
   const [project, final] = [layerStates(whole).team, layerStates(wholeFinal).team];
   const textsOf = ({ pins }: ProjectState) =>
     [...pins].flatMap(([name, pin]) => packages.patchOf(name, pin) ?? []);
   const result: PatchSteps = { steps: [], basis: {}, unstored: [] };
-  for (const name of new Set([...patchedNames(scope, project.pins), ...patchedNames(scope, final.pins)])) {
+  for (const name of new Set([
+    ...patchedNames(scope, project.pins),
+    ...patchedNames(scope, final.pins),
+    ...repatched,
+  ])) {
     const [old, pin] = [project.pins.get(name), final.pins.get(name)];
     if (pin && old?.patch?.hash === pin.patch?.hash && !repatched.has(name)) continue;
     const text = pin?.patch ? packages.patchOf(name, pin) : null;
@@ -49,7 +55,8 @@ export function patchSteps(
     result.basis[path] = before;
     if (pin?.patch ? patchInFile(scope, name, pin) !== undefined : before === null) continue;
     // A patch that is rewritten lives on in the new one. One that is taken back would be lost with its generation.
-    const save = before !== null && (text === null || intent.kind === "rollback");
+    const save =
+      before !== null && (text === null || intent.kind === "rollback" || overruledBy(context).has(name));
     result.steps.push({ path, before, after: textContent(text), save, text });
   }
   if (Object.keys(result.basis).length > 0) result.steps.push(...attributeSteps(scope, textsOf(final)));

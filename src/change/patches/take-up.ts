@@ -3,21 +3,22 @@
 import type { StagingContext } from "../../install/sources/source.js";
 import { hasConflictMarkers, isUntouchedMerge, type Sides, sidesIn } from "../../manifest/git-conflicts.js";
 import { checkPins } from "../../manifest/lockfile.js";
+import type { Side } from "../../manifest/merge.js";
 import { lockfileName } from "../../manifest/names.js";
 import { applyPatch } from "../../manifest/patches/apply.js";
 import { type Contents, contentsOf } from "../../manifest/patches/contents.js";
 import { patchFileOf, withoutPatch } from "../../manifest/patches/record.js";
-import type { Pin } from "../../manifest/schemas/lockfile.js";
+import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import { installedFiles } from "../../manifest/transforms.js";
 import { conflictVersions } from "../../platform/committed.js";
-import { hasCode, SkillpmError } from "../../platform/errors.js";
+import { hasCode, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
 import { quotedCommand, shellWord } from "../../platform/hints.js";
 import type { Packages } from "../../project/packages.js";
 import { readPatchFile } from "../../project/patch-files.js";
 import { ifItApplies } from "../../project/patch-proof.js";
 import type { Project } from "../../project/project.js";
-import type { Merger } from "./merge.js";
+import { type Merger, mergeIfClean } from "./merge.js";
 
 /** What the steps of patching share. */
 export interface Patching {
@@ -33,6 +34,8 @@ export interface Patched {
   contents: Contents;
   /** Undefined if there is no such file. */
   text: string | undefined;
+  /** In a merge: the side whose patch was taken alone, since the two conflict. */
+  chosen?: Side;
 }
 
 export async function unpatchedContents({ packages }: Patching, name: string, pin: Pin): Promise<Contents> {
@@ -58,19 +61,16 @@ export async function withPatchFile(
     appliedOnto(patching, name, side, base).catch((error: unknown) => {
       throw hasCode(error, "invalid-patch") ? unmergeable(name) : error;
     });
-  const chosen = patching.project.merge?.chosen.get(name);
-  if (chosen) {
-    const contents = await resultOf(sides[chosen]);
-    return contents && { base, contents, text: sides[chosen] };
-  }
   const [ours, theirs] = [await resultOf(sides.ours), await resultOf(sides.theirs)];
   if (!ours || !theirs) return undefined;
-  const start = ifItApplies(() => applyPatch(name, sides.base ?? "", base)) ?? base;
-  const contents = await patching.merger.merge(name, { base: start, ours, theirs }, ["ours", "theirs"]);
+  const results = { base: (await startOf(patching, name, sides.base, base)) ?? base, ours, theirs };
+  const chosen = patching.project.merge?.chosen.get(name);
+  if (chosen && !(await mergeIfClean(patching.context, results)))
+    return { base, contents: results[chosen], text: sides[chosen], chosen };
+  const contents = await patching.merger.merge(name, results, ["ours", "theirs"]);
   return contents && { base, contents, text: sides.ours };
 }
 
-/** During a merge, one side may have made this patch for other published files than those that stay. */
 async function appliedOnto(
   patching: Patching,
   name: string,
@@ -78,12 +78,47 @@ async function appliedOnto(
   base: Contents,
 ): Promise<Contents | undefined> {
   const { ours, theirs } = patching.project.merge?.sides ?? {};
-  const madeFor = [ours?.get(name), theirs?.get(name)].find((pin) => pin?.patch?.hash === sha256(text));
-  if (!madeFor) return applyPatch(name, text, base);
-  checkPins(new Map([[name, madeFor]]), lockfileName);
-  const old = await unpatchedContents(patching, name, madeFor);
+  const old = await madeFor(patching, name, text, [ours, theirs]);
+  if (!old) return applyPatch(name, text, base);
   const sides = { base: old, ours: applyPatch(name, text, old), theirs: base };
   return patching.merger.merge(name, sides, ["the patch", "upstream"]);
+}
+
+/** What the patch that both sides started from makes of the files that stay, if that can be worked out. */
+async function startOf(
+  patching: Patching,
+  name: string,
+  text: string | undefined,
+  base: Contents,
+): Promise<Contents | undefined> {
+  const applied = ifItApplies(() => applyPatch(name, text ?? "", base));
+  if (applied || text === undefined) return applied;
+  try {
+    const old = await madeFor(patching, name, text, [patching.project.merge?.sides.base]);
+    if (!old) return undefined;
+    return await mergeIfClean(patching.context, {
+      base: old,
+      ours: applyPatch(name, text, old),
+      theirs: base,
+    });
+  } catch (error) {
+    // The source may have lost those files. The merge then keeps what either side has.
+    rethrowUnlessUserError(error);
+    return undefined;
+  }
+}
+
+/** During a merge, a patch may have been made for other published files than those that stay. */
+async function madeFor(
+  patching: Patching,
+  name: string,
+  text: string,
+  sides: readonly (Pins | undefined)[],
+): Promise<Contents | undefined> {
+  const pin = sides.map((pins) => pins?.get(name)).find((one) => one?.patch?.hash === sha256(text));
+  if (!pin) return undefined;
+  checkPins(new Map([[name, pin]]), lockfileName);
+  return unpatchedContents(patching, name, pin);
 }
 
 /** Git's index has each side whole. The markers must do once somebody has worked on the file, or git has forgotten. */

@@ -23,9 +23,15 @@ export const patch = () =>
       flags,
       async (call) =>
         (await import("../../operations/patch.js")).patch({ ...call, names, drop, allowTokens }),
-      (result) => [...renderChange(result), ...recorded(result)],
+      (result) => movedOnly(result) ?? [...renderChange(result), ...recorded(result)],
     ),
   );
+
+/** A patch file that is dropped before its package is pinned, or during a merge, leaves the packages as they are. */
+function movedOnly({ changes, saved }: ChangeResult): string[] | undefined {
+  if (changes.length > 0 || saved.length === 0) return undefined;
+  return saved.map(({ path, savedAs }) => oneLine(`Saved your ${path} as ${savedAs}`));
+}
 
 function recorded({ outcome, changes }: ChangeResult): string[] {
   return changes.flatMap(({ to }) =>

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { byBytes, sortedEntries } from "../../platform/collections.js";
@@ -59,6 +60,11 @@ export function changedPaths(before: Contents, after: Contents): string[] {
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((path) => !sameFile(before.get(path), after.get(path)))
     .toSorted(byBytes);
+}
+
+/** A patch file is UTF-8, so text in any other encoding goes into it as binary. */
+export function isText(bytes: Buffer | undefined): boolean {
+  return !bytes || (!bytes.includes(0) && isUtf8(bytes));
 }
 
 /** How all the lines of a text end. Undefined if it has both kinds or none, or is binary. */

@@ -36,7 +36,18 @@ export function readPatch(name: string, text: string): FileChange[] {
   const note = noteOf(text);
   if (/(^|\n)@@ -\d/.test(note)) throw invalidPatch(name, "has a hunk without the name of its file");
   const sections = text.slice(note.length).split(/(?<=\n)(?=diff --git )/);
-  return sections.filter(Boolean).flatMap((section) => readSection(name, section));
+  return sections.filter(Boolean).flatMap((section) => readSection(name, withoutMail(section)));
+}
+
+/** `git format-patch` ends each commit with a signature, and may go on with the message of the next. */
+function withoutMail(section: string): string {
+  const next = section.search(/(?<=\n)From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n/);
+  const isMessage = next >= 0 && !/\n(@@ -\d|\+\+\+ |GIT binary patch\n)/.test(section.slice(next));
+  const own = isMessage ? section.slice(0, next) : section;
+  // A hunk that removes "- " has the same line, but no plain text follows it there.
+  const start = own.lastIndexOf("\n-- \n") + 1;
+  const signature = own.slice(start + "-- \n".length);
+  return start > 0 && /^\S/.test(signature) && !/(^|\n)[-+@\\]/.test(signature) ? own.slice(0, start) : own;
 }
 
 function readSection(name: string, section: string): FileChange[] {

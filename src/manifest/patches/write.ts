@@ -1,8 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import { formatPatch, type StructuredPatchHunk, structuredPatch } from "diff";
 import { gitModes } from "../../platform/checkout.js";
 import { binaryLines } from "./binary.js";
-import { type Contents, changedPaths, type FileContent } from "./contents.js";
+import { type Contents, changedPaths, type FileContent, isText } from "./contents.js";
 
 /** The time to compare grows with the square of the edits, so a file with more is written as replaced whole. */
 const maxEditedLines = 2_000;
@@ -21,11 +20,6 @@ export function changedLines(before: FileContent | undefined, after: FileContent
   return new Set(
     hunks.flatMap(({ lines }) => lines.map((line) => line.trimEnd()).filter((line) => /^[+-]./.test(line))),
   );
-}
-
-/** A patch file is UTF-8, so text in any other encoding goes into it as binary. */
-function isText(bytes: Buffer | undefined): boolean {
-  return !bytes || (!bytes.includes(0) && isUtf8(bytes));
 }
 
 function sectionOf(path: string, before: FileContent | undefined, after: FileContent | undefined): string {

@@ -62,7 +62,7 @@ test("a conflict changes nothing, and is resolved where no agent reads", async (
   expect((await project.json("diff", "pdf")).warnings).toMatchObject([{ code: "patch-conflict" }]);
 
   const { text } = await project.run("update");
-  expect(text.replace(/\/[0-9a-f]{8}\//, "/<id>/")).toMatchInlineSnapshot(`
+  expect(text.replace(/\/[0-9a-f-]{17}\//, "/<id>/")).toMatchInlineSnapshot(`
     "error[patch-conflict]: Nothing was changed, since these cannot be merged:
       pdf: SKILL.md has lines that both sides changed
         .skillpm/conflicts/pdf/<id>/SKILL.md
