@@ -10,10 +10,11 @@ import { type Contents, contentsOf } from "../../manifest/patches/contents.js";
 import { patchFileOf, withoutPatch } from "../../manifest/patches/record.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import { installedFiles } from "../../manifest/transforms.js";
-import { conflictVersions } from "../../platform/committed.js";
+import { checkedOutCommits, conflictVersions } from "../../platform/committed.js";
 import { hasCode, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
 import { quotedCommand, shellWord } from "../../platform/hints.js";
+import { mergeText } from "../../platform/merge-text.js";
 import type { Packages } from "../../project/packages.js";
 import { readPatchFile } from "../../project/patch-files.js";
 import { ifItApplies } from "../../project/patch-proof.js";
@@ -51,12 +52,14 @@ export async function withPatchFile(
   const text = readPatchFile(patching.context.scope, name);
   const base = await unpatchedContents(patching, name, pin);
   if (text === undefined) return { base, contents: base, text };
-  if (!hasConflictMarkers(text)) {
+  const sides = hasConflictMarkers(text)
+    ? await sidesOf(patching, name, text)
+    : await sidesOfCleanMerge(patching, name, text);
+  if (!sides) {
     const contents = await appliedOnto(patching, name, text, base);
     return contents && { base, contents, text };
   }
   // Two people changed the patch. Git could only compare their patches' lines, so their results are merged instead.
-  const sides = await sidesOf(patching, name, text);
   const resultOf = (side: string) =>
     appliedOnto(patching, name, side, base).catch((error: unknown) => {
       throw hasCode(error, "invalid-patch") ? unmergeable(name) : error;
@@ -68,7 +71,7 @@ export async function withPatchFile(
   if (chosen && !(await mergeIfClean(patching.context, results)))
     return { base, contents: results[chosen], text: sides[chosen], chosen };
   const contents = await patching.merger.merge(name, results, ["ours", "theirs"]);
-  return contents && { base, contents, text: sides.ours };
+  return contents && { base, contents, text: hasConflictMarkers(text) ? sides.ours : text };
 }
 
 async function appliedOnto(
@@ -126,6 +129,34 @@ async function sidesOf({ project }: Patching, name: string, text: string): Promi
   const indexed = await conflictVersions(project.scope.root, patchFileOf(name));
   const sides = indexed && { ...indexed, base: indexed.base ?? undefined };
   return sides && isUntouchedMerge(text, sides) ? sides : sidesIn(text);
+}
+
+/**
+ * Git can join two patches for different versions without a conflict, into one that fits neither. Undefined unless
+ * the text is just that, so that an edit by hand is never passed over.
+ */
+async function sidesOfCleanMerge(
+  { context, project, packages }: Patching,
+  name: string,
+  text: string,
+): Promise<Sides<string> | undefined> {
+  const pinOf = (side: keyof Sides<Pins>) => project.merge?.sides[side]?.get(name);
+  const [own, other, start] = [pinOf("ours"), pinOf("theirs"), pinOf("base")];
+  const isNew = (pin: Pin | undefined) => pin?.patch && pin.patch.hash !== sha256(text);
+  if (!start || !isNew(own) || !isNew(other) || own?.digest === other?.digest) return undefined;
+  const commits = (await checkedOutCommits(project.scope.root, lockfileName)) ?? [];
+  const texts = await Promise.all(commits.map((commit) => commit.read(patchFileOf(name))));
+  const [ours, theirs] = [own, other].map((pin) =>
+    texts.find((one) => one && sha256(one) === pin?.patch?.hash),
+  );
+  const base = packages.patchOf(name, start);
+  if (!ours || !theirs || !base) return undefined;
+  const { bytes } = await mergeText(
+    { base: Buffer.from(base), ours: Buffer.from(ours), theirs: Buffer.from(theirs) },
+    ["ours", "theirs"],
+    { folder: context.newFolder(), signal: context.signal },
+  );
+  return bytes.toString() === text ? { base, ours, theirs } : undefined;
 }
 
 function unmergeable(name: string): SkillpmError {

@@ -6,20 +6,21 @@ const folders = [
   ["ignored", ignoring],
   ["committed", {}],
 ];
+const versions = [{ 4: "One." }, { 4: "Two." }];
 
 /** A merge in which each side has made these edits and, with `updates`, has pinned a version of its own. */
-async function merging(files, [ours, theirs], { updates = false, start = withPdf } = {}) {
+async function merging(files, [ours, theirs], { updates = [], start = withPdf } = {}) {
   const { project, edit, publish } = await start();
   project.commit(files);
   const mate = project.clone("mate");
   await mate.ok("install");
   for (const [one, edits, version] of [
-    [project, ours, "One."],
-    [mate, theirs, "Two."],
+    [project, ours, updates[0]],
+    [mate, theirs, updates[1]],
   ]) {
     await edit({ "SKILL.md": pdf(edits) }, one).ok("patch", "pdf");
-    if (updates) {
-      publish({ "SKILL.md": pdf({ 4: version }) });
+    if (version) {
+      publish({ "SKILL.md": pdf(version) });
       await one.ok("update");
     }
     one.commit();
@@ -29,7 +30,7 @@ async function merging(files, [ours, theirs], { updates = false, start = withPdf
 }
 
 test.each(folders)("choosing a side's version keeps both patches, in %s folders", async (_, files) => {
-  const project = await merging(files, [{ 2: "Ours." }, { 18: "Mate." }], { updates: true });
+  const project = await merging(files, [{ 2: "Ours." }, { 18: "Mate." }], { updates: versions });
   const other = project.copy("other");
   await project.ok("install", "--theirs", "pdf");
   expect(project.read(`${home}/SKILL.md`)).toBe(pdf({ 2: "Ours.", 4: "Two.", 18: "Mate." }));
@@ -40,13 +41,30 @@ test.each(folders)("choosing a side's version keeps both patches, in %s folders"
 
 test("an edit that one side took back stays out, though its patch was for an older version", async () => {
   const sides = [{ 10: "Ours." }, { 2: "Ours.", 18: "Mate." }];
-  const project = await merging(ignoring, sides, { updates: true, start: withPatchedPdf });
+  const project = await merging(ignoring, sides, { updates: versions, start: withPatchedPdf });
   await project.ok("install", "--theirs", "pdf");
   expect(project.read(`${home}/SKILL.md`)).toBe(pdf({ 4: "Two.", 10: "Ours.", 18: "Mate." }));
 });
 
+test("two patches for different versions are merged, though git joined their files without a conflict", async () => {
+  const start = async () => {
+    const box = await withPdf();
+    await box.edit({ "SKILL.md": pdf({ 2: "Old.", 18: "Old." }) }).ok("patch", "pdf");
+    return box;
+  };
+  const sides = [
+    { 2: "Old.", 18: "Ours." },
+    { 2: "Mate.", 18: "Old." },
+  ];
+  const project = await merging(ignoring, sides, { updates: [{ 16: "One." }, { 4: "Two." }], start });
+  expect(project.read(patchFile)).not.toContain("<<<<<<<");
+  await project.ok("install", "--theirs", "pdf");
+  expect(project.read(`${home}/SKILL.md`)).toBe(pdf({ 2: "Mate.", 4: "Two.", 18: "Ours." }));
+  await project.ok("audit", "--strict", "--online");
+});
+
 test("where the patches themselves conflict, the chosen one is kept and the other is saved", async () => {
-  const project = await merging(ignoring, [{ 2: "Ours." }, { 2: "Mate." }], { updates: true });
+  const project = await merging(ignoring, [{ 2: "Ours." }, { 2: "Mate." }], { updates: versions });
   const { warnings, saved } = await project.json("install", "--theirs", "pdf");
   expect(project.read(`${home}/SKILL.md`)).toBe(pdf({ 2: "Mate.", 4: "Two." }));
   expect(warnings.find(({ code }) => code === "patch-dropped").message).toContain("only theirs is kept");
