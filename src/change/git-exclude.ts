@@ -10,7 +10,7 @@ import { readText } from "../manifest/documents.js";
 import { personalFileNames } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import type { Context } from "../platform/context.js";
-import { replaceFile } from "../platform/durable.js";
+import { flush, replaceFile } from "../platform/durable.js";
 import { hasCode, listedBriefly, messageOf } from "../platform/errors.js";
 import { ifExists, lstatIfExists, realPathOf } from "../platform/files.js";
 import { gitFoldersOf, linkedWorkTrees } from "../platform/git-state.js";
@@ -45,7 +45,9 @@ export function excludeBlock(scope: Scope, kind: Kind, given: readonly string[])
     const old = readText(file, file) ?? "";
     const text =
       withBlock(withoutBlocks(old, kind, isDead, file), { kind: "block", markers, lines }, file) ?? "";
-    if (text !== old) await replaceFile(file, text, dirname(file));
+    if (text === old) return;
+    await replaceFile(file, text, dirname(file));
+    await flush([dirname(file)]);
   }
   const before = linesBetween(readText(file, file) ?? "", markers);
   return { file, before, lines: paths.map((path) => patternOf(posix.join(prefix, path))), write };

@@ -80,7 +80,9 @@ test("a failing consumer leaves the old files, lockfile and running consumers", 
     "start x 1 one",
     "start y 1 one",
   ]);
-  expect(await project.json("status")).toMatchObject({ generation: 1, state: "idle", findings: [] });
+  // The edited source is all that differs from the pin.
+  const findings = [{ rule: "source-changed" }];
+  expect(await project.json("status")).toMatchObject({ generation: 1, state: "idle", findings });
   expectNoDebris(project);
   expect((await project.run("update")).stderr).not.toContain("\x1b");
 });
