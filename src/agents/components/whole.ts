@@ -9,8 +9,8 @@ import { hooksFor } from "./adapt-hooks.js";
 import { configuredFolders } from "./folders.js";
 import { guardProblem } from "./guards.js";
 import { type Subject, wholeId } from "./names.js";
-import type { Output } from "./outputs.js";
 import { locateDestination, type Target, targets } from "./targets.js";
+import type { Output } from "./translators.js";
 
 /**
  * The chosen agents that load this extension whole. `readers` has the agents of each skills folder. An agent that
