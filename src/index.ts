@@ -13,6 +13,7 @@ export {
 } from "./operations/capabilities.js";
 
 export { type AbortResult, abort, commit } from "./operations/commit.js";
+export { type ContextOptions, type ContextResult, contextCost } from "./operations/context.js";
 export { type DiffOptions, type DiffResult, diff, type PackageDiff } from "./operations/diff.js";
 export { disable, type EnableOptions, enable } from "./operations/enable.js";
 export { type GcOptions, type GcResult, gc } from "./operations/gc.js";
@@ -47,6 +48,7 @@ export { type RollbackOptions, rollback } from "./operations/rollback.js";
 export { route, routeCheck, routeCoverage, routeDelegation, routeHook } from "./operations/route.js";
 export { toSarif } from "./operations/sarif.js";
 export { type SbomResult, sbom } from "./operations/sbom.js";
+export { type SearchOptions, type SearchResult, search } from "./operations/search.js";
 export { type SignOptions, type SignResult, sign } from "./operations/sign.js";
 export { type StatusResult, status } from "./operations/status.js";
 export { type TrustProjectOptions, type TrustResult, trust } from "./operations/trust.js";

@@ -30,6 +30,8 @@ export type Quirk =
   | "skips-ignored-files";
 
 export const extensionsFolder = ".agents/extensions";
+/** It holds the skills that are on demand. No agent reads it. */
+export const onDemandFolder = ".agents/on-demand";
 export const sharedFolder = ".agents/skills";
 export const sharedUserFolder = "~/.agents/skills";
 export const defaultAgentIds = ["claude-code", "codex"];

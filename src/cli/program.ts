@@ -6,6 +6,7 @@ import { autosync } from "./commands/autosync.js";
 import { capabilities } from "./commands/capabilities.js";
 import { commit } from "./commands/commit.js";
 import { completions } from "./commands/completions.js";
+import { context } from "./commands/context.js";
 import { diff } from "./commands/diff.js";
 import { disable } from "./commands/disable.js";
 import { enable } from "./commands/enable.js";
@@ -27,6 +28,7 @@ import { remove } from "./commands/remove.js";
 import { rollback } from "./commands/rollback.js";
 import { route } from "./commands/route.js";
 import { sbom } from "./commands/sbom.js";
+import { search } from "./commands/search.js";
 import { sign } from "./commands/sign.js";
 import { status } from "./commands/status.js";
 import { trust } from "./commands/trust.js";
@@ -60,6 +62,7 @@ export function createProgram(version: string): Command {
       outputError: () => {},
     });
   const commands = [
+    search,
     install,
     remove,
     update,
@@ -74,6 +77,7 @@ export function createProgram(version: string): Command {
     status,
     audit,
     sbom,
+    context,
     route,
     generations,
     init,

@@ -39,6 +39,8 @@ const combination: Record<keyof Settings, "highest" | "by-name" | "own"> = {
   agents: "highest",
   copy: "highest",
   vendor: "highest",
+  suggest: "highest",
+  catalogs: "highest",
   packages: "by-name",
   approvals: "by-name",
   providers: "by-name",

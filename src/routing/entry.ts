@@ -26,6 +26,8 @@ interface Common extends Location {
 export interface Skill extends Common {
   kind: "skill";
   whenToUse: string[];
+  /** SKILL.md after its frontmatter, or the start of it, where the caller has that at hand. */
+  body?: string;
   /** Its author has set `disable-model-invocation`. */
   isManual: boolean;
   contract: ForeignDocument<"skillContract">;

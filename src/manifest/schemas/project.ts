@@ -28,6 +28,10 @@ export const request = z.strictObject({
     .literal(true)
     .optional()
     .describe("For a folder: agents get the folder itself, and no bytes are pinned."),
+  onDemand: z
+    .boolean()
+    .optional()
+    .describe("For a skill: keep it out of the list that the model is always sent."),
 });
 
 const entry = request.extend({
@@ -64,6 +68,11 @@ export const project = z
       .boolean()
       .optional()
       .describe("Whether the skill folders are committed. Unset: git's files are left alone."),
+    suggest: z
+      .boolean()
+      .optional()
+      .describe("Tell the model, for each prompt, which of the installed skills fit it."),
+    catalogs: z.array(text).optional().describe("More sources for `search` to look in."),
     packages: z.record(entry).optional().describe("What to install, by name."),
     approvals: z.record(approval).optional().describe("Which packages may run things with nobody asking."),
     policy: policyRules.optional().describe("What may be installed, in the form of a policy file."),
