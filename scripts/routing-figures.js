@@ -36,7 +36,7 @@ function timeRatio(request) {
     calls.map((args) => {
       const start = performance.now();
       // A variable such as NODE_EXTRA_CA_CERTS slows every start, and would flatter the ratio.
-      const { status } = spawnSync(process.execPath, args, { cwd, env: {} });
+      const { status } = spawnSync(process.execPath, args, { cwd, env: { HOME: "/tmp/rt/home" } });
       if (status !== 0) throw new Error(`node ${args.join(" ")} failed.`);
       return performance.now() - start;
     }),

@@ -1,11 +1,9 @@
-import { checkForeign } from "../manifest/documents.js";
-import { parseJson } from "../manifest/json.js";
 import type { Finding } from "../manifest/public-types.js";
 import { byBytes } from "../platform/collections.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
-import { readRoutingInputs, refuseLongRequest, workOf } from "../project/routing-inputs.js";
+import { readHookInput, readRoutingInputs, workOf } from "../project/routing-inputs.js";
 import { briefingOf } from "../routing/briefing.js";
 import { checkEntries } from "../routing/check.js";
 import { coverageOf } from "../routing/coverage.js";
@@ -33,13 +31,12 @@ export function route(options: RouteOptions = {}): Promise<RouteResult> {
 
 /** Routes a prompt that was meant for the agent, and so briefs only on a confident match. */
 export async function routeHook(options: RouteHookOptions): Promise<RouteHookResult> {
-  refuseLongRequest(Buffer.byteLength(options.input));
-  const label = "The hook's input";
-  const input = checkForeign("promptHook", parseJson(options.input, label), label);
-  const event = input.hook_event_name || "UserPromptSubmit";
+  const { event, prompt, cwd } = readHookInput(options.input);
   try {
-    const cwd = options.cwd ?? (input.cwd || undefined);
-    const { briefing, warnings } = await decide({ ...options, cwd, request: input.prompt }, true);
+    const { briefing, warnings } = await decide(
+      { ...options, cwd: options.cwd ?? cwd, request: prompt },
+      true,
+    );
     return { event, briefing, warnings };
   } catch (error) {
     // An agent may be started in the home folder, where there is nothing to route to.
@@ -53,10 +50,13 @@ function decide(options: RouteOptions, isFromHook: boolean): Promise<RouteResult
     const { kind } = options;
     if (kind !== undefined && !kinds.includes(kind))
       throw new SkillpmError("usage", `"${kind}" is not a kind.`, `The kinds are ${kinds.join(", ")}.`);
-    const { entries, where, reading } = await readRoutingInputs(scope, context, options);
+    const { entries, index, where, reading } = await readRoutingInputs(scope, context, options);
     const work = await workOf(options, where.base, scope, context);
     const offered = entries.filter((entry) => !(isFromHook && entry.kind === "skill" && entry.isManual));
-    const { outcome, winner, candidates, rivals } = createRouter(offered)({ ...work, kind, isFromHook });
+    const { outcome, winner, candidates, rivals } = createRouter(
+      offered,
+      index,
+    )({ ...work, kind, isFromHook });
     const listed = outcome === "catalog" ? offered.filter((entry) => isOfKind(entry, kind)) : [];
     return {
       outcome,
@@ -93,9 +93,10 @@ export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult
 }
 
 export function routeCoverage(options: RouteFilter = {}): Promise<RouteCoverageResult> {
-  return operate("route", options, async (scope, context) =>
-    coverageOf((await readRoutingInputs(scope, context, options)).entries, context.signal),
-  );
+  return operate("route", options, async (scope, context) => {
+    const { entries, index } = await readRoutingInputs(scope, context, options);
+    return coverageOf(entries, index, context.signal);
+  });
 }
 
 export function routeDelegation(options: RouteDelegationOptions = {}): Promise<RouteDelegationResult> {

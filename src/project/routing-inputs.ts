@@ -4,8 +4,15 @@ import { join, relative, resolve } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
 import { configuredFolders } from "../agents/components/folders.js";
 import { locate, skillsFolderOf } from "../agents/places.js";
-import { agents, developersFolders, extensionsFolder, sharedFolder } from "../agents/table.js";
-import { readDocument } from "../manifest/documents.js";
+import {
+  agents,
+  developersFolders,
+  extensionsFolder,
+  onDemandFolder,
+  sharedFolder,
+} from "../agents/table.js";
+import { checkForeign, readDocument } from "../manifest/documents.js";
+import { parseJson } from "../manifest/json.js";
 import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
 import { normaliseName, personalFileName, projectFileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
@@ -13,19 +20,21 @@ import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
-import { git } from "../platform/git.js";
 import { isWithin, toPosix } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
 import type { Entry } from "../routing/entry.js";
-import { readEntries, suitableEntries } from "../routing/read/entries.js";
+import { cachedLibrary } from "../routing/index-cache.js";
 import { childrenOf, type Place } from "../routing/read/folders.js";
 import { attempt, type Reading } from "../routing/read/reading.js";
 import type { InstalledPaths } from "../routing/relocate.js";
+import type { WordIndex } from "../routing/word-index.js";
 import type { RouteFilter, WorkOptions } from "../types.js";
 
 /** Everything in a scope that can be routed to. */
 interface RoutingInputs {
   entries: Entry[];
+  /** It also has the entries that are off, or that a filter hides. */
+  index: WordIndex;
   /** The `config.toml` files that may limit delegation. */
   configs: string[];
   where: InstalledPaths;
@@ -50,32 +59,40 @@ export async function readRoutingInputs(
     );
 
   const codex = assertDefined(locate(scope.global ? "$CODEX_HOME|~/.codex" : "./.codex", scope));
-  const extensionRoot = assertDefined(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
+  const extensionRoot = inScope(extensionsFolder, scope);
   const extensions = ((await attempt(reading, extensionRoot, () => childrenOf(extensionRoot))) ?? [])
     .filter((child) => !child.isFile())
     .map(({ name }) => join(extensionRoot, name));
-  // Extensions come first, so that a component is known as its extension's and the agents' copies are
-  // dropped.
   const places: Place[] = [
-    ...(extensions.length === 0
-      ? []
-      : await (await import("../routing/read/extensions.js")).extensionPlaces(extensions, reading)),
+    { kind: "skill", path: inScope(onDemandFolder, scope), isOnDemand: true },
     ...(await skillsFolders(codex, reading)).map((path) => ({ kind: "skill" as const, path })),
     { kind: "workflow", path: join(codex, "workflows") },
     { kind: "agent", path: join(codex, "agents") },
   ];
-  const read = await readEntries(places, reading, context.signal);
+  const { index, problems } = await cachedLibrary(
+    [scope.root, scope.global, extensions, places],
+    async (watch) =>
+      (await import("../routing/read/library.js")).readLibrary(
+        { scope, extensions, places },
+        watch,
+        context.signal,
+      ),
+  );
+  for (const problem of problems) report(problem);
   // A committed package that is off for one person is still on the disk.
   const file = join(scope.root, personalFileName);
   const overrides = scope.global
     ? undefined
     : (await attempt(reading, file, () => readDocument("personal", file)))?.overrides;
-  const all = overrides
-    ? read.filter(({ extension, name }) => overrides[extension?.name ?? normaliseName(name)] !== "off")
-    : read;
+  const all = index.entries.filter(
+    ({ extension, name }) => overrides?.[extension?.name ?? normaliseName(name)] !== "off",
+  );
   const isFiltered = profile !== undefined || tools !== undefined;
   return {
-    entries: isFiltered ? await suitableEntries(all, { profile, tools }, reading) : all,
+    entries: isFiltered
+      ? await (await import("../routing/read/entries.js")).suitableEntries(all, { profile, tools }, reading)
+      : all,
+    index,
     configs: [codex, ...extensions].map((folder) => join(folder, "config.toml")),
     where: {
       scope,
@@ -86,16 +103,17 @@ export async function readRoutingInputs(
   };
 }
 
+function inScope(folder: string, scope: Scope): string {
+  return assertDefined(locate(`${scope.global ? "~" : "."}/${folder}`, scope));
+}
+
 /**
  * The skills folders of all agents, even those that the project has not chosen: a hand-written skill may be
  * in any.
  */
 async function skillsFolders(codex: string, reading: Reading): Promise<string[]> {
   const { scope } = reading;
-  const first = [
-    assertDefined(locate(`${scope.global ? "~" : "."}/${sharedFolder}`, scope)),
-    join(codex, "skills"),
-  ];
+  const first = [inScope(sharedFolder, scope), join(codex, "skills")];
   if (scope.global)
     return [...new Set([...first, ...agents.flatMap((one) => skillsFolderOf(one, scope) ?? [])])];
   // A folder such as `skills` is more likely a source, unless the project has chosen the agent that reads it.
@@ -116,7 +134,15 @@ async function skillsFolders(codex: string, reading: Reading): Promise<string[]>
   return [...new Set([...first, ...others.map((folder) => join(scope.root, folder))])];
 }
 
-export function refuseLongRequest(bytes: number): void {
+/** Reads the JSON that an agent gives its prompt hook. */
+export function readHookInput(text: string): { event: string; prompt: string; cwd: string | undefined } {
+  refuseLongRequest(Buffer.byteLength(text));
+  const label = "The hook's input";
+  const { prompt, cwd, hook_event_name: event } = checkForeign("promptHook", parseJson(text, label), label);
+  return { event: event || "UserPromptSubmit", prompt, cwd: cwd || undefined };
+}
+
+function refuseLongRequest(bytes: number): void {
   if (bytes > limits.manifestBytes) throw overLimit("The request", inMebibytes(limits.manifestBytes));
 }
 
@@ -148,6 +174,7 @@ async function changedFiles(folder: string, { signal }: Context): Promise<string
   const root = findGitRoot(folder);
   const hint = "Name the paths with --paths.";
   if (root === undefined) throw new SkillpmError("usage", "--changed needs a git repository.", hint);
+  const { git } = await import("../platform/git.js");
   const { stdout, failure } = await git(
     // Without the first flag, git would write its index.
     ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"],

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import {
   byKey,
   describeEntry,
@@ -46,8 +47,11 @@ export async function briefingOf(
   };
   const read = await readBody(entry, reading);
   const text = read === undefined ? null : relocate(read, entry, where);
-  if (entry.kind === "skill")
-    return { ...head, kind: "skill", body: text, ...duties, riskTags: entry.contract.risk_tags ?? [] };
+  if (entry.kind === "skill") {
+    const riskTags = entry.contract.risk_tags ?? [];
+    const place = entry.isOnDemand ? { folder: dirname(entry.file) } : {};
+    return { ...head, kind: "skill", body: text, ...duties, riskTags, ...place };
+  }
 
   const { owner_skill: owner, default_spoke: spoke, deliverables, impact_fields: impact } = entry.contract;
   for (const name of [owner, spoke].filter((one) => one && !skills.has(keyOf(one)))) {

@@ -7,6 +7,7 @@ import { belongTogether, type Entry, idOf, keyOf, ofKind, ownSkillKeys, targetOf
 import { rounded } from "./score.js";
 import { createTokenizer } from "./tokens.js";
 import type { Coverage } from "./types.js";
+import type { WordIndex } from "./word-index.js";
 
 /** Each entry is scored against all others, so the work grows with the square of their number. */
 const mostEntries = 2000;
@@ -22,10 +23,11 @@ const leastSimilarity = 0.7;
 /** Routes each entry's own name and description, and reports those that do not lead back to the entry. */
 export async function coverageOf(
   entries: readonly Entry[],
+  index: WordIndex,
   signal: AbortSignal | undefined,
 ): Promise<Coverage> {
   if (entries.length > mostEntries) throw overLimit("The project", `${mostEntries} entries for --coverage`);
-  const route = createRouter(entries);
+  const route = createRouter(entries, index);
   const tokenize = createTokenizer();
   const tokens = new Map(
     entries.map((one) => [one, new Set(tokenize(one.description).map(({ token }) => token))]),

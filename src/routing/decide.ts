@@ -3,6 +3,7 @@ import { SkillpmError } from "../platform/errors.js";
 import { belongTogether, type Entry, isOfKind, keyOf, kinds } from "./entry.js";
 import { bestFirst, createRanker, type Ranker, type Scored } from "./score.js";
 import type { RouteKind, RouteOutcome } from "./types.js";
+import type { WordIndex } from "./word-index.js";
 
 interface Question {
   request: string;
@@ -23,15 +24,15 @@ interface Decision {
   rivals: Entry[];
 }
 
-/** Below this score nothing wins, and the catalog is shown. */
-const leastScore = 10;
+/** With less evidence than this nothing wins, and the catalog is shown. */
+const leastEvidence = 10;
 /** A candidate with this share of the best score makes the result ambiguous. */
 const rivalShare = 0.8;
 /** The fixed score of a match by name. Entries with that name are then the only candidates. */
 const nameScore = 100;
 
 /** Gives a function that picks an entry for a request: by its name, by a prefix of one name, or else by score. */
-export function createRouter(entries: readonly Entry[]): (question: Question) => Decision {
+export function createRouter(entries: readonly Entry[], index?: WordIndex): (question: Question) => Decision {
   const names = groupBy(entries, ({ name }) => keyOf(name));
   let rank: Ranker | undefined;
 
@@ -45,7 +46,7 @@ export function createRouter(entries: readonly Entry[]): (question: Question) =>
       const [only, another] = [...names].filter(([name, all]) => name.startsWith(key) && all.some(fits));
       if (only && !another) return byName("prefix", request, only[1].filter(fits));
     }
-    rank ??= createRanker(entries);
+    rank ??= createRanker(entries, index);
     return byScore(rank(request, question.paths, kind));
   };
 }
@@ -66,13 +67,15 @@ function withKind({ request, kind }: Question): Question {
 
 function byName(outcome: "exact" | "prefix", request: string, namesakes: readonly Entry[]): Decision {
   const why = [{ field: `${outcome} name`, matches: [request], points: nameScore }];
-  const candidates = namesakes.map((entry) => ({ entry, score: nameScore, why })).toSorted(bestFirst);
+  const candidates = namesakes
+    .map((entry) => ({ entry, score: nameScore, evidence: nameScore, why }))
+    .toSorted(bestFirst);
   return { outcome, winner: candidates[0]?.entry, candidates, rivals: [] };
 }
 
 function byScore(candidates: Scored[]): Decision {
   const [best] = candidates;
-  if (!best || best.score < leastScore)
+  if (!best || best.evidence < leastEvidence)
     return { outcome: "catalog", winner: undefined, candidates, rivals: [] };
   // Scores are compared in hundredths, so that rounding errors cannot drop a rival that has exactly 20% less.
   const least = Math.round(best.score * 100) * rivalShare - 0.01;

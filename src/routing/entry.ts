@@ -26,10 +26,12 @@ interface Common extends Location {
 export interface Skill extends Common {
   kind: "skill";
   whenToUse: string[];
+  tags?: string[];
   /** SKILL.md after its frontmatter, or the start of it, where the caller has that at hand. */
-  body?: string;
+  body?: string | undefined;
   /** Its author has set `disable-model-invocation`. */
   isManual: boolean;
+  isOnDemand?: boolean;
   contract: ForeignDocument<"skillContract">;
 }
 
@@ -102,6 +104,14 @@ export function belongTogether(left: Entry, right: Entry): boolean {
     skill.kind === "skill" &&
     ownSkillKeys(workflow).includes(keyOf(skill.name));
   return uses(left, right) || uses(right, left);
+}
+
+/**
+ * Whether an entry is a skill that has only prose to say what it is for. Other entries have fields that their authors
+ * wrote for routing.
+ */
+export function isOrdinarySkill(entry: Entry): entry is Skill {
+  return entry.kind === "skill" && !entry.contract.task_types?.length;
 }
 
 /** A spoke is a narrow skill whose `owner_family` names another, broader skill. */

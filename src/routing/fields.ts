@@ -1,11 +1,11 @@
-import type { Entry } from "./entry.js";
+import { type Entry, isOrdinarySkill } from "./entry.js";
 import type { Word } from "./tokens.js";
 
 /**
  * How a field's texts count. `prose` and `labels` earn the weight for each token that they share; `paths` earn
- * it for each path that shares any.
+ * it for each path that shares any; a `body` earns a part of it, which grows with how often it has the token.
  */
-type Form = "prose" | "labels" | "paths";
+type Form = "prose" | "labels" | "paths" | "body";
 type Row = readonly [
   label: string,
   weight: number,
@@ -13,15 +13,21 @@ type Row = readonly [
   texts: string | readonly string[] | null | undefined,
 ];
 
-/** The tokens of one field of an entry. A field that lists paths gives one of these for each path. */
-export interface ScoredField {
+/** The words of one field of an entry. A field that lists paths gives one of these for each path. */
+interface ScoredField extends FieldKind {
+  texts: Word[][];
+}
+
+export interface FieldKind {
   label: string;
   weight: number;
-  countsOnce: boolean;
-  tokens: Set<string>;
+  form: Form;
 }
 
 export const nameWeight = 6;
+const bodyKind: FieldKind = { label: "body", weight: 8, form: "body" };
+/** A body says what it is about near its start. The rest would slow indexing, and rank no better. */
+const bodyCharacters = 20_000;
 
 function rowsOf(entry: Entry): Row[] {
   const name: Row = ["name", nameWeight, "labels", entry.name];
@@ -33,6 +39,7 @@ function rowsOf(entry: Entry): Row[] {
         ["description", 4, "prose", entry.description],
         ["primary scope", 4, "labels", entry.contract.primary_scope],
         ["when to use", 2, "prose", entry.whenToUse],
+        ["tags", 2, "prose", entry.tags],
         ["owner family", 2, "labels", entry.contract.owner_family],
         ["adjacent skills", 1, "labels", entry.contract.adjacent_skills],
         ["owned paths", 2, "paths", entry.contract.owned_paths],
@@ -76,15 +83,22 @@ export function fieldsOf(entry: Entry, tokenize: (text: string) => Word[]): Scor
       seen.add(phrase);
       if (form === "labels" && label !== "name" && phrase.includes(name))
         words = tokenize(phrase.replace(name, " "));
-      if (!field || form === "paths")
-        fields.push((field = { label, weight, countsOnce: form === "paths", tokens: new Set() }));
-      for (const word of words) {
-        field.tokens.add(word.token);
-        for (const part of word.parts) field.tokens.add(part.token);
-      }
+      if (!field || form === "paths") fields.push((field = { label, weight, form, texts: [] }));
+      field.texts.push(words);
     }
   }
+  if (isOrdinarySkill(entry) && entry.body)
+    fields.push({ ...bodyKind, texts: [tokenize(scoredPartOf(entry.body))] });
   return fields;
+}
+
+/** Leaves out a section such as "When not to use", whose words describe the requests that are for other skills. */
+function scoredPartOf(body: string): string {
+  return body
+    .slice(0, bodyCharacters)
+    .split(/^(?=#{1,6} )/m)
+    .filter((section) => !/^#+ +(?:do not use|don't use|when not to|not for|out of scope)\b/i.test(section))
+    .join("");
 }
 
 /**

@@ -57,7 +57,9 @@ export function findLanes(entries: readonly Entry[], work: Work): { lanes: Lane[
   const led = groupBy(leads.ofSkill, ([, agent]) => agent.name);
   for (const { agent, lane, firmEvidence, claims } of candidates) {
     const free = claims.filter(({ word }) => !taken.has(word));
-    if (firmEvidence > 0 || sumOf(free) >= leastForLane) {
+    // When a change is divided among lanes, none of them sees where its parts meet.
+    const seesWhole = paths.size > 1 && isGeneralReviewer(agent);
+    if (firmEvidence > 0 || sumOf(free) >= leastForLane || seesWhole) {
       lanes.push({ ...lane, words: free.map(({ word }) => word) });
       for (const { word } of free) taken.add(word);
     } else {
@@ -67,6 +69,11 @@ export function findLanes(entries: readonly Entry[], work: Work): { lanes: Lane[
     }
   }
   return { lanes, idle };
+}
+
+/** A name such as `security-reviewer` is a specialist's. */
+function isGeneralReviewer({ name }: Agent): boolean {
+  return /^(code-)?review(er)?$/.test(keyOf(name));
 }
 
 /** The read-only agents, with the topics and reasoning effort that the workflow's policy gives each. */

@@ -1,109 +1,108 @@
 import { assertDefined, byBytes, groupBy } from "../platform/collections.js";
-import { type Entry, isOfKind, isSpoke, keyOf, kinds, ofKind } from "./entry.js";
-import { fieldsOf, nameWeight, type ScoredField } from "./fields.js";
+import { belongTogether, type Entry, isOfKind, isSpoke, keyOf, kinds, ofKind } from "./entry.js";
+import { nameWeight } from "./fields.js";
+import { type Credit, createMatcher, rarest } from "./matches.js";
 import { createOwnership } from "./ownership.js";
-import { createTokenizer, type Word } from "./tokens.js";
+import { createTokenizer } from "./tokens.js";
 import type { RouteKind, RouteReason } from "./types.js";
+import { createIndex } from "./word-index.js";
 
 export interface Scored {
   entry: Entry;
+  /** How well it matches, compared with other entries. */
   score: number;
+  /** The part of the score that is unlikely to be chance. It says whether the entry fits at all. */
+  evidence: number;
   why: RouteReason[];
 }
 
 /** Scores a request and its changed paths. It returns every entry that matches at all, best first. */
 export type Ranker = (request: string, paths?: readonly string[], kind?: RouteKind) => Scored[];
 
-/** The fields that hold a token, and the number of different entries that they belong to. */
-interface TokenUses {
-  places: { entry: Entry; field: ScoredField }[];
-  entries: number;
-}
-
 const changedPathPoints = 3;
-/** The multiplier for a token that only one entry has. Two such words in a description are enough to win. */
-const rarest = 1.5;
-/** A handful of entries says little about which words are common, so rarity assumes at least this many. */
-const fewestEntries = 20;
+/** Each word of a name that is written out earns more than it could in any other entry's name and description. */
+const mentionWeight = 3 * nameWeight;
+/** People say what they want before or after what they paste, so only this much of each end is read. */
+const endCharacters = 4000;
+/** A workflow stands in for its own skill if it scores this share of what the skill does. */
+const workflowShare = 0.5;
 
-/** Indexes the entries once, and gives a function that ranks them for any number of requests. */
-export function createRanker(entries: readonly Entry[]): Ranker {
+/** Gives a function that ranks the entries for any number of requests. An index that is given must hold them all. */
+export function createRanker(entries: readonly Entry[], index = createIndex(entries)): Ranker {
   const tokenize = createTokenizer();
-  const index = indexOf(entries, tokenize);
-  const names = groupBy(entries, ({ name }) => keyOf(name));
-  const total = Math.max(entries.length, fewestEntries);
-  const rarityOf = (uses: TokenUses) => (rarest * Math.log(1 + total / uses.entries)) / Math.log(1 + total);
+  const match = createMatcher(entries, index);
+  let names: Map<string, Entry[]> | undefined;
+  const named = (key: string) => (names ??= groupBy(entries, ({ name }) => keyOf(name))).get(key) ?? [];
 
   return (request, paths = [], kind) => {
-    const reasons = new Map<Entry, RouteReason[]>();
-    function add(entry: Entry, field: string, match: string, points: number): void {
+    const found = new Map<Entry, Scored>();
+    const credit: Credit = (entry, field, text, points, evidence) => {
       if (!isOfKind(entry, kind)) return;
-      const why = reasons.get(entry) ?? [];
-      reasons.set(entry, why);
-      let reason = why.find((one) => one.field === field);
-      if (!reason) why.push((reason = { field, matches: [], points: 0 }));
-      if (reason.matches.at(-1) !== match) reason.matches.push(match);
+      let scored = found.get(entry);
+      if (!scored) found.set(entry, (scored = { entry, score: 0, evidence: 0, why: [] }));
+      let reason = scored.why.find((one) => one.field === field);
+      if (!reason) scored.why.push((reason = { field, matches: [], points: 0 }));
+      if (reason.matches.at(-1) !== text) reason.matches.push(text);
       reason.points += points;
-    }
+      scored.evidence += evidence;
+    };
 
     // A name that is written out, as in "run docs-sync now", means that entry and no other with its words.
     const mentioned = new Set<string>();
-    const rest = request.replace(/[^\s,.;:!?"'`()]+/g, (written) => {
+    const rest = endsOf(request).replace(/[^\s,.;:!?"'`()]+/g, (written) => {
       const key = /[-_]/.test(written) ? keyOf(written) : "";
-      if (!key.includes("-") || !names.get(key)?.some((entry) => isOfKind(entry, kind))) return written;
+      if (!key.includes("-") || !named(key).some((entry) => isOfKind(entry, kind))) return written;
       mentioned.add(key);
       return " ";
     });
-    for (const key of mentioned)
-      for (const entry of assertDefined(names.get(key)))
-        add(entry, "name", key, nameWeight * rarest * key.split("-").length);
-
-    // A compound such as `DataSource` counts whole if some entry has it, and otherwise by its parts.
-    const words = tokenize(rest).flatMap((word) => (index.has(word.token) ? word : word.parts));
-    const shared = [...new Map(words.map(({ token, text }) => [token, text]))]
-      .flatMap(([token, text]) => {
-        const uses = index.get(token);
-        return uses ? { text, places: uses.places, rarity: rarityOf(uses) } : [];
-      })
-      // The rarest tokens come first, because a path earns points only for the first token that it holds.
-      .toSorted((left, right) => right.rarity - left.rarity);
-    const counted = new Set<ScoredField>();
-    for (const { text, places, rarity } of shared) {
-      for (const { entry, field } of places) {
-        if (counted.has(field)) continue;
-        if (field.countsOnce) counted.add(field);
-        add(entry, field.label, text, field.weight * rarity);
-      }
+    for (const key of mentioned) {
+      const points = mentionWeight * rarest * key.split("-").length;
+      for (const entry of named(key)) credit(entry, "name", key, points, points);
     }
-
-    if (paths.length > 0) {
-      const ownersOf = createOwnership(ofKind(entries, "skill"));
-      const rewarded = new Set<Entry>();
-      for (const path of paths) {
-        for (const skill of ownersOf(path)) {
-          add(skill, "changed paths", path, rewarded.has(skill) ? 0 : changedPathPoints);
-          rewarded.add(skill);
-        }
-      }
-    }
-    return Array.from(reasons, ([entry, why]) => totalOf(entry, why)).toSorted(bestFirst);
+    match(tokenize(rest), credit);
+    if (paths.length > 0) creditOwners(entries, paths, credit);
+    return withWorkflowsFirst(Array.from(found.values(), withTotal).toSorted(bestFirst));
   };
 }
 
-function indexOf(entries: readonly Entry[], tokenize: (text: string) => Word[]): Map<string, TokenUses> {
-  const index = new Map<string, TokenUses>();
-  for (const entry of entries) {
-    for (const field of fieldsOf(entry, tokenize)) {
-      const place = { entry, field };
-      for (const token of field.tokens) {
-        let uses = index.get(token);
-        if (!uses) index.set(token, (uses = { places: [], entries: 0 }));
-        if (uses.places.at(-1)?.entry !== entry) uses.entries++;
-        uses.places.push(place);
-      }
+function endsOf(request: string): string {
+  return request.length > 2 * endCharacters
+    ? `${request.slice(0, endCharacters)}\n${request.slice(-endCharacters)}`
+    : request;
+}
+
+function creditOwners(entries: readonly Entry[], paths: readonly string[], credit: Credit): void {
+  const ownersOf = createOwnership(ofKind(entries, "skill"));
+  const rewarded = new Set<Entry>();
+  for (const path of paths) {
+    for (const skill of ownersOf(path)) {
+      const points = rewarded.has(skill) ? 0 : changedPathPoints;
+      credit(skill, "changed paths", path, points, points);
+      rewarded.add(skill);
     }
   }
-  return index;
+}
+
+/**
+ * A skill has more text than a workflow, and so outscores the workflows that run on it. Yet a workflow's briefing
+ * has that skill's duties too. So the best workflow of the best skill gets its score, and with that wins the tie.
+ */
+function withWorkflowsFirst(ranked: Scored[]): Scored[] {
+  const [best] = ranked;
+  if (best?.entry.kind !== "skill") return ranked;
+  const at = ranked.findIndex(
+    ({ entry, score }) => score >= best.score * workflowShare && belongTogether(entry, best.entry),
+  );
+  if (at < 0) return ranked;
+  const { entry, score, evidence, why } = assertDefined(ranked[at]);
+  const reason = { field: "its skill", matches: [best.entry.name], points: best.score - score };
+  const raised = withTotal({
+    entry,
+    score,
+    evidence: Math.max(evidence, best.evidence),
+    why: [...why, reason],
+  });
+  return [raised, ...ranked.toSpliced(at, 1)];
 }
 
 /** Rounds to the two decimals that are shown, so that sums that look equal do tie. */
@@ -111,10 +110,15 @@ export function rounded(value: number): number {
   return Math.round(value * 100) / 100;
 }
 
-function totalOf(entry: Entry, why: RouteReason[]): Scored {
+function withTotal({ entry, evidence, why }: Scored): Scored {
   let score = 0;
   for (const reason of why) score += reason.points = rounded(reason.points);
-  return { entry, score: rounded(score), why: why.toSorted((left, right) => right.points - left.points) };
+  return {
+    entry,
+    score: rounded(score),
+    evidence: rounded(evidence),
+    why: why.toSorted((left, right) => right.points - left.points),
+  };
 }
 
 export function bestFirst(left: Scored, right: Scored): number {

@@ -11,16 +11,20 @@ export interface Word {
 
 /** A longer word is probably a hash, and is not stemmed. */
 const longestWord = 40;
-const asciiWord = /[A-Za-z0-9]+[+#]{0,2}/g;
+/** A run of anything but ASCII's spaces and punctuation. Only one with other characters needs splitting again. */
+const run = /[A-Za-z0-9\u0080-\uffff]+[+#]{0,2}/g;
 
 /** Gives a function that splits text into words. It remembers each word, since most come up many times. */
 export function createTokenizer(): (text: string) => Word[] {
   const known = new Map<string, Word[]>();
   return (text) => {
     const words: Word[] = [];
-    for (const written of isAscii(text) ? (text.match(asciiWord) ?? []) : splitAnyScript(text)) {
+    for (const written of text.match(run) ?? []) {
       let found = known.get(written);
-      if (!found) known.set(written, (found = read(written)));
+      if (!found) {
+        found = isAscii(written) ? read(written) : splitAnyScript(written).flatMap(read);
+        known.set(written, found);
+      }
       for (const word of found) words.push(word);
     }
     return words;

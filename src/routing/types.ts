@@ -42,6 +42,8 @@ export interface SkillBriefing extends RouteEntry, Duties {
   /** SKILL.md after its frontmatter. Null, with a warning, if it cannot be read. */
   body: string | null;
   riskTags: string[];
+  /** The absolute path of its folder. Only a skill on demand has this, since its agent does not know where it is. */
+  folder?: string;
 }
 
 /** Each list has the workflow's own items, then its owner's, then its spoke's, without repeats. */

@@ -25,7 +25,16 @@ export const route = () =>
     .addOption(
       only("--hook", "read a prompt hook's JSON on standard input; answer only a confident match", "list"),
     )
-    .addOption(only("--delegation", "recommend read-only evidence lanes, or staying local", "list hook kind"))
+    .addOption(
+      only(
+        "--suggest",
+        "as --hook, but name up to three skills to read, and never fail",
+        "list hook kind paths changed",
+      ),
+    )
+    .addOption(
+      only("--delegation", "recommend read-only evidence lanes, or staying local", "list hook suggest kind"),
+    )
     .option("--workflow <name>", "with --delegation: the workflow that is being followed")
     .addOption(
       new Option("--phase <phase>", "with --delegation: `start`, the default, or `mid`").choices([
@@ -38,14 +47,14 @@ export const route = () =>
       only(
         "--coverage",
         "report what no request reaches, and near-duplicates",
-        "list hook delegation kind paths changed",
+        "list hook suggest delegation kind paths changed",
       ),
     )
     .addOption(
       only(
         "--check",
         "report bad files, duplicate and unknown names, and missing reads",
-        "list hook delegation coverage kind paths changed profile tools",
+        "list hook suggest delegation coverage kind paths changed profile tools",
       ),
     )
     .action(runRoute);

@@ -1,8 +1,18 @@
 import { quotedCommand } from "../../platform/hints.js";
 import type { Briefing, RouteEntry, RouteTarget, Routing } from "../../types.js";
 import { type Block, bullets, codeBlock, codeSpan, joined, section, spans } from "../markdown.js";
+import { shortened } from "../text.js";
 
 const titles = { workflow: "Workflow", skill: "Skill", agent: "Agent" } as const;
+/** A model may read this output, so a request that finds no winner must not fill its context. */
+const most = {
+  rivals: 8,
+  matches: 12,
+  nearest: 3,
+  description: 300,
+  catalogEntries: 100,
+  catalogCharacters: 20_000,
+};
 
 export function renderRouting(routing: Routing, request: string): string[] {
   if (routing.briefing) return renderBriefing(routing.briefing);
@@ -15,6 +25,7 @@ export function renderBriefing(briefing: Briefing): string[] {
     [`# ${titles[kind]} ${codeSpan(name)}`],
     description ? [codeSpan(description)] : [],
     [`From ${codeSpan(path)}. Paths start at the project's root, or else at that file's folder.`],
+    kind === "skill" && briefing.folder ? [`Its folder is ${codeSpan(briefing.folder)}.`] : [],
     ...blocksOf(briefing),
     [`Routed to ${kind} ${codeSpan(name)}.`],
   );
@@ -64,20 +75,21 @@ function blocksOf(briefing: Briefing): Block[] {
 
 function renderRivals({ rivals, candidates }: Routing): string[] {
   const scores = new Map(candidates.map((one) => [reference(one), one]));
-  const rows = rivals.map((rival) => {
+  const rows = rivals.slice(0, most.rivals).map((rival) => {
     const { score, why = [] } = scores.get(reference(rival)) ?? {};
-    const matches = [...new Set(why.flatMap((reason) => reason.matches))];
+    const words = why.flatMap(({ field, matches }) => (field === "phrases" ? [] : matches));
     const cells = [
       reference(rival),
       String(score),
-      spans(matches),
-      rival.description && codeSpan(rival.description),
+      spans([...new Set(words)].slice(0, most.matches)),
+      rival.description && codeSpan(shortened(rival.description, most.description)),
     ];
     return `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   });
   return joined(
     ["# Several entries fit"],
     ["| Entry | Score | Matches | Description |", "| --- | --- | --- | --- |", ...rows],
+    rivals.length > rows.length ? [`${rivals.length - rows.length} more fit about as well.`] : [],
     [`Choose one with ${quotedCommand`route <entry>`}, or say more.`],
   );
 }
@@ -89,14 +101,27 @@ function renderCatalog({ catalog, candidates }: Routing, request: string): strin
     ];
   const line = ({ name, description }: RouteEntry) =>
     `${codeSpan(name)}${description && `: ${codeSpan(description)}`}`;
-  const nearest = candidates.slice(0, 3).map((one) => `${reference(one)} (${one.score})`);
-  return joined(
+  const nearest = candidates.slice(0, most.nearest).map((one) => `${reference(one)} (${one.score})`);
+  const isRequest = request.trim() !== "";
+  const head = [
     ["# Catalog"],
-    request.trim() ? ["Nothing fits the request well enough."] : [],
+    isRequest ? ["Nothing fits the request well enough."] : [],
     nearest.length > 0 ? [`Nearest: ${nearest.join(", ")}.`] : [],
+  ];
+  if (isRequest && isLong(catalog))
+    return joined(...head, [`${quotedCommand`route --list`} shows all ${catalog.length} entries.`]);
+  return joined(
+    ...head,
     ...Object.entries(titles).map(([kind, title]) =>
       section(`${title}s`, bullets(catalog.filter((entry) => entry.kind === kind).map(line))),
     ),
+  );
+}
+
+function isLong(catalog: readonly RouteEntry[]): boolean {
+  return (
+    catalog.length > most.catalogEntries ||
+    catalog.reduce((sum, { description }) => sum + description.length, 0) > most.catalogCharacters
   );
 }
 

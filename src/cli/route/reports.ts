@@ -69,5 +69,6 @@ function laneLine({ agent, reasoningEffort, paths, words, skills }: Lane): strin
   const evidence = Object.entries({ paths, skills, words, effort: reasoningEffort ? [reasoningEffort] : [] })
     .filter(([, items]) => items.length > 0)
     .map(([label, items]) => `${label} ${spans(items)}`);
-  return `${codeSpan(agent)}: ${evidence.join("; ")}`;
+  const whole = paths.length + skills.length + words.length === 0 ? ["the change as a whole"] : [];
+  return `${codeSpan(agent)}: ${[...whole, ...evidence].join("; ")}`;
 }

@@ -6,8 +6,9 @@ import { terminal } from "../terminal.js";
 import { plain } from "../text.js";
 import { renderBriefing, renderRouting } from "./briefing.js";
 import { renderCheck, renderCoverage, renderDelegation } from "./reports.js";
+import { runSuggest } from "./suggest.js";
 
-type Mode = "list" | "hook" | "delegation" | "check" | "coverage";
+type Mode = "list" | "hook" | "suggest" | "delegation" | "check" | "coverage";
 
 type RouteFlags = Flags &
   Pick<RouteOptions & RouteDelegationOptions, "kind" | "workflow" | "phase" | "allowDelegation"> &
@@ -17,6 +18,7 @@ const operations = () => import("../../operations/route.js");
 
 export async function runRoute(words: readonly string[], flags: RouteFlags): Promise<void> {
   refuseStrayArguments(words, flags);
+  if (flags.suggest) return runSuggest(flags);
   const request = words.join(" ");
   const { route, routeCheck, routeCoverage, routeDelegation } = await operations();
   if (flags.check) return run(flags, routeCheck, renderCheck, ({ ok }) => (ok ? 0 : 1));
@@ -31,7 +33,7 @@ export async function runRoute(words: readonly string[], flags: RouteFlags): Pro
 }
 
 function refuseStrayArguments(words: readonly string[], flags: RouteFlags): void {
-  const mode = (["list", "hook", "check", "coverage"] as const).find((one) => flags[one]);
+  const mode = (["list", "hook", "suggest", "check", "coverage"] as const).find((one) => flags[one]);
   if (mode && words.length > 0)
     throw new SkillpmError("usage", `--${mode} takes no request.`, "Drop one of them.");
   if (!flags.delegation && (flags.workflow ?? flags.phase ?? flags.allowDelegation) !== undefined) {

@@ -14,6 +14,8 @@ import { attempt, type Reading, readData } from "./reading.js";
 import { readSkill, readWorkflow } from "./skill-or-workflow.js";
 
 const readers = { skill: readSkill, workflow: readWorkflow, agent: readAgent };
+/** skillpm's own skill only tells the model to run `route`, so routing to it would lead in a circle. */
+const pointerId = "skill:skillpm-route";
 
 /**
  * Reads every entry in these places. Of two with the same kind and name, the one from the earlier place is
@@ -32,6 +34,7 @@ export async function readEntries(
       const kind = entry.kind === "agent" ? "subagent" : entry.kind;
       if (place.excluded?.includes(`${kind}:${normaliseName(entry.name)}`)) return;
       const id = idOf(entry);
+      if (id === pointerId) return;
       const first = kept.get(id);
       if (!first) kept.set(id, { entry, place });
       else if (first.place === place || !isCopy(entry, first.entry)) {
@@ -40,7 +43,9 @@ export async function readEntries(
       }
     });
   }
-  return Array.from(kept.values(), ({ entry }) => entry);
+  return Array.from(kept.values(), ({ entry, place }) =>
+    entry.kind === "skill" && place.isOnDemand ? { ...entry, isOnDemand: true } : entry,
+  );
 }
 
 /**

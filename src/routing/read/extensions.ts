@@ -10,12 +10,14 @@ import { scopePath } from "../../manifest/scope.js";
 import { folderTree, walkFolder } from "../../platform/folder-tree.js";
 import type { Place } from "./folders.js";
 import { attempt, type Reading } from "./reading.js";
+import { watchPath } from "./watch.js";
 
 const parts = { skills: "skill", workflows: "workflow", agents: "agent" } as const;
 
 /** Where these installed extensions keep their entries. Only their manifests are read. */
 export async function extensionPlaces(folders: readonly string[], reading: Reading): Promise<Place[]> {
   const lockfile = join(reading.scope.root, lockfileName);
+  watchPath(reading.watch, lockfile);
   const pins = await attempt(reading, lockfile, () => {
     const text = readText(lockfile, lockfileName);
     return text === undefined ? undefined : parseLockfile(text);
@@ -28,8 +30,12 @@ export async function extensionPlaces(folders: readonly string[], reading: Readi
   return places.flat();
 }
 
-async function placesIn(folder: string, pin: Pin | undefined, { scope }: Reading): Promise<Place[]> {
-  const { entries } = walkFolder(folder, (_path, name) => isLitter(name) || name === ".git");
+async function placesIn(folder: string, pin: Pin | undefined, { scope, watch }: Reading): Promise<Place[]> {
+  watchPath(watch, folder);
+  const { entries, folders } = walkFolder(folder, (_path, name) => isLitter(name) || name === ".git");
+  // The places follow from which files there are, and from the manifests among them.
+  const manifests = [...entries.keys()].filter((path) => /\.(json|toml)$/.test(path));
+  for (const path of [...folders, ...manifests]) watchPath(watch, join(folder, path));
   const contents = contentsOf(folderTree(folder, entries), scopePath(scope, folder));
   const entry = (pin?.request ?? pin)?.placement ? pin?.entry : entryAsFirstRead(pin?.entry);
   const { components } = (await readManifests(contents, entry)).manifest;

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, join, sep } from "node:path";
+import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { basename, join, resolve, sep } from "node:path";
 import { claudePlugin } from "../../manifest/extension/formats.js";
 import { limits, overLimit } from "../../manifest/limits.js";
 import { isLitter, skillFileName } from "../../manifest/names.js";
@@ -10,6 +10,7 @@ import type { Location, ParentExtension } from "../entry.js";
 import type { RouteKind } from "../types.js";
 import { attempt, type Reading } from "./reading.js";
 import { contractFileName, playbookFileName, workflowFileName } from "./skill-or-workflow.js";
+import { type Watch, watchPath } from "./watch.js";
 
 /** A file or folder that may hold entries of one kind. */
 export interface Place {
@@ -18,6 +19,8 @@ export interface Place {
   extension?: ParentExtension;
   /** The ids of that extension's components which are left out. */
   excluded?: readonly string[] | undefined;
+  /** It holds the real folders of skills on demand. What a later place has under their names is an agent's copy. */
+  isOnDemand?: boolean;
 }
 
 interface Found {
@@ -34,6 +37,8 @@ interface SearchPath {
   path: string;
   /** The real path, or undefined if it must be looked up because the last segment may be a link. */
   real: string | undefined;
+  /** The real path of the folder that it was found in. */
+  parent?: string;
   depth: number;
 }
 
@@ -55,31 +60,37 @@ const deepest = 6;
  */
 export async function findFiles(places: readonly Place[], reading: Reading): Promise<Found[]> {
   const found: Found[] = [];
+  const { watch } = reading;
   const seen = new Set<string>();
+  const onDemand = new Set<string>();
   const extensions = new Set(places.flatMap(({ extension }) => extension?.name ?? []));
   // A whole plugin among an agent's skills has been read as an extension, and holds more files than its components.
-  const isWhole = ({ file, depth }: SearchPath, place: Place) =>
-    depth === 1 &&
-    !place.extension &&
-    extensions.has(basename(file)) &&
-    existsSync(join(file, claudePlugin.manifest));
+  function isWhole({ file, depth }: SearchPath, place: Place): boolean {
+    if (depth !== 1 || place.extension || !extensions.has(basename(file))) return false;
+    watchPath(watch, join(file, claudePlugin.manifest));
+    return existsSync(join(file, claudePlugin.manifest));
+  }
   for (const place of places) {
     const queue: SearchPath[] = [
       { file: place.path, path: scopePath(reading.scope, place.path), real: undefined, depth: 0 },
     ];
     for (const step of queue) {
       await attempt(reading, step.file, () => {
-        const real =
-          step.real ??
-          ifExists(() => statSync(step.file, { throwIfNoEntry: false }) && realPathOf(step.file));
+        const real = step.real ?? follow(step, watch);
         if (real === undefined || seen.has(place.kind + real) || isWhole(step, place)) return;
         seen.add(place.kind + real);
         const own = entryFileAt(step, place);
-        if (own) found.push({ location: { ...own, extension: place.extension }, place });
-        else if (step.depth < deepest) {
+        // Without its own file, what makes a folder an entry or not is the list of what it holds.
+        if (!own || !existsSync(own.file)) watchPath(watch, step.file);
+        if (own) {
+          watchPath(watch, own.file);
+          found.push({ location: { ...own, extension: place.extension }, place });
+          if (place.isOnDemand && step.depth === 1) onDemand.add(basename(step.file));
+        } else if (step.depth < deepest) {
           for (const child of childrenOf(step.file)) {
+            if (place.kind === "skill" && step.depth === 0 && onDemand.has(child.name)) continue;
             const below = child.isSymbolicLink() ? undefined : real + sep + child.name;
-            queue.push({ ...inside(step, child.name), real: below, depth: step.depth + 1 });
+            queue.push({ ...inside(step, child.name), real: below, parent: real, depth: step.depth + 1 });
           }
         }
       });
@@ -88,6 +99,15 @@ export async function findFiles(places: readonly Place[], reading: Reading): Pro
     }
   }
   return found;
+}
+
+/** Where a path that may be a link really leads, or undefined if it leads nowhere. */
+function follow({ file, parent }: SearchPath, watch: Watch | undefined): string | undefined {
+  const real = ifExists(() => statSync(file, { throwIfNoEntry: false }) && realPathOf(file));
+  // An agent's folder may hold a thousand links that lead straight to their skills. None can change without
+  // that folder, which is watched.
+  if (!real || !parent || resolve(parent, readlinkSync(file)) !== real) watchPath(watch, file);
+  return real;
 }
 
 export function childrenOf(folder: string) {

@@ -8,8 +8,9 @@ import type { ForeignDocument, ForeignFormat } from "../../manifest/schemas/inde
 import { type Scope, scopePath } from "../../manifest/scope.js";
 import { parseSkillFile } from "../../manifest/skill-file.js";
 import { parseToml } from "../../manifest/toml.js";
-import { explain, hasCode, rethrowUnlessUserError } from "../../platform/errors.js";
+import { explain, hasCode, isSystemError, rethrowUnlessUserError } from "../../platform/errors.js";
 import { ifExists, readBytes } from "../../platform/files.js";
+import { type Watch, watchPath } from "./watch.js";
 
 /** Something wrong with one file. */
 export interface Problem {
@@ -22,13 +23,18 @@ export interface Problem {
 export interface Reading {
   scope: Scope;
   report: (problem: Problem) => void;
+  /** Set if what is read will be stored. Each path that decides the result must then be noted in it. */
+  watch?: Watch;
 }
+
+/** These failures last until the file or its folder is changed. */
+const lastingFailures = ["EACCES", "ELOOP", "ENOENT", "ENOTDIR"];
 
 /**
  * Runs `read`. If the file is bad, it reports that and returns undefined, so that routing goes on without it.
  */
 export async function attempt<T>(
-  { scope, report }: Reading,
+  { scope, report, watch }: Reading,
   file: string,
   read: () => T | Promise<T>,
 ): Promise<T | undefined> {
@@ -37,6 +43,8 @@ export async function attempt<T>(
   } catch (thrown) {
     const error = explain(thrown);
     rethrowUnlessUserError(error);
+    watchPath(watch, file);
+    if (watch && isSystemError(thrown) && !hasCode(thrown, ...lastingFailures)) watch.isSpoilt = true;
     const path = scopePath(scope, file);
     const message = error.message.includes(path) ? error.message : `${path}: ${error.message}`;
     report({ rule: "bad-file", path, message });

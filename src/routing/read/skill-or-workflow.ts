@@ -1,9 +1,9 @@
 // Reads the two kinds of entry that are folders. Each has a JSON contract that says how to route to it, and a
-// Markdown body that is loaded only when the entry wins.
+// Markdown body.
 
 import { basename, dirname, join } from "node:path";
 import { findFrontmatter } from "../../manifest/frontmatter.js";
-import { invalidFile } from "../../manifest/json.js";
+import { invalidFile, isRecord } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
 import { scopePath } from "../../manifest/scope.js";
 import { realPathOf } from "../../platform/files.js";
@@ -18,6 +18,7 @@ import {
   textsOf,
   withLineFeeds,
 } from "./reading.js";
+import { watchPath } from "./watch.js";
 
 export const contractFileName = "skill.json";
 export const workflowFileName = "workflow.json";
@@ -26,6 +27,7 @@ export const playbookFileName = "PLAYBOOK.md";
 export async function readSkill({ file, path, extension }: Location, reading: Reading): Promise<Skill> {
   const { fields, text } = readMarkdown(file, path);
   const beside = (one: string) => one.slice(0, -skillFileName.length) + contractFileName;
+  watchPath(reading.watch, beside(file));
   const contract =
     (await attempt(reading, beside(file), () => readForeign("skillContract", beside(file), beside(path)))) ??
     {};
@@ -37,6 +39,8 @@ export async function readSkill({ file, path, extension }: Location, reading: Re
     path,
     extension,
     whenToUse: textsOf(fields.when_to_use).concat(doUseLines(text)),
+    tags: [fields.tags, isRecord(fields.metadata) ? fields.metadata.tags : []].flatMap(textsOf),
+    body: text,
     isManual: textsOf(fields["disable-model-invocation"])[0]?.toLowerCase() === "true",
     contract,
   };
