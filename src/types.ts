@@ -88,6 +88,10 @@ export interface InstallOptions extends ChangeOptions, PersonalOptions {
   copy?: boolean | undefined;
   /** Give agents the folders themselves, so that they see each edit. A folder outside the repository is personal. */
   link?: boolean | undefined;
+  /** Keep the selected skills out of the list that the model is always sent. */
+  onDemand?: boolean | undefined;
+  /** Turn the project's suggestions on or off. */
+  suggest?: boolean | undefined;
   /** Install exactly what is locked, and write neither the project file nor the lockfile. */
   frozen?: boolean | undefined;
   /** In a git conflict, the packages that stay as the checked-out branch has them. */

@@ -1,7 +1,7 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { stateFolderName } from "../manifest/names.js";
-import { diskPath, type PackageRoot, type Scope, scopePath } from "../manifest/scope.js";
+import { diskPath, type PackageRoot, type Scope, scopePath, skillsFolders } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import { realFolderInCheckout, textLinkAt } from "../platform/disk-traits.js";
 import { SkillpmError } from "../platform/errors.js";
@@ -13,6 +13,7 @@ import {
   agents,
   developersFolders,
   extensionsFolder,
+  onDemandFolder,
   sharedFolder,
   sharedUserFolder,
 } from "./table.js";
@@ -64,7 +65,7 @@ export function holdsPackageLinks(scope: Scope): boolean {
   const folders = [...new Set([...agents.map(({ project }) => project), ...developersFolders])].map(
     (folder) => join(scope.root, folder),
   );
-  const extensions = extensionsFolderOf(scope);
+  const unread = [unreadFolderOf(scope, "extension"), unreadFolderOf(scope, "on-demand")];
   const workflows = join(scope.root, ".codex", "workflows");
   return [...folders, workflows].some((folder) =>
     (lstatIfExists(folder)?.isDirectory() ? namesIn(folder) : []).some((name) => {
@@ -74,23 +75,27 @@ export function holdsPackageLinks(scope: Scope): boolean {
       const reached = resolve(folder, target);
       const home = dirname(reached);
       return (
-        isWithin(extensions, reached) ||
+        unread.some((one) => isWithin(one, reached)) ||
         folders.some((one) => one !== folder && realFolderInCheckout(one) === home)
       );
     }),
   );
 }
 
-/** The folder that holds the extensions' whole trees. */
-export function extensionRootOf(scope: Scope, skillRoots: readonly PackageRoot[]): PackageRoot {
-  const via = extensionsFolderOf(scope);
+/** The folders that hold packages and that no agent reads. */
+const unreadFolders = { "on-demand": onDemandFolder, extension: extensionsFolder };
+type UnreadKind = keyof typeof unreadFolders;
+
+/** The folder that holds the skills on demand, or the extensions' whole trees. */
+export function unreadRootOf(scope: Scope, kind: UnreadKind, earlier: readonly PackageRoot[]): PackageRoot {
+  const via = unreadFolderOf(scope, kind);
   const path = realPathOf(via);
-  const others = skillRoots.map((root) => diskPath(scope, root.path));
+  const others = earlier.map((root) => diskPath(scope, root.path));
   const problem = others.includes(path) ? "leads to a skills folder" : rootProblem(scope, path, others);
   if (problem)
     throw new SkillpmError("unsafe-path", `${scopePath(scope, via)} ${problem}.`, "Make it a plain folder.");
   return {
-    kind: "extension",
+    kind,
     path: scopePath(scope, path),
     via: [scopePath(scope, via)],
     toReal: undefined,
@@ -98,46 +103,51 @@ export function extensionRootOf(scope: Scope, skillRoots: readonly PackageRoot[]
   };
 }
 
-function extensionsFolderOf(scope: Scope): string {
-  return assertDefined(locate(`${scope.global ? "~" : "."}/${extensionsFolder}`, scope));
+export function unreadFolderOf(scope: Scope, kind: UnreadKind): string {
+  return assertDefined(locate(`${scope.global ? "~" : "."}/${unreadFolders[kind]}`, scope));
 }
 
 /** Whether an agent, chosen or not, reads one of these roots. */
 export function isServed(scope: Scope, agent: Agent, roots: readonly PackageRoot[]): boolean {
+  return roots.some(({ path }) => isServedFrom(scope, agent, diskPath(scope, path)));
+}
+
+/** Whether an agent gets its skills from this real folder. */
+export function isServedFrom(scope: Scope, agent: Agent, real: string): boolean {
   const read = [
     assertDefined(skillsFolderOf(agent, scope)),
     ...(agent.readsShared ? [sharedFolderOf(scope)] : []),
   ];
-  return read.some((folder) =>
-    roots.some(({ path }) => path === scopePath(scope, realFolderInCheckout(folder))),
-  );
+  return read.some((folder) => scopePath(scope, realFolderInCheckout(folder)) === scopePath(scope, real));
 }
 
 /**
  * The project's other skills folders, which an agent reads whether or not it is chosen. One such as `skills`
- * is left out, since it is mostly where a repository keeps its sources.
+ * is left out, since it is mostly where a repository keeps its sources. The folder for skills on demand counts,
+ * because suggestions lead a model there.
  */
 export function otherSkillsFolders(scope: Scope, roots: readonly PackageRoot[]): string[] {
   if (scope.global) return [];
-  const folders = developersFolders
+  const folders = [...developersFolders, onDemandFolder]
     .filter((folder) => existsSync(join(scope.root, folder)))
     .map((folder) => scopePath(scope, realPathOf(join(scope.root, folder))));
-  return [...new Set(folders)].filter((folder) => !roots.some(({ path }) => path === folder)).toSorted();
+  return [...new Set(folders)].filter((folder) => !skillsFolders(roots).includes(folder)).toSorted();
 }
 
 function sharedFolderOf(scope: Scope): string {
   return scope.global ? assertDefined(locate(sharedUserFolder, scope)) : join(scope.root, sharedFolder);
 }
 
-/** Whether this real folder holds extensions, or some agent, chosen or not, reads skills from it. */
+/** Whether this real folder holds extensions or skills on demand, or some agent, chosen or not, reads skills from it. */
 export function isPackageRoot(scope: Scope, path: string): boolean {
   const isRead = agents.some((agent) => {
     const folder = skillsFolderOf(agent, scope);
     return folder !== undefined && realFolderInCheckout(folder) === path;
   });
-  return (
-    (isRead || realPathOf(extensionsFolderOf(scope)) === path) && rootProblem(scope, path, []) === undefined
+  const isUnread = (["extension", "on-demand"] as const).some(
+    (kind) => realPathOf(unreadFolderOf(scope, kind)) === path,
   );
+  return (isRead || isUnread) && rootProblem(scope, path, []) === undefined;
 }
 
 /** Links among the agents' folders come with the repository, so they may be hostile. */

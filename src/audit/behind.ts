@@ -1,13 +1,14 @@
 import { sameContent } from "../activation/plan/disk.js";
 import type { Placement } from "../activation/plan/placement.js";
 import type { RuleId } from "../manifest/audit-rules.js";
+import { hasComponents } from "../manifest/lockfile.js";
 import type { Finding } from "../manifest/public-types.js";
 import { hasCode } from "../platform/errors.js";
-import { componentsOf } from "../project/components.js";
+import { derivedFrom } from "../project/components.js";
 import type { Installed } from "../project/inspection.js";
-import { skillSwitches } from "../project/personal-components.js";
 import type { Project } from "../project/project.js";
 import { enabledPlaces } from "../project/state.js";
+import { settingsPlacements } from "../project/suggestions.js";
 
 /** What `install` mends. The user's own edits are not among these: with them the disk is ahead of the files. */
 const rulesOfLag = new Set<string>([
@@ -26,13 +27,12 @@ export function isBehind(
   { findings, installed }: { findings: readonly Finding[]; installed: ReadonlyMap<string, Installed> },
 ): boolean {
   if (findings.some(({ rule }) => rulesOfLag.has(rule))) return true;
-  const wanted = new Map<string, Placement>([...enabledPlaces(project), ...skillSwitches(project)]);
+  const wanted = new Map<string, Placement>([...enabledPlaces(project), ...settingsPlacements(project)]);
   const unread = new Set<string>();
   for (const [name, pin] of project.enabled) {
-    const extension = installed.get(name)?.inspection?.facts.extension;
-    if (!extension && pin.kind === "extension") unread.add(name);
-    for (const entry of extension ? componentsOf(project, name, pin, extension).placements : [])
-      wanted.set(...entry);
+    const derived = derivedFrom(project, name, pin, installed.get(name)?.inspection);
+    if (!derived && hasComponents(pin)) unread.add(name);
+    for (const entry of derived?.placements ?? []) wanted.set(...entry);
   }
   return [...project.placed()].some(([path, placement]) => {
     if (unread.has(placement.name) || sameContent(wanted.get(path)?.content, placement.content)) return false;

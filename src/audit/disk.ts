@@ -22,7 +22,7 @@ import { toPosix } from "../platform/paths.js";
 import type { Sink } from "../platform/tree.js";
 import { isInRepository } from "../platform/work-tree.js";
 import { type ChangedSource, changedSources } from "../project/changed-sources.js";
-import { componentsOf } from "../project/components.js";
+import { derivedFrom } from "../project/components.js";
 import { earlierPinFinder } from "../project/earlier-pins.js";
 import type { Inspection, Installed } from "../project/inspection.js";
 import { asInspected, checkInstalled } from "../project/inspection.js";
@@ -30,6 +30,7 @@ import type { LayeredFiles } from "../project/layered-files.js";
 import { sourceContext, typedFolder } from "../project/local-sources.js";
 import { switchesOf } from "../project/personal-components.js";
 import { layerStates } from "../project/state.js";
+import { suggestionsOf } from "../project/suggestions.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { straySkills } from "../project/unmanaged.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
@@ -93,6 +94,17 @@ export async function checkDisk(
         : undefined;
     },
   });
+  const compareMore = (name: string | null, more: Placements) =>
+    [...more].flatMap(([path, placement]) => {
+      placements.set(path, placement);
+      try {
+        return { path, ...compare(path, placement) };
+      } catch (error) {
+        if (!hasCode(error, "invalid-file")) throw error;
+        findings.push(finding("config-unreadable", name, path, messageOf(error)));
+        return [];
+      }
+    });
   const findEarlier = earlierPinFinder(context, project, compare);
   const uninstalled: string[] = [];
   for (const [name, places] of groupBy(project.places(), ([, placement]) => placement.name)) {
@@ -154,19 +166,8 @@ export async function checkDisk(
       findings.push(
         ...checkClaims(name, pin, inspection, approvals.get(name), project.fileOf("approvals", name)),
       );
-    const extension = inspection?.facts.extension;
-    const others = extension
-      ? componentsOf(project, name, pin, extension).placements
-      : switchesOf(project, name);
-    for (const [path, placement] of others) {
-      placements.set(path, placement);
-      try {
-        comparisons.push({ path, ...compare(path, placement) });
-      } catch (error) {
-        if (!hasCode(error, "invalid-file")) throw error;
-        findings.push(finding("config-unreadable", name, path, messageOf(error)));
-      }
-    }
+    const derived = derivedFrom(project, name, pin, inspection)?.placements ?? [];
+    comparisons.push(...compareMore(name, new Map([...derived, ...switchesOf(project, name)])));
     for (const { path, found, differences } of comparisons) {
       // Nothing tells an edit of a link's copy from an edit of its folder, and the second is what people mean to make.
       if (isLive(pin) && differences.some(({ kind }) => kindsOfStaleCopy.has(kind))) {
@@ -177,6 +178,8 @@ export async function checkDisk(
         findings.push(finding("litter", name, litter, `${litter} is run-time litter, and is not checked`));
     }
   }
+  for (const { differences } of compareMore(null, suggestionsOf(project)))
+    findings.push(...differences.map((difference) => findingOf(null, difference)));
   findings.push(...(await checkPatches(project, installed)));
   if (uninstalled.length > 0) {
     const message = `Not installed: ${uninstalled.join(", ")}; run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
@@ -215,7 +218,7 @@ function withChangedSources(findings: readonly Finding[], changed: readonly Chan
   return all;
 }
 
-function findingOf(name: string, difference: Difference): Finding {
+function findingOf(name: string | null, difference: Difference): Finding {
   const { kind, path } = difference;
   const prevention = kind === "line-endings" ? ', and "vendor": true prevents it' : "";
   const remedy = isWork(difference) ? "" : `; ${quotedCommand`install`} repairs it${prevention}`;

@@ -1,12 +1,13 @@
 import { type Compare, isWork } from "../activation/plan/compare.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
 import { finding } from "../manifest/audit-rules.js";
-import { lockfileName, projectFileName } from "../manifest/names.js";
+import { lockfileName, projectFileName, suggestionsOwner } from "../manifest/names.js";
 import type { Finding } from "../manifest/public-types.js";
 import { groupBy } from "../platform/collections.js";
 import { firstFew, hasCode } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { ProjectState } from "../project/state.js";
+import { suggestionsOf } from "../project/suggestions.js";
 
 /**
  * What agents still have of extensions that are no longer pinned, as after a switch to a branch without them. The
@@ -21,8 +22,9 @@ export function leftovers(
   const remaining = [...placed].filter(([path, placement]) => {
     if (
       project.pins.has(placement.name) ||
+      suggestionsOf(project).has(path) ||
       strays.includes(path) ||
-      ("pin" in placement && placement.pin.kind === "skill")
+      ("pin" in placement && placement.pin?.kind === "skill")
     )
       return false;
     try {
@@ -35,8 +37,9 @@ export function leftovers(
   });
   return [...groupBy(remaining, ([, { name }]) => name)].map(([name, all]) => {
     const paths = firstFew(all.map(([path]) => path).toSorted(), 10).join(", ");
-    const message = `${name} is not in ${lockfileName} any more, but these are still there: ${paths}; ${removalOf(project, name, placed, compare, "them")}`;
-    return finding("left-over", name, all[0][0], message);
+    const isHook = name === suggestionsOwner;
+    const message = `${isHook ? "Suggestions are off" : `${name} is not in ${lockfileName} any more`}, but these are still there: ${paths}; ${removalOf(project, name, placed, compare, "them")}`;
+    return finding("left-over", isHook ? null : name, all[0][0], message);
   });
 }
 

@@ -54,6 +54,6 @@ async function problemOf(
   // A folder that is edited or missing is a finding already, and nothing can be proved from it.
   if (!installed?.found.files.length || installed.differences.some(isWork)) return undefined;
   const { proofProblem } = await import("../project/patch-proof.js");
-  const folder = diskPath(scope, realFolderOf(name, pin.kind, roots()));
+  const folder = diskPath(scope, realFolderOf(name, pin, roots()));
   return proofProblem(folder, name, pin, readPatchFile(scope, name) ?? "");
 }

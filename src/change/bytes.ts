@@ -40,10 +40,15 @@ async function stagePart(
   { pin, folder, files, texts }: PartPlacement,
   packages: Packages,
 ): Promise<string> {
-  const [from, to] = [join(await packages.folderOf(pin), folder ?? "."), context.newFolder()];
+  const to = context.newFolder();
   // An executable that is rewritten is copied first too, so that it keeps its mode.
   const copied = files.filter(({ path, mode }) => !texts.has(path) || mode === "755");
-  await writeKnownFiles(folderTree(from, new Map()), copied, to);
+  if (pin)
+    await writeKnownFiles(
+      folderTree(join(await packages.folderOf(pin), folder ?? "."), new Map()),
+      copied,
+      to,
+    );
   for (const [path, text] of texts) {
     makeFolder(dirname(join(to, path)));
     writeFileSync(join(to, path), text);

@@ -15,10 +15,10 @@ import type { StagingContext } from "../install/sources/source.js";
 import { limits, overLimit } from "../manifest/limits.js";
 import {
   formatLockfile,
-  hasSha256Commit,
-  isLive,
   lockfileVersionOf,
+  newFeatureOf,
   sameLockfile,
+  statedVersionOf,
 } from "../manifest/lockfile.js";
 import {
   fileNamesOf,
@@ -43,11 +43,12 @@ import { admitLayers } from "./admit-layers.js";
 import { warnOfNewPackages, warnOfNotPlaced } from "./agent-warnings.js";
 import type { Decided } from "./apply.js";
 import { archivesFor, foldersFor } from "./bytes.js";
-import { isUnattended, onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
+import { isFrozen, isUnattended, onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
 import { withLeftByGit } from "./left-by-git.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
+import { warnOfOnDemand } from "./on-demand.js";
 import { patchSteps, savingDropped } from "./patches/steps.js";
 import { checkLinks, explainPersonal } from "./personal-notices.js";
 import { goalOf, layOut, planChange } from "./placements.js";
@@ -90,6 +91,7 @@ export async function decide(
 
   const { admission, final } = await admitLayers(context, change, plan.steps, packages, options);
   await warnOfNotPlaced(context, change, plan.steps, { derived, inspect: packages.inspect });
+  await warnOfOnDemand(context, change, plan.steps, packages.inspect);
   warnOfLongInstructions(context, change.activates, steps);
   if (!onlyRemoves(change.intent)) warnOfTextLinks(context, change.activates, wanted);
 
@@ -126,7 +128,11 @@ export async function decide(
       ...(writesOnlyFiles || change.isPersonal || isUnattended(change.intent)
         ? []
         : gitFileSteps(change.activates.personal ? teamsPartOf(change) : change, shared)),
-      ...ownFileSteps(layerOf(project, "team"), layerStates(final).team),
+      ...ownFileSteps(
+        layerOf(project, "team"),
+        layerStates(final).team,
+        !change.isPersonal && !isFrozen(change.intent),
+      ),
       ...ownFileSteps(layerOf(project, "own"), layerStates(final).own),
       ...patches.steps,
     ],
@@ -142,22 +148,20 @@ export async function decide(
 }
 
 function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, final: ProjectState): void {
-  if (scope.global || lockfileVersionOf(final.pins) <= lockfileVersionOf(project.pins)) return;
-  const pins = [...final.pins.values()];
-  const news = pins.some(({ patch }) => patch)
-    ? `${lockfileName} now records a patch`
-    : pins.some(hasSha256Commit)
-      ? `${lockfileName} now pins a commit of a SHA-256 repository`
-      : pins.some(isLive)
-        ? `${projectFileName} now has a live link`
-        : `${projectFileName} now says how extensions are placed`;
+  const news = newFeatureOf(final.pins, final.settings);
+  if (scope.global || !news || newFeatureOf(project.pins, project.settings)) return;
   warn("upgrade-needed", `${news}, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.`);
 }
 
-/** A lockfile that holds the right pins is not rewritten, whatever its line ends. */
-function ownFileSteps(project: Project, final: ProjectState): PlannedStep[] {
-  const keepsLock = project.hasLockfile && !project.merge && sameLockfile(final.pins, project.pins);
-  const lockText = !final.hasLockfile ? null : keepsLock ? project.lockText : formatLockfile(final.pins);
+/**
+ * A lockfile that holds the right pins is not rewritten, whatever its line ends. Only where it `mayRestate` its version
+ * does that follow a setting which was typed into the project file.
+ */
+function ownFileSteps(project: Project, final: ProjectState, mayRestate = false): PlannedStep[] {
+  const { pins, settings } = final;
+  const isStale = mayRestate && statedVersionOf(project.lockText ?? "") !== lockfileVersionOf(pins, settings);
+  const keepsLock = project.hasLockfile && !project.merge && !isStale && sameLockfile(pins, project.pins);
+  const lockText = !final.hasLockfile ? null : keepsLock ? project.lockText : formatLockfile(pins, settings);
   const { file, lockfile } = fileNamesOf(project.file);
   return [
     { name: file, old: fileTextOf(project), text: final.file.text },

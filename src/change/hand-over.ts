@@ -10,7 +10,7 @@ import { readEntries } from "../manifest/config/document.js";
 import { parseEntryPath, slotOf, without } from "../manifest/config/entries.js";
 import { canonicalJson } from "../manifest/json.js";
 import { parseLockfile } from "../manifest/lockfile.js";
-import { lockfileName } from "../manifest/names.js";
+import { lockfileName, suggestionsOwner } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath, realFolderOf } from "../manifest/scope.js";
 import { groupBy } from "../platform/collections.js";
@@ -41,6 +41,7 @@ export async function handedOver(
   // The merge of a lockfile keeps a pin that one side removed.
   const isDropped = ([path, { name }]: Owned) =>
     !wanted.has(path) &&
+    name !== suggestionsOwner &&
     !candidate.pins.has(name) &&
     (project.merge !== undefined || !project.pins.has(name));
   const dropped = [...new Map([...pinned, ...project.placed()])].filter(isDropped);
@@ -126,6 +127,7 @@ export async function neverWritten(project: Project, pinned: Placements): Promis
     project.active ? project.placed().has(folder) : lstatIfExists(diskPath(scope, folder)) !== undefined;
   const isNewHere = ([path, one]: Owned) =>
     !project.placed().has(path) &&
+    one.name !== suggestionsOwner &&
     !itemsOf(one).some(({ value }) => canonicalJson(value).includes(extensionsFolder)) &&
     !wasInstalled(realFolderOf(one.name, "extension", project.roots()));
   const byFile = groupBy(listEntriesIn(pinned).filter(isNewHere), ([path]) => parseEntryPath(path).file);

@@ -3,7 +3,7 @@
 import type { Placements } from "../activation/plan/placement.js";
 import { decidePath } from "../activation/plan/plan.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { isLive, samePin } from "../manifest/lockfile.js";
+import { hasComponents, isLive, samePin } from "../manifest/lockfile.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { installedDigest } from "../manifest/transforms.js";
 import { assertDefined } from "../platform/collections.js";
@@ -16,7 +16,7 @@ import type { Project } from "../project/project.js";
 import { enabledPlaces, stateWith } from "../project/state.js";
 import type { Change, Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
-import { extensionsIn, goalOf, wholePackages } from "./placements.js";
+import { goalOf, ownersIn, wholePackages } from "./placements.js";
 import { settleLayers } from "./settle-pins.js";
 
 /** Gives the change with its pins complete, and every package that its plan will need. */
@@ -65,7 +65,7 @@ export async function unreadableIn(
   packages: Packages,
 ): Promise<[string, Pin][]> {
   const missing: [string, Pin][] = [];
-  for (const [name, pin] of extensionsIn(placements))
+  for (const [name, pin] of ownersIn(placements))
     if (roleOf(name) !== "skip" && pin.files.length > 0 && !(await packages.inspect(name, pin)))
       missing.push([name, pin]);
   return missing;
@@ -78,7 +78,7 @@ async function hiddenToRead(
   const missing: [string, Pin][] = [];
   for (const [name, pin] of isPersonal ? [] : (candidate.personal?.team.enabled ?? [])) {
     if (intent.kind === "sync" && intent.held?.has(name)) continue;
-    const isHidden = pin.kind === "extension" && candidate.enabled.get(name) !== pin && pin.files.length > 0;
+    const isHidden = hasComponents(pin) && candidate.enabled.get(name) !== pin && pin.files.length > 0;
     if (isHidden && !(await packages.inspect(name, pin))) missing.push([name, pin]);
   }
   return missing;
@@ -110,7 +110,7 @@ async function packagesToStage(
     // The whole plan will be refused, so nothing is worth downloading.
     if (action === "refuse") return { written: [], edited: [] };
     if (action === "write") written.push([name, pin]);
-    else if (action !== "keep" && pin.kind === "extension") edited.push([name, pin]);
+    else if (action !== "keep" && hasComponents(pin)) edited.push([name, pin]);
   }
   return { written, edited };
 }

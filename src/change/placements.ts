@@ -7,7 +7,8 @@ import type { Disk, Goal, Plan } from "../activation/plan/plan.js";
 import { planSteps } from "../activation/plan/plan.js";
 import { configFinder } from "../agents/components/targets.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
-import { isLive } from "../manifest/lockfile.js";
+import { hasComponents, isLive } from "../manifest/lockfile.js";
+import { suggestCommand, suggestionsOwner } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { groupBy, lazy, memoised } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -15,12 +16,12 @@ import { yieldIfDue } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { lineWithout } from "../platform/hints.js";
 import type { PlacedComponents } from "../project/components.js";
-import { claimAll, componentsOf } from "../project/components.js";
+import { claimAll, derivedFrom } from "../project/components.js";
 import type { Inspect } from "../project/packages.js";
-import { skillSwitches } from "../project/personal-components.js";
 import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import { enabledPlaces, stateOf } from "../project/state.js";
+import { settingsPlacements } from "../project/suggestions.js";
 import type { Change } from "./candidate.js";
 import { isFrozen, onlyRemoves } from "./candidate.js";
 import { handedOver, neverWritten } from "./hand-over.js";
@@ -44,14 +45,15 @@ export function wholePackages({ activates, intent }: Pick<Change, "activates" | 
   return new Map([...places].filter(([, { name }]) => !intent.unavailable.has(name)));
 }
 
-export function extensionsIn(placements: Placements): [string, Pin][] {
-  const extensions: [string, Pin][] = [];
+/** The packages among these that have components. */
+export function ownersIn(placements: Placements): [string, Pin][] {
+  const owners: [string, Pin][] = [];
   for (const one of placements.values())
-    if (isHome(one) && one.pin.kind === "extension") extensions.push([one.name, one.pin]);
-  return extensions;
+    if (isHome(one) && hasComponents(one.pin)) owners.push([one.name, one.pin]);
+  return owners;
 }
 
-/** An extension's components, if its bytes are on this machine. */
+/** A package's components, if its bytes are on this machine. */
 export async function componentsIn(
   state: ProjectState,
   name: string,
@@ -60,15 +62,15 @@ export async function componentsIn(
 ): Promise<PlacedComponents | undefined> {
   const known = derivedIn(state).get(name);
   if (known) return known;
-  const extension = (await inspect(name, pin))?.facts.extension;
-  if (extension) derivedIn(state).set(name, componentsOf(state, name, pin, extension));
-  return derivedIn(state).get(name);
+  const derived = derivedFrom(state, name, pin, await inspect(name, pin));
+  if (derived) derivedIn(state).set(name, derived);
+  return derived;
 }
 
 /** All that a state places, as far as its extensions are on this machine. */
 export async function placementsIn(state: ProjectState, inspect: Inspect): Promise<Map<string, Placement>> {
-  const all = new Map<string, Placement>([...enabledPlaces(state), ...skillSwitches(state)]);
-  for (const [name, pin] of extensionsIn(all))
+  const all = new Map<string, Placement>([...enabledPlaces(state), ...settingsPlacements(state)]);
+  for (const [name, pin] of ownersIn(all))
     for (const [path, placement] of (await componentsIn(state, name, pin, inspect))?.placements ?? [])
       if (!all.has(path)) all.set(path, placement);
   return all;
@@ -138,18 +140,18 @@ async function layOutStates(
   const wanted = new Map(wholePackages(change));
   const derived = new Map<string, PlacedComponents>();
   const components: Placements[] = [];
-  for (const [name, pin] of extensionsIn(wanted)) {
+  for (const [name, pin] of ownersIn(wanted)) {
     const own = await componentsIn(activates, name, pin, inspect);
     await yieldIfDue(context.signal);
     // An extension that the command skips may not be on this machine, but its components still hold their names.
     components.push(own?.placements ?? new Map(recorded().get(name)));
     if (own) derived.set(name, own);
   }
-  claimAll(wanted, [...components, skillSwitches(activates)], (name) => roleOf(name) !== "skip");
+  claimAll(wanted, [...components, settingsPlacements(activates)], (name) => roleOf(name) !== "skip");
   refuseUnguarded(change, derived);
 
-  const pinned = new Map<string, Placement>([...locked.places(), ...skillSwitches(locked)]);
-  for (const [name, pin] of extensionsIn(pinned)) {
+  const pinned = new Map<string, Placement>([...locked.places(), ...settingsPlacements(locked)]);
+  for (const [name, pin] of ownersIn(pinned)) {
     if (!project.enabled.has(name) || roleOf(name) === "skip") continue;
     await yieldIfDue(context.signal);
     for (const [path, placement] of (await componentsIn(locked, name, pin, inspect))?.placements ?? [])
@@ -238,7 +240,7 @@ export async function planChange(context: Context, { project, disk }: Change, go
     const { file, keys } = parseEntryPath(path);
     context.warn(
       "left-alone",
-      `${file} has a ${keys.at(-2)} hook that uses the folder of ${name}, and is not as skillpm wrote it. It stays; delete it if you no longer want it.`,
+      `${file} has a ${keys.at(-2)} hook that ${name === suggestionsOwner ? `runs ${suggestCommand}` : `uses the folder of ${name}`}, and is not as skillpm wrote it. It stays; delete it if you no longer want it.`,
     );
   }
   return plan;

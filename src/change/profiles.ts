@@ -10,7 +10,7 @@ import { fileOfPath } from "../activation/plan/placement.js";
 import { realOf, rulePlaces } from "../agents/components/rule-places.js";
 import { componentPlaces, targets } from "../agents/components/targets.js";
 import { locate, skillsFolderOf } from "../agents/places.js";
-import { agents, extensionsFolder, sharedUserFolder } from "../agents/table.js";
+import { agents, extensionsFolder, onDemandFolder, sharedUserFolder } from "../agents/table.js";
 import { samePin } from "../manifest/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath } from "../manifest/scope.js";
@@ -148,7 +148,7 @@ function allPlaces(scope: Scope): string[] {
   const { folders, configs } = componentPlaces(scope);
   return [
     ...agents.flatMap((agent) => skillsFolderOf(agent, scope) ?? []).map(realOf),
-    ...located([sharedUserFolder, `~/${extensionsFolder}`], scope),
+    ...located([sharedUserFolder, `~/${extensionsFolder}`, `~/${onDemandFolder}`], scope),
     ...folders,
     // Entries that skillpm put in opencode.json must still be removable after the user adds opencode.jsonc.
     ...userPlaces(scope),

@@ -27,6 +27,7 @@ import type { InstallOptions } from "../types.js";
 import type { Proposal } from "./candidate.js";
 import { withRequests } from "./candidate.js";
 import { withComponents, withPluginsNeeded } from "./choices.js";
+import { refuseObstacles, withOnDemand } from "./on-demand.js";
 import { refuseBlockedInstall } from "./resolution.js";
 
 /** The project with the packages and agents that `install` adds, and with a pin for all that it asks for. */
@@ -38,7 +39,8 @@ export async function proposeInstall(
 ): Promise<Proposal> {
   const { scope } = context;
   const { sources = [], placement } = options;
-  if (sources.length === 0 || project.pins.size > 0) requireProject(project);
+  // Suggestions also serve skills that were written by hand, so they may be all that a project has.
+  if ((sources.length === 0 && !options.suggest) || project.pins.size > 0) requireProject(project);
   if (options.frozen) {
     refuseDisagreement(project.requests, project.pins, project.file);
     await warnOfChangedSources(context, project);
@@ -64,13 +66,17 @@ export async function proposeInstall(
     if (request && placement && project.pins.get(name)?.kind === "extension")
       requests.set(name, { ...request, placement });
   }
-  for (const { name, pin } of added.staged) requests.set(name, assertDefined(pin.request));
+  for (const { name, pin } of added.staged) {
+    const onDemand = requests.get(name)?.onDemand;
+    requests.set(name, { ...assertDefined(pin.request), ...(onDemand && { onDemand }) });
+  }
   const file = withRequests(
     project.file,
     { requests, disabled },
     {
       agents,
       ...(options.copy ? { copy: true } : {}),
+      ...(options.suggest === undefined ? {} : { suggest: options.suggest || undefined }),
     },
   );
   if (added.staged.length > 0 && !options.dryRun) askOfVendor(context, project);
@@ -84,8 +90,14 @@ export async function proposeInstall(
   if (placement && !added.names.some((name) => pins.get(name)?.kind === "extension"))
     context.warn("not-placed", "--placement is for extensions, and none is selected; -e selects one.");
   const isSync = sources.length === 0 && !options.extensions?.length;
+  const resolved = stateWith(project, { file, pins });
+  const typed = [...requests].flatMap(([name, { onDemand }]) =>
+    onDemand && !project.pins.get(name)?.request?.onDemand ? name : [],
+  );
+  const onDemand = options.onDemand ? added.names : [];
+  refuseObstacles(resolved, [...typed, ...onDemand]);
   const proposal: Proposal = {
-    candidate: stateWith(project, { file, pins }),
+    candidate: withOnDemand(resolved, onDemand, true),
     intent: isSync ? { kind: "sync", frozen: false } : { kind: "add", names: new Set(added.names) },
     staged,
   };
@@ -124,7 +136,7 @@ function askOfVendor({ warn }: Context, { scope, file, hasLockfile }: Project): 
 export async function linksAreOwn(
   scope: Scope,
   context: Context,
-  { sources = [], path, copy }: InstallOptions,
+  { sources = [], path, copy, suggest }: InstallOptions,
 ): Promise<boolean> {
   const specs = scope.global ? [] : sources.map((source) => typedSource(source, path, scope));
   const own: string[] = [];
@@ -135,7 +147,7 @@ export async function linksAreOwn(
   }
   if (own.length === 0) return false;
   const reason = `Other clones will not have ${own.join(", ")}`;
-  if (own.length < specs.length || copy)
+  if (own.length < specs.length || copy || suggest !== undefined)
     throw new SkillpmError(
       "usage",
       `${reason}, so that link is personal, unlike the rest of this change.`,

@@ -8,6 +8,7 @@ import { refuseDisagreement } from "../install/resolve/agreement.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { isLive, samePin } from "../manifest/lockfile.js";
+import { suggestionsOwner } from "../manifest/names.js";
 import { withoutPatch } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { yieldIfDue } from "../platform/context.js";
@@ -17,6 +18,7 @@ import { layerOf } from "../project/chosen-layer.js";
 import { openPackages } from "../project/packages.js";
 import { type Project } from "../project/project.js";
 import { enabledPlaces } from "../project/state.js";
+import { suggestionsOf } from "../project/suggestions.js";
 import { admissionTest } from "./admit.js";
 import { changeOf, type Proposal } from "./candidate.js";
 import { withLeftByGit } from "./left-by-git.js";
@@ -155,7 +157,10 @@ const unseenByGit = new Set<Difference["kind"]>(["absent", "line-endings", "link
 /** Whether the project's files ask for a package otherwise than this machine last installed it. */
 function behindTest(project: Project): (name: string) => boolean {
   const wasAdmitted = admissionTest(project);
-  const [placed, wanted] = [project.placed(), enabledPlaces(project)];
+  const [placed, wanted] = [
+    project.placed(),
+    new Map([...enabledPlaces(project), ...suggestionsOf(project)]),
+  ];
   const unplaced = new Set(
     [...wanted].flatMap(([path, { name, content }]) =>
       sameContent(content, placed.get(path)?.content) ? [] : name,
@@ -165,6 +170,7 @@ function behindTest(project: Project): (name: string) => boolean {
   const isCurrent = (name: string, pin: Pin) =>
     !unplaced.has(name) && wasAdmitted(name, pin) && samePin(pin, project.activeState().enabled.get(name));
   return (name) => {
+    if (name === suggestionsOwner && project.settings.suggest) return unplaced.has(name);
     const pin = project.enabled.get(name);
     return pin ? !isCurrent(name, pin) : present.has(name);
   };

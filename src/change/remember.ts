@@ -7,7 +7,7 @@ import { fileOfPath } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import type { InSync } from "../activation/plan/stat-cache.js";
 import type { LockedContext } from "../activation/transaction/journal.js";
-import { isLive } from "../manifest/lockfile.js";
+import { hasComponents, isLive } from "../manifest/lockfile.js";
 import { ownFileNames, patchFolderName, vendorFiles } from "../manifest/names.js";
 import { patchFileOf } from "../manifest/patches/record.js";
 import { scopePath } from "../manifest/scope.js";
@@ -63,7 +63,7 @@ async function inSyncNote(
   const layout = {
     agents: project.agents().map(({ id }) => id),
     copy: settings.copy ?? false,
-    hasExtensions: [...pins.values()].some(({ kind }) => kind === "extension"),
+    hasComponents: settings.suggest === true || [...pins.values()].some(hasComponents),
   };
   const ownFiles = [...new Set([...layers.map(({ file }) => file), ...ownFileNames])].map((name) =>
     join(scope.root, name),

@@ -16,7 +16,7 @@ import type { ProjectState } from "../project/state.js";
 import { enabledPlaces, stateWith, withPersonal } from "../project/state.js";
 import type { Change } from "./candidate.js";
 import { isFrozen, onlyRemoves, teamsPartOf } from "./candidate.js";
-import { componentsIn, extensionsIn } from "./placements.js";
+import { componentsIn, ownersIn } from "./placements.js";
 
 /** The team's pins are settled among themselves, and the personal ones then give way to them. */
 export async function settleLayers(change: Change, inspect: Inspect): Promise<ProjectState> {
@@ -100,7 +100,7 @@ async function prefixedPins(
   }: { inspect: Inspect; mayChange: (name: string) => boolean; isWhole: boolean },
 ): Promise<Map<string, Pin>> {
   const places = enabledPlaces(state);
-  const extensions = extensionsIn(places);
+  const extensions = ownersIn(places);
   const mayGiveWay = new Set(
     extensions.flatMap(([name, pin]) => (mayChange(name) && choicesOf(name, pin).placement ? name : [])),
   );

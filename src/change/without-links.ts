@@ -3,7 +3,7 @@
 
 import { textContent } from "../activation/plan/disk.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
-import { isLive, sameLockfile } from "../manifest/lockfile.js";
+import { hasComponents, isLive, isOnDemand, sameLockfile } from "../manifest/lockfile.js";
 import { projectFileName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import type { Context } from "../platform/context.js";
@@ -44,8 +44,12 @@ function mayNeedNewLink(project: Project, { candidate, intent }: Proposal): bool
   if (isFrozen(intent) || !["sync", "add", "update", "import", "toggle"].includes(intent.kind)) return false;
   const pins = [...candidate.enabled];
   const linksSkills = candidate.skillRoots().length > 1 && pins.some(([, { kind }]) => kind === "skill");
-  if (!linksSkills && !pins.some(([, pin]) => pin.kind === "extension" || isLive(pin))) return false;
-  if (intent.kind === "toggle") return pins.some(([name]) => !project.enabled.has(name));
+  if (!linksSkills && !pins.some(([, pin]) => hasComponents(pin) || isLive(pin))) return false;
+  if (intent.kind === "toggle")
+    return pins.some(
+      ([name, pin]) =>
+        !project.enabled.has(name) || isOnDemand(pin) !== isOnDemand(project.enabled.get(name) ?? pin),
+    );
   const isSame = candidate.file.text === project.file.text && sameLockfile(candidate.pins, project.pins);
   // With no committed link to go by, even a plain install places copies.
   return !isSame || (linksSkills && !project.hasLinks());

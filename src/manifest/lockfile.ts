@@ -4,11 +4,12 @@ import { digestOf, sortedFiles } from "./digest.js";
 import { parseDocument } from "./documents.js";
 import { formats } from "./formats.js";
 import { canonicalJson, invalidFile, withoutEmpty } from "./json.js";
-import { lockfileName, skillFileName } from "./names.js";
+import { lockfileName, projectFileName, skillFileName } from "./names.js";
 import { type PatchRecord, touchesSignature } from "./patches/record.js";
 import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
 import type { LockedFile, LockedPin, Pin, PinnedSource, Pins } from "./schemas/lockfile.js";
+import type { Settings } from "./schemas/project.js";
 import { installedDigest, installedFiles } from "./transforms.js";
 import { plainName } from "./vocabulary.js";
 
@@ -35,6 +36,15 @@ export function pinsOf(packages: Record<string, LockedPin>, file: string): Map<s
 /** Whether agents get the source's folder itself. Its digest and files are then only what the folder held just now. */
 export function isLive({ request }: LockedPin): boolean {
   return request?.link === true;
+}
+
+export function isOnDemand({ kind, request }: LockedPin): boolean {
+  return kind === "skill" && request?.onDemand === true;
+}
+
+/** Whether agents get more of it than its folder, in a form that follows from its bytes. */
+export function hasComponents(pin: LockedPin): boolean {
+  return pin.kind === "extension" || isOnDemand(pin);
 }
 
 /** A live link as the lockfile has it: without all that an edit of its folder can change. */
@@ -73,6 +83,7 @@ function pinProblem(pin: Pin, name: string): string | undefined {
     return "kind cannot be a skill for a marketplace's entry";
   if (kind === "skill" && (pin.request?.placement ?? pin.request?.exclude))
     return "kind cannot be a skill, to have a placement or components";
+  if (kind === "extension" && pin.request?.onDemand) return "kind cannot be an extension, to be on demand";
   if (source.type !== "npm" && (pin.attestation ?? pin.registryKey))
     return "source must be npm, to have npm's proofs";
   if (isLive(pin) && source.type !== "folder") return "source must be a folder, to be linked";
@@ -113,25 +124,41 @@ export function samePins(left: Pins, right: Pins): boolean {
   return left.size === right.size && [...left].every(([name, pin]) => samePin(pin, right.get(name)));
 }
 
-/** The oldest version that can hold these pins, since teammates upgrade at different times. */
-export function lockfileVersionOf(pins: Pins): number {
-  const isPlaced = ({ request, placement }: Pin) => placement ?? request?.placement ?? request?.exclude;
-  return [...pins.values()].some((pin) => pin.patch || isPlaced(pin) || hasSha256Commit(pin) || isLive(pin))
-    ? formats.lockfile.version
-    : 1;
+/** The oldest version that has all that these pins and settings use, since teammates upgrade at different times. */
+export function lockfileVersionOf(pins: Pins, settings: Settings = {}): number {
+  return newFeatureOf(pins, settings) === undefined ? 1 : formats.lockfile.version;
 }
 
-export function hasSha256Commit({ source, listedIn }: Pin): boolean {
+/** Something that the project uses and version 1 lacks, as a clause for a message. */
+export function newFeatureOf(pins: Pins, { suggest, catalogs }: Settings): string | undefined {
+  const all = [...pins.values()];
+  if (all.some(({ patch }) => patch)) return `${lockfileName} now records a patch`;
+  if (all.some(hasSha256Commit)) return `${lockfileName} now pins a commit of a SHA-256 repository`;
+  if (all.some(isLive)) return `${projectFileName} now has a live link`;
+  if (all.some(({ request, placement }) => placement ?? request?.placement ?? request?.exclude))
+    return `${projectFileName} now says how extensions are placed`;
+  if (all.some(({ request }) => request?.onDemand !== undefined))
+    return `${projectFileName} now has skills on demand`;
+  if (suggest !== undefined) return `${projectFileName} now has "suggest"`;
+  return catalogs && `${projectFileName} now has "catalogs"`;
+}
+
+/** The version that a lockfile which has been parsed states. */
+export function statedVersionOf(text: string): number {
+  return Number(/"lockfileVersion"\s*:\s*(\d+)/.exec(text)?.[1]);
+}
+
+function hasSha256Commit({ source, listedIn }: Pin): boolean {
   return [source, listedIn].some((one) => one?.type === "git" && one.commit.length === 64);
 }
 
 /** The same pins give the same bytes on every machine. A file takes one line, so diffs are short. */
-export function formatLockfile(pins: Pins): string {
+export function formatLockfile(pins: Pins, settings: Settings = {}): string {
   const entries = sortedEntries(pins).map(
     ([name, pin]) => `\n    ${JSON.stringify(name)}: ${formatPin(asLocked(pin))}`,
   );
   const packages = entries.length === 0 ? "{}" : `{${entries.join(",")}\n  }`;
-  return `{\n  "lockfileVersion": ${lockfileVersionOf(pins)},\n  "packages": ${packages}\n}\n`;
+  return `{\n  "lockfileVersion": ${lockfileVersionOf(pins, settings)},\n  "packages": ${packages}\n}\n`;
 }
 
 /**
@@ -139,7 +166,7 @@ export function formatLockfile(pins: Pins): string {
  * a field that is added there cannot be left out of the file unnoticed.
  */
 const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string } = {
-  request: inOrder("source", "ref", "path", "extension", "placement", "exclude", "link"),
+  request: inOrder("source", "ref", "path", "extension", "placement", "exclude", "link", "onDemand"),
   kind: JSON.stringify,
   source: sourceWriter(),
   listedIn: sourceWriter(),

@@ -15,6 +15,10 @@ export const vendorFiles = [".gitattributes", ".gitignore"] as const;
 export const manifestFileName = "skillpm.package.json";
 export const skillFileName = "SKILL.md";
 export const signatureFileName = "skill.oms.sig";
+/** What skillpm's own prompt hook runs. */
+export const suggestCommand = "skillpm route --suggest";
+/** It stands for a package's name in the placements of that hook. No package can have it, because of the colon. */
+export const suggestionsOwner = "skillpm:suggest";
 
 /** The names of one layer's project file and lockfile. */
 export function fileNamesOf({ isPersonal }: { isPersonal?: boolean }): { file: string; lockfile: string } {

@@ -27,6 +27,7 @@ export function describePackage(name: string, pin: Pin): PackageSummary {
     ...(placement && { placement }),
     ...(request?.exclude && { excluded: request.exclude }),
     ...(request?.link && { link: true }),
+    ...(request?.onDemand && { onDemand: true }),
     ...(patch && {
       patch: { file: patchFileOf(name), hash: patch.hash, digest: patch.digest, paths: patchedPaths(patch) },
     }),

@@ -61,7 +61,7 @@ export function diskPath(scope: Scope, path: string): string {
 
 /** A folder that holds packages of one kind. Its paths are scope paths. */
 export interface PackageRoot {
-  kind: "skill" | "extension";
+  kind: "skill" | "on-demand" | "extension";
   /** The folder's path with all links resolved. */
   path: string;
   /** The agents' own paths to it, which may pass through links. */
@@ -76,7 +76,18 @@ export function skillsFolders(roots: readonly PackageRoot[]): string[] {
   return roots.flatMap(({ kind, path }) => (kind === "skill" ? path : []));
 }
 
+/** What a pin says of the root that it belongs in. */
+interface Rooted {
+  kind: "skill" | "extension";
+  request?: { onDemand?: boolean | undefined } | undefined;
+}
+
+export function rootKindOf({ kind, request }: Rooted): PackageRoot["kind"] {
+  return kind === "skill" && request?.onDemand ? "on-demand" : kind;
+}
+
 /** The first root of each kind holds the real folders. */
-export function realFolderOf(name: string, kind: PackageRoot["kind"], roots: readonly PackageRoot[]): string {
+export function realFolderOf(name: string, of: Rooted | "extension", roots: readonly PackageRoot[]): string {
+  const kind = typeof of === "string" ? of : rootKindOf(of);
   return `${assertDefined(roots.find((root) => root.kind === kind)).path}/${name}`;
 }

@@ -1,7 +1,9 @@
+import picomatch from "picomatch";
 import type { Proposal } from "../change/candidate.js";
 import { changedNames, refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { withComponents } from "../change/choices.js";
+import { obstacleFinder, refuseObstacles, withOnDemand } from "../change/on-demand.js";
 import { withOverrides } from "../change/overrides.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath } from "../manifest/scope.js";
@@ -9,11 +11,14 @@ import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { localSources } from "../project/local-sources.js";
 import type { Project } from "../project/project.js";
-import { knownNames, requireProject, stateWith } from "../project/state.js";
+import { knownNames, type ProjectState, requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult, PersonalOptions } from "../types.js";
 
 export interface EnableOptions extends ChangeOptions, PersonalOptions {
+  /** Names of packages or components, or globs such as `aws-*` that match the names of packages. */
   names: readonly string[];
+  /** For `enable`: keep these skills out of the list that the model is always sent. Without it they come back. */
+  onDemand?: boolean | undefined;
 }
 
 /** Takes packages, and the dependencies that only they need, out of the agents' folders. Their pins stay.
@@ -29,12 +34,16 @@ export function enable(options: EnableOptions): Promise<ChangeResult> {
 function setEnabled(command: "enable" | "disable", options: EnableOptions): Promise<ChangeResult> {
   return change(command, options, async (layer, context, whole): Promise<Proposal> => {
     requireProject(layer);
-    const { project, overridden, others } = await withOverrides(command, options.names, layer, whole);
+    const onDemand = command === "enable" && options.onDemand === true;
+    const among = layer.file.isPersonal && !onDemand ? whole : layer;
+    const given = options.names.flatMap((word) => namesMatching(word, among, onDemand));
+    if (onDemand && layer.file.isPersonal) refuseTeamsOnDemand(given, whole);
+    const { project, overridden, others } = await withOverrides(command, given, layer, whole);
     const { requests } = project;
     const isPackage = (word: string) =>
       project.pins.has(normaliseName(word)) || requests.has(normaliseName(word));
     const hasExtensions = [...project.pins.values()].some(({ kind }) => kind === "extension");
-    const words = others.filter((word) => hasExtensions && !isPackage(word));
+    const words = others.filter((word) => hasExtensions && !onDemand && !isPackage(word));
     const names = knownNames(
       others.filter((word) => !words.includes(word)),
       project,
@@ -43,10 +52,12 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
       throw new SkillpmError("usage", "No package is named.", `Run ${quotedCommand`${command} <name...>`}.`);
     const disabled = new Set(project.disabled);
     for (const name of names) disabled[command === "disable" ? "add" : "delete"](name);
-    const candidate = stateWith(project, {
+    if (onDemand) refuseObstacles(project, names);
+    const switched = stateWith(project, {
       file: withRequests(project.file, { requests, disabled }),
       pins: project.pins,
     });
+    const candidate = command === "enable" ? withOnDemand(switched, names, onDemand) : switched;
     const { enabled } = candidate;
     if (command === "disable")
       refuseNeeded(
@@ -85,6 +96,32 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
       intent: { kind: "toggle", names: new Set([...targets, ...owners, ...overridden]) },
     };
   });
+}
+
+/**
+ * A glob stands for the requested packages that it matches. With `onDemand` those are only the skills that can be put
+ * on demand and are not disabled, so that `*` always works and switches nothing on.
+ */
+function namesMatching(word: string, state: ProjectState, onDemand: boolean): string[] {
+  const pattern = normaliseName(word);
+  if (state.requests.has(pattern) || !/[*?[{]/.test(word)) return [word];
+  const obstacleTo = obstacleFinder(state);
+  const fits = (name: string) => !onDemand || (!state.disabled.has(name) && !obstacleTo(name));
+  const matches = picomatch(pattern);
+  const names = [...state.requests.keys()].filter((name) => matches(name) && fits(name));
+  if (names.length > 0) return names;
+  const message = `No ${onDemand ? "enabled skill that can be on demand" : "installed package"} matches "${word}".`;
+  throw new SkillpmError("unknown-package", message, `${quotedCommand`list`} shows the names.`);
+}
+
+function refuseTeamsOnDemand(words: readonly string[], whole: Project): void {
+  const name = words.map(normaliseName).find((one) => whole.pins.has(one) && !whole.personal?.names.has(one));
+  if (name === undefined) return;
+  throw new SkillpmError(
+    "team-owned",
+    `${name} is the team's, so you cannot put it on demand for yourself alone.`,
+    `${quotedCommand`disable --personal ${name}`} turns it off for you, and ${quotedCommand`enable ${name} --on-demand`} is for everyone.`,
+  );
 }
 
 /** A word that starts with its package's name spares reading the other packages. */

@@ -25,6 +25,7 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
     !placement &&
     !copy &&
     !dryRun &&
+    options.suggest === undefined &&
     !options.personal;
   return operate("install", options, async (scope, context) => {
     const known = isPlain ? await answerIfInSync(scope, context, frozen) : undefined;
@@ -49,7 +50,7 @@ export async function install(options: InstallOptions = {}): Promise<ChangeResul
       {
         ...options,
         personal,
-        startsProject: sources.length > 0,
+        startsProject: sources.length > 0 || options.suggest === true,
         mayMerge: !frozen && !personal && { ours, theirs },
       },
       (project, staging, whole) => proposeInstall(project, staging, options, whole),
@@ -68,8 +69,12 @@ function checkUsage({
   const { placement } = flags;
   if (placement !== undefined && !placementChoices.includes(placement))
     throw new SkillpmError("usage", `"${placement}" is no placement.`, "Give --placement native or flat.");
-  if (flags.frozen && (sources.length + agents.length + exclude.length > 0 || flags.copy || placement)) {
-    const message = `--frozen never writes ${projectFileName}, so it takes no source, --agent, --copy, --placement or --exclude.`;
+  const setsSuggest = flags.suggest !== undefined;
+  if (
+    flags.frozen &&
+    (sources.length + agents.length + exclude.length > 0 || flags.copy || placement || setsSuggest)
+  ) {
+    const message = `--frozen never writes ${projectFileName}, so it takes no source, --agent, --copy, --suggest, --placement or --exclude.`;
     throw new SkillpmError(
       "usage",
       message,
@@ -82,8 +87,13 @@ function checkUsage({
       "--link needs a folder, and links it under its own name.",
       `Run: ${commandLine`install ./<folder> --link`}`,
     );
-  if (flags.personal && flags.copy)
-    throw new SkillpmError("usage", "--copy is a setting of the team's.", "Leave out --copy or --personal.");
+  const teams = flags.copy ? "--copy" : setsSuggest ? "--suggest" : undefined;
+  if (flags.personal && teams)
+    throw new SkillpmError(
+      "usage",
+      `${teams} is a setting of the team's.`,
+      `Leave out ${teams} or --personal.`,
+    );
   const [ours, theirs] = [flags.ours ?? [], flags.theirs ?? []];
   if ((flags.frozen || flags.personal) && ours.length + theirs.length > 0)
     throw new SkillpmError(
@@ -100,7 +110,13 @@ function checkUsage({
   const changesInstalled =
     placement !== undefined || exclude.some((word) => extensions.length > 0 || word.includes(":"));
   const selects = skills.length > 0 || flags.all || flags.path !== undefined || flags.as !== undefined;
-  if (changesInstalled && !selects && (swallowed === undefined || swallowed.includes(":command:"))) return;
+  if (
+    changesInstalled &&
+    !selects &&
+    !flags.onDemand &&
+    (swallowed === undefined || swallowed.includes(":command:"))
+  )
+    return;
   const list = (flag: string, words: readonly string[]) =>
     words.length === 0 ? [] : [flag, ...words.filter((word) => word !== swallowed).map(shellWord)];
   const selection = [
@@ -111,12 +127,17 @@ function checkUsage({
     ...list("--path", flags.path === undefined ? [] : [flags.path]),
     ...list("--as", flags.as === undefined ? [] : [flags.as]),
   ];
-  if (selection.length === 0 && swallowed === undefined) return;
+  if (selection.length === 0 && swallowed === undefined) {
+    if (!flags.onDemand) return;
+    const hint = `For the skills that are installed, run: ${commandLine`enable ${"*"} --on-demand`}`;
+    throw new SkillpmError("usage", "--on-demand needs a source.", hint);
+  }
   const line = [
     commandLine`install`,
     swallowed ? shellWord(swallowed) : "<source>",
     ...selection,
     ...list("--agent", agents),
+    ...(flags.onDemand ? ["--on-demand"] : []),
   ];
   throw new SkillpmError("usage", "A selection needs a source, written before it.", `Run: ${line.join(" ")}`);
 }

@@ -40,7 +40,7 @@ export function list(options: ScopeOptions = {}): Promise<ListResult> {
     warnOfShadowed(context, project.personal?.shadowed);
     const dependents = dependentsOf(pins);
     const packages = sortedEntries(pins).map(([name, pin]) => {
-      const path = realFolderOf(name, pin.kind, roots());
+      const path = realFolderOf(name, pin, roots());
       return {
         ...describePackage(name, pin),
         ...marksOf(project, name),

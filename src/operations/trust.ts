@@ -1,3 +1,4 @@
+import { hasComponents } from "../manifest/lockfile.js";
 import { operate } from "../project/context.js";
 import { projectGrants } from "../project/grants.js";
 import { openPackages } from "../project/packages.js";
@@ -24,7 +25,7 @@ export function trust(options: TrustProjectOptions = {}): Promise<TrustResult> {
     const grants = await withPreview(scope, context, async (project, staging) => {
       const packages = openPackages(staging, project);
       // A fresh clone has only the pins, so extensions are fetched to learn which commands they would run.
-      await packages.fetch([...project.enabled].filter(([, { kind }]) => kind === "extension"));
+      await packages.fetch([...project.enabled].filter(([, pin]) => hasComponents(pin)));
       return projectGrants(project, packages.inspect);
     });
     await writeGrants(

@@ -110,8 +110,8 @@ function installAgain(scope: Scope, name: string, { source, kind, renamed }: Pin
 }
 
 /** A clone takes a package from its committed folder, and a project whose lockfile git ignores has no clones. */
-async function needsNoSource({ scope, roots }: ProjectState, name: string, { kind }: Pin): Promise<boolean> {
-  const installed = realFolderOf(name, kind, roots());
+async function needsNoSource({ scope, roots }: ProjectState, name: string, pin: Pin): Promise<boolean> {
+  const installed = realFolderOf(name, pin, roots());
   if (!isAbsolute(installed) && (await isTracked(scope.root, installed))) return true;
   return (await ignoredByGit(scope.root, [lockfileName])).length > 0;
 }

@@ -1,6 +1,6 @@
 import { basename, dirname, join, posix, relative } from "node:path";
 import { folderContent, sameContent, textContent } from "../activation/plan/disk.js";
-import type { Placement } from "../activation/plan/placement.js";
+import { entryPlacement, type Placement } from "../activation/plan/placement.js";
 import { type AdaptedSkill, adaptSkills, reachingScripts } from "../agents/components/adapt-skills.js";
 import { configuredFolders } from "../agents/components/folders.js";
 import { type Subject, wholeId } from "../agents/components/names.js";
@@ -10,7 +10,7 @@ import type { Output } from "../agents/components/translators.js";
 import { wholeAgents } from "../agents/components/whole.js";
 import { isServed } from "../agents/layout.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
-import { entryPath, itemOf } from "../manifest/config/entries.js";
+import { entryPath } from "../manifest/config/entries.js";
 import { filesByFolder } from "../manifest/extension/contents.js";
 import { claudePlugin } from "../manifest/extension/formats.js";
 import type { Extension } from "../manifest/extension/read.js";
@@ -29,9 +29,11 @@ import { sha256 } from "../platform/hash.js";
 import { quotedCommand } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
 import { extensionWarnings } from "./component-warnings.js";
+import type { Inspection } from "./inspection.js";
+import { switchedCopiesOf } from "./on-demand.js";
 import { switchesOf, withPersonalPlaces } from "./personal-components.js";
 import type { ProjectState } from "./state.js";
-import { componentPlacer } from "./writable-paths.js";
+import { placerOf } from "./writable-paths.js";
 
 export interface PlacedComponents {
   placements: Map<string, Placement>;
@@ -43,9 +45,6 @@ export interface PlacedComponents {
   /** One warning for each part that agents do not get as it was published. */
   warnings: Warning[];
 }
-
-/** One placer serves all of a project's extensions, since they go to the same few folders and config files. */
-const placerOf = memoised((state: ProjectState) => componentPlacer(state.scope, state.roots()));
 
 /** Each skills folder, with the ids of the chosen agents that read it. */
 const skillsFoldersOf = memoised(({ scope, skillRoots, agents }: ProjectState) =>
@@ -63,6 +62,20 @@ interface Part {
   lacks?: (file: string) => boolean;
   /** Where a link may lead in place of a copy. */
   link?: string | undefined;
+}
+
+/** What a package occupies besides its own folder, if it has components and its bytes could be read. */
+export function derivedFrom(
+  state: ProjectState,
+  name: string,
+  pin: Pin,
+  inspection: Inspection | undefined,
+): PlacedComponents | undefined {
+  const extension = inspection?.facts.extension;
+  if (extension) return componentsOf(state, name, pin, extension);
+  if (!inspection?.switched) return undefined;
+  const copiesIn = (one: ProjectState) => switchedCopiesOf(one, name, pin, inspection);
+  return state.personal ? withPersonalPlaces(state, state.personal, { name }, copiesIn) : copiesIn(state);
 }
 
 /** Returns every path and config entry that an extension occupies besides its own folder. */
@@ -210,9 +223,7 @@ function placeComponents(
       const { text } = output;
       place(path, { kind: "file", name, content: assertDefined(textContent(text)), text }, component);
     } else {
-      const items = output.values.map((value) => itemOf(value));
-      const content: Content = { type: "entry", hashes: items.map(({ hash }) => hash).toSorted() };
-      place(entryPath(path, output.keys), { kind: "entry", name, content, items }, component);
+      place(entryPath(path, output.keys), entryPlacement(name, output.values), component);
     }
   }
   const flat = state.agents().flatMap(({ id }) => (whole.has(id) ? [] : id));

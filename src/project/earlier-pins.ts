@@ -6,7 +6,7 @@ import type { Compare } from "../activation/plan/compare.js";
 import { isWork } from "../activation/plan/compare.js";
 import type { Placement, Placements, WholePlacement } from "../activation/plan/placement.js";
 import { placementsOf } from "../activation/plan/placement.js";
-import { isLive, parseLockfile } from "../manifest/lockfile.js";
+import { hasComponents, isLive, parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
@@ -19,7 +19,7 @@ import { remembered } from "../platform/context.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
 import { changedFiles } from "../platform/git-index.js";
 import { isTracked } from "../platform/work-tree.js";
-import { componentsOf } from "./components.js";
+import { derivedFrom } from "./components.js";
 import type { Inspection } from "./inspection.js";
 import { inspectFolder } from "./inspection.js";
 import { localSources } from "./local-sources.js";
@@ -82,10 +82,9 @@ export async function placedBy(
   inspect: () => Promise<Inspection | undefined>,
 ): Promise<Placements> {
   const other = stateWith(state, { pins: new Map([...state.pins, [name, pin]]) });
-  const components = await orNothing(async () => {
-    const extension = pin.kind === "extension" ? (await inspect())?.facts.extension : undefined;
-    return extension && componentsOf(other, name, pin, extension).placements;
-  });
+  const components = await orNothing(async () =>
+    hasComponents(pin) ? derivedFrom(other, name, pin, await inspect())?.placements : undefined,
+  );
   return new Map<string, Placement>([
     ...[...other.places()].filter(([, one]) => one.name === name),
     ...(components ?? []),

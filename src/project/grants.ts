@@ -7,6 +7,7 @@ import { fileOfPath } from "../activation/plan/placement.js";
 import { readJournal } from "../activation/transaction/journal.js";
 import { describeRuntime } from "../manifest/extension/runtimes.js";
 import { canonicalJson } from "../manifest/json.js";
+import { hasComponents } from "../manifest/lockfile.js";
 import { ownFileNames } from "../manifest/names.js";
 import type { Journal, ServerCheck } from "../manifest/schemas/journal.js";
 import type { DeclaredConsumer } from "../manifest/schemas/project.js";
@@ -17,10 +18,11 @@ import { sha256 } from "../platform/hash.js";
 import { shellWord } from "../platform/hints.js";
 import { isWithin } from "../platform/paths.js";
 import { maskCommand } from "../platform/secrets.js";
-import { componentsOf } from "./components.js";
+import { derivedFrom } from "./components.js";
 import type { Inspect } from "./packages.js";
 import { serversOf } from "./servers.js";
 import type { ProjectState } from "./state.js";
+import { suggestionsOf } from "./suggestions.js";
 import { ownFilePath } from "./writable-paths.js";
 
 /** One thing that the user allows by trusting the project, such as running a command or writing outside it. */
@@ -81,13 +83,12 @@ export async function projectGrants(project: ProjectState, inspect: Inspect): Pr
   ];
   const servers = [...(readJournal(scope)?.servers ?? [])];
   for (const [name, pin] of project.enabled) {
-    const extension = pin.kind === "extension" ? (await inspect(name, pin))?.facts.extension : undefined;
-    if (!extension) continue;
-    servers.push(...serversOf(scope, name, extension));
-    for (const [path, { content }] of componentsOf(project, name, pin, extension).placements) {
+    const inspection = hasComponents(pin) ? await inspect(name, pin) : undefined;
+    servers.push(...serversOf(scope, name, inspection?.facts.extension));
+    for (const [path, { content }] of derivedFrom(project, name, pin, inspection)?.placements ?? [])
       paths.push(fileOfPath(path, content));
-    }
   }
+  for (const [path, { content }] of suggestionsOf(project)) paths.push(fileOfPath(path, content));
   const { consumers = {}, providers = {} } = project.settings;
   return [
     ...outsideGrants(scope, paths),

@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import { isStateInUse } from "../activation/history/state-folder.js";
 import { recallInSync } from "../activation/plan/stat-cache.js";
-import { extensionRootOf, layoutOf } from "../agents/layout.js";
+import { layoutOf, unreadFolderOf } from "../agents/layout.js";
 import { agents } from "../agents/table.js";
 import { ownFileNames } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
@@ -20,7 +20,7 @@ export interface InSyncNote {
   frozen: boolean;
   agents: string[];
   copy: boolean;
-  hasExtensions: boolean;
+  hasComponents: boolean;
   generation: number;
 }
 
@@ -42,7 +42,7 @@ export async function answerIfInSync(
 /** Where the project's files and the agents' folders really are. Links decide that and, with `-g`, the environment. */
 export async function surroundingsOf(
   scope: Scope,
-  { agents: ids, copy, hasExtensions }: Pick<InSyncNote, "agents" | "copy" | "hasExtensions">,
+  { agents: ids, copy, hasComponents }: Pick<InSyncNote, "agents" | "copy" | "hasComponents">,
 ): Promise<string> {
   const roots = layoutOf(
     scope,
@@ -52,7 +52,7 @@ export async function surroundingsOf(
   const ownFiles = ownFileNames.map((name) => realPathOf(join(scope.root, name)));
   // The first install after autosync has begun its record must be noted there.
   const isRecorded = recordingClone(scope) !== undefined;
-  if (!hasExtensions) return JSON.stringify([scope.root, ownFiles, roots, isRecorded]);
+  if (!hasComponents) return JSON.stringify([scope.root, ownFiles, roots, isRecorded]);
   const { folders, configs } = (await import("../agents/components/targets.js")).componentPlaces(scope);
   const { loadedFiles, realOf } = await import("../agents/components/rule-places.js");
   return JSON.stringify([
@@ -60,7 +60,8 @@ export async function surroundingsOf(
     ownFiles,
     roots,
     isRecorded,
-    extensionRootOf(scope, roots),
+    realPathOf(unreadFolderOf(scope, "extension")),
+    realPathOf(unreadFolderOf(scope, "on-demand")),
     folders,
     [...configs.keys()],
     loadedFiles(scope, ids).map(([, files]) => files.map(realOf)),

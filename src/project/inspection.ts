@@ -1,11 +1,14 @@
+import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { withArchive } from "../activation/history/store.js";
 import type { Compare, Comparison } from "../activation/plan/compare.js";
 import type { WholePlacement } from "../activation/plan/placement.js";
+import { switchedFiles } from "../agents/components/on-demand.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import { choicesOf } from "../manifest/extension/choices.js";
 import { skillHeadBytes } from "../manifest/frontmatter.js";
-import { isLive } from "../manifest/lockfile.js";
+import { limits } from "../manifest/limits.js";
+import { isLive, isOnDemand } from "../manifest/lockfile.js";
 import { skillFileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
 import { readPackageFacts, requirementsOf } from "../manifest/package-facts.js";
@@ -18,7 +21,7 @@ import { installedFiles } from "../manifest/transforms.js";
 import { hasCode } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
 import { folderTree } from "../platform/folder-tree.js";
-import type { Tree } from "../platform/tree.js";
+import { readHead, type Tree } from "../platform/tree.js";
 import type { CheckedPackage } from "../provenance/policy-check.js";
 import { inferPowers, powersOf } from "../provenance/powers.js";
 
@@ -26,11 +29,24 @@ import { inferPowers, powersOf } from "../provenance/powers.js";
 export interface Inspection {
   facts: PackageFacts;
   uses: PowerUse[];
+  /** For a skill on demand: the text of its files that an agent's switch may change. */
+  switched?: ReadonlyMap<string, string>;
 }
 
 async function inspectTree(tree: Tree, name: string, pin: Pin): Promise<Inspection> {
   const facts = await readPackageFacts(tree, name, pin.kind, choicesOf(name, pin));
-  return { facts, uses: await inferPowers(tree, installedFiles(pin), facts) };
+  const uses = await inferPowers(tree, installedFiles(pin), facts);
+  return isOnDemand(pin) ? { facts, uses, switched: await switchedTextsIn(tree) } : { facts, uses };
+}
+
+/** A file that is too long, or is not UTF-8, could not be written back as it was, and so counts as missing. */
+async function switchedTextsIn(tree: Tree): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const file of switchedFiles.filter((one) => tree.entries.has(one))) {
+    const bytes = await readHead(tree, file, limits.manifestBytes + 1);
+    if (bytes.length <= limits.manifestBytes && isUtf8(bytes)) texts.set(file, bytes.toString());
+  }
+  return texts;
 }
 
 /** The folder must be known to hold the pin's files, because they are not hashed again here. */
@@ -73,7 +89,7 @@ export function asPinned(
   return {
     name,
     pin,
-    path: realFolderOf(name, pin.kind, roots),
+    path: realFolderOf(name, pin, roots),
     powers: inspection ? powersOf(inspection.uses) : (pin.powers ?? []),
     files: pin.files,
     signature: inspection?.facts.signature,

@@ -20,7 +20,7 @@ import { writeAsPinned } from "../install/stage/portable.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
 import { type Choices, choicesOf } from "../manifest/extension/choices.js";
-import { isLive } from "../manifest/lockfile.js";
+import { isLive, isOnDemand } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import { type Contents, contentsOf, writeContents } from "../manifest/patches/contents.js";
 import { patchFileOf, withoutPatch } from "../manifest/patches/record.js";
@@ -182,7 +182,8 @@ export function openPackages(
   return {
     async inspect(name, pin) {
       const digest = installedDigest(pin);
-      const key = keyOf(pin, choicesOf(name, pin));
+      // More is read of a skill on demand than staging has read.
+      const key = keyOf(pin, choicesOf(name, pin)) + (isOnDemand(pin) ? "on demand" : "");
       const inspection =
         inspections.get(key) ??
         (await inspectInstalled(

@@ -1,22 +1,25 @@
-// Where the parts of an extension go in a project that has a personal layer. Whatever the team's state places stays as
+// Where the components of a package go in a project that has a personal layer. Whatever the team's state places stays as
 // it is, and nothing personal goes into a file that is the team's.
 
 import type { Placement } from "../activation/plan/placement.js";
-import { fileOfPath } from "../activation/plan/placement.js";
+import { entryPlacement, fileOfPath } from "../activation/plan/placement.js";
 import { guardsOf } from "../agents/components/guards.js";
 import { locateDestination, targets } from "../agents/components/targets.js";
-import { entryPath, itemOf, parseEntryPath, slotOf } from "../manifest/config/entries.js";
+import { entryPath, parseEntryPath, slotOf } from "../manifest/config/entries.js";
 import type { Extension } from "../manifest/extension/read.js";
+import { hasComponents } from "../manifest/lockfile.js";
+import { suggestionsOwner } from "../manifest/names.js";
 import { scopePath } from "../manifest/scope.js";
 import { memoised } from "../platform/collections.js";
 import type { PlacedComponents } from "./components.js";
 import { type Personal, switchedOff } from "./personal.js";
 import type { ProjectState } from "./state.js";
-import { componentPlacer } from "./writable-paths.js";
+import { placerOf } from "./writable-paths.js";
 
 /** For each agent that has local settings: that file, and the shared one whose entries it can take. */
-const localFilesOf = memoised(({ scope, roots, personal }: ProjectState) => {
-  const place = componentPlacer(scope, roots());
+const localFilesOf = memoised((state: ProjectState) => {
+  const { scope, personal } = state;
+  const place = placerOf(state);
   return targets.flatMap(({ id, hooks, localSettings }) => {
     const [shared, local] = [locateDestination(hooks, scope), locateDestination(localSettings, scope)];
     if (shared === undefined || local === undefined || personal?.commits.paths.has(scopePath(scope, local)))
@@ -29,14 +32,14 @@ const localFilesOf = memoised(({ scope, roots, personal }: ProjectState) => {
 export function withPersonalPlaces(
   state: ProjectState,
   { team, names, commits }: Personal,
-  { name, extension }: { name: string; extension: Extension },
+  { name, extension }: { name: string; extension?: Extension },
   componentsIn: (state: ProjectState) => PlacedComponents,
 ): PlacedComponents {
-  const isTeams = !names.has(name) && team.enabled.has(name);
+  const isTeams = name === suggestionsOwner || (!names.has(name) && team.enabled.has(name));
   if (isTeams && state.agents().length === team.agents().length) return componentsIn(team);
   const all = componentsIn(state);
-  const hasExtensions = [...team.enabled.values()].some(({ kind }) => kind === "extension");
-  const forTeam = hasExtensions ? componentsIn(team) : undefined;
+  const hasEntries = team.settings.suggest || [...team.enabled.values()].some(hasComponents);
+  const forTeam = hasEntries ? componentsIn(team) : undefined;
   // The team's entries must reach a commit, so their file is the team's before git has it.
   const teamFiles = new Set(
     [...(forTeam?.placements ?? [])].map(([path, { content }]) => fileOfPath(path, content)),
@@ -67,8 +70,8 @@ export function withPersonalPlaces(
   const warn = (text: string) => warnings.push({ code: "not-placed", message: `${name}: ${text}.` });
   for (const file of closed)
     warn(`nothing is put in ${file} for you, since that file is for git to have, and has no local form`);
-  for (const server of lacksHooks ? Object.keys(extension.servers) : []) {
-    if (guardsOf(server, extension.hooks, extension).length === 0) continue;
+  for (const server of lacksHooks ? Object.keys(extension?.servers ?? {}) : []) {
+    if (!extension || guardsOf(server, extension.hooks, extension).length === 0) continue;
     const paths = [...all.claims].filter(
       ([path, id]) => id === `mcp:${server}` && !(isTeams && forTeam?.placements.has(path)),
     );
@@ -90,14 +93,8 @@ export function switchesOf(state: ProjectState, name: string, plugin?: string): 
   if (!state.agents().some(({ id }) => id === "claude-code")) return switches;
   const file = localFilesOf(state).find(({ id }) => id === "claude-code")?.local;
   if (file === undefined) return switches;
-  const item = itemOf(isSkill ? "off" : false);
   const keys = isSkill ? ["skillOverrides", name] : ["enabledPlugins", `${plugin}@skills-dir`];
-  return switches.set(entryPath(file, keys), {
-    kind: "entry",
-    name,
-    content: { type: "entry", hashes: [item.hash] },
-    items: [item],
-  });
+  return switches.set(entryPath(file, keys), entryPlacement(name, [isSkill ? "off" : false]));
 }
 
 /** The entries that turn off the team's skills. Those for extensions are among their components. */

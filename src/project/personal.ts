@@ -4,7 +4,7 @@
 
 import { componentPlaces } from "../agents/components/targets.js";
 import type { Agent } from "../agents/table.js";
-import { extensionsFolder } from "../agents/table.js";
+import { extensionsFolder, onDemandFolder } from "../agents/table.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { isLive } from "../manifest/lockfile.js";
 import { personalFileName } from "../manifest/names.js";
@@ -107,7 +107,7 @@ export function mergePersonal(
 /** Gives the test for a name whose files git has, or is about to get. */
 function committedTest(team: ProjectState, { commits, skillRoots }: Setting): (name: string) => boolean {
   const { scope } = team;
-  const folders = lazy(() => [...skillRoots().map(({ path }) => path), extensionsFolder]);
+  const folders = lazy(() => [...skillRoots().map(({ path }) => path), extensionsFolder, onDemandFolder]);
   const hasConfig = lazy(() =>
     [...componentPlaces(scope).configs].some(
       ([file, { format }]) => format !== "markdown" && commits.paths.has(scopePath(scope, file)),

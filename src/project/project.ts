@@ -102,6 +102,8 @@ export function requestsChangedOutside({ activeState, file, personal }: Project)
 }
 
 /** The part of the project file that generations own. The rest is the user's, and a rollback keeps today's. */
-export function restorable({ settings: { agents, copy, packages, approvals } }: ProjectFile): Settings {
-  return { agents, copy, packages, approvals };
+export function restorable({
+  settings: { agents, copy, suggest, packages, approvals },
+}: ProjectFile): Settings {
+  return { agents, copy, suggest, packages, approvals };
 }

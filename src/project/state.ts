@@ -3,7 +3,7 @@ import type { Generation } from "../activation/history/generations.js";
 import type { WholePlacement } from "../activation/plan/placement.js";
 import { placementsOf } from "../activation/plan/placement.js";
 import { findAgents, firstAgentIds } from "../agents/choose.js";
-import { extensionRootOf, holdsPackageLinks, layoutOf } from "../agents/layout.js";
+import { holdsPackageLinks, layoutOf, unreadRootOf } from "../agents/layout.js";
 import type { Agent } from "../agents/table.js";
 import { linkToSource } from "../install/sources/folder.js";
 import { enabledPins } from "../manifest/dependencies.js";
@@ -13,7 +13,7 @@ import { lockfileName, normaliseName, projectFileName } from "../manifest/names.
 import type { ProjectFile } from "../manifest/project-file.js";
 import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import type { PackageRoot, Scope } from "../manifest/scope.js";
+import { type PackageRoot, rootKindOf, type Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
 import { makesLinks } from "../platform/disk-traits.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
@@ -47,7 +47,7 @@ export interface ProjectState extends Layered {
   mayLink: () => boolean;
   /** The agents' skills folders, the real one first. */
   skillRoots: () => PackageRoot[];
-  /** The skills folders and then, if any pin is an extension, the extensions' folder. */
+  /** The skills folders and then, where a pin needs them, those for skills on demand and for extensions. */
   roots: () => PackageRoot[];
   /** Where each pin's whole package belongs, whether or not it is enabled. */
   places: () => ReadonlyMap<string, WholePlacement>;
@@ -98,11 +98,13 @@ function placesIn(
   pins: Pins,
   mayLink: () => boolean,
 ): Pick<ProjectState, "skillRoots" | "roots" | "places"> {
-  const roots = lazy(() =>
-    [...pins.values()].some(({ kind }) => kind === "extension")
-      ? [...skillRoots(), extensionRootOf(scope, skillRoots())]
-      : skillRoots(),
-  );
+  const roots = lazy(() => {
+    const kinds = new Set([...pins.values()].map(rootKindOf));
+    const all = [...skillRoots()];
+    for (const kind of ["on-demand", "extension"] as const)
+      if (kinds.has(kind)) all.push(unreadRootOf(scope, kind, all));
+    return all;
+  });
   const liveLink = (path: string, pin: Pin) =>
     isLive(pin) && mayLink() ? linkToSource(scope, path, pin) : undefined;
   return {

@@ -11,10 +11,12 @@ import { patchEnding } from "../manifest/patches/record.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import type { PackageRoot } from "../manifest/scope.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
+import { memoised } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import { patchAttributesFile } from "./patch-files.js";
+import type { ProjectState } from "./state.js";
 
 /** Returns the path at which to write the project file or the lockfile. A link is followed, and not replaced. */
 export function ownFilePath(scope: Scope, name: string): string {
@@ -116,7 +118,7 @@ function isComponentPlace(
  * Returns a function that resolves the links in a component's path. They come with the repository and may be hostile,
  * so it throws if they lead anywhere that skillpm may not write.
  */
-export function componentPlacer(
+function componentPlacer(
   scope: Scope,
   roots: readonly PackageRoot[],
 ): (path: string, isConfig: boolean) => string {
@@ -130,6 +132,9 @@ export function componentPlacer(
     throw new SkillpmError("unsafe-path", message, "Delete the link, or point it at a place of its own.");
   };
 }
+
+/** One placer serves all of a project's packages, since they go to the same few folders and config files. */
+export const placerOf = memoised((state: ProjectState) => componentPlacer(state.scope, state.roots()));
 
 function isPatchPlace(scope: Scope, path: string): boolean {
   const folder = join(scope.root, patchFolderName);

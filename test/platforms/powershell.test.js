@@ -1,5 +1,5 @@
 // The real PowerShell 7, in its build for Linux.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { windowsWord } from "../../src/platform/hints.js";
@@ -68,4 +68,27 @@ test("a word of a hint reaches the program as it was", () => {
   expect(JSON.parse(powershell(box, `${echo.at("echo.ps1")} ${words.map(windowsWord).join(" ")}`))).toEqual(
     words,
   );
+});
+
+test("the hooks for suggestions run skillpm in PowerShell too, and are silent without it", async () => {
+  const { project, folder, env } = sandbox();
+  await project.ok("install", "--suggest", "-a", "codex", "gemini-cli");
+  const commands = [
+    project.readJson(".codex/hooks.json").hooks.UserPromptSubmit[0].hooks[0].commandWindows,
+    project.readJson(".gemini/settings.json").hooks.BeforeAgent[0].hooks[0].command,
+  ];
+  const working = folder("working", { skillpm: executable('#!/bin/sh\nread -r line; echo "$* $line"\n') });
+  for (const line of commands)
+    for (const bin of [working, folder("missing")]) {
+      const ran = spawnSync(join(tools.powershell, "bin/pwsh"), ["-NoProfile", "-Command", line], {
+        env: { ...env, PATH: `${bin.path}:/usr/bin:/bin`, DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: "1" },
+        input: "{}\n",
+        encoding: "utf8",
+      });
+      expect([ran.status, ran.stdout, ran.stderr]).toEqual([
+        0,
+        bin === working ? "route --suggest {}\n" : "",
+        "",
+      ]);
+    }
 });

@@ -46,6 +46,11 @@ export const sweepCases = {
     await box.project.ok(...(await sweepCases.update(box)));
     return ["rollback"];
   },
+  async "a skill's move to on demand, with suggestions"({ project, folder }) {
+    folder("up", version("One.\n"));
+    await project.ok("install", "../up/b", "-a", "claude-code", "codex", "roo");
+    return ["install", "../up/b", "--on-demand", "--suggest"];
+  },
   async "an extension's install"({ project, folder }) {
     folder("up", extension("one"));
     project.write({ ".mcp.json": '{ "mcpServers": { "mine": {} } } // mine\n' });

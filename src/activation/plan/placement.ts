@@ -1,8 +1,8 @@
 import type { Item } from "../../manifest/config/entries.js";
-import { parseEntryPath } from "../../manifest/config/entries.js";
+import { itemOf, parseEntryPath } from "../../manifest/config/entries.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { LockedFile, Pin, Pins } from "../../manifest/schemas/lockfile.js";
-import type { PackageRoot } from "../../manifest/scope.js";
+import { type PackageRoot, rootKindOf } from "../../manifest/scope.js";
 import { installedFiles } from "../../manifest/transforms.js";
 import { memoised } from "../../platform/collections.js";
 import type { Generation } from "../history/generations.js";
@@ -36,10 +36,11 @@ export interface LivePlacement extends Owned {
   link: string;
 }
 
-/** One folder of an extension, as a copy or as a link into the extension. */
+/** One folder of a package, as a copy or as a link into the package. */
 export interface PartPlacement extends Owned {
   kind: "part";
-  pin: Pin;
+  /** Undefined for a folder that is skillpm's own. */
+  pin: Pin | undefined;
   /** Undefined if it holds nothing but `texts`. */
   folder: string | undefined;
   /** Its files as they are placed, and the text of those that are rewritten or added. */
@@ -105,7 +106,7 @@ export function isHome(placement: Placement): placement is PackagePlacement | Li
   return placement.kind === "package" || placement.kind === "live";
 }
 
-/** Whether it is one of the things that an extension gives to agents besides its own folder. */
+/** Whether it is one of the things that a package gives to agents besides its own folder. */
 export function isComponent(placement: Placement): boolean {
   if (placement.kind === "recorded") return placement.isComponent;
   return placement.kind === "part" || placement.kind === "file" || placement.kind === "entry";
@@ -123,6 +124,16 @@ export function linkOf(placement: Placement): string | undefined {
   return placement.kind === "recorded" && placement.content.type === "link"
     ? placement.content.target
     : undefined;
+}
+
+export function entryPlacement(name: string, values: readonly unknown[]): EntryPlacement {
+  const items = values.map((value) => itemOf(value));
+  return {
+    kind: "entry",
+    name,
+    content: { type: "entry", hashes: items.map(({ hash }) => hash).toSorted() },
+    items,
+  };
 }
 
 export function itemsOf(placement: Placement | undefined): readonly Item[] {
@@ -146,7 +157,7 @@ export function placementsOf(
   const placements = new Map<string, WholePlacement>();
   for (const [name, pin] of pins) {
     for (const { kind, path, toReal, links } of roots) {
-      if (kind !== pin.kind) continue;
+      if (kind !== rootKindOf(pin)) continue;
       const live = toReal === undefined ? liveLink?.(`${path}/${name}`, pin) : undefined;
       if (live !== undefined) {
         const content = { type: "link", target: live } as const;

@@ -142,9 +142,10 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   if (wanted && first.differences.length === 0 && (mayAdopt || !isForeign)) return { action: "keep" };
 
   const comparisons = [first, ...ours.slice(wanted ? 0 : 1).map((one) => compare(path, one, ours))];
-  const nearest = comparisons.reduce((best, one) =>
-    one.differences.length < best.differences.length ? one : best,
-  );
+  // A record that lists no files can only say "replaced", which tells the user less than any list of edits.
+  const distance = ({ differences }: Comparison) =>
+    differences[0]?.kind === "replaced" ? Number.POSITIVE_INFINITY : differences.length;
+  const nearest = comparisons.reduce((best, one) => (distance(one) < distance(best) ? one : best));
   // An edited hook is work though nothing is found, since only an exact match is ever deleted.
   const hasNothingToDelete = !wanted && nearest.found.content === null;
   if (hasNothingToDelete && (force || !nearest.differences.some(isWork))) return { action: "keep" };

@@ -3,6 +3,7 @@
 import type { Item } from "../../manifest/config/entries.js";
 import { without } from "../../manifest/config/entries.js";
 import { canonicalJson } from "../../manifest/json.js";
+import { suggestCommand, suggestionsOwner } from "../../manifest/names.js";
 import { groupBy, memoised } from "../../platform/collections.js";
 
 /** The items that skillpm may have written for one entry. An entry has a claim for each of its versions. */
@@ -50,9 +51,13 @@ const byOwner = memoised((items: readonly Item[]) =>
   groupBy(items.flatMap(mentionsIn), ({ owner }) => owner),
 );
 
-/** Each place where an item names an extension's folder, with the path below it, which may be empty. */
+/**
+ * Each place where an item names an extension's folder, with the path below it, which may be empty. skillpm's own hook is
+ * known by its command.
+ */
 function mentionsIn(item: Item): { item: Item; owner: string; file: string }[] {
   const text = canonicalJson(item.value).replace(/\\"|'/g, "");
+  if (text.includes(suggestCommand)) return [{ item, owner: suggestionsOwner, file: "" }];
   return [...text.matchAll(/\.agents\/extensions\/([\w.-]+)([\w./-]*)/g)].map(
     ([, owner = "", file = ""]) => ({
       item,

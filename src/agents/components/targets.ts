@@ -34,6 +34,8 @@ export interface Target extends Partial<Record<TargetedKey, Destination | readon
   workflows?: Destination & { form: "script" | "folder" };
   /** Where it loads a whole extension from. Claude Code does that from its skills folder. */
   plugins?: Destination;
+  /** A skills folder that is its own, and not the shared one. It gets the skills on demand there. */
+  ownSkills?: Destination;
   /** Where it loads plugins that are code. */
   modules?: Destination;
   /** A config file has a list for each event. A folder has a file for each package. */
@@ -71,6 +73,7 @@ const key = "mcpServers";
 export const targets: readonly Target[] = [
   {
     id: "claude-code",
+    ownSkills: claude("skills"),
     subagents: claude("agents"),
     commands: claude("commands"),
     workflows: { ...claude("workflows"), form: "script" },
@@ -86,6 +89,7 @@ export const targets: readonly Target[] = [
   },
   {
     id: "codex",
+    ownSkills: codex("skills"),
     subagents: codex("agents"),
     commands: codex("skills"),
     plugins: forUser(codex("plugins/cache/skillpm")),
@@ -95,6 +99,7 @@ export const targets: readonly Target[] = [
   },
   {
     id: "cursor",
+    ownSkills: cursor("skills"),
     subagents: cursor("agents"),
     commands: cursor("commands"),
     hooks: cursor("hooks.json", { format: "json", seed: '{\n  "version": 1\n}' }),
@@ -102,6 +107,7 @@ export const targets: readonly Target[] = [
   },
   {
     id: "github-copilot",
+    ownSkills: copilot("skills"),
     subagents: copilot("agents"),
     commands: { place: ["./.github/prompts", undefined] },
     hooks: copilot("hooks"),
@@ -124,6 +130,7 @@ export const targets: readonly Target[] = [
   },
   {
     id: "opencode",
+    ownSkills: opencode("skills"),
     subagents: opencode("agents"),
     commands: opencode("commands"),
     modules: opencode("plugins"),
@@ -133,6 +140,7 @@ export const targets: readonly Target[] = [
   },
   {
     id: "qwen-code",
+    ownSkills: qwen("skills"),
     subagents: qwen("agents"),
     commands: qwen("commands"),
     plugins: forUser(qwen("extensions")),

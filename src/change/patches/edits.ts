@@ -7,7 +7,7 @@ import { isWhole, type Placement } from "../../activation/plan/placement.js";
 import type { StagingContext } from "../../install/sources/source.js";
 import { describeComponents } from "../../manifest/extension/summary.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
-import { isLive, samePin } from "../../manifest/lockfile.js";
+import { hasComponents, isLive, samePin } from "../../manifest/lockfile.js";
 import {
   type Contents,
   contentsOf,
@@ -75,9 +75,8 @@ async function placesIn(
   const pin = state.enabled.get(name);
   if (!pin || isLive(pin)) return [];
   // `--drop` must work even if the patched bytes cannot be had, and then only the whole folders are known.
-  if (pin.kind === "extension") await packages.prefetch([[name, pin]]);
-  const components =
-    pin.kind === "extension" ? await componentsIn(state, name, pin, packages.inspect) : undefined;
+  if (hasComponents(pin)) await packages.prefetch([[name, pin]]);
+  const components = hasComponents(pin) ? await componentsIn(state, name, pin, packages.inspect) : undefined;
   const summaries = describeComponents(components && (await packages.inspect(name, pin))?.facts.extension);
   const whole = [...state.places()].filter(([, one]) => one.name === name);
   return [...whole, ...(components?.placements ?? [])].map(([path, placement]) => ({

@@ -50,7 +50,7 @@ export async function proposePatch(
         "no-edits",
         drop
           ? `${name} has no patch and no edits.`
-          : `${name} has no new edits. Make them in ${realFolderOf(name, pin.kind, project.roots())}, and run this again.`,
+          : `${name} has no new edits. Make them in ${realFolderOf(name, pin, project.roots())}, and run this again.`,
       );
   }
   merger.refuseConflicts();
@@ -104,7 +104,7 @@ async function withEdits(
       throw new SkillpmError(
         "local-changes",
         `A patch holds only the files of ${name} itself, so it cannot keep these edits:${listedBriefly(lost)}`,
-        `Make them in ${realFolderOf(name, pin.kind, project.roots())} instead. Then add --force, which moves the others to .skillpm/saved/.`,
+        `Make them in ${realFolderOf(name, pin, project.roots())} instead. Then add --force, which moves the others to .skillpm/saved/.`,
       );
     }
     const merged = await merger.merge(name, { base: before, ours: after, theirs: contents }, [

@@ -7,7 +7,7 @@ export const disable = () =>
     defineCommand("disable", "take packages or components out of the agents' folders, and keep their pins", [
       ["disable pdf", "until `skillpm enable pdf`"],
       ["disable kit:hooks", "one component of an extension"],
-    ]).addArgument(packagesArgument("<name...>", "installed packages, or components of them")),
+    ]).addArgument(packagesArgument("<name...>", "installed packages, globs of their names, or components")),
   ).action((names: string[], flags: Flags) =>
     run(
       flags,

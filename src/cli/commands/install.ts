@@ -11,7 +11,18 @@ interface InstallFlags
   extends Flags,
     Pick<
       InstallOptions,
-      "all" | "exclude" | "placement" | "path" | "as" | "copy" | "link" | "frozen" | "ours" | "theirs"
+      | "all"
+      | "exclude"
+      | "placement"
+      | "path"
+      | "as"
+      | "copy"
+      | "link"
+      | "onDemand"
+      | "suggest"
+      | "frozen"
+      | "ours"
+      | "theirs"
     > {
   skill?: string[];
   extension?: string[];
@@ -35,6 +46,7 @@ export const install = () =>
         ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
         ["install ./skills/ours --link", "the folder itself, while you edit it"],
         ["install acme/skills -s notes --personal", "for you alone"],
+        ["install acme/skills --all --on-demand --suggest", "the model sees only those that fit a prompt"],
         ["install --frozen", "exactly what is locked"],
       ],
     )
@@ -58,6 +70,9 @@ export const install = () =>
       .option("--as <name>", "install one package under another name")
       .option("-a, --agent <id...>", "add agents to the project", commaList)
       .option("--link", "give agents the folder itself, so that they see each edit at once")
+      .option("--on-demand", "keep the selected skills out of the list that the model is always sent")
+      .option("--suggest", "from now on, tell the model which skills fit each prompt")
+      .option("--no-suggest", "turn suggestions off")
       .option("--copy", "give each agent a copy instead of a link, from now on")
       .option("--frozen", "install exactly what is locked, and write neither file")
       .option("--ours <name...>", "in a git conflict, keep these packages as HEAD has them", commaList)

@@ -16,8 +16,9 @@ export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | u
   if (isDeepStrictEqual(pin.request, request)) return pin;
   const { request: earlier, ...rest } = pin;
   if (!request) return rest;
-  // A placement and components that are left out have no bearing on which bytes are meant.
-  const place = ({ placement: _placement, exclude: _exclude, ...others }: Request) => others;
+  // How a package is given to agents has no bearing on which bytes are meant.
+  const place = ({ placement: _placement, exclude: _exclude, onDemand: _onDemand, ...others }: Request) =>
+    others;
   if (earlier && isDeepStrictEqual(place(earlier), place(request))) return { ...rest, request };
   const was = earlier && specOfRequest(earlier);
   const isSameSkill = was

@@ -63,7 +63,7 @@ const tables = z.strictObject({
   packages: z.record(pin).describe("The lockfile's pins."),
   checks: z.record(checks).describe("What this machine established of a package when it was admitted."),
   placed: z.record(content).describe("What skillpm put at each path."),
-  owners: z.record(text).describe("The extension that each placed component belongs to."),
+  owners: z.record(text).describe("The package that each placed component belongs to."),
 });
 
 export const generationBase = z

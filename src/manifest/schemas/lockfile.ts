@@ -122,7 +122,7 @@ export const lockfile = z
     lockfileVersion: z
       .union([z.literal(1), z.literal(formats.lockfile.version)])
       .describe(
-        "2 if any package has a `patch` or is a `link`, any extension has a `placement` or an `exclude`, or any commit is SHA-256, and otherwise 1.",
+        "2 if any package has a `patch`, `link`, `onDemand`, `placement` or `exclude`, any commit is SHA-256, or the project file has `suggest` or `catalogs`. Otherwise 1.",
       ),
     packages: z.record(lockedPin).describe("The pins, by name."),
   })

@@ -6,7 +6,8 @@ export const id = "opencode";
 /** It asks for no trust. */
 export const trust = () => {};
 
-export const ask = (place, { command, ...script } = {}) =>
+/** Unless it `obeysProject`, every tool is permitted, whatever the project's file says. */
+export const ask = (place, { command, obeysProject, ...script } = {}) =>
   converse(script, (origin, prompt) => {
     const scripted = {
       npm: "@ai-sdk/openai-compatible",
@@ -18,7 +19,10 @@ export const ask = (place, { command, ...script } = {}) =>
       place,
       ["run", "--model", "scripted/scripted", ...(command ? ["--command", command] : []), prompt],
       {
-        OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { scripted }, permission: "allow" }),
+        OPENCODE_CONFIG_CONTENT: JSON.stringify({
+          provider: { scripted },
+          permission: obeysProject ? undefined : "allow",
+        }),
         OPENCODE_DISABLE_MODELS_FETCH: "1",
         OPENCODE_DISABLE_AUTOUPDATE: "1",
         // Before it loads a module it tries to get its own library from npm, and would go on trying for a minute.

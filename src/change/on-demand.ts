@@ -1,0 +1,163 @@
+// Putting skills on demand and back, and what a person must be told when that or suggestions begin.
+
+import { join } from "node:path";
+import type { PlannedStep } from "../activation/plan/plan.js";
+import { switchedFolders } from "../agents/components/on-demand.js";
+import { skillHeadBytes } from "../manifest/frontmatter.js";
+import { isOnDemand } from "../manifest/lockfile.js";
+import { skillFileName, suggestionsOwner } from "../manifest/names.js";
+import type { Request } from "../manifest/schemas/project.js";
+import { diskPath, realFolderOf } from "../manifest/scope.js";
+import { sortedEntries } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { firstFew, isSystemError, listed, SkillpmError } from "../platform/errors.js";
+import { readBytes } from "../platform/files.js";
+import { commandLine, quotedCommand } from "../platform/hints.js";
+import { findProgram } from "../platform/programs.js";
+import { localSources } from "../project/local-sources.js";
+import type { Inspect } from "../project/packages.js";
+import type { Project } from "../project/project.js";
+import { type ProjectState, stateWith } from "../project/state.js";
+import { type Change, withRequests } from "./candidate.js";
+
+function requestOnDemand({ onDemand: _earlier, ...request }: Request, onDemand: boolean): Request {
+  return onDemand ? { ...request, onDemand } : request;
+}
+
+/** The state with these requested skills on demand, or back in the model's list. Their pins stay. */
+export function withOnDemand(state: ProjectState, names: Iterable<string>, onDemand: boolean): ProjectState {
+  const [requests, pins] = [new Map(state.requests), new Map(state.pins)];
+  let hasChanged = false;
+  for (const name of names) {
+    const [request, pin] = [requests.get(name), pins.get(name)];
+    if (!request || !pin?.request || pin.kind !== "skill") continue;
+    if ((request.onDemand ?? false) === onDemand && isOnDemand(pin) === onDemand) continue;
+    requests.set(name, requestOnDemand(request, onDemand));
+    pins.set(name, { ...pin, request: requestOnDemand(pin.request, onDemand) });
+    hasChanged = true;
+  }
+  if (!hasChanged) return state;
+  return stateWith(state, { file: withRequests(state.file, { requests, disabled: state.disabled }), pins });
+}
+
+/** Gives the reason why a package cannot be on demand, if there is one. */
+export function obstacleFinder(state: ProjectState): (name: string) => SkillpmError | undefined {
+  const { scope, pins, requests } = state;
+  const sources = localSources(scope, pins);
+  return (name) => {
+    const pin = pins.get(name);
+    if (pin?.kind === "extension") {
+      const message = `${name} is an extension, and only skills can be on demand: its commands and subagents call its skills by name.`;
+      const hint = `Install its skills by themselves, with -s and --on-demand. ${quotedCommand`disable ${`${name}:skills`}`} leaves them out of it.`;
+      return new SkillpmError("usage", message, hint);
+    }
+    if (pin && !requests.has(name)) {
+      const hint = `Install it by itself, with --on-demand. ${quotedCommand`info ${name}`} shows its source.`;
+      return new SkillpmError("usage", `${name} is only a dependency.`, hint);
+    }
+    const home = state.skillRoots().find(({ path }) => sources.has(diskPath(scope, `${path}/${name}`)));
+    if (!home) return undefined;
+    const message = `${name} cannot be on demand: ${home.path}/${name} is its source, and skillpm never moves a source.`;
+    return new SkillpmError(
+      "source-overlap",
+      message,
+      "Move it out of the agents' folders, and install it from there.",
+    );
+  };
+}
+
+export function refuseObstacles(state: ProjectState, names: Iterable<string>): void {
+  const obstacleTo = obstacleFinder(state);
+  for (const name of names) {
+    const obstacle = obstacleTo(name);
+    if (obstacle) throw obstacle;
+  }
+}
+
+/** Says what no longer happens by itself. A teammate who only installs what is locked was not the one to choose it. */
+export async function warnOfOnDemand(
+  context: Context,
+  { project, activates, intent }: Change,
+  steps: readonly PlannedStep[],
+  inspect: Inspect,
+): Promise<void> {
+  if (steps.some(({ wanted }) => wanted?.name === suggestionsOwner)) warnOfHookNeeds(context, steps);
+  if (intent.kind === "rollback") return;
+  const wasOnDemand = (name: string) => {
+    const earlier = project.pins.get(name);
+    return earlier !== undefined && isOnDemand(earlier);
+  };
+  const moved = [...activates.enabled].filter(([name, pin]) => isOnDemand(pin) !== wasOnDemand(name));
+  if (moved.length === 0) return;
+  await warnOfParted(context, project, activates, { moved: new Set(moved.map(([name]) => name)), inspect });
+  if (!moved.some(([, pin]) => isOnDemand(pin))) return;
+  if (!activates.settings.suggest)
+    context.warn(
+      "no-suggestions",
+      `The model will not find skills on demand by itself. To tell it of those that fit each prompt, run ${quotedCommand`install --suggest`}.`,
+    );
+  const switched = switchedFolders(activates.agents(), activates.scope).flatMap(({ switches }) => switches);
+  const others = activates
+    .agents()
+    .flatMap(({ id }) => (switched.some(({ target }) => target.id === id) ? [] : id));
+  if (others.length > 0 && ![...project.enabled.values()].some(isOnDemand))
+    context.warn(
+      "agent-limits",
+      `Skills on demand cannot be called by name in ${firstFew(others, 6).join(", ")}, since they are kept out of the folders there.`,
+    );
+}
+
+function warnOfHookNeeds({ warn }: Context, steps: readonly PlannedStep[]): void {
+  if (findProgram("skillpm") === undefined)
+    warn(
+      "agent-limits",
+      "skillpm is not on the PATH, so agents get no suggestions until it is installed there.",
+    );
+  if (steps.some(({ path, wanted }) => wanted?.name === suggestionsOwner && path.includes("hooks.json#")))
+    warn(
+      "agent-limits",
+      "Codex runs the hook for suggestions only once you have approved it there, with /hooks.",
+    );
+}
+
+/** Skills on demand lie side by side in one folder and the others in another, so a `../` path between the two fails. */
+async function warnOfParted(
+  { warn }: Context,
+  project: Project,
+  { enabled }: ProjectState,
+  { moved, inspect }: { moved: ReadonlySet<string>; inspect: Inspect },
+): Promise<void> {
+  const skills = sortedEntries(enabled).filter(([, { kind }]) => kind === "skill");
+  const sides = new Map(skills.map(([name, pin]) => [name, isOnDemand(pin)]));
+  if (new Set(sides.values()).size < 2) return;
+  const pairs: [from: string, to: string][] = [];
+  for (const [name, pin] of skills) {
+    const text = isOnDemand(pin)
+      ? (await inspect(name, pin))?.switched?.get(skillFileName)
+      : installedText(project, name);
+    for (const other of new Set(
+      Array.from(text?.matchAll(/\.\.\/([\w.-]+)\//g) ?? [], ([, one = ""]) => one),
+    ))
+      if (sides.get(other) === !sides.get(name) && (moved.has(name) || moved.has(other)))
+        pairs.push([name, other]);
+  }
+  if (pairs.length === 0) return;
+  const lines = pairs.map(([from, to]) => `${from} refers to ../${to}/`);
+  const rest = [...new Set(pairs.flat().filter((name) => !sides.get(name)))];
+  warn(
+    "missing-files",
+    `These paths fail while only one of the two skills is on demand:${listed([...firstFew(lines, 10), `To put the others on demand too, run: ${commandLine`enable ${rest} --on-demand`}`])}`,
+  );
+}
+
+/** It serves only a warning, so a skill that is not in place is passed over. */
+function installedText({ scope, pins, roots }: Project, name: string): string | undefined {
+  const pin = pins.get(name);
+  try {
+    const folder = pin && diskPath(scope, realFolderOf(name, pin, roots()));
+    return folder && readBytes(join(folder, skillFileName), { length: skillHeadBytes }).toString();
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}

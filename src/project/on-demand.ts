@@ -1,0 +1,100 @@
+import { relative } from "node:path";
+import { folderContent } from "../activation/plan/disk.js";
+import { entryPlacement, type Placement } from "../activation/plan/placement.js";
+import { type SwitchedFolder, switchedFolders } from "../agents/components/on-demand.js";
+import { locateDestination } from "../agents/components/targets.js";
+import { entryPath } from "../manifest/config/entries.js";
+import { normaliseName } from "../manifest/names.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
+import { diskPath, realFolderOf, scopePath, skillsFolders } from "../manifest/scope.js";
+import { installedFiles } from "../manifest/transforms.js";
+import { assertDefined, memoised } from "../platform/collections.js";
+import type { Warning } from "../platform/context.js";
+import { linkedFileInCheckout } from "../platform/disk-traits.js";
+import { sha256 } from "../platform/hash.js";
+import { toPosix } from "../platform/paths.js";
+import type { PlacedComponents } from "./components.js";
+import type { Inspection } from "./inspection.js";
+import type { ProjectState } from "./state.js";
+import { placerOf } from "./writable-paths.js";
+
+/** The folders and config files are the same for every skill, so their links are followed and checked once. */
+const placesOf = memoised((state: ProjectState) => {
+  const { scope } = state;
+  const roots = skillsFolders(state.skillRoots());
+  const place = placerOf(state);
+  return switchedFolders(state.agents(), scope).map(({ path, switches }) => ({
+    folder: roots.includes(scopePath(scope, path))
+      ? scopePath(scope, path)
+      : place(`${path}/*`, false).slice(0, -"/*".length),
+    switches,
+    entries: switches.flatMap(({ target, by }) => {
+      if (by.type !== "entry") return [];
+      const file = assertDefined(locateDestination(by.config(target), scope));
+      return { ...by, file: place(linkedFileInCheckout(file), true) };
+    }),
+  }));
+});
+
+/** What agents get of a skill that is on demand. */
+export function switchedCopiesOf(
+  state: ProjectState,
+  name: string,
+  pin: Pin,
+  { facts, switched: originals = new Map() }: Inspection,
+): PlacedComponents {
+  const { scope } = state;
+  const given = facts.skill?.name ?? name;
+  const written = normaliseName(given) === name ? given : name;
+  const home = diskPath(scope, realFolderOf(name, pin, state.roots()));
+  const placements = new Map<string, Placement>();
+  const warnings: Warning[] = [];
+  for (const { folder, switches, entries } of placesOf(state)) {
+    const texts = switchedTexts(switches, originals);
+    if (!texts) {
+      const message = `${name}: its SKILL.md cannot take disable-model-invocation, so it is left out of ${folder}, and cannot be called by name from there.`;
+      warnings.push({ code: "not-placed", message });
+      continue;
+    }
+    const own = new Map(installedFiles(pin).map((file) => [file.path, file]));
+    for (const [path, text] of texts)
+      own.set(path, { path, hash: sha256(text), mode: own.get(path)?.mode ?? "644" });
+    const files = [...own.values()];
+    const link = texts.size === 0 ? toPosix(relative(diskPath(scope, folder), home)) : undefined;
+    const content =
+      link !== undefined && state.mayLink()
+        ? ({ type: "link", target: link } as const)
+        : folderContent(files);
+    placements.set(`${folder}/${name}`, {
+      kind: "part",
+      name,
+      content,
+      link,
+      pin,
+      folder: ".",
+      files,
+      texts,
+    });
+    for (const { file, keys, value } of entries)
+      placements.set(entryPath(file, keys({ folder: name, written })), entryPlacement(name, [value]));
+  }
+  // The skill keeps its name in the agents' folders, so that it can always come back.
+  const reserved = skillsFolders(state.skillRoots()).map((folder) => `${folder}/${name}`);
+  const claims = new Map([...reserved, ...placements.keys()].map((path) => [path, `skill:${name}`]));
+  return { placements, claims, whole: new Set(), unguarded: [], warnings };
+}
+
+/** The files that must differ from the package's, or undefined if one of them cannot take its switch. */
+function switchedTexts(
+  switches: SwitchedFolder["switches"],
+  originals: ReadonlyMap<string, string>,
+): Map<string, string> | undefined {
+  const texts = new Map<string, string>();
+  for (const { by } of switches) {
+    if (by.type !== "file") continue;
+    const text = by.edit(originals.get(by.file));
+    if (text === undefined) return undefined;
+    if (text !== originals.get(by.file)) texts.set(by.file, text);
+  }
+  return texts;
+}

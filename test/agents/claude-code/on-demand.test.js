@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import * as claude from "../../support/agents/claude-code.js";
+import { expectSuggestions, fitting, withOnDemand } from "../../support/agents/on-demand.js";
+
+test.each([[[]], [["-g"]]])(
+  "a skill on demand is suggested, and can be called by name: %j",
+  async (flags) => {
+    const place = await withOnDemand(claude, ...flags);
+    await expectSuggestions(claude, place);
+    const { opening } = await claude.ask(place, { prompt: "/terraform-modules" });
+    expect(opening).toContain("The body of terraform-modules.");
+  },
+);
+
+test("without skillpm the prompt goes through, and the model is told nothing", async () => {
+  const place = await withOnDemand(claude);
+  place.folder("bin", { skillpm: null });
+  const { opening } = await claude.ask(place, { prompt: fitting });
+  expect(opening).not.toMatch(/terraform-modules|not found/);
+});

@@ -1,0 +1,13 @@
+import { expect, test } from "vitest";
+import * as codex from "../../support/agents/codex.js";
+import { expectSuggestions, withOnDemand } from "../../support/agents/on-demand.js";
+
+test.each([[[]], [["-g"]]])(
+  "a skill on demand is suggested, and can be called by name: %j",
+  async (flags) => {
+    const place = await withOnDemand(codex, ...flags);
+    await expectSuggestions(codex, place);
+    const { opening } = await codex.ask(place, { prompt: "$terraform-modules" });
+    expect(opening).toContain("The body of terraform-modules.");
+  },
+);
