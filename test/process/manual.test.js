@@ -70,6 +70,7 @@ const settings = {
   "docs/teams.md": withPdf,
   "docs/personal.md": withPdf,
   "docs/autosync.md": withPdf,
+  "docs/on-demand.md": ({ repo }) => repo("hub/wshobson/agents.git", skills(["python-packaging"])),
   "docs/rules.md": ({ repo }) =>
     repo("hub/cursor/plugins.git", plugin("cursor-team-kit", { "rules/tone.md": "Be brief.\n" })),
   "docs/transactions.md": async (box) => {
