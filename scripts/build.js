@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, sep } from "node:path";
+import { basename, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, transform } from "esbuild";
 import { groupedChunks } from "./chunks.js";
@@ -51,6 +51,17 @@ const withoutLibraryMaps = {
   },
 };
 
+/** It does not declare that loading it does nothing, so the tables of its unused formatter would be built at each start. */
+const withoutUnusedModules = {
+  name: "without-unused-modules",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/string-intern$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, `${path}.js`),
+      sideEffects: false,
+    }));
+  },
+};
+
 async function bundle(options) {
   const result = await build({
     ...output,
@@ -70,7 +81,7 @@ async function bundle(options) {
       SKILLPM_BUILD: JSON.stringify(sourceHash),
     },
     ...options,
-    plugins: [...(options.plugins ?? []), withoutLibraryMaps],
+    plugins: [...(options.plugins ?? []), withoutLibraryMaps, withoutUnusedModules],
   });
   const { inputs, outputs } = result.metafile;
   for (const file of Object.values(outputs).flatMap((one) => Object.keys(one.inputs))) {

@@ -9,11 +9,13 @@ import { isInLibrary } from "./libraries.js";
 /** Each of these loads only the modules that it imports. The other commands may load more than they use. */
 const frequent = [
   "src/cli/main.ts",
+  "src/cli/route/start.ts",
   "src/operations/install.ts",
   "src/change/change.ts",
   "src/change/propose-install.ts",
   "src/operations/list.ts",
   "src/operations/route.ts",
+  "src/operations/route-suggest.ts",
 ];
 
 /** An esbuild plugin. `inputs` is the graph of modules, from the metafile of an earlier build. */

@@ -1,6 +1,9 @@
 #!/usr/bin/env node
 // The entry of dist/skillpm.cjs. It turns on Node's compile cache before it loads the program.
 import { skillpmVersion } from "../platform/version.js";
+import { plainCallOf } from "./route/plain-call.js";
+
+const args = process.argv.slice(2);
 
 async function launch(): Promise<void> {
   // Node has this cache from version 22.8.
@@ -11,8 +14,9 @@ async function launch(): Promise<void> {
     const folder = (await import("./compile-cache.js")).compileCacheFolder();
     if (folder !== undefined) enableCompileCache(folder);
   }
-  const { runProcess } = await import("./main.js");
-  await runProcess();
+  const call = plainCallOf(args);
+  if (call) await (await import("./route/start.js")).runPlainCall(call);
+  else await (await import("./main.js")).runProcess();
 }
 
 /** For a failure outside the program, which therefore cannot report it. */
@@ -24,8 +28,14 @@ function giveUp(error: unknown, code: string, hint: string): void {
   process.exitCode = 1;
 }
 
+// An agent shows its user what a hook says on standard error, and may take its exit code for a refusal of the prompt.
+if (args[0] === "route" && args.includes("--suggest")) {
+  process.stderr.write = () => true;
+  process.on("exit", () => (process.exitCode = 0));
+}
+
 // Scripts ask this to learn whether skillpm is there, and the answer needs none of the program.
-if (process.argv.length === 3 && process.argv[2] === "--version") {
+if (args.length === 1 && args[0] === "--version") {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE") giveUp(error, "io", "Free some disk space, or send the output elsewhere.");
   });

@@ -1,28 +1,16 @@
-import type { Finding } from "../manifest/public-types.js";
 import { byBytes } from "../platform/collections.js";
 import { hasCode, SkillpmError } from "../platform/errors.js";
-import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { readHookInput, readRoutingInputs, workOf } from "../project/routing-inputs.js";
 import { briefingOf } from "../routing/briefing.js";
-import { checkEntries } from "../routing/check.js";
-import { coverageOf } from "../routing/coverage.js";
 import { createRouter } from "../routing/decide.js";
-import { delegationOf } from "../routing/delegation.js";
-import { byKey, describeEntry, isOfKind, keyOf, kinds, ofKind, targetOf } from "../routing/entry.js";
-import { suitableEntries } from "../routing/read/entries.js";
-import { readLaneLimits } from "../routing/read/limits.js";
+import { describeEntry, isOfKind, kinds, targetOf } from "../routing/entry.js";
 import type {
-  RouteCheckResult,
-  RouteCoverageResult,
-  RouteDelegationOptions,
-  RouteDelegationResult,
-  RouteFilter,
+  RouteCheckResult, RouteCoverageResult, RouteDelegationOptions, RouteDelegationResult, RouteFilter, ScopeOptions,
   RouteHookOptions,
   RouteHookResult,
   RouteOptions,
   RouteResult,
-  ScopeOptions,
 } from "../types.js";
 
 export function route(options: RouteOptions = {}): Promise<RouteResult> {
@@ -74,44 +62,17 @@ function decide(options: RouteOptions, isFromHook: boolean): Promise<RouteResult
   });
 }
 
-export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult> {
-  return operate("route", options, async (scope, context) => {
-    const findings: Finding[] = [];
-    const { entries, configs, where, reading } = await readRoutingInputs(
-      scope,
-      context,
-      {},
-      ({ rule, path, message }) => findings.push({ rule, severity: "error", package: null, path, message }),
-    );
-    // A plain `route` does not read the config files or the manifests. Reading them here reports the bad
-    // ones.
-    await readLaneLimits(configs, reading);
-    await suitableEntries(entries, {}, reading);
-    await checkEntries(entries, where, reading);
-    return { ok: findings.length === 0, checked: entries.length, findings };
-  });
+// The reports need every reader, which a routing that finds its index in the cache does not.
+const reports = () => import("./route-reports.js");
+
+export async function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult> {
+  return (await reports()).routeCheck(options);
 }
 
-export function routeCoverage(options: RouteFilter = {}): Promise<RouteCoverageResult> {
-  return operate("route", options, async (scope, context) => {
-    const { entries, index } = await readRoutingInputs(scope, context, options);
-    return coverageOf(entries, index, context.signal);
-  });
+export async function routeCoverage(options: RouteFilter = {}): Promise<RouteCoverageResult> {
+  return (await reports()).routeCoverage(options);
 }
 
-export function routeDelegation(options: RouteDelegationOptions = {}): Promise<RouteDelegationResult> {
-  return operate("route", options, async (scope, context) => {
-    const { phase = "start", workflow: name } = options;
-    if (!["start", "mid"].includes(phase))
-      throw new SkillpmError("usage", `"${phase}" is not a phase.`, "The phases are start and mid.");
-    const { entries, configs, where, reading } = await readRoutingInputs(scope, context, options);
-    const workflow = name === undefined ? undefined : byKey(ofKind(entries, "workflow")).get(keyOf(name));
-    if (name !== undefined && !workflow) {
-      const hint = `${quotedCommand`route --list --kind workflow`} shows the names.`;
-      throw new SkillpmError("usage", `No workflow is named "${name}".`, hint);
-    }
-    const work = await workOf(options, where.base, scope, context);
-    const question = { ...work, workflow, phase, isAllowedByUser: options.allowDelegation === true };
-    return delegationOf(entries, question, await readLaneLimits(configs, reading));
-  });
+export async function routeDelegation(options: RouteDelegationOptions = {}): Promise<RouteDelegationResult> {
+  return (await reports()).routeDelegation(options);
 }

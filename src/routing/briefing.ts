@@ -10,7 +10,7 @@ import {
   type Workflow,
 } from "./entry.js";
 import type { Reading } from "./read/reading.js";
-import { readBody } from "./read/skill-or-workflow.js";
+import { readBody } from "./read/body.js";
 import { type InstalledPaths, locateRead, relocate } from "./relocate.js";
 import type { Briefing } from "./types.js";
 

@@ -74,9 +74,9 @@ function blocksOf(briefing: Briefing): Block[] {
 }
 
 function renderRivals({ rivals, candidates }: Routing): string[] {
-  const scores = new Map(candidates.map((one) => [reference(one), one]));
+  const scores = new Map(candidates.map((one) => [`${one.kind}:${one.name}`, one]));
   const rows = rivals.slice(0, most.rivals).map((rival) => {
-    const { score, why = [] } = scores.get(reference(rival)) ?? {};
+    const { score, why = [] } = scores.get(`${rival.kind}:${rival.name}`) ?? {};
     const words = why.flatMap(({ field, matches }) => (field === "phrases" ? [] : matches));
     const cells = [
       reference(rival),

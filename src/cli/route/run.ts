@@ -5,7 +5,6 @@ import { type Flags, run } from "../run.js";
 import { terminal } from "../terminal.js";
 import { plain } from "../text.js";
 import { renderBriefing, renderRouting } from "./briefing.js";
-import { renderCheck, renderCoverage, renderDelegation } from "./reports.js";
 import { runSuggest } from "./suggest.js";
 
 type Mode = "list" | "hook" | "suggest" | "delegation" | "check" | "coverage";
@@ -21,9 +20,12 @@ export async function runRoute(words: readonly string[], flags: RouteFlags): Pro
   if (flags.suggest) return runSuggest(flags);
   const request = words.join(" ");
   const { route, routeCheck, routeCoverage, routeDelegation } = await operations();
-  if (flags.check) return run(flags, routeCheck, renderCheck, ({ ok }) => (ok ? 0 : 1));
-  if (flags.coverage) return run(flags, routeCoverage, renderCoverage);
-  if (flags.delegation) return run(flags, (call) => routeDelegation({ ...call, request }), renderDelegation);
+  if (flags.check || flags.coverage || flags.delegation) {
+    const { renderCheck, renderCoverage, renderDelegation } = await import("./reports.js");
+    if (flags.check) return run(flags, routeCheck, renderCheck, ({ ok }) => (ok ? 0 : 1));
+    if (flags.coverage) return run(flags, routeCoverage, renderCoverage);
+    return run(flags, (call) => routeDelegation({ ...call, request }), renderDelegation);
+  }
   if (flags.hook) return runHook(flags);
   return run(
     flags,

@@ -4,8 +4,8 @@ import { invalidFile } from "../../manifest/json.js";
 import { limits } from "../../manifest/limits.js";
 import { parseToml } from "../../manifest/toml.js";
 import type { Agent, Location } from "../entry.js";
-import type { Markdown } from "./reading.js";
-import { readMarkdown, readWhole, textsOf, withLineFeeds } from "./reading.js";
+import { type Markdown, readMarkdown } from "./parsing.js";
+import { readWhole, textsOf, withLineFeeds } from "./reading.js";
 
 /** Reads a Codex agent's TOML file, or an extension's subagent in Markdown. */
 export async function readAgent({ file, path, extension }: Location): Promise<Agent> {

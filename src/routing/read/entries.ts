@@ -10,7 +10,8 @@ import { readBytes } from "../../platform/files.js";
 import { type Entry, idOf } from "../entry.js";
 import { readAgent } from "./agent.js";
 import { findFiles, type Place } from "./folders.js";
-import { attempt, type Reading, readData } from "./reading.js";
+import { readData } from "./parsing.js";
+import { attempt, type Reading } from "./reading.js";
 import { readSkill, readWorkflow } from "./skill-or-workflow.js";
 
 const readers = { skill: readSkill, workflow: readWorkflow, agent: readAgent };

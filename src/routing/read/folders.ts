@@ -1,15 +1,15 @@
-import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, readlinkSync, statSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
 import { claudePlugin } from "../../manifest/extension/formats.js";
 import { limits, overLimit } from "../../manifest/limits.js";
-import { isLitter, skillFileName } from "../../manifest/names.js";
+import { skillFileName } from "../../manifest/names.js";
 import { scopePath } from "../../manifest/scope.js";
-import { byBytes } from "../../platform/collections.js";
 import { ifExists, lstatIfExists, realPathOf } from "../../platform/files.js";
 import type { Location, ParentExtension } from "../entry.js";
 import type { RouteKind } from "../types.js";
-import { attempt, type Reading } from "./reading.js";
-import { contractFileName, playbookFileName, workflowFileName } from "./skill-or-workflow.js";
+import { playbookFileName } from "./body.js";
+import { attempt, childrenOf, type Reading } from "./reading.js";
+import { contractFileName, workflowFileName } from "./skill-or-workflow.js";
 import { type Watch, watchPath } from "./watch.js";
 
 /** A file or folder that may hold entries of one kind. */
@@ -108,12 +108,6 @@ function follow({ file, parent }: SearchPath, watch: Watch | undefined): string 
   // that folder, which is watched.
   if (!real || !parent || resolve(parent, readlinkSync(file)) !== real) watchPath(watch, file);
   return real;
-}
-
-export function childrenOf(folder: string) {
-  return (ifExists(() => readdirSync(folder, { withFileTypes: true })) ?? [])
-    .filter(({ name }) => !name.startsWith(".") && !isLitter(name))
-    .toSorted((left, right) => byBytes(left.name, right.name));
 }
 
 function inside({ file, path }: SearchPath, name: string): Omit<Location, "extension"> {

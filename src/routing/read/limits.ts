@@ -1,5 +1,6 @@
 import { scopePath } from "../../manifest/scope.js";
-import { attempt, type Reading, readForeign } from "./reading.js";
+import { readForeign } from "./parsing.js";
+import { attempt, type Reading } from "./reading.js";
 
 export interface LaneLimits {
   maxThreads: number;

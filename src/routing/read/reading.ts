@@ -1,13 +1,11 @@
 // What the readers of entries share: reading files within the size limits, and carrying on after a bad one.
 
-import { checkForeign } from "../../manifest/documents.js";
-import { findFrontmatter, skillHeadBytes } from "../../manifest/frontmatter.js";
-import { decodeText, invalidFile, parseJson } from "../../manifest/json.js";
+import { readdirSync } from "node:fs";
+import { isLitter } from "../../manifest/names.js";
+import { byBytes } from "../../platform/collections.js";
+import { decodeText, invalidFile } from "../../manifest/json.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
-import type { ForeignDocument, ForeignFormat } from "../../manifest/schemas/index.js";
 import { type Scope, scopePath } from "../../manifest/scope.js";
-import { parseSkillFile } from "../../manifest/skill-file.js";
-import { parseToml } from "../../manifest/toml.js";
 import { explain, hasCode, isSystemError, rethrowUnlessUserError } from "../../platform/errors.js";
 import { ifExists, readBytes } from "../../platform/files.js";
 import { type Watch, watchPath } from "./watch.js";
@@ -70,19 +68,10 @@ export function readWhole(file: string, path: string): string | undefined {
   return bytes && decodeText(bytes, path);
 }
 
-/** Parses a JSON or TOML file, or returns undefined if there is none. */
-export function readData(file: string, path: string): unknown {
-  const text = readWhole(file, path);
-  return text === undefined ? undefined : (file.endsWith(".toml") ? parseToml : parseJson)(text, path);
-}
-
-export function readForeign<F extends ForeignFormat>(
-  format: F,
-  file: string,
-  path: string,
-): ForeignDocument<F> | undefined {
-  const data = readData(file, path);
-  return data === undefined ? undefined : checkForeign(format, data, path);
+export function childrenOf(folder: string) {
+  return (ifExists(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+    .filter(({ name }) => !name.startsWith(".") && !isLitter(name))
+    .toSorted((left, right) => byBytes(left.name, right.name));
 }
 
 export function withLineFeeds(text: string): string {
@@ -93,22 +82,4 @@ export function withLineFeeds(text: string): string {
 export function textsOf(value: unknown): string[] {
   const texts: unknown[] = Array.isArray(value) ? value : [value];
   return texts.map((item) => (typeof item === "string" ? item.trim() : "")).filter(Boolean);
-}
-
-export interface Markdown {
-  fields: Record<string, unknown>;
-  /** As much of the body as was read. */
-  text: string;
-}
-
-/** Reads a file's frontmatter, and no more than `length` bytes in all. */
-export function readMarkdown(file: string, path: string, length = skillHeadBytes): Markdown {
-  const bytes = readStart(file, path, length);
-  if (!bytes) throw invalidFile(path, " is missing");
-  const fences = findFrontmatter(bytes);
-  if ("problem" in fences) throw invalidFile(path, ` ${fences.problem}`);
-  const text = withLineFeeds(bytes.toString("utf8", fences.body));
-  const parsed = parseSkillFile(bytes);
-  if ("problem" in parsed) throw invalidFile(path, parsed.problem);
-  return { fields: parsed.fields, text };
 }

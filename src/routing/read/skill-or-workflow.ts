@@ -1,28 +1,16 @@
 // Reads the two kinds of entry that are folders. Each has a JSON contract that says how to route to it, and a
 // Markdown body.
 
-import { basename, dirname, join } from "node:path";
-import { findFrontmatter } from "../../manifest/frontmatter.js";
+import { basename, dirname } from "node:path";
 import { invalidFile, isRecord } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
-import { scopePath } from "../../manifest/scope.js";
-import { realPathOf } from "../../platform/files.js";
-import { isWithin } from "../../platform/paths.js";
 import type { Location, Skill, Workflow } from "../entry.js";
-import {
-  attempt,
-  type Reading,
-  readForeign,
-  readMarkdown,
-  readWhole,
-  textsOf,
-  withLineFeeds,
-} from "./reading.js";
+import { readForeign, readMarkdown } from "./parsing.js";
+import { attempt, type Reading, textsOf } from "./reading.js";
 import { watchPath } from "./watch.js";
 
 export const contractFileName = "skill.json";
 export const workflowFileName = "workflow.json";
-export const playbookFileName = "PLAYBOOK.md";
 
 export async function readSkill({ file, path, extension }: Location, reading: Reading): Promise<Skill> {
   const { fields, text } = readMarkdown(file, path);
@@ -66,29 +54,4 @@ export function readWorkflow({ file, path, extension }: Location): Workflow {
     extension,
     contract,
   };
-}
-
-/**
- * Reads a skill's body or a workflow's playbook. If that fails, it reports the problem and returns undefined.
- */
-export function readBody(entry: Skill | Workflow, reading: Reading): Promise<string | undefined> {
-  const { scope } = reading;
-  const folder = dirname(entry.file);
-  const file = entry.kind === "skill" ? entry.file : join(folder, playbookFileName);
-  const path = scopePath(scope, file);
-  return attempt(reading, file, () => {
-    // A playbook needs no frontmatter, so a link in a cloned repository could otherwise put any of the user's
-    // files into a prompt.
-    const mayRead = (real: string) => [realPathOf(folder), scope.root].some((one) => isWithin(one, real));
-    if (entry.kind === "workflow" && !mayRead(realPathOf(file)))
-      throw invalidFile(path, " is a link that leads out of the project");
-    const text = readWhole(file, path);
-    if (text === undefined) throw invalidFile(path, " is missing");
-    return withLineFeeds(entry.kind === "skill" ? afterFrontmatter(Buffer.from(text)) : text).trim();
-  });
-}
-
-function afterFrontmatter(bytes: Buffer): string {
-  const fences = findFrontmatter(bytes);
-  return bytes.toString("utf8", "body" in fences ? fences.body : 0);
 }
