@@ -6,7 +6,7 @@ import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync 
 import { basename, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, transform } from "esbuild";
-import { groupedChunks } from "./chunks.js";
+import { frequentCommands, groupedChunks } from "./chunks.js";
 import { isInLibrary } from "./libraries.js";
 import { licenceNotices } from "./licences.js";
 import { bundleSbom } from "./sbom.js";
@@ -124,14 +124,14 @@ async function buildValidators() {
 }
 
 /**
- * The command is split at every `import()`, so that a run parses only the code that it may use. Node loads
+ * A program is split at every `import()`, so that a run parses only the code that it may use. Node loads
  * CommonJS sooner than modules, but esbuild splits only modules, so each file is converted afterwards.
  */
-async function buildCommand() {
+async function buildProgram({ name, entry, folder, frequent, plugins: own = [] }) {
   const options = {
-    entryPoints: { skillpm: "src/cli/launch.ts" },
+    entryPoints: { [name]: entry },
     outdir: "dist",
-    chunkNames: "command/[name]-[hash]",
+    chunkNames: `${folder}/[name]-[hash]`,
     outExtension: { ".js": ".cjs" },
     splitting: true,
     format: "esm",
@@ -142,10 +142,10 @@ async function buildCommand() {
     minifyWhitespace: false,
     lineLimit: 0,
   };
-  const { metafile } = await bundle({ ...options, sourcemap: false, plugins: [requiredLibraries] });
-  const plugins = [requiredLibraries, groupedChunks(metafile.inputs)];
+  const { metafile } = await bundle({ ...options, sourcemap: false, plugins: [...own, requiredLibraries] });
+  const plugins = [...own, requiredLibraries, groupedChunks(metafile.inputs, frequent)];
   const { outputFiles } = await bundle({ ...options, plugins });
-  mkdirSync("dist/command");
+  mkdirSync(`dist/${folder}`);
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
       const { code, map } = await transform(asAscii(text), {
@@ -161,6 +161,22 @@ async function buildCommand() {
       if (hasSource) writeFileSync(`${path}.map`, map);
     }),
   );
+}
+
+/**
+ * `route` runs before every prompt, so its usual calls get a program of their own. That has one file to load, where
+ * the command's share of the same code is spread over ten.
+ */
+async function buildCommand() {
+  const route = "src/cli/route/start.ts";
+  await buildProgram({ name: "route/start", entry: route, folder: "route", frequent: [route] });
+  const separateRoute = {
+    name: "separate-route",
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /^\.\/route\/start\.js$/ }, () => ({ path: "./route/start.cjs", external: true })),
+  };
+  const entry = "src/cli/launch.ts";
+  await buildProgram({ name: "skillpm", entry, folder: "command", frequent: frequentCommands, plugins: [separateRoute] });
   chmodSync("dist/skillpm.cjs", 0o755);
 }
 

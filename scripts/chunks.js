@@ -7,19 +7,17 @@ import { relative } from "node:path";
 import { isInLibrary } from "./libraries.js";
 
 /** Each of these loads only the modules that it imports. The other commands may load more than they use. */
-const frequent = [
+export const frequentCommands = [
   "src/cli/main.ts",
-  "src/cli/route/start.ts",
   "src/operations/install.ts",
   "src/change/change.ts",
   "src/change/propose-install.ts",
   "src/operations/list.ts",
-  "src/operations/route.ts",
-  "src/operations/route-suggest.ts",
+  "src/cli/route/run.ts",
 ];
 
-/** An esbuild plugin. `inputs` is the graph of modules, from the metafile of an earlier build. */
-export function groupedChunks(inputs) {
+/** An esbuild plugin. `inputs` is the graph of modules, from the metafile of an earlier build, and `frequent` names the modules to group by. */
+export function groupedChunks(inputs, frequent) {
   const needs = frequent.map((file) => staticImports(inputs, file));
   const groupOf = (file) => needs.map((modules) => Number(modules.has(file))).join("");
   const grouped = [...new Set(needs.flatMap((modules) => [...modules]))];
@@ -43,7 +41,7 @@ export function groupedChunks(inputs) {
         if (kind !== "dynamic-import" || isInLibrary(importer)) return undefined;
         const { imports } = inputs[relative(".", importer).replaceAll("\\", "/")];
         const target = imports.find(({ original }) => original === path);
-        return target && { path: target.path, namespace: "with-groups" };
+        return target && !target.external ? { path: target.path, namespace: "with-groups" } : undefined;
       });
       bundler.onLoad({ filter: /./, namespace: "with-groups" }, ({ path }) => ({
         contents: withGroups(path),

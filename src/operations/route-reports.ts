@@ -33,7 +33,8 @@ export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult
 
 export function routeCoverage(options: RouteFilter = {}): Promise<RouteCoverageResult> {
   return operate("route", options, async (scope, context) => {
-    const { entries, index } = await readRoutingInputs(scope, context, options);
+    const { profile, tools } = options;
+    const { entries, index } = await readRoutingInputs(scope, context, { profile, tools });
     return coverageOf(entries, index, context.signal);
   });
 }

@@ -16,7 +16,7 @@ export function routeSuggest(
 ): Promise<{ event: string; suggestions: Suggestion[] }> {
   const { event, prompt, cwd } = readHookInput(options.input);
   return operate("route", { ...options, cwd: options.cwd ?? cwd }, async (scope, context) => {
-    const { entries, index } = await readRoutingInputs(scope, context, options);
+    const { entries, index } = await readRoutingInputs(scope, context, { ...options, request: prompt });
     return { event, suggestions: suggestionsFor(prompt, entries, index) };
   });
 }

@@ -35,17 +35,17 @@ export async function routeHook(options: RouteHookOptions): Promise<RouteHookRes
 
 function decide(options: RouteOptions, isFromHook: boolean): Promise<RouteResult> {
   return operate("route", options, async (scope, context) => {
-    const { kind } = options;
+    const { kind, request = "" } = options;
     if (kind !== undefined && !kinds.includes(kind))
       throw new SkillpmError("usage", `"${kind}" is not a kind.`, `The kinds are ${kinds.join(", ")}.`);
-    const { entries, index, where, reading } = await readRoutingInputs(scope, context, options);
+    const { entries, index, where, reading } = await readRoutingInputs(scope, context, { ...options, request });
     const work = await workOf(options, where.base, scope, context);
     const offered = entries.filter((entry) => !(isFromHook && entry.kind === "skill" && entry.isManual));
     const { outcome, winner, candidates, rivals } = createRouter(
       offered,
       index,
     )({ ...work, kind, isFromHook });
-    const listed = outcome === "catalog" ? offered.filter((entry) => isOfKind(entry, kind)) : [];
+    const listed = outcome === "catalog" && !isFromHook ? offered.filter((entry) => isOfKind(entry, kind)) : [];
     return {
       outcome,
       winner: winner ? targetOf(winner) : null,

@@ -28,12 +28,13 @@ import type { Place } from "../routing/read/folders.js";
 import { attempt, childrenOf, type Reading } from "../routing/read/reading.js";
 import type { InstalledPaths } from "../routing/relocate.js";
 import type { WordIndex } from "../routing/word-index.js";
-import type { RouteFilter, WorkOptions } from "../types.js";
+import { tokensOf } from "../routing/decide.js";
+import type { WorkOptions } from "../types.js";
 
 /** Everything in a scope that can be routed to. */
 interface RoutingInputs {
   entries: Entry[];
-  /** It also has the entries that are off, or that a filter hides. */
+  /** It also has the entries that are off, or that a filter hides. If a request was given, it serves only that one. */
   index: WordIndex;
   /** The `config.toml` files that may limit delegation. */
   configs: string[];
@@ -48,7 +49,7 @@ interface RoutingInputs {
 export async function readRoutingInputs(
   scope: Scope,
   context: Context,
-  { profile, tools }: RouteFilter,
+  { profile, tools, request }: WorkOptions,
   report: Reading["report"] = ({ rule, message }) => context.warn(rule, message),
 ): Promise<RoutingInputs> {
   const reading = { scope, report };
@@ -71,6 +72,7 @@ export async function readRoutingInputs(
   ];
   const { index, problems } = await cachedLibrary(
     [scope.root, scope.global, extensions, places],
+    request === undefined ? undefined : tokensOf(request),
     async (watch) =>
       (await import("../routing/read/library.js")).readLibrary(
         { scope, extensions, places },

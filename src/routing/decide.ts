@@ -2,6 +2,7 @@ import { groupBy } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { belongTogether, type Entry, isOfKind, keyOf, kinds } from "./entry.js";
 import { bestFirst, createRanker, type Ranker, type Scored } from "./score.js";
+import { createTokenizer } from "./tokens.js";
 import type { RouteKind, RouteOutcome } from "./types.js";
 import type { WordIndex } from "./word-index.js";
 
@@ -28,6 +29,8 @@ interface Decision {
 const leastEvidence = 10;
 /** A candidate with this share of the best score makes the result ambiguous. */
 const rivalShare = 0.8;
+/** People say what they want before or after what they paste, so only this much of each end is read. */
+const endCharacters = 4000;
 /** The fixed score of a match by name. Entries with that name are then the only candidates. */
 const nameScore = 100;
 
@@ -51,9 +54,21 @@ export function createRouter(entries: readonly Entry[], index?: WordIndex): (que
   };
 }
 
+/** Every token that routing this request may look up. */
+export function tokensOf(request: string): string[] {
+  const words = createTokenizer()(endsOf(request));
+  return [...new Set(words.flatMap((word) => [word, ...word.parts]).map(({ token }) => token))];
+}
+
+function endsOf(request: string): string {
+  return request.length > 2 * endCharacters
+    ? `${request.slice(0, endCharacters)}\n${request.slice(-endCharacters)}`
+    : request;
+}
+
 /** Turns a prefix such as `skill:` on the request into the kind to look for. */
 function withKind({ request, kind }: Question): Question {
-  const text = request.trim();
+  const text = endsOf(request).trim();
   const written = kinds.find((one) => text.slice(0, one.length + 1).toLowerCase() === `${one}:`);
   if (!written) return { request: text, kind };
   if (kind !== undefined && kind !== written)

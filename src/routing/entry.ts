@@ -26,7 +26,7 @@ interface Common extends Location {
 export interface Skill extends Common {
   kind: "skill";
   whenToUse: string[];
-  tags?: string[];
+  tags?: string[] | undefined;
   /** SKILL.md after its frontmatter, or the start of it, where the caller has that at hand. */
   body?: string | undefined;
   /** Its author has set `disable-model-invocation`. */
@@ -61,7 +61,7 @@ export const kinds: readonly RouteKind[] = ["workflow", "skill", "agent"];
  * words.
  */
 export function keyOf(name: string): string {
-  return normaliseName(name.toUpperCase());
+  return /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/.test(name) ? name : normaliseName(name.toUpperCase());
 }
 
 export function idOf({ kind, name }: RouteTarget): string {

@@ -1,8 +1,7 @@
 // Keeps each scope's index in the user's cache, so that a call need not read and tokenize every skill again. The cache
 // only saves time: whatever goes wrong with it, the entries are read from the disk.
 
-import { randomUUID } from "node:crypto";
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { cachesToRead, canWriteIn, isOwn, spareCacheFolder } from "../platform/cache.js";
 import { explain, rethrowUnlessUserError } from "../platform/errors.js";
@@ -17,14 +16,18 @@ const folderName = "routing";
 /** Only this many files are kept, the newest. That also clears away the drafts of calls that were killed. */
 const mostFiles = 32;
 
-/** The stored library for `key` if none of its files has changed. Otherwise it calls `read`, and stores the result. */
+/**
+ * The stored library for `key` if none of its files has changed, with the `wanted` tokens or else with all. Otherwise
+ * it calls `read`, and stores the result.
+ */
 export async function cachedLibrary(
   key: unknown,
+  wanted: readonly string[] | undefined,
   read: (watch: Watch) => Promise<Library>,
 ): Promise<Library> {
   const name = sha256(JSON.stringify(key));
   for (const cache of cachesToRead()) {
-    const stored = unlessFailing(() => load(join(cache, folderName, name)));
+    const stored = unlessFailing(() => load(join(cache, folderName, name), wanted));
     if (stored) return stored;
   }
   const draft = unlessFailing(() => startDraft(name));
@@ -45,10 +48,10 @@ export async function cachedLibrary(
   }
 }
 
-function load(file: string): Library | undefined {
+function load(file: string, wanted: readonly string[] | undefined): Library | undefined {
   // The index says which files a briefing reads, so another user's is not believed.
   if (!lstatIfExists(file)?.isFile() || !isOwn(file)) return undefined;
-  const stored = decodeLibrary(withFile(file, (descriptor) => readFileSync(descriptor)));
+  const stored = withFile(file, (descriptor, { size }) => decodeLibrary(descriptor, size, wanted));
   return stored && stillHolds(stored.proof) ? stored : undefined;
 }
 
@@ -56,7 +59,7 @@ function load(file: string): Library | undefined {
 function startDraft(name: string) {
   const usual = join(cacheFolder(), folderName);
   const folder = canWriteIn(usual) ? usual : join(spareCacheFolder(), folderName);
-  const file = join(folder, `${name}.${randomUUID()}`);
+  const file = join(folder, `${name}.${process.pid}-${Math.random().toString(36).slice(2)}`);
   makeFolder(folder);
   writeFile(file, "", 0o600);
   return { folder, file, since: lastChangeOf(file) };

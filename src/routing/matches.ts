@@ -2,7 +2,7 @@
 
 import { type Entry, isOrdinarySkill } from "./entry.js";
 import type { Word } from "./tokens.js";
-import { type Field, fieldsIn, followedBy, type Hit, hitsAt, lookUp, type WordIndex } from "./word-index.js";
+import { createLocator, type Field, followedBy, type Hit, type WordIndex } from "./word-index.js";
 
 /**
  * Told of each match. Its `points` rank the entry among others. Its `evidence` is the part of them that is unlikely
@@ -26,17 +26,15 @@ export function createMatcher(
   entries: readonly Entry[],
   index: WordIndex,
 ): (words: readonly Word[], credit: Credit) => void {
-  const fields = fieldsIn(index);
-  const offered = new Set(entries);
   const total = Math.max(entries.length, fewestEntries);
-  const hitsOf = (positions: ArrayLike<number>) => hitsAt(positions, fields, offered);
+  const hitsOf = createLocator(index, new Set(entries));
   const rarityOf = (hits: readonly Hit[]) =>
     (rarest * Math.log(1 + total / Math.max(entriesAmong(hits), 1))) / Math.log(1 + total);
 
   function matchWords(words: ReadonlyMap<string, string>, credit: Credit): void {
     const shared = [...words]
       .flatMap(([token, text]) => {
-        const found = lookUp(index, token);
+        const found = index.tokens.get(token);
         if (!found) return [];
         const hits = hitsOf(found.positions);
         const inBodies = rarityOf(hits);
@@ -65,7 +63,7 @@ export function createMatcher(
   }
 
   function matchPhrase(first: Word, second: Word, credit: Credit): void {
-    const [left, right] = [lookUp(index, first.token), lookUp(index, second.token)];
+    const [left, right] = [index.tokens.get(first.token), index.tokens.get(second.token)];
     if (!left || !right || first.token === second.token) return;
     const hits = hitsOf(followedBy(left.positions, right.positions));
     const rarity = rarityOf(hits);
@@ -84,7 +82,7 @@ export function createMatcher(
   return (written, credit) => {
     // A compound such as `DataSource` counts whole if some entry has it, and otherwise by its parts.
     const words = written.flatMap((word) =>
-      word.parts.length === 0 || lookUp(index, word.token) ? word : word.parts,
+      word.parts.length === 0 || index.tokens.has(word.token) ? word : word.parts,
     );
     const distinct = new Map(words.map(({ token, text }) => [token, text]));
     // A long request, such as a pasted log, shares some words with every entry.

@@ -5,7 +5,7 @@ import { type Credit, createMatcher, rarest } from "./matches.js";
 import { createOwnership } from "./ownership.js";
 import { createTokenizer } from "./tokens.js";
 import type { RouteKind, RouteReason } from "./types.js";
-import { createIndex } from "./word-index.js";
+import { createIndex } from "./indexing.js";
 
 export interface Scored {
   entry: Entry;
@@ -22,8 +22,6 @@ export type Ranker = (request: string, paths?: readonly string[], kind?: RouteKi
 const changedPathPoints = 3;
 /** Each word of a name that is written out earns more than it could in any other entry's name and description. */
 const mentionWeight = 3 * nameWeight;
-/** People say what they want before or after what they paste, so only this much of each end is read. */
-const endCharacters = 4000;
 /** A workflow stands in for its own skill if it scores this share of what the skill does. */
 const workflowShare = 0.5;
 
@@ -40,16 +38,16 @@ export function createRanker(entries: readonly Entry[], index = createIndex(entr
       if (!isOfKind(entry, kind)) return;
       let scored = found.get(entry);
       if (!scored) found.set(entry, (scored = { entry, score: 0, evidence: 0, why: [] }));
-      let reason = scored.why.find((one) => one.field === field);
-      if (!reason) scored.why.push((reason = { field, matches: [], points: 0 }));
+      scored.evidence += evidence;
+      const reason = scored.why.find((one) => one.field === field);
+      if (!reason) return void scored.why.push({ field, matches: [text], points });
       if (reason.matches.at(-1) !== text) reason.matches.push(text);
       reason.points += points;
-      scored.evidence += evidence;
     };
 
     // A name that is written out, as in "run docs-sync now", means that entry and no other with its words.
     const mentioned = new Set<string>();
-    const rest = endsOf(request).replace(/[^\s,.;:!?"'`()]+/g, (written) => {
+    const rest = request.replace(/[^\s,.;:!?"'`()]+/g, (written) => {
       const key = /[-_]/.test(written) ? keyOf(written) : "";
       if (!key.includes("-") || !named(key).some((entry) => isOfKind(entry, kind))) return written;
       mentioned.add(key);
@@ -63,12 +61,6 @@ export function createRanker(entries: readonly Entry[], index = createIndex(entr
     if (paths.length > 0) creditOwners(entries, paths, credit);
     return withWorkflowsFirst(Array.from(found.values(), withTotal).toSorted(bestFirst));
   };
-}
-
-function endsOf(request: string): string {
-  return request.length > 2 * endCharacters
-    ? `${request.slice(0, endCharacters)}\n${request.slice(-endCharacters)}`
-    : request;
 }
 
 function creditOwners(entries: readonly Entry[], paths: readonly string[], credit: Credit): void {

@@ -1,6 +1,5 @@
 import { Option } from "commander";
 import { commaList, defineCommand } from "../define.js";
-import { runRoute } from "../route/run.js";
 
 export const route = () =>
   defineCommand("route", "find the skill, workflow or agent for a request, and brief it", [
@@ -57,7 +56,7 @@ export const route = () =>
         "list hook suggest delegation coverage kind paths changed profile tools",
       ),
     )
-    .action(runRoute);
+    .action(async (words, flags) => (await import("../route/run.js")).runRoute(words, flags));
 
 /** Defines a flag that chooses what the command does. It conflicts with the flags named in `without`. */
 function only(flag: string, meaning: string, without: string): Option {

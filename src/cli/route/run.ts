@@ -1,4 +1,5 @@
 import { limits } from "../../manifest/limits.js";
+import { route, routeCheck, routeCoverage, routeDelegation, routeHook } from "../../operations/route.js";
 import { SkillpmError } from "../../platform/errors.js";
 import type { RouteDelegationOptions, RouteOptions } from "../../types.js";
 import { type Flags, run } from "../run.js";
@@ -13,13 +14,10 @@ type RouteFlags = Flags &
   Pick<RouteOptions & RouteDelegationOptions, "kind" | "workflow" | "phase" | "allowDelegation"> &
   Partial<Record<Mode, boolean>>;
 
-const operations = () => import("../../operations/route.js");
-
 export async function runRoute(words: readonly string[], flags: RouteFlags): Promise<void> {
   refuseStrayArguments(words, flags);
   if (flags.suggest) return runSuggest(flags);
   const request = words.join(" ");
-  const { route, routeCheck, routeCoverage, routeDelegation } = await operations();
   if (flags.check || flags.coverage || flags.delegation) {
     const { renderCheck, renderCoverage, renderDelegation } = await import("./reports.js");
     if (flags.check) return run(flags, routeCheck, renderCheck, ({ ok }) => (ok ? 0 : 1));
@@ -49,7 +47,7 @@ async function runHook(flags: RouteFlags): Promise<void> {
   const input = await readInput();
   await run(
     { ...flags, json: false },
-    async (call) => (await operations()).routeHook({ ...call, input }),
+    (call) => routeHook({ ...call, input }),
     ({ event, briefing }) => {
       if (!briefing) return [];
       const hookSpecificOutput = {

@@ -2,7 +2,7 @@
 // and exits 0, since an agent shows a hook's errors to its user, and may discard the prompt.
 
 import { limits } from "../../manifest/limits.js";
-import type { Suggestion } from "../../operations/route-suggest.js";
+import { routeSuggest, type Suggestion } from "../../operations/route-suggest.js";
 import type { RouteFilter } from "../../types.js";
 import type { Flags } from "../run.js";
 import { print, type Streams, terminal } from "../terminal.js";
@@ -17,7 +17,6 @@ const longest = { name: 64, description: 300, path: 450 };
 export async function runSuggest({ C: cwd, global, profile, tools }: Flags & RouteFilter): Promise<void> {
   try {
     const input = await readInput(terminal().stdin);
-    const { routeSuggest } = await import("../../operations/route-suggest.js");
     const signal = AbortSignal.timeout(workMs);
     const { event, suggestions } = await routeSuggest({ input, cwd, global, profile, tools, signal });
     const additionalContext = suggestions.filter(hasPlainPath).map(lineFor).join("\n");

@@ -1,6 +1,6 @@
 import type { Scope } from "../../manifest/scope.js";
 import type { Library } from "../index-file.js";
-import { createIndex } from "../word-index.js";
+import { createIndex } from "../indexing.js";
 import { readEntries } from "./entries.js";
 import type { Place } from "./folders.js";
 import type { Problem, Reading } from "./reading.js";
@@ -28,9 +28,9 @@ export async function readLibrary(
       ? []
       : await (await import("./extensions.js")).extensionPlaces(extensions, reading);
   const index = createIndex(await readEntries([...first, ...places], reading, signal));
-  // The index has the bodies' words, and a briefing reads its body from the disk.
+  // The index has the words of the bodies and tags, and a briefing reads its body from the disk.
   const entries = index.entries.map((entry) =>
-    entry.kind === "skill" ? { ...entry, body: undefined } : entry,
+    entry.kind === "skill" ? { ...entry, body: undefined, tags: undefined } : entry,
   );
   return { index: { ...index, entries }, problems };
 }
