@@ -173,10 +173,19 @@ async function buildCommand() {
   const separateRoute = {
     name: "separate-route",
     setup: (bundler) =>
-      bundler.onResolve({ filter: /^\.\/route\/start\.js$/ }, () => ({ path: "./route/start.cjs", external: true })),
+      bundler.onResolve({ filter: /^\.\/route\/start\.js$/ }, () => ({
+        path: "./route/start.cjs",
+        external: true,
+      })),
   };
   const entry = "src/cli/launch.ts";
-  await buildProgram({ name: "skillpm", entry, folder: "command", frequent: frequentCommands, plugins: [separateRoute] });
+  await buildProgram({
+    name: "skillpm",
+    entry,
+    folder: "command",
+    frequent: frequentCommands,
+    plugins: [separateRoute],
+  });
   chmodSync("dist/skillpm.cjs", 0o755);
 }
 

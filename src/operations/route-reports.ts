@@ -11,7 +11,14 @@ import { delegationOf } from "../routing/delegation.js";
 import { byKey, keyOf, ofKind } from "../routing/entry.js";
 import { suitableEntries } from "../routing/read/entries.js";
 import { readLaneLimits } from "../routing/read/limits.js";
-import type { RouteCheckResult, RouteCoverageResult, RouteDelegationOptions, RouteDelegationResult, RouteFilter, ScopeOptions } from "../types.js";
+import type {
+  RouteCheckResult,
+  RouteCoverageResult,
+  RouteDelegationOptions,
+  RouteDelegationResult,
+  RouteFilter,
+  ScopeOptions,
+} from "../types.js";
 
 export function routeCheck(options: ScopeOptions = {}): Promise<RouteCheckResult> {
   return operate("route", options, async (scope, context) => {

@@ -6,11 +6,16 @@ import { briefingOf } from "../routing/briefing.js";
 import { createRouter } from "../routing/decide.js";
 import { describeEntry, isOfKind, kinds, targetOf } from "../routing/entry.js";
 import type {
-  RouteCheckResult, RouteCoverageResult, RouteDelegationOptions, RouteDelegationResult, RouteFilter, ScopeOptions,
+  RouteCheckResult,
+  RouteCoverageResult,
+  RouteDelegationOptions,
+  RouteDelegationResult,
+  RouteFilter,
   RouteHookOptions,
   RouteHookResult,
   RouteOptions,
   RouteResult,
+  ScopeOptions,
 } from "../types.js";
 
 export function route(options: RouteOptions = {}): Promise<RouteResult> {
@@ -38,14 +43,18 @@ function decide(options: RouteOptions, isFromHook: boolean): Promise<RouteResult
     const { kind, request = "" } = options;
     if (kind !== undefined && !kinds.includes(kind))
       throw new SkillpmError("usage", `"${kind}" is not a kind.`, `The kinds are ${kinds.join(", ")}.`);
-    const { entries, index, where, reading } = await readRoutingInputs(scope, context, { ...options, request });
+    const { entries, index, where, reading } = await readRoutingInputs(scope, context, {
+      ...options,
+      request,
+    });
     const work = await workOf(options, where.base, scope, context);
     const offered = entries.filter((entry) => !(isFromHook && entry.kind === "skill" && entry.isManual));
     const { outcome, winner, candidates, rivals } = createRouter(
       offered,
       index,
     )({ ...work, kind, isFromHook });
-    const listed = outcome === "catalog" && !isFromHook ? offered.filter((entry) => isOfKind(entry, kind)) : [];
+    const listed =
+      outcome === "catalog" && !isFromHook ? offered.filter((entry) => isOfKind(entry, kind)) : [];
     return {
       outcome,
       winner: winner ? targetOf(winner) : null,

@@ -22,13 +22,13 @@ import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
 import { isWithin, toPosix } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
+import { tokensOf } from "../routing/decide.js";
 import type { Entry } from "../routing/entry.js";
 import { cachedLibrary } from "../routing/index-cache.js";
 import type { Place } from "../routing/read/folders.js";
 import { attempt, childrenOf, type Reading } from "../routing/read/reading.js";
 import type { InstalledPaths } from "../routing/relocate.js";
 import type { WordIndex } from "../routing/word-index.js";
-import { tokensOf } from "../routing/decide.js";
 import type { WorkOptions } from "../types.js";
 
 /** Everything in a scope that can be routed to. */

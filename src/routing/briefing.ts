@@ -9,8 +9,8 @@ import {
   type Skill,
   type Workflow,
 } from "./entry.js";
-import type { Reading } from "./read/reading.js";
 import { readBody } from "./read/body.js";
+import type { Reading } from "./read/reading.js";
 import { type InstalledPaths, locateRead, relocate } from "./relocate.js";
 import type { Briefing } from "./types.js";
 

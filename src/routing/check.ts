@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { handoffsOf } from "./briefing.js";
 import { type Entry, idOf, kinds } from "./entry.js";
-import type { Reading } from "./read/reading.js";
 import { readBody } from "./read/body.js";
+import type { Reading } from "./read/reading.js";
 import { contractFileName } from "./read/skill-or-workflow.js";
 import { type InstalledPaths, locateRead } from "./relocate.js";
 import type { RouteKind } from "./types.js";

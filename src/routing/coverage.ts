@@ -4,7 +4,7 @@ import { yieldIfDue } from "../platform/context.js";
 import { handoffsOf } from "./briefing.js";
 import { createRouter } from "./decide.js";
 import { belongTogether, type Entry, idOf, keyOf, ofKind, ownSkillKeys, targetOf } from "./entry.js";
-import { rounded } from "./score.js";
+import { rounded } from "./tally.js";
 import { createTokenizer } from "./tokens.js";
 import type { Coverage } from "./types.js";
 import type { WordIndex } from "./word-index.js";

@@ -1,6 +1,6 @@
 // The stored form of a library. It is a row of blocks: a head with the entries, then the tokens in buckets, so that a
-// call reads only the buckets of its own words. Each block begins with its checksum and the length of its JSON, and
-// ends with any lists of positions. The format is private to each build.
+// call reads only the buckets of its own words. Each block has its checksum, the length of its JSON, that JSON, and
+// then bytes that need no parsing. The format is private to each build.
 
 import { readSync } from "node:fs";
 import { sha256 } from "../platform/hash.js";
@@ -15,33 +15,45 @@ export interface Library {
   problems: Problem[];
 }
 
-interface Head extends Omit<WordIndex, "tokens"> {
+interface Head extends Pick<WordIndex, "entries" | "kinds"> {
   problems: Problem[];
   proof: Proof;
+  fieldCount: number;
   /** Where each bucket ends, counted from the end of the head. */
   bucketEnds: number[];
 }
 
 type Bucket = [token: string, count: number, isEveryday: boolean][];
 
-const bucketCount = 256;
+const bucketCount = 1024;
 const checksumBytes = 64;
 const numberBytes = Uint32Array.BYTES_PER_ELEMENT;
-const jsonStart = checksumBytes + numberBytes;
+/** A block starts with its checksum, its own length and that of its JSON. */
+const jsonStart = checksumBytes + 2 * numberBytes;
 
-export function encodeLibrary({ index: { tokens, ...index }, problems }: Library, proof: Proof): Buffer {
+export function encodeLibrary({ index, problems }: Library, proof: Proof): Buffer {
+  const { entries, kinds, fields, tokens } = index;
   const groups = Array.from({ length: bucketCount }, (): [string, Occurrences][] => []);
   for (const pair of tokens) groups[bucketOf(pair[0])]?.push(pair);
-  const buckets = groups.map((group) =>
-    encodeBlock(
-      group.map(([token, { positions, isEveryday }]) => [token, positions.length, isEveryday]) satisfies Bucket,
+  const buckets = groups.map((group) => {
+    const rows: Bucket = group.map(([token, { positions, isEveryday }]) => [
+      token,
+      positions.length,
+      isEveryday,
+    ]);
+    return encodeBlock(
+      rows,
       group.map(([, { positions }]) => positions),
       proof.stamp,
-    ),
-  );
+    );
+  });
   let end = 0;
   const bucketEnds = buckets.map(({ length }) => (end += length));
-  return Buffer.concat([encodeBlock({ ...index, problems, proof, bucketEnds } satisfies Head, [], ""), ...buckets]);
+  const head: Head = { entries, kinds, problems, proof, fieldCount: fields.ends.length, bucketEnds };
+  return Buffer.concat([
+    encodeBlock(head, [fields.entries, fields.kinds, fields.lengths, fields.ends], ""),
+    ...buckets,
+  ]);
 }
 
 /**
@@ -57,24 +69,24 @@ export function decodeLibrary(
     const bytes = Buffer.allocUnsafeSlow(Math.max(Math.min(end, size) - start, 0));
     return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, start));
   }
-  const first = read(0, jsonStart);
-  const headEnd = first.length < jsonStart ? 0 : jsonStart + first.readUInt32LE(checksumBytes);
-  const headBlock = decodeBlock(read(0, headEnd), "");
-  if (!headBlock) return undefined;
-  const { problems, proof, bucketEnds, ...index }: Head = JSON.parse(headBlock.json);
+  const headEnd = size < jsonStart ? 0 : read(0, jsonStart).readUInt32LE(checksumBytes);
+  const head = decodeBlock(read(0, headEnd), "");
+  if (!head) return undefined;
+  const { entries, kinds, problems, proof, fieldCount, bucketEnds }: Head = JSON.parse(head.json);
+  const column = (at: number) => head.numbers.subarray(at * fieldCount, (at + 1) * fieldCount);
+  const fields = { entries: column(0), kinds: column(1), lengths: column(2), ends: column(3) };
+
   const tokens = new Map<string, Occurrences>();
   for (const at of wanted ? new Set(wanted.map(bucketOf)) : bucketEnds.keys()) {
-    const block = decodeBlock(read(headEnd + (bucketEnds[at - 1] ?? 0), headEnd + (bucketEnds[at] ?? 0)), proof.stamp);
+    const bytes = read(headEnd + (bucketEnds[at - 1] ?? 0), headEnd + (bucketEnds[at] ?? 0));
+    const block = decodeBlock(bytes, proof.stamp);
     if (!block) return undefined;
-    const bucket: Bucket = JSON.parse(block.json);
+    const rows: Bucket = JSON.parse(block.json);
     let end = 0;
-    bucket.forEach((row) => {
-      end += row[1];
-      if (wanted?.includes(row[0]) !== false)
-        tokens.set(row[0], { positions: block.numbers.subarray(end - row[1], end), isEveryday: row[2] });
-    });
+    for (const [token, count, isEveryday] of rows)
+      tokens.set(token, { positions: block.numbers.subarray(end, (end += count)), isEveryday });
   }
-  return { index: { ...index, tokens }, problems, proof };
+  return { index: { entries, kinds, fields, tokens }, problems, proof };
 }
 
 function bucketOf(token: string): number {
@@ -96,15 +108,22 @@ function encodeBlock(value: unknown, lists: readonly Uint32Array[], salt: string
   );
   // The numbers are used where they lie, so they must start at a multiple of their size.
   const json = Buffer.from(text.padEnd(Math.ceil(text.length / numberBytes) * numberBytes));
-  const length = Buffer.alloc(numberBytes);
-  length.writeUInt32LE(json.length);
-  const numbers = lists.map(({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byteOffset, byteLength));
-  const content = Buffer.concat([length, json, ...numbers]);
-  return Buffer.concat([Buffer.from(checksumOf(content, salt)), content]);
+  const numbers = lists.map(({ buffer, byteOffset, byteLength }) =>
+    Buffer.from(buffer, byteOffset, byteLength),
+  );
+  const block = Buffer.concat([Buffer.alloc(jsonStart), json, ...numbers]);
+  block.writeUInt32LE(block.length, checksumBytes);
+  block.writeUInt32LE(json.length, checksumBytes + numberBytes);
+  block.write(checksumOf(block.subarray(checksumBytes), salt));
+  return block;
 }
 
 function decodeBlock(block: Buffer, salt: string): { json: string; numbers: Uint32Array } | undefined {
-  if (block.toString("latin1", 0, checksumBytes) !== checksumOf(block.subarray(checksumBytes), salt)) return undefined;
-  const jsonEnd = jsonStart + block.readUInt32LE(checksumBytes);
-  return { json: block.toString("latin1", jsonStart, jsonEnd), numbers: new Uint32Array(block.buffer, jsonEnd) };
+  if (block.toString("latin1", 0, checksumBytes) !== checksumOf(block.subarray(checksumBytes), salt))
+    return undefined;
+  const jsonEnd = jsonStart + block.readUInt32LE(checksumBytes + numberBytes);
+  return {
+    json: block.toString("latin1", jsonStart, jsonEnd),
+    numbers: new Uint32Array(block.buffer, jsonEnd),
+  };
 }

@@ -1,6 +1,6 @@
 import type { Entry } from "./entry.js";
 import { everydayWords } from "./everyday-words.js";
-import { fieldsOf } from "./fields.js";
+import { type FieldKind, fieldsOf } from "./fields.js";
 import { createTokenizer } from "./tokens.js";
 import type { WordIndex } from "./word-index.js";
 
@@ -8,12 +8,8 @@ let everydayTokens: ReadonlySet<string> | undefined;
 
 export function createIndex(entries: readonly Entry[]): WordIndex {
   const tokenize = createTokenizer();
-  const index: WordIndex = {
-    entries,
-    kinds: [],
-    fields: { entries: [], kinds: [], lengths: [], ends: [] },
-    tokens: new Map(),
-  };
+  const kinds: FieldKind[] = [];
+  const fields: { entry: number; kind: number; length: number; end: number }[] = [];
   const places = new Map<string, number[]>();
   let position = 0;
   function note(token: string): void {
@@ -33,17 +29,27 @@ export function createIndex(entries: readonly Entry[]): WordIndex {
         // The gap keeps the last word of one text from being next to the first word of another.
         position++;
       }
-      const known = index.kinds.findIndex(({ label }) => label === kind.label);
-      index.fields.entries.push(at);
-      index.fields.kinds.push(known < 0 ? index.kinds.push(kind) - 1 : known);
-      index.fields.lengths.push(position - start - texts.length);
-      index.fields.ends.push(position);
+      const known = kinds.findIndex(({ label }) => label === kind.label);
+      const length = position - start - texts.length;
+      fields.push({ entry: at, kind: known < 0 ? kinds.push(kind) - 1 : known, length, end: position });
     }
   }
   const everyday = (everydayTokens ??= new Set(tokenize(everydayWords).map(({ token }) => token)));
+  const tokens: WordIndex["tokens"] = new Map();
   for (const [token, positions] of places) {
     const isEveryday = everyday.has(token) || /^\d+$/.test(token);
-    index.tokens.set(token, { positions: new Uint32Array(positions), isEveryday });
+    tokens.set(token, { positions: new Uint32Array(positions), isEveryday });
   }
-  return index;
+  const column = (key: keyof (typeof fields)[number]) => Uint32Array.from(fields, (field) => field[key]);
+  return {
+    entries,
+    kinds,
+    tokens,
+    fields: {
+      entries: column("entry"),
+      kinds: column("kind"),
+      lengths: column("length"),
+      ends: column("end"),
+    },
+  };
 }

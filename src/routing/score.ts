@@ -1,20 +1,14 @@
 import { assertDefined, byBytes, groupBy } from "../platform/collections.js";
 import { belongTogether, type Entry, isOfKind, isSpoke, keyOf, kinds, ofKind } from "./entry.js";
 import { nameWeight } from "./fields.js";
-import { type Credit, createMatcher, rarest } from "./matches.js";
-import { createOwnership } from "./ownership.js";
-import { createTokenizer } from "./tokens.js";
-import type { RouteKind, RouteReason } from "./types.js";
 import { createIndex } from "./indexing.js";
+import { createMatcher, rarest } from "./matches.js";
+import { createOwnership } from "./ownership.js";
+import { addUp, credit, type Scored, type Tally } from "./tally.js";
+import { createTokenizer } from "./tokens.js";
+import type { RouteKind } from "./types.js";
 
-export interface Scored {
-  entry: Entry;
-  /** How well it matches, compared with other entries. */
-  score: number;
-  /** The part of the score that is unlikely to be chance. It says whether the entry fits at all. */
-  evidence: number;
-  why: RouteReason[];
-}
+export type { Scored };
 
 /** Scores a request and its changed paths. It returns every entry that matches at all, best first. */
 export type Ranker = (request: string, paths?: readonly string[], kind?: RouteKind) => Scored[];
@@ -33,17 +27,7 @@ export function createRanker(entries: readonly Entry[], index = createIndex(entr
   const named = (key: string) => (names ??= groupBy(entries, ({ name }) => keyOf(name))).get(key) ?? [];
 
   return (request, paths = [], kind) => {
-    const found = new Map<Entry, Scored>();
-    const credit: Credit = (entry, field, text, points, evidence) => {
-      if (!isOfKind(entry, kind)) return;
-      let scored = found.get(entry);
-      if (!scored) found.set(entry, (scored = { entry, score: 0, evidence: 0, why: [] }));
-      scored.evidence += evidence;
-      const reason = scored.why.find((one) => one.field === field);
-      if (!reason) return void scored.why.push({ field, matches: [text], points });
-      if (reason.matches.at(-1) !== text) reason.matches.push(text);
-      reason.points += points;
-    };
+    const tally: Tally = new Map();
 
     // A name that is written out, as in "run docs-sync now", means that entry and no other with its words.
     const mentioned = new Set<string>();
@@ -55,21 +39,23 @@ export function createRanker(entries: readonly Entry[], index = createIndex(entr
     });
     for (const key of mentioned) {
       const points = mentionWeight * rarest * key.split("-").length;
-      for (const entry of named(key)) credit(entry, "name", key, points, points);
+      for (const entry of named(key)) credit(tally, entry, "name", key, points);
     }
-    match(tokenize(rest), credit);
-    if (paths.length > 0) creditOwners(entries, paths, credit);
-    return withWorkflowsFirst(Array.from(found.values(), withTotal).toSorted(bestFirst));
+    match(tokenize(rest), tally);
+    if (paths.length > 0) creditOwners(entries, paths, tally);
+    const matching = [...tally.values()].filter(({ entry }) => isOfKind(entry, kind));
+    matching.forEach(addUp);
+    return withWorkflowsFirst(matching.toSorted(bestFirst));
   };
 }
 
-function creditOwners(entries: readonly Entry[], paths: readonly string[], credit: Credit): void {
+function creditOwners(entries: readonly Entry[], paths: readonly string[], tally: Tally): void {
   const ownersOf = createOwnership(ofKind(entries, "skill"));
   const rewarded = new Set<Entry>();
   for (const path of paths) {
     for (const skill of ownersOf(path)) {
       const points = rewarded.has(skill) ? 0 : changedPathPoints;
-      credit(skill, "changed paths", path, points, points);
+      credit(tally, skill, "changed paths", path, points);
       rewarded.add(skill);
     }
   }
@@ -83,34 +69,15 @@ function withWorkflowsFirst(ranked: Scored[]): Scored[] {
   const [best] = ranked;
   if (best?.entry.kind !== "skill") return ranked;
   const at = ranked.findIndex(
-    ({ entry, score }) => score >= best.score * workflowShare && belongTogether(entry, best.entry),
+    ({ entry, score }) =>
+      score >= best.score * workflowShare && entry.kind === "workflow" && belongTogether(entry, best.entry),
   );
   if (at < 0) return ranked;
-  const { entry, score, evidence, why } = assertDefined(ranked[at]);
-  const reason = { field: "its skill", matches: [best.entry.name], points: best.score - score };
-  const raised = withTotal({
-    entry,
-    score,
-    evidence: Math.max(evidence, best.evidence),
-    why: [...why, reason],
-  });
+  const raised = assertDefined(ranked[at]);
+  raised.why.push({ field: "its skill", matches: [best.entry.name], points: best.score - raised.score });
+  raised.evidence = Math.max(raised.evidence, best.evidence);
+  addUp(raised);
   return [raised, ...ranked.toSpliced(at, 1)];
-}
-
-/** Rounds to the two decimals that are shown, so that sums that look equal do tie. */
-export function rounded(value: number): number {
-  return Math.round(value * 100) / 100;
-}
-
-function withTotal({ entry, evidence, why }: Scored): Scored {
-  let score = 0;
-  for (const reason of why) score += reason.points = rounded(reason.points);
-  return {
-    entry,
-    score: rounded(score),
-    evidence: rounded(evidence),
-    why: why.toSorted((left, right) => right.points - left.points),
-  };
 }
 
 export function bestFirst(left: Scored, right: Scored): number {

@@ -8,7 +8,7 @@ export interface WordIndex {
   entries: readonly Entry[];
   kinds: FieldKind[];
   /** For each field: its places in `entries` and in `kinds`, its number of words, and the position after its last. */
-  fields: Record<"entries" | "kinds" | "lengths" | "ends", number[]>;
+  fields: Record<"entries" | "kinds" | "lengths" | "ends", Uint32Array>;
   /** An index that was loaded for one request may lack the tokens of others. */
   tokens: Map<string, Occurrences>;
 }
@@ -19,58 +19,67 @@ export interface Occurrences {
   isEveryday: boolean;
 }
 
-export interface Field extends FieldKind {
-  entry: Entry;
-  length: number;
-}
-
+/** A field that holds a token `count` times among its `length` words. */
 export interface Hit {
-  field: Field;
+  field: number;
+  entry: Entry;
+  kind: FieldKind;
+  length: number;
   count: number;
 }
 
-/** Gives a function that says how many of some rising positions lie in each field of the entries in `among`. */
+/** An entry's head is all of its fields but the body. */
+export interface Hits {
+  inHeads: Hit[];
+  inBodies: Hit[];
+  /** How many entries have a hit, and how many have one in their head. */
+  entries: number;
+  heads: number;
+}
+
+/** Gives a function that finds the fields in which some rising positions lie, for the entries in `among`. */
 export function createLocator(
   { entries, kinds, fields }: WordIndex,
   among: ReadonlySet<Entry>,
-): (positions: ArrayLike<number>) => Hit[] {
-  const { ends } = fields;
-  const known = new Map<number, Field>();
-  function fieldAt(at: number): Field | undefined {
-    const entry = entries[fields.entries[at] ?? 0];
-    const kind = kinds[fields.kinds[at] ?? 0];
-    if (!entry || !kind || !among.has(entry)) return undefined;
-    const field = { label: kind.label, weight: kind.weight, form: kind.form, entry, length: fields.lengths[at] ?? 0 };
-    known.set(at, field);
-    return field;
-  }
+): (positions: Uint32Array) => Hits {
+  const { entries: entryOf, kinds: kindOf, lengths, ends } = fields;
   return (positions) => {
-    const hits: Hit[] = [];
-    for (let start = 0, at = 0; start < positions.length; ) {
-      at = firstReaching(ends, (positions[start] ?? 0) + 1, at);
-      const next = firstReaching(positions, ends[at] ?? Number.POSITIVE_INFINITY, start);
-      const field = known.get(at) ?? fieldAt(at);
-      if (field) hits.push({ field, count: next - start });
-      start = next;
+    const hits: Hits = { inHeads: [], inBodies: [], entries: 0, heads: 0 };
+    let previous: Entry | undefined;
+    for (let start = 0, next = 0, field = 0; start < positions.length; start = next) {
+      field = firstReaching(ends, (positions[start] ?? 0) + 1, field);
+      next = firstReaching(positions, ends[field] ?? Number.POSITIVE_INFINITY, start);
+      const entry = entries[entryOf[field] ?? 0];
+      const kind = kinds[kindOf[field] ?? 0];
+      if (!entry || !kind || !among.has(entry)) continue;
+      const isBody = kind.form === "body";
+      (isBody ? hits.inBodies : hits.inHeads).push({
+        field,
+        entry,
+        kind,
+        length: lengths[field] ?? 0,
+        count: next - start,
+      });
+      if (entry === previous) continue;
+      previous = entry;
+      hits.entries++;
+      // A body is its entry's last field.
+      if (!isBody) hits.heads++;
     }
     return hits;
   };
 }
 
-/** The positions in `first` that have one of `second` right after them. */
-export function followedBy(first: Uint32Array, second: Uint32Array): number[] {
-  const found: number[] = [];
+/** Where a position of `first` has one of `second` right after it. */
+export function followedBy(first: Uint32Array, second: Uint32Array): Uint32Array {
+  const [few, many, step] = first.length < second.length ? [first, second, 1] : [second, first, -1];
   let at = 0;
-  for (let left = 0; left < first.length && at < second.length; left++) {
-    const position = first[left] ?? 0;
-    at = firstReaching(second, position + 1, at);
-    if (second[at] === position + 1) found.push(position);
-  }
-  return found;
+  // Either word's position serves, since both lie in one field.
+  return few.filter((position) => many[(at = firstReaching(many, position + step, at))] === position + step);
 }
 
 /** The first place, from `start` on, at which a rising list has `least` or more. */
-function firstReaching(list: ArrayLike<number>, least: number, start: number): number {
+function firstReaching(list: Uint32Array, least: number, start: number): number {
   let at = start;
   while (at < list.length && (list[at] ?? 0) < least) at++;
   return at;

@@ -1,11 +1,11 @@
 // What the readers of entries share: reading files within the size limits, and carrying on after a bad one.
 
 import { readdirSync } from "node:fs";
-import { isLitter } from "../../manifest/names.js";
-import { byBytes } from "../../platform/collections.js";
 import { decodeText, invalidFile } from "../../manifest/json.js";
 import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
+import { isLitter } from "../../manifest/names.js";
 import { type Scope, scopePath } from "../../manifest/scope.js";
+import { byBytes } from "../../platform/collections.js";
 import { explain, hasCode, isSystemError, rethrowUnlessUserError } from "../../platform/errors.js";
 import { ifExists, readBytes } from "../../platform/files.js";
 import { type Watch, watchPath } from "./watch.js";
