@@ -7,6 +7,7 @@ import { sha256 } from "../platform/hash.js";
 import { skillpmBuild } from "../platform/version.js";
 import type { Problem } from "./read/reading.js";
 import type { Proof } from "./read/watch.js";
+import { type EntryRow, packEntries, textsPerEntry, unpackEntries } from "./stored-entries.js";
 import type { Occurrences, WordIndex } from "./word-index.js";
 
 /** All that was learnt by reading a scope's entries. */
@@ -15,7 +16,8 @@ export interface Library {
   problems: Problem[];
 }
 
-interface Head extends Pick<WordIndex, "entries" | "kinds"> {
+interface Head extends Pick<WordIndex, "kinds"> {
+  rows: EntryRow[];
   problems: Problem[];
   proof: Proof;
   fieldCount: number;
@@ -36,24 +38,23 @@ export function encodeLibrary({ index, problems }: Library, proof: Proof): Buffe
   const groups = Array.from({ length: bucketCount }, (): [string, Occurrences][] => []);
   for (const pair of tokens) groups[bucketOf(pair[0])]?.push(pair);
   const buckets = groups.map((group) => {
-    const rows: Bucket = group.map(([token, { positions, isEveryday }]) => [
+    const bucket: Bucket = group.map(([token, { positions, isEveryday }]) => [
       token,
       positions.length,
       isEveryday,
     ]);
     return encodeBlock(
-      rows,
+      bucket,
       group.map(([, { positions }]) => positions),
       proof.stamp,
     );
   });
   let end = 0;
   const bucketEnds = buckets.map(({ length }) => (end += length));
-  const head: Head = { entries, kinds, problems, proof, fieldCount: fields.ends.length, bucketEnds };
-  return Buffer.concat([
-    encodeBlock(head, [fields.entries, fields.kinds, fields.lengths, fields.ends], ""),
-    ...buckets,
-  ]);
+  const { rows, texts } = packEntries(entries);
+  const head: Head = { rows, kinds, problems, proof, fieldCount: fields.ends.length, bucketEnds };
+  const lists = [fields.entries, fields.kinds, fields.lengths, fields.ends, texts.ends, texts.bytes];
+  return Buffer.concat([encodeBlock(head, lists, ""), ...buckets]);
 }
 
 /**
@@ -72,19 +73,19 @@ export function decodeLibrary(
   const headEnd = size < jsonStart ? 0 : read(0, jsonStart).readUInt32LE(checksumBytes);
   const head = decodeBlock(read(0, headEnd), "");
   if (!head) return undefined;
-  const { entries, kinds, problems, proof, fieldCount, bucketEnds }: Head = JSON.parse(head.json);
-  const column = (at: number) => head.numbers.subarray(at * fieldCount, (at + 1) * fieldCount);
-  const fields = { entries: column(0), kinds: column(1), lengths: column(2), ends: column(3) };
+  const { rows, kinds, problems, proof, fieldCount, bucketEnds }: Head = JSON.parse(head.json);
+  const column = () => head.takeNumbers(fieldCount);
+  const fields = { entries: column(), kinds: column(), lengths: column(), ends: column() };
+  const entries = unpackEntries(rows, { ends: head.takeNumbers(rows.length * textsPerEntry), bytes: head.rest() });
 
   const tokens = new Map<string, Occurrences>();
   for (const at of wanted ? new Set(wanted.map(bucketOf)) : bucketEnds.keys()) {
     const bytes = read(headEnd + (bucketEnds[at - 1] ?? 0), headEnd + (bucketEnds[at] ?? 0));
     const block = decodeBlock(bytes, proof.stamp);
     if (!block) return undefined;
-    const rows: Bucket = JSON.parse(block.json);
-    let end = 0;
-    for (const [token, count, isEveryday] of rows)
-      tokens.set(token, { positions: block.numbers.subarray(end, (end += count)), isEveryday });
+    const bucket: Bucket = JSON.parse(block.json);
+    for (const [token, count, isEveryday] of bucket)
+      tokens.set(token, { positions: block.takeNumbers(count), isEveryday });
   }
   return { index: { entries, kinds, fields, tokens }, problems, proof };
 }
@@ -100,7 +101,7 @@ function checksumOf(content: Buffer, salt: string): string {
   return sha256(skillpmBuild + salt + sha256(content));
 }
 
-function encodeBlock(value: unknown, lists: readonly Uint32Array[], salt: string): Buffer {
+function encodeBlock(value: unknown, lists: readonly ArrayBufferView[], salt: string): Buffer {
   // ASCII is read without being decoded.
   const text = JSON.stringify(value).replace(
     /[\u0080-\uffff]/g,
@@ -108,22 +109,27 @@ function encodeBlock(value: unknown, lists: readonly Uint32Array[], salt: string
   );
   // The numbers are used where they lie, so they must start at a multiple of their size.
   const json = Buffer.from(text.padEnd(Math.ceil(text.length / numberBytes) * numberBytes));
-  const numbers = lists.map(({ buffer, byteOffset, byteLength }) =>
+  const raw = lists.map(({ buffer, byteOffset, byteLength }) =>
     Buffer.from(buffer, byteOffset, byteLength),
   );
-  const block = Buffer.concat([Buffer.alloc(jsonStart), json, ...numbers]);
+  const block = Buffer.concat([Buffer.alloc(jsonStart), json, ...raw]);
   block.writeUInt32LE(block.length, checksumBytes);
   block.writeUInt32LE(json.length, checksumBytes + numberBytes);
   block.write(checksumOf(block.subarray(checksumBytes), salt));
   return block;
 }
 
-function decodeBlock(block: Buffer, salt: string): { json: string; numbers: Uint32Array } | undefined {
-  if (block.toString("latin1", 0, checksumBytes) !== checksumOf(block.subarray(checksumBytes), salt))
-    return undefined;
-  const jsonEnd = jsonStart + block.readUInt32LE(checksumBytes + numberBytes);
+/** The bytes after the JSON are taken in the order in which they were written. */
+function decodeBlock(block: Buffer, salt: string) {
+  if (block.toString("latin1", 0, checksumBytes) !== checksumOf(block.subarray(checksumBytes), salt)) return undefined;
+  let at = jsonStart + block.readUInt32LE(checksumBytes + numberBytes);
   return {
-    json: block.toString("latin1", jsonStart, jsonEnd),
-    numbers: new Uint32Array(block.buffer, jsonEnd),
+    json: block.toString("latin1", jsonStart, at),
+    takeNumbers(count: number): Uint32Array {
+      const numbers = new Uint32Array(block.buffer, at, count);
+      at += numbers.byteLength;
+      return numbers;
+    },
+    rest: () => block.subarray(at),
   };
 }
