@@ -144,7 +144,7 @@ async function buildProgram({ name, entry, folder, frequent, plugins: own = [] }
   };
   const { metafile } = await bundle({ ...options, sourcemap: false, plugins: [...own, requiredLibraries] });
   const plugins = [...own, requiredLibraries, groupedChunks(metafile.inputs, frequent)];
-  const { outputFiles } = await bundle({ ...options, plugins });
+  const { outputFiles, metafile: written } = await bundle({ ...options, plugins });
   mkdirSync(`dist/${folder}`);
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
@@ -161,6 +161,7 @@ async function buildProgram({ name, entry, folder, frequent, plugins: own = [] }
       if (hasSource) writeFileSync(`${path}.map`, map);
     }),
   );
+  return written.outputs;
 }
 
 /**
@@ -168,20 +169,33 @@ async function buildProgram({ name, entry, folder, frequent, plugins: own = [] }
  * the command's share of the same code is spread over ten.
  */
 async function buildCommand() {
-  const route = "src/cli/route/start.ts";
-  await buildProgram({ name: "route/start", entry: route, folder: "route", frequent: [route] });
+  const start = "src/cli/route/start.ts";
+  const outputs = await buildProgram({
+    name: "route/start",
+    entry: start,
+    folder: "route",
+    frequent: [start],
+  });
+  // The entry only passes on the exports of this file.
+  const routeFile = basename(Object.keys(outputs).find((file) => start in outputs[file].inputs));
+  await bundle({
+    entryPoints: ["src/cli/route/code-cache.ts"],
+    format: "cjs",
+    outfile: "dist/route/code-cache.cjs",
+    define: { SKILLPM_ROUTE_FILE: JSON.stringify(routeFile) },
+  });
+  const built = { "./route/start.js": routeFile, "./route/code-cache.js": "code-cache.cjs" };
   const separateRoute = {
     name: "separate-route",
     setup: (bundler) =>
-      bundler.onResolve({ filter: /^\.\/route\/start\.js$/ }, () => ({
-        path: "./route/start.cjs",
-        external: true,
-      })),
+      bundler.onResolve(
+        { filter: /^\.\/route\// },
+        ({ path }) => built[path] && { path: `./route/${built[path]}`, external: true },
+      ),
   };
-  const entry = "src/cli/launch.ts";
   await buildProgram({
     name: "skillpm",
-    entry,
+    entry: "src/cli/launch.ts",
     folder: "command",
     frequent: frequentCommands,
     plugins: [separateRoute],

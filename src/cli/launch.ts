@@ -10,11 +10,12 @@ async function launch(): Promise<void> {
   const { enableCompileCache }: { enableCompileCache?: (folder: string) => unknown } = Object(
     process.getBuiltinModule("node:module"),
   );
+  const call = plainCallOf(args);
   if (enableCompileCache) {
     const folder = (await import("./compile-cache.js")).compileCacheFolder();
     if (folder !== undefined) enableCompileCache(folder);
-  }
-  const call = plainCallOf(args);
+  } else if (call && !process.env.NODE_DISABLE_COMPILE_CACHE && !process.env.SKILLPM_DEBUG)
+    (await import("./route/code-cache.js")).preloadRoute(call.flags.suggest ? "suggest" : "route");
   if (call) await (await import("./route/start.js")).runPlainCall(call);
   else await (await import("./main.js")).runProcess();
 }

@@ -36,19 +36,17 @@ const nameScore = 100;
 
 /** Gives a function that picks an entry for a request: by its name, by a prefix of one name, or else by score. */
 export function createRouter(entries: readonly Entry[], index?: WordIndex): (question: Question) => Decision {
-  const names = groupBy(entries, ({ name }) => keyOf(name));
+  const keys = entries.map(({ name }) => keyOf(name));
   let rank: Ranker | undefined;
 
   return (question) => {
     const { request, kind } = withKind(question);
-    const fits = (entry: Entry) => isOfKind(entry, kind);
     const key = keyOf(request);
-    const exact = names.get(key)?.filter(fits) ?? [];
-    if (exact.length > 0) return byName("exact", request, exact);
-    if (key !== "" && !question.isFromHook) {
-      const [only, another] = [...names].filter(([name, all]) => name.startsWith(key) && all.some(fits));
-      if (only && !another) return byName("prefix", request, only[1].filter(fits));
-    }
+    const started = entries.filter((entry, at) => keys[at]?.startsWith(key) && isOfKind(entry, kind));
+    const names = groupBy(started, ({ name }) => keyOf(name));
+    const exact = names.get(key);
+    if (exact) return byName("exact", request, exact);
+    if (key !== "" && !question.isFromHook && names.size === 1) return byName("prefix", request, started);
     rank ??= createRanker(entries, index);
     return byScore(rank(request, question.paths, kind));
   };

@@ -76,7 +76,10 @@ export function decodeLibrary(
   const { rows, kinds, problems, proof, fieldCount, bucketEnds }: Head = JSON.parse(head.json);
   const column = () => head.takeNumbers(fieldCount);
   const fields = { entries: column(), kinds: column(), lengths: column(), ends: column() };
-  const entries = unpackEntries(rows, { ends: head.takeNumbers(rows.length * textsPerEntry), bytes: head.rest() });
+  const entries = unpackEntries(rows, {
+    ends: head.takeNumbers(rows.length * textsPerEntry),
+    bytes: head.rest(),
+  });
 
   const tokens = new Map<string, Occurrences>();
   for (const at of wanted ? new Set(wanted.map(bucketOf)) : bucketEnds.keys()) {
@@ -109,9 +112,7 @@ function encodeBlock(value: unknown, lists: readonly ArrayBufferView[], salt: st
   );
   // The numbers are used where they lie, so they must start at a multiple of their size.
   const json = Buffer.from(text.padEnd(Math.ceil(text.length / numberBytes) * numberBytes));
-  const raw = lists.map(({ buffer, byteOffset, byteLength }) =>
-    Buffer.from(buffer, byteOffset, byteLength),
-  );
+  const raw = lists.map(({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byteOffset, byteLength));
   const block = Buffer.concat([Buffer.alloc(jsonStart), json, ...raw]);
   block.writeUInt32LE(block.length, checksumBytes);
   block.writeUInt32LE(json.length, checksumBytes + numberBytes);
@@ -121,7 +122,8 @@ function encodeBlock(value: unknown, lists: readonly ArrayBufferView[], salt: st
 
 /** The bytes after the JSON are taken in the order in which they were written. */
 function decodeBlock(block: Buffer, salt: string) {
-  if (block.toString("latin1", 0, checksumBytes) !== checksumOf(block.subarray(checksumBytes), salt)) return undefined;
+  if (block.toString("latin1", 0, checksumBytes) !== checksumOf(block.subarray(checksumBytes), salt))
+    return undefined;
   let at = jsonStart + block.readUInt32LE(checksumBytes + numberBytes);
   return {
     json: block.toString("latin1", jsonStart, at),

@@ -24,11 +24,16 @@ export function packEntries(entries: readonly Entry[]): { rows: EntryRow[]; text
     const { description: _description, file: _file, path: _path, ...row } = entry;
     return row;
   });
-  return { rows, texts: { bytes: Buffer.concat(pieces), ends: Uint32Array.from(pieces, ({ length }) => (end += length)) } };
+  return {
+    rows,
+    texts: { bytes: Buffer.concat(pieces), ends: Uint32Array.from(pieces, ({ length }) => (end += length)) },
+  };
 }
 
 export function unpackEntries(rows: readonly EntryRow[], texts: Texts): Entry[] {
-  return rows.map((row, at) => (row.kind === "skill" ? new StoredSkill(row, texts, at * textsPerEntry) : row));
+  return rows.map((row, at) =>
+    row.kind === "skill" ? new StoredSkill(row, texts, at * textsPerEntry) : row,
+  );
 }
 
 class StoredSkill implements Skill {
