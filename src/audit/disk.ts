@@ -1,29 +1,31 @@
-import { relative } from "node:path";
+import { posix, relative } from "node:path";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/plan/compare.js";
 import { readDisk } from "../activation/plan/disk.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
-import { isComponent } from "../activation/plan/placement.js";
+import { isComponent, isHome } from "../activation/plan/placement.js";
 import type { StatCache } from "../activation/plan/stat-cache.js";
 import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import { finding } from "../manifest/audit-rules.js";
-import { isLive } from "../manifest/lockfile.js";
+import { isLive, isOnDemand } from "../manifest/lockfile.js";
 import { fileNamesOf, lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import { hasDeclaredDependencies } from "../manifest/plugin-dependencies.js";
 import type { Finding } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
+import { diskPath } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
 import { hasCode, messageOf } from "../platform/errors.js";
+import { lstatIfExists } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
 import type { Sink } from "../platform/tree.js";
 import { isInRepository } from "../platform/work-tree.js";
 import { type ChangedSource, changedSources } from "../project/changed-sources.js";
 import { derivedFrom } from "../project/components.js";
-import { earlierPinFinder } from "../project/earlier-pins.js";
+import { earlierCopyAt, earlierPinFinder } from "../project/earlier-pins.js";
 import type { Inspection, Installed } from "../project/inspection.js";
 import { asInspected, checkInstalled } from "../project/inspection.js";
 import type { LayeredFiles } from "../project/layered-files.js";
@@ -107,12 +109,29 @@ export async function checkDisk(
     });
   const findEarlier = earlierPinFinder(context, project, compare);
   const uninstalled: string[] = [];
+  const placedOf = groupBy(placed ?? [], ([, { name }]) => name);
   for (const [name, places] of groupBy(project.places(), ([, placement]) => placement.name)) {
     await yieldIfDue(context.signal);
     const problem = project.linkProblem(name, enabled.get(name));
     if (problem) {
       const message = `The link ${name} is broken: ${problem.message} ${problem.hint}`;
       findings.push(finding("link-broken", name, places[0][0], message));
+      continue;
+    }
+    // A pull may have put a skill on demand, or taken it back.
+    const [former] =
+      placedOf
+        .get(name)
+        ?.find(
+          ([path, one]) =>
+            isHome(one) &&
+            isOnDemand(one.pin) !== isOnDemand(places[0][1].pin) &&
+            lstatIfExists(diskPath(scope, path)),
+        ) ?? [];
+    if (former !== undefined && enabled.has(name) && !lstatIfExists(diskPath(scope, places[0][0]))) {
+      for (const [path, one] of placedOf.get(name) ?? []) placements.set(path, one);
+      const message = `${name} is still in ${former}; run ${quotedCommand`install`}`;
+      findings.push(finding("earlier-pin", name, former, message));
       continue;
     }
     const comparisons = places.map(([path, placement]) => ({ path, ...compare(path, placement) }));
@@ -173,6 +192,9 @@ export async function checkDisk(
       if (isLive(pin) && differences.some(({ kind }) => kindsOfStaleCopy.has(kind))) {
         const message = `${path} is not as the folder of ${name} gives it now; run ${quotedCommand`install`}`;
         findings.push(finding("earlier-pin", name, path, message));
+      } else if (await earlierCopyAt(context, scope, compare, [path, assertDefined(placements.get(path))])) {
+        const message = `${path} is committed at an earlier pin; run ${quotedCommand`install`}, and commit it`;
+        findings.push(finding("earlier-pin", name, path, message));
       } else for (const difference of differences) findings.push(findingOf(name, difference));
       for (const litter of found.litter.map((below) => `${path}/${below}`))
         findings.push(finding("litter", name, litter, `${litter} is run-time litter, and is not checked`));
@@ -186,8 +208,15 @@ export async function checkDisk(
     findings.push(finding("not-installed", null, lockfileName, message));
   }
   warnOfTextLinks(context, project, new Map([...placements].filter(([, { name }]) => installed.has(name))));
+  // The copies of a skill whose real folder could not be read are unknown, and that folder has a finding already.
+  const isUnknownCopy = (name: string) => {
+    const pin = enabled.get(name);
+    return pin !== undefined && isOnDemand(pin) && installed.has(name) && !installed.get(name)?.inspection;
+  };
   const isPlaced = (path: string) =>
-    placements.has(path) || (placed?.has(path) === true && isComponent(assertDefined(placed.get(path))));
+    placements.has(path) ||
+    isUnknownCopy(posix.basename(path)) ||
+    (placed?.has(path) === true && isComponent(assertDefined(placed.get(path))));
   const strays = straySkills(scope, roots, enabled, isPlaced);
   for (const path of strays) {
     const owner = placed?.get(path)?.name;

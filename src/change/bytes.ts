@@ -35,7 +35,7 @@ export async function foldersFor(
   return folders;
 }
 
-async function stagePart(
+export async function stagePart(
   context: StagingContext,
   { pin, folder, files, texts }: PartPlacement,
   packages: Packages,

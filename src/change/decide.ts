@@ -91,7 +91,7 @@ export async function decide(
 
   const { admission, final } = await admitLayers(context, change, plan.steps, packages, options);
   await warnOfNotPlaced(context, change, plan.steps, { derived, inspect: packages.inspect });
-  await warnOfOnDemand(context, change, plan.steps, packages.inspect);
+  await warnOfOnDemand(context, change, plan.steps, { derived, inspect: packages.inspect });
   warnOfLongInstructions(context, change.activates, steps);
   if (!onlyRemoves(change.intent)) warnOfTextLinks(context, change.activates, wanted);
 

@@ -6,19 +6,20 @@ import { isWork } from "../activation/plan/compare.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
 import { fileOfPath, filesOfPlacement, isComponent } from "../activation/plan/placement.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { isLive, samePin } from "../manifest/lockfile.js";
+import { isLive, isOnDemand, samePin } from "../manifest/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { openCheckout } from "../platform/checkout.js";
 import { ignoredFilesIn } from "../platform/committed-modes.js";
 import { yieldIfDue } from "../platform/context.js";
 import { changedFiles } from "../platform/git-index.js";
 import { findGitRoot, isTracked } from "../platform/work-tree.js";
-import { earlierPinFinder, isInPlace, placedBy } from "../project/earlier-pins.js";
+import { earlierCopyAt, earlierPinFinder, isInPlace, placedBy } from "../project/earlier-pins.js";
 import type { Merge } from "../project/merge.js";
 import { type Inspect, inspector, openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import type { Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
+import { componentsIn } from "./placements.js";
 
 /** The project, with what git has left counted among what skillpm placed. */
 export async function withLeftByGit(
@@ -42,7 +43,15 @@ export async function withLeftByGit(
     for (const [at, one] of (await findEarlier(path, placement)) ?? [])
       if (!project.placed().has(at) || isInPlace(compare, at, one)) left.set(at, one);
   }
-  for (const [path, one] of await staleCopies(project, inspector(project))) left.set(path, one);
+  const inspect = inspector(project);
+  for (const [name, pin] of project.enabled) {
+    if (!isOnDemand(pin) || roleOf(name) === "skip") continue;
+    for (const entry of (await componentsIn(project, name, pin, inspect))?.placements ?? []) {
+      const earlier = left.has(entry[0]) ? undefined : await earlierCopyAt(context, scope, compare, entry);
+      if (earlier) left.set(entry[0], earlier);
+    }
+  }
+  for (const [path, one] of await staleCopies(project, inspect)) left.set(path, one);
   if (left.size === 0) return project;
   const placed = new Map([...project.placed(), ...left]);
   return { ...project, placed: () => placed, mixed };

@@ -14,11 +14,12 @@ import { firstFew, isSystemError, listed, SkillpmError } from "../platform/error
 import { readBytes } from "../platform/files.js";
 import { commandLine, quotedCommand } from "../platform/hints.js";
 import { findProgram } from "../platform/programs.js";
+import type { PlacedComponents } from "../project/components.js";
 import { localSources } from "../project/local-sources.js";
 import type { Inspect } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import { type ProjectState, stateWith } from "../project/state.js";
-import { type Change, withRequests } from "./candidate.js";
+import { type Change, onlyRemoves, withRequests } from "./candidate.js";
 
 function requestOnDemand({ onDemand: _earlier, ...request }: Request, onDemand: boolean): Request {
   return onDemand ? { ...request, onDemand } : request;
@@ -79,31 +80,41 @@ export async function warnOfOnDemand(
   context: Context,
   { project, activates, intent }: Change,
   steps: readonly PlannedStep[],
-  inspect: Inspect,
+  { derived, inspect }: { derived: ReadonlyMap<string, PlacedComponents>; inspect: Inspect },
 ): Promise<void> {
   if (steps.some(({ wanted }) => wanted?.name === suggestionsOwner)) warnOfHookNeeds(context, steps);
-  if (intent.kind === "rollback") return;
+  if (intent.kind === "rollback" || onlyRemoves(intent)) return;
   const wasOnDemand = (name: string) => {
     const earlier = project.pins.get(name);
     return earlier !== undefined && isOnDemand(earlier);
   };
-  const moved = [...activates.enabled].filter(([name, pin]) => isOnDemand(pin) !== wasOnDemand(name));
-  if (moved.length === 0) return;
-  await warnOfParted(context, project, activates, { moved: new Set(moved.map(([name]) => name)), inspect });
-  if (!moved.some(([, pin]) => isOnDemand(pin))) return;
-  if (!activates.settings.suggest)
+  const moved = new Map(
+    [...activates.enabled].filter(([name, pin]) => isOnDemand(pin) !== wasOnDemand(name)),
+  );
+  if (moved.size > 0)
+    await warnOfParted(context, project, activates, { moved: new Set(moved.keys()), inspect });
+  if (![...activates.enabled.values()].some(isOnDemand)) return;
+  const hasMore = [...moved.values()].some(isOnDemand);
+  if (!activates.settings.suggest && (hasMore || project.settings.suggest))
     context.warn(
       "no-suggestions",
       `The model will not find skills on demand by itself. To tell it of those that fit each prompt, run ${quotedCommand`install --suggest`}.`,
     );
+  const told = [...project.enabled.values()].some(isOnDemand) ? project.agents() : [];
+  const newAgents = activates.agents().filter((agent) => !told.includes(agent));
   const switched = switchedFolders(activates.agents(), activates.scope).flatMap(({ switches }) => switches);
-  const others = activates
-    .agents()
-    .flatMap(({ id }) => (switched.some(({ target }) => target.id === id) ? [] : id));
-  if (others.length > 0 && ![...project.enabled.values()].some(isOnDemand))
+  const others = newAgents.flatMap(({ id }) => (switched.some(({ target }) => target.id === id) ? [] : id));
+  if (others.length > 0)
     context.warn(
       "agent-limits",
       `Skills on demand cannot be called by name in ${firstFew(others, 6).join(", ")}, since they are kept out of the folders there.`,
+    );
+  if (
+    [...derived].some(([name, { lacksSwitch }]) => lacksSwitch && (newAgents.length > 0 || moved.has(name)))
+  )
+    context.warn(
+      "agent-limits",
+      "One of your agents may list skills on demand after all: its switch belongs in a file or folder of the team's, which nothing personal changes.",
     );
 }
 

@@ -7,7 +7,7 @@ import type { Disk, Goal, Plan } from "../activation/plan/plan.js";
 import { planSteps } from "../activation/plan/plan.js";
 import { configFinder } from "../agents/components/targets.js";
 import { parseEntryPath } from "../manifest/config/entries.js";
-import { hasComponents, isLive } from "../manifest/lockfile.js";
+import { hasComponents, isLive, isOnDemand } from "../manifest/lockfile.js";
 import { suggestCommand, suggestionsOwner } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { groupBy, lazy, memoised } from "../platform/collections.js";
@@ -148,6 +148,7 @@ async function layOutStates(
     if (own) derived.set(name, own);
   }
   claimAll(wanted, [...components, settingsPlacements(activates)], (name) => roleOf(name) !== "skip");
+  refuseTakenNames(change, wanted);
   refuseUnguarded(change, derived);
 
   const pinned = new Map<string, Placement>([...locked.places(), ...settingsPlacements(locked)]);
@@ -158,6 +159,17 @@ async function layOutStates(
       if (!pinned.has(path)) pinned.set(path, placement);
   }
   return { wanted, pinned, derived };
+}
+
+/** A skill on demand keeps its name in the agents' folders, so that it means one skill and can always come back. */
+function refuseTakenNames({ activates, roleOf }: Change, wanted: Placements): void {
+  const reserved = new Map<string, Placement>();
+  for (const one of wanted.values()) {
+    if (!isHome(one) || !isOnDemand(one.pin)) continue;
+    for (const path of activates.skillRoots().map((root) => `${root.path}/${one.name}`))
+      if ((wanted.get(path)?.name ?? one.name) !== one.name) reserved.set(path, one);
+  }
+  if (reserved.size > 0) claimAll(new Map(wanted), [reserved], (name) => roleOf(name) !== "skip");
 }
 
 /** Throws if an agent would get a server's tools without the hook that guards them. Nothing stops a way back. */

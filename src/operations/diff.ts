@@ -1,12 +1,17 @@
-import { describeDifference } from "../activation/plan/compare.js";
-import type { Placement } from "../activation/plan/placement.js";
+import { describeDifference, isWork } from "../activation/plan/compare.js";
+import type { Found } from "../activation/plan/disk.js";
+import type { PartPlacement, Placement } from "../activation/plan/placement.js";
 import { isWhole } from "../activation/plan/placement.js";
 import { diffFolders, type Side } from "../audit/text-diff.js";
+import { stagePart } from "../change/bytes.js";
 import type { Proposal } from "../change/candidate.js";
 import { withPatches } from "../change/patches/carry.js";
+import { isAsPlaced } from "../change/patches/edits.js";
+import { componentsIn } from "../change/placements.js";
 import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
 import type { StagingContext } from "../install/sources/source.js";
 import type { StagedPackage } from "../install/stage/stage.js";
+import { hasComponents, isLive } from "../manifest/lockfile.js";
 import { describePackage } from "../manifest/package-summary.js";
 import { withoutPatch } from "../manifest/patches/record.js";
 import type { PackageSummary, PowerUse } from "../manifest/public-types.js";
@@ -18,7 +23,7 @@ import { hasCode } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { chosenLayer, layerOf } from "../project/chosen-layer.js";
 import { operate } from "../project/context.js";
-import { earlierPinFinder } from "../project/earlier-pins.js";
+import { earlierCopyAt, earlierPinFinder } from "../project/earlier-pins.js";
 import type { Packages } from "../project/packages.js";
 import { openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
@@ -132,10 +137,11 @@ async function localDiffs(
     if (compare(path, locked).differences.length === 0) continue;
     for (const entry of (await findEarlier(path, locked)) ?? []) known.set(...entry);
   }
-  const edited = [...enabledPlaces(project)].flatMap(([path, locked]) => {
+  const edited = [...enabledPlaces(project)].flatMap(([path, locked]): Edited | never[] => {
     if (!isSelected(locked.name)) return [];
     // After a pull the folder may still hold the earlier pin, so it is compared with whichever pin is closer.
     const earlier = known.get(path);
+    if (earlier && !isWhole(earlier) && compare(path, earlier).differences.length === 0) return [];
     const distance = (one: Placement) => compare(path, one).differences.length;
     const placement = isWhole(earlier) && distance(earlier) <= distance(locked) ? earlier : locked;
     const { found, differences } = compare(path, placement);
@@ -145,10 +151,13 @@ async function localDiffs(
     return { name: placement.name, pin: placement.pin, path, found };
   });
   const packages = openPackages(context, project);
+  edited.push(...(await editedCopies(context, project, packages, isSelected)));
   await packages.fetch(edited.map(({ name, pin }) => [name, pin]));
-  return mapConcurrently(edited, 1, async ({ name, pin, path, found }) => {
+  return mapConcurrently(edited, 1, async ({ name, pin, path, found, part }) => {
     const edits = diffFolders(
-      await sideOf(packages, pin),
+      part
+        ? { folder: await stagePart(context, part, packages), files: part.files }
+        : await sideOf(packages, pin),
       { ...found, folder: diskPath(scope, path) },
       maskOwn,
     );
@@ -161,6 +170,35 @@ async function localDiffs(
       files: edits,
     };
   });
+}
+
+interface Edited {
+  name: string;
+  pin: Pin;
+  path: string;
+  found: Found;
+  /** Set for an agent's copy that differs from the package, and is compared with what skillpm made. */
+  part?: PartPlacement;
+}
+
+async function editedCopies(
+  context: StagingContext,
+  project: Project,
+  { inspect }: Packages,
+  isSelected: (name: string) => boolean,
+): Promise<Edited[]> {
+  const edited: Edited[] = [];
+  for (const [name, pin] of project.enabled) {
+    if (!isSelected(name) || !hasComponents(pin) || isLive(pin)) continue;
+    for (const [path, part] of (await componentsIn(project, name, pin, inspect))?.placements ?? []) {
+      if (part.kind !== "part" || part.content.type !== "folder" || isAsPlaced(project, path)) continue;
+      const { found, differences } = project.compare(path, part);
+      if (found.content?.type !== "folder" || !differences.some(isWork)) continue;
+      if (!(await earlierCopyAt(context, project.scope, project.compare, [path, part])))
+        edited.push({ name, pin, path, found, part });
+    }
+  }
+  return edited;
 }
 
 async function sideOf(packages: Packages, pin: Pin): Promise<Side> {

@@ -5,11 +5,13 @@ import { change } from "../change/change.js";
 import { withComponents } from "../change/choices.js";
 import { obstacleFinder, refuseObstacles, withOnDemand } from "../change/on-demand.js";
 import { withOverrides } from "../change/overrides.js";
+import { isOnDemand } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath } from "../manifest/scope.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { localSources } from "../project/local-sources.js";
+import { namesInUse } from "../project/personal.js";
 import type { Project } from "../project/project.js";
 import { knownNames, type ProjectState, requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult, PersonalOptions } from "../types.js";
@@ -37,7 +39,7 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
     const onDemand = command === "enable" && options.onDemand === true;
     const among = layer.file.isPersonal && !onDemand ? whole : layer;
     const given = options.names.flatMap((word) => namesMatching(word, among, onDemand));
-    if (onDemand && layer.file.isPersonal) refuseTeamsOnDemand(given, whole);
+    if (command === "enable" && layer.file.isPersonal) refuseTeamsOnDemand(options.names, whole, onDemand);
     const { project, overridden, others } = await withOverrides(command, given, layer, whole);
     const { requests } = project;
     const isPackage = (word: string) =>
@@ -114,13 +116,18 @@ function namesMatching(word: string, state: ProjectState, onDemand: boolean): st
   throw new SkillpmError("unknown-package", message, `${quotedCommand`list`} shows the names.`);
 }
 
-function refuseTeamsOnDemand(words: readonly string[], whole: Project): void {
-  const name = words.map(normaliseName).find((one) => whole.pins.has(one) && !whole.personal?.names.has(one));
+/** Whether one of the team's skills is on demand is the team's choice. A person can only turn it off, and on again. */
+function refuseTeamsOnDemand(words: readonly string[], whole: Project, onDemand: boolean): void {
+  const inUse = namesInUse(whole);
+  const name = words.map(normaliseName).find((one) => {
+    const pin = whole.personal?.names.has(one) ? undefined : whole.pins.get(one);
+    return pin !== undefined && (onDemand || (isOnDemand(pin) && inUse.has(one)));
+  });
   if (name === undefined) return;
   throw new SkillpmError(
     "team-owned",
-    `${name} is the team's, so you cannot put it on demand for yourself alone.`,
-    `${quotedCommand`disable --personal ${name}`} turns it off for you, and ${quotedCommand`enable ${name} --on-demand`} is for everyone.`,
+    `${name} is the team's, so you cannot put it ${onDemand ? "on demand" : "back in the list"} for yourself alone.`,
+    `${quotedCommand`enable ${[name, ...(onDemand ? ["--on-demand"] : [])]}`} does it for everyone.`,
   );
 }
 

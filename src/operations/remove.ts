@@ -4,6 +4,7 @@ import { refuseNeeded, withRequests } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { refuseTeams } from "../change/overrides.js";
 import { neededBy } from "../manifest/dependencies.js";
+import { isOnDemand } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import { findScope } from "../manifest/scope.js";
@@ -43,6 +44,7 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
     refuseNeeded("remove", named, staying, project.pins);
     const needed = neededBy(staying, project.pins);
     const removed = new Set([...neededBy(named, project.pins).keys()].filter((name) => !needed.has(name)));
+    if (keepFiles) refuseKeptOnDemand(removed, project);
     const without = <T>(all: ReadonlyMap<string, T>) =>
       new Map([...all].filter(([name]) => !removed.has(name)));
     return {
@@ -53,6 +55,17 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
       intent: { kind: "remove", names: removed, keepFiles: keepFiles ?? false },
     };
   });
+}
+
+/** The folder of a skill on demand would be kept where no agent looks, with switches that nothing takes back. */
+function refuseKeptOnDemand(names: ReadonlySet<string>, { enabled, file }: Project): void {
+  const hidden = [...enabled].flatMap(([name, pin]) => (names.has(name) && isOnDemand(pin) ? name : []));
+  if (hidden.length === 0) return;
+  throw new SkillpmError(
+    "usage",
+    `--keep-files would keep ${hidden.join(", ")} on demand, where no agent looks.`,
+    `First run ${quotedCommand`enable ${[...hidden, ...(file.isPersonal ? ["--personal"] : [])]}`}.`,
+  );
 }
 
 /** Names that the project lacks may be the user's own, from `install -g`. */

@@ -42,6 +42,8 @@ export interface PlacedComponents {
   /** The agents that load it whole. */
   whole: ReadonlySet<string>;
   unguarded: Unguarded[];
+  /** For a skill on demand: an agent's switch is left out, since it is personal and its place is the team's. */
+  lacksSwitch?: boolean;
   /** One warning for each part that agents do not get as it was published. */
   warnings: Warning[];
 }
@@ -75,7 +77,15 @@ export function derivedFrom(
   if (extension) return componentsOf(state, name, pin, extension);
   if (!inspection?.switched) return undefined;
   const copiesIn = (one: ProjectState) => switchedCopiesOf(one, name, pin, inspection);
-  return state.personal ? withPersonalPlaces(state, state.personal, { name }, copiesIn) : copiesIn(state);
+  const ideal = copiesIn(state);
+  if (!state.personal) return ideal;
+  const placed = withPersonalPlaces(state, state.personal, { name }, copiesIn);
+  const contentsOf = ({ placements }: PlacedComponents) =>
+    [...placements.values()].map(({ content }) => content);
+  const lacksSwitch = contentsOf(ideal).some(
+    (one) => !contentsOf(placed).some((other) => sameContent(one, other)),
+  );
+  return { ...placed, warnings: ideal.warnings, lacksSwitch };
 }
 
 /** Returns every path and config entry that an extension occupies besides its own folder. */

@@ -4,15 +4,16 @@
 import { isAbsolute } from "node:path";
 import type { Compare } from "../activation/plan/compare.js";
 import { isWork } from "../activation/plan/compare.js";
+import { folderContent } from "../activation/plan/disk.js";
 import type { Placement, Placements, WholePlacement } from "../activation/plan/placement.js";
 import { placementsOf } from "../activation/plan/placement.js";
-import { hasComponents, isLive, parseLockfile } from "../manifest/lockfile.js";
+import { hasComponents, isLive, isOnDemand, parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import { diskPath } from "../manifest/scope.js";
-import { installedDigest } from "../manifest/transforms.js";
+import { diskPath, type Scope } from "../manifest/scope.js";
+import { installedDigest, installedFiles } from "../manifest/transforms.js";
 import { openCheckout } from "../platform/checkout.js";
-import { lazy } from "../platform/collections.js";
+import { assertDefined, lazy } from "../platform/collections.js";
 import { versionsAround } from "../platform/committed.js";
 import type { Context } from "../platform/context.js";
 import { remembered } from "../platform/context.js";
@@ -37,17 +38,13 @@ export function earlierPinFinder(
   return async (path, { name, pin: present }) => {
     const folder = diskPath(scope, path);
     if (scope.global || isAbsolute(path) || isLive(present) || sources().has(folder)) return undefined;
-    const history = await orNothing(async () =>
-      (await isTracked(scope.root, path)) ? versionsAround(scope.root, lockfileName, path) : undefined,
-    );
-    const tried = new Set([installedDigest(present)]);
-    for (const { id, read } of history?.versions ?? []) {
-      const pins = await remembered<Pins | undefined>(context, `lockfile ${id}`, () =>
-        orNothing(async () => parseLockfile(await read())),
-      );
-      const pin = pins?.get(name);
-      if (!pin || isLive(pin) || tried.has(installedDigest(pin))) continue;
-      tried.add(installedDigest(pin));
+    for await (const locked of pinsAround(context, scope, path, name, present)) {
+      // A merge may have moved the files of that pin to where the skill is now.
+      const request = present.request && {
+        ...(locked.request ?? present.request),
+        onDemand: isOnDemand(present),
+      };
+      const pin = isOnDemand(locked) === isOnDemand(present) ? locked : { ...locked, request };
       const real = placementsOf(state.roots(), new Map([[name, pin]])).get(path);
       if (!real || !isInPlace(compare, path, real)) continue;
       // An edit can happen to give an earlier pin's files, as when it takes back what an update brought.
@@ -55,13 +52,67 @@ export function earlierPinFinder(
         return undefined;
       return placedBy(state, name, pin, () => inspectFolder(folder, name, pin));
     }
-    if (history?.isShallow)
-      context.warn(
-        "not-checked",
-        "This clone is shallow, so committed files of an earlier pin look like edits. If nobody has edited them, run `git fetch --unshallow`.",
-      );
     return undefined;
   };
+}
+
+/**
+ * An agent's copy of a skill on demand as an earlier pin gave it, if that is what git has committed there. A merge of the
+ * branch that made the copy with one that moved the pin leaves it so, while the real folder is up to date.
+ */
+export async function earlierCopyAt(
+  context: Context,
+  scope: Scope,
+  compare: Compare,
+  [path, copy]: readonly [string, Placement],
+): Promise<Placement | undefined> {
+  if (scope.global || copy.kind !== "part" || !copy.pin || !isOnDemand(copy.pin) || isLive(copy.pin))
+    return undefined;
+  if (isAbsolute(path) || copy.content.type !== "folder" || !compare(path, copy).differences.some(isWork))
+    return undefined;
+  const { found } = compare(path, copy);
+  const hashOf = (pin: Pin, file: string) => installedFiles(pin).find((one) => one.path === file)?.hash;
+  for await (const pin of pinsAround(context, scope, path, copy.name, copy.pin)) {
+    // Without that pin's bytes, a switched file is known only if it was made from the same original as today's.
+    const switched = [...copy.texts.keys()].flatMap((file) =>
+      (hashOf(pin, file) === hashOf(assertDefined(copy.pin), file) ? copy.files : found.files).filter(
+        (one) => one.path === file,
+      ),
+    );
+    const files = [...installedFiles(pin).filter((one) => !copy.texts.has(one.path)), ...switched];
+    const earlier: Placement = { ...copy, pin, files, content: folderContent(files) };
+    if (!isInPlace(compare, path, earlier)) continue;
+    return (await orNothing(() => isAsCommitted(scope.root, path, found.litter))) ? earlier : undefined;
+  }
+  return undefined;
+}
+
+/** The other pins that the lockfile had for a package around the time when a tracked path was last committed. */
+async function* pinsAround(
+  context: Context,
+  { root }: Scope,
+  path: string,
+  name: string,
+  present: Pin,
+): AsyncGenerator<Pin> {
+  const history = await orNothing(async () =>
+    (await isTracked(root, path)) ? versionsAround(root, lockfileName, path) : undefined,
+  );
+  const tried = new Set([installedDigest(present)]);
+  for (const { id, read } of history?.versions ?? []) {
+    const pins = await remembered<Pins | undefined>(context, `lockfile ${id}`, () =>
+      orNothing(async () => parseLockfile(await read())),
+    );
+    const pin = pins?.get(name);
+    if (!pin || isLive(pin) || tried.has(installedDigest(pin))) continue;
+    tried.add(installedDigest(pin));
+    yield pin;
+  }
+  if (history?.isShallow)
+    context.warn(
+      "not-checked",
+      "This clone is shallow, so committed files of an earlier pin look like edits. If nobody has edited them, run `git fetch --unshallow`.",
+    );
 }
 
 /** Whether git sees no change in a folder, staged or not, apart from its litter. */

@@ -5,6 +5,7 @@ import { type SwitchedFolder, switchedFolders } from "../agents/components/on-de
 import { locateDestination } from "../agents/components/targets.js";
 import { entryPath } from "../manifest/config/entries.js";
 import { normaliseName } from "../manifest/names.js";
+import { pathsProblem } from "../manifest/path-rules.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, realFolderOf, scopePath, skillsFolders } from "../manifest/scope.js";
 import { installedFiles } from "../manifest/transforms.js";
@@ -51,8 +52,9 @@ export function switchedCopiesOf(
   const warnings: Warning[] = [];
   for (const { folder, switches, entries } of placesOf(state)) {
     const texts = switchedTexts(switches, originals);
-    if (!texts) {
-      const message = `${name}: its SKILL.md cannot take disable-model-invocation, so it is left out of ${folder}, and cannot be called by name from there.`;
+    const paths = new Set([...installedFiles(pin).map(({ path }) => path), ...(texts?.keys() ?? [])]);
+    if (!texts || pathsProblem(paths)) {
+      const message = `${name}: its files leave no room for the switch that keeps it out of the list, so it is not put in ${folder}, and cannot be called by name from there.`;
       warnings.push({ code: "not-placed", message });
       continue;
     }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { executable, link, needing, skill, skills } from "../support/files.js";
 import { plugin } from "../support/plugins.js";
 import { sandbox } from "../support/sandbox.js";
@@ -34,7 +35,7 @@ test("a skill on demand is locked, audited and unchanged, and each agent has its
   expect(project.read(".codex/skills/a/SKILL.md")).toBe(skill("a"));
   expect(fs.statSync(project.at(".codex/skills/a/run")).mode & 0o100).toBe(0o100);
   expect(project.read(".codex/skills/b/agents/openai.yaml")).toMatch(
-    /^# Ours\ninterface:\n {2}display_name: B\npolicy:\n {2}products: .*codex.*\n {2}allow_implicit_invocation: false\n$/,
+    /^interface:\n {2}display_name: B\npolicy:\n[^]*codex\n {2}allow_implicit_invocation: false\n$/,
   );
   expect((await project.json("list")).packages[0]).toMatchObject({
     path: ".agents/on-demand/a",
@@ -108,6 +109,9 @@ test("it stays on demand through an update, a second install, a patch and a clon
   const { project, up } = await installed(skills(["a"], "One.\n\n\n\n\nEnd.\n"), "--on-demand");
   project.write({ ".codex/skills/a/notes.md": "Ours.\n" });
   expect(await project.fails("local-changes", "enable", "a")).toContain(".codex/skills/a/notes.md");
+  project.write({ ".codex/skills/a/SKILL.md": skill("a", "One.\n\n\n\n\nThe end.\n") });
+  expect((await project.ok("diff", "--local")).stdout).toMatch(/-End\.\n\+The end\.[^]*\+Ours\./);
+  expect(await project.fails("usage", "remove", "a", "--keep-files")).toContain("skillpm enable a");
   await project.ok("patch", "a");
   up.commit(skills(["a"], "Two.\n\n\n\n\nEnd.\n"));
   await project.ok("update");
@@ -142,6 +146,9 @@ test("a teammate whose folders git ignores follows a pull in both directions, an
     project.commit();
     expect(project.git("ls-files")).not.toMatch(/skills|on-demand/);
     clone.git("pull", "-q");
+    const { findings } = await clone.json("status");
+    expect(findings.map(({ rule }) => rule)).toEqual(["earlier-pin"]);
+    expect((await clone.json("diff", "--local")).packages).toEqual([]);
     await clone.ok("install", "--frozen");
     expect([
       clone.has(".agents/on-demand/a"),
@@ -228,4 +235,77 @@ test("the user's own setting and a link out of the project are not written over"
     await project.fails("unsafe-path", "enable", "a", "--on-demand");
     project.write({ [path]: null });
   }
+});
+
+test.each(["codex", "qwen-code"])(
+  "a copy for %s that a clean merge leaves at the earlier pin is nobody's edit",
+  async (agent) => {
+    const { project, up } = await installed(skills(["a"], `One.\n${"Same.\n".repeat(20)}`), "-a", agent);
+    project.commit();
+    project.git("checkout", "-qb", "other");
+    await project.ok("enable", "a", "--on-demand");
+    project.commit();
+    project.git("checkout", "-q", "main");
+    await project.ok("install");
+    up.commit(skills(["a"], `Two.\n${"Same.\n".repeat(20)}`));
+    await project.ok("update");
+    project.commit();
+    project.git("merge", "-q", "other");
+    const copy = `${agent === "codex" ? ".codex" : ".qwen"}/skills/a`;
+    for (const folder of [project.clone("clone"), project]) {
+      expect((await folder.findings()).join()).toMatch(/^earlier-pin [^,]*$/);
+      await folder.ok("patch", "a");
+      expect(folder.has("skillpm-patches")).toBe(false);
+      await folder.ok("install");
+      expect(folder.read(`${copy}/SKILL.md`)).toContain("Two.");
+      await folder.ok("audit", "--strict");
+    }
+    project.commit({ [`${copy}/notes.md`]: "Ours.\n" });
+    expect(await project.findings()).toEqual([`file-extra ${copy}/notes.md`]);
+  },
+);
+
+test("a skill on demand keeps its name from an extension's skill, whichever comes first", async () => {
+  const { folder } = sandbox();
+  const [up, kit] = [folder("up", skills(["a"])), folder("kit", plugin("kit", skills(["a"])))];
+  const [first, second] = [folder("first"), folder("second")];
+  await first.ok("install", kit.path, "-e", "kit", "-a", "opencode");
+  await first.fails("name-conflict", "install", up.path, "--all", "--on-demand");
+  await second.ok("install", up.path, "--all", "--on-demand", "-a", "opencode");
+  await second.ok("install", kit.path, "-e", "kit");
+  expect(second.names(".agents/skills")).toEqual(["kit-a"]);
+});
+
+test("a skill that cannot take a switch is left out of that folder, and odd settings are kept", async () => {
+  const { project, result } = await installed(
+    {
+      ...skills(["blocked", "cased", "aliased"]),
+      "skills/flow/SKILL.md": "---\n{name: flow, description: Flow.}\n---\n",
+      "skills/blocked/agents": "A file.\n",
+      "skills/cased/Agents/openai.yaml": "",
+      "skills/aliased/agents/openai.yaml": "other: &p { products: [codex] }\npolicy: *p\n",
+    },
+    ...["--on-demand", "-a", "codex", "qwen-code"],
+  );
+  expect(project.names(".codex/skills")).toEqual(["aliased", "flow"]);
+  expect(project.names(".qwen/skills")).toEqual(["aliased", "blocked", "cased"]);
+  expect(codesOf(result).filter((code) => code === "not-placed")).toHaveLength(3);
+  expect(parse(project.read(".codex/skills/aliased/agents/openai.yaml"))).toEqual({
+    other: { products: ["codex"] },
+    policy: { products: ["codex"], allow_implicit_invocation: false },
+  });
+});
+
+test("what stops working is said when that is news", async () => {
+  const { project } = await installed(skills(["a"]), "--on-demand", "--suggest", "-a", "claude-code");
+  project.commit();
+  const said = async (...words) =>
+    (await project.json("install", ...words)).warnings.map(({ message }) => message).join();
+  expect(await said("--no-suggest")).toContain("will not find");
+  expect(await said("-a", "windsurf")).toMatch(
+    /^Skills on demand cannot be called by name in windsurf[^.]*\.$/,
+  );
+  expect(await said("--personal", "-a", "cursor")).toContain("may list skills on demand after all");
+  expect(await said()).toBe("");
+  await project.fails("team-owned", "enable", "a", "--personal");
 });

@@ -2,6 +2,7 @@
 // still let a person call it, gets the skill as well, with that switch set.
 
 import { findFrontmatter } from "../../manifest/frontmatter.js";
+import { isRecord } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
 import { parseSkillFile } from "../../manifest/skill-file.js";
@@ -106,18 +107,24 @@ function withManualFlag(text: string | undefined): string | undefined {
   const lineEnd = /\r?\n$|\r$/.exec(head)?.[0] ?? "\n";
   const others = head.replace(/^(["']?)disable-model-invocation\1[ \t]*:.*(\r\n?|\n)/gm, "");
   const edited = `${others}disable-model-invocation: true${lineEnd}${bytes.toString("utf8", fences.end)}`;
-  return isManual(Buffer.from(edited)) ? edited : undefined;
+  // Agents read frontmatter less leniently than skillpm does, so the line must not break YAML that was valid.
+  const isValid = (yaml: string) =>
+    yamlLibrary().parseDocument(yaml.replace(/^[^]*?---.*/, "")).errors.length === 0;
+  const staysValid = !isValid(head) || isValid(`${others}disable-model-invocation: true`);
+  return staysValid && isManual(Buffer.from(edited)) ? edited : undefined;
 }
 
 /** Codex ignores a file of settings that it cannot read, so such a one gives way to the policy alone. */
 function withCodexPolicy(text = ""): string {
-  const { parseDocument, isMap } = yamlLibrary();
-  const document = parseDocument(text);
-  const keys = ["policy", "allow_implicit_invocation"];
-  if (document.errors.length > 0 || !isMap(document.contents))
-    return "policy:\n  allow_implicit_invocation: false\n";
-  if (document.getIn(keys) === false) return text;
-  if (!isMap(document.get("policy"))) document.delete("policy");
-  document.setIn(keys, false);
-  return document.toString({ lineWidth: 0 });
+  const { parse, stringify } = yamlLibrary();
+  let settings: unknown;
+  try {
+    settings = parse(text, { logLevel: "error" });
+  } catch {
+    settings = {};
+  }
+  const fields = isRecord(settings) ? settings : {};
+  const policy = isRecord(fields.policy) ? fields.policy : {};
+  if (policy.allow_implicit_invocation === false) return text;
+  return stringify({ ...fields, policy: { ...policy, allow_implicit_invocation: false } }, { lineWidth: 0 });
 }

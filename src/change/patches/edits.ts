@@ -63,7 +63,13 @@ export async function editedPlaces(
   ])
     if (one.work.length < (nearest.get(one.path)?.work.length ?? Number.POSITIVE_INFINITY))
       nearest.set(one.path, one);
-  return [...nearest.values()].filter(({ work }) => work.length > 0);
+  return [...nearest.values()].filter(({ path, work }) => work.length > 0 && !isAsPlaced(project, path));
+}
+
+/** Whether a folder holds what skillpm or git put there for an earlier state, which nobody has edited since. */
+export function isAsPlaced({ placed, compare }: Project, path: string): boolean {
+  const earlier = placed().get(path);
+  return earlier?.content.type === "folder" && !compare(path, earlier).differences.some(isWork);
 }
 
 async function placesIn(

@@ -55,7 +55,7 @@ function disagreement(
   const unmet = constraints.find((constraint) => constraint.by !== null && !fits(pin, constraint));
   return unmet
     ? `is pinned to something other than ${describeConstraint(unmet)}, which ${unmet.by} needs`
-    : `has one source, ref, path or placement in ${file} and another in ${lockfile}`;
+    : `has one source, ref, path, placement or onDemand in ${file} and another in ${lockfile}`;
 }
 
 export function refuseDisagreement(
