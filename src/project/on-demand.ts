@@ -3,11 +3,12 @@ import { folderContent } from "../activation/plan/disk.js";
 import { entryPlacement, type Placement } from "../activation/plan/placement.js";
 import { type SwitchedFolder, switchedFolders } from "../agents/components/on-demand.js";
 import { locateDestination } from "../agents/components/targets.js";
+import { unreadRootOf } from "../agents/layout.js";
 import { entryPath } from "../manifest/config/entries.js";
 import { normaliseName } from "../manifest/names.js";
 import { pathsProblem } from "../manifest/path-rules.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { diskPath, realFolderOf, scopePath, skillsFolders } from "../manifest/scope.js";
+import { diskPath, scopePath, skillsFolders } from "../manifest/scope.js";
 import { installedFiles } from "../manifest/transforms.js";
 import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
@@ -24,7 +25,7 @@ const placesOf = memoised((state: ProjectState) => {
   const { scope } = state;
   const roots = skillsFolders(state.skillRoots());
   const place = placerOf(state);
-  return switchedFolders(state.agents(), scope).map(({ path, switches }) => ({
+  const folders = switchedFolders(state.agents(), scope).map(({ path, switches }) => ({
     folder: roots.includes(scopePath(scope, path))
       ? scopePath(scope, path)
       : place(`${path}/*`, false).slice(0, -"/*".length),
@@ -35,6 +36,8 @@ const placesOf = memoised((state: ProjectState) => {
       return { ...by, file: place(linkedFileInCheckout(file), true) };
     }),
   }));
+  // The team's state is also asked where a personal skill would go, and may have no such root of its own.
+  return { root: unreadRootOf(scope, "on-demand", state.skillRoots()).path, folders };
 });
 
 /** What agents get of a skill that is on demand. */
@@ -47,10 +50,11 @@ export function switchedCopiesOf(
   const { scope } = state;
   const given = facts.skill?.name ?? name;
   const written = normaliseName(given) === name ? given : name;
-  const home = diskPath(scope, realFolderOf(name, pin, state.roots()));
+  const { root, folders } = placesOf(state);
+  const home = diskPath(scope, `${root}/${name}`);
   const placements = new Map<string, Placement>();
   const warnings: Warning[] = [];
-  for (const { folder, switches, entries } of placesOf(state)) {
+  for (const { folder, switches, entries } of folders) {
     const texts = switchedTexts(switches, originals);
     const paths = new Set([...installedFiles(pin).map(({ path }) => path), ...(texts?.keys() ?? [])]);
     if (!texts || pathsProblem(paths)) {

@@ -285,7 +285,10 @@ test("a skill that cannot take a switch is left out of that folder, and odd sett
       "skills/cased/Agents/openai.yaml": "",
       "skills/aliased/agents/openai.yaml": "other: &p { products: [codex] }\npolicy: *p\n",
     },
-    ...["--on-demand", "-a", "codex", "qwen-code"],
+    "--on-demand",
+    "-a",
+    "codex",
+    "qwen-code",
   );
   expect(project.names(".codex/skills")).toEqual(["aliased", "flow"]);
   expect(project.names(".qwen/skills")).toEqual(["aliased", "blocked", "cased"]);
