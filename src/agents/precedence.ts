@@ -2,7 +2,7 @@
 
 import type { Scope } from "../manifest/scope.js";
 import { locate, skillsFolderOf } from "./places.js";
-import { type Agent, sharedUserFolder } from "./table.js";
+import { type Agent, sharedFolder, sharedUserFolder } from "./table.js";
 
 /** Which of the two it uses. `either` means that this can differ from one start to the next. */
 export type Winner = "global" | "project" | "both" | "either" | "unknown";
@@ -47,4 +47,18 @@ export function winnerFor({ id }: Agent, kind: "skill" | "extension"): Winner {
 export function userFoldersOf(agent: Agent, global: Scope): string[] {
   const others = (known[agent.id]?.alsoReads ?? []).map((place) => locate(place, global));
   return [skillsFolderOf(agent, global), ...others].filter((folder) => folder !== undefined);
+}
+
+/** A project's skills folders, by their docs, for the agents that read more than the table of agents says. */
+const inProject: Record<string, readonly string[]> = {
+  cursor: [".cursor/skills", sharedFolder],
+  "gemini-cli": [sharedFolder, ".gemini/skills"],
+  "github-copilot": [".github/skills", sharedFolder, ".claude/skills"],
+  opencode: [".opencode/skills", ".claude/skills", sharedFolder],
+};
+
+/** Every folder of a project that this agent is known to read skills from. Of two namesakes, the first wins. */
+export function projectFoldersOf({ id, project, readsShared }: Agent, scope: Scope): string[] {
+  const folders = inProject[id] ?? [project, ...(readsShared ? [sharedFolder] : [])];
+  return folders.flatMap((folder) => locate(`./${folder}`, scope) ?? []);
 }

@@ -24,6 +24,8 @@ import type { ChangeOptions, ChangeResult, Report } from "../types.js";
 import { recordAccepted } from "./accept.js";
 import { checkAllowed } from "./admit-powers.js";
 import { apply } from "./apply.js";
+import { warnOfBudgets } from "./budget-warning.js";
+import { isUnattended, onlyRemoves } from "./candidate.js";
 import { decide } from "./decide.js";
 import { keepingFromGit } from "./git-exclude.js";
 import { warnOfKeptIgnored } from "./git-files.js";
@@ -132,6 +134,13 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
   if (intent.kind === "remove" && intent.keepFiles && result.outcome === "committed")
     await warnOfKeptIgnored(project, intent.names, context);
   if (result.outcome !== "prepared") await recordAccepted(context, decided.final, proposal);
+  if (
+    result.outcome === "committed" &&
+    !isUnattended(intent) &&
+    intent.kind !== "patch" &&
+    !onlyRemoves(intent)
+  )
+    await warnOfBudgets(context, decided, result.changes, proposal.isPersonal);
   const isQuiet = isUnchanged && !hasWarned && result.signatures.length === 0;
   await rememberDisk(context, decided, {
     since,

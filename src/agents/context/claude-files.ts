@@ -1,0 +1,196 @@
+// Finds what Claude Code lists, in the order in which it lists it. That order decides who keeps a description.
+
+import { existsSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { readText } from "../../manifest/documents.js";
+import { claudePlugin } from "../../manifest/extension/formats.js";
+import { scopeOf } from "../../manifest/extension/rule-scopes.js";
+import { isRecord } from "../../manifest/json.js";
+import { limits } from "../../manifest/limits.js";
+import { skillFileName } from "../../manifest/names.js";
+import { textOf } from "../../manifest/skill-file.js";
+import { byBytes } from "../../platform/collections.js";
+import { isWithin } from "../../platform/paths.js";
+import { locate } from "../places.js";
+import {
+  attempt,
+  type Child,
+  childrenOf,
+  type Disk,
+  type Fields,
+  fieldsAt,
+  fieldsOf,
+  filesBelow,
+  firstOfEach,
+  foldersUp,
+  isOn,
+  markdownAt,
+} from "./disk.js";
+import { type Entry, hidden } from "./entry.js";
+
+export interface ClaudeEntry extends Entry {
+  /** The name in its frontmatter, which is shown after that of its folder if the two differ. */
+  alias?: string | undefined;
+  inPlugin?: boolean;
+}
+
+interface Plugin {
+  name: string;
+  root: string;
+  manifest: Fields;
+}
+
+type File = Pick<Child, "name" | "path" | "real">;
+
+export function claudeHome({ scope }: Disk): string {
+  return locate("$CLAUDE_CONFIG_DIR|~/.claude", scope) ?? "";
+}
+
+/** Returns the entries of its list of skills, and a way to get the files of its plugins' subagents. */
+export function claudeFiles(
+  disk: Disk,
+  settings: Fields,
+): { entries: ClaudeEntry[]; pluginSubagents: () => (File & { plugin: string })[] } {
+  const homes = [claudeHome(disk), ...foldersUp(disk, "below-home").map((one) => join(one, ".claude"))];
+  const below = (folder: string, ending: RegExp) =>
+    homes.flatMap((home) => filesBelow(disk, join(home, folder), ending));
+  const folders = homes.flatMap((home) => inOrder(childrenOf(disk, join(home, "skills"))));
+  const plugins = pluginsOf(disk, folders, fieldsOf(settings.enabledPlugins));
+  const inPlugins = (read: (plugin: Plugin) => ClaudeEntry[]) =>
+    plugins.flatMap((plugin) => read(plugin).map((entry) => scoped(plugin, entry)));
+  const own = folders.filter(({ name, isFolder }) => isFolder && name !== "synced").map(skillFileOf);
+  const entries = [
+    ...prompts(disk, "skill", own),
+    ...prompts(disk, "command", inOrder(below("commands", /\.md$/))),
+    ...inPlugins((plugin) => workflows(disk, partsOf(disk, plugin, "workflows", /\.js$/))),
+    ...workflows(disk, below("workflows", /\.js$/)),
+    ...inPlugins((plugin) => prompts(disk, "command", partsOf(disk, plugin, "commands", /\.md$/), true)),
+    ...inPlugins((plugin) => prompts(disk, "skill", skillsOf(disk, plugin), true)),
+  ];
+  return {
+    entries: firstOfEach(entries, ({ name }) => name),
+    pluginSubagents: () =>
+      plugins.flatMap((plugin) =>
+        partsOf(disk, plugin, "agents", /\.md$/).map((file) => ({ ...file, plugin: plugin.name })),
+      ),
+  };
+}
+
+function inOrder<T extends File>(files: readonly T[]): T[] {
+  return files.toSorted((left, right) => byBytes(left.name.toLowerCase(), right.name.toLowerCase()));
+}
+
+function skillFileOf({ name, path, real }: File): File {
+  return { name, path: join(path, skillFileName), real: join(real, skillFileName) };
+}
+
+/** Without a description it takes the body's first line, except in a plugin. It lists each real file once. */
+function prompts(disk: Disk, kind: Entry["kind"], files: readonly File[], inPlugin = false): ClaudeEntry[] {
+  return firstOfEach(files, ({ real }) => real).flatMap(({ name, path, real }) => {
+    const file = markdownAt(disk, path, real);
+    if (!file) return [];
+    const { fields } = file;
+    const [written, when] = [textOf(fields.description), textOf(fields.when_to_use)];
+    const line = /^#* *(.*)/.exec(file.opening)?.[1] ?? "";
+    const description = written ?? (line.length > 100 ? `${line.slice(0, 97)}...` : line);
+    const limited = isOn(fields["disable-model-invocation"])
+      ? hidden("author")
+      : inPlugin && !written && !when
+        ? hidden("rejected")
+        : kind === "skill" && !inPlugin && scopeOf("claude", fields).when === "matching"
+          ? hidden("paths")
+          : undefined;
+    const alias = kind === "skill" ? textOf(fields.name) : undefined;
+    return {
+      name: name.replaceAll("/", ":"),
+      alias,
+      path,
+      kind,
+      description: withUse(description, when),
+      limited,
+    };
+  });
+}
+
+function withUse(description: string, when: string | undefined): string {
+  return when ? `${description} - ${when}` : description;
+}
+
+/** A workflow is a script that starts with a literal `meta`. It is never run here, so its fields are matched as text. */
+function workflows(disk: Disk, files: readonly File[]): ClaudeEntry[] {
+  return files.flatMap(({ name, path }) => {
+    const script = attempt(disk, path, (shown) => readText(path, shown, limits.manifestBytes)) ?? "";
+    const start = script.search(/\bexport\s+const\s+meta\b/);
+    const meta = start < 0 ? "" : script.slice(start, start + 16 * 1024);
+    const field = (key: string) =>
+      new RegExp(`\\b${key}["']?\\s*:\\s*(["'\`])(.*?)(?<!\\\\)\\1`, "s").exec(meta)?.[2];
+    const description = field("description");
+    if (description === undefined) return [];
+    return {
+      name: field("name") ?? name,
+      path,
+      kind: "workflow",
+      description: withUse(description, field("whenToUse")),
+    };
+  });
+}
+
+/** Those that Claude Code installed itself come first, and then those that lie among its skills. */
+function pluginsOf(disk: Disk, folders: readonly Child[], enabled: Fields): Plugin[] {
+  const pluginAt = (root: string, otherwise: string): Plugin => {
+    const manifest = fieldsAt(disk, join(root, claudePlugin.manifest));
+    return { name: textOf(manifest.name) ?? otherwise, root, manifest };
+  };
+  const isHere = ({ projectPath }: Fields) =>
+    typeof projectPath !== "string" || (!disk.scope.global && isWithin(projectPath, disk.scope.root));
+  const records = fieldsOf(fieldsAt(disk, join(claudeHome(disk), "plugins/installed_plugins.json")).plugins);
+  const installed = Object.entries(records).flatMap(([id, copies]) => {
+    const root = enabled[id] === true && textOf([copies].flat().map(fieldsOf).find(isHere)?.installPath);
+    return root ? pluginAt(root, id.replace(/@[^@]*$/, "")) : [];
+  });
+  const placed = folders
+    .filter(({ real }) => existsSync(join(real, claudePlugin.manifest)))
+    .map(({ path, name }) => pluginAt(path, name))
+    .filter(({ name }) => enabled[`${name}@skills-dir`] !== false);
+  return firstOfEach([...installed, ...placed], ({ name }) => name);
+}
+
+function scoped({ name: plugin }: Plugin, entry: ClaudeEntry): ClaudeEntry {
+  const alias = entry.alias?.startsWith(`${plugin}:`)
+    ? entry.alias
+    : entry.alias && `${plugin}:${entry.alias}`;
+  return { ...entry, name: `${plugin}:${entry.name}`, alias, inPlugin: true };
+}
+
+/** The paths in a field of a plugin's manifest. An agent refuses one that leads out of the plugin. */
+export function pathsIn(root: string, field: unknown): string[] {
+  return [field]
+    .flat()
+    .flatMap((path) => (typeof path === "string" ? resolve(root, path) : []))
+    .filter((path) => isWithin(root, path));
+}
+
+/** The manifest's paths take the place of the usual folder. It may also give commands by name, each with a file. */
+function partsOf(disk: Disk, { root, manifest }: Plugin, field: string, ending: RegExp): File[] {
+  const given = manifest[field] ?? field;
+  if (isRecord(given))
+    return Object.entries(given).flatMap(([name, one]) =>
+      pathsIn(root, fieldsOf(one).source).map((path) => ({ name, path, real: path })),
+    );
+  return pathsIn(root, given).flatMap((path): File[] =>
+    ending.test(path)
+      ? [{ name: basename(path).replace(ending, ""), path, real: path }]
+      : inOrder(filesBelow(disk, path, ending)),
+  );
+}
+
+/** For skills, the manifest's paths add to the usual folder. */
+function skillsOf(disk: Disk, { root, manifest }: Plugin): File[] {
+  return [...new Set([join(root, "skills"), ...pathsIn(root, manifest.skills)])]
+    .flatMap((path): File[] =>
+      existsSync(join(path, skillFileName))
+        ? [{ name: basename(path), path, real: path }]
+        : inOrder(childrenOf(disk, path)).filter(({ isFolder }) => isFolder),
+    )
+    .map(skillFileOf);
+}

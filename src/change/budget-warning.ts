@@ -1,0 +1,61 @@
+import { dirname } from "node:path";
+import type { ContextSkill } from "../agents/context/types.js";
+import { diskPath } from "../manifest/scope.js";
+import { groupBy } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { realPathOf } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
+import type { PackageChange } from "../types.js";
+import type { Decided } from "./apply.js";
+
+const arrivals: readonly PackageChange["action"][] = ["added", "enabled", "placed"];
+
+/** Says so if a change has put skills in an agent's list, and that list is now over its budget. */
+export async function warnOfBudgets(
+  context: Context,
+  decided: Decided,
+  changes: readonly PackageChange[],
+  isPersonal = false,
+): Promise<void> {
+  const names = new Set(changes.filter(({ action }) => arrivals.includes(action)).map(({ name }) => name));
+  // Disabling a part of an extension places the rest of it again.
+  if (names.size === 0 || context.command === "disable") return;
+  // The change is committed, and no failure of an estimate may make it look as if it were not.
+  const losses = await lossesOf(decided, names).catch(() => []);
+  if (losses.length === 0) return;
+  const layer = isPersonal ? ["--personal"] : [];
+  const remedy = `${quotedCommand`enable '*' --on-demand ${layer}`} and ${quotedCommand`install --suggest ${layer}`}`;
+  context.warn(
+    "over-budget",
+    `Over the budget for skills: ${losses.join("; ")}. To show the model only those that a prompt needs, run ${remedy}; ${quotedCommand`context`} has the detail.`,
+  );
+}
+
+async function lossesOf({ final, wanted }: Decided, names: ReadonlySet<string>): Promise<string[]> {
+  const { diskOf } = await import("../agents/context/disk.js");
+  const { hasBudget, listingOf } = await import("../agents/context/estimate.js");
+  // What cannot be read is for `context` to report, since it has nothing to do with this change.
+  const disk = diskOf(final.scope, () => {});
+  const placed = new Set(
+    [...wanted].flatMap(([path, { name }]) => (names.has(name) ? diskPath(final.scope, path) : [])),
+  );
+  const isPlaced = (path: string): boolean =>
+    placed.has(path) || (dirname(path) !== path && isPlaced(dirname(path)));
+  const isNew = ({ path, fullTokens }: ContextSkill) =>
+    fullTokens > 0 && (isPlaced(path) || isPlaced(realPathOf(path)));
+  return final
+    .agents()
+    .filter(hasBudget)
+    .flatMap((agent) => {
+      const { skills, basis } = listingOf(disk, agent);
+      const lost = skills.filter(({ reason }) => reason === "budget");
+      if (lost.length === 0 || !skills.some(isNew)) return [];
+      const total = skills.filter(({ fullTokens }) => fullTokens > 0).length;
+      const parts = [...groupBy(lost, ({ seen }) => seen)].map(([seen, { length }]) => {
+        const share = `${length} of ${total}`;
+        if (seen === "cut") return `cut the descriptions of ${share}`;
+        return seen === "hidden" ? `leave out ${share}` : `list ${share} by name alone`;
+      });
+      return `${agent.id} ${basis === "measured" ? "will" : "may"} ${parts.join(" and ")}`;
+    });
+}
