@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { textOf } from "../../manifest/skill-file.js";
 import { environment } from "../../platform/invocation.js";
+import { isWithin } from "../../platform/paths.js";
 import { widthOf } from "../../platform/text-width.js";
 import { locate } from "../places.js";
 import { firstFit, sum } from "./budgets.js";
@@ -28,6 +29,8 @@ const bundled = {
 };
 /** These two come last in the list, and compete for room like any other skill. */
 const builtInCommands = { init: 59, "security-review": 71 };
+/** A skill takes the place of a built-in one of its name, but a project's cannot take that of these. */
+const reserved = ["claude-api", "workflow-authoring"];
 
 /** A line of the list, in columns. `extra` is what its description adds. */
 interface Line {
@@ -50,13 +53,15 @@ export function claudeListing(disk: Disk, givenWindow: number | undefined): List
   const overrides = fieldsOf(settings.skillOverrides);
 
   const { entries, pluginSubagents } = claudeFiles(disk, settings);
-  const own = entries.map((entry) =>
-    lineOf(entry, entry.inPlugin ? undefined : overrides[entry.name], longest),
-  );
   const isBare = isOn(settings.disableBundledSkills) || isOn(variables.CLAUDE_CODE_DISABLE_BUNDLED_SKILLS);
+  const isOverruled = ({ name, path }: Entry) =>
+    !isBare && reserved.includes(name) && !isWithin(claudeHome(disk), path);
+  const own = entries
+    .filter((entry) => !isOverruled(entry))
+    .map((entry) => lineOf(entry, entry.inPlugin ? undefined : overrides[entry.name], longest));
   const builtIn = Object.entries({ ...bundled, ...builtInCommands }).flatMap(([name, width]): Line[] => {
     const limited = limitOf(overrides[name]);
-    const isGone = (isBare && name !== "plugin-authoring") || entries.some((entry) => entry.name === name);
+    const isGone = (isBare && name !== "plugin-authoring") || own.some((entry) => entry.name === name);
     if (isGone || isHidden({ limited })) return [];
     const extra = limited ? 0 : Math.min(width, longest) + 2;
     return [{ name, bare: name.length + 3, extra, keepsDescription: name in bundled }];
@@ -66,24 +71,29 @@ export function claudeListing(disk: Disk, givenWindow: number | undefined): List
   const dropped = needed > limit ? droppedOf(lines, limit, usageOf(disk)) : new Set();
 
   const tokens = (width: number) => Math.round(width / model.tokenLength);
-  const enough = fraction && Math.ceil((needed / limit) * fraction * 100) / 100;
-  const raise = enough
-    ? `set "skillListingBudgetFraction": ${Math.min(enough, 1)} in its settings.json`
-    : `set SLASH_COMMAND_TOOL_CHAR_BUDGET to ${needed}`;
+  const resultOf = (line: Entry & Line) => {
+    const short = dropped.has(line) ? ({ seen: "name-only", tokens: tokens(line.bare) } as const) : undefined;
+    return outcomeOf(line, isHidden(line) ? 0 : tokens(line.bare + line.extra), short);
+  };
+  const overruled = entries
+    .filter(isOverruled)
+    .map((entry) =>
+      outcomeOf({
+        ...entry,
+        limited: limitOf(overrides[entry.name]) ?? { seen: "described", reason: "built-in" },
+      }),
+    );
   return {
     basis: "measured",
     ...model,
     budget: { limit: tokens(limit), needed: tokens(needed), builtIn: tokens(costOf(builtIn)) },
-    skills: own.map((line) =>
-      isHidden(line)
-        ? outcomeOf(line)
-        : outcomeOf(
-            line,
-            tokens(line.bare + line.extra),
-            dropped.has(line) ? { seen: "name-only", tokens: tokens(line.bare) } : undefined,
-          ),
-    ),
-    notes: own.some((line) => dropped.has(line)) ? [`To make room for every description, ${raise}.`] : [],
+    skills: [...own.map(resultOf), ...overruled],
+    notes: [
+      ...overruled.flatMap(({ name, reason }) =>
+        reason === "built-in" ? `Its built-in ${name} is listed in place of the project's.` : [],
+      ),
+      ...(own.some((line) => dropped.has(line)) ? [roomFor(needed, limit, fraction)] : []),
+    ],
     subagents: () =>
       subagentsIn(disk, [...subagentsOf(disk, "claude-code"), ...pluginSubagents()], model.tokenLength),
   };
@@ -125,6 +135,13 @@ export function claudeBudget(
   };
 }
 
+function roomFor(needed: number, limit: number, fraction: number | undefined): string {
+  const enough = fraction && Math.min(Math.ceil((needed / limit) * fraction * 100) / 100, 1);
+  return enough
+    ? `To make room for every description, set \`"skillListingBudgetFraction": ${enough}\` in its settings.json.`
+    : `To make room for every description, set SLASH_COMMAND_TOOL_CHAR_BUDGET to ${needed}.`;
+}
+
 function limitOf(override: unknown): Entry["limited"] {
   if (override === "name-only") return { seen: "name-only", reason: "setting" };
   return override === "off" || override === "user-invocable-only" ? hidden("setting") : undefined;
@@ -136,6 +153,7 @@ function lineOf(entry: ClaudeEntry, override: unknown, longest: number): ClaudeE
   const isLong = description.length > longest;
   const limited =
     entry.limited ?? limitOf(override) ?? (isLong ? { seen: "cut", reason: "length" } : undefined);
+  // Angle brackets are sent escaped, and either then takes four columns.
   const shown = (isLong ? `${description.slice(0, longest - 1)}…` : description).replace(/[<>]/g, "&lt;");
   return {
     ...entry,

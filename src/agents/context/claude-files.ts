@@ -11,6 +11,7 @@ import { skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { byBytes } from "../../platform/collections.js";
 import { isWithin } from "../../platform/paths.js";
+import { realOf } from "../components/rule-places.js";
 import { locate } from "../places.js";
 import {
   attempt,
@@ -32,6 +33,8 @@ export interface ClaudeEntry extends Entry {
   /** The name in its frontmatter, which is shown after that of its folder if the two differ. */
   alias?: string | undefined;
   inPlugin?: boolean;
+  /** Its file, with links resolved. */
+  real: string;
 }
 
 interface Plugin {
@@ -46,7 +49,7 @@ export function claudeHome({ scope }: Disk): string {
   return locate("$CLAUDE_CONFIG_DIR|~/.claude", scope) ?? "";
 }
 
-/** Returns the entries of its list of skills, and a way to get the files of its plugins' subagents. */
+/** Returns the entries of its list of skills, with each file and each name once, and a way to get the files of its plugins' subagents. */
 export function claudeFiles(
   disk: Disk,
   settings: Fields,
@@ -68,7 +71,10 @@ export function claudeFiles(
     ...inPlugins((plugin) => prompts(disk, "skill", skillsOf(disk, plugin), true)),
   ];
   return {
-    entries: firstOfEach(entries, ({ name }) => name),
+    entries: firstOfEach(
+      firstOfEach(entries, ({ real }) => real),
+      ({ name }) => name,
+    ),
     pluginSubagents: () =>
       plugins.flatMap((plugin) =>
         partsOf(disk, plugin, "agents", /\.md$/).map((file) => ({ ...file, plugin: plugin.name })),
@@ -84,9 +90,9 @@ function skillFileOf({ name, path, real }: File): File {
   return { name, path: join(path, skillFileName), real: join(real, skillFileName) };
 }
 
-/** Without a description it takes the body's first line, except in a plugin. It lists each real file once. */
+/** Without a description it takes the body's first line, except in a plugin. */
 function prompts(disk: Disk, kind: Entry["kind"], files: readonly File[], inPlugin = false): ClaudeEntry[] {
-  return firstOfEach(files, ({ real }) => real).flatMap(({ name, path, real }) => {
+  return files.flatMap(({ name, path, real }) => {
     const file = markdownAt(disk, path, real);
     if (!file) return [];
     const { fields } = file;
@@ -105,6 +111,7 @@ function prompts(disk: Disk, kind: Entry["kind"], files: readonly File[], inPlug
       name: name.replaceAll("/", ":"),
       alias,
       path,
+      real,
       kind,
       description: withUse(description, when),
       limited,
@@ -118,7 +125,7 @@ function withUse(description: string, when: string | undefined): string {
 
 /** A workflow is a script that starts with a literal `meta`. It is never run here, so its fields are matched as text. */
 function workflows(disk: Disk, files: readonly File[]): ClaudeEntry[] {
-  return files.flatMap(({ name, path }) => {
+  return files.flatMap(({ name, path, real }) => {
     const script = attempt(disk, path, (shown) => readText(path, shown, limits.manifestBytes)) ?? "";
     const start = script.search(/\bexport\s+const\s+meta\b/);
     const meta = start < 0 ? "" : script.slice(start, start + 16 * 1024);
@@ -129,6 +136,7 @@ function workflows(disk: Disk, files: readonly File[]): ClaudeEntry[] {
     return {
       name: field("name") ?? name,
       path,
+      real,
       kind: "workflow",
       description: withUse(description, field("whenToUse")),
     };
@@ -175,11 +183,11 @@ function partsOf(disk: Disk, { root, manifest }: Plugin, field: string, ending: 
   const given = manifest[field] ?? field;
   if (isRecord(given))
     return Object.entries(given).flatMap(([name, one]) =>
-      pathsIn(root, fieldsOf(one).source).map((path) => ({ name, path, real: path })),
+      pathsIn(root, fieldsOf(one).source).map((path) => ({ name, path, real: realOf(path) })),
     );
   return pathsIn(root, given).flatMap((path): File[] =>
     ending.test(path)
-      ? [{ name: basename(path).replace(ending, ""), path, real: path }]
+      ? [{ name: basename(path).replace(ending, ""), path, real: realOf(path) }]
       : inOrder(filesBelow(disk, path, ending)),
   );
 }
@@ -189,7 +197,7 @@ function skillsOf(disk: Disk, { root, manifest }: Plugin): File[] {
   return [...new Set([join(root, "skills"), ...pathsIn(root, manifest.skills)])]
     .flatMap((path): File[] =>
       existsSync(join(path, skillFileName))
-        ? [{ name: basename(path), path, real: path }]
+        ? [{ name: basename(path), path, real: realOf(path) }]
         : inOrder(childrenOf(disk, path)).filter(({ isFolder }) => isFolder),
     )
     .map(skillFileOf);

@@ -48,7 +48,7 @@ export function codexListing(disk: Disk, givenWindow: number | undefined): Listi
     listed.map((entry, at) => [entry, resultOf(entry, assertDefined(lines[at]), assertDefined(shares[at]))]),
   );
   const all = entries.map((entry) => results.get(entry) ?? outcomeOf(entry));
-  const costOf = (some: ContextSkill[]) => table + sum(some.map(({ fullTokens }) => fullTokens));
+  const costOf = (some: ContextSkill[]) => sum(some.map(({ fullTokens }) => fullTokens));
   const skills = all.slice(system.length);
 
   if (omits && skills.some(({ seen }) => seen === "name-only"))
@@ -61,7 +61,7 @@ export function codexListing(disk: Disk, givenWindow: number | undefined): Listi
     basis: "measured",
     ...model,
     tokenLength: 4,
-    budget: { limit, needed: costOf(all), builtIn: costOf(all.slice(0, system.length)) },
+    budget: { limit, needed: table + costOf(all), builtIn: costOf(all.slice(0, system.length)) },
     skills,
     notes,
     subagents: () => subagentsIn(disk, subagentsOf(disk, "codex"), 4),

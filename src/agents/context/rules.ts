@@ -16,8 +16,9 @@ import { locate } from "../places.js";
 import { attempt, bodyOf, type Disk, filesBelow, firstOfEach, foldersUp } from "./disk.js";
 import type { ContextItem, Listing } from "./types.js";
 
-/** Agents load these too, though skillpm never writes to them. */
+/** `loads` leaves out the files that skillpm never writes to, and those of Claude Code's that cannot be read. */
 const alsoLoads: Record<string, readonly string[]> = {
+  "claude-code": ["./CLAUDE.md", "./.claude/CLAUDE.md", "./CLAUDE.local.md"],
   "github-copilot": ["./.github/copilot-instructions.md", "~/.copilot/copilot-instructions.md"],
   "qwen-code": ["./QWEN.md", "~/.qwen/QWEN.md"],
 };

@@ -12,8 +12,8 @@ export interface ContextSkill extends ContextItem {
   /** Claude Code lists its commands and workflows among the skills. */
   kind: "skill" | "command" | "workflow";
   seen: "described" | "cut" | "name-only" | "hidden";
-  /** Why it is not described in full, or null if it is. */
-  reason: "budget" | "length" | "setting" | "author" | "on-demand" | "paths" | "rejected" | null;
+  /** Why its own description is not sent in full, or null if it is. */
+  reason: "budget" | "length" | "setting" | "author" | "on-demand" | "paths" | "rejected" | "built-in" | null;
   /** What it would cost if the budget had room. */
   fullTokens: number;
 }
