@@ -51,7 +51,7 @@ export function userFoldersOf(agent: Agent, global: Scope): string[] {
 
 /** A project's skills folders, by their docs, for the agents that read more than the table of agents says. */
 const inProject: Record<string, readonly string[]> = {
-  cursor: [".cursor/skills", sharedFolder],
+  cursor: [".cursor/skills", sharedFolder, ".claude/skills", ".codex/skills"],
   "gemini-cli": [sharedFolder, ".gemini/skills"],
   "github-copilot": [".github/skills", sharedFolder, ".claude/skills"],
   opencode: [".opencode/skills", ".claude/skills", sharedFolder],

@@ -7,6 +7,7 @@ import { realPathOf } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { PackageChange } from "../types.js";
 import type { Decided } from "./apply.js";
+import { budgetRemedy } from "./budget-remedy.js";
 
 const arrivals: readonly PackageChange["action"][] = ["added", "enabled", "placed"];
 
@@ -15,20 +16,24 @@ export async function warnOfBudgets(
   context: Context,
   decided: Decided,
   changes: readonly PackageChange[],
-  isPersonal = false,
 ): Promise<void> {
   const names = new Set(changes.filter(({ action }) => arrivals.includes(action)).map(({ name }) => name));
   // Disabling a part of an extension places the rest of it again.
   if (names.size === 0 || context.command === "disable") return;
   // The change is committed, and no failure of an estimate may make it look as if it were not.
-  const losses = await lossesOf(decided, names).catch(() => []);
-  if (losses.length === 0) return;
-  const layer = isPersonal ? ["--personal"] : [];
-  const remedy = `${quotedCommand`enable '*' --on-demand ${layer}`} and ${quotedCommand`install --suggest ${layer}`}`;
-  context.warn(
-    "over-budget",
-    `Over the budget for skills: ${losses.join("; ")}. To show the model only those that a prompt needs, run ${remedy}; ${quotedCommand`context`} has the detail.`,
-  );
+  const message = await warningFor(decided, names).catch(() => undefined);
+  if (message) context.warn("over-budget", message);
+}
+
+async function warningFor(decided: Decided, names: ReadonlySet<string>): Promise<string | undefined> {
+  const losses = await lossesOf(decided, names);
+  if (losses.length === 0) return undefined;
+  const lines = budgetRemedy(decided.final).map((line) => `\`${line}\``);
+  const next =
+    lines.length > 0
+      ? `To show the model only those that a prompt needs, run ${lines.join(" and ")}; ${quotedCommand`context`} has the detail.`
+      : `${quotedCommand`context`} shows the costliest, which you can disable, and any setting that makes room.`;
+  return `Over the budget for skills: ${losses.join("; ")}. ${next}`;
 }
 
 async function lossesOf({ final, wanted }: Decided, names: ReadonlySet<string>): Promise<string[]> {
@@ -41,18 +46,19 @@ async function lossesOf({ final, wanted }: Decided, names: ReadonlySet<string>):
   );
   const isPlaced = (path: string): boolean =>
     placed.has(path) || (dirname(path) !== path && isPlaced(dirname(path)));
-  const isNew = ({ path, fullTokens }: ContextSkill) =>
-    fullTokens > 0 && (isPlaced(path) || isPlaced(realPathOf(path)));
+  // A skills folder may be a link. Resolving every path is slow, so that is tried second.
+  const hasNew = (skills: readonly ContextSkill[]) =>
+    skills.some(({ path }) => isPlaced(path)) || skills.some(({ path }) => isPlaced(realPathOf(path)));
   return final
     .agents()
     .filter(hasBudget)
     .flatMap((agent) => {
       const { skills, basis } = listingOf(disk, agent);
       const lost = skills.filter(({ reason }) => reason === "budget");
-      if (lost.length === 0 || !skills.some(isNew)) return [];
-      const total = skills.filter(({ fullTokens }) => fullTokens > 0).length;
+      const wanting = skills.filter(({ fullTokens }) => fullTokens > 0);
+      if (lost.length === 0 || !hasNew(wanting)) return [];
       const parts = [...groupBy(lost, ({ seen }) => seen)].map(([seen, { length }]) => {
-        const share = `${length} of ${total}`;
+        const share = `${length} of ${wanting.length}`;
         if (seen === "cut") return `cut the descriptions of ${share}`;
         return seen === "hidden" ? `leave out ${share}` : `list ${share} by name alone`;
       });

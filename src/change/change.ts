@@ -140,7 +140,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     intent.kind !== "patch" &&
     !onlyRemoves(intent)
   )
-    await warnOfBudgets(context, decided, result.changes, proposal.isPersonal);
+    await warnOfBudgets(context, decided, result.changes);
   const isQuiet = isUnchanged && !hasWarned && result.signatures.length === 0;
   await rememberDisk(context, decided, {
     since,

@@ -1,6 +1,5 @@
 import type { ContextResult } from "../operations/context.js";
 import { groupBy } from "../platform/collections.js";
-import { commandLine } from "../platform/hints.js";
 import { widthOf } from "../platform/text-width.js";
 import { paint, terminal } from "./terminal.js";
 import { commandText, counted, oneLine } from "./text.js";
@@ -22,7 +21,7 @@ const seenWords = {
 
 const number = (value: number) => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 
-export function renderContext({ agents, packageCount }: ContextResult): string[] {
+export function renderContext({ agents, remedy }: ContextResult): string[] {
   const width = Math.min(Math.max(terminal().stdout.columns || 80, 30), 100);
   // Many agents read the same folders, and those with the same figures share a section.
   const sections = groupBy(agents, (agent) => [agent.tokens, ...details(agent, width)].join("\n"));
@@ -30,8 +29,7 @@ export function renderContext({ agents, packageCount }: ContextResult): string[]
     const title = `${same.map(({ id }) => id).join(", ")}: about ${number(same[0].tokens)} tokens in every conversation`;
     return ["", ...wrapped(title, width, "").map((line) => paint("bold", line)), ...details(same[0], width)];
   });
-  if (packageCount > 0 && agents.some(({ overBudget }) => overBudget)) {
-    const remedy = [commandLine`enable '*' --on-demand`, commandLine`install --suggest`];
+  if (remedy.length > 0) {
     lines.push("", ...wrapped("To show the model only the skills that a prompt needs:", width, ""));
     lines.push(...remedy.map((line) => `  ${commandText(line)}`));
   }

@@ -1,6 +1,7 @@
 import { diskOf } from "../agents/context/disk.js";
 import { estimate } from "../agents/context/estimate.js";
 import type { AgentContext } from "../agents/context/types.js";
+import { budgetRemedy } from "../change/budget-remedy.js";
 import { SkillpmError } from "../platform/errors.js";
 import { operate } from "../project/context.js";
 import { readLayers } from "../project/layered-files.js";
@@ -14,8 +15,8 @@ export interface ContextOptions extends ScopeOptions {
 
 export interface ContextResult extends Report {
   agents: AgentContext[];
-  /** The packages that skillpm gives to agents in this scope. Only those can be put on demand here. */
-  packageCount: number;
+  /** If an agent is over its budget, the commands that put skills on demand. It is empty if none can be. */
+  remedy: string[];
 }
 
 /** Estimates what each agent's skills, rules and subagents cost in every conversation. It runs no agent. */
@@ -33,9 +34,7 @@ export function contextCost(options: ContextOptions = {}): Promise<ContextResult
     const disk = diskOf(scope, (problem) =>
       context.warn("not-checked", `The estimate may be off, since this could not be read: ${problem}`),
     );
-    return {
-      agents: project.agents().map((agent) => estimate(disk, agent, window)),
-      packageCount: project.enabled.size,
-    };
+    const agents = project.agents().map((agent) => estimate(disk, agent, window));
+    return { agents, remedy: agents.some(({ overBudget }) => overBudget) ? budgetRemedy(project) : [] };
   });
 }

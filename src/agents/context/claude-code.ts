@@ -75,14 +75,12 @@ export function claudeListing(disk: Disk, givenWindow: number | undefined): List
     const short = dropped.has(line) ? ({ seen: "name-only", tokens: tokens(line.bare) } as const) : undefined;
     return outcomeOf(line, isHidden(line) ? 0 : tokens(line.bare + line.extra), short);
   };
-  const overruled = entries
-    .filter(isOverruled)
-    .map((entry) =>
-      outcomeOf({
-        ...entry,
-        limited: limitOf(overrides[entry.name]) ?? { seen: "described", reason: "built-in" },
-      }),
-    );
+  const overruled = entries.filter(isOverruled).map((entry) =>
+    outcomeOf({
+      ...entry,
+      limited: limitOf(overrides[entry.name]) ?? { seen: "described", reason: "built-in" },
+    }),
+  );
   return {
     basis: "measured",
     ...model,
@@ -149,12 +147,13 @@ function limitOf(override: unknown): Entry["limited"] {
 
 /** A line is `- name (alias): description`, and ends in a line break. */
 function lineOf(entry: ClaudeEntry, override: unknown, longest: number): ClaudeEntry & Line {
-  const { name, alias = name, description } = entry;
+  const { name, alias = name } = entry;
+  // Angle brackets are sent escaped, and either then takes four characters.
+  const description = entry.description.replace(/[<>]/g, "&lt;");
   const isLong = description.length > longest;
   const limited =
     entry.limited ?? limitOf(override) ?? (isLong ? { seen: "cut", reason: "length" } : undefined);
-  // Angle brackets are sent escaped, and either then takes four columns.
-  const shown = (isLong ? `${description.slice(0, longest - 1)}…` : description).replace(/[<>]/g, "&lt;");
+  const shown = isLong ? `${description.slice(0, longest - 1)}…` : description;
   return {
     ...entry,
     limited,

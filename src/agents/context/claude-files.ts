@@ -2,19 +2,16 @@
 
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { readText } from "../../manifest/documents.js";
 import { claudePlugin } from "../../manifest/extension/formats.js";
 import { scopeOf } from "../../manifest/extension/rule-scopes.js";
 import { isRecord } from "../../manifest/json.js";
-import { limits } from "../../manifest/limits.js";
 import { skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { byBytes } from "../../platform/collections.js";
-import { isWithin } from "../../platform/paths.js";
+import { inside, isWithin } from "../../platform/paths.js";
 import { realOf } from "../components/rule-places.js";
 import { locate } from "../places.js";
 import {
-  attempt,
   type Child,
   childrenOf,
   type Disk,
@@ -26,6 +23,7 @@ import {
   foldersUp,
   isOn,
   markdownAt,
+  textIn,
 } from "./disk.js";
 import { type Entry, hidden } from "./entry.js";
 
@@ -87,7 +85,7 @@ function inOrder<T extends File>(files: readonly T[]): T[] {
 }
 
 function skillFileOf({ name, path, real }: File): File {
-  return { name, path: join(path, skillFileName), real: join(real, skillFileName) };
+  return { name, path: inside(path, skillFileName), real: inside(real, skillFileName) };
 }
 
 /** Without a description it takes the body's first line, except in a plugin. */
@@ -103,7 +101,7 @@ function prompts(disk: Disk, kind: Entry["kind"], files: readonly File[], inPlug
       ? hidden("author")
       : inPlugin && !written && !when
         ? hidden("rejected")
-        : kind === "skill" && !inPlugin && scopeOf("claude", fields).when === "matching"
+        : kind === "skill" && !inPlugin && "paths" in fields && scopeOf("claude", fields).when === "matching"
           ? hidden("paths")
           : undefined;
     const alias = kind === "skill" ? textOf(fields.name) : undefined;
@@ -126,7 +124,7 @@ function withUse(description: string, when: string | undefined): string {
 /** A workflow is a script that starts with a literal `meta`. It is never run here, so its fields are matched as text. */
 function workflows(disk: Disk, files: readonly File[]): ClaudeEntry[] {
   return files.flatMap(({ name, path, real }) => {
-    const script = attempt(disk, path, (shown) => readText(path, shown, limits.manifestBytes)) ?? "";
+    const script = textIn(disk, path) ?? "";
     const start = script.search(/\bexport\s+const\s+meta\b/);
     const meta = start < 0 ? "" : script.slice(start, start + 16 * 1024);
     const field = (key: string) =>
@@ -157,7 +155,7 @@ function pluginsOf(disk: Disk, folders: readonly Child[], enabled: Fields): Plug
     return root ? pluginAt(root, id.replace(/@[^@]*$/, "")) : [];
   });
   const placed = folders
-    .filter(({ real }) => existsSync(join(real, claudePlugin.manifest)))
+    .filter(({ real }) => existsSync(inside(real, claudePlugin.manifest)))
     .map(({ path, name }) => pluginAt(path, name))
     .filter(({ name }) => enabled[`${name}@skills-dir`] !== false);
   return firstOfEach([...installed, ...placed], ({ name }) => name);

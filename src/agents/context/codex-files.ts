@@ -7,6 +7,7 @@ import { skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { byBytes } from "../../platform/collections.js";
 import { realPathOf } from "../../platform/files.js";
+import { inside } from "../../platform/paths.js";
 import { codexHome } from "../components/rule-places.js";
 import { locate } from "../places.js";
 import { sharedFolder, sharedUserFolder } from "../table.js";
@@ -59,8 +60,8 @@ function entryOf(
   { folder, real, names }: Found,
   pluginOf: (folder: string) => string | undefined,
 ): (CodexEntry & { real: string })[] {
-  const path = join(folder, skillFileName);
-  const file = markdownAt(disk, path, join(real, skillFileName));
+  const path = inside(folder, skillFileName);
+  const file = markdownAt(disk, path, inside(real, skillFileName));
   if (!file) return [];
   const own = textOf(file.fields.name) ?? basename(folder);
   const description = textOf(file.fields.description)?.replace(/\s+/g, " ") ?? "";
@@ -122,6 +123,6 @@ function switchesOf(
     file: typeof path === "string" ? attempt(disk, path, () => realPathOf(path)) : undefined,
   }));
   return ({ name, real }) =>
-    resolved.findLast((one) => one.name === name || one.file === join(real, skillFileName))?.enabled ===
+    resolved.findLast((one) => one.name === name || one.file === inside(real, skillFileName))?.enabled ===
     false;
 }

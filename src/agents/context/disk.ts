@@ -1,10 +1,11 @@
 // Reads agents' folders and settings, whoever wrote them. What cannot be read is reported, and the rest still counts.
 
 import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, sep } from "node:path";
+import { type ParseError, parse as parseWithComments } from "jsonc-parser";
 import { readText } from "../../manifest/documents.js";
 import { findFrontmatter, skillHeadBytes } from "../../manifest/frontmatter.js";
-import { invalidFile, isRecord, parseJson } from "../../manifest/json.js";
+import { invalidFile, isRecord, parseJson, syntaxError } from "../../manifest/json.js";
 import { limits } from "../../manifest/limits.js";
 import { findScope, type Scope, scopePath } from "../../manifest/scope.js";
 import { parseSkillFile } from "../../manifest/skill-file.js";
@@ -50,9 +51,9 @@ export function diskOf(scope: Scope, report: Disk["report"]): Disk {
 }
 
 /** Returns undefined if there is no such file, and also, after reporting it, if the file cannot be read. */
-export function attempt<T>(disk: Disk, path: string, read: (shown: string) => T): T | undefined {
+export function attempt<T>(disk: Disk, path: string, read: () => T): T | undefined {
   try {
-    return ifExists(() => read(scopePath(disk.scope, path)));
+    return ifExists(read);
   } catch (error) {
     if (!isSystemError(error)) rethrowUnlessUserError(error);
     disk.report(messageOf(withPath(error, path)));
@@ -66,9 +67,9 @@ export function childrenOf(disk: Disk, folder: string | undefined, known?: strin
   const base = known ?? (entries.length > 0 ? realPathOf(folder) : folder);
   const follow = (entry: Dirent): Child | undefined => {
     const { name } = entry;
-    const path = join(folder, name);
+    const path = folder + sep + name;
     if (!entry.isSymbolicLink())
-      return { name, path, real: join(base, name), isFolder: entry.isDirectory(), isLink: false };
+      return { name, path, real: base + sep + name, isFolder: entry.isDirectory(), isLink: false };
     return attempt(disk, path, () => {
       const real = realpathSync.native(path);
       return { name, path, real, isFolder: statSync(real).isDirectory(), isLink: true };
@@ -96,10 +97,10 @@ export function filesBelow(disk: Disk, folder: string | undefined, ending: RegEx
 
 export function markdownAt(disk: Disk, path: string, real = path): Markdown | undefined {
   if (disk.parsed.has(real)) return disk.parsed.get(real);
-  const read = attempt(disk, path, (shown): Markdown => {
+  const read = attempt(disk, path, (): Markdown => {
     const bytes = readBytes(path, { length: skillHeadBytes });
     const file = parseSkillFile(bytes);
-    if ("problem" in file && !file.isAbsent) disk.report(shown + file.problem);
+    if ("problem" in file && !file.isAbsent) disk.report(scopePath(disk.scope, path) + file.problem);
     const fields = "problem" in file ? {} : file.fields;
     const opening = fields.description ? "" : bodyOf(bytes).trimStart().slice(0, 1024);
     return { fields, hasByteOrderMark: bytes[0] === 0xef, opening };
@@ -113,16 +114,30 @@ export function bodyOf(bytes: Buffer): string {
   return bytes.toString("utf8", "body" in fences ? fences.body : 0);
 }
 
+export function textIn(disk: Disk, path: string, limit: number = limits.manifestBytes): string | undefined {
+  return attempt(disk, path, () => readText(path, scopePath(disk.scope, path), limit));
+}
+
 /** Reads a JSON, TOML or YAML file. It has no fields if it is missing, or was reported. */
 export function fieldsAt(disk: Disk, path: string | undefined): Fields {
-  if (path === undefined) return {};
-  const parse = path.endsWith(".toml") ? parseToml : path.endsWith(".yaml") ? parseYaml : parseJson;
-  return fieldsOf(
-    attempt(disk, path, (shown) => {
-      const text = readText(path, shown, limits.indexBytes);
-      return text?.trim() ? parse(text, shown) : undefined;
-    }),
-  );
+  // Claude Code keeps its history in the file that has the counts of use, which can be large.
+  const text = path === undefined ? undefined : textIn(disk, path, limits.indexBytes);
+  if (path === undefined || !text?.trim()) return {};
+  const parse = parsers.find(([name]) => name.test(path))?.[1] ?? parseJson;
+  return fieldsOf(attempt(disk, path, () => parse(text, scopePath(disk.scope, path))));
+}
+
+const parsers = [
+  [/\.toml$/, parseToml],
+  [/\.yaml$/, parseYaml],
+  [/opencode\.jsonc?$/, parseJsonc],
+] as const;
+
+function parseJsonc(text: string, file: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parseWithComments(text, errors, { allowTrailingComma: true });
+  if (errors.length > 0) throw syntaxError(text, file, true);
+  return value;
 }
 
 function parseYaml(text: string, file: string): unknown {

@@ -1,12 +1,14 @@
 // What the other agents send of their skills, as far as that is published. None of this was measured.
 
 import { basename, join } from "node:path";
+import picomatch from "picomatch";
 import { skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
+import { locateDestination, targets } from "../components/targets.js";
 import { projectFoldersOf, userFoldersOf } from "../precedence.js";
 import type { Agent } from "../table.js";
 import { firstFit, sum } from "./budgets.js";
-import { childrenOf, type Disk, firstOfEach, isOn, markdownAt } from "./disk.js";
+import { childrenOf, type Disk, fieldsAt, fieldsOf, firstOfEach, isOn, layered, markdownAt } from "./disk.js";
 import { type Entry, hidden, isHidden, outcomeOf } from "./entry.js";
 import { skillsBelow } from "./nested-skills.js";
 import { subagentsIn, subagentsOf } from "./subagents.js";
@@ -77,14 +79,35 @@ function entriesOf(disk: Disk, agent: Agent): Entry[] {
             isFolder ? { folder: path, real } : [],
           ),
   );
+  const isDenied = agent.id === "opencode" ? deniedByOpenCode(disk) : () => false;
   const entries = folders.flatMap(({ folder, real }): Entry[] => {
     const path = join(folder, skillFileName);
     const { fields } = markdownAt(disk, path, join(real, skillFileName)) ?? {};
     if (!fields) return [];
     const description = textOf(fields.description) ?? "";
     const isOut = obeyingAuthors.includes(agent.id) && isOn(fields["disable-model-invocation"]);
-    const limited = isOut ? hidden("author") : description === "" ? hidden("rejected") : undefined;
-    return [{ name: textOf(fields.name) ?? basename(folder), path, kind: "skill", description, limited }];
+    const name = textOf(fields.name) ?? basename(folder);
+    const reason = isOut
+      ? "author"
+      : isDenied(name)
+        ? "setting"
+        : description === ""
+          ? "rejected"
+          : undefined;
+    const limited = reason && hidden(reason);
+    return [{ name, path, kind: "skill", description, limited }];
   });
   return firstOfEach(entries, ({ name }) => name);
+}
+
+/** OpenCode leaves out a skill that `permission.skill` denies. Of the patterns there, the last that matches decides. */
+function deniedByOpenCode(disk: Disk): (name: string) => boolean {
+  const config = targets.find(({ id }) => id === "opencode")?.servers?.[0];
+  const layers = [disk.user, disk.scope].map((scope) => fieldsAt(disk, locateDestination(config, scope)));
+  const { skill } = fieldsOf(layered(layers).permission);
+  const rules = Object.entries(typeof skill === "string" ? { "*": skill } : fieldsOf(skill));
+  return (name) =>
+    rules.findLast(
+      ([pattern]) => pattern === name || (pattern.includes("*") && picomatch.isMatch(name, pattern)),
+    )?.[1] === "deny";
 }

@@ -2,18 +2,16 @@
 
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { readText } from "../../manifest/documents.js";
 import { parseMarkdown } from "../../manifest/extension/prompts.js";
 import { importsIn } from "../../manifest/extension/rule-imports.js";
 import { type RuleFormat, scopeOf } from "../../manifest/extension/rule-scopes.js";
-import { limits } from "../../manifest/limits.js";
 import { type Scope, scopePath } from "../../manifest/scope.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { homeFolder } from "../../platform/invocation.js";
 import { isWithin, toPosix, withHome } from "../../platform/paths.js";
 import { at, type RuleTaker, realOf, ruleTakers } from "../components/rule-places.js";
 import { locate } from "../places.js";
-import { attempt, bodyOf, type Disk, filesBelow, firstOfEach, foldersUp } from "./disk.js";
+import { attempt, bodyOf, type Disk, filesBelow, firstOfEach, foldersUp, textIn } from "./disk.js";
 import type { ContextItem, Listing } from "./types.js";
 
 /** `loads` leaves out the files that skillpm never writes to, and those of Claude Code's that cannot be read. */
@@ -57,9 +55,7 @@ export function rulesOf(disk: Disk, id: string, { tokenLength, instructionBytes 
 
 /** Any word after an `@` may be an import, so a path that is no file is not a fault. */
 function fileAt(disk: Disk, path: string): Loaded[] {
-  const text = attempt(disk, path, (shown) =>
-    statSync(path).isFile() ? readText(path, shown, limits.manifestBytes) : undefined,
-  );
+  const text = attempt(disk, path, () => statSync(path))?.isFile() ? textIn(disk, path) : undefined;
   return text?.trim() ? [{ path, text }] : [];
 }
 
