@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import type { ContextSkill } from "../agents/context/types.js";
+import { isOnDemand } from "../manifest/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { groupBy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -17,7 +18,16 @@ export async function warnOfBudgets(
   decided: Decided,
   changes: readonly PackageChange[],
 ): Promise<void> {
-  const names = new Set(changes.filter(({ action }) => arrivals.includes(action)).map(({ name }) => name));
+  // A skill that comes back from being on demand counts as updated.
+  const wasOnDemand = (name: string) => {
+    const pin = decided.project.pins.get(name);
+    return pin !== undefined && isOnDemand(pin);
+  };
+  const names = new Set(
+    changes
+      .filter(({ name, action }) => arrivals.includes(action) || wasOnDemand(name))
+      .map(({ name }) => name),
+  );
   // Disabling a part of an extension places the rest of it again.
   if (names.size === 0 || context.command === "disable") return;
   // The change is committed, and no failure of an estimate may make it look as if it were not.

@@ -291,7 +291,9 @@ test("an extension's skills cannot be on demand, and broken settings do not fail
   home.write({ ".claude/settings.json": "{" });
   const installed = await project.json(
     "install",
-    folder("kit", plugin("kit", heavy(26))).path, "-e", "kit",
+    folder("kit", plugin("kit", heavy(26))).path,
+    "-e",
+    "kit",
     "-a",
     "claude-code",
   );
