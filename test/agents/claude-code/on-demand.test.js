@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import * as claude from "../../support/agents/claude-code.js";
-import { expectSuggestions, fitting, withOnDemand } from "../../support/agents/on-demand.js";
+import { repositories } from "../../support/agents/context.js";
+import { expectSuggestions, fitting, measureOnDemand, withOnDemand } from "../../support/agents/on-demand.js";
 
 test.each([[[]], [["-g"]]])(
   "a skill on demand is suggested, and can be called by name: %j",
@@ -18,3 +19,7 @@ test("without skillpm the prompt goes through, and the model is told nothing", a
   const { opening } = await claude.ask(place, { prompt: fitting });
   expect(opening).not.toMatch(/terraform-modules|not found/);
 });
+
+test.each(repositories)("all of %s on demand costs next to nothing", (repository) =>
+  measureOnDemand(claude, repository),
+);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import * as codex from "../../support/agents/codex.js";
-import { expectSuggestions, withOnDemand } from "../../support/agents/on-demand.js";
+import { repositories } from "../../support/agents/context.js";
+import { expectSuggestions, measureOnDemand, withOnDemand } from "../../support/agents/on-demand.js";
 
 test.each([[[]], [["-g"]]])(
   "a skill on demand is suggested, and can be called by name: %j",
@@ -10,4 +11,8 @@ test.each([[[]], [["-g"]]])(
     const { opening } = await codex.ask(place, { prompt: "$terraform-modules" });
     expect(opening).toContain("The body of terraform-modules.");
   },
+);
+
+test.each(repositories)("all of %s on demand costs next to nothing", (repository) =>
+  measureOnDemand(codex, repository),
 );
