@@ -1,55 +1,63 @@
 import type { Key } from "node:readline";
-import {
-  autocompleteMultiselect,
-  type CANCEL_SYMBOL,
-  type CommonOptions,
-  confirm,
-  isCancel,
-  select,
-  text,
-} from "@clack/prompts";
+import { type CANCEL_SYMBOL, type CommonOptions, confirm, isCancel, select, text } from "@clack/prompts";
 import type { NewField } from "../manifest/new-fields.js";
-import type { OfferedPackage } from "../manifest/public-types.js";
+import type { FoundPackage, OfferedPackage } from "../manifest/public-types.js";
 import type { Question } from "../operations/new.js";
 import { groupBy, lazy } from "../platform/collections.js";
 import { cancelled } from "../platform/context.js";
 import type { ApprovalRequest, SignerChange } from "../types.js";
+import { type Picker, type Row, showPicker } from "./picker.js";
 import { renderPowers } from "./render.js";
 import { clearProgress, print, printPendingWarnings, terminal } from "./terminal.js";
-import { commandText, oneLine, shortened } from "./text.js";
+import { commandText, oneLine } from "./text.js";
 
-export async function pickPackages(
+export function pickPackages(
   source: string,
   packages: readonly OfferedPackage[],
   signal: AbortSignal,
 ): Promise<OfferedPackage[]> {
   const namesakes = groupBy(packages, ({ name, kind }) => `${kind} ${name}`);
-  const texts = packages.map(({ name, kind, description }) =>
-    `${name} ${kind === "skill" ? "" : kind} ${description ?? ""}`.toLowerCase(),
-  );
-  const options = packages.map(({ name, kind, path, description }, value) => {
-    const notes = [
-      ...(kind === "skill" ? [] : [kind]),
-      ...(namesakes.get(`${kind} ${name}`)?.length === 1 ? [] : [path]),
-    ];
-    const label = oneLine(notes.length === 0 ? name : `${name} (${notes.join(", ")})`);
-    return {
-      value,
-      label,
-      hint: shortened(description ?? "", (terminal().stdout.columns || 80) - label.length - 12),
-    };
+  const rows = packages.map((value) => {
+    const { name, kind, path } = value;
+    return rowOf(value, namesakes.get(`${kind} ${name}`)?.length === 1 ? [] : [path]);
   });
-  const chosen = await prompt(signal, [], (streams) =>
-    autocompleteMultiselect({
-      message: `What from ${oneLine(source)}?`,
-      options,
-      filter: (search, { value }) => texts[value]?.includes(search.toLowerCase()) ?? false,
-      maxItems: 12,
-      required: true,
-      ...streams,
-    }),
-  );
-  return chosen.flatMap((at) => packages[at] ?? []);
+  return pick(signal, {
+    message: `What from ${source}?`,
+    rows,
+    problemWith: (picked) => (picked.length === 0 ? "Select at least one with Tab." : undefined),
+  });
+}
+
+/** The results of a search may be left alone. Those that are picked must make one install, which is all or nothing. */
+export function pickFound(packages: readonly FoundPackage[], signal: AbortSignal): Promise<FoundPackage[]> {
+  const rows = packages.map((value) => {
+    const { name, source, selector, forbidden } = value;
+    return rowOf(value, [
+      source,
+      ...(selector === name ? [] : [selector]),
+      ...(forbidden ? ["forbidden"] : []),
+    ]);
+  });
+  return pick(signal, {
+    message: "Install any of these? Enter alone installs nothing.",
+    rows,
+    problemWith(picked) {
+      if (new Set(picked.map(({ source }) => source)).size > 1) return "Select from one source at a time.";
+      const renamed = picked.length > 1 ? picked.find(({ as }) => as !== null) : undefined;
+      return renamed && `Select ${renamed.name} alone, since it is installed as ${renamed.as}.`;
+    },
+  });
+}
+
+function rowOf<T extends OfferedPackage | FoundPackage>(value: T, notes: readonly string[]): Row<T> {
+  const { name, kind, description, installed } = value;
+  const all = [...(kind === "skill" ? [] : [kind]), ...notes, ...(installed ? ["installed"] : [])];
+  return { value, name, description, notes: all };
+}
+
+async function pick<T>(signal: AbortSignal, picker: Picker<T>): Promise<T[]> {
+  const picked: unknown[] = [await prompt(signal, [], (streams) => showPicker(picker, streams))].flat();
+  return picker.rows.flatMap(({ value }) => (picked.includes(value) ? [value] : []));
 }
 
 export function confirmPowers(requests: readonly ApprovalRequest[], signal: AbortSignal): Promise<boolean> {

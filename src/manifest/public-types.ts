@@ -152,4 +152,36 @@ export interface OfferedPackage {
   version: string | null;
   /** Why it cannot be installed as it is. */
   problem: string | null;
+  /** Set, when a choice is asked for, if the project has it already. */
+  installed?: true;
+}
+
+/** A result of a search. */
+export interface FoundPackage extends Omit<OfferedPackage, "path" | "problem" | "installed"> {
+  /** Its source with any ref, as `install` and `info` take it in the current folder. */
+  source: string;
+  /** Its folder in the source. Null if only the public directory listed it. */
+  path: string | null;
+  /** Whether the project has it, by itself or as part of an extension. */
+  installed: boolean;
+  /** Why a policy would refuse it, as far as a search can tell. */
+  forbidden: string | null;
+  /** What selects it in its source: its name or, if that is not enough, its path. */
+  selector: string;
+  /** The name that it has or needs in this project, if that is not its own. */
+  as: string | null;
+  /** The command that installs it. */
+  install: string;
+  /** How often the public directory says that it was installed. */
+  installs: number | null;
+}
+
+/** What `info` adds for a package that it read from a source. */
+export interface PackagePreview extends Pick<FoundPackage, "installed" | "install"> {
+  /** What it declares, or else the first line of a licence file with that file's name. */
+  license: string | null;
+  /** The characters that a model is sent in every conversation, and those that it reads when it uses all of it. */
+  contextCost: { always: number; whenUsed: number };
+  /** Why a policy would refuse it. */
+  forbidden: string | null;
 }

@@ -1,23 +1,35 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { withArchive } from "../activation/history/store.js";
 import { describeDifference, isWork } from "../activation/plan/compare.js";
 import { installedPolicyCheck } from "../audit/policy.js";
 import { ambiguous } from "../change/choices.js";
+import { namesSource } from "../install/sources/spec/written.js";
 import { chainTo, dependentsOf, neededBy } from "../manifest/dependencies.js";
 import { componentsNamed } from "../manifest/extension/choices.js";
 import { describeComponents } from "../manifest/extension/summary.js";
+import { limits } from "../manifest/limits.js";
 import { isLive, sameBytes } from "../manifest/lockfile.js";
-import { normaliseName } from "../manifest/names.js";
+import { normaliseName, skillFileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
+import { extensionText } from "../manifest/package-text.js";
 import type {
   ComponentSummary,
+  PackagePreview,
   PackageSummary,
   PersonalMarks,
   PowerUse,
   SignatureSummary,
 } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { diskPath } from "../manifest/scope.js";
+import { diskPath, type Scope } from "../manifest/scope.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
+import type { Context } from "../platform/context.js";
+import { hasCode, SkillpmError } from "../platform/errors.js";
+import { lstatIfExists } from "../platform/files.js";
+import { quotedCommand } from "../platform/hints.js";
+import { readHead } from "../platform/tree.js";
 import { componentsOf } from "../project/components.js";
 import { operate } from "../project/context.js";
 import { earlierPinFinder, isInPlace } from "../project/earlier-pins.js";
@@ -29,10 +41,12 @@ import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
 import { recordedPackages } from "../project/recorded-packages.js";
 import { warnIfUnsettled } from "../project/recovery.js";
+import { looksFromHome } from "../project/search-sources.js";
+import { stagingContext, withScratchFolder } from "../project/staging.js";
 import { knownNames, requirePin } from "../project/state.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { readPolicies } from "../provenance/policy.js";
-import type { PolicyOptions, RecordedPackage, Report, ScopeOptions } from "../types.js";
+import type { PolicyOptions, RecordedPackage, Report, SourceOptions } from "../types.js";
 
 export interface InfoResult extends PackageSummary, PersonalMarks, Report {
   /** The description in the installed SKILL.md, or in an extension's manifest. */
@@ -70,72 +84,176 @@ export interface InfoResult extends PackageSummary, PersonalMarks, Report {
   dependencies: Record<string, string>;
   /** For each package that depends on it, the chain of dependencies that leads here from the project file. */
   chains: string[][];
+  /** Set for a skill that is kept out of the list that the model is always sent. */
+  onDemand?: true;
+  /** Set if it was read from a source. `path` and `paths` are then where an install would put it. */
+  preview?: PackagePreview;
+  /** If it was asked for: its SKILL.md, or the texts of an extension's skills, subagents, commands and rules. */
+  body?: string;
 }
 
-export function info(options: ScopeOptions & PolicyOptions & { name: string }): Promise<InfoResult> {
-  return operate("info", { ...options, offline: true }, async (scope, context) => {
+interface InfoOptions extends SourceOptions, PolicyOptions {
+  /** An installed package, a component of one, or `<source>@<name>`. */
+  name: string;
+  /** Take `name` for a source, and select the skill of this name or path in it. */
+  skill?: string | undefined;
+  /** Take `name` for a source, and select the extension of this name or path in it. */
+  extension?: string | undefined;
+  body?: boolean | undefined;
+}
+
+type Described = Omit<InfoResult, keyof Report>;
+
+export async function info(options: InfoOptions): Promise<InfoResult> {
+  const selects = (options.skill ?? options.extension) !== undefined;
+  const mayBeSource = selects || namesSource(options.name);
+  const global = options.global || (mayBeSource && looksFromHome(options));
+  return operate("info", { ...options, global }, async (scope, context) => {
     warnIfUnsettled(scope, context);
-    const files = await openProject(scope, context);
-    const { name, found } = await packageNamed(options.name, files);
-    const pin = requirePin(name, files);
-    warnOfShadowed(
-      context,
-      files.personal?.shadowed.filter((one) => one === name),
-    );
-    const problem = files.linkProblem(name, pin);
-    if (problem) context.warn("link-broken", `${problem.message} ${problem.hint}`);
-    const whole = [...files.places()].filter(([, one]) => one.name === name);
-    const real = assertDefined(whole[0]);
-    const [path] = real;
-    const { compare } = files;
-    const installed = await checkInstalled(scope, compare, real);
-    const { inspection } = installed;
-    const extension = inspection?.facts.extension;
-    const components = extension && componentsOf(files, name, pin, extension);
-    const placements = [...whole, ...(components?.placements ?? [])];
-    const enabled = files.enabled.has(name);
-    const parents = neededBy(files.requests.keys(), files.pins);
-    const { capabilities = [], programs = [], env = [] } = pin.requires ?? {};
-    const policies = readPolicies(files, options.policy);
-    const check = installedPolicyCheck(sourceContext(context, files), files, policies);
-    const placed = files.placed().get(path);
-    const isBehind =
-      enabled &&
-      !isLive(pin) &&
-      installed.differences.some(isWork) &&
-      ((placed && isInPlace(compare, path, placed)) ||
-        (await earlierPinFinder(context, files, compare)(...real)));
-    return {
-      ...describePackage(name, pin),
-      ...marksOf(files, name),
-      description:
-        (extension ? extension.manifest : readInstalledSkill(diskPath(scope, path)))?.description ?? null,
-      path,
-      paths: placements.map(([place]) => place),
-      uses: inspection?.uses ?? [],
-      unapproved: unapprovedPowers(
-        inspection ? asInspected(pin, inspection) : pin,
-        approvalsOf(files).get(name),
-        inspection?.uses,
-      ),
-      requires: { capabilities, programs, env },
-      components: describeComponents(extension),
-      component: found,
-      notPlaced: components?.warnings.map(({ message }) => message) ?? [],
-      files: pin.files,
-      signature: (await check(name, installed)).signature,
-      record: recordOf(name, pin, files),
-      enabled: namesInUse(files).has(name),
-      requested: files.requests.has(name),
-      dependencies: pin.dependencies ?? {},
-      chains: (dependentsOf(files.pins).get(name) ?? []).map((by) => [...chainTo(by, parents), name]),
-      differences: isBehind
-        ? [`${path} is still at an earlier pin`]
-        : (enabled ? placements : []).flatMap(([place, placement]) =>
-            compare(place, placement).differences.map(describeDifference),
-          ),
-    };
+    const offline = { ...context, offline: true };
+    const project = await openProject(scope, offline);
+    const named = selects
+      ? undefined
+      : await packageNamed(options.name, project).catch((error: unknown) => {
+          if (!hasCode(error, "unknown-package")) throw error;
+          if (!mayBeSource) throw withSourceHint(error, options.name);
+        });
+    return named ? ofInstalled(named, options, project, offline) : ofSource(options, project, context);
   });
+}
+
+function withSourceHint(error: unknown, word: string): unknown {
+  if (!(error instanceof SkillpmError) || !word.includes("/")) return error;
+  const hint = `${error.hint} For a package of a source, run ${quotedCommand`info ${word}@<name>`}.`;
+  return new SkillpmError(error.code, error.message, hint);
+}
+
+/** The package is staged outside the project, by the code that an install runs. */
+async function ofSource(options: InfoOptions, project: Project, context: Context): Promise<Described> {
+  const { previewPackage } = await import("../project/preview.js");
+  const { staged, alone, signature, text, preview } = await withScratchFolder((folder) =>
+    previewPackage(options, project, stagingContext(context, project, folder)),
+  );
+  const { name, pin, facts, uses } = staged;
+  const components = facts.extension && componentsOf(alone, name, pin, facts.extension);
+  const paths = [...alone.places().keys(), ...(components?.placements.keys() ?? [])];
+  return {
+    ...describePackage(name, pin),
+    description: facts.description ?? null,
+    path: assertDefined(paths[0]),
+    paths,
+    uses,
+    unapproved: unapprovedPowers(pin, approvalsOf(project).get(name), uses),
+    requires: requiresOf(pin),
+    components: describeComponents(facts.extension),
+    component: null,
+    notPlaced: components?.warnings.map(({ message }) => message) ?? [],
+    files: pin.files,
+    signature,
+    record: null,
+    enabled: false,
+    requested: false,
+    dependencies: pin.dependencies ?? {},
+    chains: [],
+    differences: [],
+    preview,
+    ...(options.body && { body: text }),
+  };
+}
+
+async function ofInstalled(
+  { name, found }: { name: string; found: string | null },
+  options: InfoOptions,
+  files: Project,
+  context: Context,
+): Promise<Described> {
+  const { scope } = files;
+  const pin = requirePin(name, files);
+  warnOfShadowed(
+    context,
+    files.personal?.shadowed.filter((one) => one === name),
+  );
+  const problem = files.linkProblem(name, pin);
+  if (problem) context.warn("link-broken", `${problem.message} ${problem.hint}`);
+  const whole = [...files.places()].filter(([, one]) => one.name === name);
+  const real = assertDefined(whole[0]);
+  const [path] = real;
+  const { compare } = files;
+  const installed = await checkInstalled(scope, compare, real);
+  const { inspection } = installed;
+  const extension = inspection?.facts.extension;
+  const components = extension && componentsOf(files, name, pin, extension);
+  const placements = [...whole, ...(components?.placements ?? [])];
+  const enabled = files.enabled.has(name);
+  const parents = neededBy(files.requests.keys(), files.pins);
+  const policies = readPolicies(files, options.policy);
+  const check = installedPolicyCheck(sourceContext(context, files), files, policies);
+  const placed = files.placed().get(path);
+  const isBehind =
+    enabled &&
+    !isLive(pin) &&
+    installed.differences.some(isWork) &&
+    ((placed && isInPlace(compare, path, placed)) ||
+      (await earlierPinFinder(context, files, compare)(...real)));
+  return {
+    ...describePackage(name, pin),
+    ...marksOf(files, name),
+    description:
+      (extension ? extension.manifest : readInstalledSkill(diskPath(scope, path)))?.description ?? null,
+    path,
+    paths: placements.map(([place]) => place),
+    uses: inspection?.uses ?? [],
+    unapproved: unapprovedPowers(
+      inspection ? asInspected(pin, inspection) : pin,
+      approvalsOf(files).get(name),
+      inspection?.uses,
+    ),
+    requires: requiresOf(pin),
+    components: describeComponents(extension),
+    component: found,
+    notPlaced: components?.warnings.map(({ message }) => message) ?? [],
+    files: pin.files,
+    signature: (await check(name, installed)).signature,
+    record: recordOf(name, pin, files),
+    enabled: namesInUse(files).has(name),
+    requested: files.requests.has(name),
+    dependencies: pin.dependencies ?? {},
+    chains: (dependentsOf(files.pins).get(name) ?? []).map((by) => [...chainTo(by, parents), name]),
+    differences: isBehind
+      ? [`${path} is still at an earlier pin`]
+      : (enabled ? placements : []).flatMap(([place, placement]) =>
+          compare(place, placement).differences.map(describeDifference),
+        ),
+    ...(pin.request?.onDemand && { onDemand: true }),
+    ...(options.body && {
+      body: extension ? extensionText(extension, found) : await installedText(scope, path, name, pin),
+    }),
+  };
+}
+
+function requiresOf({
+  requires: { capabilities = [], programs = [], env = [] } = {},
+}: Pin): InfoResult["requires"] {
+  return { capabilities, programs, env };
+}
+
+/** The SKILL.md that agents read, with any edits, or the pinned one if the skill is not in place. */
+async function installedText(scope: Scope, path: string, name: string, pin: Pin): Promise<string> {
+  const file = join(diskPath(scope, path), skillFileName);
+  // A link that came with a clone could lead to any of the user's files.
+  let bytes: Buffer | undefined = lstatIfExists(file)?.isFile() ? readFileSync(file) : undefined;
+  if (pin.kind === "skill" && !bytes)
+    await withArchive(
+      scope,
+      pin,
+      async (tree) => (bytes = await readHead(tree, skillFileName, limits.packageBytes)),
+    );
+  if (pin.kind === "skill" && bytes) return bytes.toString();
+  throw new SkillpmError(
+    "source-unavailable",
+    `The files of ${name} are not on this machine.`,
+    `${quotedCommand`install`} fetches them.`,
+  );
 }
 
 /** The package of this name or, if there is none, the extension that has such a component. */

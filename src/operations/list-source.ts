@@ -8,12 +8,11 @@ import type { OfferedPackage } from "../manifest/public-types.js";
 import { findScope } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
-import { realPathOf } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
-import { absolutePath, homeFolder } from "../platform/invocation.js";
 import { operate } from "../project/context.js";
 import { sourceContext } from "../project/local-sources.js";
 import { openProject } from "../project/project.js";
+import { looksFromHome } from "../project/search-sources.js";
 import type { Report, SourceOptions } from "../types.js";
 
 export interface ListSourceOptions extends SourceOptions {
@@ -27,12 +26,7 @@ export interface ListSourceResult extends Report {
 
 /** Lists the skills and extensions that sources offer, including broken ones. It changes nothing but the cache. */
 export function listSource(options: ListSourceOptions): Promise<ListSourceResult> {
-  // The home folder cannot be a project, but listing needs none, so the user's own scope is used there.
-  const locate = () =>
-    findScope({
-      ...options,
-      global: options.global || realPathOf(absolutePath(options.cwd ?? ".")) === realPathOf(homeFolder()),
-    });
+  const locate = () => findScope({ ...options, global: options.global || looksFromHome(options) });
   return operate(
     "install",
     options,

@@ -4,6 +4,7 @@ import { skill, skills } from "../support/files.js";
 import { startOnTerminal } from "../support/main.js";
 import { hooks, json, plugin } from "../support/plugins.js";
 import { sandbox, until } from "../support/sandbox.js";
+import { described } from "../support/search.js";
 import { keySigner, setPolicy, signed, withStaleSignature } from "../support/signing.js";
 
 /** Runs a command up to a question, and answers it. Returns what was shown before and after the answer. */
@@ -70,6 +71,46 @@ test("an undone change is reported before packages are picked, and the pick is i
   const { code, before } = await answer(box, ["install", "./skills"], "What from", "about b\t\r");
   expect(before).toMatch(/warning: .*undone[^]*What from/);
   expect([code, Object.keys(box.project.pins())]).toEqual([0, ["b"]]);
+});
+
+const office = {
+  ...described("canvas", "Draws a PDF."),
+  ...described("make-pdf", "Makes one."),
+  ...described("pdf", "Fills in forms."),
+};
+
+test.each([
+  ["pdf", "pdf"],
+  ["pfd", "Did you mean pdf?"],
+])("typing %s in the picker puts the cursor on that name", async (typed, shown) => {
+  const box = sandbox();
+  await box.project.write(office).ok("install", "./skills", "-s", "canvas");
+  const { code, before, after } = await answer(box, ["install", "./skills"], "What from", `${typed}\t\r`);
+  expect(before.match(/\S+ \(installed\)/g)).toEqual(["canvas (installed)"]);
+  expect(after).toContain(shown);
+  expect(after.slice(after.lastIndexOf("What from"))).toMatch(/^What from \S+\n\S+ {2}pdf\n/);
+  expect([code, Object.keys(box.project.pins())]).toEqual([0, ["canvas", "pdf"]]);
+});
+
+test.each([
+  ["nothing", "\r", []],
+  ["two", "\t\x1b[B \r", ["make-pdf", "pdf"]],
+])("%s may be picked from the results of a search", async (_what, keys, names) => {
+  const box = sandbox();
+  box.folder("office", office);
+  const { code, before } = await answer(box, ["search", "pdf", "--in", "../office"], "Install any", keys);
+  expect(before).toContain("skillpm install ../office -s pdf");
+  expect([code, box.project.names(".agents/skills")]).toEqual([0, names]);
+});
+
+test("results from two sources are not installed together, since that would be two changes", async () => {
+  const box = sandbox();
+  box.folder("one", skills(["pdf"]));
+  box.folder("two", skills(["pdf-forms"]));
+  const words = ["search", "pdf", "--in", "../one", "../two"];
+  const { code, after } = await answer(box, words, "Install any", "\t\x1b[B \r \r");
+  expect(after).toContain("one source at a time");
+  expect([code, box.project.names(".agents/skills")]).toEqual([0, ["pdf"]]);
 });
 
 test("Ctrl-C at a prompt cancels the command and changes nothing", async () => {

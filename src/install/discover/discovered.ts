@@ -66,6 +66,7 @@ export function offeredPackage({
   version,
   problem,
   nameProblem,
+  installed,
 }: Offer): OfferedPackage {
   return {
     name,
@@ -75,5 +76,6 @@ export function offeredPackage({
     description: description ?? null,
     version: version ?? null,
     problem: problem ?? nameProblem ?? null,
+    ...(installed && { installed }),
   };
 }

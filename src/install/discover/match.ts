@@ -3,6 +3,7 @@ import { normaliseName } from "../../manifest/names.js";
 import { groupBy } from "../../platform/collections.js";
 import { firstFew, listed, SkillpmError } from "../../platform/errors.js";
 import { shellWord } from "../../platform/hints.js";
+import { didYouMean } from "../../platform/spelling.js";
 import type { Source } from "../sources/source.js";
 import { joinPaths } from "../sources/spec/type.js";
 import { digestInSource } from "../stage/stage.js";
@@ -96,6 +97,11 @@ export function refuseBroken(source: Source, offers: readonly Offer[], renamed: 
   );
 }
 
+/** A "Did you mean" sentence for the first selector that is near a name. */
+export function suggestionFor(selectors: readonly string[], names: readonly string[]): string {
+  return selectors.map((selector) => didYouMean(selector, names)).find(Boolean) ?? "";
+}
+
 export function abridged(names: readonly string[]): string {
   const shown = firstFew(names, 30, " (see --list)");
   return [shown.slice(0, 30).join(", "), ...shown.slice(30)].join(" ");
@@ -149,7 +155,7 @@ export function noSuchExtension(selectors: readonly string[], offers: readonly O
     "extension-not-found",
     `The source has no extension ${selectors.map((text) => `"${text}"`).join(", ")}.`,
     names.length > 0
-      ? `${called}The extensions are: ${abridged(names)}.`
+      ? `${suggestionFor(selectors, names)}${called}The extensions are: ${abridged(names)}.`
       : "It has none. A skill is selected with -s.",
   );
 }

@@ -6,6 +6,7 @@ import { shellWord } from "../../platform/hints.js";
 import type { Source, SourceContext } from "../sources/source.js";
 import { allSkills, neededRoot, warnOfLeftOut, warnOfUnsearched } from "./all.js";
 import { richExtensions } from "./extensions.js";
+import { standingFinder } from "./installed.js";
 import {
   abridged,
   mainCopies,
@@ -14,6 +15,7 @@ import {
   noSuchExtension,
   refuseBroken,
   selectExtensions,
+  suggestionFor,
   withoutNamesakes,
 } from "./match.js";
 import type { Offer } from "./skills.js";
@@ -51,7 +53,7 @@ export async function selectFrom(
     ? await discover(source, all && selection.exclude.length === 0)
     : await discoverAll(source);
   const own = offers.filter(({ kind }) => kind === "skill");
-  const open = namesSkills ? [] : await openChoice(source, offers, selection);
+  const open = namesSkills ? [] : await openChoice(source, offers, selection, pins, context);
   const chosen = await selectSkills(
     source,
     own,
@@ -150,7 +152,13 @@ function warnOfCopies(
  * Decides what to install when nothing was selected. If the source has at most one skill and at most one extension, the
  * skill is taken, or else the extension. Otherwise the user has to choose.
  */
-async function openChoice(source: Source, offers: readonly Offer[], { choose }: Selection): Promise<Offer[]> {
+async function openChoice(
+  source: Source,
+  offers: readonly Offer[],
+  { choose }: Selection,
+  pins: Pins,
+  { scope }: SourceContext,
+): Promise<Offer[]> {
   const listable = offers.filter(({ visibility }) => visibility !== "nested");
   const sound = listable.filter(({ problem, nameProblem: unsafe }) => !problem && !unsafe);
   if (sound.length === 0) return listable;
@@ -162,7 +170,17 @@ async function openChoice(source: Source, offers: readonly Offer[], { choose }: 
   }));
   const [first, second] = kinds;
   if (first?.names.length === 1 && (second?.names.length ?? 0) <= 1) return first.all;
-  if (choose) return [...(await choose(source.spec.source, mainCopies(sound)))];
+  if (choose) {
+    const standingOf = standingFinder(scope, pins, source.spec, sound);
+    // Offers are shared and compared by identity, so the marks go on copies.
+    const marked = new Map<Offer, Offer>(
+      mainCopies(sound).map((offer) => [
+        standingOf(offer).installed ? { ...offer, installed: true } : offer,
+        offer,
+      ]),
+    );
+    return (await choose(source.spec.source, [...marked.keys()])).flatMap((one) => marked.get(one) ?? []);
+  }
   const has = kinds.map(
     ({ kind, names }) => `${names.length} ${kind}${names.length === 1 ? "" : "s"}: ${abridged(names)}`,
   );
@@ -199,7 +217,7 @@ function noSuchSkill(selectors: readonly string[], offers: readonly Offer[]): Sk
   ];
   const hint = nested
     ? `${nested.name} is part of another skill; select it by its path: -s ${shellWord(nested.path)}`
-    : `The skills are: ${abridged(names)}. An extension is chosen with -e, and a branch, tag or commit goes after #, not @.`;
+    : `${suggestionFor(selectors, names)}The skills are: ${abridged(names)}. An extension is chosen with -e, and a branch, tag or commit goes after #, not @.`;
   const broken = offers.flatMap(({ problem }) => problem ?? []);
   const unread = broken.length > 0 ? ` These could not be read:${listed(broken)}` : "";
   return new SkillpmError(

@@ -46,6 +46,8 @@ export interface Offer extends Listing {
   problem: string | undefined;
   /** Why it cannot be installed under its own name. */
   nameProblem: string | undefined;
+  /** Set, for a user who is to choose, if the project has it already. */
+  installed?: true;
 }
 
 /** Finds every skill and extension of a source, and throws if it has none of either. */

@@ -89,7 +89,7 @@ function flagsOf({ skills, extensions, all }: Selection): string[] {
   return [...list("-s", skills), ...list("-e", extensions), ...(all ? ["--all"] : [])];
 }
 
-function selectedPackage(
+export function selectedPackage(
   { spec }: Source,
   offer: Offer,
   { as: alias, placement, link }: Selection,

@@ -135,6 +135,12 @@ export const foreignSchemas = {
   siteFolder: open({ name: text, files: z.array(text).min(1) }).describe(
     "An entry of a well-known index, version 0.1.",
   ),
+  directory: open({ skills: z.array(z.unknown()) }).describe("The public directory's answer to a search."),
+  directoryEntry: open({
+    name: text,
+    source: z.string().regex(/^\w[\w-]{0,99}\/[\w.-]{1,100}$/),
+    installs: z.number().nonnegative().nullish(),
+  }).describe("A skill in the public directory."),
   skillsLock: open({ version: z.number().int(), skills: z.record(lockedSkill) }).describe(
     "A lockfile of the `skills` command.",
   ),
