@@ -83,6 +83,8 @@ export interface PackageSummary {
   excluded?: string[];
   /** Set for a live link. Its digest is then not pinned, but that of its folder as it was read. */
   link?: true;
+  /** Set for a skill that is kept out of the list that the model is always sent. */
+  onDemand?: true;
   /** For a patched package: its patch file with that file's hash, the digest of the result, and the files that differ. */
   patch?: { file: string; hash: string; digest: string; paths: string[] };
   /** Which source it is, whatever its revision. `path` is its folder there. */

@@ -84,8 +84,6 @@ export interface InfoResult extends PackageSummary, PersonalMarks, Report {
   dependencies: Record<string, string>;
   /** For each package that depends on it, the chain of dependencies that leads here from the project file. */
   chains: string[][];
-  /** Set for a skill that is kept out of the list that the model is always sent. */
-  onDemand?: true;
   /** Set if it was read from a source. `path` and `paths` are then where an install would put it. */
   preview?: PackagePreview;
   /** If it was asked for: its SKILL.md, or the texts of an extension's skills, subagents, commands and rules. */
@@ -224,7 +222,6 @@ async function ofInstalled(
       : (enabled ? placements : []).flatMap(([place, placement]) =>
           compare(place, placement).differences.map(describeDifference),
         ),
-    ...(pin.request?.onDemand && { onDemand: true }),
     ...(options.body && {
       body: extension ? extensionText(extension, found) : await installedText(scope, path, name, pin),
     }),

@@ -69,7 +69,7 @@ export async function refusalOf(
   const checked = {
     name,
     pin,
-    path: realFolderOf(name, kind, stateOf(scope, file, new Map([[name, pin]])).roots()),
+    path: realFolderOf(name, pin, stateOf(scope, file, new Map([[name, pin]])).roots()),
     powers: kind === "skill" ? await skillPowers(glimpse) : extensionPowers(glimpse),
     files: mayBeSigned ? [{ path: signatureFileName, hash: "" }] : [],
     signature: undefined,
