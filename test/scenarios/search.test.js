@@ -140,6 +140,19 @@ test("the line tells two of one name apart, steps around a name that is taken, a
   expect((await find()).map(({ installed }) => installed)).toEqual([true, true]);
 });
 
+test("a skill counts as installed if an installed extension gives it, and not if it only holds its files", async () => {
+  const { project, folder } = sandbox();
+  const plugins = [{ name: "kit", source: "./", strict: false, skills: ["./skills/note-in"] }];
+  folder("up", { ...skills(["note-in", "note-out"]), ".claude-plugin/marketplace.json": json({ plugins }) });
+  await project.ok("install", "../up", "-e", "kit");
+  const { packages } = await project.json("search", "note", "kit");
+  expect(Object.fromEntries(packages.map(({ name, installed }) => [name, installed]))).toEqual({
+    kit: true,
+    "note-in": true,
+    "note-out": false,
+  });
+});
+
 test("it downloads no other file of a package, and searches the cache when it is offline", async () => {
   const box = withHub();
   const { project, home } = box;

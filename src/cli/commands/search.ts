@@ -98,7 +98,8 @@ function renderFound(found: FoundPackage): string[] {
     ...(installed ? ["installed"] : []),
     ...(forbidden ? ["forbidden by policy"] : []),
   ];
-  const { columns = 120 } = terminal().stdout;
+  // A program that reads the output has no window to fit, and needs more of a description to choose by.
+  const { columns = 300 } = terminal().stdout;
   return [
     `${paint("bold", oneLine(name))}  ${oneLine(source)}${marks.length > 0 ? `  [${marks.join(", ")}]` : ""}`,
     ...(description ? [`  ${shortened(description, Math.max(columns, 80) - 2)}`] : []),

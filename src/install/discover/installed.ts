@@ -1,9 +1,10 @@
 // Which of a source's packages a project has already, and the words that install one.
 
 import { posix } from "node:path";
+import { asText } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
 import type { FoundPackage } from "../../manifest/public-types.js";
-import type { PinnedSource, Pins } from "../../manifest/schemas/lockfile.js";
+import type { Pin, PinnedSource, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Scope } from "../../manifest/scope.js";
 import { groupBy } from "../../platform/collections.js";
 import { commandLine } from "../../platform/hints.js";
@@ -39,12 +40,12 @@ export function standingFinder(
 ): (offer: Offer) => Standing {
   const names = new Map<string, string>();
   const bundled = new Set<string>();
-  for (const [name, { kind, source: from, listedIn = from, request, files }] of pins) {
+  for (const [name, pin] of pins) {
+    const { kind, source: from, listedIn = from, request } = pin;
     const place = placeKey(scope, listedIn, listedIn.path);
     names.set(kind === "skill" ? place : `${place} ${request?.extension ?? name}`, name);
-    for (const { path } of kind === "skill" ? [] : files)
-      if (posix.basename(path) === skillFileName)
-        bundled.add(placeKey(scope, from, posix.join(from.path, posix.dirname(path))));
+    for (const folder of kind === "skill" ? [] : skillFoldersOf(pin))
+      bundled.add(placeKey(scope, from, posix.join(from.path, folder)));
   }
   const listable = offers.filter(({ visibility }) => visibility !== "nested");
   const mains = groupBy(mainCopies(listable), ({ kind, name }) => `${kind} ${name}`);
@@ -69,6 +70,18 @@ export function standingFinder(
       as: under === name ? null : under,
     };
   };
+}
+
+/**
+ * The skills that an extension is sure to give, going by its pin alone. Its files may hold many more, since a
+ * marketplace can make several plugins of one folder.
+ */
+function skillFoldersOf({ files, entry, request }: Pin): string[] {
+  const places = [entry?.fields.skills ?? "skills"].flat().map((place) => posix.join(asText(place), "/"));
+  return files
+    .flatMap(({ path }) => (posix.basename(path) === skillFileName ? posix.dirname(path) : []))
+    .filter((folder) => [folder, posix.dirname(folder)].some((one) => places.includes(`${one}/`)))
+    .filter((folder) => !request?.exclude?.includes(`skill:${posix.basename(folder)}`));
 }
 
 function freeName(name: string, pins: Pins): string {

@@ -35,10 +35,12 @@ export function rankPackages<T extends Searchable>(
     if (plain.length < shortestPart || tokenize(word).length === 0) continue;
     // Every word of a mistyped name but one may be known, so such a name is corrected as a whole.
     const isCompound = plain.includes("-");
-    if (!isCompound && rank(word).length > 0) continue;
-    const isPart = names.some((name) => name.includes(plain));
-    if (isPart) completions.push(...nameWords.filter((one) => one.includes(plain)));
-    const meant = isPart ? undefined : nearest(plain, isCompound ? names : [...names, ...nameWords]);
+    const fields = isCompound ? [] : rank(word).flatMap(({ why }) => why.map(({ field }) => field));
+    // A body may well mention `kube`, and yet the packages that are called kubernetes are meant.
+    if (fields.some((field) => field === "name" || field === "description")) continue;
+    completions.push(...nameWords.filter((one) => one.includes(plain)));
+    if (fields.length > 0 || names.some((name) => name.includes(plain))) continue;
+    const meant = nearest(plain, isCompound ? names : [...names, ...nameWords]);
     if (meant !== undefined) corrections.set(word, meant);
   }
   const words = typed.map((word) => corrections.get(word) ?? word);
