@@ -7,7 +7,7 @@ import { described } from "../support/search.js";
 import { withStaleSignature } from "../support/signing.js";
 
 // util-linux's `script` gives the command a real terminal. Other systems' `script` takes other arguments.
-const onLinux = test.runIf(process.platform === "linux");
+const isLinux = process.platform === "linux";
 
 /** Starts the command on a terminal, and waits until it has asked the question. */
 async function asked({ project, env }, words, question) {
@@ -24,7 +24,7 @@ async function asked({ project, env }, words, question) {
   return { closed, screen: () => screen, type: (keys) => child.stdin.write(keys) };
 }
 
-onLinux("on a terminal, warnings come before the question that they bear on", async () => {
+test.runIf(isLinux)("on a terminal, warnings come before the question that they bear on", async () => {
   const box = sandbox();
   const { project, folder } = box;
   folder("kit", await withStaleSignature(plugin("kit", { "hooks/hooks.json": json(hooks("echo hi")) })));
@@ -37,7 +37,7 @@ onLinux("on a terminal, warnings come before the question that they bear on", as
   expect(Object.keys(project.pins())).toEqual(["kit"]);
 });
 
-onLinux("on a terminal, a result of a search is picked by its name and installed", async () => {
+test.runIf(isLinux)("on a terminal, a result of a search is picked by its name and installed", async () => {
   const box = sandbox();
   box.folder("up", { ...described("forms", "Fills in a PDF."), ...described("pdf", "Reads one.") });
   const { closed, screen, type } = await asked(box, "search pdf --in ../up", "Install any");
