@@ -29,7 +29,7 @@ export function sourceOf({ source, provenance: { requested, ref } }: PackageSumm
 
 /** Lists in brackets how a package differs from a plain skill: its kind, patch, powers and signature, and what it lacks. */
 export function traitsOf(
-  { kind, excluded, powers, patch }: PackageSummary,
+  { kind, excluded, powers, patch, onDemand }: PackageSummary,
   signature?: SignatureSummary,
 ): string {
   const signed = signature
@@ -37,6 +37,7 @@ export function traitsOf(
     : [];
   const traits = [
     ...(kind === "skill" ? [] : [kind]),
+    ...(onDemand ? ["on demand"] : []),
     ...(patch ? ["patched"] : []),
     ...powers,
     ...signed,
@@ -81,15 +82,18 @@ export function renderChanges(
         [...new Set(revisions)].join(" -> "),
         action === "disabled" ? "(disabled)" : to ? sourceOf(to) : "",
         action === "disabled" || !to ? "" : traitsOf(to, signatureOf.get(name)),
-        from && to?.placement && to.placement !== from.placement
-          ? `(now ${to.placement})`
-          : from?.patch && to && !to.patch
-            ? "(no longer patched)"
-            : "",
+        from && to ? describeShift(from, to) : "",
       ];
     }),
   );
   return changes.map(({ action }, index) => `${paint(marks[action][1], marks[action][0])} ${rows[index]}`);
+}
+
+/** What has changed about a package that its revision and its traits do not show. */
+function describeShift(from: PackageSummary, to: PackageSummary): string {
+  if (to.placement && to.placement !== from.placement) return `(now ${to.placement})`;
+  if (from.onDemand && !to.onDemand) return "(back in the list)";
+  return from.patch && !to.patch ? "(no longer patched)" : "";
 }
 
 function renderPlan(plan: readonly PlanStep[]): string[] {

@@ -77,7 +77,8 @@ test.each([[[]], [["-a", "claude-code"]], [["--copy"]], [["-a", "cursor", "openc
     await project.ok("audit", "--strict");
     const onDemand = project.snapshot();
     const withoutFolders = (all) => Object.entries(all).filter(([, what]) => what !== "folder");
-    await project.ok("enable", "aws-s3", "aws-ec2");
+    expect((await project.ok("list")).stdout).toMatch(/^aws-s3 .*\[on demand\]$/m);
+    expect((await project.ok("enable", "aws-s3", "aws-ec2")).stdout).toContain("(back in the list)");
     expect(withoutFolders(project.snapshot())).toEqual(withoutFolders(before));
     await project.ok("rollback");
     expect(withoutFolders(project.snapshot())).toEqual(withoutFolders(onDemand));

@@ -513,7 +513,7 @@ test("the usual errors", async () => {
 
     $ skillpm remove pfd
     2> error[unknown-package]: No installed package is named "pfd".
-    2> hint: \`skillpm list\` shows the names.
+    2> hint: Did you mean pdf? \`skillpm list\` shows the names.
     (exit 1)
 
     $ skillpm install acme/skills
@@ -523,7 +523,7 @@ test("the usual errors", async () => {
 
     $ skillpm install acme/skills -s dcox
     2> error[skill-not-found]: The source has no skill "dcox".
-    2> hint: The skills are: docx, lint, pdf, report. An extension is chosen with -e, and a branch, tag or commit goes after #, not @.
+    2> hint: Did you mean docx? The skills are: docx, lint, pdf, report. An extension is chosen with -e, and a branch, tag or commit goes after #, not @.
     (exit 1)
 
     $ skillpm install acme/skills#v9 -s pdf
