@@ -1,16 +1,16 @@
 // Prints the routing figures of docs/evidence.md for a folder with a `.codex` tree in tree/, and queries.json:
 //   node scripts/routing-figures.js <folder> [--misses]
-import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { timeRatios } from "../bench/routing/timing.js";
 import { route, routeDelegation } from "../dist/index.js";
 
 const [data] = process.argv.slice(2);
 if (!data) throw new Error("Give the folder that holds tree/ and queries.json.");
 const queries = JSON.parse(readFileSync(join(data, "queries.json"), "utf8"));
 const cwd = mkdtempSync(join(tmpdir(), "skillpm-routing-"));
+process.env.SKILLPM_HOME = join(cwd, "home");
 
 async function figure(title, cases, passes) {
   const misses = [];
@@ -23,26 +23,6 @@ async function figure(title, cases, passes) {
 async function skillsFor(request, count) {
   const { candidates } = await route({ cwd, request, kind: "skill" });
   return candidates.slice(0, count).map(({ name }) => name);
-}
-
-/** Runs alternate, so that a busy machine slows both alike. */
-function timeRatio(request) {
-  const command = fileURLToPath(new URL("../dist/skillpm.cjs", import.meta.url));
-  const calls = [
-    ["-e", "0"],
-    [command, "route", request],
-  ];
-  const rounds = Array.from({ length: 41 }, () =>
-    calls.map((args) => {
-      const start = performance.now();
-      // A variable such as NODE_EXTRA_CA_CERTS slows every start, and would flatter the ratio.
-      const { status } = spawnSync(process.execPath, args, { cwd, env: { HOME: "/tmp/rt/home" } });
-      if (status !== 0) throw new Error(`node ${args.join(" ")} failed.`);
-      return performance.now() - start;
-    }),
-  );
-  const [bare, routed] = calls.map((_, at) => rounds.map((times) => times[at]).toSorted((a, b) => a - b)[20]);
-  return `${(routed / bare).toFixed(2)} times node -e 0 (medians ${routed.toFixed(0)} and ${bare.toFixed(0)} ms)`;
 }
 
 try {
@@ -94,7 +74,8 @@ try {
     Object.values(await judge(one)).every(Boolean),
   );
 
-  console.log(`A call: ${timeRatio(queries.skillFirst[0].query)}`);
+  const calls = { "A call": [queries.skillFirst[0].query] };
+  for (const line of timeRatios(calls, { cwd, env: { HOME: join(cwd, "home") } })) console.log(line);
 } finally {
   rmSync(cwd, { recursive: true, force: true });
 }

@@ -3,6 +3,7 @@
 import { join, relative, resolve } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
 import { configuredFolders } from "../agents/components/folders.js";
+import { routeSkillName } from "../agents/components/suggestions.js";
 import { locate, skillsFolderOf } from "../agents/places.js";
 import {
   agents,
@@ -86,9 +87,9 @@ export async function readRoutingInputs(
   const overrides = scope.global
     ? undefined
     : (await attempt(reading, file, () => readDocument("personal", file)))?.overrides;
-  const all = index.entries.filter(
-    ({ extension, name }) => overrides?.[extension?.name ?? normaliseName(name)] !== "off",
-  );
+  const isOff = ({ extension, name }: Entry) => overrides?.[extension?.name ?? normaliseName(name)] === "off";
+  // skillpm's own skill only tells the model to run `route`, so routing to it would lead in a circle.
+  const all = index.entries.filter((entry) => entry.name !== routeSkillName && !isOff(entry));
   const isFiltered = profile !== undefined || tools !== undefined;
   return {
     entries: isFiltered

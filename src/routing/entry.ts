@@ -111,7 +111,9 @@ export function belongTogether(left: Entry, right: Entry): boolean {
  * wrote for routing.
  */
 export function isOrdinarySkill(entry: Entry): entry is Skill {
-  return entry.kind === "skill" && !entry.contract.task_types?.length;
+  if (entry.kind !== "skill") return false;
+  const { task_types: tasks, primary_scope: scope, owner_family: owner } = entry.contract;
+  return !(tasks?.length || scope || owner);
 }
 
 /** A spoke is a narrow skill whose `owner_family` names another, broader skill. */

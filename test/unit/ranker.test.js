@@ -22,6 +22,9 @@ const agent = (name, more = {}) => ({
   ...more,
 });
 
+const withBody = (zebras, words) =>
+  skill("one", "", {}, { body: "zebra ".repeat(zebras) + "lion ".repeat(words - zebras) });
+
 const idOf = ({ kind, name }) => `${kind}:${name}`;
 const scores = (entries, ...question) =>
   createRanker(entries)(...question).map(({ entry, score }) => [entry.name, score]);
@@ -78,7 +81,7 @@ describe("scores", () => {
     ["agent", "priorities", 1.5, agent("one", { priorities: ["zebra"] })],
   ])("%s: a rare word in the %s earns %d", (_kind, field, points, entry) => {
     expect(createRanker([entry])("zebras")).toEqual([
-      { entry, score: points, why: [{ field, matches: ["zebras"], points }] },
+      { entry, score: points, evidence: points, why: [{ field, matches: ["zebras"], points }] },
     ]);
   });
 
@@ -113,16 +116,50 @@ describe("scores", () => {
     ["a path counts once", skill("one", "", { owned_paths: ["zebra/lion"] }), "zebra lion", 3],
     ["each path counts", skill("one", "", { owned_paths: ["zebra/a", "zebra/b"] }), "zebra", 6],
     ["a known compound counts whole", skill("one", "DataSource"), "DataSource", 6],
-    ["an unknown compound counts by its parts", skill("one", "data source"), "DataSource", 12],
+    ["an unknown compound counts by its parts", skill("one", "source data"), "DataSource", 12],
     ["a part of an entry's compound counts", skill("one", "DataSource"), "source", 6],
+    ["a tag counts", skill("one", "", {}, { tags: ["zebra"] }), "zebra", 3],
+    ["a long description counts less", skill("one", `zebra ${"lion ".repeat(99)}`), "zebra", 3],
+    ["a phrase counts besides its words", skill("one", "A zebra's crossing."), "zebra crossing", 15],
+    ["no phrase spans two texts", skill("one", "", {}, { whenToUse: ["zebra", "lion"] }), "zebra lion", 6],
+    ["a word in a body counts", withBody(1, 1000), "zebra", 4],
+    ["it counts more if it is repeated", withBody(6, 1000), "zebra", 9],
+    ["it counts less in a longer body", withBody(1, 3000), "zebra", 2],
   ])("%s", (_title, entry, request, score) => {
     expect(scores([entry], request)).toEqual([[entry.name, score]]);
   });
 
+  test.each([
+    ["a section on when not to use it", skill("one", "", {}, { body: "## When not to use\n\nzebra\n" })],
+    ["the end of a very long body", skill("one", "", {}, { body: `${"lion ".repeat(4000)}zebra` })],
+    ["the body of a skill with a contract", skill("one", "", { task_types: ["lion"] }, { body: "zebra" })],
+  ])("%s does not count", (_title, entry) => {
+    expect(scores([entry], "zebra")).toEqual([]);
+  });
+
+  test("an everyday word in a body makes a match only if there is no other", () => {
+    const entries = [skill("one", "", {}, { body: "deploy" }), skill("two", "zebra")];
+    const names = (request) => scores(entries, request).map(([name]) => name);
+    expect([names("deploy"), names("deploy zebras")]).toEqual([["one"], ["two"]]);
+  });
+
+  test("a workflow stands in for its own skill if it scores half as much", () => {
+    const entries = [
+      skill("one", "ant bee cat", { primary_scope: "insects" }),
+      workflow("flow", { description: "ant", owner_skill: "one" }),
+    ];
+    expect(createRanker(entries)("ant insects")).toMatchObject([{ entry: entries[0] }, { score: 4.73 }]);
+    entries[1].contract.goal = "bee";
+    expect(createRanker(entries)("ant bee cat")).toMatchObject([
+      { entry: entries[1], score: 15.45, why: [{ field: "its skill", matches: ["one"] }, {}, {}] },
+      { entry: entries[0], score: 15.45 },
+    ]);
+  });
+
   test("a name that is written out gives its words to that entry alone", () => {
     const entries = [skill("docs-sync"), skill("other", "Sync the docs.")];
-    expect(scores(entries, "run docs_sync now")).toEqual([["docs-sync", 18]]);
-    expect(scores(entries, "run docs sync now")).toEqual([
+    expect(scores(entries, "run docs_sync now")).toEqual([["docs-sync", 54]]);
+    expect(scores(entries, "run docs and run sync now")).toEqual([
       ["docs-sync", 14.18],
       ["other", 9.45],
     ]);
@@ -190,10 +227,10 @@ describe("decisions", () => {
     ["nothing", { request: "" }, "catalog", undefined, []],
     ["one rare word", { request: "ant" }, "catalog", undefined, []],
     ["two rare words", { request: "ant bee" }, "scored", "skill:billing", []],
-    ["a runner-up with 25% less", { request: "ant bee cat dog fox gnu hen" }, "scored", "skill:billing", []],
+    ["a runner-up with 25% less", { request: "dog cat bee ant hen gnu fox" }, "scored", "skill:billing", []],
     [
       "a runner-up with 20% less",
-      { request: "ant bee cat dog eel fox gnu hen ibis" },
+      { request: "eel dog cat bee ant ibis hen gnu fox" },
       "ambiguous",
       undefined,
       ["skill:billing", "skill:mail"],
@@ -202,6 +239,35 @@ describe("decisions", () => {
   ])("%s", (_title, question, ...expected) => {
     const { outcome, winner, rivals } = route(question);
     expect([outcome, winner && idOf(winner), rivals.map(idOf)]).toEqual(expected);
+  });
+
+  const ordinary = createRouter([
+    skill("pdf", "Merge, split and fill PDF files and forms."),
+    skill("code-review", "Gives feedback on a change."),
+    skill(
+      "python-testing",
+      "Write tests with pytest.",
+      {},
+      { body: "Fix the code. Then run the failing test." },
+    ),
+    skill("linkerd-patterns", "Set up a Linkerd mesh."),
+  ]);
+  const pasted = Array.from({ length: 300 }, (_, at) => `line${at}`).join(" ");
+
+  test.each([
+    ["fill in this PDF form", "pdf"],
+    ["install Linkerd", "linkerd-patterns"],
+    ["review my code", "code-review"],
+    ["fix the failing pytest test", "python-testing"],
+    ["fix the failing test", undefined],
+    ["split this file", undefined],
+    ["hello", undefined],
+  ])("among a few ordinary skills, %j leads to %s", (request, name) => {
+    expect(ordinary({ request }).winner?.name).toBe(name);
+  });
+
+  test("a word in a long paste is not enough", () => {
+    expect(ordinary({ request: `why? linkerd ${pasted}` }).outcome).toBe("catalog");
   });
 
   test("a kind in the request may not contradict --kind", () => {

@@ -15,9 +15,6 @@ import { attempt, type Reading } from "./reading.js";
 import { readSkill, readWorkflow } from "./skill-or-workflow.js";
 
 const readers = { skill: readSkill, workflow: readWorkflow, agent: readAgent };
-/** skillpm's own skill only tells the model to run `route`, so routing to it would lead in a circle. */
-const pointerId = "skill:skillpm-route";
-
 /**
  * Reads every entry in these places. Of two with the same kind and name, the one from the earlier place is
  * kept.
@@ -35,7 +32,6 @@ export async function readEntries(
       const kind = entry.kind === "agent" ? "subagent" : entry.kind;
       if (place.excluded?.includes(`${kind}:${normaliseName(entry.name)}`)) return;
       const id = idOf(entry);
-      if (id === pointerId) return;
       const first = kept.get(id);
       if (!first) kept.set(id, { entry, place });
       else if (first.place === place || !isCopy(entry, first.entry)) {

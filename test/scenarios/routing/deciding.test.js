@@ -142,7 +142,7 @@ test("under 10 gives the catalog, and a rival within 20% a table; neither says i
   expect(await routed(project, "ant bee")).toBe("scored skill:one");
   expect(await routed(project, "ant bee cat dog fox gnu hen")).toBe("scored skill:one");
 
-  const close = "ant bee cat dog eel fox gnu hen ibis";
+  const close = "eel dog cat bee ant ibis hen gnu fox";
   expect(await project.json("route", close)).toMatchObject({
     outcome: "ambiguous",
     winner: null,
@@ -150,7 +150,7 @@ test("under 10 gives the catalog, and a rival within 20% a table; neither says i
     candidates: [{ score: 30 }, { score: 24 }],
   });
   const table = (await project.ok("route", close)).stdout;
-  expect(table).toContain("| `skill:two` | 24 | `fox`, `gnu`, `hen`, `ibis` | `fox gnu hen ibis \\| jay` |");
+  expect(table).toContain("| `skill:two` | 24 | `ibis`, `hen`, `gnu`, `fox` | `fox gnu hen ibis \\| jay` |");
 
   const weak = await project.json("route", "an ant");
   expect(weak).toMatchObject({ outcome: "catalog", winner: null, candidates: [{ name: "one", score: 6 }] });
@@ -158,6 +158,29 @@ test("under 10 gives the catalog, and a rival within 20% a table; neither says i
   const catalog = (await project.ok("route", "an ant")).stdout;
   expect(catalog).toContain("- `two`: `fox gnu hen ibis | jay`");
   expect(table + catalog + (await project.ok("route", "--list")).stdout).not.toMatch(/routed|Body of/i);
+});
+
+test("among hundreds of skills, a request without a winner gets a short answer", async () => {
+  const { project } = sandbox();
+  for (let at = 0; at < 101; at++)
+    project.write(
+      plainSkill(`s${at}`, at < 10 ? `Tames a zebra, a yak and a gnu. ${"Well. ".repeat(60)}` : "Other."),
+    );
+  expect((await project.ok("route", "bake bread")).stdout).toMatchInlineSnapshot(`
+    "# Catalog
+
+    Nothing fits the request well enough.
+
+    \`skillpm route --list\` shows all 101 entries.
+    "
+  `);
+  expect((await project.json("route", "bake bread")).catalog).toHaveLength(101);
+  expect((await project.ok("route", "--list")).stdout.match(/^- /gm)).toHaveLength(101);
+
+  const { stdout } = await project.ok("route", "tame a zebra, a yak and a gnu");
+  expect(stdout.match(/^\| `skill:.{300,380}…` \|$/gm)).toHaveLength(8);
+  expect(stdout).toContain("2 more fit about as well.");
+  expect((await project.json("route", "tame a zebra, a yak and a gnu")).rivals).toHaveLength(10);
 });
 
 test("a name that is written out in a sentence means that entry", async () => {

@@ -115,3 +115,17 @@ test("the mid phase says what evidence calls for each agent that has no lane", a
     "- `data_keeper`\n  - a change under `db`",
   );
 });
+
+test("a general reviewer gets a lane only for a change that is divided among others", async () => {
+  const project = sandbox().project.write({
+    ...shop(),
+    ...agent("reviewer", "Finds regressions."),
+    ...agent("sql_reviewer", "Reads queries."),
+  });
+  const lanes = async (paths) => agentsOf((await plan(project, "--paths", paths)).lanes);
+  expect(await lanes("server/a.go,server/b.go")).toEqual(["server_auditor"]);
+  expect(await lanes("server/a.go,web/b.ts")).toEqual(["server_auditor", "web_critic", "reviewer"]);
+  expect((await project.ok("route", "--delegation", ...wide)).stdout).toContain(
+    "- `reviewer`: the change as a whole\n",
+  );
+});
