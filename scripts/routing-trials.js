@@ -29,7 +29,7 @@ const halfOf = (text) => (Number.parseInt(digestOf(text).slice(0, 2), 16) % 2 ==
 
 function skillsIn(folder) {
   const files = fs.readdirSync(folder, { recursive: true }).filter((path) => path.endsWith("SKILL.md"));
-  return files.toSorted().map((path) => {
+  return files.map((path) => {
     const text = fs.readFileSync(join(folder, path), "utf8");
     const [, head, body] = /^---\r?\n(.*?)\n---(.*)$/s.exec(text);
     const { name, description } = parse(head, { uniqueKeys: false });
