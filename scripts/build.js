@@ -75,12 +75,13 @@ async function bundle(options) {
     mainFields: ["module", "main"],
     metafile: true,
     external: ["../../dist/parts/*"],
+    ...options,
     define: {
       "globalThis.Headers": "undefined",
       SKILLPM_VERSION: JSON.stringify(version),
       SKILLPM_BUILD: JSON.stringify(sourceHash),
+      ...options.define,
     },
-    ...options,
     plugins: [...(options.plugins ?? []), withoutLibraryMaps, withoutUnusedModules],
   });
   const { inputs, outputs } = result.metafile;
@@ -125,11 +126,13 @@ async function buildValidators() {
 
 /**
  * A program is split at every `import()`, so that a run parses only the code that it may use. Node loads
- * CommonJS sooner than modules, but esbuild splits only modules, so each file is converted afterwards.
+ * CommonJS sooner than modules, but esbuild splits only modules, so each file is converted afterwards. It gives
+ * the path from dist/ to the file to load.
  */
-async function buildProgram({ name, entry, folder, frequent, plugins: own = [] }) {
+async function buildProgram(entry, folder, frequent) {
   const options = {
-    entryPoints: { [name]: entry },
+    entryPoints: [entry],
+    entryNames: `${folder}/[name]-[hash]`,
     outdir: "dist",
     chunkNames: `${folder}/[name]-[hash]`,
     outExtension: { ".js": ".cjs" },
@@ -142,8 +145,8 @@ async function buildProgram({ name, entry, folder, frequent, plugins: own = [] }
     minifyWhitespace: false,
     lineLimit: 0,
   };
-  const { metafile } = await bundle({ ...options, sourcemap: false, plugins: [...own, requiredLibraries] });
-  const plugins = [...own, requiredLibraries, groupedChunks(metafile.inputs, frequent)];
+  const { metafile } = await bundle({ ...options, sourcemap: false, plugins: [requiredLibraries] });
+  const plugins = [requiredLibraries, groupedChunks(metafile.inputs, frequent)];
   const { outputFiles, metafile: written } = await bundle({ ...options, plugins });
   mkdirSync(`dist/${folder}`);
   await Promise.all(
@@ -161,44 +164,34 @@ async function buildProgram({ name, entry, folder, frequent, plugins: own = [] }
       if (hasSource) writeFileSync(`${path}.map`, map);
     }),
   );
-  return written.outputs;
+  // The entry's own file may only pass on the exports of the one that has its code.
+  const own = Object.keys(written.outputs).find((file) => entry in written.outputs[file].inputs);
+  return `./${folder}/${basename(own)}`;
 }
 
 /**
- * `route` runs before every prompt, so its usual calls get a program of their own. That has one file to load, where
- * the command's share of the same code is spread over ten.
+ * The entry is a file by itself, which chooses between two programs. `route` runs before every prompt, so its usual
+ * calls have a program of their own. That is one file to load, where the whole program has the same code in ten.
  */
 async function buildCommand() {
-  const start = "src/cli/route/start.ts";
-  const outputs = await buildProgram({
-    name: "route/start",
-    entry: start,
-    folder: "route",
-    frequent: [start],
-  });
-  // The entry only passes on the exports of this file.
-  const routeFile = basename(Object.keys(outputs).find((file) => start in outputs[file].inputs));
-  await bundle({
-    entryPoints: ["src/cli/route/code-cache.ts"],
-    format: "cjs",
-    outfile: "dist/route/code-cache.cjs",
-    define: { SKILLPM_ROUTE_FILE: JSON.stringify(routeFile) },
-  });
-  const built = { "./route/start.js": routeFile, "./route/code-cache.js": "code-cache.cjs" };
-  const separateRoute = {
-    name: "separate-route",
+  const route = await buildProgram("src/cli/route/start.ts", "route", ["src/cli/route/start.ts"]);
+  const main = await buildProgram("src/cli/main.ts", "command", frequentCommands);
+  const built = { "./route/start.js": route, "./main.js": main };
+  const builtPrograms = {
+    name: "built-programs",
     setup: (bundler) =>
       bundler.onResolve(
-        { filter: /^\.\/route\// },
-        ({ path }) => built[path] && { path: `./route/${built[path]}`, external: true },
+        { filter: /^\.\// },
+        ({ path }) => built[path] && { path: built[path], external: true },
       ),
   };
-  await buildProgram({
-    name: "skillpm",
-    entry: "src/cli/launch.ts",
-    folder: "command",
-    frequent: frequentCommands,
-    plugins: [separateRoute],
+  await bundle({
+    entryPoints: ["src/cli/launch.ts"],
+    format: "cjs",
+    supported: { "dynamic-import": false },
+    outfile: "dist/skillpm.cjs",
+    define: { SKILLPM_ROUTE_FILE: JSON.stringify(route) },
+    plugins: [builtPrograms],
   });
   chmodSync("dist/skillpm.cjs", 0o755);
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The entry of dist/skillpm.cjs. It turns on Node's compile cache before it loads the program.
 import { skillpmVersion } from "../platform/version.js";
-import { plainCallOf } from "./route/plain-call.js";
+import { isSuggesting, plainCallOf } from "./route/plain-call.js";
 
 const args = process.argv.slice(2);
 
@@ -22,17 +22,12 @@ async function launch(): Promise<void> {
 
 /** For a failure outside the program, which therefore cannot report it. */
 function giveUp(error: unknown, code: string, hint: string): void {
+  if (isSuggesting(args)) return;
   process.stderr.on("error", () => {});
   process.stderr.write(
     `error[${code}]: ${error instanceof Error ? error.message : String(error)}\nhint: ${hint}\n`,
   );
   process.exitCode = 1;
-}
-
-// An agent shows its user what a hook says on standard error, and may take its exit code for a refusal of the prompt.
-if (args[0] === "route" && args.includes("--suggest")) {
-  process.stderr.write = () => true;
-  process.on("exit", () => (process.exitCode = 0));
 }
 
 // Scripts ask this to learn whether skillpm is there, and the answer needs none of the program.

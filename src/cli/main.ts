@@ -5,6 +5,7 @@ import { skillpmVersion } from "../platform/version.js";
 import { commandFirst, findCommand } from "./define.js";
 import { supervise } from "./process.js";
 import { createProgram } from "./program.js";
+import { isSuggesting } from "./route/plain-call.js";
 import { fail } from "./run.js";
 import { type Streams, terminal, withTerminal } from "./terminal.js";
 
@@ -30,6 +31,7 @@ async function parseAndRun(args: string[]): Promise<void> {
   try {
     await program.parseAsync(args.length === 0 ? ["--help"] : args, { from: "user" });
   } catch (error) {
+    if (isSuggesting(args)) return;
     if (!(error instanceof CommanderError)) fail(error, args.includes("--json"));
     else if (error.exitCode !== 0)
       fail(usageError(error, findCommand(program, args[0])), args.includes("--json"));
@@ -49,6 +51,7 @@ export function runProcess(): Promise<void> {
   return supervise((streams) => main(args, { env: process.env, ...streams }), {
     json: args.includes("--json"),
     onlyReports: () => onlyReports(commandFirst(args)),
+    isSilent: isSuggesting(commandFirst(args)),
   });
 }
 

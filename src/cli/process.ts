@@ -1,8 +1,8 @@
 // What only a real process has: signals, outputs that can fail, and errors that nothing catches. Whatever befalls it,
 // it ends with a message and a true exit code.
 
-import { fstatSync, writeFileSync } from "node:fs";
-import { Writable } from "node:stream";
+import { fstatSync, type Stats, writeSync } from "node:fs";
+import { Readable, Writable } from "node:stream";
 import { explain, hasCode, messageOf, SkillpmError } from "../platform/errors.js";
 import { fail } from "./run.js";
 import type { Streams } from "./terminal.js";
@@ -12,6 +12,11 @@ interface Purpose {
   json: boolean;
   /** Whether all that the command does is to print, so that it has failed if its output is lost. */
   onlyReports: () => boolean;
+  /** It asks nothing, and every millisecond of its start counts. */
+  isQuick?: boolean;
+  readsInput?: boolean;
+  /** No failure is reported, on either output or by the exit code. */
+  isSilent?: boolean;
 }
 
 /** Runs `body` on this process's streams, and sets the exit code. */
@@ -22,12 +27,17 @@ export async function supervise(
   const controller = new AbortController();
   let [isOver, mayHaveChanged, isOutputLost] = [false, false, false];
   const streams: Streams = {
-    stdin: process.stdin,
-    stdout: wholeWriter(process.stdout),
-    stderr: process.stderr,
+    stdin: purpose.isQuick && !purpose.readsInput ? new Readable() : process.stdin,
+    stdout: outputOf("stdout", purpose),
+    stderr: outputOf("stderr", purpose),
     listenForCancel: () => cancelOnSignals(controller),
     onProgress: ({ phase }) => (mayHaveChanged ||= phase === "switch" || phase === "upload"),
   };
+  if (purpose.isSilent) {
+    streams.stdout.on("error", () => {});
+    process.on("uncaughtException", () => process.exit(0));
+    return void (await body(streams));
+  }
   const report = (error: unknown, json = false) =>
     withTerminal(streams, () => {
       fail(error, json);
@@ -87,14 +97,24 @@ export async function supervise(
   process.exitCode = exitCode || (isOutputLost && purpose.onlyReports() ? 1 : 0);
 }
 
-/** Node's own stream for a file takes a short write for a whole one, so a disk that fills up would go unnoticed. */
-function wholeWriter(stream: typeof process.stdout): Streams["stdout"] {
-  if (stream.isTTY || !isFile(stream.fd)) return stream;
+/**
+ * Node's own stream for a file takes a short write for a whole one, so a disk that fills up would go unnoticed. Its
+ * stream for a pipe loads the network's code, which a quick command can do without.
+ */
+function outputOf(name: "stdout" | "stderr", { isQuick }: Purpose): Streams["stdout"] {
+  const descriptor = name === "stdout" ? 1 : 2;
+  const stats = statsOf(descriptor);
+  const isDirect = isQuick ? stats?.isCharacterDevice() === false : name === "stdout" && stats?.isFile();
+  if (!isDirect) return process[name];
   return new Writable({
     write(chunk: Buffer, _encoding, done) {
+      let written = 0;
       try {
-        writeFileSync(stream.fd, chunk);
+        while (written < chunk.length) written += writeSync(descriptor, chunk, written);
       } catch (error) {
+        // A full pipe that does not block must be waited for, which only Node's stream can do.
+        if (hasCode(error, "EAGAIN"))
+          return void process[name].once("error", () => {}).write(chunk.subarray(written), done);
         return done(error instanceof Error ? error : new Error(String(error)));
       }
       done();
@@ -102,12 +122,12 @@ function wholeWriter(stream: typeof process.stdout): Streams["stdout"] {
   });
 }
 
-function isFile(descriptor: number): boolean {
+function statsOf(descriptor: number): Stats | undefined {
   try {
-    return fstatSync(descriptor).isFile();
+    return fstatSync(descriptor);
   } catch {
     // Some inherited handles can be written to and not examined, as under Wine.
-    return false;
+    return undefined;
   }
 }
 

@@ -5,11 +5,11 @@
 import { hash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import Module, { createRequire } from "node:module";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { compileCacheFolder } from "../compile-cache.js";
 
-/** The build sets this to the name of the program's file, which is beside this one. */
+/** The build sets this to the path from dist/ to the program's file. */
 declare const SKILLPM_ROUTE_FILE: string;
 
 const checksumBytes = 64;
@@ -23,17 +23,21 @@ export function preloadRoute(name: string): void {
   if (folder === undefined) return;
   const file = join(__dirname, SKILLPM_ROUTE_FILE);
   const kept = join(folder, name);
-  const source = readFileSync(file, "utf8");
+  const source = readFileSync(file);
   // V8 itself compares only the source's length, and crashes on damaged code.
-  const checksumOf = (code: Buffer) => hash("sha256", hash("sha256", code) + process.version + source);
+  const checksumOf = (code: Buffer) =>
+    hash("sha256", hash("sha256", code) + hash("sha256", source) + process.version);
   const stored = orNothing(() => readFileSync(kept));
   const code = stored?.subarray(checksumBytes);
   const isWhole = code && stored?.toString("latin1", 0, checksumBytes) === checksumOf(code);
-  const script = new Script(Module.wrap(source), { filename: file, cachedData: isWhole ? code : undefined });
+  const script = new Script(Module.wrap(source.toString()), {
+    filename: file,
+    cachedData: isWhole ? code : undefined,
+  });
 
   const loaded = new Module(file);
   const requireBeside = createRequire(file);
-  script.runInThisContext()(loaded.exports, requireBeside, loaded, file, __dirname);
+  script.runInThisContext()(loaded.exports, requireBeside, loaded, file, dirname(file));
   requireBeside.cache[file] = Object.assign(loaded, { filename: file, loaded: true });
 
   if (isWhole && !script.cachedDataRejected) return;

@@ -14,3 +14,8 @@ export function plainCallOf(args: readonly string[]): PlainCall | undefined {
   const isPlain = command === "route" && modes === 1 && !words.some((word) => word.startsWith("-"));
   return isPlain ? { args, words, flags } : undefined;
 }
+
+/** An agent shows its user a hook's errors, and may take its exit code for a refusal of the prompt. */
+export function isSuggesting(args: readonly string[]): boolean {
+  return args[0] === "route" && args.includes("--suggest");
+}

@@ -16,6 +16,12 @@ export function runPlainCall({ args, words, flags }: PlainCall): Promise<void> {
           return terminal().exitCode;
         }),
       ),
-    { json: flags.json === true, onlyReports: () => true },
+    {
+      json: flags.json === true,
+      onlyReports: () => true,
+      isQuick: true,
+      isSilent: flags.suggest,
+      readsInput: flags.hook || flags.suggest,
+    },
   );
 }

@@ -114,6 +114,9 @@ test("every failure is silence", async () => {
   ])
     expect(await suggest(project, input, "--json")).toMatchObject(silence);
 
+  for (const word of ["--nope", "--list", "stray"])
+    expect(await suggest(project, { prompt }, word)).toMatchObject(silence);
+
   project.write({ ".agents/skills/pipe/other": "" });
   execFileSync("mkfifo", [project.at(".agents/skills/pipe/SKILL.md")]);
   expect(await namesFor(project, prompt)).toEqual(["tamer"]);
