@@ -31,7 +31,7 @@ export interface Skill extends Common {
   body?: string | undefined;
   /** Its author has set `disable-model-invocation`. */
   isManual: boolean;
-  isOnDemand?: boolean;
+  isOnDemand?: boolean | undefined;
   contract: ForeignDocument<"skillContract">;
 }
 

@@ -7,7 +7,7 @@ import { sha256 } from "../platform/hash.js";
 import { skillpmBuild } from "../platform/version.js";
 import type { Problem } from "./read/reading.js";
 import type { Proof } from "./read/watch.js";
-import { type EntryRow, packEntries, textsPerEntry, unpackEntries } from "./stored-entries.js";
+import { packEntries, type Rows, textsPerEntry, unpackEntries } from "./stored-entries.js";
 import type { Occurrences, WordIndex } from "./word-index.js";
 
 /** All that was learnt by reading a scope's entries. */
@@ -17,7 +17,7 @@ export interface Library {
 }
 
 interface Head extends Pick<WordIndex, "kinds"> {
-  rows: EntryRow[];
+  rows: Rows;
   problems: Problem[];
   proof: Proof;
   fieldCount: number;
@@ -77,7 +77,7 @@ export function decodeLibrary(
   const column = () => head.takeNumbers(fieldCount);
   const fields = { entries: column(), kinds: column(), lengths: column(), ends: column() };
   const entries = unpackEntries(rows, {
-    ends: head.takeNumbers(rows.length * textsPerEntry),
+    ends: head.takeNumbers(rows.names.length * textsPerEntry),
     bytes: head.rest(),
   });
 

@@ -1,53 +1,76 @@
-// Most of an index's head would be the skills' descriptions and paths, of which a call needs only a few. So those are
-// kept as bytes, and each is decoded when it is asked for.
+// The entries of a stored index. A call needs every skill's name, but the description and paths of only a few, so
+// those are kept as bytes and decoded when they are asked for. What is left of a skill is mostly the same as for
+// others, and is stored once.
 
+import { assertDefined } from "../platform/collections.js";
 import type { Entry, ParentExtension, Skill } from "./entry.js";
 
-const textKeys = ["description", "file", "path"] as const;
-type SkillRow = Omit<Skill, (typeof textKeys)[number]>;
+type Rest = Omit<Skill, "name" | "description" | "file" | "path">;
 
-export type EntryRow = Exclude<Entry, Skill> | SkillRow;
+export interface Rows {
+  names: string[];
+  /** For each entry, its place in `rests`. */
+  places: number[];
+  /** Entries of other kinds are few, and are stored whole. */
+  rests: (Rest | Exclude<Entry, Skill>)[];
+}
 
 export interface Texts {
   bytes: Buffer;
-  /** Where each text ends. Every entry has a place for each of `textKeys`. */
+  /** Where each entry's description, file and path end. */
   ends: Uint32Array;
 }
 
-export const textsPerEntry = textKeys.length;
+export const textsPerEntry = 3;
 
-export function packEntries(entries: readonly Entry[]): { rows: EntryRow[]; texts: Texts } {
-  const pieces = entries.flatMap((entry) => textKeys.map((key) => Buffer.from(entry[key])));
+export function packEntries(entries: readonly Entry[]): { rows: Rows; texts: Texts } {
+  const rows: Rows = { names: [], places: [], rests: [] };
+  const known = new Map<string, number>();
+  const pieces: Buffer[] = [];
+  for (const entry of entries) {
+    const { name, description, file, path } = entry;
+    const rest = entry.kind === "skill" ? restOf(entry) : entry;
+    const key = JSON.stringify(rest);
+    const place = known.get(key) ?? rows.rests.push(rest) - 1;
+    known.set(key, place);
+    rows.names.push(name);
+    rows.places.push(place);
+    pieces.push(Buffer.from(description), Buffer.from(file), Buffer.from(path));
+  }
   let end = 0;
-  const rows = entries.map((entry) => {
-    if (entry.kind !== "skill") return entry;
-    const { description: _description, file: _file, path: _path, ...row } = entry;
-    return row;
-  });
-  return {
-    rows,
-    texts: { bytes: Buffer.concat(pieces), ends: Uint32Array.from(pieces, ({ length }) => (end += length)) },
-  };
+  const ends = Uint32Array.from(pieces, ({ length }) => (end += length));
+  return { rows, texts: { bytes: Buffer.concat(pieces), ends } };
 }
 
-export function unpackEntries(rows: readonly EntryRow[], texts: Texts): Entry[] {
-  return rows.map((row, at) =>
-    row.kind === "skill" ? new StoredSkill(row, texts, at * textsPerEntry) : row,
-  );
+function restOf({ kind, extension, whenToUse, isManual, isOnDemand, contract }: Skill): Rest {
+  return { kind, extension, whenToUse, isManual, isOnDemand, contract };
+}
+
+export function unpackEntries({ names, places, rests }: Rows, texts: Texts): Entry[] {
+  return names.map((name, at) => {
+    const rest = assertDefined(rests[places[at] ?? 0]);
+    return rest.kind === "skill" ? new StoredSkill(name, rest, texts, at * textsPerEntry) : rest;
+  });
 }
 
 class StoredSkill implements Skill {
-  declare readonly kind: "skill";
-  declare readonly name: string;
-  declare readonly extension: ParentExtension | undefined;
-  declare readonly whenToUse: string[];
-  declare readonly isManual: boolean;
-  declare readonly contract: Skill["contract"];
-  declare private readonly texts: Texts;
-  declare private readonly first: number;
+  readonly kind = "skill";
+  readonly name: string;
+  readonly extension: ParentExtension | undefined;
+  readonly whenToUse: string[];
+  readonly isManual: boolean;
+  readonly isOnDemand: boolean | undefined;
+  readonly contract: Skill["contract"];
+  private readonly texts: Texts;
+  private readonly first: number;
 
-  constructor(row: SkillRow, texts: Texts, first: number) {
-    Object.assign(this, row);
+  constructor(name: string, rest: Rest, texts: Texts, first: number) {
+    this.name = name;
+    this.extension = rest.extension;
+    this.whenToUse = rest.whenToUse;
+    this.isManual = rest.isManual;
+    this.isOnDemand = rest.isOnDemand;
+    this.contract = rest.contract;
     this.texts = texts;
     this.first = first;
   }

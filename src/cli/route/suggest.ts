@@ -10,15 +10,12 @@ import { plain, shortened } from "../text.js";
 
 /** An agent writes the input at once, so a stream that is still open after this long will stay open. */
 const inputMs = 1000;
-/** Only the first reading of many thousands of skills takes this long. */
-const workMs = 10_000;
 const longest = { name: 64, description: 300, path: 450 };
 
 export async function runSuggest({ C: cwd, global, profile, tools }: Flags & RouteFilter): Promise<void> {
   try {
     const input = await readInput(terminal().stdin);
-    const signal = AbortSignal.timeout(workMs);
-    const { event, suggestions } = await routeSuggest({ input, cwd, global, profile, tools, signal });
+    const { event, suggestions } = await routeSuggest({ input, cwd, global, profile, tools });
     const additionalContext = suggestions.filter(hasPlainPath).map(lineFor).join("\n");
     if (additionalContext)
       print([plain(JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext } }))]);
