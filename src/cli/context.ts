@@ -2,7 +2,7 @@ import type { ContextResult } from "../operations/context.js";
 import { groupBy } from "../platform/collections.js";
 import { widthOf } from "../platform/text-width.js";
 import { paint, terminal } from "./terminal.js";
-import { commandText, counted, oneLine } from "./text.js";
+import { commandText, counted, shortened } from "./text.js";
 
 type Agent = ContextResult["agents"][number];
 type Skill = Agent["skills"][number];
@@ -53,7 +53,8 @@ function budgetLines({ budget, overBudget }: Agent, width: number): string[] {
   const cells = width < 60 ? 10 : 20;
   const cellsOf = (tokens: number) => Math.min(Math.ceil((tokens / limit) * cells), cells * 1.5);
   const used = Math.min(cellsOf(budget.needed), cells);
-  const builtIn = Math.min(Math.floor((budget.builtIn / limit) * cells), used);
+  const hasOwn = budget.needed > budget.builtIn;
+  const builtIn = hasOwn ? Math.min(Math.floor((budget.builtIn / limit) * cells), used) : used;
   const past = cellsOf(budget.needed) - used;
   const inside = "▒".repeat(builtIn) + "█".repeat(used - builtIn) + "·".repeat(cells - used);
   const bar = `  [${paint(overBudget ? "red" : "green", inside)}]${paint("red", "░".repeat(past))}`;
@@ -87,7 +88,7 @@ function basisOf({ basis, budget, model, window }: Agent): string {
   if (basis === "documented")
     return `This is from its docs${budget ? "" : ", which give no budget"}, and not measured.`;
   if (window === null) return "Its settings fix the budget, whatever the window.";
-  const whose = model === null ? "" : ` for ${fitted(model, 40)}`;
+  const whose = model === null ? "" : ` for ${shortened(model, 40)}`;
   return `This assumes a window of ${number(window)} tokens${whose}; --window sets another.`;
 }
 
@@ -124,20 +125,13 @@ function rowLines({ skills, rules, subagents }: Agent, width: number): string[] 
     const room = width - start.length;
     return (
       start +
-      (room - marks.length < 12 ? fitted(row.name, room) : fitted(row.name, room - marks.length) + marks)
+      (room - marks.length < 12
+        ? shortened(row.name, room)
+        : shortened(row.name, room - marks.length) + marks)
     );
   });
   const more = `and ${number(rest.length)} more, for ${number(totalOf(rest))} tokens; --json lists them all`;
   return [...lines, ...(rest.length > 0 ? wrapped(more, width) : [])];
-}
-
-/** Someone else's text on one line, in at most this many columns. */
-function fitted(text: string, width: number): string {
-  const line = oneLine(text);
-  if (widthOf(line) <= width) return line;
-  const characters = Array.from(line).slice(0, Math.max(width - 1, 0));
-  while (characters.length > 0 && widthOf(characters.join("")) >= width) characters.pop();
-  return `${characters.join("")}…`;
 }
 
 /** Breaks a sentence between words. A setting in backticks stays whole. */

@@ -1,4 +1,5 @@
 import { withoutTokens } from "../platform/secrets.js";
+import { widthOf } from "../platform/text-width.js";
 
 /** Control and reordering characters, and the `::name` and `##[name]` that CI runners obey. */
 const active = /[^\P{Cc}\n\t]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]|:(?=:)(?<=^\s*:)|#(?=#\w*\[)/gmu;
@@ -37,11 +38,13 @@ export function commandText(text: string): string {
   return plain(text.replaceAll("\n", "\\n"));
 }
 
+/** Someone else's text on one line, in at most this many columns. */
 export function shortened(text: string, width: number): string {
-  const characters = Array.from(oneLine(text));
-  return characters.length <= width
-    ? characters.join("")
-    : `${characters.slice(0, Math.max(width - 1, 0)).join("")}…`;
+  const line = oneLine(text);
+  if (widthOf(line) <= width) return line;
+  const characters = Array.from(line).slice(0, Math.max(width - 1, 0));
+  while (characters.length > 0 && widthOf(characters.join("")) >= width) characters.pop();
+  return `${characters.join("")}…`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -27,6 +27,12 @@ export function findFrontmatter(bytes: Buffer): Fences | { problem: string; isAb
   return { start, end, body: end + closing[0].length };
 }
 
+/** A Markdown file after its frontmatter. */
+export function bodyOf(bytes: Buffer): string {
+  const fences = findFrontmatter(bytes);
+  return bytes.toString("utf8", "body" in fences ? fences.body : 0);
+}
+
 /** The YAML between the fences, with line feeds for line ends, and the number of its first line in the file. */
 export function frontmatterText(bytes: Buffer, { start, end }: Fences): { yaml: string; firstLine: number } {
   return {

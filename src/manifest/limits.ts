@@ -21,6 +21,7 @@ export const limits = {
   ruleBytes: 16 * mebibyte,
   patchBytes: 64 * mebibyte,
   projectPackages: 20_000,
+  searchedSources: 200,
   /** The size of a JSON file, which must fit in a JavaScript string. */
   documentBytes: 500 * mebibyte,
 } as const;

@@ -1,19 +1,13 @@
 // The text of a package that a model reads, and how much of it there is.
 
 import type { Extension } from "./extension/read.js";
-import { findFrontmatter } from "./frontmatter.js";
+import { bodyOf } from "./frontmatter.js";
 import { asText } from "./json.js";
 import { skillFileName } from "./names.js";
 import type { PackagePreview } from "./public-types.js";
-import type { SkillFile } from "./skill-file.js";
+import { isManual, type SkillFile } from "./skill-file.js";
 
 type Cost = PackagePreview["contextCost"];
-
-/** A Markdown file after its frontmatter. */
-export function bodyOf(bytes: Buffer): string {
-  const fences = findFrontmatter(bytes);
-  return bytes.toString("utf8", "body" in fences ? fences.body : 0);
-}
 
 /** The texts of an extension's components, each under its path. With `id`, only that component's. */
 export function extensionText({ skills, subagents, commands, rules }: Extension, id: string | null): string {
@@ -52,6 +46,6 @@ export function extensionCost({ skills, subagents, commands, rules }: Extension)
 /** An agent lists these by name and description, unless only a person may call them. */
 function listedCost(one: Pick<SkillFile, "description" | "fields"> & { name: string; body: string }): Cost {
   const { name, description = "", fields, body } = one;
-  const isManual = asText(fields["disable-model-invocation"]).toLowerCase() === "true";
-  return { always: isManual ? 0 : name.length + description.length, whenUsed: body.length };
+  const listed = name + description + asText(fields.when_to_use ?? "");
+  return { always: isManual(fields) ? 0 : listed.length, whenUsed: body.length };
 }

@@ -36,6 +36,11 @@ export function findScope(
   return { global: false, root: here ? cwd : findRoot(cwd, home), cwd };
 }
 
+/** The home folder cannot be a project, but a command that only looks needs none, so the user's own scope is used there. */
+export function looksFromHome({ cwd = "." }: { cwd?: string | undefined }): boolean {
+  return realPathOf(absolutePath(cwd)) === realPathOf(homeFolder());
+}
+
 function findRoot(cwd: string, home: string): string {
   const gitRoot = findGitRoot(cwd);
   // The search stops below the home folder, or a dotfiles repository there would make everything one project.

@@ -90,3 +90,8 @@ function readEntryByEntry(
 export function textOf(value: unknown): string | undefined {
   return (typeof value === "string" && value.trim()) || undefined;
 }
+
+/** Whether its author has kept a skill or a command for people to call. */
+export function isManual(fields: Record<string, unknown>): boolean {
+  return /^(true|yes|on|1)$/i.test(textOf(fields["disable-model-invocation"]) ?? "");
+}

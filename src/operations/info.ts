@@ -22,7 +22,7 @@ import type {
   SignatureSummary,
 } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
-import { diskPath, type Scope } from "../manifest/scope.js";
+import { diskPath, looksFromHome, type Scope } from "../manifest/scope.js";
 import type { Power } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
@@ -41,7 +41,6 @@ import type { Project } from "../project/project.js";
 import { openProject } from "../project/project.js";
 import { recordedPackages } from "../project/recorded-packages.js";
 import { warnIfUnsettled } from "../project/recovery.js";
-import { looksFromHome } from "../project/search-sources.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
 import { knownNames, requirePin } from "../project/state.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";

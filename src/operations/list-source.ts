@@ -5,14 +5,13 @@ import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import { typedSource } from "../install/sources/spec/spec.js";
 import { namingSubmodules } from "../install/sources/submodules.js";
 import type { OfferedPackage } from "../manifest/public-types.js";
-import { findScope } from "../manifest/scope.js";
+import { findScope, looksFromHome } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { operate } from "../project/context.js";
 import { sourceContext } from "../project/local-sources.js";
 import { openProject } from "../project/project.js";
-import { looksFromHome } from "../project/search-sources.js";
 import type { Report, SourceOptions } from "../types.js";
 
 export interface ListSourceOptions extends SourceOptions {

@@ -4,16 +4,19 @@ import { installLine, offerKey, placeKey, standingFinder } from "../install/disc
 import { discoverAll, type Offer } from "../install/discover/skills.js";
 import { askDirectory, directoryName } from "../install/search/directory.js";
 import { rankPackages, type Searchable } from "../install/search/rank.js";
-import { glimpsesOf } from "../install/search/read.js";
+import { glimpsesOf, unreadFolders } from "../install/search/read.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import type { SourceContext } from "../install/sources/source.js";
 import { credentialsAdvice, isOnThisMachine } from "../install/sources/spec/spec.js";
 import type { SourceSpec } from "../install/sources/spec/type.js";
 import { writtenSource } from "../install/sources/spec/written.js";
+import { bodyOf } from "../manifest/frontmatter.js";
+import { limits } from "../manifest/limits.js";
 import { normaliseName, projectFileName } from "../manifest/names.js";
-import { bodyOf } from "../manifest/package-text.js";
 import type { FoundPackage } from "../manifest/public-types.js";
+import { looksFromHome } from "../manifest/scope.js";
 import { groupBy, mapConcurrently } from "../platform/collections.js";
+import { throwIfCancelled } from "../platform/context.js";
 import {
   type ErrorCode,
   explain,
@@ -28,7 +31,7 @@ import { operate } from "../project/context.js";
 import { sourceContext } from "../project/local-sources.js";
 import { openProject, type Project } from "../project/project.js";
 import { policyAgainst, refusalOf } from "../project/search-policy.js";
-import { looksFromHome, type SearchSource, sourcesToSearch } from "../project/search-sources.js";
+import { type SearchSource, sourcesToSearch } from "../project/search-sources.js";
 import { withScratchFolder } from "../project/staging.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
 import type { PolicyOptions, Report, SourceOptions } from "../types.js";
@@ -74,7 +77,12 @@ interface Candidate extends Searchable {
   refusal: () => Promise<string | null>;
 }
 
-type Outcome = { source: string; candidates: Candidate[] } | { source: string; error: SkillpmError };
+/** A source that could be searched only in part has both candidates and an error. */
+interface Outcome {
+  source: string;
+  candidates?: Candidate[];
+  error?: SkillpmError | undefined;
+}
 
 const wellKnown = ["anthropics/skills", "openai/skills", "obra/superpowers", "wshobson/agents"];
 
@@ -88,15 +96,24 @@ export async function search(options: SearchOptions): Promise<SearchResult> {
     const run: Search = { words, project, context, policies: readPolicies(project, options.policy) };
     const { sources, unsearched } = sourcesToSearch(project, options.sources ?? []);
     if (sources.length + unsearched.length === 0 && !options.public) throw nowhereToLook(words);
+    if (sources.length + unsearched.length > limits.searchedSources)
+      throw new SkillpmError(
+        "limit-exceeded",
+        `One search looks in at most ${limits.searchedSources} sources.`,
+        'Shorten "catalogs", or name some with --in.',
+      );
     const tasks = [
       ...sources.map((one) => () => attempt(one.text, () => inSource(one, run))),
       ...(options.public ? [() => attempt(directoryName(), () => inDirectory(run))] : []),
     ];
     const outcomes: Outcome[] = [
       ...unsearched.map(({ text, error }) => ({ source: text, error })),
-      ...(await mapConcurrently(tasks, sourcesAtOnce, (task) => task())),
+      ...(await mapConcurrently(tasks, sourcesAtOnce, (task) => {
+        throwIfCancelled(context.signal);
+        return task();
+      })),
     ];
-    const candidates = outcomes.flatMap((outcome) => ("error" in outcome ? [] : outcome.candidates));
+    const candidates = outcomes.flatMap((outcome) => outcome.candidates ?? []);
     const { ranked, corrections } = rankPackages(eachOnce(candidates), words);
     for (const [typed, meant] of corrections)
       context.warn(
@@ -110,9 +127,9 @@ export async function search(options: SearchOptions): Promise<SearchResult> {
       packages,
       total: ranked.length,
       global,
-      sources: outcomes.flatMap((outcome) => ("error" in outcome ? [] : outcome.source)),
+      sources: outcomes.flatMap((outcome) => (outcome.error ? [] : outcome.source)),
       problems: outcomes.flatMap((outcome) => {
-        if (!("error" in outcome)) return [];
+        if (!outcome.error) return [];
         const { code, message, hint } = outcome.error;
         return { source: redact(outcome.source), code, message, hint };
       }),
@@ -185,7 +202,7 @@ async function inSource({ text, spec: given, namedBy }: SearchSource, run: Searc
       const refusal = () => refusalOf(spec, glimpse, policies, project);
       return { ...candidateOf(glimpse.offer), body, refusal };
     });
-    return { source, candidates };
+    return { source, candidates, error: await unreadFolders(opened) };
   });
 }
 

@@ -5,7 +5,7 @@ import { openArchive } from "../activation/history/store.js";
 import { dependentsOf } from "../manifest/dependencies.js";
 import { choicesOf } from "../manifest/extension/choices.js";
 import { describeComponents } from "../manifest/extension/summary.js";
-import { findFrontmatter } from "../manifest/frontmatter.js";
+import { bodyOf } from "../manifest/frontmatter.js";
 import { skillFileName } from "../manifest/names.js";
 import { readPackageFacts, requirementsOf } from "../manifest/package-facts.js";
 import { describePackage, suits } from "../manifest/package-summary.js";
@@ -92,9 +92,7 @@ export async function catalogOf(
     async readBody(name, skill) {
       const parts = skill === undefined ? [] : packages.find((one) => one.name === name)?.components;
       const folder = parts?.find((one) => one.kind === "skill" && one.name === skill)?.path ?? skill ?? ".";
-      const bytes = await readFile(name, posix.join(folder, skillFileName));
-      const fences = findFrontmatter(bytes);
-      return bytes.toString("utf8", "body" in fences ? fences.body : 0);
+      return bodyOf(await readFile(name, posix.join(folder, skillFileName)));
     },
     release() {
       isReleased = true;

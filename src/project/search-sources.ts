@@ -8,8 +8,6 @@ import { projectFileName } from "../manifest/names.js";
 import { diskPath, findScope, type Scope } from "../manifest/scope.js";
 import { groupBy } from "../platform/collections.js";
 import { explain, rethrowUnlessUserError, type SkillpmError } from "../platform/errors.js";
-import { realPathOf } from "../platform/files.js";
-import { absolutePath, homeFolder } from "../platform/invocation.js";
 import { type ProjectState, readSettings } from "./state.js";
 
 export interface SearchSource {
@@ -23,11 +21,6 @@ export interface SearchSource {
 export interface Unsearched {
   text: string;
   error: SkillpmError;
-}
-
-/** The home folder cannot be a project, but looking at a source needs none, so the user's own scope is used there. */
-export function looksFromHome({ cwd = "." }: { cwd?: string | undefined }): boolean {
-  return realPathOf(absolutePath(cwd)) === realPathOf(homeFolder());
 }
 
 /** The sources that were typed or, if there are none, the catalogs and the sources of packages. Each comes once. */
@@ -47,8 +40,13 @@ export function sourcesToSearch(
       return [];
     }
   }
+  // Finding a folder's real place can fail, as on a loop of links, and that must not end the whole search.
+  const reachable = (spec: SourceSpec) => {
+    placeKey(scope, spec, spec.path);
+    return spec;
+  };
   const parsed = (namedBy: SearchSource["namedBy"], texts: readonly string[], parse: Parse) =>
-    texts.flatMap((text) => attempt(text, () => [{ text, spec: parse(text), namedBy }]));
+    texts.flatMap((text) => attempt(text, () => [{ text, spec: reachable(parse(text)), namedBy }]));
   const once = (sources: readonly SearchSource[]) => {
     const groups = groupBy(sources, ({ spec }) =>
       JSON.stringify([placeKey(scope, spec, spec.path), spec.ref, spec.refAndPath, spec.skill]),
@@ -67,7 +65,7 @@ export function sourcesToSearch(
     ...parsed("user", own, catalogParser(user, scope)),
   ];
   const requested = [...project.requests.values()].flatMap((request) =>
-    attempt(request.source, () => [specOfRequest(request)]),
+    attempt(request.source, () => [reachable(specOfRequest(request))]),
   );
   const covered = new Set(catalogs.map(({ spec }) => placeKey(scope, spec, spec.path)));
   const homes = [...groupBy(requested, (spec) => placeKey(scope, spec))];

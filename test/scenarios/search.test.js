@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { inFolder } from "../support/archives.js";
-import { skill, skills } from "../support/files.js";
+import { link, skill, skills } from "../support/files.js";
 import { hooks, json, plugin } from "../support/plugins.js";
 import { sandbox } from "../support/sandbox.js";
 import { described, paste, withHub } from "../support/search.js";
@@ -31,11 +31,11 @@ test("from an empty folder, the lines that are printed lead to an installed skil
   const { stdout } = await paste(project, /skillpm search .*/.exec(nowhere)[0]);
   expect(stdout).toMatchInlineSnapshot(`
     "pdf  anthropics/skills
-      Fills in forms and merges documents.
+      "Fills in forms and merges documents."
       skillpm install anthropics/skills -s pdf
 
     canvas  anthropics/skills
-      Draws posters as PDF or PNG files.
+      "Draws posters as PDF or PNG files."
       skillpm install anthropics/skills -s canvas
     "
   `);
@@ -46,7 +46,7 @@ test("from an empty folder, the lines that are printed lead to an installed skil
   // The package's source is now one of the project's.
   expect((await project.ok("search", "pdf", "--limit", "1")).stdout).toMatchInlineSnapshot(`
     "pdf  anthropics/skills  [installed]
-      Fills in forms and merges documents.
+      "Fills in forms and merges documents."
       skillpm install anthropics/skills -s pdf
 
     And 1 more; --limit 2 shows all.
@@ -306,4 +306,31 @@ describe("the public directory", () => {
       problems: [{ source: site.origin, code }],
     });
   });
+});
+
+test("a ref after @, a loop of links and too many catalogs are never taken for no match", async () => {
+  const box = withHub();
+  const { project } = box;
+  box.hub("acme/skills", office);
+  const { problems } = await failed(project, "pdf", "--in", "acme/skills@main");
+  expect(problems).toMatchObject([{ code: "skill-not-found", hint: expect.stringContaining("after #") }]);
+  await project.fails("usage", "info", "acme/skills@v2@pdf");
+  await project.fails("usage", "info", "acme/skills@pdf", "-s", "canvas");
+
+  project.write({ loop: link("loop"), "skillpm.json": json({ catalogs: ["acme/skills", "./loop"] }) });
+  const partial = await failed(project, "pdf");
+  expect([namesOf(partial)[0], partial.problems.map(({ source }) => source)]).toEqual(["pdf", ["./loop"]]);
+  project.write({
+    "skillpm.json": json({ catalogs: Array.from({ length: 201 }, (_, at) => `./none/${at}`) }),
+  });
+  await project.fails("limit-exceeded", "search", "pdf");
+});
+
+test("the line for a skill that an installed extension has too works when pasted", async () => {
+  const box = withHub();
+  box.hub("acme/kit", plugin("kit", skills(["inner"])));
+  await box.project.ok("install", "acme/kit", "-e", "kit", "-a", "codex");
+  const [found] = (await box.project.json("search", "inner")).packages;
+  expect(found).toMatchObject({ name: "inner", installed: true });
+  await paste(box.project, found.install);
 });

@@ -8,8 +8,9 @@ import { widthOf } from "../../platform/text-width.js";
 import { locate } from "../places.js";
 import { firstFit, sum } from "./budgets.js";
 import { type ClaudeEntry, claudeFiles, claudeHome } from "./claude-files.js";
-import { type Disk, type Fields, fieldsAt, fieldsOf, isOn, layered, positive } from "./disk.js";
+import { type Disk, type Fields } from "./disk.js";
 import { type Entry, hidden, isHidden, outcomeOf } from "./entry.js";
+import { fieldsAt, fieldsOf, isOn, layered, positive } from "./settings.js";
 import { subagentsIn, subagentsOf } from "./subagents.js";
 import type { Listing } from "./types.js";
 

@@ -6,7 +6,7 @@ import { claudePlugin } from "../../manifest/extension/formats.js";
 import { scopeOf } from "../../manifest/extension/rule-scopes.js";
 import { isRecord } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
-import { textOf } from "../../manifest/skill-file.js";
+import { isManual, textOf } from "../../manifest/skill-file.js";
 import { byBytes } from "../../platform/collections.js";
 import { inside, isWithin } from "../../platform/paths.js";
 import { realOf } from "../components/rule-places.js";
@@ -16,16 +16,14 @@ import {
   childrenOf,
   type Disk,
   type Fields,
-  fieldsAt,
-  fieldsOf,
   filesBelow,
   firstOfEach,
   foldersUp,
-  isOn,
   markdownAt,
   textIn,
 } from "./disk.js";
 import { type Entry, hidden } from "./entry.js";
+import { fieldsAt, fieldsOf } from "./settings.js";
 
 export interface ClaudeEntry extends Entry {
   /** The name in its frontmatter, which is shown after that of its folder if the two differ. */
@@ -97,7 +95,7 @@ function prompts(disk: Disk, kind: Entry["kind"], files: readonly File[], inPlug
     const [written, when] = [textOf(fields.description), textOf(fields.when_to_use)];
     const line = /^#* *(.*)/.exec(file.opening)?.[1] ?? "";
     const description = written ?? (line.length > 100 ? `${line.slice(0, 97)}...` : line);
-    const limited = isOn(fields["disable-model-invocation"])
+    const limited = isManual(fields)
       ? hidden("author")
       : inPlugin && !written && !when
         ? hidden("rejected")

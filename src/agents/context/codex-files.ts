@@ -12,19 +12,10 @@ import { codexHome } from "../components/rule-places.js";
 import { locate } from "../places.js";
 import { sharedFolder, sharedUserFolder } from "../table.js";
 import { pathsIn } from "./claude-files.js";
-import {
-  attempt,
-  childrenOf,
-  type Disk,
-  type Fields,
-  fieldsAt,
-  fieldsOf,
-  firstOfEach,
-  foldersUp,
-  markdownAt,
-} from "./disk.js";
+import { attempt, childrenOf, type Disk, type Fields, firstOfEach, foldersUp, markdownAt } from "./disk.js";
 import { type Entry, hidden } from "./entry.js";
 import { type Found, skillsBelow } from "./nested-skills.js";
+import { fieldsAt, fieldsOf } from "./settings.js";
 
 export interface CodexEntry extends Entry {
   /** The folder that it was found in. The list gives that once, and each skill's path from there. */

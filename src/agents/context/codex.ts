@@ -7,8 +7,9 @@ import { codexHome } from "../components/rule-places.js";
 import { locate } from "../places.js";
 import { type Line, lineTokens, type Share, shrinkEvenly, sum } from "./budgets.js";
 import { type CodexEntry, codexEntries } from "./codex-files.js";
-import { type Disk, type Fields, fieldsAt, fieldsOf, foldersUp, layered, positive } from "./disk.js";
+import { type Disk, type Fields, foldersUp } from "./disk.js";
 import { hidden, isHidden, outcomeOf } from "./entry.js";
+import { fieldsAt, fieldsOf, layered, positive } from "./settings.js";
 import { subagentsIn, subagentsOf } from "./subagents.js";
 import type { ContextSkill, Listing } from "./types.js";
 

@@ -2,15 +2,11 @@
 
 import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, sep } from "node:path";
-import { type ParseError, parse as parseWithComments } from "jsonc-parser";
 import { readText } from "../../manifest/documents.js";
-import { findFrontmatter, skillHeadBytes } from "../../manifest/frontmatter.js";
-import { invalidFile, isRecord, parseJson, syntaxError } from "../../manifest/json.js";
+import { bodyOf, skillHeadBytes } from "../../manifest/frontmatter.js";
 import { limits } from "../../manifest/limits.js";
 import { findScope, type Scope, scopePath } from "../../manifest/scope.js";
 import { parseSkillFile } from "../../manifest/skill-file.js";
-import { parseToml } from "../../manifest/toml.js";
-import { yamlLibrary } from "../../manifest/yaml.js";
 import { byBytes } from "../../platform/collections.js";
 import { isSystemError, messageOf, rethrowUnlessUserError } from "../../platform/errors.js";
 import { ifExists, readBytes, realPathOf } from "../../platform/files.js";
@@ -109,70 +105,8 @@ export function markdownAt(disk: Disk, path: string, real = path): Markdown | un
   return read;
 }
 
-export function bodyOf(bytes: Buffer): string {
-  const fences = findFrontmatter(bytes);
-  return bytes.toString("utf8", "body" in fences ? fences.body : 0);
-}
-
 export function textIn(disk: Disk, path: string, limit: number = limits.manifestBytes): string | undefined {
   return attempt(disk, path, () => readText(path, scopePath(disk.scope, path), limit));
-}
-
-/** Reads a JSON, TOML or YAML file. It has no fields if it is missing, or was reported. */
-export function fieldsAt(disk: Disk, path: string | undefined): Fields {
-  // Claude Code keeps its history in the file that has the counts of use, which can be large.
-  const text = path === undefined ? undefined : textIn(disk, path, limits.indexBytes);
-  if (path === undefined || !text?.trim()) return {};
-  const parse = parsers.find(([name]) => name.test(path))?.[1] ?? parseJson;
-  return fieldsOf(attempt(disk, path, () => parse(text, scopePath(disk.scope, path))));
-}
-
-const parsers = [
-  [/\.toml$/, parseToml],
-  [/\.yaml$/, parseYaml],
-  [/opencode\.jsonc?$/, parseJsonc],
-] as const;
-
-function parseJsonc(text: string, file: string): unknown {
-  const errors: ParseError[] = [];
-  const value: unknown = parseWithComments(text, errors, { allowTrailingComma: true });
-  if (errors.length > 0) throw syntaxError(text, file, true);
-  return value;
-}
-
-function parseYaml(text: string, file: string): unknown {
-  try {
-    return yamlLibrary().parse(text, { logLevel: "error" });
-  } catch {
-    // The parser's message quotes the file, so it is not passed on.
-    throw invalidFile(file, " is not valid YAML");
-  }
-}
-
-export function fieldsOf(value: unknown): Fields {
-  return isRecord(value) ? value : {};
-}
-
-/** Later layers of settings win, key by key, and so do the keys of their tables. */
-export function layered(layers: readonly Fields[], depth = 2): Fields {
-  const merged = new Map<string, unknown>();
-  for (const [key, value] of layers.flatMap((layer) => Object.entries(layer))) {
-    const earlier = merged.get(key);
-    const isTable = depth > 0 && isRecord(earlier) && isRecord(value);
-    merged.set(key, isTable ? layered([earlier, value], depth - 1) : value);
-  }
-  return Object.fromEntries(merged);
-}
-
-/** A setting's or a variable's number, if it is one above zero. */
-export function positive(value: unknown): number | undefined {
-  const number = typeof value === "string" || typeof value === "number" ? Number(value) : 0;
-  return number > 0 && Number.isFinite(number) ? number : undefined;
-}
-
-/** The frontmatter's reader gives every scalar as text. */
-export function isOn(value: unknown): boolean {
-  return value === true || (typeof value === "string" && /^(true|yes|on|1)$/i.test(value.trim()));
 }
 
 /** The project's root and the folders above it, up to its repository's root. Without one, `outside` says how far. */

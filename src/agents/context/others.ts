@@ -3,14 +3,15 @@
 import { basename, join } from "node:path";
 import picomatch from "picomatch";
 import { skillFileName } from "../../manifest/names.js";
-import { textOf } from "../../manifest/skill-file.js";
+import { isManual, textOf } from "../../manifest/skill-file.js";
 import { locateDestination, targets } from "../components/targets.js";
 import { projectFoldersOf, userFoldersOf } from "../precedence.js";
 import type { Agent } from "../table.js";
 import { firstFit, sum } from "./budgets.js";
-import { childrenOf, type Disk, fieldsAt, fieldsOf, firstOfEach, isOn, layered, markdownAt } from "./disk.js";
+import { childrenOf, type Disk, firstOfEach, markdownAt } from "./disk.js";
 import { type Entry, hidden, isHidden, outcomeOf } from "./entry.js";
 import { skillsBelow } from "./nested-skills.js";
+import { fieldsAt, fieldsOf, layered } from "./settings.js";
 import { subagentsIn, subagentsOf } from "./subagents.js";
 import type { Listing } from "./types.js";
 
@@ -85,7 +86,7 @@ function entriesOf(disk: Disk, agent: Agent): Entry[] {
     const { fields } = markdownAt(disk, path, join(real, skillFileName)) ?? {};
     if (!fields) return [];
     const description = textOf(fields.description) ?? "";
-    const isOut = obeyingAuthors.includes(agent.id) && isOn(fields["disable-model-invocation"]);
+    const isOut = obeyingAuthors.includes(agent.id) && isManual(fields);
     const name = textOf(fields.name) ?? basename(folder);
     const reason = isOut
       ? "author"

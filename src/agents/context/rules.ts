@@ -5,13 +5,14 @@ import { dirname, join, resolve } from "node:path";
 import { parseMarkdown } from "../../manifest/extension/prompts.js";
 import { importsIn } from "../../manifest/extension/rule-imports.js";
 import { type RuleFormat, scopeOf } from "../../manifest/extension/rule-scopes.js";
+import { bodyOf } from "../../manifest/frontmatter.js";
 import { type Scope, scopePath } from "../../manifest/scope.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { homeFolder } from "../../platform/invocation.js";
 import { isWithin, toPosix, withHome } from "../../platform/paths.js";
 import { at, type RuleTaker, realOf, ruleTakers } from "../components/rule-places.js";
 import { locate } from "../places.js";
-import { attempt, bodyOf, type Disk, filesBelow, firstOfEach, foldersUp, textIn } from "./disk.js";
+import { attempt, type Disk, filesBelow, firstOfEach, foldersUp, textIn } from "./disk.js";
 import type { ContextItem, Listing } from "./types.js";
 
 /** `loads` leaves out the files that skillpm never writes to, and those of Claude Code's that cannot be read. */

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { textOf } from "../../manifest/skill-file.js";
 import { locateDestination, targets } from "../components/targets.js";
-import { type Disk, fieldsAt, filesBelow, firstOfEach, markdownAt } from "./disk.js";
+import { type Disk, filesBelow, firstOfEach, markdownAt } from "./disk.js";
+import { fieldsAt } from "./settings.js";
 import type { ContextItem } from "./types.js";
 
 interface SubagentFile {

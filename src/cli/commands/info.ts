@@ -6,7 +6,7 @@ import { firstFew } from "../../platform/errors.js";
 import { defineCommand, ProjectArgument, withPolicyFlag } from "../define.js";
 import { describeMarks, describeSignature, negotiated, sourceOf, vouchedFields } from "../render.js";
 import { type Flags, run } from "../run.js";
-import { commandText, counted, type Field, fieldTable, plain } from "../text.js";
+import { commandText, counted, type Field, fieldTable, plain, shortened } from "../text.js";
 
 interface InfoFlags extends Flags {
   skill?: string;
@@ -72,7 +72,7 @@ function render(result: InfoResult): string[] {
     ["name", name],
     ["kind", result.kind],
     ["whose", describeMarks(result)],
-    ["description", description],
+    ["description", description && shortened(description, 2000)],
     ["version", version],
     ["requested", sourceOf(result)],
     ["source", `${source.url} (${source.path})`],
@@ -134,7 +134,7 @@ function renderPreview(fields: readonly Field[], { files }: InfoResult, preview:
       (field): Field =>
         field.length === 1 && ["requires", "powers"].includes(field[0]) ? [field[0], "none"] : field,
     ),
-    ["licence", license ?? "none found"],
+    ["licence", shortened(license ?? "none found", 200)],
     [
       "context",
       `${size(contextCost.always)} in every conversation`,
@@ -150,6 +150,7 @@ function renderPreview(fields: readonly Field[], { files }: InfoResult, preview:
     ],
     ["forbidden", forbidden],
   ]);
+  if (forbidden) return table;
   // A table would collapse the spaces in a quoted word.
   return [
     ...table,

@@ -102,7 +102,8 @@ function renderFound(found: FoundPackage): string[] {
   const { columns = 300 } = terminal().stdout;
   return [
     `${paint("bold", oneLine(name))}  ${oneLine(source)}${marks.length > 0 ? `  [${marks.join(", ")}]` : ""}`,
-    ...(description ? [`  ${shortened(description, Math.max(columns, 80) - 2)}`] : []),
+    // The quotes keep a description from passing for the line below it.
+    ...(description ? [`  "${shortened(description, Math.max(columns, 80) - 4)}"`] : []),
     ...(forbidden ? [`  ${paint("red", oneLine(`${forbidden}.`))}`] : []),
     `  ${paint("cyan", commandText(install))}`,
   ];

@@ -61,7 +61,7 @@ export function standingFinder(
       placeKey(scope, holder.listedIn ?? holder.source) === placeKey(scope, source);
     const key = offerKey(scope, source, offer);
     const own = isHolder ? name : names.get(key);
-    const under = own ?? freeName(name, pins);
+    const under = own ?? freeName(name, (one) => pins.has(one) || (one === name && bundled.has(key)));
     // The flags split their values at commas, and take a bare word for a name before they take it for a path.
     const byName = marketplace !== undefined || (isOnly && !name.includes(","));
     return {
@@ -84,9 +84,9 @@ function skillFoldersOf({ files, entry, request }: Pin): string[] {
     .filter((folder) => !request?.exclude?.includes(`skill:${posix.basename(folder)}`));
 }
 
-function freeName(name: string, pins: Pins): string {
+function freeName(name: string, isTaken: (name: string) => boolean): string {
   let free = name;
-  for (let count = 2; pins.has(free); count++) free = `${name}-${count}`;
+  for (let count = 2; isTaken(free); count++) free = `${name}-${count}`;
   return free;
 }
 

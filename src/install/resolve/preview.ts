@@ -2,7 +2,7 @@
 
 import type { Pins } from "../../manifest/schemas/lockfile.js";
 import { assertDefined } from "../../platform/collections.js";
-import { hasCode, messageOf, SkillpmError } from "../../platform/errors.js";
+import { hasCode, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { didYouMean } from "../../platform/spelling.js";
 import { installLine, standingFinder } from "../discover/installed.js";
@@ -12,7 +12,7 @@ import { discoverAll } from "../discover/skills.js";
 import { withSource } from "../sources/open.js";
 import type { Source, StagingContext } from "../sources/source.js";
 import { typedSource } from "../sources/spec/spec.js";
-import { sourceWithName, writtenSource } from "../sources/spec/written.js";
+import { refuseSecondName, sourceWithName, writtenSource } from "../sources/spec/written.js";
 import { stageSelected } from "../stage/follow.js";
 import { licenceOf } from "../stage/licence.js";
 import { withMissingReported } from "../stage/missing.js";
@@ -42,6 +42,7 @@ export function stagePreview(wanted: Wanted, pins: Pins, context: StagingContext
       ? sourceWithName(wanted.name, scope)
       : { spec: typedSource(wanted.name, undefined, scope), typed: wanted.name };
   return withSource(spec, context, async (opened) => {
+    if ((wanted.skill ?? wanted.extension) !== undefined) refuseSecondName(opened.spec);
     const source = { ...opened, spec: { ...opened.spec, skill: undefined } };
     const written = writtenSource(source.spec, scope, typed);
     const selection: Selection = {
@@ -58,8 +59,9 @@ export function stagePreview(wanted: Wanted, pins: Pins, context: StagingContext
       { matched, pins: new Map() },
       context,
     ).catch((error: unknown) => {
-      if (!hasCode(error, "choice-needed")) throw error;
-      throw new SkillpmError("choice-needed", messageOf(error), chooseOne(written));
+      // These hints would name flags that only an install has.
+      if (!(error instanceof SkillpmError) || !hasCode(error, "choice-needed", "name-conflict")) throw error;
+      throw new SkillpmError(error.code, error.message, chooseOne(written));
     });
     refuseUnmatched(selection, matched, offers);
     if (selected.length > 1)
@@ -87,7 +89,7 @@ export function stagePreview(wanted: Wanted, pins: Pins, context: StagingContext
 }
 
 function chooseOne(source: string): string {
-  return `Name one, as in ${quotedCommand`info ${source} -s <name>`}, or with -e for an extension.`;
+  return `Name one, as in ${quotedCommand`info ${source} -s <name>`}, by its name or its path, or with -e for an extension.`;
 }
 
 /** The name after `@` is a skill's or, if the source has no such skill, an extension's. */

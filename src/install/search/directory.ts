@@ -90,7 +90,11 @@ async function download(query: string, file: string, context: Context): Promise<
     // The project's .npmrc has no say in where the words go, so the sources' connections are not shared either.
     readNpmConfig(undefined),
     { ...context, memory: new Map() },
-  );
+  ).catch((error: unknown) => {
+    // The usual advice is about a source's credentials, and the directory takes none.
+    const asksForLogin = error instanceof SkillpmError && error.hint.includes("_authToken");
+    throw asksForLogin ? new SkillpmError(error.code, error.message, changed) : error;
+  });
   if (found === undefined)
     throw new SkillpmError("source-unavailable", "The server has no such page (404).", changed);
 }

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { skillHeadBytes } from "../../manifest/frontmatter.js";
 import { skillFileName } from "../../manifest/names.js";
 import { assertDefined } from "../../platform/collections.js";
+import { firstFew, SkillpmError } from "../../platform/errors.js";
 import { readHeads } from "../../platform/tree.js";
 import { mainCopies, matchOffers } from "../discover/match.js";
 import { pathFrom } from "../discover/places.js";
@@ -24,6 +25,12 @@ export async function glimpsesOf(source: Source, offers: readonly Offer[]): Prom
     skill === undefined
       ? offers.filter(({ visibility }) => visibility !== "nested")
       : assertDefined(matchOffers(offers, [skill], base).get(skill));
+  if (skill !== undefined && listable.length === 0)
+    throw new SkillpmError(
+      "skill-not-found",
+      `It has no skill "${skill}".`,
+      "A branch, tag or commit goes after #, not @.",
+    );
   const shown = mainCopies(listable).filter(({ passedOver }) => !passedOver || skill !== undefined);
   const index = source.listing ? undefined : await source.index(["."]);
   const glimpses = shown.map((offer): Glimpse => {
@@ -41,4 +48,16 @@ export async function glimpsesOf(source: Source, offers: readonly Offer[]): Prom
     assertDefined(skills[at]).glimpse.head = head;
   });
   return glimpses;
+}
+
+/** Discovery passes over a folder that it may not read, but a search must not call that "no match". */
+export async function unreadFolders(source: Source): Promise<SkillpmError | undefined> {
+  const entries = source.spec.type === "folder" ? [...(await source.index(["."])).tree.entries] : [];
+  const unread = entries.flatMap(([path, type]) => (type === "unreadable" ? path : []));
+  if (unread.length === 0) return undefined;
+  return new SkillpmError(
+    "io",
+    `These folders cannot be read: ${firstFew(unread, 5).join(", ")}.`,
+    "Check their permissions.",
+  );
 }

@@ -1,7 +1,12 @@
 import { expect, test } from "vitest";
 import * as claude from "../../support/agents/claude-code.js";
 import { repositories } from "../../support/agents/context.js";
-import { expectSuggestions, fitting, measureOnDemand, withOnDemand } from "../../support/agents/on-demand.js";
+import {
+  expectLittleCost,
+  expectSuggestions,
+  fitting,
+  withOnDemand,
+} from "../../support/agents/on-demand.js";
 
 test.each([[[]], [["-g"]]])(
   "a skill on demand is suggested, and can be called by name: %j",
@@ -21,5 +26,5 @@ test("without skillpm the prompt goes through, and the model is told nothing", a
 });
 
 test.each(repositories)("all of %s on demand costs next to nothing", (repository) =>
-  measureOnDemand(claude, repository),
+  expectLittleCost(claude, repository),
 );

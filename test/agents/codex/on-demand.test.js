@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as codex from "../../support/agents/codex.js";
 import { repositories } from "../../support/agents/context.js";
-import { expectSuggestions, measureOnDemand, withOnDemand } from "../../support/agents/on-demand.js";
+import { expectLittleCost, expectSuggestions, withOnDemand } from "../../support/agents/on-demand.js";
 
 test.each([[[]], [["-g"]]])(
   "a skill on demand is suggested, and can be called by name: %j",
@@ -14,5 +14,5 @@ test.each([[[]], [["-g"]]])(
 );
 
 test.each(repositories)("all of %s on demand costs next to nothing", (repository) =>
-  measureOnDemand(codex, repository),
+  expectLittleCost(codex, repository),
 );

@@ -54,7 +54,7 @@ export async function expectSuggestions(agent, place) {
 }
 
 /** Puts all of a repository's skills on demand, and prints how many characters that adds to the first request. */
-export async function measureOnDemand(agent, repository) {
+export async function expectLittleCost(agent, repository) {
   const place = withCommand();
   await agent.trust(place);
   const sizes = async () => [

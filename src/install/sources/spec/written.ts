@@ -2,6 +2,7 @@
 
 import { isAbsolute, join, relative } from "node:path";
 import type { Scope } from "../../../manifest/scope.js";
+import { SkillpmError } from "../../../platform/errors.js";
 import { lstatIfExists } from "../../../platform/files.js";
 import { isWithin, toPosix } from "../../../platform/paths.js";
 import { folderAt } from "../folder.js";
@@ -50,7 +51,15 @@ export function sourceWithName(text: string, scope: Scope): { spec: SourceSpec; 
       text.includes("#") && parseSource(text).skill !== undefined;
   const [typed, name] = isWhole ? [text] : splitName(text);
   const spec = typedSource(typed, undefined, scope);
+  if (name !== undefined) refuseSecondName(spec);
   return { spec: { ...spec, skill: name ?? spec.skill }, typed };
+}
+
+/** Passing over the first name would show other bytes than were asked for, if it was meant for a ref. */
+export function refuseSecondName({ skill }: SourceSpec): void {
+  if (skill === undefined) return;
+  const hint = "Name one. A branch, tag or commit goes after #, as in owner/repo#v2@name.";
+  throw new SkillpmError("usage", `"@${skill}" names a package, and so does what follows it.`, hint);
 }
 
 function splitName(text: string): [string, string?] {
