@@ -13,7 +13,7 @@ export const frequentCommands = [
   "src/change/change.ts",
   "src/change/propose-install.ts",
   "src/operations/list.ts",
-  "src/cli/route/run.ts",
+  "src/operations/route.ts",
 ];
 
 /** An esbuild plugin. `inputs` is the graph of modules, from the metafile of an earlier build, and `frequent` names the modules to group by. */

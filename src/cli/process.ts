@@ -36,7 +36,8 @@ export async function supervise(
   if (purpose.isSilent) {
     streams.stdout.on("error", () => {});
     process.on("uncaughtException", () => process.exit(0));
-    return void (await body(streams));
+    await body(streams);
+    return;
   }
   const report = (error: unknown, json = false) =>
     withTerminal(streams, () => {

@@ -18,6 +18,8 @@ import type {
   ScopeOptions,
 } from "../types.js";
 
+export { routeSuggest } from "./route-suggest.js";
+
 export function route(options: RouteOptions = {}): Promise<RouteResult> {
   return decide(options, false);
 }

@@ -56,7 +56,9 @@ export const route = () =>
         "list hook suggest delegation coverage kind paths changed profile tools",
       ),
     )
-    .action(async (words, flags) => (await import("../route/run.js")).runRoute(words, flags));
+    .action(async (words, flags) =>
+      (await import("../route/run.js")).runRoute(words, flags, await import("../../operations/route.js")),
+    );
 
 /** Defines a flag that chooses what the command does. It conflicts with the flags named in `without`. */
 function only(flag: string, meaning: string, without: string): Option {

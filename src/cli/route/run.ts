@@ -1,5 +1,4 @@
 import { limits } from "../../manifest/limits.js";
-import { route, routeCheck, routeCoverage, routeDelegation, routeHook } from "../../operations/route.js";
 import { SkillpmError } from "../../platform/errors.js";
 import type { RouteDelegationOptions, RouteOptions } from "../../types.js";
 import { type Flags, run } from "../run.js";
@@ -14,9 +13,17 @@ type RouteFlags = Flags &
   Pick<RouteOptions & RouteDelegationOptions, "kind" | "workflow" | "phase" | "allowDelegation"> &
   Partial<Record<Mode, boolean>>;
 
-export async function runRoute(words: readonly string[], flags: RouteFlags): Promise<void> {
+/** The caller loads these, at its start or only now. */
+export type Operations = typeof import("../../operations/route.js");
+
+export async function runRoute(
+  words: readonly string[],
+  flags: RouteFlags,
+  operations: Operations,
+): Promise<void> {
   refuseStrayArguments(words, flags);
-  if (flags.suggest) return runSuggest(flags);
+  if (flags.suggest) return runSuggest(flags, operations);
+  const { route, routeCheck, routeCoverage, routeDelegation } = operations;
   const request = words.join(" ");
   if (flags.check || flags.coverage || flags.delegation) {
     const { renderCheck, renderCoverage, renderDelegation } = await import("./reports.js");
@@ -24,7 +31,7 @@ export async function runRoute(words: readonly string[], flags: RouteFlags): Pro
     if (flags.coverage) return run(flags, routeCoverage, renderCoverage);
     return run(flags, (call) => routeDelegation({ ...call, request }), renderDelegation);
   }
-  if (flags.hook) return runHook(flags);
+  if (flags.hook) return runHook(flags, operations);
   return run(
     flags,
     (call) => route({ ...call, request }),
@@ -43,7 +50,7 @@ function refuseStrayArguments(words: readonly string[], flags: RouteFlags): void
 }
 
 /** The agent adds standard output to its context, so errors go to standard error even with --json. */
-async function runHook(flags: RouteFlags): Promise<void> {
+async function runHook(flags: RouteFlags, { routeHook }: Operations): Promise<void> {
   const input = await readInput();
   await run(
     { ...flags, json: false },

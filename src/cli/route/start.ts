@@ -1,6 +1,7 @@
 // Starts `route` without building the whole program, which takes as long as the routing itself. It runs before
 // every prompt.
 
+import * as operations from "../../operations/route.js";
 import { withInvocation } from "../../platform/invocation.js";
 import { supervise } from "../process.js";
 import { terminal, withTerminal } from "../terminal.js";
@@ -12,7 +13,7 @@ export function runPlainCall({ args, words, flags }: PlainCall): Promise<void> {
     (streams) =>
       withInvocation({ env: process.env, args }, () =>
         withTerminal(streams, async () => {
-          await runRoute(words, flags);
+          await runRoute(words, flags, operations);
           return terminal().exitCode;
         }),
       ),

@@ -2,17 +2,21 @@
 // and exits 0, since an agent shows a hook's errors to its user, and may discard the prompt.
 
 import { limits } from "../../manifest/limits.js";
-import { routeSuggest, type Suggestion } from "../../operations/route-suggest.js";
+import type { Suggestion } from "../../operations/route-suggest.js";
 import type { RouteFilter } from "../../types.js";
 import type { Flags } from "../run.js";
 import { print, type Streams, terminal } from "../terminal.js";
 import { plain, shortened } from "../text.js";
+import type { Operations } from "./run.js";
 
 /** An agent writes the input at once, so a stream that is still open after this long will stay open. */
 const inputMs = 1000;
 const longest = { name: 64, description: 300, path: 450 };
 
-export async function runSuggest({ C: cwd, global, profile, tools }: Flags & RouteFilter): Promise<void> {
+export async function runSuggest(
+  { C: cwd, global, profile, tools }: Flags & RouteFilter,
+  { routeSuggest }: Operations,
+): Promise<void> {
   try {
     const input = await readInput(terminal().stdin);
     const { event, suggestions } = await routeSuggest({ input, cwd, global, profile, tools });
