@@ -2,8 +2,9 @@ import { overLimit } from "../manifest/limits.js";
 import { assertDefined } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { handoffsOf } from "./briefing.js";
-import { createRouter } from "./decide.js";
+import { createRouter, type Decision } from "./decide.js";
 import { belongTogether, type Entry, idOf, keyOf, ofKind, ownSkillKeys, targetOf } from "./entry.js";
+import { standInField } from "./score.js";
 import { rounded } from "./tally.js";
 import { createTokenizer } from "./tokens.js";
 import type { Coverage } from "./types.js";
@@ -41,7 +42,7 @@ export async function coverageOf(
       name: route({ request: entry.name }),
       description: route({ request: entry.description }),
     };
-    const failed = (["name", "description"] as const).filter((by) => tries[by].winner !== entry);
+    const failed = (["name", "description"] as const).filter((by) => !reaches(tries[by], entry));
     if (failed.length === 2) unreachable.push(targetOf(entry));
     for (const by of failed) {
       const { outcome, winner, rivals } = tries[by];
@@ -73,6 +74,13 @@ export async function coverageOf(
     nearDuplicates: [...pairs.values()],
     unusedSkills: ofKind(entries, "skill").flatMap(({ name }) => (used.has(keyOf(name)) ? [] : name)),
   };
+}
+
+/** A skill that scores best is reached, even if its workflow then stands in for it. */
+function reaches({ winner, candidates: [best, second] }: Decision, entry: Entry): boolean {
+  const isStoodInFor =
+    second?.entry === entry && best?.why.some(({ field }) => field === standInField) === true;
+  return winner === entry || (winner !== undefined && isStoodInFor);
 }
 
 function similarity(left: ReadonlySet<string>, right: ReadonlySet<string>): number {

@@ -18,7 +18,7 @@ interface Question {
   isFromHook?: boolean | undefined;
 }
 
-interface Decision {
+export interface Decision {
   outcome: RouteOutcome;
   winner: Entry | undefined;
   candidates: Scored[];

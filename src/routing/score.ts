@@ -18,6 +18,7 @@ const changedPathPoints = 3;
 const mentionWeight = 3 * nameWeight;
 /** A workflow stands in for its own skill if it scores this share of what the skill does. */
 const workflowShare = 0.5;
+export const standInField = "its skill";
 
 /** Gives a function that ranks the entries for any number of requests. An index that is given must hold them all. */
 export function createRanker(entries: readonly Entry[], index = createIndex(entries)): Ranker {
@@ -74,7 +75,7 @@ function withWorkflowsFirst(ranked: Scored[]): Scored[] {
   );
   if (at < 0) return ranked;
   const raised = assertDefined(ranked[at]);
-  raised.why.push({ field: "its skill", matches: [best.entry.name], points: best.score - raised.score });
+  raised.why.push({ field: standInField, matches: [best.entry.name], points: best.score - raised.score });
   raised.evidence = Math.max(raised.evidence, best.evidence);
   addUp(raised);
   return [raised, ...ranked.toSpliced(at, 1)];
