@@ -119,11 +119,13 @@ async function trial(title, groups, cases, unrelated) {
   }
 }
 
-async function trials(title, skills, allCases, lines) {
+/** The `seen` prompts belong to the tuning half, whatever their hashes. */
+async function trials(title, skills, allCases, lines, seen = []) {
   for (const half of values.half) {
     const cases = allCases.filter(({ right }) => halfOf(right[0]) === half);
     const unrelated = lines
       .filter((line) => halfOf(line) === half)
+      .concat(half === "tuning" ? seen : [])
       .map((line) => line.replaceAll("\\n", "\n"));
     for (const [form, some] of Object.entries({ whole: skills, "one line": skills.map(withOneLine) })) {
       await trial(`${title}, ${half}, ${form}`, [some], cases, unrelated);
@@ -163,7 +165,13 @@ try {
   });
   if (values.time) time([nvidia, ...general].flat());
   else {
-    await trials("NVIDIA", nvidia, questionsFor(nvidia), [...linesOf("chores"), ...linesOf("topics")]);
+    await trials(
+      "NVIDIA",
+      nvidia,
+      questionsFor(nvidia),
+      [...linesOf("chores"), ...linesOf("topics")],
+      linesOf("further"),
+    );
     await trials("General", general.flat(), fitting, linesOf("chores"));
   }
 } finally {

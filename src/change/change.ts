@@ -141,6 +141,9 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     !onlyRemoves(intent)
   )
     await warnOfBudgets(context, decided, result.changes);
+  // The hook would otherwise make the router's index at the next prompt, which with thousands of skills outlasts its time.
+  if (result.outcome === "committed" && decided.final.settings.suggest && !options.filesOnly)
+    await (await import("../project/routing-inputs.js")).warmIndex(scope, context);
   const isQuiet = isUnchanged && !hasWarned && result.signatures.length === 0;
   await rememberDisk(context, decided, {
     since,

@@ -56,7 +56,7 @@ export function runProcess(): Promise<void> {
 }
 
 const reportingCommands =
-  "audit capabilities completions context diff generations info list outdated route sbom status validate";
+  "audit capabilities completions context diff generations info list outdated route sbom search status validate";
 
 function onlyReports(words: readonly string[]): boolean {
   const name = findCommand(createProgram(skillpmVersion), words[0])?.name();

@@ -34,7 +34,7 @@ export function userConfigFolder(): string {
   return absolutePath(environment().SKILLPM_HOME || join(configHome(), "skillpm"));
 }
 
-/** Holds only downloads and compiled code, so it is always safe to delete. */
+/** Holds only downloads, indexes and compiled code, so it is always safe to delete. */
 export function cacheFolder(): string {
   const { SKILLPM_HOME, XDG_CACHE_HOME } = environment();
   if (SKILLPM_HOME) return absolutePath(SKILLPM_HOME, "cache");

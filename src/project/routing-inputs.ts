@@ -19,7 +19,7 @@ import { normaliseName, personalFileName, projectFileName } from "../manifest/na
 import type { Scope } from "../manifest/scope.js";
 import { assertDefined } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
-import { SkillpmError } from "../platform/errors.js";
+import { explain, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
 import { isWithin, toPosix } from "../platform/paths.js";
 import { findGitRoot } from "../platform/work-tree.js";
@@ -104,6 +104,14 @@ export async function readRoutingInputs(
     },
     reading,
   };
+}
+
+/** Makes the index ahead of its first use. The change that calls this is committed, so nothing here may fail it. */
+export async function warmIndex(scope: Scope, context: Context): Promise<void> {
+  const quiet = { ...context, signal: undefined, warn() {} };
+  await readRoutingInputs(scope, quiet, { request: "" }).catch((error: unknown) =>
+    rethrowUnlessUserError(explain(error)),
+  );
 }
 
 function inScope(folder: string, scope: Scope): string {

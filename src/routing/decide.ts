@@ -1,6 +1,7 @@
 import { groupBy } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
-import { belongTogether, type Entry, isOfKind, keyOf, kinds } from "./entry.js";
+import { belongTogether, type Entry, isOfKind, isOrdinarySkill, keyOf, kinds } from "./entry.js";
+import { fewestEntries } from "./matches.js";
 import { bestFirst, createRanker, type Ranker, type Scored } from "./score.js";
 import { createTokenizer } from "./tokens.js";
 import type { RouteKind, RouteOutcome } from "./types.js";
@@ -48,7 +49,11 @@ export function createRouter(entries: readonly Entry[], index?: WordIndex): (que
     if (exact) return byName("exact", request, exact);
     if (key !== "" && !question.isFromHook && names.size === 1) return byName("prefix", request, started);
     rank ??= createRanker(entries, index);
-    return byScore(rank(request, question.paths, kind));
+    const candidates = rank(request, question.paths, kind);
+    const [best] = candidates;
+    if (best && best.evidence >= evidenceNeeded(best.entry, request, entries.length))
+      return byScore(best, candidates);
+    return { outcome: "catalog", winner: undefined, candidates, rivals: [] };
   };
 }
 
@@ -86,10 +91,18 @@ function byName(outcome: "exact" | "prefix", request: string, namesakes: readonl
   return { outcome, winner: candidates[0]?.entry, candidates, rivals: [] };
 }
 
-function byScore(candidates: Scored[]): Decision {
-  const [best] = candidates;
-  if (!best || best.evidence < leastEvidence)
-    return { outcome: "catalog", winner: undefined, candidates, rivals: [] };
+/**
+ * The best of many chance matches grows with the root of the logarithm of their number, and so must the evidence. That
+ * is not so for a request that has the first word of the skill's name, which mostly is its subject.
+ */
+function evidenceNeeded(entry: Entry, request: string, count: number): number {
+  const [subject] = tokensOf(entry.name);
+  if (!isOrdinarySkill(entry) || subject === undefined || tokensOf(request).includes(subject))
+    return leastEvidence;
+  return leastEvidence * Math.sqrt(Math.log(Math.max(count, fewestEntries)) / Math.log(fewestEntries));
+}
+
+function byScore(best: Scored, candidates: Scored[]): Decision {
   // Scores are compared in hundredths, so that rounding errors cannot drop a rival that has exactly 20% less.
   const least = Math.round(best.score * 100) * rivalShare - 0.01;
   const rivals = candidates

@@ -8,7 +8,7 @@ import { createLocator, followedBy, type Hit, type Hits, type WordIndex } from "
 /** The multiplier for a token that only one entry has. Two such words in a description are enough to win. */
 export const rarest = 1.5;
 /** A handful of entries says little about which words are common, so rarity assumes at least this many. */
-const fewestEntries = 20;
+export const fewestEntries = 20;
 /** A phrase is two of the request's words side by side. These weights come on top of those of its words. */
 const phraseWeights = { body: 4, head: 2 };
 /** Usual lengths, in words. They are fixed, so that a few entries are scored as they would be among many. */

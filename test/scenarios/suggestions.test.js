@@ -137,3 +137,15 @@ test("catalogs raise the lockfile's version too", async () => {
   await project.ok("install");
   expect(project.readJson("skillpm-lock.json").lockfileVersion).toBe(2);
 });
+
+test("with suggestions on, a change leaves the router's index ready for the next prompt", async () => {
+  const { project, folder, home } = sandbox();
+  const up = folder("up", skills(["alpha", "beta"]));
+  await project.ok("install", up.path, "-s", "alpha");
+  expect(home.names(".cache/skillpm/routing")).toEqual([]);
+  await project.ok("install", up.path, "-s", "beta", "--on-demand", "--suggest");
+  const ready = home.snapshot({ times: true });
+  const { stdout } = await project.ok("route", "--suggest", { input: '{ "prompt": "beta" }' });
+  expect(stdout).toContain(".agents/on-demand/beta/SKILL.md");
+  expect([home.names(".cache/skillpm/routing").length, home.snapshot({ times: true })]).toEqual([1, ready]);
+});

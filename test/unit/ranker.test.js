@@ -200,6 +200,19 @@ describe("scores", () => {
 });
 
 describe("decisions", () => {
+  test("among many skills two rare words are too little, unless the request has the skill's subject", () => {
+    const among = (count, request) => {
+      const others = Array.from({ length: count - 1 }, (_, at) => skill(`other${at}`, `Filler${at}.`));
+      return createRouter([skill("savanna-guide", "Zebra, then lion, then giraffe."), ...others])({
+        request,
+      });
+    };
+    expect(among(5, "giraffe zebra").outcome).toBe("scored");
+    expect(among(350, "giraffe zebra").outcome).toBe("catalog");
+    expect(among(350, "giraffe zebra lion").outcome).toBe("scored");
+    expect(among(350, "zebra on the savanna").outcome).toBe("scored");
+  });
+
   const route = createRouter([
     skill("deploy-web"),
     workflow("deploy-web"),

@@ -4,6 +4,7 @@
 import { basename, dirname } from "node:path";
 import { invalidFile, isRecord } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
+import { isManual } from "../../manifest/skill-file.js";
 import type { Location, Skill, Workflow } from "../entry.js";
 import { readForeign, readMarkdown } from "./parsing.js";
 import { attempt, type Reading, textsOf } from "./reading.js";
@@ -29,7 +30,7 @@ export async function readSkill({ file, path, extension }: Location, reading: Re
     whenToUse: textsOf(fields.when_to_use).concat(doUseLines(text)),
     tags: [fields.tags, isRecord(fields.metadata) ? fields.metadata.tags : []].flatMap(textsOf),
     body: text,
-    isManual: textsOf(fields["disable-model-invocation"])[0]?.toLowerCase() === "true",
+    isManual: isManual(fields),
     contract,
   };
 }
