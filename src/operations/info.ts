@@ -30,7 +30,7 @@ import { hasCode, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
 import { quotedCommand } from "../platform/hints.js";
 import { readHead } from "../platform/tree.js";
-import { componentsOf } from "../project/components.js";
+import { derivedFrom } from "../project/components.js";
 import { operate } from "../project/context.js";
 import { earlierPinFinder, isInPlace } from "../project/earlier-pins.js";
 import { asInspected, checkInstalled, readInstalledSkill } from "../project/inspection.js";
@@ -132,7 +132,7 @@ async function ofSource(options: InfoOptions, project: Project, context: Context
     previewPackage(options, project, stagingContext(context, project, folder)),
   );
   const { name, pin, facts, uses } = staged;
-  const components = facts.extension && componentsOf(alone, name, pin, facts.extension);
+  const components = derivedFrom(alone, name, pin, staged);
   const paths = [...alone.places().keys(), ...(components?.placements.keys() ?? [])];
   return {
     ...describePackage(name, pin),
@@ -179,7 +179,7 @@ async function ofInstalled(
   const installed = await checkInstalled(scope, compare, real);
   const { inspection } = installed;
   const extension = inspection?.facts.extension;
-  const components = extension && componentsOf(files, name, pin, extension);
+  const components = derivedFrom(files, name, pin, inspection);
   const placements = [...whole, ...(components?.placements ?? [])];
   const enabled = files.enabled.has(name);
   const parents = neededBy(files.requests.keys(), files.pins);

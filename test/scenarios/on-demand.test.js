@@ -43,6 +43,7 @@ test("a skill on demand is locked, audited and unchanged, and each agent has its
     enabled: true,
     installed: true,
   });
+  expect((await project.json("info", "a")).paths).toContain(".codex/skills/a");
   await project.ok("audit", "--strict", "--online");
   expect(await project.json("install")).toMatchObject({ outcome: "unchanged", warnings: [] });
 
