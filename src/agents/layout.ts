@@ -7,7 +7,7 @@ import { realFolderInCheckout, textLinkAt } from "../platform/disk-traits.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lstatIfExists, namesIn, realPathOf } from "../platform/files.js";
 import { isWithin, toPosix } from "../platform/paths.js";
-import { locate, skillsFolderOf } from "./places.js";
+import { inScope, locate, skillsFolderOf } from "./places.js";
 import {
   type Agent,
   agents,
@@ -104,7 +104,7 @@ export function unreadRootOf(scope: Scope, kind: UnreadKind, earlier: readonly P
 }
 
 export function unreadFolderOf(scope: Scope, kind: UnreadKind): string {
-  return assertDefined(locate(`${scope.global ? "~" : "."}/${unreadFolders[kind]}`, scope));
+  return inScope(unreadFolders[kind], scope);
 }
 
 /** Whether an agent, chosen or not, reads one of these roots. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Scope } from "../manifest/scope.js";
+import { assertDefined } from "../platform/collections.js";
 import { environment, homeFolder } from "../platform/invocation.js";
 import { configHome } from "../platform/paths.js";
 import type { Agent } from "./table.js";
@@ -13,6 +14,11 @@ export function locate(place: string, scope: Scope): string | undefined {
     if (base) return resolve(base, ...rest);
   }
   return undefined;
+}
+
+/** A folder that has the same name below a project and below the home folder. */
+export function inScope(folder: string, scope: Scope): string {
+  return assertDefined(locate(`${scope.global ? "~" : "."}/${folder}`, scope));
 }
 
 function baseOf(head: string, scope: Scope): string | undefined {

@@ -209,10 +209,8 @@ export async function checkDisk(
   }
   warnOfTextLinks(context, project, new Map([...placements].filter(([, { name }]) => installed.has(name))));
   // The copies of a skill whose real folder could not be read are unknown, and that folder has a finding already.
-  const isUnknownCopy = (name: string) => {
-    const pin = enabled.get(name);
-    return pin !== undefined && isOnDemand(pin) && installed.has(name) && !installed.get(name)?.inspection;
-  };
+  const isUnknownCopy = (name: string) =>
+    isOnDemand(enabled.get(name)) && installed.has(name) && !installed.get(name)?.inspection;
   const isPlaced = (path: string) =>
     placements.has(path) ||
     isUnknownCopy(posix.basename(path)) ||

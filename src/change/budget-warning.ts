@@ -19,13 +19,9 @@ export async function warnOfBudgets(
   changes: readonly PackageChange[],
 ): Promise<void> {
   // A skill that comes back from being on demand counts as updated.
-  const wasOnDemand = (name: string) => {
-    const pin = decided.project.pins.get(name);
-    return pin !== undefined && isOnDemand(pin);
-  };
   const names = new Set(
     changes
-      .filter(({ name, action }) => arrivals.includes(action) || wasOnDemand(name))
+      .filter(({ name, action }) => arrivals.includes(action) || isOnDemand(decided.project.pins.get(name)))
       .map(({ name }) => name),
   );
   // Disabling a part of an extension places the rest of it again.

@@ -48,7 +48,7 @@ import { gitFileSteps } from "./git-files.js";
 import { withLeftByGit } from "./left-by-git.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
-import { warnOfOnDemand } from "./on-demand.js";
+import { warnOfOnDemand } from "./on-demand-warnings.js";
 import { patchSteps, savingDropped } from "./patches/steps.js";
 import { checkLinks, explainPersonal } from "./personal-notices.js";
 import { goalOf, layOut, planChange } from "./placements.js";

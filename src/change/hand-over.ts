@@ -129,7 +129,7 @@ export async function neverWritten(project: Project, pinned: Placements): Promis
     !project.placed().has(path) &&
     one.name !== suggestionsOwner &&
     !itemsOf(one).some(({ value }) => canonicalJson(value).includes(extensionsFolder)) &&
-    !wasInstalled(realFolderOf(one.name, "extension", project.roots()));
+    !wasInstalled(realFolderOf(one.name, { kind: "extension" }, project.roots()));
   const byFile = groupBy(listEntriesIn(pinned).filter(isNewHere), ([path]) => parseEntryPath(path).file);
   const paths: string[] = [];
   for (const [file, entries] of byFile) {

@@ -43,8 +43,8 @@ export function shortened(text: string, width: number): string {
   const line = oneLine(text);
   if (widthOf(line) <= width) return line;
   const characters = Array.from(line).slice(0, Math.max(width - 1, 0));
-  while (characters.length > 0 && widthOf(characters.join("")) >= width) characters.pop();
-  return `${characters.join("")}…`;
+  let used = 0;
+  return `${characters.filter((character) => (used += widthOf(character)) < width).join("")}…`;
 }
 
 export function counted(count: number, noun: string): string {

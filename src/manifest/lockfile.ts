@@ -10,6 +10,7 @@ import { pathsProblem } from "./path-rules.js";
 import { checkPackageNames } from "./project-file.js";
 import type { LockedFile, LockedPin, Pin, PinnedSource, Pins } from "./schemas/lockfile.js";
 import type { Settings } from "./schemas/project.js";
+import { rootKindOf } from "./scope.js";
 import { installedDigest, installedFiles } from "./transforms.js";
 import { plainName } from "./vocabulary.js";
 
@@ -38,8 +39,8 @@ export function isLive({ request }: LockedPin): boolean {
   return request?.link === true;
 }
 
-export function isOnDemand({ kind, request }: LockedPin): boolean {
-  return kind === "skill" && request?.onDemand === true;
+export function isOnDemand(pin: LockedPin | undefined): boolean {
+  return pin !== undefined && rootKindOf(pin) === "on-demand";
 }
 
 /** Whether agents get more of it than its folder, in a form that follows from its bytes. */

@@ -14,6 +14,8 @@ export const pointerFileName = "current.json";
 export const vendorFiles = [".gitattributes", ".gitignore"] as const;
 export const manifestFileName = "skillpm.package.json";
 export const skillFileName = "SKILL.md";
+/** In a skill's folder, its settings for Codex. */
+export const codexSettingsFile = "agents/openai.yaml";
 export const signatureFileName = "skill.oms.sig";
 /** What skillpm's own prompt hook runs. */
 export const suggestCommand = "skillpm route --suggest";

@@ -92,7 +92,7 @@ export function rootKindOf({ kind, request }: Rooted): PackageRoot["kind"] {
 }
 
 /** The first root of each kind holds the real folders. */
-export function realFolderOf(name: string, of: Rooted | "extension", roots: readonly PackageRoot[]): string {
-  const kind = typeof of === "string" ? of : rootKindOf(of);
+export function realFolderOf(name: string, pin: Rooted, roots: readonly PackageRoot[]): string {
+  const kind = rootKindOf(pin);
   return `${assertDefined(roots.find((root) => root.kind === kind)).path}/${name}`;
 }

@@ -1,6 +1,6 @@
 import { basename, dirname, join, posix, relative } from "node:path";
-import { folderContent, sameContent, textContent } from "../activation/plan/disk.js";
-import { entryPlacement, type Placement } from "../activation/plan/placement.js";
+import { sameContent, textContent } from "../activation/plan/disk.js";
+import { entryPlacement, type Placement, partPlacement } from "../activation/plan/placement.js";
 import { type AdaptedSkill, adaptSkills, reachingScripts } from "../agents/components/adapt-skills.js";
 import { configuredFolders } from "../agents/components/folders.js";
 import { type Subject, wholeId } from "../agents/components/names.js";
@@ -16,8 +16,7 @@ import { claudePlugin } from "../manifest/extension/formats.js";
 import type { Extension } from "../manifest/extension/read.js";
 import { withFoldersInProse } from "../manifest/extension/variables.js";
 import { skillFileName } from "../manifest/names.js";
-import type { Content } from "../manifest/schemas/generation.js";
-import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath, scopePath } from "../manifest/scope.js";
 import { installedFiles } from "../manifest/transforms.js";
@@ -25,7 +24,6 @@ import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
 import { linkedFileInCheckout, realFolderInCheckout } from "../platform/disk-traits.js";
 import { listed, SkillpmError } from "../platform/errors.js";
-import { sha256 } from "../platform/hash.js";
 import { quotedCommand } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
 import { extensionWarnings } from "./component-warnings.js";
@@ -79,7 +77,9 @@ export function derivedFrom(
   const copiesIn = (one: ProjectState) => switchedCopiesOf(one, name, pin, inspection);
   const ideal = copiesIn(state);
   if (!state.personal) return ideal;
-  const placed = withPersonalPlaces(state, state.personal, { name }, copiesIn);
+  const placed = withPersonalPlaces(state, state.personal, { name }, (one) =>
+    one === state ? ideal : copiesIn(one),
+  );
   const contentsOf = ({ placements }: PlacedComponents) =>
     [...placements.values()].map(({ content }) => content);
   const lacksSwitch = contentsOf(ideal).some(
@@ -89,12 +89,7 @@ export function derivedFrom(
 }
 
 /** Returns every path and config entry that an extension occupies besides its own folder. */
-export function componentsOf(
-  state: ProjectState,
-  name: string,
-  pin: Pin,
-  extension: Extension,
-): PlacedComponents {
+function componentsOf(state: ProjectState, name: string, pin: Pin, extension: Extension): PlacedComponents {
   const componentsIn = (one: ProjectState) => placeComponents(one, name, pin, extension);
   if (!state.personal) return componentsIn(state);
   const placed = withPersonalPlaces(state, state.personal, { name, extension }, componentsIn);
@@ -148,20 +143,10 @@ function placeComponents(
     { folder, texts = new Map(), lacks, link }: Part,
     component?: string,
   ): void {
-    const own = new Map<string, LockedFile>();
-    for (const file of folder === undefined ? [] : assertDefined(folders.get(folder))) {
-      if (!lacks?.(file))
-        own.set(file, { ...assertDefined(files.get(posix.join(folder ?? ".", file))), path: file });
-    }
-    for (const [file, text] of texts)
-      own.set(file, { path: file, hash: sha256(text), mode: own.get(file)?.mode ?? "644" });
-    const content: Content =
-      link !== undefined && mayLink ? { type: "link", target: link } : folderContent([...own.values()]);
-    place(
-      path,
-      { kind: "part", name, content, link, pin, folder, files: [...own.values()], texts },
-      component,
-    );
+    const own = (folder === undefined ? [] : assertDefined(folders.get(folder)))
+      .filter((file) => !lacks?.(file))
+      .map((file) => ({ ...assertDefined(files.get(posix.join(folder ?? ".", file))), path: file }));
+    place(path, partPlacement({ name, pin, folder, files: own, texts, link }, mayLink), component);
   }
 
   /** A skill is a link into the extension, so that its `../` paths work. One that must differ is copied. */

@@ -90,7 +90,7 @@ function sameExtensions(project: ProjectState, global: Scope): Namesake[] {
       : {
           name,
           kind: "extension" as const,
-          globalPaths: [diskPath(global, realFolderOf(twin, "extension", theirs.roots()))],
+          globalPaths: [diskPath(global, realFolderOf(twin, { kind: "extension" }, theirs.roots()))],
           uses: Object.fromEntries(agents.map((agent) => [agent.id, winner(agent)])),
         };
   });

@@ -1,6 +1,5 @@
 import { relative } from "node:path";
-import { folderContent } from "../activation/plan/disk.js";
-import { entryPlacement, type Placement } from "../activation/plan/placement.js";
+import { entryPlacement, type Placement, partPlacement } from "../activation/plan/placement.js";
 import { type SwitchedFolder, switchedFolders } from "../agents/components/on-demand.js";
 import { locateDestination } from "../agents/components/targets.js";
 import { unreadRootOf } from "../agents/layout.js";
@@ -13,7 +12,6 @@ import { installedFiles } from "../manifest/transforms.js";
 import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
 import { linkedFileInCheckout } from "../platform/disk-traits.js";
-import { sha256 } from "../platform/hash.js";
 import { toPosix } from "../platform/paths.js";
 import type { PlacedComponents } from "./components.js";
 import type { Inspection } from "./inspection.js";
@@ -62,25 +60,9 @@ export function switchedCopiesOf(
       warnings.push({ code: "not-placed", message });
       continue;
     }
-    const own = new Map(installedFiles(pin).map((file) => [file.path, file]));
-    for (const [path, text] of texts)
-      own.set(path, { path, hash: sha256(text), mode: own.get(path)?.mode ?? "644" });
-    const files = [...own.values()];
     const link = texts.size === 0 ? toPosix(relative(diskPath(scope, folder), home)) : undefined;
-    const content =
-      link !== undefined && state.mayLink()
-        ? ({ type: "link", target: link } as const)
-        : folderContent(files);
-    placements.set(`${folder}/${name}`, {
-      kind: "part",
-      name,
-      content,
-      link,
-      pin,
-      folder: ".",
-      files,
-      texts,
-    });
+    const copy = { name, pin, folder: ".", files: installedFiles(pin), texts, link };
+    placements.set(`${folder}/${name}`, partPlacement(copy, state.mayLink()));
     for (const { file, keys, value } of entries)
       placements.set(entryPath(file, keys({ folder: name, written })), entryPlacement(name, [value]));
   }

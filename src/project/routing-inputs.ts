@@ -4,7 +4,7 @@ import { join, relative, resolve } from "node:path";
 import { statePath } from "../activation/history/state-folder.js";
 import { configuredFolders } from "../agents/components/folders.js";
 import { routeSkillName } from "../agents/components/suggestions.js";
-import { locate, skillsFolderOf } from "../agents/places.js";
+import { inScope, locate, skillsFolderOf } from "../agents/places.js";
 import {
   agents,
   developersFolders,
@@ -112,10 +112,6 @@ export async function warmIndex(scope: Scope, context: Context): Promise<void> {
   await readRoutingInputs(scope, quiet, { request: "" }).catch((error: unknown) =>
     rethrowUnlessUserError(explain(error)),
   );
-}
-
-function inScope(folder: string, scope: Scope): string {
-  return assertDefined(locate(`${scope.global ? "~" : "."}/${folder}`, scope));
 }
 
 /**

@@ -1,14 +1,16 @@
-import { folderContent } from "../activation/plan/disk.js";
-import { entryPlacement, type Placement, type Placements } from "../activation/plan/placement.js";
+import {
+  entryPlacement,
+  type Placement,
+  type Placements,
+  partPlacement,
+} from "../activation/plan/placement.js";
 import { promptHooks, routeSkillName, routeSkillText } from "../agents/components/suggestions.js";
 import { locateDestination, targets } from "../agents/components/targets.js";
 import { isServed } from "../agents/layout.js";
 import { entryPath } from "../manifest/config/entries.js";
 import { suggestionsOwner as name, skillFileName } from "../manifest/names.js";
-import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { assertDefined, memoised } from "../platform/collections.js";
 import { linkedFileInCheckout } from "../platform/disk-traits.js";
-import { sha256 } from "../platform/hash.js";
 import type { PlacedComponents } from "./components.js";
 import { skillSwitches, withPersonalPlaces } from "./personal-components.js";
 import type { ProjectState } from "./state.js";
@@ -39,22 +41,14 @@ function placeSuggestions(state: ProjectState): PlacedComponents {
     const path = entryPath(placerOf(state)(file, true), ["hooks", hook.event, `@${name}`]);
     placements.set(path, entryPlacement(name, [hook.item]));
   }
-  const text = routeSkillText(scope);
-  const files: LockedFile[] = [{ path: skillFileName, hash: sha256(text), mode: "644" }];
+  const texts = new Map([[skillFileName, routeSkillText(scope)]]);
+  const skill = partPlacement(
+    { name, pin: undefined, folder: undefined, files: [], texts, link: undefined },
+    false,
+  );
   const others = state.agents().filter(({ id }) => !Object.hasOwn(hooks, id));
-  for (const root of state
-    .skillRoots()
-    .filter((one) => others.some((agent) => isServed(scope, agent, [one])))) {
-    placements.set(`${root.path}/${routeSkillName}`, {
-      kind: "part",
-      name,
-      content: folderContent(files),
-      link: undefined,
-      pin: undefined,
-      folder: undefined,
-      files,
-      texts: new Map([[skillFileName, text]]),
-    });
-  }
+  for (const root of state.skillRoots())
+    if (others.some((agent) => isServed(scope, agent, [root])))
+      placements.set(`${root.path}/${routeSkillName}`, skill);
   return { placements, claims: new Map(), whole: new Set(), unguarded: [], warnings: [] };
 }

@@ -2,6 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { isRecord } from "../manifest/json.js";
+import { codexSettingsFile } from "../manifest/names.js";
 import { yamlLibrary } from "../manifest/yaml.js";
 import { createRouter } from "./decide.js";
 import { type Entry, ofKind, type Skill } from "./entry.js";
@@ -37,7 +38,7 @@ function closest(request: string, skills: readonly Skill[], index: WordIndex): S
 }
 
 function isManualInCodex({ file }: Skill): boolean {
-  const settings = join(dirname(file), "agents", "openai.yaml");
+  const settings = join(dirname(file), codexSettingsFile);
   try {
     const text = readWhole(settings, settings);
     if (!text?.includes("allow_implicit_invocation")) return false;

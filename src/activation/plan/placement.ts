@@ -5,6 +5,7 @@ import type { LockedFile, Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import { type PackageRoot, rootKindOf } from "../../manifest/scope.js";
 import { installedFiles } from "../../manifest/transforms.js";
 import { memoised } from "../../platform/collections.js";
+import { sha256 } from "../../platform/hash.js";
 import type { Generation } from "../history/generations.js";
 import { folderContent, sameContent } from "./disk.js";
 
@@ -124,6 +125,20 @@ export function linkOf(placement: Placement): string | undefined {
   return placement.kind === "recorded" && placement.content.type === "link"
     ? placement.content.target
     : undefined;
+}
+
+/** `files` are the package's own, and `texts` replace or add to them. It is a link only if it has one and `mayLink`. */
+export function partPlacement(
+  { texts, link, files: own, ...owned }: Omit<PartPlacement, "kind" | "content">,
+  mayLink: boolean,
+): PartPlacement {
+  const byPath = new Map(own.map((file) => [file.path, file]));
+  for (const [path, text] of texts)
+    byPath.set(path, { path, hash: sha256(text), mode: byPath.get(path)?.mode ?? "644" });
+  const files = [...byPath.values()];
+  const content: Content =
+    link !== undefined && mayLink ? { type: "link", target: link } : folderContent(files);
+  return { ...owned, kind: "part", content, link, files, texts };
 }
 
 export function entryPlacement(name: string, values: readonly unknown[]): EntryPlacement {

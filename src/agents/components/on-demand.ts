@@ -3,7 +3,7 @@
 
 import { findFrontmatter } from "../../manifest/frontmatter.js";
 import { isRecord } from "../../manifest/json.js";
-import { skillFileName } from "../../manifest/names.js";
+import { codexSettingsFile, skillFileName } from "../../manifest/names.js";
 import type { Scope } from "../../manifest/scope.js";
 import { parseSkillFile } from "../../manifest/skill-file.js";
 import { yamlLibrary } from "../../manifest/yaml.js";
@@ -29,7 +29,6 @@ export type Switch =
     }
   | { type: "file"; file: string; edit: (text: string | undefined) => string | undefined };
 
-const codexSettingsFile = "agents/openai.yaml";
 /** The files of a skill that a switch may change. */
 export const switchedFiles = [skillFileName, codexSettingsFile];
 

@@ -5,7 +5,7 @@ import { locate } from "../places.js";
 import type { Agent } from "../table.js";
 import { codexHome, loadedFiles, realOf, textAt } from "./rule-places.js";
 
-const codexDefault = 32 * 1024;
+export const codexInstructionBytes = 32 * 1024;
 
 /**
  * Warns if a change adds to a project's file of instructions, and Codex will not read it to the end. The user's
@@ -37,5 +37,5 @@ function codexLimit(scope: Scope): number {
     (place) =>
       /^project_doc_max_bytes *= *([\d_]+)/m.exec(textAt(locate(place, scope) ?? "") ?? "")?.[1] ?? [],
   );
-  return limit === undefined ? codexDefault : Number(limit.replaceAll("_", ""));
+  return limit === undefined ? codexInstructionBytes : Number(limit.replaceAll("_", ""));
 }

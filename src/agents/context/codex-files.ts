@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { pluginFormats } from "../../manifest/extension/formats.js";
-import { skillFileName } from "../../manifest/names.js";
+import { codexSettingsFile, skillFileName } from "../../manifest/names.js";
 import { textOf } from "../../manifest/skill-file.js";
 import { byBytes } from "../../platform/collections.js";
 import { realPathOf } from "../../platform/files.js";
@@ -58,7 +58,7 @@ function entryOf(
   const description = textOf(file.fields.description)?.replace(/\s+/g, " ") ?? "";
   // Most skills have no hidden folder, and so cannot have a manifest of their own.
   const plugin = pluginOf(names.some((name) => name.startsWith(".")) ? real : dirname(real));
-  const { policy } = names.includes("agents") ? fieldsAt(disk, join(folder, "agents/openai.yaml")) : {};
+  const { policy } = names.includes("agents") ? fieldsAt(disk, join(folder, codexSettingsFile)) : {};
   const { allow_implicit_invocation: isImplicit, products } = fieldsOf(policy);
   const isForOthers =
     Array.isArray(products) && products.length > 0 && !products.some((one) => /^codex$/i.test(one));

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { textOf } from "../../manifest/skill-file.js";
 import { assertDefined } from "../../platform/collections.js";
+import { codexInstructionBytes } from "../components/rule-limits.js";
 import { codexHome } from "../components/rule-places.js";
 import { locate } from "../places.js";
 import { type Line, lineTokens, type Share, shrinkEvenly, sum } from "./budgets.js";
@@ -66,7 +67,7 @@ export function codexListing(disk: Disk, givenWindow: number | undefined): Listi
     skills,
     notes,
     subagents: () => subagentsIn(disk, subagentsOf(disk, "codex"), 4),
-    instructionBytes: positive(config.project_doc_max_bytes) ?? 32 * 1024,
+    instructionBytes: positive(config.project_doc_max_bytes) ?? codexInstructionBytes,
   };
 }
 

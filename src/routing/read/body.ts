@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { findFrontmatter } from "../../manifest/frontmatter.js";
+import { bodyOf } from "../../manifest/frontmatter.js";
 import { invalidFile } from "../../manifest/json.js";
 import { scopePath } from "../../manifest/scope.js";
 import { realPathOf } from "../../platform/files.js";
@@ -25,11 +25,6 @@ export function readBody(entry: Skill | Workflow, reading: Reading): Promise<str
       throw invalidFile(path, " is a link that leads out of the project");
     const text = readWhole(file, path);
     if (text === undefined) throw invalidFile(path, " is missing");
-    return withLineFeeds(entry.kind === "skill" ? afterFrontmatter(Buffer.from(text)) : text).trim();
+    return withLineFeeds(entry.kind === "skill" ? bodyOf(Buffer.from(text)) : text).trim();
   });
-}
-
-function afterFrontmatter(bytes: Buffer): string {
-  const fences = findFrontmatter(bytes);
-  return bytes.toString("utf8", "body" in fences ? fences.body : 0);
 }
