@@ -34,6 +34,7 @@ export const auditRules = {
   "policy-digest": error("A package's digest is in a policy's `denyDigests`."),
   "policy-patch": error("A package is patched, and a policy has `denyPatches`."),
   "policy-signer": error("A `signers` rule matches a package, and none of those signers has signed it."),
+  "policy-require": error("A package or a preset that a policy requires is missing or turned off."),
   "signature-invalid": error("A signature cannot be read, is forged, or is for other files."),
   "signature-unchecked": error("A rule rests on npm provenance that is not in the cache; use `--online`."),
   "signer-mismatch": error("The lockfile names another signer than the package has."),
@@ -43,6 +44,10 @@ export const auditRules = {
   "commit-unreachable": error("With `--online`: no branch or tag of the repository leads to the commit."),
   "source-unchecked": error("With `--online`: the source could not be reached."),
   "unmanaged-skill": warning("An agent would load a skill that is not in the lockfile."),
+  "unmanaged-component": warning(
+    "An agent would load or run something else that no package placed. The policy's `unmanaged` says whether this is reported.",
+  ),
+  "nested-project": warning("A folder below holds a project of its own, which this audit did not cover."),
   "patch-unused": warning("A patch file is named for no package in the lockfile."),
   "left-over": warning("Only in `status`: parts of an extension that is no longer pinned are still there."),
   "source-changed": warning("A source folder in the repository no longer gives a clone the pinned bytes."),

@@ -131,7 +131,7 @@ export function lockfileVersionOf(pins: Pins, settings: Settings = {}): number {
 }
 
 /** Something that the project uses and version 1 lacks, as a clause for a message. */
-export function newFeatureOf(pins: Pins, { suggest, catalogs }: Settings): string | undefined {
+export function newFeatureOf(pins: Pins, { suggest, catalogs, policy }: Settings): string | undefined {
   const all = [...pins.values()];
   if (all.some(({ patch }) => patch)) return `${lockfileName} now records a patch`;
   if (all.some(hasSha256Commit)) return `${lockfileName} now pins a commit of a SHA-256 repository`;
@@ -141,6 +141,7 @@ export function newFeatureOf(pins: Pins, { suggest, catalogs }: Settings): strin
   if (all.some(({ request }) => request?.onDemand !== undefined))
     return `${projectFileName} now has skills on demand`;
   if (suggest !== undefined) return `${projectFileName} now has "suggest"`;
+  if (policy?.unmanaged) return `${projectFileName} now has "unmanaged" in its policy`;
   return catalogs && `${projectFileName} now has "catalogs"`;
 }
 

@@ -28,6 +28,10 @@ export const policyRules = z.strictObject({
   denyPowers: powers.optional().describe("Powers that no package may have, approved or not."),
   denyDigests: z.array(digest).optional().describe("Packages that are banned, by their digest."),
   denyPatches: z.boolean().optional().describe("Whether patched packages are forbidden."),
+  unmanaged: z
+    .enum(["allow", "warn", "deny"])
+    .optional()
+    .describe("What `audit` makes of things that no package placed. Unset: it warns only of skills."),
   ignore: z.array(waiver).optional().describe("Findings that are accepted."),
   signers: z.array(signerRule).optional().describe("Who must have signed which packages."),
 });
