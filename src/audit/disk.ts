@@ -50,6 +50,11 @@ const kindsOfStaleCopy = new Set<Difference["kind"]>([
 interface DiskCheck {
   findings: Finding[];
   installed: Map<string, Installed>;
+  /**
+   * The paths and config entries that pins account for, whether or not the disk holds them as it should. It lacks the
+   * components of a package whose own folder is missing or edited, since those follow from its bytes.
+   */
+  placements: Placements;
 }
 
 interface DiskOptions {
@@ -81,7 +86,8 @@ export async function checkDisk(
   );
   if (lockText === null && team.requests.size > 0) {
     const message = `There is no ${lockfileName}; restore it from version control, or run ${quotedCommand`install`}`;
-    return { findings: [finding("lock-mismatch", null, lockfileName, message)], installed: new Map() };
+    const missing = finding("lock-mismatch", null, lockfileName, message);
+    return { findings: [missing], installed: new Map(), placements: new Map() };
   }
   const installed: DiskCheck["installed"] = new Map();
   const roots = project.roots();
@@ -228,6 +234,7 @@ export async function checkDisk(
   return {
     findings: withChangedSources(findings, await changedSources(sourceContext(context, project), team)),
     installed,
+    placements,
   };
 }
 
