@@ -30,7 +30,13 @@ export type Intent =
   | { kind: "sync"; frozen: boolean; held?: ReadonlySet<string> }
   /** Install these packages, which may be installed already. */
   | { kind: "add"; names: ReadonlySet<string> }
-  | { kind: "update" }
+  /**
+   * Move pins. The `held` packages are not touched. The `unapproved` ones get their new pins, and are taken away
+   * from agents until somebody approves them.
+   */
+  | { kind: "update"; held?: ReadonlySet<string>; unapproved?: ReadonlySet<string> }
+  /** Give these packages the pins that they had at generation `to`, in a new generation. */
+  | { kind: "take-back"; names: ReadonlySet<string>; to: Generation }
   /** Take over another tool's copies of these packages, saving whatever differs. */
   | { kind: "import"; names: ReadonlySet<string> }
   /** Enable or disable these packages, and touch no other. */
@@ -60,7 +66,7 @@ export interface Proposal {
 /** A proposal, set against the project that it changes. */
 export interface Change extends Required<Proposal> {
   project: Project;
-  /** What agents get afterwards. It is the candidate, unless only the files are written. */
+  /** What agents get afterwards. It is the candidate, unless only the files are written or an approval is left open. */
   activates: ProjectState;
   roleOf: (name: string) => Role;
   /** Whether the project's files have changed outside skillpm, so that their state must be recorded first. */
@@ -76,7 +82,8 @@ export function changeOf(
 ): Change {
   const pins = project.hasLockfile || project.personal ? project.pins : null;
   const roleOf = rolesOf(project, candidate, intent);
-  const activates = intent.kind === "write-files" ? stateWith(candidate, { pins }) : candidate;
+  const activates =
+    intent.kind === "write-files" ? stateWith(candidate, { pins }) : withoutUnapproved(candidate, intent);
   const sources = lazy(() =>
     localSources(project.scope, project.activeState().pins, project.pins, activates.pins),
   );
@@ -97,6 +104,12 @@ export function changeOf(
   };
 }
 
+function withoutUnapproved(candidate: ProjectState, intent: Intent): ProjectState {
+  const unapproved = intent.kind === "update" ? intent.unapproved : undefined;
+  if (!unapproved?.size) return candidate;
+  return { ...candidate, enabled: new Map([...candidate.enabled].filter(([name]) => !unapproved.has(name))) };
+}
+
 /** The one place where an intent becomes the rules by which each package is planned and admitted. */
 function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (name: string) => Role {
   const among = (names: ReadonlySet<string>, role: Role, otherwise: Role) => (name: string) =>
@@ -115,8 +128,13 @@ function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (na
       );
       return (name) => (intent.names.has(name) ? "repair" : others(name));
     }
-    case "update":
-      return among(changedNames(project, candidate), "target", "bystander");
+    case "update": {
+      const others = among(intent.held ?? new Set(), "skip", "bystander");
+      const changed = changedNames(project, candidate);
+      return (name) => (changed.has(name) ? "target" : others(name));
+    }
+    case "take-back":
+      return among(new Set([...intent.names, ...changedNames(project, candidate)]), "target", "skip");
     case "import":
       return among(intent.names, "target", "bystander");
     // Nothing about another package may stand in the way of taking one out.
@@ -151,6 +169,11 @@ export function isFrozen(intent: Intent): boolean {
 /** Whether it is autosync's, which writes none of git's files: they are tracked, and a held package's paths are unknown. */
 export function isUnattended(intent: Intent): boolean {
   return intent.kind === "sync" && intent.held !== undefined;
+}
+
+/** Whether it returns to what a generation has had, and so to what has been checked before. */
+export function goesBack(intent: Intent): intent is Extract<Intent, { to: Generation }> {
+  return intent.kind === "rollback" || intent.kind === "take-back";
 }
 
 /** Whether it only takes something away. No check may stand in the way of that. */
