@@ -3,6 +3,7 @@ import type { StagingContext } from "../install/sources/source.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Signer } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
+import { blaming } from "../platform/blame.js";
 import { assertDefined } from "../platform/collections.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
@@ -14,7 +15,7 @@ import type { ChangeOptions, SignerChange } from "../types.js";
 import type { Admission } from "./admit.js";
 import { enforcePolicies } from "./admit-policy.js";
 import type { Change } from "./candidate.js";
-import { isFrozen, onlyRemoves } from "./candidate.js";
+import { goesBack, isFrozen, onlyRemoves } from "./candidate.js";
 
 /**
  * Holds what a change activates or pins anew against the policies, and gives the signers that the lockfile must
@@ -42,11 +43,11 @@ export async function admitSigners(
   const { active } = project;
   const isProved = (name: string, pin: Pin) =>
     resolved.has(name) ||
-    (intent.kind === "rollback"
+    (goesBack(intent)
       ? !intent.to.unadmitted.includes(name)
       : active?.checks.get(name)?.signature === "verified" && isSameProof(active.pins().get(name), pin));
   const results = await enforcePolicies(context, candidate, { policies, inspect, names, blocks, isProved });
-  if (intent.kind === "rollback") return { signers, results };
+  if (goesBack(intent)) return { signers, results };
 
   const frozen = isFrozen(intent);
   const changes: SignerChange[] = [];
@@ -75,6 +76,12 @@ async function requireApproval(
 ): Promise<void> {
   if (changes.length === 0) return;
   if (!frozen && (allow?.includes("signer-change") || (!dryRun && (await approveSigners?.(changes))))) return;
+  const error = blaming(changes, (some) => refusal(some, frozen));
+  if (!dryRun || frozen) throw error;
+  context.warn("signer-changed", `${error.message}\n  ${error.hint}`);
+}
+
+function refusal(changes: readonly SignerChange[], frozen: boolean | undefined): SkillpmError {
   const lines = changes.flatMap(({ name, from, to }) => [
     name,
     `  was: ${from.join("; ")}`,
@@ -84,6 +91,5 @@ async function requireApproval(
   const hint = frozen
     ? `Find out why ${lockfileName} says otherwise. ${quotedCommand`install --allow signer-change`} locks the present signer.`
     : "If the publisher confirms it, add: --allow signer-change";
-  if (!dryRun || frozen) throw new SkillpmError("signer-changed", message, hint);
-  context.warn("signer-changed", `${message}\n  ${hint}`);
+  return new SkillpmError("signer-changed", message, hint);
 }

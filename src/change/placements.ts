@@ -10,6 +10,7 @@ import { parseEntryPath } from "../manifest/config/entries.js";
 import { hasComponents, isLive, isOnDemand } from "../manifest/lockfile.js";
 import { suggestCommand, suggestionsOwner } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
+import { blaming } from "../platform/blame.js";
 import { groupBy, lazy, memoised } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { yieldIfDue } from "../platform/context.js";
@@ -23,7 +24,7 @@ import type { ProjectState } from "../project/state.js";
 import { enabledPlaces, stateOf } from "../project/state.js";
 import { settingsPlacements } from "../project/suggestions.js";
 import type { Change } from "./candidate.js";
-import { isFrozen, onlyRemoves } from "./candidate.js";
+import { goesBack, isFrozen, onlyRemoves } from "./candidate.js";
 import { handedOver, neverWritten } from "./hand-over.js";
 import { inProfile, otherProfiles, outOfReach, recordedProfiles } from "./profiles.js";
 
@@ -174,16 +175,21 @@ function refuseTakenNames({ activates, roleOf }: Change, wanted: Placements): vo
 
 /** Throws if an agent would get a server's tools without the hook that guards them. Nothing stops a way back. */
 function refuseUnguarded({ intent, roleOf }: Change, derived: ReadonlyMap<string, PlacedComponents>): void {
-  if (onlyRemoves(intent) || intent.kind === "rollback") return;
+  if (onlyRemoves(intent) || goesBack(intent)) return;
   const found = [...derived].flatMap(([name, { unguarded }]) =>
     roleOf(name) === "skip" ? [] : unguarded.map((one) => ({ name, ...one })),
   );
-  if (found.length === 0) return;
+  if (found.length > 0) throw blaming(found, guardLost);
+}
+
+function guardLost(
+  found: readonly ({ name: string } & PlacedComponents["unguarded"][number])[],
+): SkillpmError {
   const lines = found.map(
     ({ name, server, agent, reason }) => `${server} of ${name}, in ${agent}: ${reason}`,
   );
   const servers = new Set(found.map(({ name, server }) => `${name}:mcp:${server}`));
-  throw new SkillpmError(
+  return new SkillpmError(
     "guard-lost",
     `A hook guards the tools of these MCP servers, and it would not run:${listed(lines)}`,
     `Install it for other agents, or leave the server out: ${lineWithout([...servers])}`,
