@@ -4,6 +4,7 @@ import type { PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
+import { blaming } from "../platform/blame.js";
 import type { Context } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
@@ -51,7 +52,7 @@ export function pendingApprovals(
   const mayAsk = approve && !frozen && !dryRun;
   if (requests.length > 0 && !mayAsk) {
     const { message, hint } = refusal(requests, given, frozen);
-    if (!dryRun || frozen) throw refusal(requests, given, frozen);
+    if (!dryRun || frozen) throw blaming(requests, (some) => refusal(some, given, frozen));
     context.warn("approval-needed", `${message}\n  ${hint}`);
   }
   const ask = async () => {

@@ -11,7 +11,7 @@ import type { Context } from "../platform/context.js";
 import { whileFlushing } from "../platform/durable.js";
 import { SkillpmError } from "../platform/errors.js";
 import { lastChangeOf } from "../platform/stamp.js";
-import { chosenLayer, type LayerChoice } from "../project/chosen-layer.js";
+import type { LayerChoice } from "../project/chosen-layer.js";
 import { operate } from "../project/context.js";
 import { grantsFor } from "../project/grants.js";
 import { refusePending, withSettled } from "../project/lock.js";
@@ -24,17 +24,17 @@ import type { ChangeOptions, ChangeResult, Report } from "../types.js";
 import { recordAccepted } from "./accept.js";
 import { checkAllowed } from "./admit-powers.js";
 import { apply } from "./apply.js";
+import { proposeAndDecide, type Retrying } from "./attempts.js";
 import { warnOfBudgets } from "./budget-warning.js";
 import { isUnattended, onlyRemoves } from "./candidate.js";
-import { decide } from "./decide.js";
 import { keepingFromGit } from "./git-exclude.js";
 import { warnOfKeptIgnored } from "./git-files.js";
-import { type Propose, proposeIn } from "./in-layer.js";
+import type { Propose } from "./in-layer.js";
 import { clearResolved } from "./patches/conflicts.js";
 import { rememberDisk } from "./remember.js";
 import { summarise } from "./summary.js";
 
-interface Options extends ChangeOptions, LayerChoice {
+interface Options extends ChangeOptions, LayerChoice, Retrying {
   /** Whether to merge a git conflict in the team's files, and with which choices. */
   mayMerge?: SideChoices | false;
 }
@@ -69,12 +69,7 @@ function preview(scope: Scope, context: Context, options: Options, propose: Prop
   return withScratchFolder(async (folder) => {
     const project = await openProject(scope, context, options.mayMerge);
     const staging = stagingContext(context, project, folder);
-    const { decided, planned } = await decide(
-      staging,
-      project,
-      await proposeIn(chosenLayer(project, options), project, staging, propose, options),
-      options,
-    );
+    const { decided, planned } = await proposeAndDecide(staging, project, propose, options);
     if (!doesNothing(planned)) {
       const { toWrite, toRun } = grantsFor(decided.final, planned);
       warnIfUntrusted(scope, context, [...toWrite, ...toRun], options);
@@ -104,10 +99,12 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     statePath(scope, "staging"),
     lazy(() => storedDigests(scope)),
   );
-  const proposal = await proposeIn(chosenLayer(project, options), project, staging, propose, options);
-  const fileCount = (proposal.staged ?? []).reduce((count, { pin }) => count + pin.files.length, 0);
-  const { decided, planned } = await whileFlushing(statePath(scope), fileCount, () =>
-    decide(staging, project, proposal, options),
+  const { proposal, decided, planned } = await proposeAndDecide(
+    staging,
+    project,
+    propose,
+    options,
+    (fileCount, work) => whileFlushing(statePath(scope), fileCount, work),
   );
   const isUnchanged = doesNothing(planned);
 

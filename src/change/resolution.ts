@@ -12,10 +12,12 @@ export function resolveUpdate(
   project: Project,
   context: StagingContext,
   selection: PackageSelection,
+  blocked: ReadonlySet<string> = new Set(),
 ): Promise<Resolution> {
   requireProject(project);
-  const refreshes = selected(project, selection);
-  const held = knownNames(selection.exclude ?? [], project);
+  const isSelected = selected(project, selection);
+  const refreshes = (name: string) => isSelected(name) && !blocked.has(name);
+  const held = new Set([...knownNames(selection.exclude ?? [], project), ...blocked]);
   return resolve(project.requests, project.pins, context, { refreshes, held });
 }
 

@@ -1,0 +1,42 @@
+import type { StagingContext } from "../install/sources/source.js";
+import type { Project } from "../project/project.js";
+import { stateWith } from "../project/state.js";
+import type { PackageSelection } from "../types.js";
+import type { Proposal } from "./candidate.js";
+import { withComponents } from "./choices.js";
+import { refuseBlockedUpdate, resolveUpdate } from "./resolution.js";
+
+interface UpdateChoices extends PackageSelection {
+  /** Write the new pins, and activate nothing. */
+  lockfileOnly?: boolean | undefined;
+}
+
+/**
+ * The project with its pins moved to what their sources have now. The `held` packages have stopped an earlier attempt,
+ * so they stay at their pins and are not touched. An error that is blamed on a name makes the next attempt hold it.
+ */
+export async function proposeUpdate(
+  project: Project,
+  context: StagingContext,
+  options: UpdateChoices,
+  held: ReadonlySet<string>,
+): Promise<Proposal> {
+  const { lockfileOnly, exclude = [] } = options;
+  // No package's name has a colon, so such a word names a component.
+  const words = exclude.filter((word) => word.includes(":"));
+  const excluded = exclude.filter((word) => !word.includes(":"));
+  const { pins, staged, blockers } = await resolveUpdate(
+    project,
+    context,
+    { ...options, exclude: excluded },
+    held,
+  );
+  refuseBlockedUpdate(blockers);
+  const proposal: Proposal = {
+    candidate: stateWith(project, { pins }),
+    intent: lockfileOnly ? { kind: "write-files" } : { kind: "update", held },
+    staged,
+  };
+  const among = new Set(words.map((word) => word.slice(0, word.indexOf(":"))));
+  return (await withComponents(context, project, proposal, { words, among, action: "leave-out" })).proposal;
+}
