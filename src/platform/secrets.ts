@@ -88,6 +88,10 @@ export const tokenShapes = {
   "an AI provider's key": /sk-(?:ant|proj|svcacct)-[\w-]{32,80}|hf_[A-Za-z]{34}\b|nvapi-[\w-]{60}/,
 };
 
+/** The start of a token of those shapes that is not its secret: the issuer's mark, a version, and Slack's ids. */
+export const tokenPrefix =
+  /^(?:A[KS]IA|AIza(?:Sy)?|github_pat_|[rs]k_live_|sk-[a-z]+-(?:[a-z]+\d\d-)?|pypi-AgE(?:IcHlwaS5vcmc)?|xox.-(?:\d+-)+|[a-z]+[-_])/;
+
 export const placeholder = /example|placeholder|redacted|your[-_]|xxxxxx/i;
 
 /** Hiding can afford shapes that are too loose to fail an audit. In JSON a token may follow an escape such as `\n`. */

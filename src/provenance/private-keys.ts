@@ -4,16 +4,62 @@
 import { createPrivateKey } from "node:crypto";
 import { hasCode } from "../platform/errors.js";
 import { readBytes, readChunks } from "../platform/files.js";
+import { isMadeUp } from "./placeholders.js";
 
-// Both levels need the start of the key's body, so that a page that only shows the header passes.
-const headerEnd = "PRIVATE KEY(?: BLOCK)?-----";
-const base64 = "[A-Za-z0-9+/]";
+export const keyHeader = /PRIVATE KEY(?: BLOCK)?-----/;
+/** How much of the text after a header is looked at. */
+export const keyReach = 1500;
 
-/** For `audit`: a PEM key whose body follows its header directly. In JSON the line break is written `\n`. */
-export const evidentPrivateKey = new RegExp(`${headerEnd}(?:\\s|\\\\[nr]){1,16}${base64}{48}`);
+/** Encrypted and PGP keys have such lines before the body. */
+const armourField = /\b(?:Proc-Type|DEK-Info|Version|Comment): .*/g;
+const openSshStart = Buffer.from("openssh-key-v1\0").toString("base64");
+/** In base64 characters. Before this, an RSA or OpenSSH key has only its public part. */
+const longStart = 256;
+const line = 64;
 
-/** Encrypted and PGP keys have more header lines before the body. */
-const armouredKey = new RegExp(`-----BEGIN [A-Z0-9 ]{0,30}${headerEnd}(?:(?!-----)[^]){0,300}?${base64}{40}`);
+/** For `audit`: whether a key's body starts this text, which follows a header. Quotes and indents may come first. */
+export function startsWithKey(text: string): boolean {
+  const armoured = armouredPart(text);
+  return /^[^A-Za-z0-9]*[A-Za-z0-9+/]{40}/.test(armoured) && isKeyBody(armoured);
+}
+
+/** The text up to the key's last line, without the escapes that a JSON string or a program would have. */
+function armouredPart(text: string): string {
+  const [part = ""] = text.slice(0, keyReach).split("-----", 1);
+  return part
+    .replace(/\\+[nrt]|&#(?:x[ad]|1[03]);/gi, "\n")
+    .replace(/\\+\//g, "/")
+    .replace(/\\+u002b/gi, "+")
+    .replace(armourField, "");
+}
+
+/** A manual shows a key's header, often with its first line or two. Those are the same in every key, or public. */
+function isKeyBody(armoured: string): boolean {
+  const body = (armoured.match(/[A-Za-z0-9+/]{20,}/g) ?? []).join("").slice(0, longStart);
+  const stated = statedLength(body);
+  const isLong = stated === undefined ? /\.{3}|…/.test(armoured) : stated > 2 * longStart;
+  const needed = isLong || body.startsWith(openSshStart) ? longStart : stated === undefined ? 40 : line;
+  return body.length >= needed && !isMadeUp(body.slice(-line));
+}
+
+/** The length in base64 characters that a DER sequence gives itself. */
+function statedLength(body: string): number | undefined {
+  const start = Buffer.from(body.slice(0, 8), "base64");
+  if (start.length < 4 || start[0] !== 0x30) return undefined;
+  const first = start.readUInt8(1);
+  if (first > 0x82) return undefined;
+  return ((first > 0x80 ? start.readUIntBE(2, first - 0x80) : first) * 4) / 3;
+}
+
+/** For authors, any text may lie between the header and the body. */
+function hasArmouredKey(text: string): boolean {
+  return [...text.matchAll(fullHeader)].some(({ index, 0: header }) => {
+    const armoured = armouredPart(text.slice(index + header.length));
+    return /^[^]{0,300}?[A-Za-z0-9+/]{40}/.test(armoured) && isKeyBody(armoured);
+  });
+}
+
+const fullHeader = new RegExp(`-----BEGIN [A-Z0-9 ]{0,30}${keyHeader.source}`, "g");
 const puttyKey = /^PuTTY-User-Key-File-\d: /m;
 const jsonWebKey = [/"kty"\s*:\s*"(EC|RSA|OKP)"/, /"d"\s*:\s*"[\w-]{40,}"/];
 /** This much of each chunk is searched again with the next, to find a key that straddles the two. */
@@ -28,7 +74,7 @@ export function holdsPrivateKey(file: string): boolean {
     // Without its zeros, the UTF-16 that PowerShell saves reads as ASCII.
     const text = tail + chunk.toString("latin1").replaceAll("\0", "");
     found ||=
-      armouredKey.test(text) || puttyKey.test(text) || jsonWebKey.every((pattern) => pattern.test(text));
+      hasArmouredKey(text) || puttyKey.test(text) || jsonWebKey.every((pattern) => pattern.test(text));
     tail = text.slice(-overlapBytes);
   });
   return found || (isDer === true && isDerKey(readBytes(file, { length: maxDerBytes })));

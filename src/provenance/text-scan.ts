@@ -1,24 +1,28 @@
 import { isAscii } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import type { RuleId } from "../manifest/audit-rules.js";
-import { placeholder, tokenShapes } from "../platform/secrets.js";
+import { tokenPrefix, tokenShapes } from "../platform/secrets.js";
 import type { Sink } from "../platform/tree.js";
-import { evidentPrivateKey } from "./private-keys.js";
+import { isMadeUp } from "./placeholders.js";
+import { keyHeader, keyReach, startsWithKey } from "./private-keys.js";
 
 /** The first place where a file breaks a rule. It never holds the text itself, which may be a secret. */
-interface TextFinding {
+export interface TextFinding {
   rule: RuleId;
   line: number;
   what: string;
 }
 
-const tokens = { ...tokenShapes, "a private key": evidentPrivateKey };
+const tokens = { ...tokenShapes, "a private key": keyHeader };
 const anyToken = new RegExp(
   Object.values(tokens)
     .map(({ source }) => source)
     .join("|"),
   "g",
 );
+
+/** Matches text that ends within a word. An escape, such as `\n` in JSON or `%3D` in an address, is not one. */
+const inWord = /[A-Za-z0-9+]$(?<!\\[nrt]|%[0-9A-F]{2})/;
 
 const invisible = "\\p{Default_Ignorable_Code_Point}";
 /**
@@ -40,13 +44,17 @@ const partOfWriting = /^[\p{Variation_Selector}\p{Join_Control}\u200e\u200f\u061
  * The overlap between two chunks. It is longer than any match, so a match that straddles them is whole in the
  * later one.
  */
-const overlap = 512;
+const overlap = keyReach + 100;
 
 /**
  * Scans a file for tokens and hidden characters while it is hashed. As in git, a file with a NUL in its first
  * 8,000 bytes is binary, and is skipped.
  */
-export function textScanner(path: string, report: (finding: TextFinding) => void): Sink {
+export function textScanner(
+  path: string,
+  report: (finding: TextFinding) => void,
+  { findsTokens = true } = {},
+): Sink {
   const decoder = new StringDecoder();
   const seen = new Set<RuleId>();
   let isText: boolean | undefined;
@@ -60,12 +68,8 @@ export function textScanner(path: string, report: (finding: TextFinding) => void
 
   function search(until: number): void {
     const isHere = ({ index }: RegExpExecArray) => index >= from && index < until;
-    for (const match of window.matchAll(anyToken)) {
-      const isInWord = /[A-Za-z0-9+]/.test(window[match.index - 1] ?? "");
-      if (!isHere(match) || isInWord || placeholder.test(match[0])) continue;
-      const [what = "a token"] = Object.entries(tokens).find(([, form]) => form.test(match[0])) ?? [];
-      reportOnce("embedded-token", match.index, what);
-    }
+    const secret = findsTokens && !seen.has("embedded-token") && firstSecret(window, from, until);
+    if (secret) reportOnce("embedded-token", secret.at, secret.what);
     for (const match of hasUnicode ? window.matchAll(invisibleRun) : []) {
       const rule = isHere(match) && match[1] && unicodeRule(window, match.index, match[1]);
       if (rule) reportOnce(rule, match.index, codePointsOf(match[0]));
@@ -87,6 +91,23 @@ export function textScanner(path: string, report: (finding: TextFinding) => void
     },
     end: () => search(window.length),
   };
+}
+
+/** The first token or private key that starts in this span of the text, and is not made up. */
+function firstSecret(text: string, from: number, until: number): { at: number; what: string } | undefined {
+  anyToken.lastIndex = from;
+  for (let match = anyToken.exec(text); match && match.index < until; match = anyToken.exec(text)) {
+    const { index: at, 0: value } = match;
+    // A placeholder's match can run on into a real token.
+    anyToken.lastIndex = at + 1;
+    if (inWord.test(text.slice(Math.max(at - 3, 0), at))) continue;
+    const isSecret = keyHeader.test(value)
+      ? startsWithKey(text.slice(at + value.length))
+      : !isMadeUp(value.replace(tokenPrefix, ""));
+    if (isSecret)
+      return { at, what: Object.entries(tokens).find(([, form]) => form.test(value))?.[0] ?? "a token" };
+  }
+  return undefined;
 }
 
 function unicodeRule(text: string, at: number, run: string): RuleId | undefined {

@@ -3,6 +3,7 @@ import { codesOf, warningOf, withProxiedRegistry } from "../support/authoring.js
 import { skill } from "../support/files.js";
 import { packedByNpm } from "../support/npm.js";
 import { sandbox } from "../support/sandbox.js";
+import { randomToken } from "../support/tokens.js";
 import { serve } from "../support/web.js";
 
 const here = "packages/team/notes";
@@ -85,7 +86,7 @@ test("every command has that list, wherever it is run from", async () => {
   const box = withLayout({
     ...member,
     [`${here}/data/.env`]: "A=b",
-    [`${here}/data/key`]: `npm_${"aB3".repeat(12)}`,
+    [`${here}/data/key`]: randomToken("npm"),
   });
   const { repo, notes, project } = box;
   const expected = ["SKILL.md", ...allBut("data/list.csv"), "package.json"];

@@ -9,6 +9,7 @@ import { cycloneDxErrors, sarifErrors } from "../../support/official-schemas.js"
 import { startRegistry } from "../../support/registry.js";
 import { checkout, command, sandbox } from "../../support/sandbox.js";
 import { keySigner, setPolicy, signed } from "../../support/signing.js";
+import { randomToken } from "../../support/tokens.js";
 import { serve } from "../../support/web.js";
 
 test("a file's name stays text in every report", async () => {
@@ -62,7 +63,7 @@ test("SARIF starts its paths at the repository, and keeps a waived finding as su
 
 test("the scan passes ordinary writing and placeholders, and finds the rest wherever a read ends", async () => {
   const { project, folder } = sandbox();
-  const token = `npm_${"Zx81".repeat(9)}`;
+  const token = randomToken("npm");
   const chunk = 256 * 1024;
   const padded = (before, text) => `${"x\n".repeat(chunk / 2).slice(0, chunk - before - 1)} ${text}\n`;
   const innocent =

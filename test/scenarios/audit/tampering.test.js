@@ -6,10 +6,11 @@ import { sarifErrors } from "../../support/official-schemas.js";
 import { hooks, json, kit } from "../../support/plugins.js";
 import { sandbox } from "../../support/sandbox.js";
 import { keySigner, setPolicy, signed } from "../../support/signing.js";
+import { randomToken } from "../../support/tokens.js";
 
 const pdf = ".agents/skills/pdf";
 const [acme, stranger] = [keySigner(), keySigner()];
-const token = `ghp_${"a1B2".repeat(9)}`;
+const token = randomToken();
 
 /** Changes a file and the lockfile together, as a careful forger would. */
 function forge(project, name, files) {

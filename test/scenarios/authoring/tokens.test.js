@@ -3,8 +3,9 @@ import { pack } from "../../../dist/index.js";
 import { codesOf, withSkillAndRegistry } from "../../support/authoring.js";
 import { skills } from "../../support/files.js";
 import { sandbox } from "../../support/sandbox.js";
+import { randomToken } from "../../support/tokens.js";
 
-const token = `ghp_${"aB3".repeat(12)}`;
+const token = randomToken();
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -13,6 +13,7 @@ import {
 } from "../../support/patches.js";
 import { sandbox, until } from "../../support/sandbox.js";
 import { expectNoDebris } from "../../support/state.js";
+import { randomToken } from "../../support/tokens.js";
 
 test("an edit becomes a patch that a reviewer can read, and passes the gate", async () => {
   const { project, edit, up } = await withPdf();
@@ -286,7 +287,7 @@ test("every message that stops at an edit offers a command that keeps it", async
 
 test("what a patch cannot hold is refused, with the file's name", async () => {
   const { project, edit } = await withPdf();
-  const token = `ghp_${"a1B2".repeat(9)}`;
+  const token = randomToken();
   for (const [code, words, edits] of [
     ["unsafe-path", "out is not a regular file", { out: link("/etc/hosts") }],
     ["invalid-patch", "Windows", { "a:b": "x" }],
