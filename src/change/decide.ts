@@ -45,6 +45,7 @@ import type { Decided } from "./apply.js";
 import { archivesFor, foldersFor } from "./bytes.js";
 import { isFrozen, isUnattended, onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
+import { warnOfHiddenText } from "./hidden-text.js";
 import { withLeftByGit } from "./left-by-git.js";
 import { loadPackages } from "./load.js";
 import { nextGenerations } from "./next-generation.js";
@@ -89,6 +90,7 @@ export async function decide(
   const folders = await foldersFor(context, steps, packages);
   const archives = await archivesFor(change, steps, packages);
 
+  await warnOfHiddenText(context, change, plan.steps, packages, options);
   const { admission, final } = await admitLayers(context, change, plan.steps, packages, options);
   await warnOfNotPlaced(context, change, plan.steps, { derived, inspect: packages.inspect });
   await warnOfOnDemand(context, change, plan.steps, { derived, inspect: packages.inspect });

@@ -20,6 +20,7 @@ import { dependenciesOf } from "../resolve/constraints.js";
 import { versionOf } from "../sources/releases.js";
 import type { Source, StagingContext } from "../sources/source.js";
 import { cloneLine } from "../sources/submodules.js";
+import { hiddenTextScans } from "./hidden-text.js";
 import type { OutsideFile } from "./outside.js";
 import { packageWarnings } from "./warnings.js";
 import { type PackageAt, writePackages } from "./write-packages.js";
@@ -59,7 +60,11 @@ export async function stagePackages(
 ): Promise<StagedPackage[]> {
   if (selected.length === 0) return [];
   const folders = selected.map(() => context.newFolder());
-  const written = await writePackages(source, selected, { folders, wantsArchive: context.wantsArchive });
+  const written = await writePackages(source, selected, {
+    folders,
+    wantsArchive: context.wantsArchive,
+    scans: await hiddenTextScans(context),
+  });
   context.progress("stage", `Checking ${source.spec.source}`);
   const staged: StagedPackage[] = [];
   for (const [at, choice] of selected.entries()) {

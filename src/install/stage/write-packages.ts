@@ -9,6 +9,7 @@ import { tarWriter } from "../../platform/tar-writer.js";
 import type { Source, StagingContext } from "../sources/source.js";
 import type { TreeIndex } from "../sources/tree-index.js";
 import { listPackageFiles } from "./file-list.js";
+import type { HiddenTextScans } from "./hidden-text.js";
 import { knownFiles, portableFiles, signedFiles } from "./portable.js";
 import { writeFiles } from "./write.js";
 
@@ -16,6 +17,7 @@ interface Destination {
   /** A new folder for each package. */
   folders: readonly string[];
   wantsArchive: StagingContext["wantsArchive"];
+  scans?: HiddenTextScans;
 }
 
 /** A package's folder in a source. */
@@ -45,12 +47,12 @@ export interface WrittenPackage {
 
 /**
  * Reads packages out of a source in one download and one stream. Each byte is read once, and on its way it is
- * hashed, written to its folder and added to its archive. Without a destination it is only hashed.
+ * hashed, scanned, written to its folder and added to its archive. Without a destination it is only hashed.
  */
 export async function writePackages(
   source: Source,
   packages: readonly PackageAt[],
-  { folders, wantsArchive }: Destination = { folders: [], wantsArchive: undefined },
+  { folders, wantsArchive, scans }: Destination = { folders: [], wantsArchive: undefined },
 ): Promise<WrittenPackage[]> {
   const index = await source.index(packages.map(({ path }) => path));
   const found = [];
@@ -106,9 +108,14 @@ export async function writePackages(
       const { path, mode, folder, into } = copy;
       if (into.files.length === 0) tar?.begin(`${folder}.tar`);
       const entry = tar?.add(copy);
+      const scan = scans?.scan(path);
       return {
-        write: (chunk) => entry?.write(chunk),
+        write(chunk) {
+          entry?.write(chunk);
+          scan?.write(chunk);
+        },
         end(hash) {
+          scan?.end(hash);
           entry?.end();
           if (into.files.push({ path, hash, mode }) < into.sizes.length) return;
           into.files = sortedFiles(into.files);
