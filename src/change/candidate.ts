@@ -7,10 +7,7 @@ import type { Disk, Role } from "../activation/plan/plan.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { chainTo, neededBy } from "../manifest/dependencies.js";
 import { samePin } from "../manifest/lockfile.js";
-import type { ProjectFile } from "../manifest/project-file.js";
-import { editProjectFile } from "../manifest/project-file.js";
 import type { Pins } from "../manifest/schemas/lockfile.js";
-import type { Settings } from "../manifest/schemas/project.js";
 import { lazy } from "../platform/collections.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { commandLine } from "../platform/hints.js";
@@ -129,7 +126,8 @@ function rolesOf(project: Project, candidate: ProjectState, intent: Intent): (na
       return (name) => (intent.names.has(name) ? "repair" : others(name));
     }
     case "update": {
-      const others = among(intent.held ?? new Set(), "skip", "bystander");
+      // A preset can bring an agent, which then gets every package.
+      const others = among(intent.held ?? new Set(), "skip", hasNewLayout() ? "target" : "bystander");
       const changed = changedNames(project, candidate);
       return (name) => (changed.has(name) ? "target" : others(name));
     }
@@ -188,23 +186,6 @@ export function changedNames(
 ): Set<string> {
   const names = [...before.keys(), ...after.keys()];
   return new Set(names.filter((name) => !samePin(before.get(name), after.get(name))));
-}
-
-/** The project file with these requests, and with `more` settings. Entries that stay the same keep their text. */
-export function withRequests(
-  file: ProjectFile,
-  { requests, disabled }: Pick<ProjectState, "requests" | "disabled">,
-  more: Settings = {},
-): ProjectFile {
-  const written = new Map(Object.entries(file.settings.packages ?? {}));
-  const entries = [...requests].map(([name, request]) => {
-    const isOff = disabled.has(name);
-    return [name, isOff || written.get(name)?.disabled === false ? { ...request, disabled: isOff } : request];
-  });
-  return editProjectFile(file, {
-    ...more,
-    packages: requests.size === 0 && !file.settings.packages ? undefined : Object.fromEntries(entries),
-  });
 }
 
 /** Throws if a package that stays needs one that is to go. */

@@ -17,7 +17,7 @@ import { openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import { stateWith } from "../project/state.js";
 import type { Proposal } from "./candidate.js";
-import { withRequests } from "./candidate.js";
+import { withRequests } from "./entries.js";
 
 export interface ComponentChange {
   /** The words as typed. Each must name a component, unless it is among the `optional` ones. */

@@ -15,6 +15,7 @@ import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
 import { layerStates, stateOf, stateWith, withPersonal } from "../project/state.js";
 import type { ChangeOptions } from "../types.js";
+import { admitProject } from "./admit-project.js";
 import type { Intent, Proposal } from "./candidate.js";
 import { changedNames } from "./candidate.js";
 import { withRegistryEvidence } from "./load.js";
@@ -37,6 +38,7 @@ export async function proposeIn(
   const view = layerOf(project, layer);
   const proposed = await checked(context, await propose(view, context, project));
   const proposal = await withPatches(context, view, proposed, options);
+  if (layer === "team") admitProject(context, project, proposal, options);
   const { candidate, intent } = proposal;
   if (intent.kind === "rollback" || (layer === "team" && !project.personal)) return proposal;
 

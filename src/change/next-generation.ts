@@ -51,6 +51,7 @@ export function nextGenerations(
     parent: active?.number ?? null,
     time: new Date().toISOString(),
     projectFile: file.text,
+    ...(file.presets && { presets: Object.fromEntries(file.presets) }),
     hasLockfile,
     ...(personal && { personal: personalRecord(personal) }),
     packages: new Map(pins),

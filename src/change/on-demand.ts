@@ -8,7 +8,7 @@ import { SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import { localSources } from "../project/local-sources.js";
 import { type ProjectState, stateWith } from "../project/state.js";
-import { withRequests } from "./candidate.js";
+import { withRequests } from "./entries.js";
 
 function requestOnDemand({ onDemand: _earlier, ...request }: Request, onDemand: boolean): Request {
   return onDemand ? { ...request, onDemand } : request;

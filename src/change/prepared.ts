@@ -2,9 +2,9 @@ import { type Generation, requireGeneration } from "../activation/history/genera
 import type { LockedContext } from "../activation/transaction/journal.js";
 import { pathsOfStep } from "../activation/transaction/journal.js";
 import { readText } from "../manifest/documents.js";
-import { parseLockfile, sameBytes, sameLockfile, samePins } from "../manifest/lockfile.js";
+import { parseWholeLockfile, sameBytes, sameLockfile, samePins } from "../manifest/lockfile.js";
 import { fileNamesOf } from "../manifest/names.js";
-import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
+import { parsePersonalFile, parseProjectFile, withPresetPins } from "../manifest/project-file.js";
 import type { Journal } from "../manifest/schemas/journal.js";
 import { sortedEntries } from "../platform/collections.js";
 import { SkillpmError } from "../platform/errors.js";
@@ -118,10 +118,12 @@ async function stagedState(project: Project, { steps }: Journal, to: Generation)
     const names = fileNamesOf(now[layer].file);
     const [text, lockText] = [stagedText(names.file), stagedText(names.lockfile)];
     const unchanged = now[layer].hasLockfile ? now[layer].pins : null;
-    const pins =
-      lockText === undefined ? unchanged : lockText === null ? null : parseLockfile(lockText, names.lockfile);
+    const locked = typeof lockText === "string" ? parseWholeLockfile(lockText, names.lockfile) : undefined;
+    const pins = lockText === undefined ? unchanged : (locked?.pins ?? null);
+    const file =
+      text === undefined ? now[layer].file : (layer === "own" ? parsePersonalFile : parseProjectFile)(text);
     return stateWith(now[layer], {
-      ...(text === undefined ? {} : { file: (layer === "own" ? parsePersonalFile : parseProjectFile)(text) }),
+      file: withPresetPins(file, lockText === undefined ? now[layer].file.presets : locked?.presets),
       pins: pins && sameLockfile(pins, checked[layer].pins) ? checked[layer].pins : pins,
     });
   }) as [ProjectState, ProjectState];

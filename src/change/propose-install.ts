@@ -25,28 +25,30 @@ import type { ProjectState } from "../project/state.js";
 import { knownNames, requireProject, stateWith } from "../project/state.js";
 import type { InstallOptions } from "../types.js";
 import type { Proposal } from "./candidate.js";
-import { withRequests } from "./candidate.js";
 import { withComponents, withPluginsNeeded } from "./choices.js";
+import { withRequests } from "./entries.js";
 import { refuseObstacles, withOnDemand } from "./on-demand.js";
+import { withPresets } from "./presets.js";
 import { refuseBlockedInstall } from "./resolution.js";
 
 /** The project with the packages and agents that `install` adds, and with a pin for all that it asks for. */
 export async function proposeInstall(
-  project: Project,
+  opened: Project,
   context: StagingContext,
   options: InstallOptions,
-  whole: Project = project,
+  whole: Project = opened,
 ): Promise<Proposal> {
   const { scope } = context;
   const { sources = [], placement } = options;
   // Suggestions also serve skills that were written by hand, so they may be all that a project has.
-  if ((sources.length === 0 && !options.suggest) || project.pins.size > 0) requireProject(project);
+  if ((sources.length === 0 && !options.suggest) || opened.pins.size > 0) requireProject(opened);
   if (options.frozen) {
-    refuseDisagreement(project.requests, project.pins, project.file);
-    await warnOfChangedSources(context, project);
-    return { candidate: project, intent: { kind: "sync", frozen: true } };
+    refuseDisagreement(opened.requests, opened.pins, opened.file);
+    await warnOfChangedSources(context, opened);
+    return { candidate: opened, intent: { kind: "sync", frozen: true } };
   }
 
+  const project = await withPresets(opened, context, { policy: options.policy });
   const chosen = [
     ...(project.settings.agents ?? []),
     ...findAgents(options.agents ?? [], scope).map(({ id }) => id),

@@ -43,7 +43,7 @@ export async function proposeSync(
 ): Promise<{ proposal: Proposal; held: HeldPackage[] }> {
   const team = layerOf(project, "team");
   const { scope, enabled, pins } = project;
-  refuseDisagreement(team.requests, team.pins);
+  refuseDisagreement(team.requests, team.pins, team.file);
   const before = project.activeState().enabled;
   const reasons = new Map<string, string>();
   const hold = (name: string, reason: string) => reasons.has(name) || reasons.set(name, reason);

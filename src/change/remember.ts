@@ -65,9 +65,7 @@ async function inSyncNote(
     copy: settings.copy ?? false,
     hasComponents: settings.suggest === true || [...pins.values()].some(hasComponents),
   };
-  const ownFiles = [...new Set([...layers.map(({ file }) => file), ...ownFileNames])].map((name) =>
-    join(scope.root, name),
-  );
+  const ownFiles = ownFileNames.map((name) => join(scope.root, name));
   const state = [
     statePath(scope, "pointer"),
     statePath(scope, "store"),

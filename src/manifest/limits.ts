@@ -21,6 +21,8 @@ export const limits = {
   ruleBytes: 16 * mebibyte,
   patchBytes: 64 * mebibyte,
   projectPackages: 20_000,
+  /** The presets of one project, with those that they extend. */
+  presets: 100,
   searchedSources: 200,
   /** The size of a JSON file, which must fit in a JavaScript string. */
   documentBytes: 500 * mebibyte,

@@ -7,15 +7,32 @@ import { canonicalJson, invalidFile, withoutEmpty } from "./json.js";
 import { lockfileName, projectFileName, skillFileName } from "./names.js";
 import { type PatchRecord, touchesSignature } from "./patches/record.js";
 import { pathsProblem } from "./path-rules.js";
+import { presetPinsOf } from "./presets.js";
 import { checkPackageNames } from "./project-file.js";
-import type { LockedFile, LockedPin, Pin, PinnedSource, Pins } from "./schemas/lockfile.js";
+import type {
+  LockedFile,
+  LockedPin,
+  Pin,
+  PinnedSource,
+  Pins,
+  PresetPin,
+  PresetPins,
+} from "./schemas/lockfile.js";
 import type { Settings } from "./schemas/project.js";
 import { rootKindOf } from "./scope.js";
 import { installedDigest, installedFiles } from "./transforms.js";
 import { plainName } from "./vocabulary.js";
 
 export function parseLockfile(text: string, file: string = lockfileName): Pins {
-  return checkPins(pinsOf(parseDocument("lockfile", text, file).packages, file), file);
+  return parseWholeLockfile(text, file).pins;
+}
+
+export function parseWholeLockfile(
+  text: string,
+  file: string = lockfileName,
+): { pins: Pins; presets: PresetPins } {
+  const { packages, presets } = parseDocument("lockfile", text, file);
+  return { pins: checkPins(pinsOf(packages, file), file), presets: presetPinsOf(presets, file) };
 }
 
 export function pinsOf(packages: Record<string, LockedPin>, file: string): Map<string, Pin> {
@@ -131,7 +148,9 @@ export function lockfileVersionOf(pins: Pins, settings: Settings = {}): number {
 }
 
 /** Something that the project uses and version 1 lacks, as a clause for a message. */
-export function newFeatureOf(pins: Pins, { suggest, catalogs, policy }: Settings): string | undefined {
+export function newFeatureOf(pins: Pins, settings: Settings): string | undefined {
+  const { suggest, catalogs, policy } = settings;
+  if (settings.extends) return `${projectFileName} now has "extends"`;
   const all = [...pins.values()];
   if (all.some(({ patch }) => patch)) return `${lockfileName} now records a patch`;
   if (all.some(hasSha256Commit)) return `${lockfileName} now pins a commit of a SHA-256 repository`;
@@ -142,6 +161,7 @@ export function newFeatureOf(pins: Pins, { suggest, catalogs, policy }: Settings
     return `${projectFileName} now has skills on demand`;
   if (suggest !== undefined) return `${projectFileName} now has "suggest"`;
   if (policy?.unmanaged) return `${projectFileName} now has "unmanaged" in its policy`;
+  if (policy?.require) return `${projectFileName} now has "require" in its policy`;
   return catalogs && `${projectFileName} now has "catalogs"`;
 }
 
@@ -155,12 +175,23 @@ function hasSha256Commit({ source, listedIn }: Pin): boolean {
 }
 
 /** The same pins give the same bytes on every machine. A file takes one line, so diffs are short. */
-export function formatLockfile(pins: Pins, settings: Settings = {}): string {
-  const entries = sortedEntries(pins).map(
-    ([name, pin]) => `\n    ${JSON.stringify(name)}: ${formatPin(asLocked(pin))}`,
-  );
-  const packages = entries.length === 0 ? "{}" : `{${entries.join(",")}\n  }`;
-  return `{\n  "lockfileVersion": ${lockfileVersionOf(pins, settings)},\n  "packages": ${packages}\n}\n`;
+export function formatLockfile(pins: Pins, settings: Settings = {}, presets: PresetPins = new Map()): string {
+  const section = <T>(all: ReadonlyMap<string, T>, format: (one: T) => string) => {
+    const entries = sortedEntries(all).map(([name, one]) => `\n    ${JSON.stringify(name)}: ${format(one)}`);
+    return entries.length === 0 ? "{}" : `{${entries.join(",")}\n  }`;
+  };
+  const members = [
+    `"lockfileVersion": ${presets.size > 0 ? formats.lockfile.version : lockfileVersionOf(pins, settings)}`,
+    ...(presets.size > 0 ? [`"presets": ${section(presets, formatPresetPin)}`] : []),
+    `"packages": ${section(pins, (pin) => formatPin(asLocked(pin)))}`,
+  ];
+  return `{\n  ${members.join(",\n  ")}\n}\n`;
+}
+
+/** Each value takes a line, so that a pull request shows what the preset changes. */
+function formatPresetPin({ source, digest, ...given }: PresetPin): string {
+  const pin = { source: JSON.parse(sourceWriter()(source)), digest, ...JSON.parse(canonicalJson(given)) };
+  return JSON.stringify(pin, null, 2).replaceAll("\n", "\n    ");
 }
 
 /**

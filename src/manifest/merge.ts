@@ -8,8 +8,8 @@ import type { Sides } from "./git-conflicts.js";
 import { canonicalJson, isRecord } from "./json.js";
 import { samePin } from "./lockfile.js";
 import { patchedDigest } from "./patches/record.js";
-import type { Pin, Pins } from "./schemas/lockfile.js";
-import type { Approval, Request, Settings } from "./schemas/project.js";
+import type { Pin, Pins, PresetPins } from "./schemas/lockfile.js";
+import type { Approval, Entry, Settings } from "./schemas/project.js";
 
 export type Side = "ours" | "theirs";
 
@@ -20,8 +20,10 @@ export interface Merged {
   settings: Settings;
   /** A pin that one side removed is still here, because the project file decides which packages stay. */
   pins: Pins;
+  presets: PresetPins;
   /** What the two sides changed in different ways. Until that is settled, the result has ours. */
   disputedPackages: string[];
+  disputedPresets: string[];
   disputedSettings: string[];
 }
 
@@ -30,9 +32,18 @@ const disputed = Symbol("disputed");
 export function mergeProject(
   files: Sides<Settings>,
   locks: Sides<Pins>,
-  sideOf: (name: string) => Side | undefined,
+  chosenSide: (name: string) => Side | undefined,
+  presetSides: Sides<PresetPins> = { ours: new Map(), theirs: new Map(), base: undefined },
 ): Merged {
   const { settings, disputedSettings } = mergeSettings(files);
+  const { presets, disputedPresets } = mergePresets(presetSides, chosenSide);
+  const givers = new Map(
+    [...presets].flatMap(([preset, pin]) =>
+      Object.keys(pin.settings.packages ?? {}).map((name) => [name, preset]),
+    ),
+  );
+  // A preset's packages were pinned together with it, so the choice of a preset settles their disputes too.
+  const sideOfPreset = (name: string) => (givers.has(name) ? chosenSide(givers.get(name) ?? "") : undefined);
   const [packages, approvals] = [new Map<string, Entry>(), new Map<string, Approval>()];
   const [requested, pins] = [new Set<string>(), new Map<string, Pin>()];
   const disputes: string[] = [];
@@ -48,12 +59,14 @@ export function mergeProject(
       approvals: part(files, (one) => own(one.approvals, name)),
       pins: part(locks, (one) => one.get(name)),
     };
-    const side = sideOf(name);
-    const merged = side ? takePackage(sides, side) : mergePackage(sides);
-    if (merged === disputed) disputes.push(name);
-    const { entry, approval, pin } = merged === disputed ? takePackage(sides, "ours") : merged;
+    const plain = mergePackage(sides);
+    const side = chosenSide(name) ?? (plain === disputed ? sideOfPreset(name) : undefined);
+    const merged = side ? takePackage(sides, side, givers.has(name)) : plain;
+    if (merged === disputed && !disputedPresets.includes(givers.get(name) ?? "")) disputes.push(name);
+    const { entry, approval, pin } =
+      merged === disputed ? takePackage(sides, "ours", givers.has(name)) : merged;
     if (entry) packages.set(name, entry);
-    if (entry || (merged === disputed && sides.entries.theirs.value)) requested.add(name);
+    if (entry || givers.has(name) || (merged === disputed && sides.entries.theirs.value)) requested.add(name);
     if (approval) approvals.set(name, approval);
     if (pin) pins.set(name, pin);
   }
@@ -67,6 +80,8 @@ export function mergeProject(
       approvals: kept.length > 0 ? Object.fromEntries(kept) : undefined,
     },
     pins,
+    presets,
+    disputedPresets,
     disputedPackages: disputes.filter((name) => needed.has(name)).toSorted(byBytes),
     disputedSettings,
   };
@@ -74,8 +89,6 @@ export function mergeProject(
 
 /** One value on each side. The box tells a base that lacks the value from a base that is unknown. */
 type Values<T> = Sides<{ value: T | undefined }>;
-
-type Entry = NonNullable<Settings["packages"]>[string];
 
 interface PackageSides {
   entries: Values<Entry>;
@@ -128,7 +141,7 @@ function mergeList({ ours, theirs, base }: Values<readonly unknown[]>): unknown[
 }
 
 function mergePackage({ entries, approvals, pins }: PackageSides): Package | typeof disputed {
-  const request = mergeValue(inner(entries, ({ disabled: _disabled, ...rest }): Request => rest));
+  const request = mergeValue(inner(entries, ({ disabled: _disabled, ...rest }): Entry => rest));
   const pin = mergePin(pins);
   if (request === disputed || pin === disputed) return disputed;
   // Of two approvals, only one for the bytes that stay can count.
@@ -156,11 +169,31 @@ function mergePin(pins: Values<Pin>): Pin | undefined | typeof disputed {
   return loose === disputed && (ours.patch || theirs.patch) ? mergeAs(anyPatch) : loose;
 }
 
+/** Two pins that give the same settings are no dispute, whichever commits they came from. */
+function mergePresets(
+  sides: Sides<PresetPins>,
+  sideOf: (name: string) => Side | undefined,
+): Pick<Merged, "presets" | "disputedPresets"> {
+  const presets = new Map([...sides.theirs, ...sides.ours]);
+  const disputedPresets: string[] = [];
+  for (const name of presets.keys()) {
+    const pins = part(sides, (one) => one.get(name));
+    const side = sideOf(name);
+    const merged = side
+      ? pins[side].value
+      : mergeValue(pins, (left, right) => left?.digest === right?.digest);
+    if (merged && merged !== disputed) presets.set(name, merged);
+    else if (merged && pins.ours.value && pins.theirs.value) disputedPresets.push(name);
+  }
+  return { presets, disputedPresets };
+}
+
 /** Git may have merged one of the two files by itself, and then only the other still shows the sides. */
-function takePackage({ entries, approvals, pins }: PackageSides, side: Side): Package {
+function takePackage({ entries, approvals, pins }: PackageSides, side: Side, isInherited: boolean): Package {
   const other = side === "ours" ? "theirs" : "ours";
   const [entry, pin] = [entries[side].value, pins[side].value];
   const isOnlyInPins =
+    !(isInherited && entry?.source === undefined) &&
     isDeepStrictEqual(entry, entries[other].value) &&
     !isDeepStrictEqual(pin?.request, pins[other].value?.request);
   return {
@@ -170,7 +203,7 @@ function takePackage({ entries, approvals, pins }: PackageSides, side: Side): Pa
   };
 }
 
-function entryOf(request: Request | undefined, disabled: boolean | undefined): Entry | undefined {
+function entryOf(request: Entry | undefined, disabled: boolean | undefined): Entry | undefined {
   return request && disabled !== undefined ? { ...request, disabled } : request;
 }
 

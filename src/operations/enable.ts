@@ -1,8 +1,9 @@
 import picomatch from "picomatch";
 import type { Proposal } from "../change/candidate.js";
-import { changedNames, refuseNeeded, withRequests } from "../change/candidate.js";
+import { changedNames, refuseNeeded } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { withComponents } from "../change/choices.js";
+import { withRequests } from "../change/entries.js";
 import { obstacleFinder, refuseObstacles, withOnDemand } from "../change/on-demand.js";
 import { withOverrides } from "../change/overrides.js";
 import { isOnDemand } from "../manifest/lockfile.js";

@@ -1,7 +1,8 @@
 import { findAgents } from "../agents/choose.js";
 import type { Proposal } from "../change/candidate.js";
-import { refuseNeeded, withRequests } from "../change/candidate.js";
+import { refuseNeeded } from "../change/candidate.js";
 import { change } from "../change/change.js";
+import { ownAgents, withRequests } from "../change/entries.js";
 import { refuseTeams } from "../change/overrides.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { isOnDemand } from "../manifest/lockfile.js";
@@ -98,6 +99,17 @@ function withoutAgents(project: Project, ids: readonly string[]): Proposal {
   const known = `${isPersonal ? "Your own" : "The project's"} agents are: ${chosen.map(({ id }) => id).join(", ") || "none"}.`;
   if (stranger)
     throw new SkillpmError("unknown-agent", `${stranger.id} is not one of ${whose} agents.`, known);
+  for (const { preset } of project.layers) {
+    const given = dropped.find((agent) =>
+      findAgents(preset?.settings.agents ?? [], project.scope).includes(agent),
+    );
+    if (preset && given)
+      throw new SkillpmError(
+        "usage",
+        `The preset ${preset.name} gives the agent ${given.id}, so it cannot be removed here.`,
+        "Ask whoever keeps the preset.",
+      );
+  }
   const agents = chosen.filter((agent) => !dropped.includes(agent)).map(({ id }) => id);
   if (agents.length === 0 && !isPersonal) {
     throw new SkillpmError(
@@ -108,7 +120,7 @@ function withoutAgents(project: Project, ids: readonly string[]): Proposal {
   }
   return {
     candidate: stateWith(project, {
-      file: editProjectFile(project.file, { agents: agents.length > 0 ? agents : undefined }),
+      file: editProjectFile(project.file, { agents: ownAgents(project.file, agents) }),
     }),
     intent: { kind: "drop-agents" },
   };

@@ -5,7 +5,7 @@ import type { Proposal } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { savedWorkSince } from "../change/saved-work.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
-import { editProjectFile, type ProjectFile, parseProjectFile } from "../manifest/project-file.js";
+import { editProjectFile, type ProjectFile, withPresetPins } from "../manifest/project-file.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
@@ -14,7 +14,7 @@ import { quotedCommand } from "../platform/hints.js";
 import { withLinksReread } from "../project/live-links.js";
 import type { Project } from "../project/project.js";
 import { pinsChangedOutside, requestsChangedOutside, restorable } from "../project/project.js";
-import { layerStates, recordedState, stateOf, withPersonal } from "../project/state.js";
+import { layerStates, recordedFile, recordedState, stateOf, withPersonal } from "../project/state.js";
 import type { ChangeOptions, ChangeResult } from "../types.js";
 
 export interface RollbackOptions extends ChangeOptions {
@@ -81,8 +81,8 @@ function chooseGeneration(scope: Scope, project: Project, asked: number | undefi
  * that a rollback must keep, only the settings that a rollback restores are edited into the current one.
  */
 function restoredFile({ file, active }: Project, to: Generation): ProjectFile {
-  const old = parseProjectFile(to.projectFile);
-  const edited = editProjectFile(file, restorable(old));
+  const old = recordedFile(to);
+  const edited = withPresetPins(editProjectFile(file, restorable(old)), old.presets);
   const isUntouched = file.text === active?.projectFile || file.text === null;
   return isUntouched && isDeepStrictEqual(edited.settings, old.settings) ? old : edited;
 }

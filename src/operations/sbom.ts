@@ -19,7 +19,7 @@ export function sbom(options: ScopeOptions = {}): Promise<SbomResult> {
     const project = layerStates(await readLayers(scope, context)).team;
     requireProject(project);
     const { requests, pins, enabled } = project;
-    refuseDisagreement(requests, pins);
+    refuseDisagreement(requests, pins, project.file);
     return {
       bom: cycloneDxOf({ pins, requested: requests.keys(), isEnabled: (name) => enabled.has(name) }),
     };

@@ -21,7 +21,8 @@ const hashOf = (...parts: unknown[]) => sha256(canonicalJson(parts));
 
 /** The project's policies, with the keys that they name. */
 export function policyHash({ layers }: Pick<ProjectState, "layers">): string {
-  const policies = layers.flatMap(({ folder, settings: { policy } }) => {
+  const policies = layers.flatMap(({ folder, settings: { policy }, preset }) => {
+    if (policy && preset) return [[policy, preset.pin.keys ?? {}]];
     const files = policy?.signers?.flatMap((rule) => rule.publicKey ?? rule.certificateRoot ?? []) ?? [];
     return policy ? [[policy, files.map((file) => textOf(resolve(folder, file), file))]] : [];
   });

@@ -1,6 +1,7 @@
 // Reads a project whose two files git has left with conflicts, and gives the state that finishes the merge.
 
 import { join } from "node:path";
+import { describePreset } from "../install/presets/summary.js";
 import { parseDocument, readText } from "../manifest/documents.js";
 import type { Sides } from "../manifest/git-conflicts.js";
 import { hasConflictMarkers, isUntouchedMerge, labelsIn, sidesIn } from "../manifest/git-conflicts.js";
@@ -8,9 +9,10 @@ import { checkPins, isLive, pinsOf } from "../manifest/lockfile.js";
 import type { Side, SideChoices } from "../manifest/merge.js";
 import { mergeProject } from "../manifest/merge.js";
 import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
+import { presetPinsOf, presetRevision } from "../manifest/presets.js";
 import type { ProjectFile } from "../manifest/project-file.js";
-import { editProjectFile, parseProjectFile } from "../manifest/project-file.js";
-import type { Pins } from "../manifest/schemas/lockfile.js";
+import { editProjectFile, parseProjectFile, withPresetPins } from "../manifest/project-file.js";
+import type { Pins, PresetPins } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { installedDigest } from "../manifest/transforms.js";
 import { openCheckout } from "../platform/checkout.js";
@@ -58,18 +60,20 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
     throw new SkillpmError("usage", message, `Run ${quotedCommand`install`}.`);
   }
   // A newer skillpm raises only the lockfile's version, so that file is read first.
-  const locks = await readSides(scope, lockfileName, lockText, conflicted, uncheckedPins);
+  const { ours, theirs, base } = await readSides(scope, lockfileName, lockText, conflicted, uncheckedPins);
+  const locks = { ours: ours.pins, theirs: theirs.pins, base: base?.pins };
+  const presets = { ours: ours.presets, theirs: theirs.presets, base: base?.presets };
   const files = await readSides(scope, projectFileName, fileText, conflicted, parseProjectFile);
   const settings = { ours: files.ours.settings, theirs: files.theirs.settings, base: files.base?.settings };
-  const merged = mergeProject(settings, locks, (name) => chosen.get(name));
+  const merged = mergeProject(settings, locks, (name) => chosen.get(normaliseName(name)), presets);
   const requestOf = (side: Side, name: string) =>
     new Map(Object.entries(settings[side].packages ?? {})).get(name);
   const bySource = await mergedSources(scope, merged.disputedPackages, locks);
 
   if (choices !== "either") {
-    const unknown = [...chosen.keys()].filter(
-      (name) => !merged.pins.has(name) && !requestOf("ours", name) && !requestOf("theirs", name),
-    );
+    const unknown = [...chosen.keys()]
+      .filter((name) => !merged.pins.has(name) && !requestOf("ours", name) && !requestOf("theirs", name))
+      .filter((name) => ![...merged.presets.keys()].map(normaliseName).includes(name));
     if (unknown.length > 0) {
       const message = `Neither side of the git conflict has a package named ${unknown.map((name) => `"${name}"`).join(", ")}.`;
       throw new SkillpmError(
@@ -82,7 +86,10 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
     refuseOpenSources([...bySource.values()].flat());
     const labels = labelsIn(marked ?? "");
     const disputed = merged.disputedPackages.filter((name) => !bySource.has(name));
-    refuseDisputedPackages(disputed, choices, (side, name) => {
+    refuseDisputedPackages([...merged.disputedPresets, ...disputed], choices, (side, name) => {
+      const label = `${side}${labels[side] ? ` (${labels[side]})` : ""}`;
+      const preset = presets[side].get(name);
+      if (preset) return `${label}: ${presetRevision(describePreset(name, preset))}`;
       const pin = locks[side].get(name);
       const request = requestOf(side, name);
       const what = pin?.source.type === "git" ? `commit ${pin.source.commit.slice(0, 7)}` : undefined;
@@ -92,15 +99,17 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
         what,
         pin && (isLive(pin) ? "a live link" : installedDigest(pin).slice(0, 19)),
       ];
-      const isRemoved = !request && (!pin || pin.request);
-      return `${side}${labels[side] ? ` (${labels[side]})` : ""}: ${isRemoved ? "removed" : facts.filter(Boolean).join(", ")}`;
+      const isRemoved = !request && (!pin || (pin.request && presets[side].size === 0));
+      return `${label}: ${isRemoved ? "removed" : facts.filter(Boolean).join(", ")}`;
     });
   }
 
   const dropped = Object.fromEntries(Object.keys(settings.ours).map((key) => [key, undefined]));
   const isOneSided = (name: string) => !requestOf("ours", name) || !requestOf("theirs", name);
+  const file =
+    fileText === null ? files.ours : editProjectFile(files.ours, { ...dropped, ...merged.settings });
   return {
-    file: fileText === null ? files.ours : editProjectFile(files.ours, { ...dropped, ...merged.settings }),
+    file: withPresetPins(file, presetPinsOf(Object.fromEntries(merged.presets), lockfileName)),
     pins: checkPins(merged.pins, lockfileName),
     fileText,
     lockText,
@@ -152,8 +161,12 @@ function sidesByName({ ours, theirs }: SideChoices): Map<string, Side> {
 }
 
 /** One side of the markers can hold a mixture of two pins, so only the pins that the merge keeps are checked. */
-function uncheckedPins(text: string | null): Pins {
-  return pinsOf(text === null ? {} : parseDocument("lockfile", text, lockfileName).packages, lockfileName);
+function uncheckedPins(text: string | null): { pins: Pins; presets: PresetPins } {
+  const locked = text === null ? undefined : parseDocument("lockfile", text, lockfileName);
+  return {
+    pins: pinsOf(locked?.packages ?? {}, lockfileName),
+    presets: new Map(Object.entries(locked?.presets ?? {})),
+  };
 }
 
 /**

@@ -11,7 +11,7 @@ import { configFinder } from "../agents/components/targets.js";
 import { sameLockfile } from "../manifest/lockfile.js";
 import type { SideChoices } from "../manifest/merge.js";
 import type { ProjectFile } from "../manifest/project-file.js";
-import { parseProjectFile } from "../manifest/project-file.js";
+import { parseProjectFile, samePresets } from "../manifest/project-file.js";
 import type { Pointer } from "../manifest/schemas/generation.js";
 import type { Settings } from "../manifest/schemas/project.js";
 import { type Scope } from "../manifest/scope.js";
@@ -85,13 +85,18 @@ function placedBy(scope: Scope, generation: Generation | undefined): Placements 
 export function pinsChangedOutside(project: Project): boolean {
   const { active, pins, personal, activeState } = project;
   if (!active || !sameLockfile(active.pins(), pins)) return true;
+  if (!samePresets(new Map(Object.entries(active.presets ?? {})), project.file.presets)) return true;
   return (personal ?? active.personal) !== undefined && !sameLockfiles(activeState(), project);
 }
 
 /** Whether the lockfiles of both layers would stay as they are. */
 export function sameLockfiles(left: ProjectState, right: ProjectState): boolean {
   const [one, other] = [layerStates(left), layerStates(right)];
-  return sameLockfile(one.team.pins, other.team.pins) && sameLockfile(one.own.pins, other.own.pins);
+  return (
+    sameLockfile(one.team.pins, other.team.pins) &&
+    samePresets(one.team.file.presets, other.team.file.presets) &&
+    sameLockfile(one.own.pins, other.own.pins)
+  );
 }
 
 /** Whether the part of the project file that a rollback restores has changed since the active generation. */
@@ -102,8 +107,7 @@ export function requestsChangedOutside({ activeState, file, personal }: Project)
 }
 
 /** The part of the project file that generations own. The rest is the user's, and a rollback keeps today's. */
-export function restorable({
-  settings: { agents, copy, suggest, packages, approvals },
-}: ProjectFile): Settings {
-  return { agents, copy, suggest, packages, approvals };
+export function restorable({ settings }: ProjectFile): Settings {
+  const { agents, copy, suggest, packages, approvals } = settings;
+  return { extends: settings.extends, agents, copy, suggest, packages, approvals };
 }

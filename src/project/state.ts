@@ -8,10 +8,11 @@ import type { Agent } from "../agents/table.js";
 import { linkToSource } from "../install/sources/folder.js";
 import { enabledPins } from "../manifest/dependencies.js";
 import { readText } from "../manifest/documents.js";
-import { checkPins, isLive, parseLockfile } from "../manifest/lockfile.js";
+import { checkPins, isLive, parseLockfile, parseWholeLockfile } from "../manifest/lockfile.js";
 import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
+import { presetPinsOf } from "../manifest/presets.js";
 import type { ProjectFile } from "../manifest/project-file.js";
-import { parsePersonalFile, parseProjectFile } from "../manifest/project-file.js";
+import { parsePersonalFile, parseProjectFile, withPresetPins } from "../manifest/project-file.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { type PackageRoot, rootKindOf, type Scope } from "../manifest/scope.js";
 import { lazy } from "../platform/collections.js";
@@ -170,7 +171,7 @@ export function stateWith(
 
 /** The state that a generation holds. Its project file is not parsed again if it is the same as `like`. */
 export function recordedState(scope: Scope, generation: Generation, like?: ProjectFile): ProjectState {
-  const file = like?.text === generation.projectFile ? like : parseProjectFile(generation.projectFile);
+  const file = recordedFile(generation, like);
   const { personal, hasLockfile } = generation;
   if (!personal) return stateOf(scope, file, hasLockfile ? generation.pins() : null);
   const hidden = checkPins(new Map(Object.entries(personal.hidden)), `generation ${generation.number}`);
@@ -182,21 +183,35 @@ export function recordedState(scope: Scope, generation: Generation, like?: Proje
   );
 }
 
+/** The project file that a generation holds, with the pins of its presets. */
+export function recordedFile({ projectFile, presets, number }: Generation, like?: ProjectFile): ProjectFile {
+  const file = like?.text === projectFile ? like : parseProjectFile(projectFile);
+  return withPresetPins(file, presetPinsOf(presets, `generation ${number}`));
+}
+
 /** Where the enabled packages belong. */
 export function enabledPlaces({ places, pins, enabled }: ProjectState): ReadonlyMap<string, WholePlacement> {
   return enabled === pins ? places() : new Map([...places()].filter(([, { name }]) => enabled.has(name)));
 }
 
-/** The project's settings alone, for a caller that must work even if the lockfile cannot be read. */
+/** The project file's own settings, without its presets', for a caller that must work even if the lockfile cannot be read. */
 export function readSettings(scope: Scope): Layered {
   return mergeLayers(layersOf(scope, readProjectFile(scope)));
 }
 
 export function readProjectFiles(scope: Scope, merge?: Merge): ProjectFiles {
-  const file = merge ? merge.file : readProjectFile(scope);
-  const lockText = merge ? merge.lockText : readLockText(scope);
-  const pins = lockText === null ? null : (merge?.pins ?? parseLockfile(lockText));
-  return { ...stateOf(scope, file, pins), lockText, merge };
+  if (merge) {
+    const { file, lockText, pins } = merge;
+    return { ...stateOf(scope, file, lockText === null ? null : pins), lockText, merge };
+  }
+  const [file, lockText] = [readProjectFile(scope), readLockText(scope)];
+  return { ...stateOfTexts(scope, file, lockText), lockText, merge };
+}
+
+/** The state that a project file gives with this lockfile, or with none. */
+export function stateOfTexts(scope: Scope, file: ProjectFile, lockText: string | null): ProjectState {
+  const locked = lockText === null ? undefined : parseWholeLockfile(lockText);
+  return stateOf(scope, withPresetPins(file, locked?.presets), locked?.pins ?? null);
 }
 
 /** What the project file holds on disk. During a merge, that is not the text of `file`. */

@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { parseDocument, readText } from "../manifest/documents.js";
 import { invalidFile, refuseRepeatedKeys } from "../manifest/json.js";
 import { limits } from "../manifest/limits.js";
+import type { PresetPin } from "../manifest/schemas/lockfile.js";
 import type { PolicyRules } from "../manifest/schemas/policy.js";
 import type { Settings } from "../manifest/schemas/project.js";
 import type { Scope } from "../manifest/scope.js";
@@ -15,14 +16,23 @@ export interface Policy {
   folder: string;
   /** Whether it comes from outside the project file, where a pull request cannot change it. */
   isOuter: boolean;
+  /** Set if it is a preset's. Such a policy can only forbid, and its waivers count only against its own rules. */
+  isPreset?: true;
+  /** For a preset: the texts of the files that its signer rules name, which the lockfile holds. */
+  keys?: Readonly<Record<string, string>>;
+}
+
+/** A layer of a project's settings. */
+interface Layer {
+  file: string;
+  folder: string;
+  settings: Settings;
+  preset?: { pin: PresetPin };
 }
 
 /** Every policy that must hold. The flag adds to the variable, so that neither can switch the other off. */
 export function readPolicies(
-  {
-    scope,
-    layers,
-  }: { scope: Scope; layers: readonly { file: string; folder: string; settings: Settings }[] },
+  { scope, layers }: { scope: Scope; layers: readonly Layer[] },
   given: string | undefined,
 ): Policy[] {
   const { SKILLPM_POLICY: standing } = environment();
@@ -43,8 +53,11 @@ export function readPolicies(
     refuseRepeatedKeys(text, file);
     return { rules, file, folder: dirname(path), isOuter: true };
   });
-  for (const { file, folder, settings } of layers)
-    if (settings.policy) policies.push({ rules: settings.policy, file, folder, isOuter: false });
+  for (const { file, folder, settings, preset } of layers) {
+    const inherited = preset && ({ isPreset: true, keys: preset.pin.keys ?? {} } as const);
+    if (settings.policy)
+      policies.push({ rules: settings.policy, file, folder, isOuter: false, ...inherited });
+  }
   for (const policy of policies) checkSignerRules(policy);
   return policies;
 }

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { fileNamesOf } from "../../manifest/names.js";
+import type { ProjectFile } from "../../manifest/project-file.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
+import { presetDisagreements } from "../presets/inherit.js";
 import { specOfRequest } from "../sources/spec/spec.js";
 import { type Constraints, constraintsOf, describeConstraint, fits } from "./constraints.js";
-
-type Layer = Parameters<typeof fileNamesOf>[0];
 
 /** Returns the pin, updated with the project's current request, or undefined if it has to be resolved again. */
 export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | undefined {
@@ -32,8 +32,11 @@ export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | u
 export function disagreements(
   requests: ReadonlyMap<string, Request>,
   pins: Pins,
-  layer: Layer = {},
-): { name: string; message: string }[] {
+  layer: ProjectFile,
+): { name: string | null; message: string }[] {
+  // Until its presets are pinned, nobody knows which packages the project asks for.
+  const ofPresets = presetDisagreements(layer);
+  if (ofPresets.length > 0) return ofPresets.map((message) => ({ name: null, message }));
   const constraints = constraintsOf(requests, pins);
   return [...new Set([...constraints.keys(), ...pins.keys()])].flatMap((name) => {
     const problem = disagreement(constraints.get(name), pins.get(name), layer);
@@ -44,7 +47,7 @@ export function disagreements(
 function disagreement(
   constraints: Constraints | undefined,
   pin: Pin | undefined,
-  layer: Layer,
+  layer: ProjectFile,
 ): string | undefined {
   const { file, lockfile } = fileNamesOf(layer);
   const [first] = constraints ?? [];
@@ -61,7 +64,7 @@ function disagreement(
 export function refuseDisagreement(
   requests: ReadonlyMap<string, Request>,
   pins: Pins,
-  layer: Layer = {},
+  layer: ProjectFile,
 ): void {
   const found = disagreements(requests, pins, layer).map(({ message }) => message);
   if (found.length === 0) return;

@@ -87,7 +87,7 @@ function refuse(message: string, hint: string): SkillpmError {
   return new SkillpmError("invalid-source", message, hint);
 }
 
-function dependencySpec(written: string, from: PinnedSource): SourceSpec {
+export function dependencySpec(written: string, from: PinnedSource): SourceSpec {
   const spec = parseSource(written);
   if (spec.secretUrl) throw refuse(`The source "${written}" holds credentials.`, "Remove them.");
   if (isLocal(spec) ? from.type !== "folder" : isOnThisMachine(spec) && !isOnThisMachine(from)) {
@@ -103,11 +103,8 @@ function dependencySpec(written: string, from: PinnedSource): SourceSpec {
 /** Whether a pin meets a constraint. A constraint without a ref accepts any revision. */
 export function fits(pin: Pin, { name, spec, by, plugin }: Constraint): boolean {
   const source = pin.listedIn ?? pin.source;
-  const isSite = spec.maybeSite === true && source.type === "well-known";
-  if (source.type !== spec.type && !isSite) return false;
-  // The project's address is compared exactly, so that an edited lockfile cannot redirect it.
-  if (by === null)
-    return source.url === (isSite ? spec.url.replace(/\/$/, "") : spec.url) && fitsRef(source, spec);
+  if (by === null) return fitsAddress(source, spec);
+  if (source.type !== spec.type && !isSite(source, spec)) return false;
   if (plugin) {
     const isPlugin = pin.kind === "extension" && isInRange(name, pin, plugin.range);
     return isPlugin && homeOf(source.url) === homeOf(spec.url) && fitsRef(source, spec);
@@ -120,6 +117,18 @@ export function fits(pin: Pin, { name, spec, by, plugin }: Constraint): boolean 
   return isSameHome && isInside && fitsRef(source, spec);
 }
 
+/** The project's address is compared exactly, so that an edited lockfile cannot redirect it. */
+export function fitsAddress(source: PinnedSource, spec: SourceSpec): boolean {
+  const isThere = isSite(source, spec)
+    ? source.url === spec.url.replace(/\/$/, "")
+    : source.type === spec.type && source.url === spec.url;
+  return isThere && fitsRef(source, spec);
+}
+
+function isSite(source: PinnedSource, spec: SourceSpec): boolean {
+  return spec.maybeSite === true && source.type === "well-known";
+}
+
 function isInRange(name: string, { source, version = "" }: Pin, range: string | undefined): boolean {
   if (range === undefined) return true;
   if (source.type !== "git") return satisfies(version, range);
@@ -129,7 +138,7 @@ function isInRange(name: string, { source, version = "" }: Pin, range: string | 
   return (versionOf(source) !== undefined && source.path !== ".") || satisfies(version, range);
 }
 
-function fitsRef(source: PinnedSource, spec: SourceSpec): boolean {
+export function fitsRef(source: PinnedSource, spec: SourceSpec): boolean {
   const range = rangeOf(spec);
   // For `*` npm takes the default dist-tag, even if that is a prerelease.
   if (range === "*" && source.type === "npm") return true;

@@ -1,7 +1,7 @@
 import { z } from "zod/v3";
 import { formats } from "../formats.js";
 import { count, digest, hash, text } from "./common.js";
-import { pin } from "./lockfile.js";
+import { pin, presetPin } from "./lockfile.js";
 
 export const content = z.discriminatedUnion("type", [
   z.strictObject({
@@ -34,6 +34,7 @@ const head = z.strictObject({
   baseline: z.boolean().describe("Whether its pins came from outside skillpm, as in a clone or a pull."),
   filesOnly: z.boolean().describe("Whether it was made with `--files-only`."),
   projectFile: z.string().nullable().describe("The text of `skillpm.json`."),
+  presets: z.record(presetPin).optional().describe("The pins of its presets, as in the lockfile."),
   personal: z
     .strictObject({
       file: z.string().nullable().describe("The text of `skillpm.local.json`."),

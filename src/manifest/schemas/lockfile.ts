@@ -2,7 +2,7 @@ import { z } from "zod/v3";
 import { formats } from "../formats.js";
 import { hookAgents, placementChoices } from "../vocabulary.js";
 import { digest, hash, needs, powers, text } from "./common.js";
-import { request } from "./project.js";
+import { presetSettings, request } from "./project.js";
 
 const file = z.strictObject({
   path: text.describe("Relative to the package, with `/`."),
@@ -117,13 +117,24 @@ const lockedPin = pin.extend({
   files: z.array(file).min(1).optional().describe("Every file, as published. Only a live link has none."),
 });
 
+export const presetPin = z.strictObject({
+  source: source.describe("Where its `skillpm.json` came from, in the form of a package's `source`."),
+  digest: digest.describe("The digest of `settings` and `keys`."),
+  settings: presetSettings.describe("What it gives, in the form of `skillpm.json`."),
+  keys: z
+    .record(text)
+    .optional()
+    .describe("The public keys and certificates that its policy names, by path."),
+});
+
 export const lockfile = z
   .strictObject({
     lockfileVersion: z
       .union([z.literal(1), z.literal(formats.lockfile.version)])
       .describe(
-        "2 if any package has a `patch`, `link`, `onDemand`, `placement` or `exclude`, any commit is SHA-256, or the project file has `suggest` or `catalogs`. Otherwise 1.",
+        "2 if any package has a `patch`, `link`, `onDemand`, `placement` or `exclude`, any commit is SHA-256, or the project file has `suggest`, `catalogs`, `extends`, `policy.unmanaged` or `policy.require`. Otherwise 1.",
       ),
+    presets: z.record(presetPin).optional().describe("The pins of the presets, by their entry in `extends`."),
     packages: z.record(lockedPin).describe("The pins, by name."),
   })
   .describe("The exact bytes that a project has: `skillpm-lock.json`.");
@@ -132,4 +143,6 @@ export type LockedFile = z.infer<typeof file>;
 export type Pin = z.infer<typeof pin>;
 export type LockedPin = z.infer<typeof lockedPin>;
 export type PinnedSource = Pin["source"];
+export type PresetPin = z.infer<typeof presetPin>;
+export type PresetPins = ReadonlyMap<string, PresetPin>;
 export type Pins = ReadonlyMap<string, Pin>;

@@ -32,6 +32,16 @@ export const policyRules = z.strictObject({
     .enum(["allow", "warn", "deny"])
     .optional()
     .describe("What `audit` makes of things that no package placed. Unset: it warns only of skills."),
+  require: z
+    .strictObject({
+      packages: z
+        .record(text)
+        .optional()
+        .describe("For each name, the source that it must come from, or `*`."),
+      presets: z.array(text).optional().describe("Presets, written as in `extends`."),
+    })
+    .optional()
+    .describe("What the project must have."),
   ignore: z.array(waiver).optional().describe("Findings that are accepted."),
   signers: z.array(signerRule).optional().describe("Who must have signed which packages."),
 });

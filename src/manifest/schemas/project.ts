@@ -38,6 +38,14 @@ const entry = request.extend({
   disabled: z.boolean().optional().describe("Keep its pin, but give it to no agent."),
 });
 
+const entryOrAmendment = entry.extend({
+  source: text
+    .optional()
+    .describe(
+      "Where it comes from. A local path is relative to the project. Unset: the entry amends a preset's.",
+    ),
+});
+
 const consumer = z.strictObject({
   start: z.array(z.string()).min(1).describe("The program and arguments that start it on a generation."),
   stop: z.array(z.string()).min(1).optional().describe("The program and arguments that stop it."),
@@ -62,6 +70,10 @@ export const project = z
   .strictObject({
     $schema: schemaLink,
     schemaVersion: z.literal(formats.project.version).optional().describe("Unset means 1."),
+    extends: z
+      .array(text)
+      .optional()
+      .describe("The sources of its presets. A later one overrides an earlier."),
     agents: z.array(text).min(1).optional().describe("The agents that get every package."),
     copy: z.boolean().optional().describe("Give each agent a copy instead of a link."),
     vendor: z
@@ -73,7 +85,7 @@ export const project = z
       .optional()
       .describe("Tell the model, for each prompt, which of the installed skills fit it."),
     catalogs: z.array(text).optional().describe("More sources for `search` to look in."),
-    packages: z.record(entry).optional().describe("What to install, by name."),
+    packages: z.record(entryOrAmendment).optional().describe("What to install, by name."),
     approvals: z.record(approval).optional().describe("Which packages may run things with nobody asking."),
     policy: policyRules.optional().describe("What may be installed, in the form of a policy file."),
     providers: z.record(provider).optional().describe("Who supplies capabilities, besides `git` and `gh`."),
@@ -83,6 +95,15 @@ export const project = z
       .describe("What must start on a generation before it is committed."),
   })
   .describe("What a project wants: `skillpm.json`.");
+
+/** All that a project takes from a preset's file. Approvals, providers and consumers would be grants. */
+export const presetSettings = project.pick({
+  extends: true,
+  agents: true,
+  catalogs: true,
+  packages: true,
+  policy: true,
+});
 
 export const personal = project
   .pick({ $schema: true, schemaVersion: true })
@@ -101,6 +122,8 @@ export const personal = project
 
 export type PersonalSettings = z.infer<typeof personal>;
 export type Override = NonNullable<PersonalSettings["overrides"]>[string];
+export type Entry = z.infer<typeof entryOrAmendment>;
+export type PresetSettings = z.infer<typeof presetSettings>;
 export type Request = z.infer<typeof request>;
 export type DeclaredConsumer = z.infer<typeof consumer>;
 export type Approval = z.infer<typeof approval>;

@@ -24,12 +24,14 @@ export function readCertificates(path: string, policy: Policy): X509Certificate[
 /** Reads only the blocks with this label, so that a private key is never taken for its public half. */
 function readBlocks<T>(
   path: string,
-  { folder, file }: Policy,
+  { folder, file, keys }: Policy,
   label: string,
   parse: (der: Buffer) => T,
 ): T[] {
   const subject = `${path}, which ${file} names,`;
-  const text = readText(resolve(folder, path), subject, limits.manifestBytes);
+  const text = keys
+    ? new Map(Object.entries(keys)).get(path)
+    : readText(resolve(folder, path), subject, limits.manifestBytes);
   if (text === undefined) throw invalidFile(subject, " does not exist", `The path is relative to ${file}.`);
   const blocks = [...text.matchAll(new RegExp(`-----BEGIN ${label}-----([\\w\\s+/=]*)-----END`, "g"))];
   const hint = `Give a PEM file that starts with -----BEGIN ${label}-----.`;
