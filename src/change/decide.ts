@@ -28,6 +28,7 @@ import {
   projectFileName,
   skillFileName,
 } from "../manifest/names.js";
+import { samePresets } from "../manifest/project-file.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { installedDigest } from "../manifest/transforms.js";
@@ -150,8 +151,8 @@ export async function decide(
 }
 
 function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, final: ProjectState): void {
-  const news = newFeatureOf(final.pins, final.settings);
-  if (scope.global || !news || newFeatureOf(project.pins, project.settings)) return;
+  const news = newFeatureOf(final.pins, final.file.settings);
+  if (scope.global || !news || newFeatureOf(project.pins, project.file.settings)) return;
   warn("upgrade-needed", `${news}, which skillpm 0.1.0 cannot read. Teammates and CI must upgrade skillpm.`);
 }
 
@@ -160,10 +161,20 @@ function warnOfNewFormat({ scope, warn }: StagingContext, project: Project, fina
  * does that follow a setting which was typed into the project file.
  */
 function ownFileSteps(project: Project, final: ProjectState, mayRestate = false): PlannedStep[] {
-  const { pins, settings } = final;
+  const { pins } = final;
+  const { settings, presets } = final.file;
   const isStale = mayRestate && statedVersionOf(project.lockText ?? "") !== lockfileVersionOf(pins, settings);
-  const keepsLock = project.hasLockfile && !project.merge && !isStale && sameLockfile(pins, project.pins);
-  const lockText = !final.hasLockfile ? null : keepsLock ? project.lockText : formatLockfile(pins, settings);
+  const keepsLock =
+    project.hasLockfile &&
+    !project.merge &&
+    !isStale &&
+    sameLockfile(pins, project.pins) &&
+    samePresets(presets, project.file.presets);
+  const lockText = !final.hasLockfile
+    ? null
+    : keepsLock
+      ? project.lockText
+      : formatLockfile(pins, settings, presets);
   const { file, lockfile } = fileNamesOf(project.file);
   return [
     { name: file, old: fileTextOf(project), text: final.file.text },
