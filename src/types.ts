@@ -1,6 +1,7 @@
 import type { CapabilityRegistry } from "./capabilities/types.js";
 import type {
   Catalog,
+  ChangeSummary,
   Finding,
   OfferedPackage,
   PackageSummary,
@@ -107,6 +108,8 @@ export interface ApprovalRequest {
   name: string;
   digest: string;
   powers: PowerUse[];
+  /** What has changed, if the project had another revision of the package. */
+  summary?: ChangeSummary;
 }
 
 /** Describes who vouched for a package and no longer would, and who would vouch for it now. */

@@ -1,6 +1,12 @@
-import { describeSigner } from "../manifest/package-summary.js";
-import type { Finding, PackageSummary, PersonalMarks, SignatureSummary } from "../manifest/public-types.js";
-import type { Power } from "../manifest/vocabulary.js";
+import { describeSigner, powerNouns, revisionOf } from "../manifest/package-summary.js";
+import type {
+  ChangeSummary,
+  Finding,
+  PackageSummary,
+  PersonalMarks,
+  SignatureSummary,
+} from "../manifest/public-types.js";
+import { lineText, summaryLines } from "../manifest/summary-lines.js";
 import { isUnattended } from "../manifest/vocabulary.js";
 import type { GenerationSummary } from "../operations/generations.js";
 import { quotedCommand } from "../platform/hints.js";
@@ -16,11 +22,6 @@ const marks = {
   disabled: ["-", "yellow"],
   placed: ["=", "cyan"],
 } as const;
-
-export function revisionOf({ version, provenance, digest, link }: PackageSummary): string {
-  const id = link ? "link" : (provenance.commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7));
-  return version === null ? id : `${version} (${id})`;
-}
 
 export function sourceOf({ source, provenance: { requested, ref } }: PackageSummary): string {
   if (ref === null || requested.includes(source.type === "npm" ? `${source.url}@` : "#")) return requested;
@@ -53,18 +54,21 @@ export function describeMarks({ personal, override }: PersonalMarks): string | n
   return override ? `${override} for you` : personal ? "personal" : null;
 }
 
-export const powerNouns: Record<Power, string> = {
-  hooks: "a hook",
-  mcp: "an MCP server",
-  "inline-shell": "inline shell",
-  "allowed-tools": "pre-approved tools",
-  scripts: "a script",
-};
-
 export function renderPowers(powers: ChangeResult["powers"]): string[] {
   return powers.map(
     ({ name, power, detail }) => `  ${commandText(`${name} has ${powerNouns[power]}: ${detail}`)}`,
   );
+}
+
+export function renderSummary(title: string, summary: ChangeSummary): string[] {
+  return [
+    paint("bold", oneLine(title)),
+    ...summaryLines(summary).map((line) => {
+      const text = commandText(lineText(line));
+      return line.isWarning ? paint("yellow", text) : text;
+    }),
+    "",
+  ];
 }
 
 export function renderChanges(

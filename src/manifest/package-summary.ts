@@ -1,6 +1,7 @@
 import { patchedPaths, patchFileOf } from "./patches/record.js";
 import type { CatalogEntry, CatalogFilter, PackageSummary, Signer } from "./public-types.js";
 import type { Pin } from "./schemas/lockfile.js";
+import type { Power } from "./vocabulary.js";
 
 export function describePackage(name: string, pin: Pin): PackageSummary {
   const {
@@ -41,6 +42,19 @@ export function describePackage(name: string, pin: Pin): PackageSummary {
     vouched: { signer: signer ?? null, registryKey: registryKey ?? null, attestation: attestation ?? null },
   };
 }
+
+export function revisionOf({ version, provenance, digest, link }: PackageSummary): string {
+  const id = link ? "link" : (provenance.commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7));
+  return version === null ? id : `${version} (${id})`;
+}
+
+export const powerNouns: Record<Power, string> = {
+  hooks: "a hook",
+  mcp: "an MCP server",
+  "inline-shell": "inline shell",
+  "allowed-tools": "pre-approved tools",
+  scripts: "a script",
+};
 
 /** What a package asks of a host, which is a program that embeds skillpm. */
 type Audience = Pick<CatalogEntry, "allowedProfiles" | "requiredTools">;

@@ -13,6 +13,28 @@ export interface PowerUse {
   component?: string;
 }
 
+export interface PowerChange {
+  action: "added" | "removed" | "changed";
+  power: Power;
+  detail: string;
+  /** The earlier detail of an MCP server that is started in another way. */
+  was: string | null;
+  /** Whether a hook runs the same command on other occasions. */
+  matcherChanged: boolean;
+  /** The changed files of the package that it runs, as far as their names show. */
+  files: string[];
+}
+
+/** What differs between two revisions of a package, without their text. */
+export interface ChangeSummary {
+  from: PackageSummary | null;
+  to: PackageSummary | null;
+  /** Scripts are not here, but among the files. Null if one of the revisions could not be read. */
+  powers: PowerChange[] | null;
+  /** In the order in which to read them. `unattended` runs with nobody asking, or says what does. */
+  files: { path: string; action: "added" | "modified" | "removed"; runs: "unattended" | "script" | null }[];
+}
+
 /** A part of an extension. */
 export interface ComponentSummary {
   kind: ComponentKind;

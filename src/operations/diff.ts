@@ -11,40 +11,58 @@ import { componentsIn } from "../change/placements.js";
 import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
 import type { StagingContext } from "../install/sources/source.js";
 import type { StagedPackage } from "../install/stage/stage.js";
-import { hasComponents, isLive } from "../manifest/lockfile.js";
+import { hasComponents, isLive, sameLockfile } from "../manifest/lockfile.js";
+import { lockfileName, skillFileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import { withoutPatch } from "../manifest/patches/record.js";
-import type { PackageSummary, PowerUse } from "../manifest/public-types.js";
+import type { ChangeSummary, PackageSummary, PowerUse } from "../manifest/public-types.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
-import { installedFiles } from "../manifest/transforms.js";
-import { byBytes, mapConcurrently } from "../platform/collections.js";
-import { hasCode } from "../platform/errors.js";
+import { unprovenFiles, withoutTransforms } from "../manifest/transforms.js";
+import { assertDefined, byBytes, mapConcurrently } from "../platform/collections.js";
+import { branchPoint } from "../platform/committed.js";
+import { hasCode, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
+import { isHere, openBase, refuseForbiddenSource } from "../project/base-packages.js";
 import { chosenLayer, layerOf } from "../project/chosen-layer.js";
 import { operate } from "../project/context.js";
 import { earlierCopyAt, earlierPinFinder } from "../project/earlier-pins.js";
+import { inspectFolder } from "../project/inspection.js";
 import type { Packages } from "../project/packages.js";
 import { openPackages } from "../project/packages.js";
+import { patchDisagreement, patchedNames, patchMismatch } from "../project/patch-files.js";
 import type { Project } from "../project/project.js";
 import { withPreview } from "../project/staging.js";
 import { enabledPlaces, requireProject, stateWith } from "../project/state.js";
+import {
+  type Revision,
+  revisionAt,
+  summarise,
+  unreadRevision,
+  usesBeyond,
+} from "../project/update-summary.js";
 import { maskOwn, maskPublished } from "../provenance/masks.js";
-import type { FileDiff, PackageSelection, Report, SourceOptions } from "../types.js";
+import { readPolicies } from "../provenance/policy.js";
+import type { FileDiff, PackageSelection, PolicyOptions, Report, SourceOptions } from "../types.js";
 
-export interface DiffOptions extends SourceOptions, PackageSelection {
+export interface DiffOptions extends SourceOptions, PackageSelection, PolicyOptions {
   /** Show your own edits, instead of what an update would change. */
   local?: boolean | undefined;
+  /** Show what has changed since the checked-out branch left this git ref, instead of what an update would change. */
+  base?: string | undefined;
+  /** Give only the summaries, and leave `files` empty. */
+  stat?: boolean | undefined;
 }
 
 export interface PackageDiff {
   name: string;
   from: PackageSummary | null;
-  /** The package after an update. It is null if an update would drop it, and in a diff of your own edits. */
+  /** The package after the change. It is null if the change drops it, and in a diff of your own edits. */
   to: PackageSummary | null;
   /** For your own edits: the folder that has them. */
   path: string | null;
-  /** The powers that an update would add and remove. */
+  summary: ChangeSummary;
+  /** The powers that an update or a branch adds and removes. */
   powers: { added: PowerUse[]; removed: PowerUse[] };
   files: FileDiff[];
 }
@@ -53,15 +71,91 @@ export interface DiffResult extends Report {
   packages: PackageDiff[];
 }
 
-/** Shows what an update would change in each package, or your own edits. It changes nothing but the cache. */
+/** Shows what an update, a branch or your own edits change in each package. It changes nothing but the cache. */
 export function diff(options: DiffOptions = {}): Promise<DiffResult> {
-  return operate("diff", options, (scope, context) =>
-    withPreview(scope, context, async (project, context) => ({
-      packages: await (options.local
-        ? localDiffs(project, context, options)
-        : updateDiffs(layerOf(project, chosenLayer(project, options)), context, options)),
-    })),
-  );
+  return operate("diff", options, async (scope, context) => {
+    const { base, local, personal } = options;
+    const clash = local ? "--local" : personal ? "--personal" : scope.global && "-g";
+    if (base !== undefined && clash)
+      throw new SkillpmError(
+        "usage",
+        `--base compares the team's pins, and does not go with ${clash}.`,
+        "Give one of them.",
+      );
+    return withPreview(scope, context, async (project, context) => {
+      if (base !== undefined)
+        return { packages: await branchDiffs(layerOf(project, "team"), context, base, options) };
+      if (local) return { packages: await localDiffs(project, context, options) };
+      return {
+        packages: await updateDiffs(layerOf(project, chosenLayer(project, options)), context, options),
+      };
+    });
+  });
+}
+
+function packageDiff(
+  name: string,
+  [before, after]: readonly (Revision | undefined)[],
+  { stat }: DiffOptions,
+  mask = maskPublished,
+): PackageDiff {
+  const summary = summarise(name, before, after);
+  const [had, has] = [before?.inspection?.uses ?? [], after?.inspection?.uses ?? []];
+  // Where the earlier text cannot be had, each changed file is shown whole.
+  const sideOf = (one: Revision | undefined) =>
+    one?.folder === undefined ? undefined : { ...one, folder: one.folder };
+  const changed = new Set(summary.files.map(({ path }) => path));
+  const files = stat
+    ? []
+    : diffFolders(sideOf(before), sideOf(after), mask).filter(({ path }) => changed.has(path));
+  const powers = { added: usesBeyond(has, had), removed: usesBeyond(had, has) };
+  return { name, from: summary.from, to: summary.to, path: null, summary, powers, files };
+}
+
+async function branchDiffs(
+  project: Project,
+  context: StagingContext,
+  ref: string,
+  options: DiffOptions,
+): Promise<PackageDiff[]> {
+  const { scope, pins, linkProblem } = project;
+  const base = await openBase(context, project, await branchPoint(scope.root, ref));
+  if (!base.pins) requireProject(project);
+  const all = new Map([...(base.pins ?? []), ...pins]);
+  const isSelected = selected({ ...project, pins: all }, options);
+  // An install takes a patch file as it is, so one that the lockfile does not record would change text unseen.
+  const unrecorded = patchedNames(scope, pins)
+    .filter(isSelected)
+    .flatMap((name) => patchDisagreement(scope, name, assertDefined(pins.get(name))) ?? []);
+  if (unrecorded.length > 0) throw patchMismatch(unrecorded);
+  const alone = (name: string, pin: Pin | undefined): Pins => new Map(pin && [[name, pin]]);
+  const names = [...all.keys()]
+    .filter(
+      (name) =>
+        isSelected(name) && !sameLockfile(alone(name, base.pins?.get(name)), alone(name, pins.get(name))),
+    )
+    .toSorted(byBytes);
+  const policies = readPolicies(project, options.policy);
+  const packages = openPackages(context, project);
+  const here = names.flatMap((name) => [...alone(name, pins.get(name))]);
+  for (const [name, pin] of here) {
+    const problem = linkProblem(name, pin);
+    if (problem) throw problem;
+    if (!(await isHere(packages, pin))) await refuseForbiddenSource(name, pin, policies, project);
+  }
+  await packages.fetch(here);
+  for (const [name, pin] of here) {
+    await packages.provePatch(name, pin);
+    const [unproven] = unprovenFiles(await packages.folderOf(pin), name, pin);
+    if (unproven === undefined) continue;
+    const message = `${name}: ${unproven} differs from the published file by more than its name.`;
+    throw new SkillpmError("digest-mismatch", message, `Find out who changed ${lockfileName}.`);
+  }
+  const earlier = await base.revisions(names, policies);
+  return mapConcurrently(names, 1, async (name) => {
+    const pin = pins.get(name);
+    return packageDiff(name, [earlier.get(name), pin && (await revisionAt(packages, name, pin))], options);
+  });
 }
 
 async function updateDiffs(
@@ -80,19 +174,8 @@ async function updateDiffs(
   await packages.fetch([...project.pins].filter(([name]) => changing.has(name)));
   return mapConcurrently(names, 1, async (name) => {
     const { old, now } = await withPatchMerged(context, project, pins, name, fresh.get(name));
-    const [had, has] = [(old && (await packages.inspect(name, old))?.uses) ?? [], now?.uses ?? []];
-    return {
-      name,
-      from: old ? describePackage(name, old) : null,
-      to: now ? describePackage(name, now.pin) : null,
-      path: null,
-      powers: { added: usesBeyond(has, had), removed: usesBeyond(had, has) },
-      files: diffFolders(
-        old && (await sideOf(packages, old)),
-        now && { folder: now.folder, files: installedFiles(now.pin) },
-        maskPublished,
-      ),
-    };
+    const after = now && { ...unreadRevision(now.pin), folder: now.folder, inspection: now };
+    return packageDiff(name, [old && (await revisionAt(packages, name, old)), after], options);
   });
 }
 
@@ -154,22 +237,43 @@ async function localDiffs(
   edited.push(...(await editedCopies(context, project, packages, isSelected)));
   await packages.fetch(edited.map(({ name, pin }) => [name, pin]));
   return mapConcurrently(edited, 1, async ({ name, pin, path, found, part }) => {
-    const edits = diffFolders(
-      part
-        ? { folder: await stagePart(context, part, packages), files: part.files }
-        : await sideOf(packages, pin),
-      { ...found, folder: diskPath(scope, path) },
-      maskOwn,
-    );
+    const before = part
+      ? await asEdited(name, pin, "skill", {
+          folder: await stagePart(context, part, packages),
+          files: part.files,
+        })
+      : await revisionAt(packages, name, pin);
+    const after = await asEdited(name, pin, part ? "skill" : pin.kind, {
+      ...found,
+      folder: diskPath(scope, path),
+    });
+    const from = describePackage(name, pin);
+    const { summary, ...edits } = packageDiff(name, [before, after], options, maskOwn);
+    const powers = summary.powers?.map(({ detail, was, ...change }) => ({
+      ...change,
+      detail: maskOwn("", detail),
+      was: was && maskOwn("", was),
+    }));
     return {
-      name,
-      from: describePackage(name, pin),
-      to: null,
+      ...edits,
+      from,
       path,
+      summary: { ...summary, from, powers: powers ?? null },
       powers: { added: [], removed: [] },
-      files: edits,
     };
   });
+}
+
+/** A folder that no pin describes. An edit may have left it unreadable as a package, and its text is still shown. */
+async function asEdited(name: string, pin: Pin, kind: Pin["kind"], side: Side): Promise<Revision> {
+  const files = side.files.filter(({ path }) => !side.irregular?.has(path));
+  const isPackage = kind !== "skill" || files.some(({ path }) => path === skillFileName);
+  const inspection = isPackage
+    ? await inspectFolder(side.folder, name, { ...withoutTransforms(pin), kind, files }).catch(
+        rethrowUnlessUserError,
+      )
+    : undefined;
+  return { ...side, pin: undefined, inspection: inspection ?? undefined };
 }
 
 interface Edited {
@@ -199,13 +303,4 @@ async function editedCopies(
     }
   }
   return edited;
-}
-
-async function sideOf(packages: Packages, pin: Pin): Promise<Side> {
-  return { folder: await packages.folderOf(pin), files: installedFiles(pin) };
-}
-
-function usesBeyond(these: readonly PowerUse[], those: readonly PowerUse[]): PowerUse[] {
-  const known = new Set(those.map(({ power, detail }) => `${power} ${detail}`));
-  return these.filter(({ power, detail }) => !known.has(`${power} ${detail}`));
 }

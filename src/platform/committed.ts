@@ -3,6 +3,8 @@
 import { join, posix, resolve } from "node:path";
 import { SkillpmError } from "./errors.js";
 import { lstatIfExists } from "./files.js";
+import type { GitOptions, GitResult } from "./git.js";
+import { shellWord } from "./hints.js";
 import { findGitRoot } from "./work-tree.js";
 
 /** A commit that the work tree comes from. Paths are relative to the folder that it was asked for. */
@@ -107,15 +109,71 @@ export async function versionsAround(
   };
 }
 
-function objectReader(folder: string) {
-  const root = findGitRoot(folder);
-  if (root === undefined) return undefined;
-  async function run(args: readonly string[], input = "") {
-    const { git } = await import("./git.js");
-    // Reading objects runs nothing from the repository, so it is safe in a checkout that another user owns.
-    const config = [["safe.directory", root ?? folder] as const, ["protocol.allow", "never"] as const];
-    return git(args, { cwd: folder, config, input });
+/**
+ * The commit at which the checked-out branch left `ref`. The ref reaches git only on its standard input, so it can
+ * never be an option.
+ */
+export async function branchPoint(folder: string, ref: string): Promise<string> {
+  const ask = objectReader(folder);
+  if (!ask || (await ask.gitFolder()) === undefined)
+    throw new SkillpmError(
+      "usage",
+      `${folder} is not in a git repository.`,
+      "Run it in a clone, or leave out --base.",
+    );
+  const [named, remote, head] = await ask.ids([ref, `origin/${ref}`, "HEAD"]);
+  const [base] = named === undefined ? [] : await ask.ids([`${named}^{commit}`]);
+  const isShallow = await ask.isShallow();
+  const deepen = (more: string) =>
+    `Run \`git fetch --unshallow${more}\`. In GitHub Actions, give actions/checkout \`fetch-depth: 0\`.`;
+  if (base === undefined || head === undefined) {
+    if (remote !== undefined)
+      throw new SkillpmError(
+        "ref-not-found",
+        `This clone has no "${ref}" of its own.`,
+        `Give --base ${shellWord(`origin/${ref}`)}`,
+      );
+    throw new SkillpmError(
+      "ref-not-found",
+      `This ${isShallow ? "shallow " : ""}clone has no branch, tag or commit "${head === undefined ? "HEAD" : ref}".`,
+      isShallow
+        ? deepen(' origin "+refs/heads/*:refs/remotes/origin/*"')
+        : "`git branch --all` shows the branches, and `git fetch` gets new ones.",
+    );
   }
+  const point = await ask.mergeBase(base, head);
+  // Where either side is cut short, the commit that git finds may be older than the true one, and hide a change.
+  if (isShallow && (point === undefined || (await ask.hasRootBetween(base, head))))
+    throw new SkillpmError(
+      "ref-not-found",
+      `This clone is too shallow to tell where the branch left "${ref}".`,
+      deepen(""),
+    );
+  if (point !== undefined) return point;
+  throw new SkillpmError(
+    "ref-not-found",
+    `The branch has no commit in common with "${ref}".`,
+    "Give --base the branch that it was made from.",
+  );
+}
+
+/** Runs a git command that only reads objects. That runs nothing from the repository, so it is safe in a checkout that another user owns. */
+export async function readObjects(
+  folder: string,
+  args: readonly string[],
+  options: Pick<GitOptions, "input" | "onStdout"> = {},
+): Promise<GitResult> {
+  const { git } = await import("./git.js");
+  const config = [
+    ["safe.directory", findGitRoot(folder) ?? folder] as const,
+    ["protocol.allow", "never"] as const,
+  ];
+  return git(args, { ...options, cwd: folder, config });
+}
+
+function objectReader(folder: string) {
+  if (findGitRoot(folder) === undefined) return undefined;
+  const run = (args: readonly string[], input = "") => readObjects(folder, args, { input });
   async function output(args: readonly string[], input = ""): Promise<string> {
     const { stdout, failure } = await run(args, input);
     if (failure === undefined || failure.includes("not a git repository")) return stdout;
@@ -143,6 +201,10 @@ function objectReader(folder: string) {
       (await output(["check-attr", "-z", "merge", "--", path])).split("\0")[2] ?? "unspecified",
     commitsChanging: async (path: string, ...range: string[]) =>
       (await output(["rev-list", ...range, "--", `:(literal)${path}`])).split("\n").filter(Boolean),
+    mergeBase: async (one: string, other: string) =>
+      (await run(["merge-base", one, other])).stdout.trim() || undefined,
+    hasRootBetween: async (one: string, other: string) =>
+      (await output(["rev-list", "--max-parents=0", `${one}...${other}`, "--"])) !== "",
     isShallow: async () => (await output(["rev-parse", "--is-shallow-repository"])).trim() === "true",
     tracked: async () => (await output(["ls-files", "-z"])).split("\0").filter(Boolean),
     /** A linked work tree may be mounted without the repository that its `.git` file names. */

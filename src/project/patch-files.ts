@@ -43,10 +43,12 @@ export function namesWithPatchFiles(scope: Scope): string[] {
 /** A package's patch, without what an editor or git's conversion of line ends has added to it. */
 export function readPatchFile(scope: Scope, name: string): string | undefined {
   const file = patchFileOf(name);
-  const text = readText(diskPath(scope, patchPlace(scope, file)), file, limits.patchBytes)?.replace(
-    /^\ufeff/,
-    "",
-  );
+  const text = readText(diskPath(scope, patchPlace(scope, file)), file, limits.patchBytes);
+  return text && asPatchText(text);
+}
+
+export function asPatchText(saved: string): string {
+  const text = saved.replace(/^\ufeff/, "");
   if (!text) return text;
   // The patch of a file with CRLF has them too, but never in its headers.
   const isConverted =

@@ -4,6 +4,7 @@ import type { Glimpse } from "../install/search/read.js";
 import type { SourceSpec } from "../install/sources/spec/type.js";
 import { componentKinds } from "../manifest/extension/kinds.js";
 import { signatureFileName, skillFileName } from "../manifest/names.js";
+import { patchedDigest } from "../manifest/patches/record.js";
 import type { Pin, PinnedSource } from "../manifest/schemas/lockfile.js";
 import { realFolderOf, type Scope } from "../manifest/scope.js";
 import { parseSkillFile } from "../manifest/skill-file.js";
@@ -14,6 +15,7 @@ import type { Policy } from "../provenance/policy.js";
 import { checkPolicies, type PolicyResult } from "../provenance/policy-check.js";
 import { inferPowers, powersOf } from "../provenance/powers.js";
 import { waiverOf } from "../provenance/waivers.js";
+import { asPinned } from "./inspection.js";
 import { type ProjectState, stateOf } from "./state.js";
 
 /** A policy looks only at where a source is, so no revision is needed. */
@@ -34,6 +36,21 @@ export function policyAgainst(
       return !folders.some((path) => matchesSource(glob, addressOf(spec, path), policy, scope));
     }),
   );
+}
+
+/** Why the policies forbid the place that a pin comes from, or null if they do not. */
+export async function sourceRefusalOf(
+  name: string,
+  pin: Pin,
+  policies: readonly Policy[],
+  { scope, file }: ProjectState,
+): Promise<string | null> {
+  if (policies.length === 0) return null;
+  const roots = stateOf(scope, file, new Map([[name, pin]])).roots();
+  const checked = { ...asPinned(name, pin, roots, undefined), attestationProblem: async () => undefined };
+  const result = await checkPolicies(checked, policies, scope);
+  const findings = result.findings.filter(({ finding }) => finding.rule === "policy-source");
+  return refusalIn({ ...result, findings }, policies, scope, patchedDigest(pin));
 }
 
 /** The findings that would stop an install, as one text, or null if there are none. */

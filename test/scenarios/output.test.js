@@ -243,7 +243,16 @@ test("outdated, diff and update", async () => {
 
     $ skillpm diff
     pdf: 1.0.0 (a801e94) -> 1.1.0 (307a8bb)
-    pdf drops a script: fill.sh
+      files: 1 modified, 1 added, 1 removed
+        removed, a script: fill.sh
+        modified: SKILL.md
+        added: fields.md
+
+    pdf/fill.sh: removed
+    --- a/fill.sh
+    +++ /dev/null
+    @@ -1,1 +0,0 @@
+    -#!/bin/sh
     pdf/SKILL.md: modified
     --- a/SKILL.md
     +++ b/SKILL.md
@@ -262,12 +271,6 @@ test("outdated, diff and update", async () => {
     +++ b/fields.md
     @@ -0,0 +1,1 @@
     +Name
-    pdf/fill.sh: removed
-    --- a/fill.sh
-    +++ /dev/null
-    @@ -1,1 +0,0 @@
-    -#!/bin/sh
-
 
     $ skillpm update
     ~ pdf  1.0.0 (a801e94) -> 1.1.0 (307a8bb)  acme/skills
@@ -342,6 +345,18 @@ test("status and audit, before and after an edit", async () => {
 
     $ skillpm diff --local
     docx: your edits in .agents/skills/docx
+      files: 1 modified
+        modified: SKILL.md
+
+    pdf: your edits in .agents/skills/pdf
+      files: 1 removed
+        removed, a script: fill.sh
+
+    pdf/fill.sh: removed
+    --- a/fill.sh
+    +++ /dev/null
+    @@ -1,1 +0,0 @@
+    -#!/bin/sh
     docx/SKILL.md: modified
     --- a/SKILL.md
     +++ b/SKILL.md
@@ -351,14 +366,6 @@ test("status and audit, before and after an edit", async () => {
      ---
     -Body.
     +My own words.
-
-    pdf: your edits in .agents/skills/pdf
-    pdf/fill.sh: removed
-    --- a/fill.sh
-    +++ /dev/null
-    @@ -1,1 +0,0 @@
-    -#!/bin/sh
-
 
     $ skillpm remove docx
     2> error[local-changes]: This would replace or delete your own work:

@@ -61,7 +61,7 @@ test("diff shows what an update would change, even in a fresh clone", async () =
     ["run", "modified", "755", ""],
   ]);
   expect((await project.ok("diff")).stdout).toMatch(
-    /^-One\.\n\+\tTwo\.\n[^]*a\/run: modified, mode 644 to 755/m,
+    /^a\/run: modified, mode 644 to 755\n[^]*^-One\.\n\+\tTwo\.\n/m,
   );
   expect((await project.copy("clone").wipe().json("diff", "a")).packages).toEqual(packages);
   expect((await project.json("diff", "b")).packages).toEqual([]);
@@ -89,7 +89,7 @@ test("diff --local shows your own edits, with no source", async () => {
     ".agents/skills/a/notes.md": "Notes.\n",
   });
   expect((await project.ok("diff", "--local")).stdout).toMatch(
-    /^a: your edits in \.agents\/skills\/a\n[^]*\n-One\.\n\+Mine\.\n[^]*\+Notes\.\n\n$/,
+    /^a: your edits in \.agents\/skills\/a\n[^]*\n-One\.\n\+Mine\.\n[^]*\+Notes\.\n$/,
   );
 });
 
@@ -100,7 +100,7 @@ test("a package's text cannot leave its block in a diff", async () => {
   source.commit({ ...skills(["a"], "```\n::error::x\n\x1b[2J\r````\n"), "skills/a/`@team [x](y).md": "" });
   const { stdout } = await project.ok("diff", "--format", "markdown");
   expect(stdout).toMatch(/^`{5}diff\n[^]*\n`{5}$/m);
-  expect(stdout).toContain("`` `@team [x](y).md ``: added");
+  expect(stdout).toContain("`` a/`@team [x](y).md ``: added");
   for (const text of [stdout, (await project.ok("diff")).stdout])
     expect(text).not.toMatch(/[^\P{Cc}\n]|^\s*::/mu);
 });

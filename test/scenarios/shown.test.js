@@ -104,6 +104,11 @@ test("diff --local hides the user's secrets in every format, and shows the rest"
     expect((await project.ok("diff", "--local", ...format, options)).text).not.toContain("CANARY");
   expect((await project.ok("diff", "--local", options)).text).toMatchInlineSnapshot(`
     "a: your edits in .agents/skills/a
+      files: 1 modified, 2 added
+        added: .env
+        modified: config.yaml
+        added: notes.md
+
     a/.env: added
     --- /dev/null
     +++ b/.env
@@ -122,7 +127,6 @@ test("diff --local hides the user's secrets in every format, and shows the rest"
     +++ b/notes.md
     @@ -0,0 +1,1 @@
     +Try ***, or ***.
-
     "
   `);
 });

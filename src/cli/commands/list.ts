@@ -1,8 +1,9 @@
+import { revisionOf } from "../../manifest/package-summary.js";
 import type { ListedPackage } from "../../operations/list.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { defineCommand } from "../define.js";
 import { renderNamesakes } from "../namesakes.js";
-import { describeMarks, revisionOf, sourceOf, traitsOf } from "../render.js";
+import { describeMarks, sourceOf, traitsOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { table } from "../text.js";
 

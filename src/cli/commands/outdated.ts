@@ -1,6 +1,7 @@
+import { revisionOf } from "../../manifest/package-summary.js";
 import type { OutdatedResult } from "../../operations/outdated.js";
 import { commaList, defineCommand, packagesArgument } from "../define.js";
-import { revisionOf, sourceOf } from "../render.js";
+import { sourceOf } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { paint } from "../terminal.js";
 import { paragraph, table } from "../text.js";

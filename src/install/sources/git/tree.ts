@@ -11,17 +11,7 @@ import { fetchHistory, unknownToServer } from "./refs.js";
 export async function openGitTree(repository: CachedRepository, commit: string): Promise<Tree> {
   const listing = await inCache(repository, ["ls-tree", "-r", "-z", "--full-tree", commit]);
   if (listing.failure) throw new DamagedObjects(listing.failure);
-  const entries = new Map<string, EntryType>();
-  const blobs = new Map<string, { id: string; executable: boolean }>();
-  for (const line of listing.stdout.split("\0").slice(0, -1)) {
-    const tab = line.indexOf("\t");
-    const [mode, , id = ""] = line.slice(0, tab).split(" ");
-    const path = line.slice(tab + 1);
-    const type = mode === "120000" ? "link" : mode === "160000" ? "submodule" : "file";
-    // Only a crafted tree lists a path twice, and tools disagree on which one counts.
-    entries.set(path, entries.has(path) ? "special" : type);
-    blobs.set(path, { id, executable: mode === "100755" });
-  }
+  const { entries, blobs } = parseListing(listing.stdout);
   const sizes = new Map<string, number>();
   const idsOf = (paths: readonly string[]) => paths.map((path) => assertDefined(blobs.get(path)).id);
 
@@ -84,6 +74,22 @@ export async function openGitTree(repository: CachedRepository, commit: string):
         throw new DamagedObjects(failure ?? "objects are missing");
     },
   };
+}
+
+/** Reads the output of `git ls-tree -r -z`. */
+export function parseListing(listing: string) {
+  const entries = new Map<string, EntryType>();
+  const blobs = new Map<string, { id: string; executable: boolean }>();
+  for (const line of listing.split("\0").slice(0, -1)) {
+    const tab = line.indexOf("\t");
+    const [mode, , id = ""] = line.slice(0, tab).split(" ");
+    const path = line.slice(tab + 1);
+    const type = mode === "120000" ? "link" : mode === "160000" ? "submodule" : "file";
+    // Only a crafted tree lists a path twice, and tools disagree on which one counts.
+    entries.set(path, entries.has(path) ? "special" : type);
+    blobs.set(path, { id, executable: mode === "100755" });
+  }
+  return { entries, blobs };
 }
 
 function lines(ids: readonly string[]): string {
