@@ -8,6 +8,7 @@ import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import { finding } from "../manifest/audit-rules.js";
+import { proposedNames } from "../manifest/dependencies.js";
 import { isLive, isOnDemand } from "../manifest/lockfile.js";
 import { fileNamesOf, lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
 import { hasDeclaredDependencies } from "../manifest/plugin-dependencies.js";
@@ -84,6 +85,12 @@ export async function checkDisk(
       finding("lock-mismatch", name, fileNamesOf(file).lockfile, message),
     ),
   );
+  for (const name of proposedNames(pins)) {
+    const message = `The update of ${name} is proposed, and waits for an approval; read it, and run ${quotedCommand`approve ${name}`}`;
+    findings.push(
+      finding("unapproved-power", name, project.fileOf("approvals", name) ?? projectFileName, message),
+    );
+  }
   if (lockText === null && team.requests.size > 0) {
     const message = `There is no ${lockfileName}; restore it from version control, or run ${quotedCommand`install`}`;
     const missing = finding("lock-mismatch", null, lockfileName, message);
@@ -149,7 +156,7 @@ export async function checkDisk(
       const { path } = assertDefined(
         comparisons.find(({ differences }) => differences[0]?.kind !== "absent"),
       );
-      const message = `${path} is there, but ${name} is disabled; run ${quotedCommand`install`}`;
+      const message = `${path} is there, but ${name} is ${pins.get(name)?.proposed ? "only proposed" : "disabled"}; run ${quotedCommand`install`}`;
       findings.push(finding("disabled-present", name, path, message));
       continue;
     }

@@ -1,5 +1,6 @@
 import { projectFileName } from "../manifest/names.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
+import { blaming } from "../platform/blame.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { lineWithout } from "../platform/hints.js";
 import { environment } from "../platform/invocation.js";
@@ -19,43 +20,53 @@ export async function requireMet(
 ): Promise<Map<string, Record<string, string>>> {
   const required = [...requirements.values()].flatMap(({ capabilities = [] }) => capabilities);
   await registry.negotiate(required);
-  const isMissing = (program: string) => findProgram(program) === undefined;
-  const lines = [...requirements].flatMap(([name, { capabilities = [], programs = [], env = [] }]) => [
-    ...programs
-      .filter(isMissing)
-      .map((program) => `${name} needs the program ${program}; install it on the PATH`),
-    ...env
-      .filter((variable) => !environment()[variable])
-      .map((variable) => `${name} needs the variable ${variable}; set it`),
-    ...capabilities
-      .filter((one) => !registry.has(one))
-      .flatMap((one) => {
-        const reasons = reasonsAgainst(registry.providers, one);
-        return [
-          `${name} needs the capability ${one}`,
-          ...(reasons.length > 0 ? reasons : ["no provider offers it"]).map((reason) => `  ${reason}`),
-        ];
-      }),
-  ]);
-  if (lines.length === 0) {
-    const providerOf = (capability: string) =>
-      registry.providers.find(({ capabilities }) => capabilities.includes(capability))?.name ?? "host";
-    const supplied = (capabilities: readonly string[]) =>
-      Object.fromEntries(capabilities.map((one) => [one, providerOf(one)]));
-    return new Map([...requirements].map(([name, { capabilities = [] }]) => [name, supplied(capabilities)]));
-  }
-  const lacksCapability = required.some((one) => !registry.has(one));
-  const assertion = lacksCapability
+  const unmet = [...requirements].flatMap(
+    ([name, { capabilities = [], programs = [], env = [] }]): Unmet | [] => {
+      const missing = programs.filter((program) => findProgram(program) === undefined);
+      const lacking = capabilities.filter((one) => !registry.has(one));
+      const lines = [
+        ...missing.map((program) => `${name} needs the program ${program}; install it on the PATH`),
+        ...env
+          .filter((variable) => !environment()[variable])
+          .map((variable) => `${name} needs the variable ${variable}; set it`),
+        ...lacking.flatMap((one) => {
+          const reasons = reasonsAgainst(registry.providers, one);
+          return [
+            `${name} needs the capability ${one}`,
+            ...(reasons.length > 0 ? reasons : ["no provider offers it"]).map((reason) => `  ${reason}`),
+          ];
+        }),
+      ];
+      const servers = missing.flatMap((program) => serversOf(name, program));
+      return lines.length === 0 ? [] : { name, lines, servers, lacksCapability: lacking.length > 0 };
+    },
+  );
+  if (unmet.length > 0) throw blaming(unmet, refusal);
+  const providerOf = (capability: string) =>
+    registry.providers.find(({ capabilities }) => capabilities.includes(capability))?.name ?? "host";
+  const supplied = (capabilities: readonly string[]) =>
+    Object.fromEntries(capabilities.map((one) => [one, providerOf(one)]));
+  return new Map([...requirements].map(([name, { capabilities = [] }]) => [name, supplied(capabilities)]));
+}
+
+interface Unmet {
+  name: string;
+  lines: string[];
+  /** The components that need a missing program. */
+  servers: string[];
+  lacksCapability: boolean;
+}
+
+function refusal(unmet: readonly Unmet[]): SkillpmError {
+  const assertion = unmet.some((one) => one.lacksCapability)
     ? `A capability can also be asserted by a static provider in ${projectFileName}. `
     : "";
-  const servers = [...requirements].flatMap(([name, { programs = [] }]) =>
-    programs.filter(isMissing).flatMap((program) => serversOf(name, program)),
-  );
+  const servers = unmet.flatMap((one) => one.servers);
   const without =
     servers.length > 0 ? ` To leave out the servers that need them, run: ${lineWithout(servers)}` : "";
-  throw new SkillpmError(
+  return new SkillpmError(
     "requirement-unproven",
-    `Some requirements are not met:${listed(lines)}`,
+    `Some requirements are not met:${listed(unmet.flatMap((one) => one.lines))}`,
     `${assertion}For an image or CI that only needs the files, pass --files-only.${without}`,
   );
 }

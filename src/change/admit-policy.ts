@@ -2,6 +2,7 @@ import type { SourceContext } from "../install/sources/source.js";
 import { signatureFileName } from "../manifest/names.js";
 import { patchedDigest } from "../manifest/patches/record.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
+import { blaming } from "../platform/blame.js";
 import { assertDefined } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
 import { listed, SkillpmError } from "../platform/errors.js";
@@ -23,6 +24,12 @@ interface Enforcement {
   isProved: (name: string, pin: Pin) => boolean;
 }
 
+interface Refusal {
+  name: string;
+  rule: string;
+  message: string;
+}
+
 /** Checks the named packages by their bytes. It throws for those that block, and warns of the others. */
 export async function enforcePolicies(
   context: SourceContext,
@@ -39,7 +46,7 @@ export async function enforcePolicies(
     import("../provenance/policy-check.js"),
     import("../provenance/waivers.js"),
   ]);
-  const refusals: { name: string; rule: string; message: string }[] = [];
+  const refusals: Refusal[] = [];
   for (const name of toCheck) {
     await yieldIfDue(context.signal);
     const pin = assertDefined(pins.get(name));
@@ -61,7 +68,11 @@ export async function enforcePolicies(
       else context.warn(found.policy ? "policy-violation" : rule, `${message}.`);
     }
   }
-  if (refusals.length === 0) return policyResults;
+  if (refusals.length > 0) throw blaming(refusals, violation);
+  return policyResults;
+}
+
+function violation(refusals: readonly Refusal[]): SkillpmError {
   const rotation = refusals.some(({ rule }) => rule === "policy-signer")
     ? " If a publisher has a new key, add it to the policy beside the old one."
     : "";
@@ -70,7 +81,7 @@ export async function enforcePolicies(
     patched.length > 0 ? ` ${quotedCommand`patch --drop ${patched}`} goes back to the published bytes.` : "";
   const hint = `Leave those packages out, or ask whoever keeps the policy.${rotation}${drop}`;
   const lines = refusals.map(({ rule, message }) => `${message} [${rule}]`);
-  throw new SkillpmError("policy-violation", `A policy forbids this:${listed(lines)}`, hint);
+  return new SkillpmError("policy-violation", `A policy forbids this:${listed(lines)}`, hint);
 }
 
 export function signaturesOf(results: ReadonlyMap<string, PolicyResult>): ChangeResult["signatures"] {

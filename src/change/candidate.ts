@@ -27,11 +27,8 @@ export type Intent =
   | { kind: "sync"; frozen: boolean; held?: ReadonlySet<string> }
   /** Install these packages, which may be installed already. */
   | { kind: "add"; names: ReadonlySet<string> }
-  /**
-   * Move pins. The `held` packages are not touched. The `unapproved` ones get their new pins, and are taken away
-   * from agents until somebody approves them.
-   */
-  | { kind: "update"; held?: ReadonlySet<string>; unapproved?: ReadonlySet<string> }
+  /** Move pins. The `held` packages are not touched. */
+  | { kind: "update"; held?: ReadonlySet<string> }
   /** Give these packages the pins that they had at generation `to`, in a new generation. */
   | { kind: "take-back"; names: ReadonlySet<string>; to: Generation }
   /** Take over another tool's copies of these packages, saving whatever differs. */
@@ -63,7 +60,7 @@ export interface Proposal {
 /** A proposal, set against the project that it changes. */
 export interface Change extends Required<Proposal> {
   project: Project;
-  /** What agents get afterwards. It is the candidate, unless only the files are written or an approval is left open. */
+  /** What agents get afterwards. It is the candidate, unless only the files are written. */
   activates: ProjectState;
   roleOf: (name: string) => Role;
   /** Whether the project's files have changed outside skillpm, so that their state must be recorded first. */
@@ -79,8 +76,7 @@ export function changeOf(
 ): Change {
   const pins = project.hasLockfile || project.personal ? project.pins : null;
   const roleOf = rolesOf(project, candidate, intent);
-  const activates =
-    intent.kind === "write-files" ? stateWith(candidate, { pins }) : withoutUnapproved(candidate, intent);
+  const activates = intent.kind === "write-files" ? stateWith(candidate, { pins }) : candidate;
   const sources = lazy(() =>
     localSources(project.scope, project.activeState().pins, project.pins, activates.pins),
   );
@@ -99,12 +95,6 @@ export function changeOf(
     sources,
     disk: lazy(() => ({ compare: project.compare, sourceAt: sourceFinder(project.scope, sources()) })),
   };
-}
-
-function withoutUnapproved(candidate: ProjectState, intent: Intent): ProjectState {
-  const unapproved = intent.kind === "update" ? intent.unapproved : undefined;
-  if (!unapproved?.size) return candidate;
-  return { ...candidate, enabled: new Map([...candidate.enabled].filter(([name]) => !unapproved.has(name))) };
 }
 
 /** The one place where an intent becomes the rules by which each package is planned and admitted. */

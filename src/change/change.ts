@@ -30,7 +30,6 @@ import { isUnattended, onlyRemoves } from "./candidate.js";
 import { keepingFromGit } from "./git-exclude.js";
 import { warnOfKeptIgnored } from "./git-files.js";
 import type { Propose } from "./in-layer.js";
-import { clearResolved } from "./patches/conflicts.js";
 import { rememberDisk } from "./remember.js";
 import { summarise } from "./summary.js";
 
@@ -99,7 +98,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     statePath(scope, "staging"),
     lazy(() => storedDigests(scope)),
   );
-  const { proposal, decided, planned } = await proposeAndDecide(
+  const { proposal, decided, planned, tidyUp } = await proposeAndDecide(
     staging,
     project,
     propose,
@@ -121,7 +120,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     // Staging was open to edits for as long as the user took to answer.
     if (hasAsked()) verifyStaged(scope, staged.journal);
     result = await apply(context, decided, staged, options);
-    if (!options.prepare) clearResolved(staging);
+    if (!options.prepare) tidyUp();
   }
 
   if (project.merge) warnOfMerge(context, project.merge);

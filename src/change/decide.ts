@@ -43,6 +43,7 @@ import type { ChangeOptions } from "../types.js";
 import { admitLayers } from "./admit-layers.js";
 import { warnOfNewPackages, warnOfNotPlaced } from "./agent-warnings.js";
 import type { Decided } from "./apply.js";
+import { warnOfProposed } from "./blocked.js";
 import { archivesFor, foldersFor } from "./bytes.js";
 import { isFrozen, isUnattended, onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
 import { gitFileSteps } from "./git-files.js";
@@ -77,6 +78,7 @@ export async function decide(
   const { derived, profiles, shared, ...layout } = await layOut(context, change, packages.inspect);
   const { wanted } = layout;
   warnOfNewPackages(context, change, wanted);
+  warnOfProposed(context, change);
   checkLinks(context, change);
   explainPersonal(context, change, wanted);
 

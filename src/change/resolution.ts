@@ -1,6 +1,7 @@
 import type { Blocker } from "../install/resolve/resolve.js";
 import { type Resolution, resolve } from "../install/resolve/resolve.js";
 import type { StagingContext } from "../install/sources/source.js";
+import { withFaults } from "../platform/blame.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { shellWord } from "../platform/hints.js";
 import type { Project } from "../project/project.js";
@@ -63,8 +64,11 @@ export function refuseBlockedInstall(blockers: readonly Blocker[]): void {
 
 export function refuseBlockedUpdate(blockers: readonly Blocker[]): void {
   if (blockers.length === 0) return;
-  const hint = `To update the rest, add: ${exclusionOf(blockers)}`;
-  throw new SkillpmError("update-blocked", `Nothing was updated:${explainAll(blockers)}`, hint);
+  const hint = `To update the rest, give --skip-blocked, or add: ${exclusionOf(blockers)}`;
+  throw withFaults(
+    new SkillpmError("update-blocked", `Nothing was updated:${explainAll(blockers)}`, hint),
+    () => blockers.flatMap(({ causes, error }) => causes.map((name) => ({ name, error }))),
+  );
 }
 
 export function refuseBlockedImport(blockers: readonly Blocker[]): void {

@@ -36,16 +36,21 @@ export function dependentsOf(pins: Pins): Map<string, string[]> {
   );
 }
 
-/** The pins that agents get: all but the disabled packages and what only those need. */
+/** The packages whose pins wait for an approval. */
+export function proposedNames(pins: Pins): string[] {
+  return [...pins].flatMap(([name, { proposed }]) => (proposed ? name : [])).toSorted(byBytes);
+}
+
+/** The pins that agents get: all but the proposed ones, the disabled packages and what only those need. */
 export function enabledPins(
   { requests, disabled }: { requests: ReadonlyMap<string, unknown>; disabled: ReadonlySet<string> },
   pins: Pins,
 ): Pins {
-  if (disabled.size === 0) return pins;
+  if (disabled.size === 0 && proposedNames(pins).length === 0) return pins;
   const off = neededBy(disabled, pins);
   const on = neededBy(
     [...requests.keys()].filter((name) => !disabled.has(name)),
     pins,
   );
-  return new Map([...pins].filter(([name]) => on.has(name) || !off.has(name)));
+  return new Map([...pins].filter(([name, { proposed }]) => !proposed && (on.has(name) || !off.has(name))));
 }

@@ -153,6 +153,7 @@ export function newFeatureOf(pins: Pins, settings: Settings): string | undefined
   if (settings.extends) return `${projectFileName} now has "extends"`;
   const all = [...pins.values()];
   if (all.some(({ patch }) => patch)) return `${lockfileName} now records a patch`;
+  if (all.some(({ proposed }) => proposed)) return `${lockfileName} now has a proposed update`;
   if (all.some(hasSha256Commit)) return `${lockfileName} now pins a commit of a SHA-256 repository`;
   if (all.some(isLive)) return `${projectFileName} now has a live link`;
   if (all.some(({ request, placement }) => placement ?? request?.placement ?? request?.exclude))
@@ -205,6 +206,7 @@ const fieldWriters: { [K in keyof Pin]-?: (value: NonNullable<Pin[K]>) => string
   listedIn: sourceWriter(),
   version: JSON.stringify,
   digest: JSON.stringify,
+  proposed: JSON.stringify,
   renamed: inOrder("original", "hash"),
   patch: formatPatchRecord,
   entry: canonicalJson,

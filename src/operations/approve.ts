@@ -1,3 +1,4 @@
+import type { Proposal } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { isUnattended } from "../manifest/vocabulary.js";
 import { assertDefined } from "../platform/collections.js";
@@ -14,13 +15,16 @@ export interface ApproveOptions extends SourceOptions, TrustOptions {
   dryRun?: boolean | undefined;
 }
 
-/** Approves what the pinned bytes can do. It writes the project file, and activates nothing. */
+/**
+ * Approves what the pinned bytes can do, and writes that into the project file. It activates only what `update --propose`
+ * has kept from agents, since the commit that approves such a package must also hold its files and entries.
+ */
 export async function approve(options: ApproveOptions): Promise<ChangeResult> {
   const powers: ChangeResult["powers"] = [];
   const result = await change(
     "approve",
     { ...options, filesOnly: true, prefersOwn: true },
-    async (project, context) => {
+    async (project, context): Promise<Proposal> => {
       requireProject(project);
       const pins = [...knownNames(options.names, project)].map(
         (name) => [name, requirePin(name, project)] as const,
@@ -36,9 +40,13 @@ export async function approve(options: ApproveOptions): Promise<ChangeResult> {
         if (uses.length > 0) approvals.set(name, approvalFor(asInspected(pin, inspection), uses));
         for (const use of uses) powers.push({ name, ...use });
       }
+      const file = withApprovals(project.file, approvals);
+      const taken = pins.flatMap(([name, { proposed, ...pin }]) => (proposed ? [[name, pin] as const] : []));
+      if (taken.length === 0)
+        return { candidate: stateWith(project, { file }), intent: { kind: "write-files" } };
       return {
-        candidate: stateWith(project, { file: withApprovals(project.file, approvals) }),
-        intent: { kind: "write-files" },
+        candidate: stateWith(project, { file, pins: new Map([...project.pins, ...taken]) }),
+        intent: { kind: "toggle", names: new Set(taken.map(([name]) => name)) },
       };
     },
   );

@@ -6,6 +6,7 @@ import { withComponents } from "../change/choices.js";
 import { withRequests } from "../change/entries.js";
 import { obstacleFinder, refuseObstacles, withOnDemand } from "../change/on-demand.js";
 import { withOverrides } from "../change/overrides.js";
+import { proposedNames } from "../manifest/dependencies.js";
 import { isOnDemand } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { diskPath } from "../manifest/scope.js";
@@ -68,6 +69,13 @@ function setEnabled(command: "enable" | "disable", options: EnableOptions): Prom
         names,
         [...requests.keys()].filter((name) => !disabled.has(name)),
         project.pins,
+      );
+    const waiting = command === "enable" ? proposedNames(project.pins).filter((name) => names.has(name)) : [];
+    if (waiting.length > 0)
+      throw new SkillpmError(
+        "approval-needed",
+        `These updates are only proposed: ${waiting.join(", ")}.`,
+        `If you have read them, run ${quotedCommand`approve ${waiting}`}.`,
       );
     const stuck = [...names].find(
       (name) => enabled.has(name) !== (command === "enable") || !project.pins.has(name),

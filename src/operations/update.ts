@@ -1,23 +1,55 @@
+import { blockedPackages } from "../change/blocked.js";
 import { change } from "../change/change.js";
 import { refuseTeams } from "../change/overrides.js";
 import { proposeUpdate } from "../change/propose-update.js";
+import { proposedNames } from "../manifest/dependencies.js";
+import { sortedEntries } from "../platform/collections.js";
+import { type ErrorCode, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { ChangeOptions, ChangeResult, PackageSelection } from "../types.js";
 
 export interface UpdateOptions extends ChangeOptions, PackageSelection {
   /** Write the new pins, and activate nothing. */
   lockfileOnly?: boolean | undefined;
+  /** Leave the packages that would stop the update at their pins, and move the rest. Nobody is asked anything. */
+  skipBlocked?: boolean | undefined;
+  /** Pin what needs an approval, and keep it from agents until `approve` is run. Nobody is asked anything. */
+  propose?: boolean | undefined;
 }
 
-/** Moves pins to what their sources have now. If any package cannot be checked, no pin is changed. */
-export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
-  const { lockfileOnly } = options;
-  return change(
+export interface UpdateResult extends ChangeResult {
+  /** The packages that `skipBlocked` has left at their pins, each with the error that it would have caused. */
+  skipped: { name: string; code: ErrorCode; message: string; hint: string }[];
+  /** The packages whose pins wait for an approval. */
+  proposed: string[];
+}
+
+/** Moves pins to what their sources have now. Unless it may `skipBlocked` ones, it moves them all or none. */
+export async function update(options: UpdateOptions = {}): Promise<UpdateResult> {
+  const { lockfileOnly, skipBlocked, propose } = options;
+  if (lockfileOnly && propose)
+    throw new SkillpmError(
+      "usage",
+      "--lockfile-only needs no approval, so it leaves nothing to --propose.",
+      "Give one of them. With --propose, --files-only keeps anything from being run.",
+    );
+  const blocked = blockedPackages(options);
+  let proposed: string[] = [];
+  const result = await change(
     "update",
-    lockfileOnly ? { ...options, filesOnly: true } : options,
+    {
+      ...options,
+      ...(lockfileOnly && { filesOnly: true }),
+      retry: skipBlocked || propose ? blocked.retry : undefined,
+    },
     async (project, context, whole) => {
       if (project.file.isPersonal) refuseTeams("update", options.names ?? [], whole);
-      const proposal = await proposeUpdate(project, context, options, new Set());
+      const held = new Set(blocked.held.keys());
+      const proposal = blocked.withProposed(
+        project.pins,
+        await proposeUpdate(project, context, options, held),
+      );
+      proposed = proposedNames(proposal.candidate.pins);
       if (
         lockfileOnly &&
         proposal.staged?.some(({ pin }) => project.settings.vendor || pin.kind === "extension")
@@ -30,4 +62,11 @@ export function update(options: UpdateOptions = {}): Promise<ChangeResult> {
       return proposal;
     },
   );
+  const skipped = sortedEntries(blocked.held).map(([name, { code, message, hint }]) => ({
+    name,
+    code,
+    message,
+    hint,
+  }));
+  return { ...result, skipped, proposed };
 }

@@ -16,10 +16,14 @@ export function blaming<T extends { name: string }>(
   items: readonly T[],
   refuse: (items: readonly T[]) => SkillpmError,
 ): SkillpmError {
-  const error = refuse(items);
-  faults.set(error, () =>
+  return withFaults(refuse(items), () =>
     [...groupBy(items, ({ name }) => name)].map(([name, own]) => ({ name, error: refuse(own) })),
   );
+}
+
+/** For an error that sums up others, each of which is some package's fault. */
+export function withFaults(error: SkillpmError, shares: () => Fault[]): SkillpmError {
+  faults.set(error, shares);
   return error;
 }
 

@@ -20,6 +20,7 @@ import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { diskPath, scopePath } from "../manifest/scope.js";
 import { installedFiles } from "../manifest/transforms.js";
+import { blame } from "../platform/blame.js";
 import { assertDefined, memoised } from "../platform/collections.js";
 import type { Warning } from "../platform/context.js";
 import { linkedFileInCheckout, realFolderInCheckout } from "../platform/disk-traits.js";
@@ -261,6 +262,7 @@ export function claimAll(
 ): void {
   const owners = new Map([...wanted].map(([path, { name }]) => [path.toLowerCase(), name]));
   const clashes = new Map<string, string>();
+  const rivals = new Set<string>();
   for (const placements of components) {
     for (const [path, placement] of placements) {
       const [rival, { name }] = [owners.get(path.toLowerCase()), placement];
@@ -270,14 +272,12 @@ export function claimAll(
       } else if (matters(name) || matters(rival)) {
         const key = `${rival} ${name} ${basename(path).split(".", 1)[0]}`;
         clashes.set(key, clashes.get(key) ?? `${rival} and ${name} both have ${path}`);
+        rivals.add(rival).add(name);
       }
     }
   }
   if (clashes.size === 0) return;
   const hint = `Of each two, leave one out, or remove or disable it. A plain skill can take another name with --as. After a merge, ${quotedCommand`install`} gives one extension's component a prefix.`;
-  throw new SkillpmError(
-    "name-conflict",
-    `One name can have only one owner:${listed([...clashes.values()])}`,
-    hint,
-  );
+  const message = `One name can have only one owner:${listed([...clashes.values()])}`;
+  throw blame([...rivals].filter(matters), new SkillpmError("name-conflict", message, hint));
 }

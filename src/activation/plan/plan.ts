@@ -1,6 +1,7 @@
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { ConfigChange } from "../../manifest/schemas/journal.js";
 import { isTransformed } from "../../manifest/transforms.js";
+import { blame, blaming } from "../../platform/blame.js";
 import { assertDefined, byBytes } from "../../platform/collections.js";
 import type { Context } from "../../platform/context.js";
 import { yieldIfDue } from "../../platform/context.js";
@@ -111,7 +112,7 @@ export async function planSteps(
     const afterwards = decision.action === "write" || decision.action === "keep" ? wanted : placed;
     if (afterwards) plan.placed.set(path, afterwards);
   }
-  if (blocked.length > 0) throw refusal(goal, blocked);
+  if (blocked.length > 0) throw blaming(blocked, (some) => refusal(goal, some));
   return plan;
 }
 
@@ -211,7 +212,7 @@ function checkSource(
     const hint = isOwn
       ? `Run ${quotedCommand`update ${feeds}`} to pin it as it is.`
       : "Move the source out of the agents' folders.";
-    throw new SkillpmError("source-overlap", message, hint);
+    throw blame([wanted.name], new SkillpmError("source-overlap", message, hint));
   }
   context.warn(
     "local-changes",

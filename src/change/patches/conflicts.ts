@@ -159,7 +159,7 @@ function shown(path: string): string {
 export function conflictError(
   context: StagingContext,
   open: readonly OpenConflict[],
-  isDryRun: boolean,
+  { isDryRun, stopsAll }: { isDryRun: boolean; stopsAll: boolean },
 ): SkillpmError {
   const { scope, command } = context;
   const { args } = invocation();
@@ -191,22 +191,22 @@ export function conflictError(
     ...(earlier.length > 0
       ? [`An earlier conflict, with work of yours on it, is in ${earlier.map(shown).join(" and ")}.`]
       : []),
-    ...(command === "update"
+    ...(command === "update" && stopsAll
       ? [`To update only the rest, add \`--exclude ${names.map(shellWord).join(" ")}\`.`]
       : []),
     `To give up your changes, run ${quotedCommand`patch --drop ${names}`}.`,
   ];
   return new SkillpmError(
     "patch-conflict",
-    `Nothing was changed, since these cannot be merged:${listed(lines)}`,
+    `${stopsAll ? "Nothing was changed, since these" : "These"} cannot be merged:${listed(lines)}`,
     hint.join(" "),
   );
 }
 
 /** Once a change is committed, its resolutions are in the patch. A crash before this leaves only spare files. */
-export function clearResolved(context: StagingContext): void {
+export function clearResolved(context: StagingContext, except: ReadonlySet<string>): void {
   try {
-    for (const folder of metBy(context).keys()) discardCopyFolder(folder);
+    for (const [folder, { name }] of metBy(context)) if (!except.has(name)) discardCopyFolder(folder);
   } catch (error) {
     if (!isSystemError(error)) throw error;
     context.warn("cleanup", `A resolved conflict's files are not tidied away: ${messageOf(error)}`);

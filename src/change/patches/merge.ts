@@ -10,6 +10,7 @@ import {
   lineEndsOf,
 } from "../../manifest/patches/contents.js";
 import { pathsProblem } from "../../manifest/path-rules.js";
+import { blaming } from "../../platform/blame.js";
 import { assertDefined, groupBy } from "../../platform/collections.js";
 import { mergeText } from "../../platform/merge-text.js";
 import type { ChangeOptions } from "../../types.js";
@@ -60,7 +61,10 @@ export function openMerger(
     },
     wasDecided: (name, path) => decided.has(`${name}/${path}`),
     refuseConflicts() {
-      if (open.length > 0) throw conflictError(context, open, dryRun);
+      if (open.length > 0)
+        throw blaming(open, (some) =>
+          conflictError(context, some, { isDryRun: dryRun, stopsAll: some === open }),
+        );
     },
   };
 }

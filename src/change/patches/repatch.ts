@@ -21,6 +21,7 @@ import { pathsProblem } from "../../manifest/path-rules.js";
 import { declaredDependencies } from "../../manifest/plugin-dependencies.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import { diskPath } from "../../manifest/scope.js";
+import { onBehalfOf } from "../../platform/blame.js";
 import { assertDefined } from "../../platform/collections.js";
 import { listedBriefly, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { sha256 } from "../../platform/hash.js";
@@ -55,12 +56,16 @@ export async function carryPatches(
   const news: [code: string, message: string][] = [];
   for (const name of names) {
     const [pin, earlier, fresh] = [assertDefined(pins.get(name)), project.pins.get(name), staged.get(name)];
-    const patched =
-      fresh && earlier
-        ? await movedOnto(patching, name, earlier, pin, news)
-        : await withPatchFile(patching, name, pin);
+    const patched = await onBehalfOf(
+      name,
+      fresh && earlier ? movedOnto(patching, name, earlier, pin, news) : withPatchFile(patching, name, pin),
+    );
     if (!patched) continue;
-    const { inspection, folder, pin: next } = await pinOfPatched(patching, name, pin, patched);
+    const {
+      inspection,
+      folder,
+      pin: next,
+    } = await onBehalfOf(name, pinOfPatched(patching, name, pin, patched));
     if (next.patch) refuseOwnSource(candidate, name);
     pins.set(name, next);
     if (fresh) staged.set(name, { ...fresh, ...inspection, pin: next, folder, archive: undefined });

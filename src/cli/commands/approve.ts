@@ -18,9 +18,10 @@ export const approve = () =>
         flags,
         async (call) => (await import("../../operations/approve.js")).approve({ ...call, names }),
         ({ outcome, powers }) => {
-          if (powers.length === 0) return ["Nothing there needs an approval."];
+          if (powers.length === 0 && outcome !== "committed") return ["Nothing there needs an approval."];
           const verdict = {
             approved: `Approved. If it is not active yet, run ${quotedCommand`install`}.`,
+            committed: "Approved, and in place. Commit all that has changed.",
             unchanged: "That is approved already.",
           }[String(outcome)];
           return [...renderPowers(powers), verdict ?? "Dry run: nothing was approved."];

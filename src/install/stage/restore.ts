@@ -4,6 +4,7 @@ import { lockfileName, manifestFileName } from "../../manifest/names.js";
 import { hasPluginDependencies } from "../../manifest/plugin-dependencies.js";
 import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
 import { installedDigest, sameTransforms } from "../../manifest/transforms.js";
+import { blame, blaming } from "../../platform/blame.js";
 import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
 import { hasCode, listed, listedBriefly, messageOf, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
@@ -26,36 +27,43 @@ export async function restorePins(pins: Pins, context: StagingContext): Promise<
     followsPlugins: hasPluginDependencies(pin),
     spec: specOfPin(pin.source),
   }));
-  const uncached: string[] = [];
+  const uncached: { name: string; message: string }[] = [];
   const groups = groupBy(choices, ({ spec }) => JSON.stringify(spec)).values();
   const results = await mapConcurrently(groups, sourcesAtOnce, (group) =>
     withSource(group[0].spec, context, (source) => stagePackages(source, group, context)).catch(
       (error: unknown) => {
-        const message = `${group.map(({ name }) => name).join(", ")}: ${messageOf(error)}`;
+        const names = group.map(({ name }) => name);
+        const message = `${names.join(", ")}: ${messageOf(error)}`;
         if (error instanceof SkillpmError && error.code === "ref-not-found")
-          throw new SkillpmError(error.code, message, error.hint);
-        if (!hasCode(error, "offline")) throw error;
-        uncached.push(message);
+          throw blame(names, new SkillpmError(error.code, message, error.hint));
+        if (!hasCode(error, "offline")) throw blame(names, error);
+        uncached.push(...names.map((name) => ({ name, message })));
         return [];
       },
     ),
   );
-  if (uncached.length > 0) {
-    throw new SkillpmError(
-      "offline",
-      `These are not on this machine:${listed(uncached.toSorted())}`,
-      "Run it without --offline.",
-    );
-  }
+  if (uncached.length > 0) throw blaming(uncached, notOnThisMachine);
   const staged = results.flat();
-  for (const { name, pin } of staged) refuseMismatch(name, pin, assertDefined(pins.get(name)));
+  for (const { name, pin } of staged) {
+    const error = mismatchOf(name, pin, assertDefined(pins.get(name)));
+    if (error) throw blame([name], error);
+  }
   return staged;
 }
 
-function refuseMismatch(name: string, found: Pin, locked: Pin): void {
+function notOnThisMachine(uncached: readonly { message: string }[]): SkillpmError {
+  const lines = [...new Set(uncached.map(({ message }) => message))].toSorted();
+  return new SkillpmError(
+    "offline",
+    `These are not on this machine:${listed(lines)}`,
+    "Run it without --offline.",
+  );
+}
+
+function mismatchOf(name: string, found: Pin, locked: Pin): SkillpmError | undefined {
   if (found.digest !== locked.digest || !sameTransforms(found, locked)) {
     const files = listedBriefly(describeChangedFiles(locked.files, found.files));
-    throw new SkillpmError(
+    return new SkillpmError(
       "digest-mismatch",
       `${name}: ${locked.source.url} gives ${installedDigest(found)}, but ${lockfileName} pins ${installedDigest(locked)}.${files}`,
       `If the change is meant, run ${quotedCommand`update ${name}`}.`,
@@ -63,6 +71,7 @@ function refuseMismatch(name: string, found: Pin, locked: Pin): void {
   }
   if (!isDeepStrictEqual(found.dependencies, locked.dependencies)) {
     const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does.`;
-    throw new SkillpmError("lock-mismatch", message, "Restore the lockfile from version control.");
+    return new SkillpmError("lock-mismatch", message, "Restore the lockfile from version control.");
   }
+  return undefined;
 }

@@ -73,6 +73,10 @@ export const pin = z.strictObject({
     .describe("The components that have the package's name before their own, which another package had."),
   version: text.optional().describe("Its tag's or npm version, or else what it calls its version."),
   digest: digest.describe("The digest of the files as published."),
+  proposed: z
+    .literal(true)
+    .optional()
+    .describe("Set by `update --propose`. No agent gets the package until `approve` takes this away."),
   renamed: z
     .strictObject({
       original: text.describe("The `name` entry as published; putting it back gives the published hash."),
@@ -132,7 +136,7 @@ export const lockfile = z
     lockfileVersion: z
       .union([z.literal(1), z.literal(formats.lockfile.version)])
       .describe(
-        "2 if any package has a `patch`, `link`, `onDemand`, `placement` or `exclude`, any commit is SHA-256, or the project file has `suggest`, `catalogs`, `extends`, `policy.unmanaged` or `policy.require`. Otherwise 1.",
+        "2 if any package has a `patch`, `proposed`, `link`, `onDemand`, `placement` or `exclude`, any commit is SHA-256, or the project file has `suggest`, `catalogs`, `extends`, `policy.unmanaged` or `policy.require`. Otherwise 1.",
       ),
     presets: z.record(presetPin).optional().describe("The pins of the presets, by their entry in `extends`."),
     packages: z.record(lockedPin).describe("The pins, by name."),

@@ -1,0 +1,167 @@
+import { describe, expect, test } from "vitest";
+import { needing, requiring, skill, skills } from "../support/files.js";
+import { under } from "../support/patches.js";
+import { hooks, json, plugin } from "../support/plugins.js";
+import { sandbox } from "../support/sandbox.js";
+
+const body = (project, name) => project.read(`.agents/skills/${name}/SKILL.md`);
+const reasons = ({ skipped }) => Object.fromEntries(skipped.map(({ name, code }) => [name, code]));
+const changed = ({ changes }) => changes.map(({ name, action }) => `${action} ${name}`);
+
+test("--skip-blocked moves all that can move in one generation, and says why each of the others stays", async () => {
+  const { project, repo, folder } = sandbox();
+  const names = ["clash", "edited", "free", "gone", "needy", "parent", "scripted", "shell"];
+  const up = repo("up", skills(names, "One.\n"));
+  const lost = folder("lost", skills(["orphan"]));
+  await project.ok("install", up.url, "../lost", "--all", "-a", "codex");
+  project.write({ ".agents/skills/clash/SKILL.md": skill("clash", "Ours.\n") });
+  await project.ok("patch", "clash");
+  project.write({ ".agents/skills/edited/notes.md": "Mine.\n" });
+  project.editJson("skillpm.json", (file) => (file.policy = { denyPowers: ["scripts"] }));
+  lost.write({ ".": null });
+  up.commit({
+    ...skills(names, "Two.\n"),
+    ...skills(["shell", "child"], "!`date`\n"),
+    ...needing("parent", { child: up.url }),
+    ...requiring("needy", { programs: ["no-such-program"] }),
+    "skills/scripted/run.sh": "#!/bin/sh\n",
+    "skills/gone": null,
+  });
+  const [before, files] = [project.pins(), project.snapshot()];
+  expect(await project.fails("update-blocked", "update")).toContain("--skip-blocked");
+  const expected = {
+    clash: "patch-conflict",
+    edited: "local-changes",
+    gone: "skill-not-found",
+    needy: "requirement-unproven",
+    orphan: "source-unavailable",
+    parent: "approval-needed",
+    scripted: "policy-violation",
+    shell: "approval-needed",
+  };
+  expect(reasons(await project.json("update", "--skip-blocked", "--dry-run"))).toEqual(expected);
+  expect(project.snapshot()).toEqual(files);
+
+  const result = await project.json("update", "--skip-blocked");
+  expect([result.generation, changed(result), reasons(result)]).toEqual([3, ["updated free"], expected]);
+  expect({ ...project.pins(), free: before.free }).toEqual(before);
+  expect([body(project, "free"), body(project, "shell")]).toEqual([
+    skill("free", "Two.\n"),
+    skill("shell", "One.\n"),
+  ]);
+  // The conflict is still there to be resolved, and the next update takes the resolution.
+  const [copy] = /\.skillpm\/\S+SKILL\.md/.exec(result.skipped[0].message);
+  expect(project.read(copy)).toContain("<<<<<<<");
+  project.write({ [copy]: skill("clash", "Both.\n") });
+  const { stdout } = await project.ok("update", "--skip-blocked", "clash", "gone", "shell");
+  expect(stdout.replaceAll(up.url, "UP").replace(/\b[0-9a-f]{7}\b/g, "ID")).toMatchInlineSnapshot(`
+    "~ clash  ID -> ID  UP  [patched]
+    Generation 4 is active for codex.
+    ! gone stays [skill-not-found]: gone is gone from skills/gone in UP.
+      It stays installed; to let it go, run: skillpm remove gone
+    ! shell stays [approval-needed]: These would run with nobody asking, and are not approved:
+      shell
+        inline-shell: SKILL.md: date
+      If you have read them, add: --allow inline-shell
+    "
+  `);
+  expect([body(project, "clash"), project.has(copy)]).toEqual([skill("clash", "Both.\n"), false]);
+});
+
+const kit = (name, ...commands) =>
+  under(
+    name,
+    plugin(name, {
+      "hooks/hooks.json": json(hooks(...commands)),
+      "commands/go.md": `Go, ${name}.\n`,
+      ...skills([`${name}-help`], `${commands}\n`),
+    }),
+  );
+
+/** A committed project with two plugins and a skill, of which one plugin and the skill have changed upstream. */
+async function team(vendor) {
+  const box = sandbox();
+  const up = box.repo("up", {
+    ...kit("kit", "echo old", "echo dropped"),
+    ...kit("other", "echo other"),
+    ...skills(["pdf"]),
+  });
+  const me = box.repo("team");
+  await me.ok("init", vendor ? "--vendor" : "--no-vendor", "-a", "claude-code", "cursor");
+  await me.ok(
+    "install",
+    up.url,
+    "-e",
+    "kit",
+    "other",
+    "-s",
+    "pdf",
+    "--placement",
+    "flat",
+    "--allow",
+    "hooks",
+  );
+  me.commit();
+  up.commit({ ...kit("kit", "echo new"), ...skills(["pdf"], "Two.\n") });
+  return { ...box, up, me, bot: me.clone("bot") };
+}
+
+describe.each([
+  ["committed", true],
+  ["ignored", false],
+])("with the agents' folders %s", (_how, vendor) => {
+  const settings = ".claude/settings.json";
+
+  test("a bot proposes what needs an approval, the gate fails for that alone, and one approve finishes it", async () => {
+    const { me, bot, clone } = await team(vendor);
+    await bot.fails("approval-needed", "update", "--files-only");
+    const result = await bot.json("update", "--skip-blocked", "--propose", "--files-only");
+    expect([result.proposed, result.skipped]).toEqual([["kit"], []]);
+    expect(bot.read("skillpm.json")).toBe(me.read("skillpm.json"));
+    expect(bot.read(settings)).not.toMatch(/echo (old|new|dropped)/);
+    bot.commit();
+
+    const gate = bot.clone("gate");
+    expect((await gate.ok("install", "--frozen", "--files-only")).stderr).toContain("skillpm approve kit");
+    expect([await gate.findings("--strict"), gate.git("status", "--porcelain")]).toEqual([
+      ["unapproved-power skillpm.json"],
+      "",
+    ]);
+
+    me.git("pull", "-q", bot.path, "main");
+    const fresh = clone({ path: bot.url }, "fresh", "--depth", "1");
+    const trees = [];
+    for (const reviewer of [fresh, me]) {
+      expect((await reviewer.ok("approve", "kit")).stdout).toContain("echo new");
+      expect(
+        reviewer
+          .read(settings)
+          .match(/echo \w+/g)
+          .toSorted(),
+      ).toEqual(["echo new", "echo other"]);
+      reviewer.commit();
+      trees.push(reviewer.git("rev-parse", "HEAD^{tree}"));
+    }
+    expect(trees[0]).toBe(trees[1]);
+    const after = fresh.clone("after");
+    await after.ok("install", "--frozen", "--files-only");
+    expect([await after.findings("--strict"), after.git("status", "--porcelain")]).toEqual([[], ""]);
+  });
+
+  test("after --lockfile-only, a fresh clone replaces the old files, and the hook that upstream dropped", async () => {
+    const { bot } = await team(vendor);
+    await bot.ok("update", "--lockfile-only");
+    bot.commit();
+    const fresh = bot.clone("fresh");
+    expect((await fresh.run("status")).text).not.toContain("unmanaged");
+    await fresh.ok("approve", "kit");
+    expect((await fresh.json("install")).saved).toEqual([]);
+    expect(
+      fresh
+        .read(settings)
+        .match(/echo \w+/g)
+        .toSorted(),
+    ).toEqual(["echo new", "echo other"]);
+    expect(await fresh.findings("--strict")).toEqual([]);
+  });
+});
