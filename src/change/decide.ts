@@ -114,6 +114,7 @@ export async function decide(
     transaction,
   });
   const patches = patchSteps(context, change, final, packages);
+  const going = [...goal.placed.keys(), ...goal.pinned.keys()].filter((path) => !shared.has(path));
   const planned: PlannedChange = {
     transaction,
     filesOnly,
@@ -132,7 +133,7 @@ export async function decide(
       ...steps,
       ...(writesOnlyFiles || change.isPersonal || isUnattended(change.intent)
         ? []
-        : gitFileSteps(change.activates.personal ? teamsPartOf(change) : change, shared)),
+        : gitFileSteps(change.activates.personal ? teamsPartOf(change) : change, shared, going)),
       ...ownFileSteps(
         layerOf(project, "team"),
         layerStates(final).team,

@@ -1,12 +1,14 @@
 import { isAbsolute, join } from "node:path";
-import { blockStep } from "../activation/plan/blocks.js";
+import { blockStep, linesInBlock } from "../activation/plan/blocks.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
-import { filesOfPlacement } from "../activation/plan/placement.js";
+import { filesOfPlacement, isComponent } from "../activation/plan/placement.js";
 import type { PlannedStep } from "../activation/plan/plan.js";
 import { having } from "../agents/quirks.js";
+import { hasComponents } from "../manifest/lockfile.js";
 import { lockfileName, vendorFiles } from "../manifest/names.js";
+import type { Pin } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope } from "../manifest/scope.js";
-import { sortedEntries } from "../platform/collections.js";
+import { byBytes, sortedEntries } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { firstFew, hasCode, isSystemError, listed, messageOf, SkillpmError } from "../platform/errors.js";
 import { lstatIfExists } from "../platform/files.js";
@@ -20,8 +22,12 @@ import { updateIndex } from "./git-index.js";
 
 const markers = { begin: "# skillpm: begin (managed; edits in this block are lost)", end: "# skillpm: end" };
 
-/** The steps that keep a marked block in the file of git's that `vendor` calls for, and drop it from the other. */
-export function gitFileSteps({ activates, sources }: Change, wanted: Placements): PlannedStep[] {
+/**
+ * The steps that keep a marked block in the file of git's that `vendor` calls for, and drop it from the other. `going`
+ * are the paths that the change gives up.
+ */
+export function gitFileSteps(change: Change, wanted: Placements, going: readonly string[]): PlannedStep[] {
+  const { activates, sources } = change;
   const {
     scope,
     settings: { vendor },
@@ -41,7 +47,7 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
           ...patterns.map((pattern, at) => `${pattern}${isFile(at) ? "" : "/**"} -text`),
         ]
       : [],
-    ".gitignore": vendor ? [] : patterns,
+    ".gitignore": vendor ? [] : withUnknown(change, wanted, patterns, going),
   };
   return vendorFiles.flatMap((path) => {
     if (lstatIfExists(join(scope.root, path))?.isSymbolicLink()) {
@@ -54,6 +60,27 @@ export function gitFileSteps({ activates, sources }: Change, wanted: Placements)
     }
     return blockStep(scope, path, { kind: "block", markers, lines: blocks[path] }) ?? [];
   });
+}
+
+/**
+ * A clone may lack the bytes of a package that the change skips, and so not know its components. Their lines must stay, or
+ * the next commit would stop ignoring them for everybody.
+ */
+function withUnknown(
+  { activates: { scope, enabled }, roleOf }: Change,
+  wanted: Placements,
+  patterns: string[],
+  going: readonly string[],
+): string[] {
+  const known = new Set([...wanted.values()].flatMap((one) => (isComponent(one) ? one.name : [])));
+  const isUnknown = ([name, pin]: [string, Pin]) =>
+    hasComponents(pin) && roleOf(name) === "skip" && !known.has(name);
+  if (![...enabled].some(isUnknown)) return patterns;
+  const gone = new Set(going.map(patternOf));
+  const kept = linesInBlock(scope, ".gitignore", markers).filter(
+    (line) => line.startsWith("/") && !gone.has(line),
+  );
+  return [...new Set([...patterns, ...kept])].toSorted(byBytes);
 }
 
 /** Once a change is committed, tells git what it cannot see on this disk, and warns of what it would leave out. */

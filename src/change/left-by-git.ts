@@ -6,18 +6,27 @@ import { isWork } from "../activation/plan/compare.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
 import { fileOfPath, filesOfPlacement, isComponent } from "../activation/plan/placement.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { isLive, isOnDemand, samePin } from "../manifest/lockfile.js";
+import { isLive, isOnDemand, sameBytes, samePin } from "../manifest/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
 import { openCheckout } from "../platform/checkout.js";
+import { assertDefined } from "../platform/collections.js";
 import { ignoredFilesIn } from "../platform/committed-modes.js";
 import { yieldIfDue } from "../platform/context.js";
+import { lstatIfExists } from "../platform/files.js";
 import { changedFiles } from "../platform/git-index.js";
 import { findGitRoot, isTracked } from "../platform/work-tree.js";
-import { earlierCopyAt, earlierPinFinder, isInPlace, placedBy } from "../project/earlier-pins.js";
+import {
+  earlierCopyAt,
+  earlierPinFinder,
+  isInPlace,
+  orNothing,
+  pinsOfConfigFiles,
+  placedBy,
+} from "../project/earlier-pins.js";
 import type { Merge } from "../project/merge.js";
 import { type Inspect, inspector, openPackages } from "../project/packages.js";
 import type { Project } from "../project/project.js";
-import type { Proposal } from "./candidate.js";
+import type { Change, Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
 import { componentsIn } from "./placements.js";
 
@@ -28,12 +37,14 @@ export async function withLeftByGit(
   proposal: Proposal,
 ): Promise<Project> {
   const { scope, compare, merge, settings } = project;
-  if (scope.global || settings.vendor === false || findGitRoot(scope.root) === undefined) return project;
+  if (scope.global || findGitRoot(scope.root) === undefined) return project;
+  const { roleOf } = changeOf(project, proposal);
+  const entries = await earlierEntries(context, project, roleOf);
+  if (settings.vendor === false) return withPlaced(project, entries);
   const { left, mixed } = merge
     ? await leftByMerge(context, project, merge)
     : { left: new Map<string, Placement>(), mixed: new Set<string>() };
 
-  const { roleOf } = changeOf(project, proposal);
   const findEarlier = earlierPinFinder(context, project, compare);
   for (const [path, placement] of project.places()) {
     if (placement.link !== undefined || left.has(path) || roleOf(placement.name) === "skip") continue;
@@ -52,9 +63,61 @@ export async function withLeftByGit(
     }
   }
   for (const [path, one] of await staleCopies(project, inspect)) left.set(path, one);
+  return withPlaced(project, new Map([...entries, ...left]), mixed);
+}
+
+function withPlaced(project: Project, left: Placements, mixed = new Set<string>()): Project {
   if (left.size === 0) return project;
   const placed = new Map([...project.placed(), ...left]);
   return { ...project, placed: () => placed, mixed };
+}
+
+/**
+ * Config files are committed even where the packages are not. A clone then has the entries of an earlier pin without
+ * its files, which are fetched to learn what those entries are. Otherwise a hook that upstream has dropped would stay.
+ */
+async function earlierEntries(
+  context: StagingContext,
+  project: Project,
+  roleOf: Change["roleOf"],
+): Promise<Placements> {
+  const { scope, compare, pins, placed } = project;
+  const left = new Map<string, Placement>();
+  const absent = [...project.places()].flatMap(([path, { name, pin, link }]) =>
+    pin.kind === "extension" &&
+    link === undefined &&
+    !isLive(pin) &&
+    roleOf(name) !== "skip" &&
+    !placed().has(path) &&
+    !lstatIfExists(diskPath(scope, path))
+      ? name
+      : [],
+  );
+  if (absent.length === 0) return left;
+  const packages = openPackages(context, project);
+  for (const earlier of await pinsOfConfigFiles(context, scope)) {
+    for (const name of absent) {
+      const [pin, present] = [earlier.get(name), assertDefined(pins.get(name))];
+      // Only the source that the project uses today is asked.
+      if (
+        !pin ||
+        pin.proposed ||
+        isLive(pin) ||
+        sameBytes(pin, present) ||
+        pin.source.url !== present.source.url
+      )
+        continue;
+      const inspect = () => packages.fetch([[name, pin]]).then(() => packages.inspect(name, pin));
+      for (const [path, one] of await placedBy(project, name, pin, inspect))
+        if (
+          one.content.type === "entry" &&
+          !placed().has(path) &&
+          (await orNothing(async () => isInPlace(compare, path, one)))
+        )
+          left.set(path, one);
+    }
+  }
+  return left;
 }
 
 /**

@@ -7,10 +7,11 @@ import { isWork } from "../activation/plan/compare.js";
 import { folderContent } from "../activation/plan/disk.js";
 import type { Placement, Placements, WholePlacement } from "../activation/plan/placement.js";
 import { placementsOf } from "../activation/plan/placement.js";
+import { componentPlaces } from "../agents/components/targets.js";
 import { hasComponents, isLive, isOnDemand, parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
-import { diskPath, type Scope } from "../manifest/scope.js";
+import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { installedDigest, installedFiles } from "../manifest/transforms.js";
 import { openCheckout } from "../platform/checkout.js";
 import { assertDefined, lazy } from "../platform/collections.js";
@@ -18,6 +19,7 @@ import { versionsAround } from "../platform/committed.js";
 import type { Context } from "../platform/context.js";
 import { remembered } from "../platform/context.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
+import { lstatIfExists } from "../platform/files.js";
 import { changedFiles } from "../platform/git-index.js";
 import { isTracked } from "../platform/work-tree.js";
 import { derivedFrom } from "./components.js";
@@ -99,11 +101,8 @@ async function* pinsAround(
     (await isTracked(root, path)) ? versionsAround(root, lockfileName, path) : undefined,
   );
   const tried = new Set([installedDigest(present)]);
-  for (const { id, read } of history?.versions ?? []) {
-    const pins = await remembered<Pins | undefined>(context, `lockfile ${id}`, () =>
-      orNothing(async () => parseLockfile(await read())),
-    );
-    const pin = pins?.get(name);
+  for (const version of history?.versions ?? []) {
+    const pin = (await pinsIn(context, version))?.get(name);
     if (!pin || isLive(pin) || tried.has(installedDigest(pin))) continue;
     tried.add(installedDigest(pin));
     yield pin;
@@ -113,6 +112,26 @@ async function* pinsAround(
       "not-checked",
       "This clone is shallow, so committed files of an earlier pin look like edits. If nobody has edited them, run `git fetch --unshallow`.",
     );
+}
+
+/** For each of the agents' config files that is committed, the pins that the lockfile had when it was last changed. */
+export async function pinsOfConfigFiles(context: Context, scope: Scope): Promise<Set<Pins>> {
+  const all = new Set<Pins>();
+  for (const file of componentPlaces(scope).configs.keys()) {
+    const path = scopePath(scope, file);
+    if (isAbsolute(path) || !lstatIfExists(file)) continue;
+    const [version] = (await orNothing(() => versionsAround(scope.root, lockfileName, path)))?.versions ?? [];
+    const pins = version && (await pinsIn(context, version));
+    if (pins) all.add(pins);
+  }
+  return all;
+}
+
+function pinsIn(
+  context: Context,
+  { id, read }: { id: string; read: () => Promise<string> },
+): Promise<Pins | undefined> {
+  return remembered(context, `lockfile ${id}`, () => orNothing(async () => parseLockfile(await read())));
 }
 
 /** Whether git sees no change in a folder, staged or not, apart from its litter. */
@@ -148,7 +167,7 @@ export function isInPlace(compare: Compare, path: string, placement: Placement):
 }
 
 /** What cannot be read proves nothing, and so the files count as the user's work. */
-async function orNothing<T>(read: () => Promise<T>): Promise<T | undefined> {
+export async function orNothing<T>(read: () => Promise<T>): Promise<T | undefined> {
   try {
     return await read();
   } catch (error) {

@@ -19,6 +19,16 @@ export function blockStep(scope: Scope, path: string, block: BlockPlacement): Pl
   return text === old ? undefined : textStep(path, old, text);
 }
 
+/** The lines that a file has between these markers now, without those that mark a git conflict. */
+export function linesInBlock(scope: Scope, path: string, markers: Markers): string[] {
+  let isInside = false;
+  return linesOf(readText(diskPath(scope, path), path) ?? "").flatMap((line) => {
+    const side = sideOf(line, markers);
+    if (side) isInside = side === "begin";
+    return isInside && !side && !conflictMarkerOf(line) ? line.trim() : [];
+  });
+}
+
 type Markers = BlockPlacement["markers"];
 
 /** A line of the file, with its number there. */
