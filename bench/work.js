@@ -193,6 +193,21 @@ export function rowsIn(folder, real) {
         check: (project) => assert.equal(fs.readdirSync(join(project, ".claude/skills")).length, 30),
       };
     },
+    projects: () => {
+      const clones = `mv .agents .claude .skillpm .. && git init -q && git add -A && mkdir ../all &&
+        for n in $(seq 100); do cp -a . ../all/$n; done && rm -rf .git skillpm* && mv ../all .`;
+      const cloned = [adding(repository(10)).skillpm, ["sh", "-c", clones]];
+      const lines = ["install --frozen", "install", "audit", "audit --online", "outdated", "status", "list"];
+      const installed = [...cloned, ["skillpm", "install", "--recursive"]];
+      const byLine = (valueOf) => Object.fromEntries(lines.map((line) => [line, valueOf(line)]));
+      return {
+        title: "`--recursive` on 100 repositories of 10 skills; `--frozen` starts with none installed",
+        before: byLine((line) => (line === "install --frozen" ? cloned : installed)),
+        delete: ["home/.cache"],
+        run: byLine((line) => ["skillpm", ...line.split(" "), "--recursive"]),
+        check: says("100 projects."),
+      };
+    },
     large: () => ({
       title: "Add one of 400 MiB",
       ...add(writeLargeSkill(join(folder, "large")), holds(1), ["skillpm"]),

@@ -17,6 +17,7 @@ export { type AbortResult, abort, commit } from "./operations/commit.js";
 export { type ContextOptions, type ContextResult, contextCost } from "./operations/context.js";
 export { type DiffOptions, type DiffResult, diff, type PackageDiff } from "./operations/diff.js";
 export { disable, type EnableOptions, enable } from "./operations/enable.js";
+export { forEachProject, type ProjectResult, type ProjectsResult } from "./operations/for-each-project.js";
 export { type GcOptions, type GcResult, gc } from "./operations/gc.js";
 export {
   type GenerationSummary,
@@ -31,7 +32,7 @@ export { type InfoResult, info } from "./operations/info.js";
 export { type InitOptions, type InitResult, init } from "./operations/init.js";
 export { install } from "./operations/install.js";
 export { type KeygenOptions, type KeygenResult, keygen } from "./operations/keygen.js";
-export { type ListedPackage, type ListResult, list } from "./operations/list.js";
+export { type ListedPackage, type ListOptions, type ListResult, list } from "./operations/list.js";
 export { type ListSourceOptions, type ListSourceResult, listSource } from "./operations/list-source.js";
 export { type NewOptions, type NewResult, newPackage, type Question } from "./operations/new.js";
 export {

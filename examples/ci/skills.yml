@@ -17,7 +17,8 @@ jobs:
       contents: read
       security-events: write
     env:
-      # From the default branch, so that a pull request is judged by the policy as it was before.
+      # From the default branch, so that a pull request is judged by the policy as it was before. It also makes
+      # `install --frozen` fail rather than repair a committed file, so the audit sees what a teammate gets.
       SKILLPM_POLICY: ${{ github.workspace }}/trusted/.github/skillpm/policy.json
     steps:
       - uses: actions/setup-node@v6
@@ -37,13 +38,17 @@ jobs:
           path: trusted
           sparse-checkout: .github/skillpm
           persist-credentials: false
-      - name: Install the locked skills
-        run: skillpm -C project install --frozen --files-only
+      - name: Install the locked skills that are not committed
+        run: skillpm -C project install --recursive --frozen --files-only
+      # It runs after a failed install too, so that the report gives the cause.
       - name: Audit
         if: ${{ !cancelled() }}
         run: |
-          skillpm -C project audit --strict --online --format markdown >> "$GITHUB_STEP_SUMMARY" || true
-          skillpm -C project audit --strict --online --format sarif > audit.sarif
+          skillpm -C project audit --recursive --strict --online --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+          skillpm -C project audit --recursive --strict --online --format sarif > audit.sarif
+      # --recursive covers the projects that it finds, so deleting this file would take the root out of the audit.
+      - name: Require a project at the root
+        run: test -f project/skillpm.json
       - name: Write the bill of materials
         run: skillpm -C project sbom > skills.cdx.json
       - uses: actions/upload-artifact@v5

@@ -1,9 +1,11 @@
 import type { Blocker } from "../install/resolve/resolve.js";
 import { type Resolution, resolve } from "../install/resolve/resolve.js";
 import type { StagingContext } from "../install/sources/source.js";
+import { normaliseName } from "../manifest/names.js";
 import { withFaults } from "../platform/blame.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { shellWord } from "../platform/hints.js";
+import { invocation } from "../platform/invocation.js";
 import type { Project } from "../project/project.js";
 import { knownNames, requireProject } from "../project/state.js";
 import type { PackageSelection } from "../types.js";
@@ -26,7 +28,10 @@ export function selected(
   project: Project,
   { names = [], exclude = [] }: PackageSelection,
 ): (name: string) => boolean {
-  const [named, excluded] = [knownNames(names, project), knownNames(exclude, project)];
+  // Among many projects, it is no mistake to name a package that this one lacks.
+  const namesOf = (typed: readonly string[]) =>
+    invocation().recursion ? new Set(typed.map(normaliseName)) : knownNames(typed, project);
+  const [named, excluded] = [namesOf(names), namesOf(exclude)];
   return (name) => (named.size === 0 || named.has(name)) && !excluded.has(name);
 }
 

@@ -36,6 +36,10 @@ export function withScopeFlags(command: Command): Command {
     .option("--json", "print one JSON object");
 }
 
+export function withRecursiveFlag(command: Command): Command {
+  return command.option("-r, --recursive", "work on every project in and below this folder");
+}
+
 export function withTrustFlags(command: Command): Command {
   return command
     .option("--trust", "let skillpm run the project's commands and follow its outside links, this once")

@@ -1,7 +1,8 @@
-import { type ErrorCode, messageOf, SkillpmError } from "../platform/errors.js";
-import { environment, withInvocation } from "../platform/invocation.js";
+import { type ErrorCode, failureOf, type SkillpmError } from "../platform/errors.js";
+import { invocation, withInvocation } from "../platform/invocation.js";
 import type { ChangeOptions } from "../types.js";
 import { print, printFailure, printJson, printPendingWarnings, showProgress, terminal } from "./terminal.js";
+import { commandText } from "./text.js";
 
 /** The flags that several commands share. */
 export interface Flags {
@@ -17,9 +18,10 @@ export interface Flags {
   prepare?: boolean;
   force?: boolean;
   policy?: string;
+  recursive?: boolean;
 }
 
-interface Call extends ChangeOptions {
+export interface Call extends ChangeOptions {
   signal: AbortSignal;
   /** Whether the user can be asked. */
   prompts: boolean;
@@ -32,6 +34,10 @@ const exitCodes: Partial<Record<ErrorCode, number>> = {
   "publish-uncertain": 3,
 };
 
+export function exitCodeFor(code: ErrorCode): number {
+  return exitCodes[code] ?? 1;
+}
+
 /**
  * Calls an operation with what the flags mean, and prints its result or its failure. Every hint that is made on
  * the way repeats the `-g` or `-C` among the flags.
@@ -41,6 +47,7 @@ export function run<T extends object>(
   operation: (call: Call) => Promise<T>,
   render: (result: T) => string[],
   exitCodeOf: (result: T) => number = () => 0,
+  renderFailure?: (error: SkillpmError) => string[],
 ): Promise<void> {
   return withInvocation({ global: flags.global, folderFlag: flags.C }, async () => {
     try {
@@ -53,7 +60,9 @@ export function run<T extends object>(
       terminal().exitCode = exitCodeOf(result);
     } catch (error) {
       printPendingWarnings();
-      fail(error, flags.json ?? false);
+      const failure = failureOf(error);
+      fail(failure, flags.json ?? false);
+      if (renderFailure && failure.code !== "usage") print(renderFailure(failure));
     }
   });
 }
@@ -63,7 +72,11 @@ function callFor(flags: Flags): Call {
   const signal = listenForCancel?.() ?? new AbortController().signal;
   const interactive = Boolean(stdin.isTTY && stdout.isTTY) && !flags.json;
   const prompts = interactive && !flags.yes;
-  const load = () => import("./prompts.js");
+  const load = () => {
+    const { recursion } = invocation();
+    if (recursion) print([commandText(`In the project ${recursion.path}:`)]);
+    return import("./prompts.js");
+  };
   return {
     ...flags,
     cwd: flags.C,
@@ -79,11 +92,8 @@ function callFor(flags: Flags): Call {
 }
 
 export function fail(error: unknown, json: boolean): void {
-  const hint = "This is a bug in skillpm; please report it. SKILLPM_DEBUG=1 shows where it happened.";
-  const detail = environment().SKILLPM_DEBUG && error instanceof Error ? error.stack : undefined;
-  const failure =
-    error instanceof SkillpmError ? error : new SkillpmError("internal", detail ?? messageOf(error), hint);
+  const failure = failureOf(error);
   if (json) printJson({ error: { code: failure.code, message: failure.message, hint: failure.hint } });
   else printFailure(failure);
-  terminal().exitCode = exitCodes[failure.code] ?? 1;
+  terminal().exitCode = exitCodeFor(failure.code);
 }

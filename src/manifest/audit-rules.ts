@@ -43,6 +43,9 @@ export const auditRules = {
   "source-mismatch": error("With `--online`: the source does not hold the pinned bytes."),
   "commit-unreachable": error("With `--online`: no branch or tag of the repository leads to the commit."),
   "source-unchecked": error("With `--online`: the source could not be reached."),
+  "audit-failed": error(
+    "Only in SARIF and Markdown: an error, such as an unreadable lockfile, ended the audit. It cannot be waived.",
+  ),
   "unmanaged-skill": warning("An agent would load a skill that is not in the lockfile."),
   "unmanaged-component": warning(
     "An agent would load or run something else that no package placed. The policy's `unmanaged` says whether this is reported.",

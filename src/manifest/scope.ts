@@ -22,11 +22,7 @@ export function findScope(
   options: { cwd?: string | undefined; global?: boolean | undefined },
   here = false,
 ): Scope {
-  const given = absolutePath(options.cwd ?? ".");
-  if (!ifExists(() => statSync(given))?.isDirectory()) {
-    throw new SkillpmError("usage", `${given} is not a folder.`, "Give -C a folder that exists.");
-  }
-  const cwd = realPathOf(given);
+  const cwd = startingFolder(options);
   if (options.global) return { global: true, root: realPathOf(userConfigFolder()), cwd };
   const home = realPathOf(homeFolder());
   if (cwd === home) {
@@ -34,6 +30,13 @@ export function findScope(
     throw new SkillpmError("no-project", "The home folder cannot be a project.", hint);
   }
   return { global: false, root: here ? cwd : findRoot(cwd, home), cwd };
+}
+
+/** The real folder that a command works from. */
+export function startingFolder({ cwd = "." }: { cwd?: string | undefined }): string {
+  const given = absolutePath(cwd);
+  if (ifExists(() => statSync(given))?.isDirectory()) return realPathOf(given);
+  throw new SkillpmError("usage", `${given} is not a folder.`, "Give -C a folder that exists.");
 }
 
 /** The home folder cannot be a project, but a command that only looks needs none, so the user's own scope is used there. */

@@ -1,5 +1,6 @@
 import type { Namesake } from "../agents/precedence.js";
 import { dependentsOf } from "../manifest/dependencies.js";
+import { normaliseName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PackageSummary, PersonalMarks } from "../manifest/public-types.js";
 import { diskPath, realFolderOf } from "../manifest/scope.js";
@@ -31,7 +32,12 @@ export interface ListResult extends Report {
   namesakes: Namesake[];
 }
 
-export function list(options: ScopeOptions = {}): Promise<ListResult> {
+export interface ListOptions extends ScopeOptions {
+  /** List only the packages of these names. A name that the project lacks is no error. */
+  names?: readonly string[] | undefined;
+}
+
+export function list(options: ListOptions = {}): Promise<ListResult> {
   return operate("list", options, async (scope, context) => {
     warnIfUnsettled(scope, context);
     const project = await readLayers(scope, context);
@@ -39,18 +45,22 @@ export function list(options: ScopeOptions = {}): Promise<ListResult> {
     const enabled = namesInUse(project);
     warnOfShadowed(context, project.personal?.shadowed);
     const dependents = dependentsOf(pins);
-    const packages = sortedEntries(pins).map(([name, pin]) => {
-      const path = realFolderOf(name, pin, roots());
-      return {
-        ...describePackage(name, pin),
-        ...marksOf(project, name),
-        path,
-        installed: lstatIfExists(diskPath(scope, path)) !== undefined,
-        enabled: enabled.has(name),
-        requested: requests.has(name),
-        neededBy: dependents.get(name) ?? [],
-      };
-    });
-    return { packages, namesakes: namesakesOf(project, context) };
+    const names = new Set(options.names?.map(normaliseName));
+    const isAsked = (name: string) => names.size === 0 || names.has(name);
+    const packages = sortedEntries(pins)
+      .filter(([name]) => isAsked(name))
+      .map(([name, pin]) => {
+        const path = realFolderOf(name, pin, roots());
+        return {
+          ...describePackage(name, pin),
+          ...marksOf(project, name),
+          path,
+          installed: lstatIfExists(diskPath(scope, path)) !== undefined,
+          enabled: enabled.has(name),
+          requested: requests.has(name),
+          neededBy: dependents.get(name) ?? [],
+        };
+      });
+    return { packages, namesakes: namesakesOf(project, context).filter(({ name }) => isAsked(name)) };
   });
 }

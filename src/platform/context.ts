@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { SkillpmError } from "./errors.js";
+import { hasCode, SkillpmError } from "./errors.js";
+import { invocation } from "./invocation.js";
 
 export interface Warning {
   code: string;
@@ -31,6 +32,28 @@ export interface Context {
 export function remembered<T>({ memory }: Context, key: string, make: () => Promise<T>): Promise<T> {
   if (!memory.has(key)) memory.set(key, make());
   return memory.get(key) as Promise<T>;
+}
+
+const triesOfSource = 3;
+
+/**
+ * Asks a source a thing once for all the projects of a recursive run. `key` must hold all that a project can set and
+ * that changes the answer. A failure may come from one project's credentials, so the next tries again, but a source that
+ * stays out of reach is given up: each try can take as long as a timeout.
+ */
+export function sharedByProjects<T>(context: Context, key: string, ask: () => Promise<T>): Promise<T> {
+  const { recursion } = invocation();
+  if (!recursion || context.offline) return ask();
+  const { answers, failures } = recursion;
+  if (!answers.has(key)) {
+    const answer = ask().catch((error: unknown) => {
+      if (hasCode(error, "source-unavailable")) failures.set(key, (failures.get(key) ?? 0) + 1);
+      if (failures.get(key) !== triesOfSource) answers.delete(key);
+      throw error;
+    });
+    answers.set(key, answer);
+  }
+  return answers.get(key) as Promise<T>;
 }
 
 export function throwIfCancelled(signal: AbortSignal | undefined): void {

@@ -1,3 +1,4 @@
+import { environment } from "./invocation.js";
 import { redact } from "./secrets.js";
 import { describeRefusal, nextStepAfter, type Refusal } from "./system-errors.js";
 
@@ -91,6 +92,14 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
  */
 export function rethrowUnlessUserError(error: unknown): asserts error is SkillpmError {
   if (!(error instanceof SkillpmError) || error.code === "interrupted") throw error;
+}
+
+/** Anything that was thrown, as an error with a code. What has none is a bug. */
+export function failureOf(error: unknown): SkillpmError {
+  if (error instanceof SkillpmError) return error;
+  const hint = "This is a bug in skillpm; please report it. SKILLPM_DEBUG=1 shows where it happened.";
+  const detail = environment().SKILLPM_DEBUG && error instanceof Error ? error.stack : undefined;
+  return new SkillpmError("internal", detail ?? messageOf(error), hint);
 }
 
 /** Whether the operating system refused something. */

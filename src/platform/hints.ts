@@ -1,5 +1,6 @@
+import { join } from "node:path";
 import { environment, invocation } from "./invocation.js";
-import { isWindows } from "./paths.js";
+import { isWindows, toPosix } from "./paths.js";
 
 type Word = string | number | readonly string[];
 
@@ -14,6 +15,11 @@ export function commandLine(written: TemplateStringsArray, ...values: Word[]): s
   const { global, folderFlag } = invocation();
   const scopeFlags = [...(global ? ["-g"] : []), ...(folderFlag === undefined ? [] : ["-C", folderFlag])];
   return ["skillpm", name, ...scopeFlags.map(shellWord), ...rest].join(" ");
+}
+
+/** The value of `-C` that leads to a folder below the one that the command works in. */
+export function folderFlagFor(path: string, typed = invocation().folderFlag): string | undefined {
+  return path === "." ? typed : toPosix(join(typed ?? "", path));
 }
 
 /** The same as `commandLine`, in backticks, for use inside a sentence. */

@@ -16,6 +16,16 @@ export interface Invocation {
   global?: boolean | undefined;
   /** The value of `-C`, as it was typed. A hint's command repeats it. */
   folderFlag?: string | undefined;
+  /** Set while the run is in one of many projects. */
+  recursion?: Recursion | undefined;
+}
+
+export interface Recursion {
+  /** The project's path from the folder that was searched. */
+  path: string;
+  /** What `sharedByProjects` keeps. */
+  answers: Map<string, Promise<unknown>>;
+  failures: Map<string, number>;
 }
 
 const running = new AsyncLocalStorage<Invocation>();

@@ -69,18 +69,35 @@ export async function trackedPaths(folder: string, more: readonly string[]): Pro
   const paths = new Set<string>();
   const root = findGitRoot(folder);
   if (root === undefined) return paths;
-  const { git } = await import("./git.js");
   const tops = new Set(more.flatMap((path) => /^[^./][^/:]*(?=\/|$)/.exec(path)?.[0] ?? []));
   const patterns = [":(glob)*", ":(glob).*/**", ...[...tops].map((top) => `:(literal)${top}`)];
+  for (const file of await listFiles(root, folder, ["--", ...patterns]))
+    for (let path = file; path !== "." && !paths.has(path); path = posix.dirname(path)) paths.add(path);
+  return paths;
+}
+
+/** The files of these names, in any letter case and at any depth, that the repository at `root` tracks. */
+export function trackedFilesNamed(root: string, names: readonly string[]): Promise<string[]> {
+  return listFiles(root, root, ["--", ...names.map((name) => `:(glob,icase)**/${name}`)]);
+}
+
+/** The absolute paths of the folders below `folder` that git ignores, and in which it tracks nothing. */
+export async function ignoredFoldersIn(folder: string): Promise<string[]> {
+  const root = findGitRoot(folder);
+  if (root === undefined) return [];
+  const paths = await listFiles(root, folder, ["--others", "--ignored", "--exclude-standard", "--directory"]);
+  return paths.flatMap((path) => (path.endsWith("/") ? join(folder, path.slice(0, -1)) : []));
+}
+
+async function listFiles(root: string, folder: string, args: readonly string[]): Promise<string[]> {
+  const { git } = await import("./git.js");
   const config = [["safe.directory", root] as const];
-  const { stdout, failure } = await git(["ls-files", "-z", "--", ...patterns], { cwd: folder, config });
+  const { stdout, failure } = await git(["ls-files", "-z", ...args], { cwd: folder, config });
   if (failure !== undefined && !failure.includes("not a git repository"))
     throw new SkillpmError(
       "io",
       `git cannot say what it tracks in ${folder}: ${failure}`,
       "Check the repository with `git status`, then run the command again.",
     );
-  for (const file of stdout.split("\0").filter(Boolean))
-    for (let path = file; path !== "." && !paths.has(path); path = posix.dirname(path)) paths.add(path);
-  return paths;
+  return stdout.split("\0").filter(Boolean);
 }

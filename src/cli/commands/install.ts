@@ -2,7 +2,8 @@ import { Option } from "commander";
 import { placementChoices } from "../../manifest/vocabulary.js";
 import type { ListSourceResult } from "../../operations/list-source.js";
 import type { InstallOptions } from "../../types.js";
-import { commaList, defineCommand, withLayerFlags } from "../define.js";
+import { commaList, defineCommand, withLayerFlags, withRecursiveFlag } from "../define.js";
+import { refuseWithRecursive, runInProjects } from "../recursive.js";
 import { renderChange } from "../render.js";
 import { type Flags, run } from "../run.js";
 import { shortened, table } from "../text.js";
@@ -32,23 +33,26 @@ interface InstallFlags
 
 export const install = () =>
   withLayerFlags(
-    defineCommand(
-      "install",
-      "install skills or extensions from a source, or all that the project has locked",
-      [
-        ["install anthropics/skills", "pick from a list"],
-        ["install anthropics/skills -s pdf docx", "by name"],
-        ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
-        ["install obra/superpowers -e superpowers", "an extension, with its hooks"],
-        ["install -e superpowers --placement flat", "take an installed one apart"],
-        ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
-        ["install npm:@acme/skills@^2 --all", "from an npm registry"],
-        ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
-        ["install ./skills/ours --link", "the folder itself, while you edit it"],
-        ["install acme/skills -s notes --personal", "for you alone"],
-        ["install acme/skills --all --on-demand --suggest", "the model sees only those that fit a prompt"],
-        ["install --frozen", "exactly what is locked"],
-      ],
+    withRecursiveFlag(
+      defineCommand(
+        "install",
+        "install skills or extensions from a source, or all that the project has locked",
+        [
+          ["install anthropics/skills", "pick from a list"],
+          ["install anthropics/skills -s pdf docx", "by name"],
+          ["install obra/superpowers#v4.0.0 --all", "everything, at a tag"],
+          ["install obra/superpowers -e superpowers", "an extension, with its hooks"],
+          ["install -e superpowers --placement flat", "take an installed one apart"],
+          ["install acme/skills#semver:^2 -s lint", "the highest tag in a range"],
+          ["install npm:@acme/skills@^2 --all", "from an npm registry"],
+          ["install ./my-skill -a claude-code cursor", "a folder, for these agents"],
+          ["install ./skills/ours --link", "the folder itself, while you edit it"],
+          ["install acme/skills -s notes --personal", "for you alone"],
+          ["install acme/skills --all --on-demand --suggest", "the model sees only those that fit a prompt"],
+          ["install --frozen", "exactly what is locked"],
+          ["install --frozen --recursive", "the same, in every project below this folder"],
+        ],
+      ),
     )
       .aliases(["add", "i"])
       .argument(
@@ -80,6 +84,12 @@ export const install = () =>
       // The whole tree is always searched; the flag is for lines written for other installers.
       .addOption(new Option("--full-depth").hideHelp()),
   ).action((sources: string[], flags: InstallFlags) => {
+    if (sources.length > 0 || flags.list)
+      refuseWithRecursive(
+        flags,
+        "source",
+        "To give many projects a package, add it to a preset that they extend.",
+      );
     if (flags.list) {
       return run(
         flags,
@@ -92,7 +102,7 @@ export const install = () =>
         renderOffers,
       );
     }
-    return run(
+    return runInProjects(
       flags,
       async (call) => {
         const choose: InstallOptions["choose"] = async (source, packages) =>
@@ -108,7 +118,7 @@ export const install = () =>
         };
         return (await import("../../operations/install.js")).install(options);
       },
-      renderChange,
+      { one: renderChange },
     );
   });
 

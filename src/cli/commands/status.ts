@@ -1,23 +1,26 @@
 import type { StatusResult } from "../../operations/status.js";
 import { quotedCommand } from "../../platform/hints.js";
-import { defineCommand } from "../define.js";
+import { defineCommand, withRecursiveFlag } from "../define.js";
 import { renderNamesakes } from "../namesakes.js";
+import { runInProjects } from "../recursive.js";
 import { renderChanges, renderFindings } from "../render.js";
-import { type Flags, run } from "../run.js";
+import type { Flags } from "../run.js";
 import { paint } from "../terminal.js";
 import { commandText, counted, oneLine, plain } from "../text.js";
 
 export const status = () =>
-  defineCommand("status", "show the project's state, and what needs attention", [
-    ["status", "agents, local changes, and any pending or interrupted change"],
-    ["status --exit-code", "exit 1 if `install` has work to do, for a prompt or a script"],
-  ])
+  withRecursiveFlag(
+    defineCommand("status", "show the project's state, and what needs attention", [
+      ["status", "agents, local changes, and any pending or interrupted change"],
+      ["status --exit-code", "exit 1 if `install` has work to do, for a prompt or a script"],
+    ]),
+  )
     .option("--exit-code", "exit 1 if the disk is behind the project's files")
     .action((flags: Flags & { exitCode?: boolean }) =>
-      run(
+      runInProjects(
         flags,
         async (call) => (await import("../../operations/status.js")).status(call),
-        render,
+        { one: render },
         ({ state, behind }) => (state === "uncertain" ? 3 : Number(behind && flags.exitCode === true)),
       ),
     );

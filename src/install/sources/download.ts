@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { inMebibytes, overLimit } from "../../manifest/limits.js";
 import { cachesToRead, canWriteIn, spareCacheFolder, unlessRefused } from "../../platform/cache.js";
-import { remembered } from "../../platform/context.js";
+import { remembered, sharedByProjects } from "../../platform/context.js";
 import { replaceFile } from "../../platform/durable.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { lstatIfExists, makeFolder, move, removeTree } from "../../platform/files.js";
@@ -71,10 +71,14 @@ export function download(request: DownloadRequest, context: SourceContext): Prom
     const address = publicAddress(request.url);
     const note = join("web", "addresses", sha256(address));
     if (!context.offline) {
-      const cache = cacheToWrite();
-      const fetched = await fetchToCache(request, cache, context);
-      await replaceFile(join(cache, note), fetched?.integrity ?? "none", dirname(join(cache, note)));
-      return fetched;
+      // A project's .npmrc can name a proxy or credentials, so only projects with the same settings share an answer.
+      const key = JSON.stringify(["get", request, [...(await npmConfigOf(context))]]);
+      return sharedByProjects(context, key, async () => {
+        const cache = cacheToWrite();
+        const fetched = await fetchToCache(request, cache, context);
+        await replaceFile(join(cache, note), fetched?.integrity ?? "none", dirname(join(cache, note)));
+        return fetched;
+      });
     }
     const last = request.integrity ? undefined : newestNote(note);
     if (last === "none") return undefined;

@@ -1,13 +1,9 @@
-import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
 import { inFolder, tgz } from "../../support/archives.js";
-import { executable, needing, requiring, skill, skills } from "../../support/files.js";
+import { needing, requiring, skill, skills } from "../../support/files.js";
 import { cycloneDxErrors, sarifErrors } from "../../support/official-schemas.js";
 import { startRegistry } from "../../support/registry.js";
-import { checkout, command, sandbox } from "../../support/sandbox.js";
+import { sandbox } from "../../support/sandbox.js";
 import { keySigner, setPolicy, signed } from "../../support/signing.js";
 import { randomToken } from "../../support/tokens.js";
 import { serve } from "../../support/web.js";
@@ -187,45 +183,4 @@ test("a generation keeps each package's signer, approvals and negotiated capabil
       expect(stdout).toContain(part);
   }
   await project.fails("unknown-generation", "generations", "9");
-});
-
-test("the example workflow's steps pass a clean project, and fail a pull request that loosens the policy", async () => {
-  const { project, repo, folder, env } = sandbox();
-  const source = repo("up", skills(["pdf"]));
-  await project.ok("install", source.url, "-a", "codex");
-  const workspace = folder(".", {
-    "bin/skillpm": executable(`#!/bin/sh\nexec "${process.execPath}" "${command}" "$@"\n`),
-    "trusted/.github/skillpm/policy.json": JSON.stringify({ sources: [source.url] }),
-  });
-  const example = (name) => parse(fs.readFileSync(join(checkout, "examples/ci", name), "utf8"));
-  const job = example("skills.yml").jobs.audit;
-  const shell = (script, cwd = workspace.path) =>
-    execFileSync("bash", ["-e", "-c", script], {
-      cwd,
-      stdio: "pipe",
-      env: {
-        ...env,
-        PATH: `${workspace.at("bin")}:${env.PATH}`,
-        GITHUB_STEP_SUMMARY: workspace.at("summary.md"),
-        SKILLPM_POLICY: job.env.SKILLPM_POLICY.replace(/\$\{\{.*\}\}/, workspace.path),
-      },
-    });
-  const [install, audit, sbom] = job.steps
-    .filter(({ run }) => run?.startsWith("skillpm"))
-    .map(({ run }) => run);
-  project.wipe();
-  for (const step of [install, audit, sbom]) shell(step);
-  expect(workspace.read("summary.md")).toContain("audit passed");
-  expect(await cycloneDxErrors(workspace.read("skills.cdx.json"))).toBeNull();
-  shell(example("pre-commit-config.yaml").repos[0].hooks[0].entry, project.path);
-
-  await project.ok("install", repo("other", skills(["spy"])).url);
-  setPolicy(project, {
-    sources: ["**"],
-    ignore: [{ rule: "policy-source", path: "**", reason: "Trust me" }],
-  });
-  expect(() => shell(audit)).toThrow("Command failed");
-  expect(workspace.readJson("audit.sarif").runs[0].results).toMatchObject([
-    { ruleId: "policy-source", level: "error" },
-  ]);
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { remembered } from "../../../platform/context.js";
+import { lazy } from "../../../platform/collections.js";
+import { remembered, sharedByProjects } from "../../../platform/context.js";
 import { replaceFile } from "../../../platform/durable.js";
 import { SkillpmError } from "../../../platform/errors.js";
 import { ifExists, lstatIfExists } from "../../../platform/files.js";
@@ -36,6 +37,15 @@ export async function resolveRef(repository: CachedRepository, ref: string | und
   throw new SkillpmError("ref-not-found", `${repository.url} has no ${subject}.`, hint);
 }
 
+/** Puts a question to a remote once, however many projects have it. */
+export function askedOnce<T>(
+  { url, secretUrl, account, context }: CachedRepository,
+  question: string,
+  ask: () => Promise<T>,
+): Promise<T> {
+  return sharedByProjects(context, JSON.stringify([url, secretUrl, account, question]), ask);
+}
+
 function cachedRef(name: string): string {
   return `refs/skillpm/${sha256(name)}`;
 }
@@ -48,7 +58,9 @@ export function isCommitGone(repository: CachedRepository, commit: string): Prom
     `gone ${url} ${commit}`,
     async () =>
       !context.offline &&
-      /not our ref/.test((await fetchFrom(repository, { refspecs: [commit], depth: 1 })) ?? ""),
+      askedOnce(repository, `gone ${commit}`, async () =>
+        /not our ref/.test((await fetchFrom(repository, { refspecs: [commit], depth: 1 })) ?? ""),
+      ),
   );
 }
 
@@ -63,8 +75,18 @@ export async function fetchHistory(repository: CachedRepository, withBlobs = fal
  * Whether a branch or tag of the repository leads to a commit. A forge also sends, when asked by id, the commits of
  * forks and pull requests, so being able to fetch one proves nothing.
  */
-export async function isReachable(repository: CachedRepository, commit: string): Promise<boolean> {
-  await fetchHistory(repository);
+export function isReachable(repository: CachedRepository, commit: string): Promise<boolean> {
+  return askedOnce(repository, `reaches ${commit}`, async () => {
+    const fetch = lazy(() => fetchHistory(repository));
+    await askedOnce(repository, "history", fetch);
+    if (await isInHistory(repository, commit)) return true;
+    // If another project fetched the history, a shallow fetch may have cut it since.
+    await fetch();
+    return isInHistory(repository, commit);
+  });
+}
+
+async function isInHistory(repository: CachedRepository, commit: string): Promise<boolean> {
   if ((await commitOf(repository, commit)) !== commit) return false;
   const args = ["for-each-ref", "--count=1", `--contains=${commit}`, "refs/skillpm-history/"];
   const { stdout, failure } = await inCache(repository, args);
@@ -90,7 +112,7 @@ function listRefs(repository: CachedRepository): Promise<string[]> {
     const file = join(folder, "skillpm-refs");
     let listing = context.offline ? ifExists(() => readFileSync(file, "utf8")) : undefined;
     if (listing === undefined) {
-      listing = await listRemote(repository);
+      listing = await askedOnce(repository, "refs", () => listRemote(repository));
       await replaceFile(file, listing, folder);
     }
     return listing.match(/(?<=\t).+/g) ?? [];

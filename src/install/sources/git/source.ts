@@ -8,7 +8,15 @@ import { joinPaths } from "../spec/type.js";
 import { indexTree } from "../tree-index.js";
 import { type CachedRepository, cachedRepository, discardCache, unavailable } from "./cache.js";
 import { DamagedObjects } from "./objects.js";
-import { hasRef, isCommitGone, listTags, resolveRef, splitRefAndPath, unambiguousRef } from "./refs.js";
+import {
+  askedOnce,
+  hasRef,
+  isCommitGone,
+  listTags,
+  resolveRef,
+  splitRefAndPath,
+  unambiguousRef,
+} from "./refs.js";
 import { openGitTree } from "./tree.js";
 
 export async function withRepository<T>(
@@ -25,8 +33,10 @@ export async function withRepository<T>(
   for (let attempt = 1; ; attempt++) {
     try {
       // A package and its dependencies see one commit of a branch, however often the source is opened.
+      // After the cache was discarded, another project's answer would name a commit that is no longer in it.
+      const resolve = () => resolveRef(repository, ref);
       const commit = await remembered(context, `ref ${url} ${ref} ${attempt}`, () =>
-        resolveRef(repository, ref),
+        attempt === 1 ? askedOnce(repository, `ref ${ref ?? "HEAD"}`, resolve) : resolve(),
       );
       return await use({
         spec,
