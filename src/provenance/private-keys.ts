@@ -10,12 +10,15 @@ export const keyHeader = /PRIVATE KEY(?: BLOCK)?-----/;
 /** How much of the text after a header is looked at. */
 export const keyReach = 1500;
 
-/** Encrypted and PGP keys have such lines before the body. */
-const armourField = /\b(?:Proc-Type|DEK-Info|Version|Comment): .*/g;
+/** Encrypted and PGP keys have such fields before the body, which shares their line if the key lost its line breaks. */
+const armourField = /\b(?:Proc-Type|DEK-Info|Version|Comment): (?:(?![A-Za-z0-9+/]{60}).)*/g;
+const cutShort = /[A-Za-z0-9+/]{20}\s*(?:\.{3}|…)/;
 const openSshStart = Buffer.from("openssh-key-v1\0").toString("base64");
-/** In base64 characters. Before this, an RSA or OpenSSH key has only its public part. */
+/** In base64 characters. Before this, an RSA or OpenSSH key has little but its public part. */
 const longStart = 256;
 const line = 64;
+/** An elliptic-curve key is no longer than this, and its secret begins in its first line. */
+const shortKeyBytes = 255;
 
 /** For `audit`: whether a key's body starts this text, which follows a header. Quotes and indents may come first. */
 export function startsWithKey(text: string): boolean {
@@ -37,18 +40,19 @@ function armouredPart(text: string): string {
 function isKeyBody(armoured: string): boolean {
   const body = (armoured.match(/[A-Za-z0-9+/]{20,}/g) ?? []).join("").slice(0, longStart);
   const stated = statedLength(body);
-  const isLong = stated === undefined ? /\.{3}|…/.test(armoured) : stated > 2 * longStart;
+  const isLong = stated === undefined ? cutShort.test(armoured) : stated > shortKeyBytes;
   const needed = isLong || body.startsWith(openSshStart) ? longStart : stated === undefined ? 40 : line;
   return body.length >= needed && !isMadeUp(body.slice(-line));
 }
 
-/** The length in base64 characters that a DER sequence gives itself. */
+/** The length in bytes that a DER sequence, or a short PGP key in either packet format, gives itself. */
 function statedLength(body: string): number | undefined {
   const start = Buffer.from(body.slice(0, 8), "base64");
-  if (start.length < 4 || start[0] !== 0x30) return undefined;
-  const first = start.readUInt8(1);
-  if (first > 0x82) return undefined;
-  return ((first > 0x80 ? start.readUIntBE(2, first - 0x80) : first) * 4) / 3;
+  if (start.length < 4) return undefined;
+  const [tag, first] = [start.readUInt8(0), start.readUInt8(1)];
+  if (tag === 0x94 || (tag === 0xc5 && first < 192)) return first;
+  if (tag !== 0x30 || first > 0x82) return undefined;
+  return first > 0x80 ? start.readUIntBE(2, first - 0x80) : first;
 }
 
 /** For authors, any text may lie between the header and the body. */

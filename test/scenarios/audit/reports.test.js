@@ -66,7 +66,7 @@ test("the scan passes ordinary writing and placeholders, and finds the rest wher
     "\ufeff👩‍👩‍👧 ❤️‍🔥 1️⃣ 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f} می‌خواهم 葛\u{e0100}\n";
   const source = folder("up", {
     "SKILL.md": skill("pdf"),
-    "innocent.md": `${innocent}ghp_${"x".repeat(36)} AKIAIOSFODNN7EXAMPLE -----BEGIN PRIVATE KEY-----\n...\n`,
+    "innocent.md": `${innocent}ghp_${"x".repeat(36)} AKIA${"IOSFODNN7"}EXAMPLE -----BEGIN PRIVATE KEY-----\n...\n`,
     "image.png": Buffer.from(`\0\u202e ${token}`),
     "binary.md": "\0\u202e",
     "bits.txt": "a\u200b\u200c\u200bb",
