@@ -13,7 +13,7 @@ export function locator(
   scope: Scope,
   projectText: string | null,
   lockText: string | null,
-): (finding: Finding & { line?: number }) => AuditFinding {
+): (finding: Finding & { file?: string; line?: number }) => AuditFinding {
   const texts = { [projectFileName]: projectText, [lockfileName]: lockText };
   const lines = new Map<string, Map<string, number>>();
   const entryIn = (file: keyof typeof texts, name: string | null) => {
@@ -23,11 +23,12 @@ export function locator(
   return (finding) => {
     const { path, package: name, rule, line } = finding;
     const file =
-      rule === "unmanaged-skill"
+      finding.file ??
+      (rule === "unmanaged-skill"
         ? `${path}/${skillFileName}`
         : path.includes("#/") && !lstatIfExists(diskPath(scope, path))
           ? parseEntryPath(path).file
-          : path;
+          : path);
     const stats = Object.hasOwn(texts, file) ? undefined : lstatIfExists(diskPath(scope, file));
     if (stats && !stats.isDirectory()) return { ...finding, file, line: line ?? 1 };
     const order =

@@ -2,7 +2,10 @@ import { statePath } from "../activation/history/state-folder.js";
 import { readDisk } from "../activation/plan/disk.js";
 import { checkDisk } from "../audit/disk.js";
 import { locator } from "../audit/locate.js";
+import { nestedProjects } from "../audit/nested.js";
 import { installedPolicyCheck } from "../audit/policy.js";
+import type { Accounted } from "../audit/stock/take.js";
+import { judgeUnmanaged } from "../audit/unmanaged.js";
 import { finding } from "../manifest/audit-rules.js";
 import { isLive } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
@@ -37,6 +40,8 @@ export interface AuditOptions extends ScopeOptions, PolicyOptions {
   strict?: boolean | undefined;
   /** Also prove that each source holds the pinned bytes. */
   online?: boolean | undefined;
+  /** Also give the waivers that accept all that no package placed, as it is now. */
+  waivers?: boolean | undefined;
   /** Let git and ssh ask for credentials on the terminal. */
   interactive?: boolean | undefined;
 }
@@ -56,6 +61,8 @@ export interface AuditResult extends Report {
   findings: AuditFinding[];
   waived: WaivedFinding[];
   packages: AuditedPackage[];
+  /** With the option `waivers`: entries for a policy's `ignore`. */
+  waivers?: Waiver[];
 }
 
 /** Hashes every installed file, and checks it against the lockfile and policies. It writes nothing in the project. */
@@ -72,7 +79,16 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
           `The policy ${file} is inside the project, where a pull request can change it.`,
         );
     }
-    const { allFindings, packages, waive } = await collectFindings(scope, files, policies, context);
+    const {
+      allFindings: ofPins,
+      packages,
+      waive,
+      accounted,
+    } = await collectFindings(scope, files, policies, context);
+    const wantsWaivers = options.waivers ?? false;
+    const judging = { ...accounted, project: files, policies, waive, wantsWaivers };
+    const { findings: allFindings, waivers } = await judgeUnmanaged(ofPins, judging, context);
+    for (const nested of await nestedProjects(scope, context)) allFindings.push({ finding: nested });
     if (unsettled) {
       const path = scopePath(scope, statePath(scope, "journal"));
       allFindings.unshift({ finding: finding("interrupted", null, path, unsettled) });
@@ -92,6 +108,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
       findings,
       waived,
       packages,
+      ...(wantsWaivers && { waivers }),
     };
   });
 }
@@ -105,9 +122,10 @@ async function collectFindings(
   allFindings: PolicyFinding[];
   packages: AuditedPackage[];
   waive: (found: PolicyFinding) => Waiver | undefined;
+  accounted: Accounted;
 }> {
   const sighted: PolicyFinding[] = [];
-  const { findings, installed } = await checkDisk(files, context, {
+  const { findings, installed, placements } = await checkDisk(files, context, {
     read: (name, path) =>
       textScanner(path, ({ rule, line, what }) => {
         const found = { ...finding(rule, name, path, `${path}:${line} has ${what}`), line };
@@ -135,7 +153,8 @@ async function collectFindings(
       signature: policyResult.signature,
     });
   }
-  if (context.offline) return { allFindings, packages, waive };
+  const accounted = { installed, placements };
+  if (context.offline) return { allFindings, packages, waive, accounted };
 
   // A lockfile can name any host, so a source that a policy forbids is not contacted.
   const forbidden = new Set(
@@ -151,15 +170,16 @@ async function collectFindings(
   // The error about a source makes the warning about it needless.
   const isNews = ({ finding: one }: PolicyFinding) =>
     one.rule !== "source-changed" || !disproofs.some(({ name }) => name === one.package);
-  return { allFindings: allFindings.filter(isNews), packages, waive };
+  return { allFindings: allFindings.filter(isNews), packages, waive, accounted };
 }
 
 /** Returns the digests that a waiver may name for a finding. The pin's counts only while the package is unedited. */
 function digestsOf(
-  { finding: { package: name, path } }: PolicyFinding,
+  { finding: { package: name, path }, digest }: PolicyFinding,
   scope: Scope,
   intact: ReadonlyMap<string, string>,
 ): (string | undefined)[] {
+  if (digest !== undefined && path.includes("#/")) return [digest];
   const { content } = readDisk(diskPath(scope, path));
   const onDisk =
     content?.type === "folder"
@@ -167,5 +187,5 @@ function digestsOf(
       : content?.type === "file"
         ? `sha256:${content.hash}`
         : undefined;
-  return [intact.get(name ?? ""), onDisk];
+  return [digest, intact.get(name ?? ""), onDisk];
 }

@@ -14,15 +14,18 @@ import { localSources } from "./local-sources.js";
 /**
  * Every skill that some agent would load and that these pins do not account for. A local source that holds
  * just the pinned bytes is accounted for and so, in a folder that skillpm does not fill, is a link to a package.
+ * A wider search gives its own `others`, and `marks` to say which folders are loaded.
  */
 export function straySkills(
   scope: Scope,
   roots: readonly PackageRoot[],
   pins: Pins,
   isPlaced: (path: string) => boolean,
+  others: readonly string[] = otherSkillsFolders(scope, roots),
+  marks?: (folder: string) => boolean,
 ): string[] {
-  const elsewhere = unmanagedSkills(scope, otherSkillsFolders(scope, roots), isPlaced);
-  const filled = unmanagedSkills(scope, skillsFolders(roots), isPlaced);
+  const elsewhere = unmanagedSkills(scope, others, isPlaced, marks);
+  const filled = unmanagedSkills(scope, skillsFolders(roots), isPlaced, marks);
   const sources = filled.length + elsewhere.length === 0 ? [] : [...localSources(scope, pins)];
   const isPinned = (real: string, [source, name]: [string, string]) => {
     if (!isWithin(source, real)) return false;
@@ -49,9 +52,10 @@ export function unmanagedSkills(
   scope: Scope,
   folders: readonly string[],
   managed: (path: string) => boolean,
+  marks = (folder: string) => reached(join(folder, skillFileName))?.isFile() === true,
 ): string[] {
   const searched = new Set<string>();
-  const isSkill = (path: string) => reached(join(diskPath(scope, path), skillFileName))?.isFile() === true;
+  const isSkill = (path: string) => marks(diskPath(scope, path));
   function search(folder: string, levels: number): string[] {
     return namesIn(diskPath(scope, folder))
       .toSorted()

@@ -51,8 +51,7 @@ export async function inferPowers(
   const uses = extension
     ? [...(await ofExtension(tree, extension, true)), ...(await ofWhole(tree, extension))]
     : await ofSkill(tree, ".", paths, assertDefined(skill));
-  for (const { path, mode } of files)
-    if (mode === "755" || script.test(path)) uses.push({ power: "scripts", detail: path });
+  uses.push(...ofScripts(files));
   const unique = new Map(
     uses.toReversed().map(({ component, ...use }) => [
       `${use.power} ${use.detail}`,
@@ -68,6 +67,12 @@ export async function inferPowers(
     ...new Set(uses.map(({ power, detail }) => assertDefined(unique.get(`${power} ${detail}`)))),
   ];
   return powerNames.flatMap((name) => ordered.filter(({ power }) => power === name));
+}
+
+export function ofScripts(files: readonly Pick<LockedFile, "path" | "mode">[]): PowerUse[] {
+  return files.flatMap(({ path, mode }) =>
+    mode === "755" || script.test(path) ? { power: "scripts", detail: path } : [],
+  );
 }
 
 /** An option's default is filled in where a command names the option, and so is part of what runs. */
@@ -107,7 +112,7 @@ async function ofSkill(
 }
 
 /** Claude Code loads a skill folder that has a plugin manifest as a whole plugin, by its own rules. */
-async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): Promise<PowerUse[]> {
+export async function ofEmbeddedPlugin(tree: Tree, folder: string, manifest: string): Promise<PowerUse[]> {
   const unreadable = unattendedPowers.map((power) => ({
     power,
     detail: `${posix.join(folder, manifest)}: a plugin that cannot be read`,
