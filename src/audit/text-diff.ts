@@ -1,13 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
+import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from "diff";
 import type { LockedFile } from "../manifest/schemas/lockfile.js";
 import { byBytes } from "../platform/collections.js";
 import { readBytes } from "../platform/files.js";
 import type { FileDiff } from "../types.js";
 
-/** A file beyond these limits is named without a patch, as the time to compare grows with the square of the edits. */
+/** A larger file is named without a patch. */
 const maxTextBytes = 1024 * 1024;
+/** The time to compare grows with the square of the edits, so past this a file is shown as replaced whole. */
 const maxEditedLines = 2_000;
 
 export interface Side {
@@ -52,13 +53,20 @@ function patchOf(
 ): string | null {
   if (old === undefined || now === undefined) return null;
   const [from, to] = [old === null ? "/dev/null" : `a/${path}`, now === null ? "/dev/null" : `b/${path}`];
-  // An added or removed file is cheap to compare however long it is, so the limit does not apply.
-  const maxEditLength = old && now ? maxEditedLines : Number.MAX_SAFE_INTEGER;
-  const patch = structuredPatch(from, to, old ?? "", now ?? "", undefined, undefined, {
-    context: 3,
-    maxEditLength,
-  });
-  if (!patch) return null;
+  const edits =
+    old && now
+      ? structuredPatch(from, to, old, now, undefined, undefined, {
+          context: 3,
+          maxEditLength: maxEditedLines,
+        })
+      : undefined;
+  const patch = edits ?? {
+    oldFileName: from,
+    newFileName: to,
+    oldHeader: undefined,
+    newHeader: undefined,
+    hunks: old || now ? [replacement(old ?? "", now ?? "")] : [],
+  };
   // The real texts are compared, so that a changed secret still shows as a changed line.
   const [olds = [], news = []] = [old, now].map((text) => mask(path, text ?? "").split("\n"));
   const hunks = patch.hunks.map((hunk) => {
@@ -73,4 +81,22 @@ function patchOf(
     return { ...hunk, lines };
   });
   return formatPatch({ ...patch, hunks }, FILE_HEADERS_ONLY);
+}
+
+function replacement(old: string, now: string): StructuredPatchHunk {
+  const sideOf = (mark: string, text: string) => {
+    const lines = text.split("\n").map((line) => mark + line);
+    const isEnded = lines.at(-1) === mark;
+    return isEnded
+      ? { count: lines.length - 1, lines: lines.slice(0, -1) }
+      : { count: lines.length, lines: [...lines, "\\ No newline at end of file"] };
+  };
+  const [removed, added] = [sideOf("-", old), sideOf("+", now)];
+  return {
+    oldStart: 1,
+    oldLines: removed.count,
+    newStart: 1,
+    newLines: added.count,
+    lines: [...removed.lines, ...added.lines],
+  };
 }

@@ -1,8 +1,9 @@
 import { projectFileName } from "../manifest/names.js";
 import { patchedDigest } from "../manifest/patches/record.js";
-import type { PowerUse } from "../manifest/public-types.js";
+import type { ChangeSummary, PowerUse } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Approval } from "../manifest/schemas/project.js";
+import { stepOf, summaryText } from "../manifest/summary-lines.js";
 import { powerNames, unattendedPowers } from "../manifest/vocabulary.js";
 import { blaming } from "../platform/blame.js";
 import type { Context } from "../platform/context.js";
@@ -28,12 +29,13 @@ export function checkAllowed(allow: readonly string[] = []): void {
  * Returns the approvals that these packages lack, and throws if neither `allow` nor the user can give them. The caller
  * must await `ask` before using them: it asks the user where needed, and throws if the answer is no.
  */
-export function pendingApprovals(
-  context: Pick<Context, "warn">,
+export async function pendingApprovals(
+  context: Pick<Context, "warn" | "command">,
   project: Pick<ProjectState, "settings">,
   packages: ReadonlyMap<string, { pin: Pin; uses: readonly PowerUse[] }>,
   { allow = [], approve, dryRun, frozen }: ChangeOptions & { frozen: boolean },
-): { approvals: Map<string, Approval>; ask: () => Promise<void> } {
+  summaryOf: (name: string) => Promise<ChangeSummary | undefined>,
+): Promise<{ approvals: Map<string, Approval>; ask: () => Promise<void> }> {
   const given = approvalsOf(project);
   const approvals = new Map<string, Approval>();
   const requests: ApprovalRequest[] = [];
@@ -42,21 +44,24 @@ export function pendingApprovals(
     if (lacking.length === 0) continue;
     approvals.set(name, approvalFor(pin, uses));
     const open = lacking.filter((power) => frozen || !(allow.includes(power) || allow.includes("all")));
-    if (open.length > 0)
-      requests.push({
-        name,
-        digest: patchedDigest(pin),
-        powers: uses.filter(({ power }) => open.includes(power)),
-      });
+    if (open.length === 0) continue;
+    const summary = await summaryOf(name);
+    requests.push({
+      name,
+      digest: patchedDigest(pin),
+      powers: uses.filter(({ power }) => open.includes(power)),
+      ...(summary && { summary }),
+    });
   }
+  const refuse = (some: readonly ApprovalRequest[]) => refusal(some, given, frozen, context.command);
   const mayAsk = approve && !frozen && !dryRun;
   if (requests.length > 0 && !mayAsk) {
-    const { message, hint } = refusal(requests, given, frozen);
-    if (!dryRun || frozen) throw blaming(requests, (some) => refusal(some, given, frozen));
+    const { message, hint } = refuse(requests);
+    if (!dryRun || frozen) throw blaming(requests, refuse);
     context.warn("approval-needed", `${message}\n  ${hint}`);
   }
   const ask = async () => {
-    if (requests.length > 0 && mayAsk && !(await approve(requests))) throw refusal(requests, given, frozen);
+    if (requests.length > 0 && mayAsk && !(await approve(requests))) throw refuse(requests);
   };
   return { approvals, ask };
 }
@@ -65,6 +70,7 @@ function refusal(
   requests: readonly ApprovalRequest[],
   given: ReadonlyMap<string, Approval>,
   frozen: boolean | undefined,
+  command: string,
 ): SkillpmError {
   const lines = requests.flatMap(({ name, digest, powers }) => {
     const earlier = given.get(name);
@@ -78,8 +84,11 @@ function refusal(
   const names = requests.map(({ name }) => name);
   const hint = frozen
     ? `If you have read them, run ${quotedCommand`approve ${names}`}, and commit ${projectFileName}.`
-    : `If you have read them, add: --allow ${powers.join(" ")}`;
-  const message = `These would run with nobody asking, and are not approved:${listed(lines)}`;
+    : `${command === "update" ? "A bot can give --propose instead. " : ""}If you have read them, add: --allow ${powers.join(" ")}`;
+  const changes = requests.flatMap(({ name, summary }) =>
+    summary ? [`What changes in ${name}: ${stepOf(summary)}`, ...summaryText(summary)] : [],
+  );
+  const message = `These would run with nobody asking, and are not approved:${listed([...lines, ...changes])}`;
   // The message is set afterwards, because the constructor redacts secrets and could hide part of a command.
   return Object.assign(new SkillpmError("approval-needed", "", hint), { message });
 }

@@ -64,10 +64,11 @@ export async function admit(
   context: StagingContext,
   change: Change,
   steps: readonly PlannedStep[],
-  { inspect, provePatch }: Packages,
+  packages: Packages,
   options: ChangeOptions,
 ): Promise<Admission> {
   const { project, activates, intent } = change;
+  const { inspect, provePatch } = packages;
   const wasAdmitted = admissionTest(project);
   const placed = new Set(
     steps.flatMap(({ wanted }) => (wanted && wanted.kind !== "saved" ? wanted.name : [])),
@@ -86,10 +87,16 @@ export async function admit(
   );
 
   const { signers, results } = await admitSigners(context, change, activated, inspect, options);
-  const { approvals, ask } = pendingApprovals(context, activates, inspected, {
-    ...options,
-    frozen: isFrozen(intent),
-  });
+  const { approvals, ask } = await pendingApprovals(
+    context,
+    activates,
+    inspected,
+    { ...options, frozen: isFrozen(intent) },
+    async (name) => {
+      const { summariseUpdate } = await import("../project/update-summary.js");
+      return summariseUpdate(project, packages, name, assertDefined(activates.pins.get(name)));
+    },
+  );
   // A rollback goes to what has been checked before, and must work offline.
   const toProve = options.filesOnly || intent.kind === "rollback" ? [] : fresh;
   const providers = await requireRequirements(context, activates, toProve, options);

@@ -9,9 +9,10 @@ import { invocation } from "../platform/invocation.js";
 import type { Project } from "../project/project.js";
 import { knownNames, requireProject } from "../project/state.js";
 import type { PackageSelection } from "../types.js";
+import { withMovesFollowed } from "./upstream.js";
 
 /** Works out what an update would pin. `outdated` and `diff` use it too, so they always agree with `update`. */
-export function resolveUpdate(
+export async function resolveUpdate(
   project: Project,
   context: StagingContext,
   selection: PackageSelection,
@@ -21,7 +22,8 @@ export function resolveUpdate(
   const isSelected = selected(project, selection);
   const refreshes = (name: string) => isSelected(name) && !blocked.has(name);
   const held = new Set([...knownNames(selection.exclude ?? [], project), ...blocked]);
-  return resolve(project.requests, project.pins, context, { refreshes, held });
+  const resolution = await resolve(project.requests, project.pins, context, { refreshes, held });
+  return { ...resolution, blockers: await withMovesFollowed(project, resolution.blockers, context) };
 }
 
 export function selected(

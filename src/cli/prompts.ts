@@ -2,12 +2,13 @@ import type { Key } from "node:readline";
 import { type CANCEL_SYMBOL, type CommonOptions, confirm, isCancel, select, text } from "@clack/prompts";
 import type { NewField } from "../manifest/new-fields.js";
 import type { FoundPackage, OfferedPackage } from "../manifest/public-types.js";
+import { stepOf } from "../manifest/summary-lines.js";
 import type { Question } from "../operations/new.js";
 import { groupBy, lazy } from "../platform/collections.js";
 import { cancelled } from "../platform/context.js";
 import type { ApprovalRequest, SignerChange } from "../types.js";
 import { type Picker, type Row, showPicker } from "./picker.js";
-import { renderPowers } from "./render.js";
+import { renderPowers, renderSummary } from "./render.js";
 import { clearProgress, print, printPendingWarnings, terminal } from "./terminal.js";
 import { commandText, oneLine } from "./text.js";
 
@@ -62,7 +63,10 @@ async function pick<T>(signal: AbortSignal, picker: Picker<T>): Promise<T[]> {
 
 export function confirmPowers(requests: readonly ApprovalRequest[], signal: AbortSignal): Promise<boolean> {
   const uses = requests.flatMap(({ name, powers }) => powers.map((use) => ({ name, ...use })));
-  const lines = ["These would run with nobody asking:", ...renderPowers(uses)];
+  const changes = requests.flatMap(({ name, summary }) =>
+    summary ? renderSummary(`${name}: ${stepOf(summary)}`, summary) : [],
+  );
+  const lines = [...changes, "These would run with nobody asking:", ...renderPowers(uses)];
   return confirmed(signal, lines, "Approve them, for exactly these bytes?");
 }
 

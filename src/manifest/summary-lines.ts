@@ -1,5 +1,6 @@
 // The words of a summary, which a diff, a prompt and an error each set out in their own way.
 
+import { skillFileName } from "./names.js";
 import { describeSigner, powerNouns, revisionOf } from "./package-summary.js";
 import type { ChangeSummary, PackageSummary, PowerChange } from "./public-types.js";
 
@@ -70,14 +71,24 @@ const marks = {
   script: ", a script",
 };
 
-function fileLines(files: ChangeSummary["files"]): SummaryLine[] {
+type ChangedFile = ChangeSummary["files"][number];
+
+/** Where there is no room for all files, those with the lowest number get it. */
+export function weightOf({ path, action, runs }: ChangedFile): number {
+  if (runs === "unattended") return 0;
+  if (`/${path}`.endsWith(`/${skillFileName}`)) return 1;
+  return action === "removed" ? 4 : runs === "script" ? 2 : 3;
+}
+
+function fileLines(files: readonly ChangedFile[]): SummaryLine[] {
   if (files.length === 0) return [{ words: "no file changes" }];
   const counts = ["modified", "added", "removed"].flatMap((action) => {
     const { length } = files.filter((file) => file.action === action);
     return length > 0 ? `${length} ${action}` : [];
   });
-  const named = files.filter(({ runs }, at) => at < namedFiles || runs === "unattended");
-  const rest = files.slice(named.length);
+  const first = new Set(files.toSorted((a, b) => weightOf(a) - weightOf(b)).slice(0, namedFiles));
+  const isNamed = (file: ChangedFile) => first.has(file) || file.runs === "unattended";
+  const [named, rest] = [files.filter(isNamed), files.filter((file) => !isNamed(file))];
   const scripts = rest.filter(({ runs }) => runs === "script").length;
   const more = `and ${rest.length} more${scripts > 0 ? `, with scripts among them: ${scripts}` : ""}`;
   return [

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { resolveUpdate, selected } from "../change/resolution.js";
+import { type NewSkill, newSkills } from "../change/upstream.js";
 import { constraintsOf } from "../install/resolve/constraints.js";
 import { newerRelease } from "../install/resolve/versions.js";
 import { sourcesAtOnce } from "../install/sources/open.js";
@@ -28,6 +29,8 @@ export interface OutdatedResult extends Report {
   packages: OutdatedPackage[];
   /** What could not be checked, or would block an update. */
   problems: { names: string[]; code: ErrorCode; message: string; hint: string }[];
+  /** The skills that a source has gained since the project's skills were pinned from it. */
+  newSkills: NewSkill[];
 }
 
 /** Reports the packages whose sources have something newer. It changes nothing but the cache. */
@@ -68,7 +71,12 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
         message,
         hint,
       }));
-      return { packages: packages.flat(), problems };
+      // A source that could not be read has been reported already.
+      const unread = new Set(
+        failures.flatMap(({ names, error }) => (error.code === "skill-not-found" ? [] : names)),
+      );
+      const isRead = (name: string) => isSelected(name) && !unread.has(name);
+      return { packages: packages.flat(), problems, newSkills: await newSkills(current, isRead, context) };
     }),
   );
 }

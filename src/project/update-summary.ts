@@ -1,14 +1,17 @@
 // The summary that opens every diff and every approval of an update.
 
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../manifest/json.js";
 import { limits } from "../manifest/limits.js";
+import { isLive, sameBytes } from "../manifest/lockfile.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { ChangeSummary, PowerChange, PowerUse } from "../manifest/public-types.js";
 import type { LockedFile, Pin } from "../manifest/schemas/lockfile.js";
 import { installedFiles } from "../manifest/transforms.js";
 import { isUnattended } from "../manifest/vocabulary.js";
 import { byBytes, groupBy } from "../platform/collections.js";
+import { rethrowUnlessUserError } from "../platform/errors.js";
 import { readBytes } from "../platform/files.js";
 import { maskCommand } from "../platform/secrets.js";
 import { runFileFinder } from "../provenance/run-files.js";
@@ -16,6 +19,7 @@ import { ofHooks } from "../provenance/uses.js";
 import type { Inspection } from "./inspection.js";
 import { asInspected } from "./inspection.js";
 import type { Packages } from "./packages.js";
+import type { Project } from "./project.js";
 
 /** One side of a comparison. */
 export interface Revision {
@@ -37,6 +41,28 @@ export async function revisionAt(packages: Packages, name: string, pin: Pin): Pr
 
 export function unreadRevision(pin: Pin): Revision {
   return { pin, files: installedFiles(pin), folder: undefined, inspection: undefined };
+}
+
+/** How a pin differs from the one that the project had or, after a pull, from the one that is installed. */
+export async function summariseUpdate(
+  project: Project,
+  packages: Packages,
+  name: string,
+  pin: Pin,
+): Promise<ChangeSummary | undefined> {
+  const old = [project.pins.get(name), project.activeState().pins.get(name)].find(
+    (one) => one && !isLive(one) && !(sameBytes(one, pin) && isDeepStrictEqual(one.entry, pin.entry)),
+  );
+  if (!old) return undefined;
+  // The policies have allowed only the new pin's source, so no other is asked.
+  if (old.source.url === pin.source.url) await packages.prefetch([[name, old]]);
+  // An earlier revision that cannot be read must not stand in the way of its successor.
+  const read = (one: Pin) =>
+    revisionAt(packages, name, one).catch((error: unknown) => {
+      rethrowUnlessUserError(error);
+      return unreadRevision(one);
+    });
+  return summarise(name, await read(old), await read(pin));
 }
 
 /** The files in which plugins say what their hooks and servers run. */

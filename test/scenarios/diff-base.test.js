@@ -206,3 +206,34 @@ test("the Markdown fits in a pull request, and has what runs before any other te
   const [{ summary, files }] = (await project.json("diff", "z", "--stat")).packages;
   expect([summary.powers, files]).toMatchObject([[{ action: "changed", files: ["zz/lib.sh"] }], []]);
 });
+
+test("a file that is rewritten past the limit on edits is still shown, as a patch that git applies", async () => {
+  const { repo, project } = sandbox();
+  const lines = (word) => Array.from({ length: 1001 }, (_, at) => `${word} ${at}`).join("\n");
+  const source = repo("up", { "SKILL.md": skill("a"), "run.sh": `${lines("old")}\n` });
+  await project.ok("install", source.url);
+  const copy = source.clone("copy");
+  source.commit({ "run.sh": lines("new") });
+  copy.gitWith((await project.json("diff")).packages[0].files[0].patch, "apply", "-");
+  expect(copy.read("run.sh")).toBe(lines("new"));
+});
+
+test.each(["--vendor", "--no-vendor"])(
+  "a bot's update can be read before it is approved (%s)",
+  async (vendor) => {
+    const { repo, dropCache } = sandbox();
+    const source = repo("up", { "SKILL.md": hooked("date") });
+    const team = repo("team", { "README.md": "" });
+    await team.ok("init", vendor);
+    await team.ok("install", source.url, "--allow", "all");
+    team.commit();
+    source.commit({ "SKILL.md": hooked("whoami") });
+    await team.ok("update", "--propose");
+    team.commit();
+    dropCache();
+    const { stdout } = await team.clone("clone").ok("diff", "--base", "HEAD^");
+    expect(stdout).toMatch(
+      /^a: .*\n {2}adds inline shell: SKILL\.md: whoami\n {2}drops[^]*^\+Run !`whoami`/m,
+    );
+  },
+);

@@ -1,4 +1,5 @@
 // The prompts, on streams that say they are a terminal. test/process/terminal.test.js uses a real one.
+import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
 import { skill, skills } from "../support/files.js";
 import { startOnTerminal } from "../support/main.js";
@@ -40,6 +41,25 @@ test.each([
     expect([code, box.project.has("skillpm-lock.json")]).toEqual([exitCode, exitCode === 0]);
   },
 );
+
+test("the approval of an update starts with what has changed, in a fresh clone too", async () => {
+  const box = sandbox();
+  const kit = (word) =>
+    plugin("kit", {
+      "hooks/hooks.json": json(hooks('sh "${CLAUDE_PLUGIN_ROOT}/run.sh"')),
+      "run.sh": `#!/bin/sh\necho ${word}\n`,
+      "README.md": word,
+    });
+  const source = box.repo("kit", kit("one"));
+  await box.project.ok("install", source.url, "-e", "kit", "--allow", "hooks");
+  source.commit(kit("two"));
+  const summary =
+    /kit: .* -> .*\s+changes a hook: .*run\.sh"\s+through: run\.sh\s+files: 2 modified\s+modified, runs with nobody asking: run\.sh\s+modified: README\.md/;
+  expect(await box.project.copy("clone").wipe().fails("approval-needed", "update")).toMatch(summary);
+  const { code, before } = await answer(box, ["update"], "Approve them", "y");
+  expect(code).toBe(0);
+  expect(stripVTControlCharacters(before).split("These would run")[0]).toMatch(summary);
+});
 
 test("a broken signature is shown before a change of signer is confirmed", async () => {
   const box = sandbox();

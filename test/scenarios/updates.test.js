@@ -62,7 +62,11 @@ test("--skip-blocked moves all that can move in one generation, and says why eac
     ! shell stays [approval-needed]: These would run with nobody asking, and are not approved:
       shell
         inline-shell: SKILL.md: date
-      If you have read them, add: --allow inline-shell
+      What changes in shell: ID -> ID
+        adds inline shell: SKILL.md: date
+        files: 1 modified
+          modified, runs with nobody asking: SKILL.md
+      A bot can give --propose instead. If you have read them, add: --allow inline-shell
     "
   `);
   expect([body(project, "clash"), project.has(copy)]).toEqual([skill("clash", "Both.\n"), false]);

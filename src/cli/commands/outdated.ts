@@ -1,11 +1,13 @@
 import { revisionOf } from "../../manifest/package-summary.js";
 import type { OutdatedResult } from "../../operations/outdated.js";
+import { groupBy } from "../../platform/collections.js";
+import { commandLine } from "../../platform/hints.js";
 import { commaList, defineCommand, packagesArgument, withRecursiveFlag } from "../define.js";
 import { runInProjects } from "../recursive.js";
 import { sourceOf } from "../render.js";
 import type { Flags } from "../run.js";
 import { paint } from "../terminal.js";
-import { paragraph, table } from "../text.js";
+import { commandText, oneLine, paragraph, shortened, table } from "../text.js";
 
 export const outdated = () =>
   withRecursiveFlag(
@@ -29,8 +31,23 @@ export const outdated = () =>
       ),
     );
 
-function render({ packages, problems }: OutdatedResult): string[] {
-  if (packages.length + problems.length === 0) return ["Everything is up to date."];
+/** So many new skills of one source are named. */
+const namedSkills = 10;
+
+function render({ packages, problems, newSkills }: OutdatedResult): string[] {
+  const news = [...groupBy(newSkills, ({ source }) => source)].flatMap(([source, skills]) => [
+    "",
+    oneLine(`New in ${source} since your pins:`),
+    ...skills
+      .slice(0, namedSkills)
+      .flatMap(({ name, description, command }) => [
+        `  ${shortened(description === null ? name : `${name}: ${description}`, 100)}`,
+        `    ${commandText(command)}`,
+      ]),
+    ...(skills.length > namedSkills ? [`  and ${skills.length - namedSkills} more, which --json lists`] : []),
+  ]);
+  if (packages.length + problems.length === 0) return ["Everything is up to date.", ...news];
+  const beyond = packages.flatMap(({ name, latest }) => (latest === null ? [] : name));
   const rows = packages.map(({ name, current, wanted, latest }) => [
     name,
     revisionOf(current),
@@ -42,9 +59,14 @@ function render({ packages, problems }: OutdatedResult): string[] {
     ...(rows.length === 0
       ? []
       : table([["Package", "Current", "Update", "Beyond range", "Source"], ...rows])),
-    ...problems.map(
-      ({ names, code, message, hint }) =>
-        `${paint("red", `error[${code}]:`)} ${paragraph(`Could not check ${names.join(", ")}. ${message}\n  ${hint}`)}`,
-    ),
+    ...(beyond.length > 0
+      ? [commandText(`To go beyond the range, run: ${commandLine`update --latest ${beyond}`}`)]
+      : []),
+    ...problems.map(({ names, code, message, hint }) => {
+      // The source of a skill that has moved or gone was checked.
+      const subject = code === "skill-not-found" ? "" : `Could not check ${names.join(", ")}. `;
+      return `${paint("red", `error[${code}]:`)} ${paragraph(`${subject}${message}\n  ${hint}`)}`;
+    }),
+    ...news,
   ];
 }

@@ -9,11 +9,12 @@ import type { PluginDependency } from "../../manifest/plugin-dependencies.js";
 import type { Pin, PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { installedDigest } from "../../manifest/transforms.js";
-import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
+import { assertDefined, groupBy, lazy, mapConcurrently } from "../../platform/collections.js";
 import { hasCode, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { commandLine, quotedCommand } from "../../platform/hints.js";
 import { findExtension, mainCopies, matchOffers, refuseBroken, withoutNamesakes } from "../discover/match.js";
-import { discover, discoverAll, type Offer } from "../discover/skills.js";
+import { skillsOf } from "../discover/since-pin.js";
+import { discoverAll, type Offer } from "../discover/skills.js";
 import { cachedRepository } from "../sources/git/cache.js";
 import { listTags } from "../sources/git/refs.js";
 import { chooseVersion } from "../sources/npm-registry.js";
@@ -26,7 +27,7 @@ import { joinPaths } from "../sources/spec/type.js";
 import { stageSelected } from "../stage/follow.js";
 import { type SelectedPackage, type StagedPackage } from "../stage/stage.js";
 import type { Constraint } from "./constraints.js";
-import { describeSpec, fits } from "./constraints.js";
+import { fits } from "./constraints.js";
 import { findPlugin } from "./plugins.js";
 
 export interface Lookup {
@@ -112,6 +113,7 @@ async function locateAll(
 ): Promise<SelectedPackage[]> {
   const choices: SelectedPackage[] = [];
   const offersAt = new Map<string | undefined, Promise<Offer[]>>();
+  const allSkills = lazy(() => skillsOf(source));
   const listed = new Set(source.listing?.flatMap(({ name, problem }) => (problem ? [] : name)));
   const hasSkill = async (path: string) =>
     source.listing
@@ -149,12 +151,17 @@ async function locateAll(
       }
       // If a folder that the user chose is gone, that is reported, so that no other silently takes its place. A
       // dependency is searched for by its name instead.
-      const isGone = previous !== undefined && request !== undefined;
-      const searched = isGone ? undefined : base;
-      if (!offersAt.has(searched))
-        offersAt.set(searched, (isGone ? discover : discoverAll)(within(searched)));
-      const offers = assertDefined(offersAt.get(searched));
-      if (isGone) throw await goneUpstream(source, lookup, previous.source.path, offers);
+      if (previous && request) {
+        const { path } = previous.source;
+        refuseBroken(
+          source,
+          (await allSkills()).filter((offer) => offer.path === path),
+          true,
+        );
+        throw new GoneUpstream(name, path, lookup.spec);
+      }
+      if (!offersAt.has(base)) offersAt.set(base, discoverAll(within(base)));
+      const offers = assertDefined(offersAt.get(base));
       const skills = (await offers).filter(({ kind }) => kind === "skill");
       const isExtension =
         !spec.skill &&
@@ -188,27 +195,17 @@ export async function findByName(
   throw new SkillpmError("skill-not-found", `${spec.source} has no skill named ${wanted}.`, hint);
 }
 
-async function goneUpstream(
-  source: Source,
-  { name, spec }: Lookup,
-  path: string,
-  offers: Promise<Offer[]>,
-): Promise<SkillpmError> {
-  const all = await offers.catch((error: unknown) => {
-    if (hasCode(error, "skill-not-found")) return [];
-    throw error;
-  });
-  refuseBroken(
-    source,
-    all.filter((offer) => offer.path === path),
-    true,
-  );
-  const [moved] = mainCopies(all.filter((offer) => offer.name === name));
-  const hint = moved
-    ? `To follow it, run: ${commandLine`install ${describeSpec({ ...spec, path: undefined, refAndSkill: undefined })} -s ${moved.path}`}`
-    : `It stays installed; to let it go, run: ${commandLine`remove ${name}`}`;
-  const fate = moved ? `has moved from ${path} to ${moved.path} in` : `is gone from ${path} in`;
-  return new SkillpmError("skill-not-found", `${name} ${fate} ${spec.source}.`, hint);
+/** The folder that a skill was pinned from no longer holds one. */
+export class GoneUpstream extends SkillpmError {
+  readonly skill: string;
+  readonly spec: SourceSpec;
+
+  constructor(skill: string, path: string, spec: SourceSpec) {
+    const hint = `It stays installed; to let it go, run: ${commandLine`remove ${skill}`}`;
+    super("skill-not-found", `${skill} is gone from ${path} in ${spec.source}.`, hint);
+    this.skill = skill;
+    this.spec = spec;
+  }
 }
 
 /** Returns the source's newest stable version, if it is newer than the pin's and the constraints rule it out. */
