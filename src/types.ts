@@ -1,4 +1,5 @@
 import type { CapabilityRegistry } from "./capabilities/types.js";
+import type { PresetChange } from "./manifest/preset-types.js";
 import type {
   Catalog,
   ChangeSummary,
@@ -164,6 +165,8 @@ export interface ChangeResult extends Report {
   generation: number;
   agents: string[];
   changes: PackageChange[];
+  /** Set if a preset is added, moved or removed. */
+  presets?: PresetChange[];
   /** What the packages that are added or changed can do. */
   powers: (PowerUse & { name: string })[];
   /** Each package that was checked and has a signature. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StagingContext } from "../install/sources/source.js";
 import { lockfileName } from "../manifest/names.js";
+import { samePresets } from "../manifest/project-file.js";
 import type { Signer } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import { blaming } from "../platform/blame.js";
@@ -34,11 +35,13 @@ export async function admitSigners(
   const policies = readPolicies(candidate, options.policy);
   const resolved = new Set(staged.map(({ name }) => name));
   const blocks = (name: string) => activated.has(name) || (resolved.has(name) && enabled.has(name));
+  // A preset can bring a rule that a package breaks which nothing else has changed.
+  const hasNewRules = !samePresets(project.file.presets, candidate.file.presets);
   const names = [...pins.keys()].filter(
     (name) =>
       activated.has(name) ||
       resolved.has(name) ||
-      (policies.length > 0 && enabled.has(name) && roleOf(name) === "repair"),
+      (policies.length > 0 && enabled.has(name) && (roleOf(name) === "repair" || hasNewRules)),
   );
   const { active } = project;
   const isProved = (name: string, pin: Pin) =>

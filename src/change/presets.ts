@@ -1,12 +1,21 @@
 // Pins and moves a project's presets. That comes before resolving, since they decide what the project asks for.
 
-import { fitsPreset, inheritance, presetFolder, presetSpec } from "../install/presets/inherit.js";
+import {
+  fitsPreset,
+  inheritance,
+  presetFolder,
+  presetSpec,
+  type WantedPreset,
+} from "../install/presets/inherit.js";
 import { readPreset } from "../install/presets/read.js";
+import { homeOf } from "../install/resolve/constraints.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import type { SourceContext } from "../install/sources/source.js";
+import { credentialsAdvice, isLocal, typedSource } from "../install/sources/spec/spec.js";
 import { projectFileName } from "../manifest/names.js";
-import { hasSource, type ProjectFile, withPresetPins } from "../manifest/project-file.js";
+import { editProjectFile, hasSource, type ProjectFile, withPresetPins } from "../manifest/project-file.js";
 import type { PinnedSource, PresetPin } from "../manifest/schemas/lockfile.js";
+import type { Scope } from "../manifest/scope.js";
 import { mapConcurrently } from "../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { mergeLayers } from "../project/layers.js";
@@ -20,9 +29,29 @@ import { refuseBreaches } from "./admit-project.js";
 
 interface Options extends PolicyOptions {
   /** Whether to look for something newer than a pin that fits. */
-  refreshes?: (name: string) => boolean;
+  refreshes?: (preset: WantedPreset) => boolean;
   /** Takes the failure of a preset that has a pin to stay at. Without it, every failure is thrown. */
   onBlocked?: (name: string, error: SkillpmError) => void;
+}
+
+/** The file with these presets, as they were typed, after its own. Another ref of one that it has takes that one's place. */
+export function withExtends(file: ProjectFile, typed: readonly string[], scope: Scope): ProjectFile {
+  const placeOf = (name: string) => {
+    const { url, path } = presetSpec(name);
+    return `${homeOf(url)} ${path}`;
+  };
+  const added = typed.map((word) => {
+    const spec = typedSource(word, undefined, scope);
+    if (spec.secretUrl)
+      throw new SkillpmError(
+        "invalid-source",
+        `The address of ${spec.source} holds credentials.`,
+        `Remove them. ${credentialsAdvice(spec)}`,
+      );
+    return isLocal(spec) ? spec.source : word.trim();
+  });
+  const all = new Map([...(file.settings.extends ?? []), ...added].map((name) => [placeOf(name), name]));
+  return editProjectFile(file, { extends: [...all.values()] });
 }
 
 /** The project with a pin for each preset that it extends, and for no other. */
@@ -40,18 +69,19 @@ export async function withPresets(
   for (;;) {
     const { presets, unpinned } = inheritance(file);
     // A preset waits for those that lead to it, since their new versions may not extend it any more.
-    const isOpen = (name: string) => !asked.has(name) && refreshes(name);
-    const due = presets.filter(({ name, via }) => isOpen(name) && !via.some(isOpen));
+    const open = presets.filter((preset) => !asked.has(preset.name) && refreshes(preset));
+    const due = open.filter(({ via }) => !open.some(({ name }) => via.includes(name)));
     if (due.length + unpinned.length === 0) {
       const used = new Map(presets.map(({ name, pin }) => [name, pin]));
       const state = stateWith(project, { file: withPresetPins(given, used) });
       warnOfIdleAmendments(context, state);
       return state === project ? project : { ...project, ...state };
     }
-    await mapConcurrently([...unpinned, ...due], sourcesAtOnce, async ({ name }) => {
+    await mapConcurrently([...unpinned, ...due], sourcesAtOnce, async (wanted) => {
+      const { name } = wanted;
       const previous = due.find((one) => one.name === name)?.pin;
       // An entry that is only written differently, as with a narrower range, keeps the pin that it had.
-      const kept = refreshes(name)
+      const kept = refreshes(wanted)
         ? undefined
         : [...pins.values()].find(({ source }) => fitsPreset(source, presetSpec(name)));
       try {

@@ -81,7 +81,7 @@ export async function proposeInstall(
       ...(options.suggest === undefined ? {} : { suggest: options.suggest || undefined }),
     },
   );
-  if (added.staged.length > 0 && !options.dryRun) askOfVendor(context, project);
+  if ((added.staged.length > 0 || project !== opened) && !options.dryRun) askOfVendor(context, project);
   const { pins, staged, blockers } = await resolve(
     requests,
     await withPluginsNeeded(context, project, requests),

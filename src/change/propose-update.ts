@@ -1,12 +1,13 @@
 import type { StagingContext } from "../install/sources/source.js";
 import type { Project } from "../project/project.js";
 import { stateWith } from "../project/state.js";
-import type { PackageSelection } from "../types.js";
+import type { PackageSelection, PolicyOptions } from "../types.js";
 import type { Proposal } from "./candidate.js";
 import { withComponents } from "./choices.js";
 import { refuseBlockedUpdate, resolveUpdate } from "./resolution.js";
+import { presetsNamed } from "./update-presets.js";
 
-interface UpdateChoices extends PackageSelection {
+interface UpdateChoices extends PackageSelection, PolicyOptions {
   /** Write the new pins, and activate nothing. */
   lockfileOnly?: boolean | undefined;
 }
@@ -22,10 +23,10 @@ export async function proposeUpdate(
   held: ReadonlySet<string>,
 ): Promise<Proposal> {
   const { lockfileOnly, exclude = [] } = options;
-  // No package's name has a colon, so such a word names a component.
-  const words = exclude.filter((word) => word.includes(":"));
-  const excluded = exclude.filter((word) => !word.includes(":"));
-  const { pins, staged, blockers } = await resolveUpdate(
+  // No package's name has a colon, so such a word names a component or a preset.
+  const words = exclude.filter((word) => word.includes(":") && presetsNamed(word, project).length === 0);
+  const excluded = exclude.filter((word) => !words.includes(word));
+  const { pins, staged, blockers, moved } = await resolveUpdate(
     project,
     context,
     { ...options, exclude: excluded },
@@ -33,7 +34,7 @@ export async function proposeUpdate(
   );
   refuseBlockedUpdate(blockers);
   const proposal: Proposal = {
-    candidate: stateWith(project, { pins }),
+    candidate: stateWith(project, { file: moved.file, pins }),
     intent: lockfileOnly ? { kind: "write-files" } : { kind: "update", held },
     staged,
   };

@@ -1,5 +1,5 @@
 import type { Blocker } from "../install/resolve/resolve.js";
-import { type Resolution, resolve } from "../install/resolve/resolve.js";
+import { resolve } from "../install/resolve/resolve.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { normaliseName } from "../manifest/names.js";
 import { withFaults } from "../platform/blame.js";
@@ -8,33 +8,39 @@ import { shellWord } from "../platform/hints.js";
 import { invocation } from "../platform/invocation.js";
 import type { Project } from "../project/project.js";
 import { knownNames, requireProject } from "../project/state.js";
-import type { PackageSelection } from "../types.js";
+import type { PackageSelection, PolicyOptions } from "../types.js";
+import { presetsNamed, resolveWithPresets, type UpdateResolution } from "./update-presets.js";
 import { withMovesFollowed } from "./upstream.js";
 
 /** Works out what an update would pin. `outdated` and `diff` use it too, so they always agree with `update`. */
-export async function resolveUpdate(
+export function resolveUpdate(
   project: Project,
   context: StagingContext,
-  selection: PackageSelection,
+  selection: PackageSelection & PolicyOptions,
   blocked: ReadonlySet<string> = new Set(),
-): Promise<Resolution> {
+): Promise<UpdateResolution> {
   requireProject(project);
   const isSelected = selected(project, selection);
   const refreshes = (name: string) => isSelected(name) && !blocked.has(name);
-  const held = new Set([...knownNames(selection.exclude ?? [], project), ...blocked]);
-  const resolution = await resolve(project.requests, project.pins, context, { refreshes, held });
-  return { ...resolution, blockers: await withMovesFollowed(project, resolution.blockers, context) };
+  const held = new Set([...packagesNamed(selection.exclude ?? [], project), ...blocked]);
+  return resolveWithPresets(project, context, selection, held, async (moved) => {
+    const resolution = await resolve(moved.requests, project.pins, context, { refreshes, held });
+    return { ...resolution, blockers: await withMovesFollowed(moved, resolution.blockers, context) };
+  });
 }
 
 export function selected(
   project: Project,
   { names = [], exclude = [] }: PackageSelection,
 ): (name: string) => boolean {
+  const [named, excluded] = [packagesNamed(names, project), packagesNamed(exclude, project)];
+  return (name) => (names.length === 0 || named.has(name)) && !excluded.has(name);
+}
+
+function packagesNamed(words: readonly string[], project: Project): Set<string> {
+  const typed = words.filter((word) => presetsNamed(word, project).length === 0);
   // Among many projects, it is no mistake to name a package that this one lacks.
-  const namesOf = (typed: readonly string[]) =>
-    invocation().recursion ? new Set(typed.map(normaliseName)) : knownNames(typed, project);
-  const [named, excluded] = [namesOf(names), namesOf(exclude)];
-  return (name) => (named.size === 0 || named.has(name)) && !excluded.has(name);
+  return invocation().recursion ? new Set(typed.map(normaliseName)) : knownNames(typed, project);
 }
 
 /** Describes every blocker, so that the user learns of them all in one run. */

@@ -1,6 +1,8 @@
 import type { PlannedStep } from "../activation/plan/plan.js";
+import { presetChanges } from "../install/presets/summary.js";
 import { samePin } from "../manifest/lockfile.js";
 import { describePackage } from "../manifest/package-summary.js";
+import type { PresetChange } from "../manifest/preset-types.js";
 import { assertDefined, byBytes } from "../platform/collections.js";
 import { hiddenPins, namesInUse } from "../project/personal.js";
 import type { Project } from "../project/project.js";
@@ -19,7 +21,17 @@ export function summarise(
   { to, steps }: { to: number; steps: readonly Step[] },
 ): Omit<ChangeResult, "outcome" | keyof Report> {
   const agents = final.agents().map(({ id }) => id);
-  return { generation: to, agents, ...describeSteps(project, final, steps), powers, signatures, saved: [] };
+  const presets = changedPresets(project, final);
+  const described = { ...describeSteps(project, final, steps), ...(presets.length > 0 && { presets }) };
+  return { generation: to, agents, ...described, powers, signatures, saved: [] };
+}
+
+/** Against the lockfile or, where a pull changed that first, against the active generation. */
+function changedPresets(project: Project, { file }: ProjectState): PresetChange[] {
+  const own = presetChanges(project.file.presets, file.presets);
+  return own.length > 0 || !project.active
+    ? own
+    : presetChanges(new Map(Object.entries(project.active.presets ?? {})), file.presets);
 }
 
 /** What a change does to packages, against the lockfile or, where git changed that first, against the disk. */

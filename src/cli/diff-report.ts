@@ -1,10 +1,12 @@
 // A diff as text and as Markdown. Both give every package's summary first, and then what runs before what is only read.
 
+import type { PresetChange } from "../manifest/preset-types.js";
 import type { ChangeSummary } from "../manifest/public-types.js";
 import { stepOf, summaryLines } from "../manifest/summary-lines.js";
 import type { PackageDiff } from "../operations/diff.js";
 import type { FileDiff } from "../types.js";
 import { type Block, codeBlock, codeSpan, joined } from "./markdown.js";
+import { presetMarkdown } from "./presets.js";
 import { renderSummary } from "./render.js";
 import { paint } from "./terminal.js";
 import { commandText, counted, oneLine, plain } from "./text.js";
@@ -63,7 +65,11 @@ const reservedBytes = 600;
 const maxSpanLength = 500;
 
 /** It fits in the body of a pull request. `command` is the one that shows what does not fit. */
-export function diffMarkdown(packages: readonly PackageDiff[], command: string): string[] {
+export function diffMarkdown(
+  packages: readonly PackageDiff[],
+  command: string,
+  presets: readonly PresetChange[] = [],
+): string[] {
   let room = maxMarkdownBytes - reservedBytes;
   const take = (block: Block, inPlaceOf: Block = []): boolean => {
     const more = sizeOf(block) - sizeOf(inPlaceOf);
@@ -72,10 +78,12 @@ export function diffMarkdown(packages: readonly PackageDiff[], command: string):
     return true;
   };
 
-  // Room goes first to naming each package, then to the summaries, and last to the text.
+  // Room goes first to naming each preset and package, then to the summaries, and last to the text.
+  const namedPresets = presets.map(presetMarkdown).filter(({ heading }) => take(heading));
   const byNeed = [...packages.filter(changesWhatRuns), ...packages.filter((one) => !changesWhatRuns(one))];
   const summaries = new Map<PackageDiff, Block>();
   for (const one of byNeed) if (take(briefSummary(one))) summaries.set(one, briefSummary(one));
+  const wholePresets = namedPresets.filter(({ settings }) => take(settings));
   let short = packages.length;
   for (const [one, brief] of summaries) {
     const whole = wholeSummary(one);
@@ -98,7 +106,9 @@ export function diffMarkdown(packages: readonly PackageDiff[], command: string):
 
   const hidden = files.filter((file) => !shown.has(file));
   const unattended = hidden.filter(({ runs }) => runs === "unattended").length;
+  const shortPresets = presets.length - wholePresets.length;
   const leftOut = [
+    ...(shortPresets > 0 ? [`the settings of ${counted(shortPresets, "preset")}`] : []),
     ...(short > 0 ? [`the summary of ${counted(short, "package")}`] : []),
     ...(hidden.length > 0 ? [`the text of ${hidden.length} of ${counted(files.length, "file")}`] : []),
   ].join(" and ");
@@ -108,6 +118,9 @@ export function diffMarkdown(packages: readonly PackageDiff[], command: string):
     return blocks.length > 0 ? [[`### ${title}`], ...blocks] : [];
   };
   return joined(
+    ...namedPresets.flatMap((one) =>
+      wholePresets.includes(one) ? [one.heading, one.settings] : [one.heading],
+    ),
     ...summaries.values(),
     leftOut
       ? [`**To fit in a pull request, this leaves out ${leftOut}.**${among} ${codeSpan(command)} shows all.`]

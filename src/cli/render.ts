@@ -11,6 +11,7 @@ import { isUnattended } from "../manifest/vocabulary.js";
 import type { GenerationSummary } from "../operations/generations.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { ChangeResult, PackageChange, Packed, PlanStep } from "../types.js";
+import { renderPresetChanges } from "./presets.js";
 import { paint } from "./terminal.js";
 import { commandText, counted, type Field, fieldTable, oneLine, plain, table } from "./text.js";
 
@@ -115,6 +116,7 @@ export function renderChange({
   generation,
   agents,
   changes,
+  presets,
   powers,
   signatures,
   plan,
@@ -123,6 +125,7 @@ export function renderChange({
   if (outcome === "unchanged") return [`Nothing to change; generation ${generation} is active.`];
   const unattended = renderPowers(powers.filter(({ power }) => isUnattended(power)));
   const lines = [
+    ...renderPresetChanges(presets),
     ...renderChanges(changes, signatures),
     ...(unattended.length > 0 ? ["These run with nobody asking:", ...unattended] : []),
   ];

@@ -29,3 +29,14 @@ export interface SettingChange {
   /** The value, or one item if the setting is a list. */
   value: unknown;
 }
+
+export interface PresetMark {
+  /** Set if a preset gives the package. */
+  preset?: {
+    name: string;
+    /** The presets that lead to that one from the project file. */
+    via: string[];
+    /** Whether the project file leaves the preset's entry as it is, changes some of its fields, or has its own. */
+    entry: "inherited" | "amended" | "replaced";
+  };
+}

@@ -9,12 +9,15 @@ import { withPatches } from "../change/patches/carry.js";
 import { isAsPlaced } from "../change/patches/edits.js";
 import { componentsIn } from "../change/placements.js";
 import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
+import { chosenPresets } from "../change/update-presets.js";
+import { presetChanges } from "../install/presets/summary.js";
 import type { StagingContext } from "../install/sources/source.js";
 import type { StagedPackage } from "../install/stage/stage.js";
 import { hasComponents, isLive, sameLockfile } from "../manifest/lockfile.js";
 import { lockfileName, skillFileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import { withoutPatch } from "../manifest/patches/record.js";
+import type { PresetChange } from "../manifest/preset-types.js";
 import type { ChangeSummary, PackageSummary, PowerUse } from "../manifest/public-types.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { diskPath } from "../manifest/scope.js";
@@ -69,7 +72,11 @@ export interface PackageDiff {
 
 export interface DiffResult extends Report {
   packages: PackageDiff[];
+  /** Set if a preset is added, moved or removed. */
+  presets?: PresetChange[];
 }
+
+type Diffs = Omit<DiffResult, keyof Report>;
 
 /** Shows what an update, a branch or your own edits change in each package. It changes nothing but the cache. */
 export function diff(options: DiffOptions = {}): Promise<DiffResult> {
@@ -83,12 +90,9 @@ export function diff(options: DiffOptions = {}): Promise<DiffResult> {
         "Give one of them.",
       );
     return withPreview(scope, context, async (project, context) => {
-      if (base !== undefined)
-        return { packages: await branchDiffs(layerOf(project, "team"), context, base, options) };
+      if (base !== undefined) return branchDiffs(layerOf(project, "team"), context, base, options);
       if (local) return { packages: await localDiffs(project, context, options) };
-      return {
-        packages: await updateDiffs(layerOf(project, chosenLayer(project, options)), context, options),
-      };
+      return updateDiffs(layerOf(project, chosenLayer(project, options)), context, options);
     });
   });
 }
@@ -117,7 +121,7 @@ async function branchDiffs(
   context: StagingContext,
   ref: string,
   options: DiffOptions,
-): Promise<PackageDiff[]> {
+): Promise<Diffs> {
   const { scope, pins, linkProblem } = project;
   const base = await openBase(context, project, await branchPoint(scope.root, ref));
   if (!base.pins) requireProject(project);
@@ -152,18 +156,19 @@ async function branchDiffs(
     throw new SkillpmError("digest-mismatch", message, `Find out who changed ${lockfileName}.`);
   }
   const earlier = await base.revisions(names, policies);
-  return mapConcurrently(names, 1, async (name) => {
+  const diffs = await mapConcurrently(names, 1, async (name) => {
     const pin = pins.get(name);
     return packageDiff(name, [earlier.get(name), pin && (await revisionAt(packages, name, pin))], options);
   });
+  const { named, excluded } = chosenPresets(project, options);
+  const presets = presetChanges(base.presets, project.file.presets).filter(
+    ({ name }) => (named?.has(name) ?? true) && !excluded.has(name),
+  );
+  return { packages: diffs, ...(presets.length > 0 && { presets }) };
 }
 
-async function updateDiffs(
-  project: Project,
-  context: StagingContext,
-  options: DiffOptions,
-): Promise<PackageDiff[]> {
-  const { pins, staged, blockers } = await resolveUpdate(project, context, options);
+async function updateDiffs(project: Project, context: StagingContext, options: DiffOptions): Promise<Diffs> {
+  const { pins, staged, blockers, moved } = await resolveUpdate(project, context, options);
   refuseBlockedUpdate(blockers);
   const fresh = new Map(staged.map((one) => [one.name, one]));
   const names = [...fresh.keys(), ...[...project.pins.keys()].filter((name) => !pins.has(name))].toSorted(
@@ -172,11 +177,13 @@ async function updateDiffs(
   const changing = new Set(names);
   const packages = openPackages(context, project);
   await packages.fetch([...project.pins].filter(([name]) => changing.has(name)));
-  return mapConcurrently(names, 1, async (name) => {
+  const diffs = await mapConcurrently(names, 1, async (name) => {
     const { old, now } = await withPatchMerged(context, project, pins, name, fresh.get(name));
     const after = now && { ...unreadRevision(now.pin), folder: now.folder, inspection: now };
     return packageDiff(name, [old && (await revisionAt(packages, name, old)), after], options);
   });
+  const presets = presetChanges(project.file.presets, moved.file.presets);
+  return { packages: diffs, ...(presets.length > 0 && { presets }) };
 }
 
 /** A package before and after an update. If its patch would conflict, both are as they were published. */

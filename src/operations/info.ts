@@ -13,6 +13,7 @@ import { isLive, sameBytes } from "../manifest/lockfile.js";
 import { normaliseName, skillFileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
 import { extensionText } from "../manifest/package-text.js";
+import type { PresetMark } from "../manifest/preset-types.js";
 import type {
   ComponentSummary,
   PackagePreview,
@@ -34,6 +35,7 @@ import { derivedFrom } from "../project/components.js";
 import { operate } from "../project/context.js";
 import { earlierPinFinder, isInPlace } from "../project/earlier-pins.js";
 import { asInspected, checkInstalled, readInstalledSkill } from "../project/inspection.js";
+import { presetMarkOf } from "../project/layers.js";
 import { sourceContext } from "../project/local-sources.js";
 import { inspector } from "../project/packages.js";
 import { marksOf, namesInUse, warnOfShadowed } from "../project/personal.js";
@@ -42,12 +44,12 @@ import { openProject } from "../project/project.js";
 import { recordedPackages } from "../project/recorded-packages.js";
 import { warnIfUnsettled } from "../project/recovery.js";
 import { stagingContext, withScratchFolder } from "../project/staging.js";
-import { knownNames, requirePin } from "../project/state.js";
+import { knownNames, layerStates, requirePin } from "../project/state.js";
 import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { PolicyOptions, RecordedPackage, Report, SourceOptions } from "../types.js";
 
-export interface InfoResult extends PackageSummary, PersonalMarks, Report {
+export interface InfoResult extends PackageSummary, PersonalMarks, PresetMark, Report {
   /** The description in the installed SKILL.md, or in an extension's manifest. */
   description: string | null;
   /** The folder that holds its files, as opposed to the agents' links or copies. */
@@ -77,7 +79,7 @@ export interface InfoResult extends PackageSummary, PersonalMarks, Report {
       >)
     | null;
   enabled: boolean;
-  /** Whether the project file names it. */
+  /** Whether the project file or one of its presets names it. */
   requested: boolean;
   /** The source of each package that it depends on, by name. */
   dependencies: Record<string, string>;
@@ -195,6 +197,7 @@ async function ofInstalled(
   return {
     ...describePackage(name, pin),
     ...marksOf(files, name),
+    ...presetMarkOf(layerStates(files).team.layers, name),
     description:
       (extension ? extension.manifest : readInstalledSkill(diskPath(scope, path)))?.description ?? null,
     path,

@@ -12,11 +12,11 @@ import { type StagedPackage, stagePackages } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
 import { decodeText } from "../manifest/json.js";
 import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
-import { isLive, parseLockfile } from "../manifest/lockfile.js";
+import { isLive, parseWholeLockfile } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import { contentsOf, writeContents } from "../manifest/patches/contents.js";
 import { patchFileOf, withoutPatch } from "../manifest/patches/record.js";
-import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
+import type { Pin, Pins, PresetPins } from "../manifest/schemas/lockfile.js";
 import { installedDigest, installedFiles, unprovenFiles } from "../manifest/transforms.js";
 import { assertDefined, groupBy, lazy, mapConcurrently } from "../platform/collections.js";
 import { hasCode, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
@@ -38,6 +38,7 @@ import { type Revision, revisionAt, unreadRevision } from "./update-summary.js";
 export interface Base {
   /** Undefined if the commit has no lockfile. */
   pins: Pins | undefined;
+  presets: PresetPins | undefined;
   /** Reads these packages. One whose bytes cannot be had stays unread, with a warning. */
   revisions(names: readonly string[], policies: readonly Policy[]): Promise<Map<string, Revision>>;
 }
@@ -59,7 +60,8 @@ export async function openBase(context: StagingContext, project: Project, commit
   }
 
   const lockText = await textOf(lockfileName, limits.documentBytes);
-  const pins = lockText === undefined ? undefined : parseLockfile(lockText, labelOf(lockfileName));
+  const locked = lockText === undefined ? undefined : parseWholeLockfile(lockText, labelOf(lockfileName));
+  const pins = locked?.pins;
   const packages = openPackages(context, project);
   const places = lazy(() =>
     groupBy(stateWith(project, { pins: pins ?? null }).places(), ([, { name }]) => name),
@@ -130,6 +132,7 @@ export async function openBase(context: StagingContext, project: Project, commit
 
   return {
     pins,
+    presets: locked?.presets,
     async revisions(names, policies) {
       const read = new Map<string, Revision>();
       const wanted = names.flatMap((name) =>

@@ -6,6 +6,7 @@ import { inheritance, type Preset } from "../install/presets/inherit.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import { isRecord } from "../manifest/json.js";
 import { fileNamesOf } from "../manifest/names.js";
+import type { PresetMark } from "../manifest/preset-types.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import { hasSource, requestsOf } from "../manifest/project-file.js";
 import type { Entry, Request, Settings } from "../manifest/schemas/project.js";
@@ -104,4 +105,15 @@ export function mergeLayers(layers: readonly Layer[]): Layered {
       name === undefined ? value !== undefined : isRecord(value) && Object.hasOwn(value, name),
     )?.file;
   return { layers, settings, ...requestsOf(settings), fileOf };
+}
+
+/** Which preset gives a package, and what the project file makes of that entry. */
+export function presetMarkOf(layers: readonly Layer[], name: string): PresetMark {
+  const having = layers.filter(({ settings }) => Object.hasOwn(settings.packages ?? {}, name));
+  const isWhole = ({ settings }: Layer) => settings.packages?.[name]?.source !== undefined;
+  const giver = having.findLast((layer) => layer.preset && isWhole(layer))?.preset;
+  if (!giver) return {};
+  const own = having.find(({ preset }) => !preset);
+  const entry = !own ? "inherited" : isWhole(own) ? "replaced" : "amended";
+  return { preset: { name: giver.name, via: [...giver.via], entry } };
 }

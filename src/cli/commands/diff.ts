@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { commaList, defineCommand, packagesArgument, withPolicyFlag } from "../define.js";
 import { diffMarkdown, diffText } from "../diff-report.js";
+import { renderPresetChanges } from "../presets.js";
 import { type Flags, run } from "../run.js";
 
 interface DiffFlags extends Flags {
@@ -34,13 +35,15 @@ export const diff = () =>
       flags,
       async (call) =>
         (await import("../../operations/diff.js")).diff({ ...call, names, exclude, local, base, stat }),
-      ({ packages }) => {
-        if (packages.length === 0) {
+      ({ packages, presets = [] }) => {
+        if (packages.length + presets.length === 0) {
           if (base !== undefined) return ["This branch changes no pin."];
           return [local ? "No package has local edits." : "An update would change nothing."];
         }
         const flag = local ? " --local" : base === undefined ? "" : " --base <ref>";
-        return format === "markdown" ? diffMarkdown(packages, `skillpm diff${flag}`) : diffText(packages);
+        return format === "markdown"
+          ? diffMarkdown(packages, `skillpm diff${flag}`, presets)
+          : [...renderPresetChanges(presets), ...diffText(packages)];
       },
     ),
   );

@@ -15,6 +15,11 @@ interface InfoFlags extends Flags {
 }
 
 const charactersInToken = 4;
+const entryNotes = {
+  inherited: "",
+  amended: " (skillpm.json amends its entry)",
+  replaced: " (skillpm.json replaces its entry)",
+};
 
 export const info = () =>
   withPolicyFlag(
@@ -63,7 +68,10 @@ function render(result: InfoResult): string[] {
     signature,
     record,
     preview,
+    preset,
   } = result;
+  const presets =
+    !preset || preset.entry === "replaced" || result.personal ? [] : [...preset.via, preset.name];
   const fields: Field[] = [
     [
       "component",
@@ -72,6 +80,7 @@ function render(result: InfoResult): string[] {
     ["name", name],
     ["kind", result.kind],
     ["whose", describeMarks(result)],
+    ["preset", preset ? preset.name + entryNotes[preset.entry] : null],
     ["description", description && shortened(description, 2000)],
     ["version", version],
     ["requested", sourceOf(result)],
@@ -92,7 +101,7 @@ function render(result: InfoResult): string[] {
     ["negotiated", ...negotiated(record?.capabilities ?? {})],
     [
       "why",
-      ...[...(result.requested ? [[name]] : []), ...result.chains].map((chain) =>
+      ...[...(result.requested ? [[...presets, name]] : []), ...result.chains].map((chain) =>
         [result.personal ? "skillpm.local.json" : "skillpm.json", ...chain].join(" > "),
       ),
     ],
