@@ -2,7 +2,7 @@
 
 import type { PresetChange } from "../manifest/preset-types.js";
 import type { ChangeSummary } from "../manifest/public-types.js";
-import { stepOf, summaryLines } from "../manifest/summary-lines.js";
+import { stepOf, summaryLines, weightOf } from "../manifest/summary-lines.js";
 import type { PackageDiff } from "../operations/diff.js";
 import type { FileDiff } from "../types.js";
 import { type Block, codeBlock, codeSpan, joined } from "./markdown.js";
@@ -96,7 +96,7 @@ export function diffMarkdown(
       `${codeSpan(file.path)}: ${noteOn(file)}`,
       ...(file.patch ? ["", codeBlock(file.patch, "diff")] : []),
     ];
-    const rank = file.runs === "unattended" ? 0 : file.action === "removed" ? 2 : 1;
+    const rank = weightOf(file);
     return { runs: file.runs, block, rank, size: sizeOf(block) };
   });
   // A file is shown whole or not at all, since half of a change can pass for all of it.
