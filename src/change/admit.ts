@@ -29,7 +29,7 @@ import { signaturesOf } from "./admit-policy.js";
 import { pendingApprovals } from "./admit-powers.js";
 import { admitSigners } from "./admit-signers.js";
 import type { Change } from "./candidate.js";
-import { isFrozen, onlyRemoves } from "./candidate.js";
+import { goesBack, isFrozen, onlyRemoves } from "./candidate.js";
 
 /** What admission established. `withAdmission` writes it into the project's files. */
 export interface Admission {
@@ -98,7 +98,7 @@ export async function admit(
     },
   );
   // A rollback goes to what has been checked before, and must work offline.
-  const toProve = options.filesOnly || intent.kind === "rollback" ? [] : fresh;
+  const toProve = options.filesOnly || goesBack(intent) ? [] : fresh;
   const providers = await requireRequirements(context, activates, toProve, options);
   await ask();
   for (const [name, { facts }] of fresh) warnOfUnstarted(context, name, facts.extension);

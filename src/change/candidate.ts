@@ -29,10 +29,10 @@ export type Intent =
   | { kind: "add"; names: ReadonlySet<string> }
   /** Move pins. The `held` packages are not touched. */
   | { kind: "update"; held?: ReadonlySet<string> }
-  /** Give these packages the pins that they had at generation `to`, in a new generation. */
-  | { kind: "take-back"; names: ReadonlySet<string>; to: Generation }
-  /** Take over another tool's copies of these packages, saving whatever differs. */
-  | { kind: "import"; names: ReadonlySet<string> }
+  /** Give these packages pins that they had before, in a new generation. `to` says which of those were never admitted. */
+  | { kind: "take-back"; names: ReadonlySet<string>; to: Pick<Generation, "unadmitted"> }
+  /** Take over these packages from another tool. The paths that it `replaces` are that tool's, and are saved first. */
+  | { kind: "import"; names: ReadonlySet<string>; replaces?: ReadonlySet<string> }
   /** Enable or disable these packages, and touch no other. */
   | { kind: "toggle"; names: ReadonlySet<string> }
   /** Remove these packages, and touch no other. With `keepFiles` their files become the user's. */
@@ -160,7 +160,7 @@ export function isUnattended(intent: Intent): boolean {
 }
 
 /** Whether it returns to what a generation has had, and so to what has been checked before. */
-export function goesBack(intent: Intent): intent is Extract<Intent, { to: Generation }> {
+export function goesBack(intent: Intent): intent is Extract<Intent, { to: unknown }> {
   return intent.kind === "rollback" || intent.kind === "take-back";
 }
 

@@ -11,7 +11,11 @@ import { layerStates, stateWith, withPersonal } from "../project/state.js";
 import { refuseNeeded } from "./candidate.js";
 
 /** Throws if a personal command names a package that only the team has. */
-export function refuseTeams(command: "remove" | "update", words: readonly string[], whole: Project): void {
+export function refuseTeams(
+  command: "remove" | "update" | "rollback",
+  words: readonly string[],
+  whole: Project,
+): void {
   const { team, own } = layerStates(whole);
   const name = words
     .map(normaliseName)

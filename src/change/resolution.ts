@@ -7,6 +7,7 @@ import { listed, SkillpmError } from "../platform/errors.js";
 import { shellWord } from "../platform/hints.js";
 import { invocation } from "../platform/invocation.js";
 import type { Project } from "../project/project.js";
+import { withSourcesExpanded } from "../project/selection.js";
 import { knownNames, requireProject } from "../project/state.js";
 import type { PackageSelection, PolicyOptions } from "../types.js";
 import { presetsNamed, resolveWithPresets, type UpdateResolution } from "./update-presets.js";
@@ -38,7 +39,9 @@ export function selected(
 }
 
 function packagesNamed(words: readonly string[], project: Project): Set<string> {
-  const typed = words.filter((word) => presetsNamed(word, project).length === 0);
+  const typed = withSourcesExpanded(words, project).filter(
+    (word) => presetsNamed(word, project).length === 0,
+  );
   // Among many projects, it is no mistake to name a package that this one lacks.
   return invocation().recursion ? new Set(typed.map(normaliseName)) : knownNames(typed, project);
 }

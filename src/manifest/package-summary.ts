@@ -29,6 +29,7 @@ export function describePackage(name: string, pin: Pin): PackageSummary {
     ...(request?.exclude && { excluded: request.exclude }),
     ...(request?.link && { link: true }),
     ...(request?.onDemand && { onDemand: true }),
+    ...(pin.proposed && { proposed: true }),
     ...(patch && {
       patch: { file: patchFileOf(name), hash: patch.hash, digest: patch.digest, paths: patchedPaths(patch) },
     }),

@@ -107,6 +107,8 @@ export interface PackageSummary {
   link?: true;
   /** Set for a skill that is kept out of the list that the model is always sent. */
   onDemand?: true;
+  /** Set while its pin waits for an approval, after `update --propose`. No agent gets it until then. */
+  proposed?: true;
   /** For a patched package: its patch file with that file's hash, the digest of the result, and the files that differ. */
   patch?: { file: string; hash: string; digest: string; paths: string[] };
   /** Which source it is, whatever its revision. `path` is its folder there. */

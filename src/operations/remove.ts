@@ -12,10 +12,12 @@ import { findScope } from "../manifest/scope.js";
 import { isSystemError, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { Project } from "../project/project.js";
+import { withSourcesExpanded } from "../project/selection.js";
 import { knownNames, readSettings, requireProject, stateWith } from "../project/state.js";
 import type { ChangeOptions, ChangeResult, PersonalOptions } from "../types.js";
 
 export interface RemoveOptions extends ChangeOptions, PersonalOptions {
+  /** Packages, or sources: a source stands for all that was installed from it. */
   names?: readonly string[] | undefined;
   /** Agents to drop from the project, instead of packages. */
   agents?: readonly string[] | undefined;
@@ -38,7 +40,11 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
   return change("remove", options, async (project, _context, whole): Promise<Proposal> => {
     if (project.file.isPersonal) refuseTeams("remove", names, whole);
     refuseGlobal(names, project, keepFiles);
-    const named = knownNames(names, project);
+    // What is installed only as a dependency goes when nothing needs it any more.
+    const named = knownNames(
+      withSourcesExpanded(names, project, (name) => project.requests.has(name)),
+      project,
+    );
     requireProject(project);
     if (agents.length > 0) return withoutAgents(project, agents);
     const staying = [...project.requests.keys()].filter((name) => !named.has(name));

@@ -3,7 +3,9 @@ import type { Generation } from "../activation/history/generations.js";
 import { committedNumbers, requireGeneration } from "../activation/history/generations.js";
 import type { Proposal } from "../change/candidate.js";
 import { change } from "../change/change.js";
+import { refuseTeams } from "../change/overrides.js";
 import { savedWorkSince } from "../change/saved-work.js";
+import { proposeTakeBack } from "../change/take-back.js";
 import { lockfileName, projectFileName } from "../manifest/names.js";
 import { editProjectFile, type ProjectFile, withPresetPins } from "../manifest/project-file.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
@@ -15,17 +17,34 @@ import { withLinksReread } from "../project/live-links.js";
 import type { Project } from "../project/project.js";
 import { pinsChangedOutside, requestsChangedOutside, restorable } from "../project/project.js";
 import { layerStates, recordedFile, recordedState, stateOf, withPersonal } from "../project/state.js";
-import type { ChangeOptions, ChangeResult } from "../types.js";
+import type { ChangeOptions, ChangeResult, PersonalOptions } from "../types.js";
 
-export interface RollbackOptions extends ChangeOptions {
+export interface RollbackOptions extends ChangeOptions, PersonalOptions {
   /** Any kept generation. Default: the active one's parent. */
   generation?: number | undefined;
+  /** Take back only these packages: to what `generation` had, or else to what they were before their last change. */
+  names?: readonly string[] | undefined;
 }
 
 export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
-  return change("rollback", options, async (_team, context, project): Promise<Proposal> => {
+  const { names = [], generation, personal } = options;
+  if (personal && names.length === 0)
+    throw new SkillpmError(
+      "usage",
+      "A whole rollback is of both layers.",
+      "Name packages, or leave --personal out.",
+    );
+  return change("rollback", options, async (layer, context, project): Promise<Proposal> => {
     const { scope } = context;
-    const to = requireGeneration(scope, chooseGeneration(scope, project, options.generation), project.pins);
+    if (names.length > 0) {
+      if (layer.file.isPersonal) refuseTeams("rollback", names, project);
+      return proposeTakeBack(
+        layer,
+        names,
+        generation === undefined ? undefined : chooseGeneration(scope, project, generation),
+      );
+    }
+    const to = requireGeneration(scope, chooseGeneration(scope, project, generation), project.pins);
     const hasLinks = lazy(
       () => project.hasLinks() || [...to.placed.values()].some(({ type }) => type === "link"),
     );

@@ -1,5 +1,6 @@
 import { blockedPackages } from "../change/blocked.js";
 import { change } from "../change/change.js";
+import { withLatestRefs } from "../change/latest.js";
 import { refuseTeams } from "../change/overrides.js";
 import { proposeUpdate } from "../change/propose-update.js";
 import { proposedNames } from "../manifest/dependencies.js";
@@ -11,6 +12,8 @@ import type { ChangeOptions, ChangeResult, PackageSelection } from "../types.js"
 export interface UpdateOptions extends ChangeOptions, PackageSelection {
   /** Write the new pins, and activate nothing. */
   lockfileOnly?: boolean | undefined;
+  /** Move past a tag or a range to the source's newest release, and rewrite the entry in the project file. */
+  latest?: boolean | undefined;
   /** Leave the packages that would stop the update at their pins, and move the rest. Nobody is asked anything. */
   skipBlocked?: boolean | undefined;
   /** Pin what needs an approval, and keep it from agents until `approve` is run. Nobody is asked anything. */
@@ -18,10 +21,10 @@ export interface UpdateOptions extends ChangeOptions, PackageSelection {
 }
 
 export interface UpdateResult extends ChangeResult {
-  /** The packages that `skipBlocked` has left at their pins, each with the error that it would have caused. */
-  skipped: { name: string; code: ErrorCode; message: string; hint: string }[];
-  /** The packages whose pins wait for an approval. */
-  proposed: string[];
+  /** With `skipBlocked`: the packages that stay at their pins, each with the error that it would have caused. */
+  skipped?: { name: string; code: ErrorCode; message: string; hint: string }[];
+  /** With `propose`: the packages whose pins wait for an approval. */
+  proposed?: string[];
 }
 
 /** Moves pins to what their sources have now. Unless it may `skipBlocked` ones, it moves them all or none. */
@@ -45,9 +48,10 @@ export async function update(options: UpdateOptions = {}): Promise<UpdateResult>
     async (project, context, whole) => {
       if (project.file.isPersonal) refuseTeams("update", options.names ?? [], whole);
       const held = new Set(blocked.held.keys());
+      const widened = options.latest ? await withLatestRefs(project, context, options, held) : project;
       const proposal = blocked.withProposed(
         project.pins,
-        await proposeUpdate(project, context, options, held),
+        await proposeUpdate(widened, context, options, held),
       );
       proposed = proposedNames(proposal.candidate.pins);
       if (
@@ -68,5 +72,5 @@ export async function update(options: UpdateOptions = {}): Promise<UpdateResult>
     message,
     hint,
   }));
-  return { ...result, skipped, proposed };
+  return { ...result, ...(skipBlocked && { skipped }), ...(propose && { proposed }) };
 }

@@ -78,7 +78,7 @@ const kit = (name, ...commands) =>
     plugin(name, {
       "hooks/hooks.json": json(hooks(...commands)),
       "commands/go.md": `Go, ${name}.\n`,
-      ...skills([`${name}-help`], `${commands}\n`),
+      ...skills([`${name}-help`], `${commands.join()}\n`),
     }),
   );
 
@@ -107,7 +107,7 @@ async function team(vendor) {
   );
   me.commit();
   up.commit({ ...kit("kit", "echo new"), ...skills(["pdf"], "Two.\n") });
-  return { ...box, up, me, bot: me.clone("bot") };
+  return { me, bot: me.clone("bot") };
 }
 
 describe.each([
@@ -117,8 +117,8 @@ describe.each([
   const settings = ".claude/settings.json";
 
   test("a bot proposes what needs an approval, the gate fails for that alone, and one approve finishes it", async () => {
-    const { me, bot, clone } = await team(vendor);
-    await bot.fails("approval-needed", "update", "--files-only");
+    const { me, bot } = await team(vendor);
+    expect(await bot.fails("approval-needed", "update", "--files-only")).toContain("--propose");
     const result = await bot.json("update", "--skip-blocked", "--propose", "--files-only");
     expect([result.proposed, result.skipped]).toEqual([["kit"], []]);
     expect(bot.read("skillpm.json")).toBe(me.read("skillpm.json"));
@@ -133,7 +133,7 @@ describe.each([
     ]);
 
     me.git("pull", "-q", bot.path, "main");
-    const fresh = clone({ path: bot.url }, "fresh", "--depth", "1");
+    const fresh = bot.clone("fresh", "--no-local", "--depth", "1");
     const trees = [];
     for (const reviewer of [fresh, me]) {
       expect((await reviewer.ok("approve", "kit")).stdout).toContain("echo new");
@@ -168,4 +168,97 @@ describe.each([
     ).toEqual(["echo new", "echo other"]);
     expect(await fresh.findings("--strict")).toEqual([]);
   });
+});
+
+test("--latest moves past a tag or a range, in the entry's own form, unless the new release is blocked", async () => {
+  const { project, repo } = sandbox();
+  const names = ["branch", "caret", "inline", "risky", "tag", "tilde"];
+  const up = repo("up").release("v1.0.0", skills(names, "One.\n"));
+  const entry = (name, ref) => ({ source: up.url, ref, path: `skills/${name}` });
+  const packages = {
+    branch: entry("branch", "main"),
+    caret: entry("caret", "semver:>=1 <2"),
+    inline: { source: `${up.url}#v1.0.0`, path: "skills/inline" },
+    risky: entry("risky", "v1.0.0"),
+    tag: entry("tag", "v1.0.0"),
+    tilde: entry("tilde", "semver:~1.0"),
+  };
+  await project.write({ "skillpm.json": json({ agents: ["codex"], packages }) }).ok("install");
+  up.release("v2.1.0", { ...skills(names, "Two.\n"), ...skills(["risky"], "!`date`\n") }).release(
+    "v3.0.0-rc.1",
+  );
+  await project.fails("approval-needed", "update", "--latest");
+  expect(changed(await project.json("update", "tag", "--latest"))).toEqual(["updated tag"]);
+  expect(reasons(await project.json("update", "--latest", "--skip-blocked"))).toEqual({
+    risky: "approval-needed",
+  });
+  expect(project.readJson("skillpm.json").packages).toEqual({
+    ...packages,
+    caret: entry("caret", "semver:^2.1.0"),
+    inline: entry("inline", "v2.1.0"),
+    tag: entry("tag", "v2.1.0"),
+    tilde: entry("tilde", "semver:~2.1.0"),
+  });
+  expect(names.filter((name) => body(project, name).includes("One."))).toEqual(["risky"]);
+  expect(await project.findings()).toEqual([]);
+});
+
+test("update and remove take a source, or a folder of one", async () => {
+  const { project, repo, folder } = sandbox();
+  const up = repo("up", { ...skills(["a", "b"]), ...under("more", skills(["c"])) });
+  const local = folder("local", skills(["d"]));
+  await project.ok("install", up.url, "-s", "a", "b", "more/skills/c", "-a", "codex");
+  await project.ok("install", "../local");
+  up.commit({ ...skills(["a", "b"], "Two.\n"), ...under("more", skills(["c"], "Two.\n")) });
+  local.write(skills(["d"], "Two.\n"));
+  expect(changed(await project.json("update", `${up.url}#path:more`, "--dry-run"))).toEqual(["updated c"]);
+  expect(changed(await project.json("update", `${up.url}/`, "--exclude", "b"))).toEqual([
+    "updated a",
+    "updated c",
+  ]);
+  expect(await project.fails("unknown-package", "remove", "acme/skills")).toContain("acme/skills");
+  local.write({ ".": null });
+  expect(changed(await project.json("remove", local.path, "a"))).toEqual(["removed a", "removed d"]);
+  expect(changed(await project.json("remove", up.url))).toEqual(["removed b", "removed c"]);
+});
+
+test("rollback takes back one package with its approval, patch and dependencies, and walks back when repeated", async () => {
+  const { project, repo, dropCache } = sandbox();
+  const lines = (last) => `!\`date\`\n\nA.\n\nB.\n\nC.\n\n${last}\n`;
+  const up = repo("up", { ...skills(["a"], lines("One.")), ...skills(["b", "dep"], "One.\n") });
+  await project.ok("install", up.url, "-s", "a", "b", "-a", "codex", "--allow", "all");
+  project.write({ ".agents/skills/a/SKILL.md": skill("a", lines("One.").replace("A.", "Ours.")) });
+  await project.ok("patch", "a", "--allow", "all");
+  const first = [project.pins().a, project.read("skillpm.json"), project.read("skillpm-patches/a.patch")];
+  up.commit({ ...needing("a", { dep: up.url }, lines("Two.")), ...skills(["b"], "Two.\n") });
+  await project.ok("update", "--allow", "all");
+  up.commit({ ...skills(["a"], lines("Three.")), ...skills(["b"], "Three.\n") });
+  await project.ok("update", "--allow", "all");
+  up.write({ ".": null });
+  dropCache();
+
+  project.write({ ".agents/skills/b/notes.md": "Mine.\n" });
+  expect(changed(await project.json("rollback", "a"))).toEqual(["updated a"]);
+  expect([body(project, "a"), body(project, "b")].map((text) => text.trim().split("\n").at(-1))).toEqual([
+    "Two.",
+    "Three.",
+  ]);
+  expect(changed(await project.json("rollback", "a"))).toEqual(["updated a", "removed dep"]);
+  expect([project.pins().a, project.read("skillpm.json"), project.read("skillpm-patches/a.patch")]).toEqual(
+    first,
+  );
+  await project.fails("local-changes", "rollback", "b");
+  await project.fails("usage", "rollback", "nothing");
+  await project.fails("unknown-generation", "rollback", "99", "b");
+  project.write({ ".agents/skills/b/notes.md": null });
+  expect(changed(await project.json("rollback", "3", "a", "b"))).toEqual([
+    "updated a",
+    "updated b",
+    "added dep",
+  ]);
+  expect(await project.fails("version-conflict", "rollback", "dep")).toContain("needed by a");
+  await project.ok("remove", "b");
+  expect(changed(await project.json("rollback", "b"))).toEqual(["added b"]);
+  expect(await project.findings()).toEqual([]);
+  expect(changed(await project.json("rollback"))).toEqual(["removed b"]);
 });

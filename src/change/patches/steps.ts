@@ -12,7 +12,7 @@ import { sha256 } from "../../platform/hash.js";
 import type { Packages } from "../../project/packages.js";
 import { patchAttributesFile, patchedNames, patchInFile, patchPlace } from "../../project/patch-files.js";
 import { layerStates, type ProjectState } from "../../project/state.js";
-import { type Change, onlyRemoves } from "../candidate.js";
+import { type Change, goesBack, onlyRemoves } from "../candidate.js";
 import { overruledBy } from "./conflicts.js";
 
 interface PatchSteps {
@@ -55,8 +55,7 @@ export function patchSteps(
     result.basis[path] = before;
     if (pin?.patch ? patchInFile(scope, name, pin) !== undefined : before === null) continue;
     // A patch that is rewritten lives on in the new one. One that is taken back would be lost with its generation.
-    const save =
-      before !== null && (text === null || intent.kind === "rollback" || overruledBy(context).has(name));
+    const save = before !== null && (text === null || goesBack(intent) || overruledBy(context).has(name));
     result.steps.push({ path, before, after: textContent(text), save, text });
   }
   if (Object.keys(result.basis).length > 0) result.steps.push(...attributeSteps(scope, textsOf(final)));

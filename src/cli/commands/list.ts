@@ -69,7 +69,7 @@ function rowOf(one: ListedPackage): string[] {
     one.override === "off" && !one.enabled
       ? ""
       : !one.enabled
-        ? "(disabled)"
+        ? `(${one.proposed ? "proposed" : "disabled"})`
         : one.installed
           ? ""
           : "(not installed)",

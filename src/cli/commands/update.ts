@@ -12,14 +12,19 @@ export const update = () =>
     defineCommand("update", "move pins to what their sources have now", [
       ["update", "every package, or none if one fails"],
       ["update pdf --dry-run", "see what would change"],
+      ["update acme/skills --latest", "one source, past its tag or range"],
       ["update --skip-blocked", "all that can move; list the rest"],
       ["update --skip-blocked --propose --files-only", "for an update bot"],
     ])
-      .addArgument(packagesArgument("[name...]", "installed packages; default: all"))
+      .addArgument(packagesArgument("[name...]", "installed packages, or their sources; default: all"))
       .option(
         "--exclude <name...>",
         "leave these at their pins, or leave out a component such as kit:mcp:db",
         commaList,
+      )
+      .option(
+        "--latest",
+        "move past a tag or a range to the newest release, and write that into skillpm.json",
       )
       .option("--skip-blocked", "leave what cannot move at its pin, and move the rest")
       .option("--propose", "pin what needs an approval, and keep it from agents until `approve`")
@@ -27,7 +32,7 @@ export const update = () =>
   ).action(
     (
       names: string[],
-      flags: Flags & Pick<UpdateOptions, "exclude" | "lockfileOnly" | "skipBlocked" | "propose">,
+      flags: Flags & Pick<UpdateOptions, "exclude" | "latest" | "lockfileOnly" | "skipBlocked" | "propose">,
     ) =>
       run(
         flags,
@@ -37,6 +42,7 @@ export const update = () =>
             names,
             exclude: flags.exclude,
             lockfileOnly: flags.lockfileOnly,
+            latest: flags.latest,
             skipBlocked: flags.skipBlocked,
             propose: flags.propose,
           }),
@@ -45,7 +51,7 @@ export const update = () =>
   );
 
 function renderUpdate(result: UpdateResult): string[] {
-  const { skipped, proposed, outcome } = result;
+  const { skipped = [], proposed = [], outcome } = result;
   // One source that is down is one reason, however many packages it holds back.
   const reasons = groupBy(skipped, ({ code, message, hint }) => `[${code}]: ${message}\n${hint}`);
   const stayed = [...reasons.values()].flatMap((all) => {
@@ -59,7 +65,6 @@ function renderUpdate(result: UpdateResult): string[] {
   if (proposed.length === 0) return [...renderChange(result), ...stayed];
   return [
     ...renderChange(result),
-    ...stayed,
     oneLine(`Proposed, and kept from agents until approved: ${proposed.join(", ")}.`),
     ...(outcome === "dry-run"
       ? []
@@ -68,5 +73,6 @@ function renderUpdate(result: UpdateResult): string[] {
             `Read what would run with ${quotedCommand`approve ${proposed} --dry-run`}, then run ${quotedCommand`approve ${proposed}`}.`,
           ),
         ]),
+    ...stayed,
   ];
 }

@@ -27,6 +27,9 @@ test("min-release-age holds back install, outdated and update, but not a version
   expect((await project.json("outdated")).packages).toMatchObject([
     { wanted: { version: "1.1.0" }, latest: "2.0.0" },
   ]);
+  const bold = project.copy("bold");
+  await bold.ok("update", "npm:kit", "--latest");
+  expect([bold.pins().a.version, bold.pins().a.request.ref]).toEqual(["2.0.0", "^2.0.0"]);
   await project.ok("update");
   expect(project.pins().a.version).toBe("1.1.0");
 
