@@ -23,6 +23,10 @@ export const limits = {
   projectPackages: 20_000,
   /** The presets of one project, with those that they extend. */
   presets: 100,
+  /** The versions that one resolution downloads because better ones would not do. */
+  triedVersions: 1000,
+  /** How often one stage of a resolution holds a version against what it knows. */
+  resolverSteps: 1_000_000,
   searchedSources: 200,
   /** The size of a JSON file, which must fit in a JavaScript string. */
   documentBytes: 500 * mebibyte,

@@ -90,9 +90,13 @@ test("a conflict shows who wants what, and an update names what to hold back", a
   const mid = repo("mid", needing("mid", range("^1")));
   const [a, b] = [repo("a", needing("a", { mid: mid.url })), repo("b", needing("b", range("^2")))];
   await project.ok("install", a.url);
-  expect(await project.fails("version-conflict", "install", b.url)).toMatch(
-    /skillpm\.json > b wants \S+#semver:\^2\n {2}skillpm\.json > a > mid wants \S+#semver:\^1\n/,
-  );
+  expect(await project.fails("version-conflict", "install", b.url)).toMatchInlineSnapshot(`
+    "No one version of lib satisfies all who want it:
+      Because b needs lib ^2 and no version of lib is both ^1 and ^2, b cannot be installed with lib ^1.
+      And because mid needs lib ^1, mid cannot be installed with b.
+      And because a needs mid and skillpm.json asks for a and b, they cannot be installed together.
+    Do without a or b. \`skillpm update a mid\` may also bring versions that fit."
+  `);
   b.commit(needing("b", { lib: repo("fork", skills(["lib"])).url }));
   expect(await project.fails("version-conflict", "install", b.url)).toContain("fork");
 

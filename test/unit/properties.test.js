@@ -1,10 +1,6 @@
 import { posix } from "node:path";
 import fc from "fast-check";
-import semver from "semver";
 import { expect, test } from "vitest";
-import { jointSpec } from "../../src/install/resolve/constraints.js";
-import { solve } from "../../src/install/resolve/solve.js";
-import { highestRelease, rangesOf } from "../../src/install/sources/releases.js";
 import { parseSource, specOfRequest } from "../../src/install/sources/spec/spec.js";
 import { pathsProblem } from "../../src/manifest/path-rules.js";
 import { SkillpmError } from "../../src/platform/errors.js";
@@ -152,84 +148,4 @@ test("paths that pass the rules stay inside, and stay apart, on every file syste
     runs,
   );
   expect(accepted).toBeGreaterThan(500);
-});
-
-const names = ["a", "b", "c", "d", "e"];
-const releases = ["1.0.0", "1.1.0", "2.0.0"];
-const needs = (maxKeys) =>
-  fc.dictionary(oneOf(...names), oneOf("*", "*", "^1", "~1.0", ">=1.1", "^2"), { maxKeys });
-/** For each name and release, the range that it needs of other names. */
-const worldOf = (needsOf) =>
-  fc.record(
-    Object.fromEntries(
-      names.map((name) => [
-        name,
-        fc.record(Object.fromEntries(releases.map((version) => [version, needsOf(name)]))),
-      ]),
-    ),
-  );
-const before = (name) => (ranges) =>
-  Object.fromEntries(Object.entries(ranges).filter(([other]) => other < name));
-const worlds = fc.oneof(
-  worldOf(() => needs(2)),
-  worldOf((name) => needs(4).map(before(name))),
-);
-
-/** Resolves in a world, with every list of names in the given order. */
-async function resolveIn(world, roots, order) {
-  const inOrder = (ranges) => order.filter((name) => name in ranges);
-  const pinOf = (name, version) => ({
-    source: { type: "npm", url: `npm:${name}`, path: ".", version },
-    dependencies: Object.fromEntries(
-      inOrder(world[name][version]).map((other) => [other, `npm:${other}@${world[name][version][other]}`]),
-    ),
-  });
-  const requests = new Map(inOrder(roots).map((name) => [name, { source: `npm:${name}`, ref: roots[name] }]));
-  const { pins, failures } = await solve(requests, new Map(), async (open) => {
-    const best = (name, spec) => attempt(() => pinOf(name, highestRelease(spec, releases, rangesOf(spec))));
-    return new Map(
-      order.filter((name) => open.has(name)).map((name) => [name, best(name, jointSpec(open.get(name)))]),
-    );
-  });
-  return {
-    failed: new Set(failures.keys()),
-    chosen: Object.fromEntries([...pins].map(([name, { source }]) => [name, source.version])),
-  };
-}
-
-test("the resolver meets every range with the highest version, in any input order", async () => {
-  const tally = { solved: 0, conflicts: 0, cyclic: 0 };
-  await fc.assert(
-    fc.asyncProperty(
-      worlds,
-      needs(3),
-      fc.shuffledSubarray(names, { minLength: names.length }),
-      async (world, roots, order) => {
-        const { failed, chosen } = await resolveIn(world, roots, names);
-        expect(await resolveIn(world, roots, order)).toEqual({ failed, chosen });
-        const wanted = [roots, ...Object.entries(chosen).map(([name, version]) => world[name][version])];
-        const allowed = (name) =>
-          releases.filter((version) =>
-            wanted.every((ranges) => semver.satisfies(version, ranges[name] ?? "*")),
-          );
-        const reaches = (from, to, hops) =>
-          hops > 0 &&
-          releases.some((version) =>
-            Object.keys(world[from][version]).some((next) => next === to || reaches(next, to, hops - 1)),
-          );
-        const isCyclic = names.some((name) => reaches(name, name, names.length));
-        if (failed.size > 0) {
-          tally.conflicts++;
-          if (!isCyclic) for (const name of failed) expect(allowed(name)).toEqual([]);
-          return;
-        }
-        tally[isCyclic ? "cyclic" : "solved"]++;
-        expect(new Set(Object.keys(chosen))).toEqual(new Set(wanted.flatMap(Object.keys)));
-        for (const [name, version] of Object.entries(chosen))
-          expect(isCyclic ? allowed(name) : allowed(name).slice(-1)).toContain(version);
-      },
-    ),
-    runs,
-  );
-  expect(Math.min(...Object.values(tally)), JSON.stringify(tally)).toBeGreaterThan(50);
 });

@@ -1,25 +1,22 @@
-import { isDeepStrictEqual } from "node:util";
-import { chainTo, neededBy } from "../../manifest/dependencies.js";
-import { projectFileName } from "../../manifest/names.js";
-import { followsPlugins } from "../../manifest/plugin-dependencies.js";
-import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
+import greater from "semver/functions/gt.js";
+import { limits } from "../../manifest/limits.js";
+import type { Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
-import { assertDefined } from "../../platform/collections.js";
+import { blame } from "../../platform/blame.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import type { StagingContext } from "../sources/source.js";
+import type { SourceSpec } from "../sources/spec/type.js";
 import { withMissingReported } from "../stage/missing.js";
 import type { StagedPackage } from "../stage/stage.js";
-import { keptPin } from "./agreement.js";
-import { type Constraints, describeConstraint, fits, jointSpec } from "./constraints.js";
-import { type Outcome, type Solution, solve } from "./solve.js";
-import { fetchLatest, type Lookup } from "./versions.js";
+import { type Blocker, conflictBlocker, failureBlockers, limitBlocker } from "./blockers.js";
+import { constraintsOf, describeConstraint, fits } from "./constraints.js";
+import { newDownloads } from "./downloads.js";
+import { joined, shortly } from "./explain.js";
+import type { Choice } from "./search.js";
+import { solve } from "./solve.js";
+import { newSupply, type PackageVersion, type Wanted } from "./supply.js";
 
-export interface Blocker {
-  names: string[];
-  error: SkillpmError;
-  /** The packages to exclude, or to leave at their pins, so that the rest of the change can go ahead. */
-  causes: string[];
-}
+export type { Blocker };
 
 export interface Resolution {
   pins: Pins;
@@ -37,102 +34,100 @@ interface Preferences {
   held?: ReadonlySet<string>;
 }
 
+type Chosen = ReadonlyMap<string, Choice<Wanted, PackageVersion>>;
+
 /**
- * Pins every requested package and all its dependencies, and drops other pins. An existing pin is kept if it fits, and
- * otherwise the newest that fits is taken. A failing source does not stop the rest, so one run reports them all.
+ * Pins every requested package and all its dependencies, and drops other pins. Existing pins are kept where they can
+ * be, and the rest get the newest versions that fit together. A failing source does not stop the rest, so one run
+ * reports them all.
  */
 export async function resolve(
   requests: ReadonlyMap<string, Request>,
   locked: Pins,
   context: StagingContext,
-  { staged: chosen = [], refreshes = () => false, held = new Set() }: Preferences = {},
+  { staged = [], refreshes = () => false, held = new Set() }: Preferences = {},
 ): Promise<Resolution> {
-  const staged = new Map<Pin, StagedPackage>(chosen.map((one) => [one.pin, one]));
-  const pins = new Map([...locked, ...chosen.map(({ name, pin }) => [name, pin] as const)]);
-  const solution = await solve(requests, pins, async (open) => {
-    const outcomes = new Map<string, Outcome>();
-    const lookups: Lookup[] = [];
-    for (const [name, constraints] of open) {
-      const pin = pins.get(name);
-      const previous = keptPin(pin, constraints);
-      const stays = refreshes(name) ? undefined : (previous ?? (held.has(name) ? pin : undefined));
-      if (stays) outcomes.set(name, stays);
-      else lookups.push(lookupOf(constraints, previous));
-      const fresh = pin && staged.get(pin);
-      if (fresh && stays) staged.set(stays, { ...fresh, pin: stays });
-    }
-    for (const [name, found] of await fetchLatest(lookups, context)) {
-      if ("folder" in found) staged.set(found.pin, found);
-      outcomes.set(name, "folder" in found ? found.pin : found);
-    }
-    return outcomes;
-  });
-  return {
-    pins: solution.pins,
-    staged: withMissingReported(
-      [...solution.pins.values()].flatMap((pin) => staged.get(pin) ?? []),
-      solution.pins,
-    ),
-    blockers: blockersOf(solution, requests, locked),
-  };
-}
-
-function lookupOf(constraints: Constraints, previous: Pin | undefined): Lookup {
-  const [{ name, request, plugin }] = constraints;
-  const plugins = constraints.flatMap((constraint) => constraint.plugin ?? []);
-  return {
-    name,
-    request,
-    spec: jointSpec(constraints),
-    previous,
-    plugins: plugin ? plugins : undefined,
-    followsPlugins: plugin !== undefined || followsPlugins(request, previous),
-  };
-}
-
-/** Makes one blocker for each error, so that a source that is down is reported once for all its packages. */
-function blockersOf(
-  { pins, constraints, failures }: Solution,
-  requests: ReadonlyMap<string, Request>,
-  locked: Pins,
-): Blocker[] {
-  if (failures.size === 0) return [];
-  const parents = neededBy(requests.keys(), pins);
-  const blockers = new Map<SkillpmError, Blocker>();
-  for (const [name, failure] of failures) {
-    const all = assertDefined(constraints.get(name));
-    const chains = all.map(({ by }) => (by === null ? [] : chainTo(by, parents)));
-    const who = listed(
-      all.map(
-        (constraint, at) =>
-          `${[projectFileName, ...assertDefined(chains[at])].join(" > ")} wants ${describeConstraint(constraint)}`,
-      ),
+  const selected = new Map(staged.map((one) => [one.name, one]));
+  const known = new Map([...locked, ...staged.map(({ name, pin }) => [name, pin] as const)]);
+  const homes = new Map<string, SourceSpec>();
+  const situation = { requests, known, selected, refreshes, held, homes };
+  const downloads = newDownloads(context);
+  for (let round = 1; ; round++) {
+    const supply = newSupply(situation, downloads, context);
+    const { chosen, conflicts, busiest } = await solve(supply, limits.resolverSteps);
+    const versions = [...(chosen ?? [])].map(([name, { version }]) => ({ name, version }));
+    const pins = chosen
+      ? new Map(versions.flatMap(({ name, version: { pin } }) => (pin ? [[name, pin] as const] : [])))
+      : locked;
+    const attempted = { ...situation, locked, pins, absences: supply.absences };
+    const failures = versions.flatMap(({ name, version: { error } }) =>
+      error ? [[name, error] as const] : [],
     );
-    const hasKeptPin = keptPin(locked.get(name), all) !== undefined;
-    const isContested = new Set(all.map(describeConstraint)).size > 1;
-    let error = failure ?? conflict(name, who);
-    if (failure?.code === "ref-not-found" && isContested) error = conflict(name, who, failure.hint);
-    else if (failure && !hasKeptPin && !requests.has(name)) {
-      error = new SkillpmError(failure.code, `${failure.message}${who}`, failure.hint);
+    const blockers = [
+      ...failureBlockers(failures, attempted),
+      ...conflicts.map((conflict) => conflictBlocker(conflict, attempted)),
+      ...(busiest ? [limitBlocker(busiest)] : []),
+    ];
+    if (chosen && blockers.length === 0) {
+      if (!settlesHomes(requests, chosen, pins, homes, round)) continue;
+      warnOfOlderVersions(chosen, pins, context);
     }
-    const hasMoved = (other: string) =>
-      locked.has(other) && !isDeepStrictEqual(locked.get(other), pins.get(other));
-    const pin = locked.get(name);
-    const unmet = chains.filter((_chain, at) => !pin || !fits(pin, assertDefined(all[at])));
-    const movers = unmet.flatMap((chain) => chain.findLast(hasMoved) ?? []);
-    const blocker = blockers.get(error) ?? { names: [], error, causes: [] };
-    blocker.names.push(name);
-    blocker.causes.push(...(movers.length > 0 ? movers : [name]));
-    blockers.set(error, blocker);
+    const fresh = versions.flatMap(({ version }) => version.staged ?? []);
+    return { pins, staged: withMissingReported(fresh, pins), blockers };
   }
-  return [...blockers.values()];
 }
 
-function conflict(name: string, who: string, versions = ""): SkillpmError {
-  const hint = `${versions} A project has one version of a name: change a range, or use another version of a package that wants it.`;
-  return new SkillpmError(
-    "version-conflict",
-    `No one version of ${name} satisfies all who want it:${who}`,
-    hint.trim(),
-  );
+/**
+ * A plugin looks for those that it needs where its nearest dependent found it, and only the finished pins show which
+ * that is. If the search assumed another place and that matters, this notes the right ones for another round.
+ */
+function settlesHomes(
+  requests: ReadonlyMap<string, Request>,
+  chosen: Chosen,
+  pins: Pins,
+  homes: Map<string, SourceSpec>,
+  round: number,
+): boolean {
+  if (![...chosen.values()].some(({ version }) => version.needs.some(({ plugin }) => plugin))) return true;
+  const constraints = constraintsOf(requests, pins);
+  const unmet = [...constraints.values()].flat().find((constraint) => {
+    const pin = pins.get(constraint.name);
+    return !pin || !fits(pin, constraint);
+  });
+  if (!unmet) return true;
+  if (round === 3) {
+    const who = (constraints.get(unmet.name) ?? []).map(
+      (one) => `${one.by} wants ${describeConstraint(one)}`,
+    );
+    const message = `No one version of ${unmet.name} satisfies all who want it:${listed(who)}`;
+    throw blame(
+      [unmet.name],
+      new SkillpmError("version-conflict", message, `Install ${unmet.name} by itself first.`),
+    );
+  }
+  for (const [name, [{ spec }]] of constraints) homes.set(name, spec);
+  return false;
+}
+
+/** Without a word, a package that is not at its newest would look like one that has nothing newer. */
+function warnOfOlderVersions(chosen: Chosen, pins: Pins, { warn }: StagingContext): void {
+  for (const [name, { version, rejections }] of chosen) {
+    const { release } = version;
+    const newer = rejections.find(
+      ({ version: other, declared }) =>
+        declared.length > 0 && release && other.release && greater(other.release, release),
+    );
+    if (newer) {
+      const needs = newer.declared.map((need) => {
+        const other = chosen.get(need.name)?.version;
+        const isOther = pins.has(need.name) && other?.release && !other.meets(need);
+        return isOther ? `${shortly(need)}, not ${other.release}` : shortly(need);
+      });
+      const reason = `${newer.version.release} does not fit the other packages: it needs ${joined(needs, "and")}`;
+      warn("older-version", `${name} is at ${release}, since ${reason}.`);
+    }
+    const broken = rejections.find(({ version: other }) => other.error)?.version.error;
+    if (broken && !newer)
+      warn("older-version", `${name} is at ${release}, since a newer one fails: ${broken.message}`);
+  }
 }

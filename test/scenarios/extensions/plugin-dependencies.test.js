@@ -65,9 +65,22 @@ test("ranges take the highest tag that suits every plugin", async () => {
   await project.ok("install", source.url, "-e", "b");
   await project.ok("update");
   expect(project.pins().db.version).toBe("2.0.1");
-  expect(await project.fails("version-conflict", "install", source.url, "-e", "c")).toContain(
-    "skillpm.json > c wants the plugin db ^9",
+  expect(await project.fails("version-conflict", "install", source.url, "-e", "c")).toMatchInlineSnapshot(`
+    "No one version of db satisfies all who want it:
+      Because c needs db ^9, there is no db ^9, and skillpm.json asks for c, it cannot be installed.
+    Do without c."
+  `);
+  // The newest db that d allows needs a log that there is not, so an older one is taken.
+  source.release("db--v4.0.0", {
+    ...shop({ d: needing("^4"), db: { version: "4.0.0" }, log: { version: "1.0.0" } }),
+  });
+  source.release(
+    "db--v4.1.0",
+    pluginAt("db", { version: "4.1.0", dependencies: [{ name: "log", version: "^5" }] }),
   );
+  await project.ok("remove", "a", "b");
+  await project.ok("install", source.url, "-e", "d");
+  expect(project.pins().db.version).toBe("4.0.0");
 });
 
 test("one that is missing, or in another marketplace, must be installed first", async () => {
