@@ -1,6 +1,7 @@
 // `update --latest` rewrites the entries whose tag or range keeps a package from its source's newest release.
 
 import valid from "semver/functions/valid.js";
+import { presetSpec } from "../install/presets/inherit.js";
 import type { Blocker } from "../install/resolve/resolve.js";
 import { newerRelease } from "../install/resolve/versions.js";
 import { cachedRepository } from "../install/sources/git/cache.js";
@@ -12,14 +13,15 @@ import { specOfRequest } from "../install/sources/spec/spec.js";
 import type { SourceSpec } from "../install/sources/spec/type.js";
 import { withoutEmpty } from "../manifest/json.js";
 import { editProjectFile } from "../manifest/project-file.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
+import type { Pin, PresetPin } from "../manifest/schemas/lockfile.js";
 import type { Entry } from "../manifest/schemas/project.js";
 import { assertDefined, mapConcurrently } from "../platform/collections.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
 import type { Project } from "../project/project.js";
 import { stateWith } from "../project/state.js";
 import type { PackageSelection } from "../types.js";
-import { refuseBlockedUpdate, selected } from "./resolution.js";
+import { namesComponent, refuseBlockedUpdate, selected } from "./resolution.js";
+import { newerPreset, ownPresets } from "./update-presets.js";
 
 /** The project with those entries rewritten. A ref that a preset gives is the preset's to move, and stays. */
 export async function withLatestRefs(
@@ -28,8 +30,10 @@ export async function withLatestRefs(
   { names, exclude = [] }: PackageSelection,
   held: ReadonlySet<string>,
 ): Promise<Project> {
-  // A word with a colon names a component.
-  const isSelected = selected(project, { names, exclude: exclude.filter((word) => !word.includes(":")) });
+  const isSelected = selected(project, {
+    names,
+    exclude: exclude.filter((word) => !namesComponent(word, project)),
+  });
   const entries = new Map(Object.entries(project.file.settings.packages ?? {}));
   const blockers: Blocker[] = [];
   let hasChanged = false;
@@ -48,10 +52,49 @@ export async function withLatestRefs(
       blockers.push({ names: [name], causes: [name], error });
     }
   });
+  // A rewritten entry has no pin to stay at, so none is rewritten once something that a preset gives is held.
+  const mayMove = [...held].every((name) => entries.get(name)?.source !== undefined);
+  const rewritten = new Map<string, string>();
+  for (const { name, pin } of ownPresets(project, { names, exclude })) {
+    try {
+      const version = held.has(name) ? undefined : await newerPreset(name, pin, context);
+      if (version === undefined) continue;
+      if (mayMove) rewritten.set(name, await presetAt(version, name, pin, context));
+      else
+        context.warn(
+          "preset-held",
+          `The preset ${name} does not go to ${version} while ${[...held].join(", ")} cannot move.`,
+        );
+    } catch (error) {
+      rethrowUnlessUserError(error);
+      blockers.push({ names: [name], causes: [name], error });
+    }
+  }
   refuseBlockedUpdate(blockers);
-  if (!hasChanged) return project;
-  const file = editProjectFile(project.file, { packages: Object.fromEntries(entries) });
+  if (!hasChanged && rewritten.size === 0) return project;
+  const file = editProjectFile(project.file, {
+    ...(hasChanged && { packages: Object.fromEntries(entries) }),
+    extends: project.file.settings.extends?.map((entry) => rewritten.get(entry.trim()) ?? entry),
+  });
   return { ...project, ...stateWith(project, { file }) };
+}
+
+/** The entry of `extends` as it was written, with only its ref changed. A page's address has the ref among its folders. */
+async function presetAt(
+  version: string,
+  name: string,
+  { source }: PresetPin,
+  context: StagingContext,
+): Promise<string> {
+  const spec = presetSpec(name);
+  const old = spec.ref ?? (("ref" in source && source.ref) || "");
+  const at = name.indexOf(
+    old,
+    spec.refAndPath === undefined ? name.search(/[#@][^#@]*$/) : name.lastIndexOf(spec.refAndPath),
+  );
+  return at < 0
+    ? name
+    : name.slice(0, at) + (await refFor(version, spec, context)) + name.slice(at + old.length);
 }
 
 /** A ref of the kind that the spec has: a tag for a tag, a version for a version, and a range for a range. */

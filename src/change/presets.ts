@@ -4,11 +4,11 @@ import {
   fitsPreset,
   inheritance,
   presetFolder,
+  presetPlace,
   presetSpec,
   type WantedPreset,
 } from "../install/presets/inherit.js";
 import { readPreset } from "../install/presets/read.js";
-import { homeOf } from "../install/resolve/constraints.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
 import type { SourceContext } from "../install/sources/source.js";
 import { credentialsAdvice, isLocal, typedSource } from "../install/sources/spec/spec.js";
@@ -36,10 +36,6 @@ interface Options extends PolicyOptions {
 
 /** The file with these presets, as they were typed, after its own. Another ref of one that it has takes that one's place. */
 export function withExtends(file: ProjectFile, typed: readonly string[], scope: Scope): ProjectFile {
-  const placeOf = (name: string) => {
-    const { url, path } = presetSpec(name);
-    return `${homeOf(url)} ${path}`;
-  };
   const added = typed.map((word) => {
     const spec = typedSource(word, undefined, scope);
     if (spec.secretUrl)
@@ -50,7 +46,9 @@ export function withExtends(file: ProjectFile, typed: readonly string[], scope: 
       );
     return isLocal(spec) ? spec.source : word.trim();
   });
-  const all = new Map([...(file.settings.extends ?? []), ...added].map((name) => [placeOf(name), name]));
+  const all = new Map(
+    [...(file.settings.extends ?? []), ...added].map((name) => [presetPlace(presetSpec(name)), name]),
+  );
   return editProjectFile(file, { extends: [...all.values()] });
 }
 

@@ -4,8 +4,7 @@ import { stateWith } from "../project/state.js";
 import type { PackageSelection, PolicyOptions } from "../types.js";
 import type { Proposal } from "./candidate.js";
 import { withComponents } from "./choices.js";
-import { refuseBlockedUpdate, resolveUpdate } from "./resolution.js";
-import { presetsNamed } from "./update-presets.js";
+import { namesComponent, refuseBlockedUpdate, resolveUpdate } from "./resolution.js";
 
 interface UpdateChoices extends PackageSelection, PolicyOptions {
   /** Write the new pins, and activate nothing. */
@@ -23,8 +22,7 @@ export async function proposeUpdate(
   held: ReadonlySet<string>,
 ): Promise<Proposal> {
   const { lockfileOnly, exclude = [] } = options;
-  // No package's name has a colon, so such a word names a component or a preset.
-  const words = exclude.filter((word) => word.includes(":") && presetsNamed(word, project).length === 0);
+  const words = exclude.filter((word) => namesComponent(word, project));
   const excluded = exclude.filter((word) => !words.includes(word));
   const { pins, staged, blockers, moved } = await resolveUpdate(
     project,

@@ -38,6 +38,14 @@ export function selected(
   return (name) => (names.length === 0 || named.has(name)) && !excluded.has(name);
 }
 
+/** No package's name has a colon, so a word that has one and is no source names a component. */
+export function namesComponent(word: string, project: Project): boolean {
+  return (
+    withSourcesExpanded([word], project).some((one) => one.includes(":")) &&
+    presetsNamed(word, project).length === 0
+  );
+}
+
 function packagesNamed(words: readonly string[], project: Project): Set<string> {
   const typed = withSourcesExpanded(words, project).filter(
     (word) => presetsNamed(word, project).length === 0,

@@ -1,12 +1,14 @@
 // An update moves a preset together with all that it changes, or not at all.
 
 import { isDeepStrictEqual } from "node:util";
-import { inheritance, presetSpec } from "../install/presets/inherit.js";
+import { fitsPreset, inheritance, type Preset, presetSpec } from "../install/presets/inherit.js";
 import { homeOf } from "../install/resolve/constraints.js";
 import type { Blocker, Resolution } from "../install/resolve/resolve.js";
+import { releaseBeyond } from "../install/resolve/versions.js";
 import type { StagingContext } from "../install/sources/source.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { samePin } from "../manifest/lockfile.js";
+import type { PresetPin } from "../manifest/schemas/lockfile.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
 import type { Project } from "../project/project.js";
 import type { PackageSelection, PolicyOptions } from "../types.js";
@@ -111,4 +113,22 @@ function moversOf(project: Project, moved: Project): string[] {
 function changedEntries(preset: string, ...states: [Project, Project]): string[] {
   const [before = {}, after = {}] = states.map(({ file }) => file.presets?.get(preset)?.settings.packages);
   return Object.keys({ ...before, ...after }).filter((name) => !isDeepStrictEqual(before[name], after[name]));
+}
+
+/** The selected presets that the project file names itself, each with its pin. Only their ranges are the project's. */
+export function ownPresets(project: Project, selection: PackageSelection): Preset[] {
+  const { named, excluded } = chosenPresets(project, selection);
+  const own = project.file.settings.extends?.map((entry) => entry.trim()) ?? [];
+  return inheritance(project.file).presets.filter(
+    ({ name }) => own.includes(name) && (named?.has(name) ?? true) && !excluded.has(name),
+  );
+}
+
+/** The source's newest release, if the preset's entry does not allow it. */
+export function newerPreset(
+  name: string,
+  { source }: PresetPin,
+  context: StagingContext,
+): Promise<string | undefined> {
+  return releaseBeyond(source, (moved) => fitsPreset(moved, presetSpec(name)), context);
 }

@@ -20,7 +20,7 @@ import { ifExists, lstatIfExists, realPathOf } from "../platform/files.js";
 import { homeFolder } from "../platform/invocation.js";
 import { cacheFolder, isWithin, toPosix, userConfigFolder } from "../platform/paths.js";
 import { findGitRoot, ignoredByGit, trackedFilesNamed } from "../platform/work-tree.js";
-import { readProjectFiles } from "./state.js";
+import { type ProjectFiles, readProjectFiles } from "./state.js";
 
 export interface FoundProject {
   folder: string;
@@ -77,6 +77,7 @@ export async function findProjects(
       projects.set(folder, { ...projects.get(folder), folder, problem: problemOf(error, folder) });
     }
   }
+  for (const folder of presetFolders([...projects.keys()])) projects.delete(folder);
   const covered = new Set([...projects.keys(), ...repositories]);
   const keyOf = ({ folder }: FoundProject) => folder.replaceAll(sep, "\0");
   return {
@@ -86,6 +87,20 @@ export async function findProjects(
       .filter((folder) => !wayUp(folder, start).some((one) => covered.has(dirname(one))))
       .toSorted(byBytes),
   };
+}
+
+/** Those of these folders that are only presets of the others: they have a project file, and have pinned nothing. */
+function presetFolders(folders: readonly string[]): string[] {
+  const isBare = (folder: string) =>
+    unlessRefused(() => [lockfileName, personalFileName].every((name) => !lstatIfExists(join(folder, name))));
+  const bare = new Set(folders.filter(isBare));
+  if (bare.size === 0) return [];
+  const layers = folders.flatMap((folder) =>
+    bare.has(folder) ? [] : (ofProjectAt(folder, (files) => files.layers) ?? []),
+  );
+  return layers.flatMap(({ preset, folder }) =>
+    preset?.pin.source.type === "folder" && bare.has(folder) ? folder : [],
+  );
 }
 
 /** Links are not followed, so the walk ends, stays below `start`, and sees each folder once. */
@@ -174,9 +189,16 @@ function packageFinder(
 }
 
 function pinnedFolders(root: string): Set<string> | undefined {
-  const scope = { global: false, root, cwd: root };
+  return ofProjectAt(
+    root,
+    ({ scope, places }) => new Set([...places().keys()].map((path) => diskPath(scope, path))),
+  );
+}
+
+/** Undefined if the project cannot be read, which is reported when its own turn comes. */
+function ofProjectAt<T>(root: string, read: (files: ProjectFiles) => T): T | undefined {
   try {
-    return new Set([...readProjectFiles(scope).places().keys()].map((path) => diskPath(scope, path)));
+    return read(readProjectFiles({ global: false, root, cwd: root }));
   } catch (error) {
     problemOf(error, root);
     return undefined;

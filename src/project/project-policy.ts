@@ -1,8 +1,7 @@
 // What policies say of a project as a whole: which presets it may have, and what it must have.
 
-import { posix } from "node:path";
-import { presetSpec } from "../install/presets/inherit.js";
-import { fits, fitsRef, homeOf } from "../install/resolve/constraints.js";
+import { presetPlace, presetSpec } from "../install/presets/inherit.js";
+import { fits, fitsRef } from "../install/resolve/constraints.js";
 import { folderAt, recordedFolder } from "../install/sources/folder.js";
 import { isLocal, specOfRequest } from "../install/sources/spec/spec.js";
 import type { SourceSpec } from "../install/sources/spec/type.js";
@@ -71,12 +70,10 @@ export function missingRequired(team: ProjectState, policies: readonly Policy[])
 
 function presetProblem(written: string, { layers, scope }: ProjectState, policy: Policy): string | undefined {
   const specs = specsOf(() => presetSpec(written.trim()), policy, scope);
-  const placeOf = ({ url, path = "." }: Pick<SourceSpec, "url" | "path">) =>
-    posix.join(homeOf(url), path, "/");
   const fitting = (isMet: (source: PinnedSource, spec: SourceSpec) => boolean) =>
     layers.find(({ preset }) => preset && specs.some((spec) => isMet(preset.pin.source, spec)));
   // The folder must be the very one, since a repository may also have a milder preset below it.
-  const isThere = (source: PinnedSource, spec: SourceSpec) => placeOf(source) === placeOf(spec);
+  const isThere = (source: PinnedSource, spec: SourceSpec) => presetPlace(source) === presetPlace(spec);
   if (fitting((source, spec) => isThere(source, spec) && fitsRef(source, spec))) return undefined;
   const other = fitting(isThere);
   return other ? `${other.file} is pinned to another version` : "the project does not extend it";

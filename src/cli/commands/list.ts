@@ -1,10 +1,12 @@
 import { revisionOf } from "../../manifest/package-summary.js";
+import { presetRevision } from "../../manifest/presets.js";
 import type { ProjectsResult } from "../../operations/for-each-project.js";
 import type { ListedPackage, ListResult } from "../../operations/list.js";
 import { byBytes } from "../../platform/collections.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { defineCommand, packagesArgument, withRecursiveFlag } from "../define.js";
 import { renderNamesakes } from "../namesakes.js";
+import { renderPresets } from "../presets.js";
 import { runInProjects, sections, tally } from "../recursive.js";
 import { describeMarks, sourceOf, traitsOf } from "../render.js";
 import type { Flags } from "../run.js";
@@ -25,8 +27,9 @@ export const list = () =>
         flags,
         async (call) => (await import("../../operations/list.js")).list({ ...call, names }),
         {
-          one: ({ packages, namesakes }) => [
+          one: ({ packages, presets, namesakes }) => [
             ...renderPackages(packages, names),
+            ...renderPresets(names.length === 0 ? presets : []),
             ...renderNamesakes(namesakes),
           ],
           many: (results) => renderProjects(results, names),
@@ -40,6 +43,8 @@ function renderProjects(results: ProjectsResult<ListResult>, names: readonly str
     .flatMap(({ path, result }) => result?.packages.map((one) => ({ path, one })) ?? [])
     .toSorted((left, right) => byBytes(left.one.name, right.one.name))
     .map(({ path, one }) => rowOf(one).toSpliced(1, 0, path));
+  for (const { path, result } of names.length === 0 ? results.projects : [])
+    for (const one of result?.presets ?? []) rows.push(["(preset)", path, presetRevision(one), one.name]);
   const failed = { ...results, projects: results.projects.filter(({ error }) => error) };
   return [
     ...(rows.length > 0 ? table([["Package", "Project", "Version", "Source"], ...rows]) : [noneOf(names)]),

@@ -1,4 +1,5 @@
 import { revisionOf } from "../../manifest/package-summary.js";
+import { presetRevision } from "../../manifest/presets.js";
 import type { OutdatedResult } from "../../operations/outdated.js";
 import { groupBy } from "../../platform/collections.js";
 import { commandLine } from "../../platform/hints.js";
@@ -26,15 +27,17 @@ export const outdated = () =>
         async (call) =>
           (await import("../../operations/outdated.js")).outdated({ ...call, names, exclude: flags.exclude }),
         { one: render },
-        ({ packages, problems }) =>
-          problems.length > 0 || (flags.exitCode && packages.some(({ wanted }) => wanted)) ? 1 : 0,
+        ({ packages, presets = [], problems }) =>
+          problems.length > 0 || (flags.exitCode && [...presets, ...packages].some(({ wanted }) => wanted))
+            ? 1
+            : 0,
       ),
     );
 
 /** So many new skills of one source are named. */
 const namedSkills = 10;
 
-function render({ packages, problems, newSkills }: OutdatedResult): string[] {
+function render({ packages, presets = [], problems, newSkills }: OutdatedResult): string[] {
   const news = [...groupBy(newSkills, ({ source }) => source)].flatMap(([source, skills]) => [
     "",
     oneLine(`New in ${source} since your pins:`),
@@ -46,8 +49,8 @@ function render({ packages, problems, newSkills }: OutdatedResult): string[] {
       ]),
     ...(skills.length > namedSkills ? [`  and ${skills.length - namedSkills} more, which --json lists`] : []),
   ]);
-  if (packages.length + problems.length === 0) return ["Everything is up to date.", ...news];
-  const beyond = packages.flatMap(({ name, latest }) => (latest === null ? [] : name));
+  if (packages.length + presets.length + problems.length === 0) return ["Everything is up to date.", ...news];
+  const beyond = [...presets, ...packages].flatMap(({ name, latest }) => (latest === null ? [] : name));
   const rows = packages.map(({ name, current, wanted, latest }) => [
     name,
     revisionOf(current),
@@ -55,6 +58,14 @@ function render({ packages, problems, newSkills }: OutdatedResult): string[] {
     latest ?? "-",
     sourceOf(current),
   ]);
+  for (const { name, current, wanted, latest } of presets)
+    rows.push([
+      "(preset)",
+      presetRevision(current),
+      wanted ? presetRevision(wanted) : "-",
+      latest ?? "-",
+      name,
+    ]);
   return [
     ...(rows.length === 0
       ? []

@@ -9,7 +9,7 @@ import type { PinnedSource, PresetPin } from "../../manifest/schemas/lockfile.js
 import type { Entry, PresetSettings } from "../../manifest/schemas/project.js";
 import { memoised } from "../../platform/collections.js";
 import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
-import { dependencySpec, fitsAddress } from "../resolve/constraints.js";
+import { dependencySpec, fitsAddress, homeOf } from "../resolve/constraints.js";
 import { shortRef } from "../sources/spec/git.js";
 import { isLocal, specOfRequest } from "../sources/spec/spec.js";
 import type { SourceSpec } from "../sources/spec/type.js";
@@ -65,6 +65,11 @@ export function presetSpec(name: string): SourceSpec {
     source: isLocal({ url: name }) ? name.replace(/(?<=[/\\])skillpm\.json$/, "") : name,
   });
   return { ...spec, path: presetFolder(spec) };
+}
+
+/** Where a preset lies, whichever version of it is meant. */
+export function presetPlace({ url, path = "." }: Pick<SourceSpec, "url" | "path">): string {
+  return posix.join(homeOf(url), path, "/");
 }
 
 export function presetFolder({ path, skill }: SourceSpec): string {

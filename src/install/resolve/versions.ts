@@ -209,12 +209,22 @@ export class GoneUpstream extends SkillpmError {
 }
 
 /** Returns the source's newest stable version, if it is newer than the pin's and the constraints rule it out. */
-export async function newerRelease(
+export function newerRelease(
   pin: Pin,
   constraints: readonly Constraint[],
   context: StagingContext,
 ): Promise<string | undefined> {
-  const source = pin.listedIn ?? pin.source;
+  const isAllowed = (source: PinnedSource) =>
+    constraints.every((constraint) => fits({ ...pin, listedIn: undefined, source }, constraint));
+  return releaseBeyond(pin.listedIn ?? pin.source, isAllowed, context);
+}
+
+/** As `newerRelease`, for whatever is pinned to this source. */
+export async function releaseBeyond(
+  source: PinnedSource,
+  isAllowed: (moved: PinnedSource) => boolean,
+  context: StagingContext,
+): Promise<string | undefined> {
   const pinned = valid(versionOf(source));
   if (!pinned || (source.type !== "git" && source.type !== "npm")) return undefined;
   const spec = specOfPin(source);
@@ -226,13 +236,7 @@ export async function newerRelease(
         );
   const newest = newestFirst(releases).find((release) => !prerelease(release));
   if (newest === undefined || !greater(newest, pinned)) return undefined;
-  const moved = {
-    ...pin,
-    listedIn: undefined,
-    source:
-      source.type === "git" ? { ...source, ref: newest } : { ...source, ref: "latest", version: newest },
-  };
-  return constraints.every((constraint) => fits(moved, constraint))
-    ? undefined
-    : (valid(newest) ?? undefined);
+  const moved =
+    source.type === "git" ? { ...source, ref: newest } : { ...source, ref: "latest", version: newest };
+  return isAllowed(moved) ? undefined : (valid(newest) ?? undefined);
 }
