@@ -73,7 +73,7 @@ export async function withLatestRefs(
   refuseBlockedUpdate(blockers);
   if (!hasChanged && rewritten.size === 0) return project;
   const file = editProjectFile(project.file, {
-    ...(hasChanged && { packages: Object.fromEntries(entries) }),
+    packages: project.file.settings.packages && Object.fromEntries(entries),
     extends: project.file.settings.extends?.map((entry) => rewritten.get(entry.trim()) ?? entry),
   });
   return { ...project, ...stateWith(project, { file }) };
