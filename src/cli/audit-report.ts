@@ -1,10 +1,12 @@
 import type { AuditResult } from "../operations/audit.js";
 import type { ProjectsResult } from "../operations/for-each-project.js";
 import { groupBy } from "../platform/collections.js";
+import { SkillpmError } from "../platform/errors.js";
 import { codeSpan, joined } from "./markdown.js";
 import { sections, tally } from "./recursive.js";
 import { renderFindings } from "./render.js";
-import { commandText, counted, oneLine } from "./text.js";
+import { printFailure } from "./terminal.js";
+import { commandText, counted, jsonText, oneLine } from "./text.js";
 
 type Failure = { code: string; message: string; hint: string };
 
@@ -53,6 +55,15 @@ export function asText(result: AuditResult): string[] {
 
 export function manyAsText(results: ProjectsResult<AuditResult>): string[] {
   return [...sections(results, asText), ...skippedOf(results, commandText), tally(results, exitCodeOfAudit)];
+}
+
+/** One list for an outer policy. A waiver is bound to its bytes, so it accepts nothing new in another project. */
+export function manyAsWaivers({ projects }: ProjectsResult<AuditResult>): string[] {
+  for (const { path, error } of projects)
+    if (error) printFailure(new SkillpmError(error.code, `${path}: ${error.message}`, error.hint));
+  const waivers = projects.flatMap(({ result }) => result?.waivers ?? []);
+  const same = groupBy(waivers, ({ rule, path, digest }) => JSON.stringify([rule, path, digest]));
+  return [jsonText({ ignore: [...same.values()].map(([first]) => first) })];
 }
 
 function skippedOf({ skipped }: ProjectsResult<AuditResult>, show: (path: string) => string): string[] {

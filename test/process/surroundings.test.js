@@ -159,3 +159,20 @@ test("many sources at once raise no warning from Node", async () => {
     expect([code, stderr]).toEqual([0, expect.not.stringContaining("(node:")]);
   }
 });
+
+test.runIf(isRoot)(
+  "a folder that cannot be searched fails a recursive run, and hides no project",
+  async () => {
+    const box = await container();
+    box.project.write({
+      "closed/skillpm.json": "{}",
+      "open/skillpm.json": "{}",
+      "unlisted/a/skillpm.json": "{}",
+    });
+    fs.chmodSync(box.project.at("closed"), 0o700);
+    fs.chmodSync(box.project.at("unlisted"), 0o744);
+    const { code, text } = await box.as({}).start("audit", "--recursive");
+    expect(text).toContain("3 projects; 2 need attention: closed, unlisted/a.");
+    expect(code).toBe(1);
+  },
+);

@@ -256,6 +256,20 @@ test("a nested project is a warning that fails a strict audit, and can be waived
   await project.ok("audit", "--strict");
 });
 
+test("one list of waivers accepts what every project has today", async () => {
+  const { folder } = sandbox();
+  const all = folder("all", { "policy.json": '{ "unmanaged": "deny" }', "broken/skillpm.json": "{" });
+  for (const [name, text] of Object.entries({ a: "Same.", b: "Same.", c: "Other." }))
+    folder(`all/${name}`, { "skillpm.json": empty, ".claude/commands/ship.md": text });
+  const gate = (...words) => all.run("audit", "-r", "--policy", "policy.json", ...words);
+  const { code, stdout, stderr } = await gate("--format", "waivers");
+  expect([code, JSON.parse(stdout).ignore.length]).toEqual([1, 2]);
+  expect(stderr).toContain("error[invalid-file]: broken: skillpm.json");
+  all.editJson("policy.json", (policy) => Object.assign(policy, JSON.parse(stdout)));
+  all.write({ broken: null, "b/.claude/commands/ship.md": "Edited." });
+  expect((await gate()).stdout).toContain("3 projects; 1 needs attention: b.");
+});
+
 test("a prompt says which project asks", async () => {
   const { folder, env } = sandbox();
   const app = folder(

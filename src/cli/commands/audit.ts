@@ -7,9 +7,10 @@ import {
   failureAsMarkdown,
   manyAsMarkdown,
   manyAsText,
+  manyAsWaivers,
 } from "../audit-report.js";
 import { defineCommand, withPolicyFlag, withRecursiveFlag } from "../define.js";
-import { refuseWithRecursive, runInProjects, type View } from "../recursive.js";
+import { runInProjects, type View } from "../recursive.js";
 import type { Flags } from "../run.js";
 import { jsonText } from "../text.js";
 
@@ -41,7 +42,6 @@ export const audit = () =>
     )
     .action(async ({ strict, online, format, ...flags }: AuditFlags) => {
       const waivers = format === "waivers";
-      if (waivers) refuseWithRecursive(flags, "--format waivers", "Run it in each project.");
       await runInProjects(
         flags,
         async (call) =>
@@ -58,7 +58,7 @@ async function viewOf(format: AuditFlags["format"], flags: Flags): Promise<View<
     case "markdown":
       return { one: asMarkdown, many: manyAsMarkdown, failure: failureAsMarkdown };
     case "waivers":
-      return { one: ({ waivers }) => [jsonText({ ignore: waivers })] };
+      return { one: ({ waivers }) => [jsonText({ ignore: waivers })], many: manyAsWaivers };
     case "sarif": {
       const { toSarif, failureToSarif } = await import("../../operations/sarif.js");
       const log = (audited: Parameters<typeof toSarif>[0]) => [jsonText(toSarif(audited))];
