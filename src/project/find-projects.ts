@@ -56,7 +56,7 @@ export async function findProjects(
   const packages = packageFinder(start, new Set(found.flatMap(({ folder, file }) => (file ? folder : []))));
   const projects = new Map<string, FoundProject>();
   const places = [...found, ...unentered.map((folder) => ({ folder, isUnentered: true }))];
-  for (const [root, inside] of groupBy(places, ({ folder }) => findGitRoot(folder) ?? "")) {
+  for (const [root, inside] of groupBy(places, ({ folder }) => repositoryOf(folder))) {
     const sure = new Set<string>();
     const seen = inside.filter((one) => !("isUnentered" in one));
     const ignored = await ignoredFolders(root, start, seen);
@@ -77,7 +77,9 @@ export async function findProjects(
       projects.set(folder, { ...projects.get(folder), folder, problem: problemOf(error, folder) });
     }
   }
-  for (const folder of presetFolders([...projects.keys()])) projects.delete(folder);
+  // No project around a repository's root answers for what agents load there, so extending it must not hide it.
+  for (const folder of presetFolders([...projects.keys()]))
+    if (!repositories.includes(folder)) projects.delete(folder);
   const covered = new Set([...projects.keys(), ...repositories]);
   const keyOf = ({ folder }: FoundProject) => folder.replaceAll(sep, "\0");
   return {
@@ -137,6 +139,12 @@ async function walk(
     }
   }
   return { found, unentered, repositories };
+}
+
+/** The root of the repository that holds a folder, or "". For one that cannot be read, the folder above it answers. */
+function repositoryOf(folder: string): string {
+  const root = unlessRefused(() => findGitRoot(folder) ?? "");
+  return root ?? (dirname(folder) === folder ? "" : repositoryOf(dirname(folder)));
 }
 
 function entriesIn(folder: Buffer): Dirent<Buffer>[] {

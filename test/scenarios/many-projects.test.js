@@ -256,6 +256,14 @@ test("a nested project is a warning that fails a strict audit, and can be waived
   await project.ok("audit", "--strict");
 });
 
+test("a folder that is only a preset is no project, unless it is a repository's root", async () => {
+  const { repo, folder } = sandbox();
+  const mono = repo("mono", { "skillpm.json": empty, "standards/skillpm.json": empty });
+  await folder("mono/web", { "skillpm.json": '{ "extends": ["../standards", "../"] }' }).ok("install");
+  expect(mono.has("skillpm-lock.json")).toBe(false);
+  expect(await found(mono)).toEqual([".", "web"]);
+});
+
 test("one list of waivers accepts what every project has today", async () => {
   const { folder } = sandbox();
   const all = folder("all", { "policy.json": '{ "unmanaged": "deny" }', "broken/skillpm.json": "{" });
