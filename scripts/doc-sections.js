@@ -26,9 +26,10 @@ function fieldsOf(schema, prefix = "") {
     return [
       [code(prefix + name + (isRequired ? "" : "?")), typeOf({ anyOf: forms }), forms[0].description ?? ""],
       // These repeat a form that is described elsewhere.
-      ...(["listedIn", "runtime", "hooks", "policy", "hidden"].includes(name) ||
+      ...(["listedIn", "runtime", "hooks", "policy", "hidden", "settings"].includes(name) ||
+      (name === "source" && prefix.startsWith("presets.")) ||
       (["packages", "approvals"].includes(name) && schema.properties?.overrides) ||
-      (["packages", "changes"].includes(name) && branches[0].properties.generationVersion) ||
+      (["packages", "changes", "presets"].includes(name) && branches[0].properties.generationVersion) ||
       (name === "packages" && schema.properties?.baseVersion) ||
       (["checks", "placed"].includes(name) && branches[0].properties.generationVersion)
         ? []

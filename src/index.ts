@@ -1,6 +1,8 @@
 // The library. Everything exported here is kept working for good.
 export type { AgentContext, ContextItem, ContextSkill } from "./agents/context/types.js";
 export type * from "./capabilities/types.js";
+export type { NewSkill } from "./change/upstream.js";
+export type * from "./manifest/preset-types.js";
 export type * from "./manifest/public-types.js";
 export { type ApproveOptions, approve } from "./operations/approve.js";
 export { type AuditedPackage, type AuditOptions, type AuditResult, audit } from "./operations/audit.js";
@@ -38,6 +40,7 @@ export { type NewOptions, type NewResult, newPackage, type Question } from "./op
 export {
   type OutdatedOptions,
   type OutdatedPackage,
+  type OutdatedPreset,
   type OutdatedResult,
   outdated,
 } from "./operations/outdated.js";
@@ -54,7 +57,7 @@ export { type SearchOptions, type SearchResult, search } from "./operations/sear
 export { type SignOptions, type SignResult, sign } from "./operations/sign.js";
 export { type StatusResult, status } from "./operations/status.js";
 export { type TrustProjectOptions, type TrustResult, trust } from "./operations/trust.js";
-export { type UpdateOptions, update } from "./operations/update.js";
+export { type UpdateOptions, type UpdateResult, update } from "./operations/update.js";
 export { type ValidateOptions, type ValidateResult, validate } from "./operations/validate.js";
 export type { ProgressEvent, Warning } from "./platform/context.js";
 export { type ErrorCode, SkillpmError } from "./platform/errors.js";
