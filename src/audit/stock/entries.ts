@@ -7,7 +7,7 @@ import { type Setting, settingsIn } from "../../agents/loaded-settings.js";
 import { entryPath, parseEntryPath, slotOf } from "../../manifest/config/entries.js";
 import { unitsOf } from "../../manifest/config/meaning.js";
 import { readText } from "../../manifest/documents.js";
-import { marketplaceFiles } from "../../manifest/extension/formats.js";
+import { claudePlugin, extras, marketplaceFiles, pluginFormats } from "../../manifest/extension/formats.js";
 import { usualPlaces } from "../../manifest/extension/kinds.js";
 import { canonicalJson, invalidFile, isRecord, mapStrings } from "../../manifest/json.js";
 import { parseJsonFile, valueOf } from "../../manifest/json-edit.js";
@@ -20,8 +20,8 @@ import { realPathOf } from "../../platform/files.js";
 import { maskCommand } from "../../platform/secrets.js";
 import { powersOf } from "../../provenance/powers.js";
 import { inlineShellOfCommands, ofHooks, ofPrompt } from "../../provenance/uses.js";
-import { nouns, type Search, type Unmanaged } from "./item.js";
-import { reach } from "./repository.js";
+import { marketplace, nouns, type Search, type Unmanaged } from "./item.js";
+import { bytesOf, reach } from "./repository.js";
 
 /** `via` is the path by which the agent opens the real file. One that cannot be read is itself the result. */
 export function unmanagedEntries(search: Search, real: string, via: string, isHooks: boolean): Unmanaged[] {
@@ -50,7 +50,7 @@ export function unmanagedEntries(search: Search, real: string, via: string, isHo
     return units.flatMap((unit): Unmanaged[] => {
       if (pinned.get(`${keys.join("/")} ${unit.hash}`)?.pop()) return [];
       const texts = textsIn(unit.value);
-      const uses = search.scriptsOf(texts, search.base);
+      const uses = search.scriptsOf(texts, search.base, dirname(real));
       if (kind === "plugin" || kind === "skill" || keys[0]?.startsWith("chat."))
         addFolders(search, uses, [...texts, ...keys.slice(1)], dirname(real));
       return [
@@ -131,33 +131,47 @@ function textsIn(value: unknown): string[] {
   return texts.length > 1 ? [...texts, texts.join(" ")] : texts;
 }
 
-/** A setting can name a folder of the repository that holds skills, a plugin or a marketplace. */
+/** A setting can name a folder of the repository that holds skills, a plugin, or a marketplace that names more. */
 function addFolders(
   { repository, base }: Search,
   uses: Map<string, string>,
   texts: string[],
   home: string,
 ): void {
-  const named = texts
-    .filter((text) => text !== "")
-    .flatMap((text) => [base, home].map((from) => resolve(from, text)));
-  const folders = new Set(named.filter((path) => reach(path)?.isDirectory()).map((path) => realPathOf(path)));
+  const foldersAt = (paths: readonly string[], starts: readonly string[]) =>
+    paths
+      .flatMap((path) => (path === "" ? [] : starts.map((start) => resolve(start, path))))
+      .flatMap((path) => (reach(path)?.isDirectory() ? realPathOf(path) : []));
+  const folders = new Set(foldersAt(texts, [base, home]).filter((one) => one === base || one !== home));
   for (const folder of folders) {
     if (!repository.has(folder)) continue;
+    for (const { path } of marketplaceFiles) {
+      const sources =
+        bytesOf(join(folder, path))
+          ?.toString()
+          .match(/(?<=")\.\/[^"]*/g) ?? [];
+      for (const source of foldersAt(sources, [folder])) folders.add(source);
+    }
     // The whole project changes with every commit, so of that only the places of a plugin count.
-    const parts = [base, repository.top].includes(folder)
-      ? [...marketplaceFiles.map(({ path }) => dirname(path)), "skills", "plugins", "hooks", ...usualPlaces]
-      : ["."];
-    for (const part of parts
-      .map((one) => join(folder, one))
-      .filter((path) => repository.has(path) && reach(path)))
-      for (const file of repository.filesAt(part).values())
+    const parts = [base, repository.top].includes(folder) ? placesOfPlugin : ["."];
+    for (const part of parts.map((one) => join(folder, one)))
+      for (const file of repository.has(part) && reach(part) ? repository.filesAt(part).values() : [])
         uses.set(repository.show(file), repository.hashOf(file));
   }
 }
 
+const placesOfPlugin = [
+  ...marketplaceFiles.map(({ path }) => path),
+  ...pluginFormats.map(({ manifest }) => manifest),
+  ...extras.flatMap(({ path, runs }) => (runs && path) || []),
+  // The servers there are judged one by one.
+  ...usualPlaces.filter((path) => !claudePlugin.serverFiles.includes(path)),
+  "skills",
+  "hooks",
+];
+
 function describe({ kind, keys, value }: Setting): string {
-  if (kind === "plugin" && /marketplaces/i.test(keys[0] ?? "")) return "a marketplace of plugins";
+  if (kind === "plugin" && /marketplaces/i.test(keys[0] ?? "")) return marketplace;
   // An event's hooks share a path, and only their commands tell them apart.
   const [use] =
     kind === "hook" && isRecord(value) ? ofHooks([{ agent: "claude-code", event: "", item: value }]) : [];

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import type { PlaceKind } from "../../agents/loaded-places.js";
-import { claudePlugin, pluginFormats } from "../../manifest/extension/formats.js";
+import { claudePlugin, marketplaceFiles, pluginFormats } from "../../manifest/extension/formats.js";
 import { parseMarkdown } from "../../manifest/extension/prompts.js";
 import { mapStrings } from "../../manifest/json.js";
 import { skillFileName } from "../../manifest/names.js";
@@ -14,7 +14,7 @@ import { realPathOf } from "../../platform/files.js";
 import { folderTree, isExecutable } from "../../platform/folder-tree.js";
 import { ofEmbeddedPlugin, ofScripts, powersOf } from "../../provenance/powers.js";
 import { inlineShellOfCommands, ofPrompt, ofSubagent, ofText } from "../../provenance/uses.js";
-import { nouns, type Search, type Unmanaged } from "./item.js";
+import { marketplace, nouns, type Search, type Unmanaged } from "./item.js";
 import { bytesOf, listable, reach } from "./repository.js";
 
 const having = (...powers: readonly Power[]): PowerUse[] => powers.map((power) => ({ power, detail: "" }));
@@ -68,12 +68,15 @@ export async function unmanagedAt(
   const isCode = !isFolder && /^(plugin|hook|workflow|mcp)$/.test(kind);
   const scripts = scriptsOf(isCode ? [...commands, JSON.stringify(path)] : commands, base);
   for (const file of files.values()) scripts.delete(repository.show(file));
+  const noun = marketplaceFiles.some((one) => `/${path}`.endsWith(`/${one.path}`))
+    ? marketplace
+    : nouns[kind];
   const first = [...files.keys()].find((name) => name !== "");
   return {
     kind,
     path,
     file: isFolder ? repository.show(markOf(full)?.file ?? join(full, first ?? "")) : path,
-    what: leaves ? `${nouns[kind]} from outside the repository` : nouns[kind],
+    what: leaves ? `${noun} from outside the repository` : noun,
     powers: powersOf(uses),
     content: Object.fromEntries([...files].map(([name, file]) => [name, repository.hashOf(file)])),
     uses: scripts,

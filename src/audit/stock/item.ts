@@ -30,6 +30,8 @@ export interface Unmanaged {
   uses: ReadonlyMap<string, string>;
 }
 
+export const marketplace = "a marketplace of plugins";
+
 export const nouns: Record<PlaceKind, string> = {
   skill: "a skill",
   plugin: "a plugin",

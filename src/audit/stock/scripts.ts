@@ -4,17 +4,18 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { isRecord } from "../../manifest/json.js";
 import { ownFileNames } from "../../manifest/names.js";
+import { groupBy, lazy } from "../../platform/collections.js";
 import { realPathOf } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
+import { isWithin } from "../../platform/paths.js";
 import { bytesOf, listable, type Repository, reach } from "./repository.js";
 
 const scriptName =
   /(\.([bz]?a?sh|fish|py|[cm]?[jt]sx?|rb|pl|php|lua|ps1|bat|cmd|mk)|[/\\](makefile|justfile))$/i;
 const comment = /^\s*(#|\/\/|\*\s|\/\*)/;
 const importing = /\b(import|require(_relative)?|from|node|bun|tsx)\b|\s-m\s/;
-const moduleEndings = [".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb"].flatMap((ending) =>
-  ["", "/index", "/__init__", "/__main__"].map((name) => name + ending),
-);
+const jsEndings = [".js", ".mjs", ".cjs", ".ts", ".tsx"].flatMap((ending) => [ending, `/index${ending}`]);
+const otherEndings = [".py", "/__init__.py", "/__main__.py", ".rb"];
 const packageManager = /^(npm|pnpm|yarn|bun)$/;
 const toolFiles = new Map([
   ["make", ["GNUmakefile", "makefile", "Makefile"]],
@@ -28,20 +29,36 @@ interface Named {
   runs: () => string;
 }
 
-/** Gives the files that some commands name, and the scripts that those name in turn. `base` is where the agent works. */
-export type ScriptFinder = (commands: readonly string[], base: string) => Map<string, string>;
+/**
+ * Gives the files that some commands name, and the scripts that those name in turn. `base` is where the agent
+ * works, and `home` is the folder of the config file that has the commands.
+ */
+export type ScriptFinder = (commands: readonly string[], base: string, home?: string) => Map<string, string>;
 
 export function scriptFinder(repository: Repository): ScriptFinder {
   const { root, top, show, has, hashOf } = repository;
-  const isScript = (file: string) => scriptName.test(file) || textOf(file).startsWith("#!");
-  const kinds = new Map<string, { real: string; isFile: boolean } | undefined>();
+  const kinds = new Map<string, { real: string; isFile: boolean; isScript: boolean } | undefined>();
+  const names = lazy(() => {
+    const all = new Set([...repository.files.keys()].flatMap((path) => path.split("/")));
+    return new Set([".", "..", ...all, ...[...all].map((name) => name.replace(/\.\w+$/, ""))]);
+  });
+  const scriptsByName = lazy(() =>
+    groupBy(
+      [...repository.files.keys()].flatMap((path) => (scriptName.test(path) ? join(root, path) : [])),
+      (path) => basename(path),
+    ),
+  );
+  /** Few words of a script are paths, so the disk is asked only about those that end as some file of the project does. */
+  const mayExist = (word: string) => names().has(basename(word)) || (top !== root && word.includes("/"));
 
   function lookUp(path: string) {
     if (!kinds.has(path)) {
       const stats = reach(path);
       const real = stats && realPathOf(path);
       const isOwn = real && dirname(real) === root && ownFileNames.includes(basename(real));
-      kinds.set(path, real && has(real) && !isOwn ? { real, isFile: stats.isFile() } : undefined);
+      const isFile = stats?.isFile() === true;
+      const isScript = (file: string) => isFile && (scriptName.test(file) || textOf(file).startsWith("#!"));
+      kinds.set(path, real && has(real) && !isOwn ? { real, isFile, isScript: isScript(real) } : undefined);
     }
     return kinds.get(path);
   }
@@ -50,9 +67,9 @@ export function scriptFinder(repository: Repository): ScriptFinder {
   function namedIn(text: string, starts: readonly string[], isCommand: boolean): Map<string, Named> {
     const named = new Map<string, Named>();
     const add = (path: string, anyFile = false) => {
-      const { real, isFile } = lookUp(path) ?? {};
-      if (!real || !isFile || !(anyFile || isScript(real))) return;
-      const runs = () => (isScript(real) ? textOf(real) : "");
+      const { real, isFile, isScript } = lookUp(path) ?? {};
+      if (!real || !isFile || !(anyFile || isScript)) return;
+      const runs = () => (isScript ? textOf(real) : "");
       named.set(show(real), { hash: hashOf(real), folder: dirname(real), runs });
     };
     const lines = text.split("\n").filter((line) => isCommand || !comment.test(line));
@@ -63,16 +80,23 @@ export function scriptFinder(repository: Repository): ScriptFinder {
       if (isCommand || /\b(cd|pushd)\s/.test(line))
         for (const word of words)
           for (const start of starts) {
-            const found = folders.size < 32 ? lookUp(resolve(start, word)) : undefined;
+            const found = folders.size < 32 && mayExist(word) ? lookUp(resolve(start, word)) : undefined;
             if (found && !found.isFile) folders.add(found.real);
           }
+      // A script often puts a path together from its own folder and some names.
+      const [own = root] = starts;
+      for (const word of isCommand || own === root ? [] : words)
+        for (const path of scriptsByName().get(basename(word)) ?? []) if (isWithin(own, path)) add(path);
       const isImport = importing.test(line);
       for (const folder of folders) {
         for (const word of words) {
-          const path = resolve(folder, word);
-          add(path, isCommand);
           for (const file of toolFiles.get(word) ?? []) add(join(folder, file), true);
-          if (isImport) for (const module of modulesOf(word)) add(resolve(folder, module));
+          const module = isImport ? moduleOf(word, isCommand) : undefined;
+          if (module && mayExist(module.stem))
+            for (const ending of module.endings) add(resolve(folder, module.stem + ending));
+          if (!mayExist(word) && !word.includes("*")) continue;
+          const path = resolve(folder, word);
+          add(path, isCommand && basename(word) !== "package.json");
           // A hook often runs all that is in a folder of its own. A visible folder is mostly what it works on.
           const isPattern = basename(word).includes("*") && word.includes("/");
           const whole = isPattern ? dirname(path) : word.includes("/") ? path : undefined;
@@ -92,9 +116,9 @@ export function scriptFinder(repository: Repository): ScriptFinder {
   }
 
   const known = new Map<string, Map<string, Named>>();
-  return (commands, base) => {
+  return (commands, base, home = base) => {
     const starts = [...new Set([base, root, top])];
-    const reached = namedIn(commands.join("\n"), starts, true);
+    const reached = namedIn(commands.join("\n"), [...new Set([...starts, home])], true);
     for (const [path, { folder, runs }] of reached) {
       const key = `${base}\0${path}`;
       const next = known.get(key) ?? namedIn(runs(), [folder, ...starts], false);
@@ -128,12 +152,11 @@ function pathsIn(line: string): string[] {
   return [...new Set(paths)].filter((path) => path !== "" && path.length < 1024);
 }
 
-function modulesOf(word: string): string[] {
-  const dotted = word
-    .replace(/^\.+/, (dots) => "../".repeat(dots.length - 1))
-    .replace(/(?<=\w)\.(?=\w)/g, "/");
-  const stem = word.includes("/") ? word.replace(/\.[cm]?js$/, "") : dotted || ".";
-  return moduleEndings.map((ending) => stem + ending);
+/** Python's modules are written with dots. In a script, a word without a slash is never a file of JavaScript's. */
+function moduleOf(word: string, isCommand: boolean): { stem: string; endings: string[] } {
+  if (word.includes("/")) return { stem: word.replace(/\.[cm]?js$/, ""), endings: [...jsEndings, ".rb"] };
+  const stem = word.replace(/^\.+/, (dots) => "../".repeat(dots.length - 1)).replace(/(?<=\w)\.(?=\w)/g, "/");
+  return { stem: stem || ".", endings: isCommand ? [...jsEndings, ...otherEndings] : otherEndings };
 }
 
 /** Only the scripts that are named count, so that a new version or dependency does not end a waiver. */

@@ -156,7 +156,13 @@ test("a waiver ends when what runs changes, and only then", async () => {
       mcpServers: { db: { command: "uv", args: ["--directory", "db", "run", "main.py"] } },
     }),
     "db/main.py": "from lib import query\nimport lib.query\n",
-    "db/lib/query.py": "",
+    "db/lib/query.py": 'run(HERE / "sql" / "load.py")\n',
+    "db/lib/sql/load.py": "",
+    ".github/copilot/settings.json": json({
+      extraKnownMarketplaces: { ours: { source: { source: "directory", path: "." } } },
+    }),
+    ".claude-plugin/marketplace.json": json({ plugins: [{ name: "p", source: "./ours/p" }] }),
+    "ours/p/hooks/hooks.json": "{}",
     "my tools/now.py": "",
     "tools/lint.js": 'require("./rules");\n',
     "tools/rules.js": "",
@@ -166,7 +172,7 @@ test("a waiver ends when what runs changes, and only then", async () => {
   const ignore = await waiversOf(project);
   setPolicy(project, { ...deny, ignore: ignore.map((waiver) => ({ ...waiver, reason: "Reviewed" })) });
   project.commit();
-  expect((await waiversOf(project)).map(({ reason }) => reason)).toEqual(Array(5).fill("Reviewed"));
+  expect((await waiversOf(project)).map(({ reason }) => reason)).toEqual(Array(6).fill("Reviewed"));
 
   const [check, lint] = settings.hooks.SessionStart.map((group) => group.hooks[0]);
   project.write({
@@ -193,7 +199,11 @@ test("a waiver ends when what runs changes, and only then", async () => {
     [{ "later.sh": "" }, hook],
     [{ "tools/rules.js": "0;\n" }, hook],
     [{ "package.json": json({ scripts: { ...manifest.scripts, prelint: "true" } }) }, hook],
-    [{ "db/lib/query.py": "0\n" }, "unmanaged-component .mcp.json#/mcpServers/db"],
+    [
+      { "ours/p/.mcp.json": "{}" },
+      "unmanaged-component .github/copilot/settings.json#/extraKnownMarketplaces/ours",
+    ],
+    [{ "db/lib/sql/load.py": "0\n" }, "unmanaged-component .mcp.json#/mcpServers/db"],
     [{ "my tools/now.py": "0\n" }, "unmanaged-component .claude/commands/[a] {b}*.md"],
     [{ ".claude/skills/notes/node_modules/x.js": "" }, "unmanaged-skill .claude/skills/notes"],
   ]) {
@@ -296,4 +306,40 @@ test("a project answers for the folders above it, and leaves another project to 
   expect(await unmanaged()).toEqual(["unmanaged-component ../.claude/commands/top.md"]);
   setPolicy(app, { ...deny, ignore: await waiversOf(app) });
   expect(await unmanaged()).toEqual([]);
+});
+
+test("an extension whose source is in the repository accounts for its own files, and for no agent's folder in it", async () => {
+  const { project } = emptyProject({}, deny);
+  project.write(Object.fromEntries(Object.entries(kit()).map(([path, text]) => [`tools/kit/${path}`, text])));
+  await project.ok("install", "./tools/kit", "-e", "kit", "--allow", "all");
+  await project.ok("audit", "--strict");
+  project.write({ "tools/kit/.claude/settings.json": json(hooks("true")) });
+  await project.ok("update", "kit", "--allow", "all");
+  expect(await project.findings()).toEqual([
+    "unmanaged-component tools/kit/.claude/settings.json#/hooks/SessionStart",
+  ]);
+});
+
+test("a config file that cannot be read is reported, and its waiver ends when it changes", async () => {
+  const { project } = emptyProject(
+    {
+      ".claude/settings.json": Buffer.from(json(hooks("true")), "utf16le"),
+      ".codex/config.toml": "[mcp_servers",
+      ".cursor/hooks.json/inner": "",
+      ".gemini/settings.json": `{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}`,
+      ".mcp.json": "[]",
+    },
+    deny,
+  );
+  const files = [
+    ".claude/settings.json",
+    ".codex/config.toml",
+    ".cursor/hooks.json",
+    ".gemini/settings.json",
+    ".mcp.json",
+  ];
+  expect(await project.findings()).toEqual(files.map((file) => `unmanaged-component ${file}`));
+  setPolicy(project, { ...deny, ignore: await waiversOf(project) });
+  project.write({ ".mcp.json": "[0]" });
+  expect(await project.findings()).toEqual(["unmanaged-component .mcp.json"]);
 });
