@@ -67,16 +67,18 @@ function withPins(state: ProjectState, pins: ReadonlyMap<string, Pin>): ProjectS
 
 /** An extension that is only a dependency is placed like the one that needs it, or else as it has been. */
 function placementFinder({ project, candidate }: Change): (name: string) => PlacementChoice | undefined {
-  const parents = neededBy(candidate.requests.keys(), candidate.pins);
-  const placementOf = (name: string): PlacementChoice | undefined => {
-    const [pin, earlier, parent] = [candidate.pins.get(name), project.pins.get(name), parents.get(name)];
+  const placements = new Map<string, PlacementChoice | undefined>();
+  // Each package comes after the one that it was reached from.
+  for (const [name, parent] of neededBy(candidate.requests.keys(), candidate.pins))
+    placements.set(name, placementOf(name, parent === null ? undefined : placements.get(parent)));
+  return (name) => placements.get(name) ?? placementOf(name, undefined);
+
+  function placementOf(name: string, ofParent: PlacementChoice | undefined): PlacementChoice | undefined {
+    const [pin, earlier] = [candidate.pins.get(name), project.pins.get(name)];
     if (pin?.kind !== "extension") return undefined;
     if (pin.request) return pin.request.placement;
-    return (
-      (parent ? placementOf(parent) : undefined) ?? (earlier ? choicesOf(name, earlier).placement : "native")
-    );
-  };
-  return placementOf;
+    return ofParent ?? (earlier ? choicesOf(name, earlier).placement : "native");
+  }
 }
 
 /** A package's claim to a path or a name. Without the id of a component, it cannot give way. */
