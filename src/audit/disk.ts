@@ -2,19 +2,17 @@ import { posix, relative } from "node:path";
 import { comparer, type Difference, describeDifference, isWork } from "../activation/plan/compare.js";
 import { readDisk } from "../activation/plan/disk.js";
 import type { Placement, Placements } from "../activation/plan/placement.js";
-import { isComponent, isHome } from "../activation/plan/placement.js";
+import { fileOfPath, isComponent, isHome } from "../activation/plan/placement.js";
 import type { StatCache } from "../activation/plan/stat-cache.js";
 import { configFinder } from "../agents/components/targets.js";
 import { disagreements } from "../install/resolve/agreement.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import { finding } from "../manifest/audit-rules.js";
 import { proposedNames } from "../manifest/dependencies.js";
+import type { Extension } from "../manifest/extension/read.js";
 import { isLive, isOnDemand } from "../manifest/lockfile.js";
-import { fileNamesOf, lockfileName, manifestFileName, projectFileName } from "../manifest/names.js";
-import { hasDeclaredDependencies } from "../manifest/plugin-dependencies.js";
+import { fileNamesOf, lockfileName, projectFileName } from "../manifest/names.js";
 import type { Finding } from "../manifest/public-types.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
-import type { Approval } from "../manifest/schemas/project.js";
 import { diskPath } from "../manifest/scope.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
@@ -24,21 +22,27 @@ import { quotedCommand } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
 import type { Sink } from "../platform/tree.js";
 import { isInRepository } from "../platform/work-tree.js";
-import { type ChangedSource, changedSources } from "../project/changed-sources.js";
+import { changedSources } from "../project/changed-sources.js";
 import { derivedFrom } from "../project/components.js";
 import { earlierCopyAt, earlierPinFinder } from "../project/earlier-pins.js";
 import type { Inspection, Installed } from "../project/inspection.js";
-import { asInspected, checkInstalled } from "../project/inspection.js";
+import { checkInstalled } from "../project/inspection.js";
 import type { LayeredFiles } from "../project/layered-files.js";
 import { sourceContext, typedFolder } from "../project/local-sources.js";
+import type { Inspect } from "../project/packages.js";
 import { switchesOf } from "../project/personal-components.js";
 import { layerStates } from "../project/state.js";
 import { suggestionsOf } from "../project/suggestions.js";
 import { warnOfTextLinks } from "../project/text-links.js";
 import { straySkills } from "../project/unmanaged.js";
-import { approvalsOf, unapprovedPowers } from "../provenance/approvals.js";
+import { approvalsOf } from "../provenance/approvals.js";
+import { withChangedSources } from "./changed-sources.js";
+import { checkApproval, checkClaims } from "./claims.js";
+import { leftBehind, withItemsOf } from "./left-behind.js";
 import { leftovers, removalOf } from "./leftovers.js";
+import { outsideCommit } from "./outside-commit.js";
 import { checkPatches } from "./patches.js";
+import { unusedConfig } from "./unused-config.js";
 
 const kindsOfStaleCopy = new Set<Difference["kind"]>([
   "file-modified",
@@ -67,6 +71,8 @@ interface DiskOptions {
   cache?: StatCache;
   /** Gives a sink that receives each file of a package's real folder as it is hashed. */
   read?: (name: string, path: string) => Sink;
+  /** Reads a disabled package that is not in the project from its source. */
+  fetch?: Inspect;
 }
 
 /**
@@ -76,7 +82,7 @@ interface DiskOptions {
 export async function checkDisk(
   project: LayeredFiles,
   context: Context,
-  { placed, cache, read }: DiskOptions,
+  { placed, cache, read, fetch }: DiskOptions,
 ): Promise<DiskCheck> {
   const { scope, pins, enabled, lockText } = project;
   const { team, own } = layerStates(project);
@@ -109,19 +115,31 @@ export async function checkDisk(
         : undefined;
     },
   });
+  const unparsed = new Set<string>();
   const compareMore = (name: string | null, more: Placements) =>
     [...more].flatMap(([path, placement]) => {
       placements.set(path, placement);
       try {
-        return { path, ...compare(path, placement) };
+        const comparison = compare(path, placement);
+        return comparison.meansSame ? [] : { path, ...comparison };
       } catch (error) {
         if (!hasCode(error, "invalid-file")) throw error;
         findings.push(finding("config-unreadable", name, path, messageOf(error)));
+        unparsed.add(fileOfPath(path, placement.content));
         return [];
       }
     });
   const findEarlier = earlierPinFinder(context, project, compare);
   const uninstalled: string[] = [];
+  const plugins = new Map<string, Extension>();
+  const approvalOf = (name: string, inspection?: Inspection) =>
+    checkApproval(
+      name,
+      assertDefined(pins.get(name)),
+      inspection,
+      approvals.get(name),
+      project.fileOf("approvals", name),
+    );
   const placedOf = groupBy(placed ?? [], ([, { name }]) => name);
   for (const [name, places] of groupBy(project.places(), ([, placement]) => placement.name)) {
     await yieldIfDue(context.signal);
@@ -194,12 +212,13 @@ export async function checkDisk(
     const checked = await checkInstalled(scope, compare, places[0]);
     const { inspection } = checked;
     installed.set(name, checked);
-    if (inspection)
-      findings.push(
-        ...checkClaims(name, pin, inspection, approvals.get(name), project.fileOf("approvals", name)),
-      );
-    const derived = derivedFrom(project, name, pin, inspection)?.placements ?? [];
-    comparisons.push(...compareMore(name, new Map([...derived, ...switchesOf(project, name)])));
+    if (inspection) findings.push(...approvalOf(name, inspection));
+    const derived = derivedFrom(project, name, pin, inspection);
+    const extension = inspection?.facts.extension;
+    if (extension && derived?.whole.has("claude-code")) plugins.set(name, extension);
+    comparisons.push(
+      ...compareMore(name, new Map([...(derived?.placements ?? []), ...switchesOf(project, name)])),
+    );
     for (const { path, found, differences } of comparisons) {
       // Nothing tells an edit of a link's copy from an edit of its folder, and the second is what people mean to make.
       if (isLive(pin) && differences.some(({ kind }) => kindsOfStaleCopy.has(kind))) {
@@ -216,11 +235,33 @@ export async function checkDisk(
   for (const { differences } of compareMore(null, suggestionsOf(project)))
     findings.push(...differences.map((difference) => findingOf(null, difference)));
   findings.push(...(await checkPatches(project, installed)));
+  for (const [name, pin] of pins)
+    findings.push(...checkClaims(name, pin, installed.get(name)?.inspection, approvals.get(name)));
   if (uninstalled.length > 0) {
-    const message = `Not installed: ${uninstalled.join(", ")}; run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
-    findings.push(finding("not-installed", null, lockfileName, message));
+    const unapproved = uninstalled.flatMap((name) => approvalOf(name));
+    const remedy =
+      unapproved.length > 0
+        ? `nothing is installed while an approval is missing`
+        : `run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
+    const message = `Not installed: ${uninstalled.join(", ")}; ${remedy}`;
+    findings.push(...unapproved, finding("not-installed", null, lockfileName, message));
   }
+  const unused = scope.global ? [] : await unusedConfig(project, placements, plugins);
+  findings.push(...unused.filter(({ path }) => !unparsed.has(path)));
   warnOfTextLinks(context, project, new Map([...placements].filter(([, { name }]) => installed.has(name))));
+  if (!placed && !scope.global) {
+    const left = await leftBehind(project, context, { compare, placements, installed, fetch });
+    for (const [path, placement] of left.placements)
+      placements.set(path, withItemsOf(placement, placements.get(path)));
+    findings.push(
+      ...left.findings,
+      ...(await outsideCommit(
+        scope,
+        placements,
+        roots.map(({ path }) => path),
+      )),
+    );
+  }
   // The copies of a skill whose real folder could not be read are unknown, and that folder has a finding already.
   const isUnknownCopy = (name: string) =>
     isOnDemand(enabled.get(name)) && installed.has(name) && !installed.get(name)?.inspection;
@@ -245,20 +286,6 @@ export async function checkDisk(
   };
 }
 
-/** An edit to a source in an agent's folder has a finding already, which only lacks the remedy. */
-function withChangedSources(findings: readonly Finding[], changed: readonly ChangedSource[]): Finding[] {
-  const all = [...findings];
-  for (const { name, path, kind, message } of changed) {
-    const known = all.find((one) => one.rule !== "litter" && `${one.path}/`.startsWith(`${path}/`));
-    if (!known || kind !== "edited") all.push(finding("source-changed", name, path, message));
-    else {
-      const remedy = `${known.message}; this is the source of ${name}, so ${quotedCommand`update ${name}`} pins it`;
-      all[all.indexOf(known)] = { ...known, message: known.rule === "unmanaged-skill" ? message : remedy };
-    }
-  }
-  return all;
-}
-
 function findingOf(name: string | null, difference: Difference): Finding {
   const { kind, path } = difference;
   const prevention = kind === "line-endings" ? ', and "vendor": true prevents it' : "";
@@ -269,26 +296,4 @@ function findingOf(name: string | null, difference: Difference): Finding {
     path,
     describeDifference(difference) + remedy,
   );
-}
-
-/** A digest covers neither a pin's dependencies nor its approval, so both are checked against the package's files. */
-function checkClaims(
-  name: string,
-  pin: Pin,
-  inspection: Inspection,
-  approval: Approval | undefined,
-  approvalsFile = projectFileName,
-): Finding[] {
-  const findings: Finding[] = [];
-  if (!hasDeclaredDependencies(pin, inspection.facts)) {
-    const remedy = pin.request?.link ? `; run ${quotedCommand`update ${name}`}` : "";
-    const message = `${lockfileName} gives ${name} other dependencies than its ${manifestFileName} does${remedy}`;
-    findings.push(finding("lock-mismatch", name, lockfileName, message));
-  }
-  const unapproved = unapprovedPowers(asInspected(pin, inspection), approval, inspection.uses);
-  if (unapproved.length > 0) {
-    const message = `${name} has ${unapproved.join(", ")}, not approved for these bytes; see ${quotedCommand`info ${name}`}`;
-    findings.push(finding("unapproved-power", name, approvalsFile, message));
-  }
-  return findings;
 }

@@ -31,8 +31,8 @@ export function installedPolicyCheck(
     const isEdited =
       installed && installed.differences.length > 0 && installed.found.content?.type === "folder";
     const checked = isEdited ? await asEdited(scope, pinned, installed) : pinned;
-    // No agent reads a disabled package; it is checked when it is enabled.
-    return checkPolicies(checked, enabled.has(name) ? policies : [], scope);
+    // No agent reads a disabled package; it is checked when it is enabled. A proposed one is about to be.
+    return checkPolicies(checked, enabled.has(name) || pin.proposed ? policies : [], scope);
   };
 }
 

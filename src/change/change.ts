@@ -27,6 +27,7 @@ import { apply } from "./apply.js";
 import { proposeAndDecide, type Retrying } from "./attempts.js";
 import { warnOfBudgets } from "./budget-warning.js";
 import { isUnattended, onlyRemoves } from "./candidate.js";
+import { refuseToMendCommit } from "./committed-state.js";
 import { keepingFromGit } from "./git-exclude.js";
 import { warnOfKeptIgnored } from "./git-files.js";
 import type { Propose } from "./in-layer.js";
@@ -68,7 +69,8 @@ function preview(scope: Scope, context: Context, options: Options, propose: Prop
   return withScratchFolder(async (folder) => {
     const project = await openProject(scope, context, options.mayMerge);
     const staging = stagingContext(context, project, folder);
-    const { decided, planned } = await proposeAndDecide(staging, project, propose, options);
+    const { proposal, decided, planned } = await proposeAndDecide(staging, project, propose, options);
+    await refuseToMendCommit(context, project, planned, proposal.intent);
     if (!doesNothing(planned)) {
       const { toWrite, toRun } = grantsFor(decided.final, planned);
       warnIfUntrusted(scope, context, [...toWrite, ...toRun], options);
@@ -105,6 +107,7 @@ async function carryOut(locked: LockedContext, given: Options, propose: Propose)
     options,
     (fileCount, work) => whileFlushing(statePath(scope), fileCount, work),
   );
+  await refuseToMendCommit(context, project, planned, proposal.intent);
   const isUnchanged = doesNothing(planned);
 
   let result: Result;

@@ -46,6 +46,7 @@ import type { Decided } from "./apply.js";
 import { warnOfProposed } from "./blocked.js";
 import { archivesFor, foldersFor } from "./bytes.js";
 import { isFrozen, isUnattended, onlyRemoves, type Proposal, teamsPartOf } from "./candidate.js";
+import { isGate } from "./committed-state.js";
 import { gitFileSteps } from "./git-files.js";
 import { warnOfHiddenText } from "./hidden-text.js";
 import { withLeftByGit } from "./left-by-git.js";
@@ -131,7 +132,10 @@ export async function decide(
     servers: admission.servers,
     steps: [
       ...steps,
-      ...(writesOnlyFiles || change.isPersonal || isUnattended(change.intent)
+      ...(writesOnlyFiles ||
+      change.isPersonal ||
+      isUnattended(change.intent) ||
+      isGate(context, change.intent)
         ? []
         : gitFileSteps(change.activates.personal ? teamsPartOf(change) : change, shared, going)),
       ...ownFileSteps(

@@ -16,6 +16,7 @@ import type { Project } from "../project/project.js";
 import { enabledPlaces, stateWith } from "../project/state.js";
 import type { Change, Proposal } from "./candidate.js";
 import { changeOf } from "./candidate.js";
+import { disabledUnseen } from "./disabled-by-hand.js";
 import { goalOf, ownersIn, wholePackages } from "./placements.js";
 import { settleLayers } from "./settle-pins.js";
 
@@ -37,7 +38,9 @@ export async function loadPackages(
     const isUnread = isLive(pin) && !samePin(pin, project.pins.get(name)) && proposed.roleOf(name) !== "skip";
     if (isUnread && !(await packages.inspect(name, pin))) await packages.fetch([[name, pin]]);
   }
-  for (const [name, pin] of await unreadable(enabledPlaces(project))) {
+  // No policy is asked about a disabled package, so under an outer one its source is left to the audit.
+  const disabled = context.hasOuterPolicy ? [] : await disabledUnseen(proposed);
+  for (const [name, pin] of [...(await unreadable(enabledPlaces(project))), ...disabled]) {
     // A clone may have committed entries of an extension that it never installed. Removing that extension must
     // work even if its source is gone.
     await packages.fetch([[name, pin]]).catch((error: unknown) => {

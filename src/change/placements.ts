@@ -21,10 +21,11 @@ import { claimAll, derivedFrom } from "../project/components.js";
 import type { Inspect } from "../project/packages.js";
 import type { Project } from "../project/project.js";
 import type { ProjectState } from "../project/state.js";
-import { enabledPlaces, stateOf } from "../project/state.js";
+import { enabledPlaces, layerStates, stateOf } from "../project/state.js";
 import { settingsPlacements } from "../project/suggestions.js";
 import type { Change } from "./candidate.js";
 import { goesBack, isFrozen, onlyRemoves } from "./candidate.js";
+import { committedAsWritten, disabledUnseen } from "./disabled-by-hand.js";
 import { handedOver, neverWritten } from "./hand-over.js";
 import { inProfile, otherProfiles, outOfReach, recordedProfiles } from "./profiles.js";
 
@@ -158,6 +159,11 @@ async function layOutStates(
     await yieldIfDue(context.signal);
     for (const [path, placement] of (await componentsIn(locked, name, pin, inspect))?.placements ?? [])
       if (!pinned.has(path)) pinned.set(path, placement);
+  }
+  for (const [name, pin] of await disabledUnseen(change)) {
+    const components = await componentsIn(layerStates(locked).team, name, pin, inspect);
+    for (const [path, placement] of await committedAsWritten(project, components?.placements ?? new Map()))
+      if (!pinned.has(path) && !wanted.has(path)) pinned.set(path, placement);
   }
   return { wanted, pinned, derived };
 }

@@ -7,10 +7,13 @@ const warning = (meaning: string) => ({ severity: "warning", meaning }) as const
 export const auditRules = {
   interrupted: error("A change is running, or needs `recover`."),
   "lock-mismatch": error(
-    "The project file and the lockfile disagree, or the lockfile and a manifest do about dependencies.",
+    "The project file and the lockfile disagree, or the lockfile says of a package what its files do not.",
   ),
   "not-installed": error("A pinned package is not there."),
-  "disabled-present": error("A disabled package is still there."),
+  "disabled-present": error("A disabled package, or a part of it, is still there."),
+  "left-over": error(
+    "A part of an extension is still there, though the extension, the part or its agent was dropped.",
+  ),
   "earlier-pin": error(
     "A commit has moved the pin, or a live link's folder was edited, and `install` has not followed yet.",
   ),
@@ -24,7 +27,11 @@ export const auditRules = {
   "line-endings": error("Git converted a file's line ends; `install` repairs it."),
   "link-as-file": error("Git wrote a link as a text file; `install` repairs it."),
   "entry-modified": error("An extension's entry in a config file differs."),
-  "config-unreadable": error("A config file that should hold an extension's entry cannot be parsed."),
+  "config-unreadable": error(
+    "A config file that should hold an extension's entry cannot be parsed, by skillpm or by its agent.",
+  ),
+  "switched-off": error("A setting of the project turns off a pinned skill, plugin, hook or server."),
+  "outside-commit": error("An agent's folder has a submodule, or a link to something that a clone lacks."),
   "unapproved-power": error("The bytes have hooks, MCP servers or inline shell that are not approved."),
   "patch-mismatch": error(
     "A patch file is not the one that the lockfile records, or does not give the recorded files.",
@@ -40,7 +47,9 @@ export const auditRules = {
   "signer-mismatch": error("The lockfile names another signer than the package has."),
   "hidden-unicode": error("Text holds characters that hide or reorder what a reviewer sees."),
   "embedded-token": error("Text holds what looks like an access token or a private key."),
-  "source-mismatch": error("With `--online`: the source does not hold the pinned bytes."),
+  "source-mismatch": error(
+    "With `--online`: the source does not hold the pinned bytes, at the pinned ref and path.",
+  ),
   "commit-unreachable": error("With `--online`: no branch or tag of the repository leads to the commit."),
   "source-unchecked": error("With `--online`: the source could not be reached."),
   "audit-failed": error(
@@ -52,7 +61,6 @@ export const auditRules = {
   ),
   "nested-project": warning("A folder below holds a project of its own, which this audit did not cover."),
   "patch-unused": warning("A patch file is named for no package in the lockfile."),
-  "left-over": warning("Only in `status`: parts of an extension that is no longer pinned are still there."),
   "source-changed": warning("A source folder in the repository no longer gives a clone the pinned bytes."),
   litter: warning("A package's folder holds run-time litter, which is not checked."),
   "other-form": warning("The right bytes, but a copy for a link or a link for a copy."),

@@ -1,5 +1,6 @@
 import { statePath } from "../activation/history/state-folder.js";
 import { readDisk } from "../activation/plan/disk.js";
+import { disabledReader } from "../audit/disabled-sources.js";
 import { checkDisk } from "../audit/disk.js";
 import { locator } from "../audit/locate.js";
 import { nestedProjects } from "../audit/nested.js";
@@ -125,7 +126,9 @@ async function collectFindings(
   accounted: Accounted;
 }> {
   const sighted: PolicyFinding[] = [];
+  const sources = sourceContext(context, files);
   const { findings, installed, placements } = await checkDisk(files, context, {
+    fetch: disabledReader(sources, files, policies),
     read: (name, path) =>
       textScanner(path, ({ rule, line, what }) => {
         const found = { ...finding(rule, name, path, `${path}:${line} has ${what}`), line };
@@ -140,7 +143,6 @@ async function collectFindings(
   );
   const waive = (found: PolicyFinding) =>
     waiverOf(found, policies, scope, () => digestsOf(found, scope, intact));
-  const sources = sourceContext(context, files);
   const packages: AuditedPackage[] = [];
   const check = installedPolicyCheck(sources, files, policies);
   for (const [name, pin] of sortedEntries(files.pins)) {
@@ -163,8 +165,12 @@ async function collectFindings(
     ),
   );
   const { proveSources } = await import("../audit/sources.js");
-  const allowed = new Map([...files.enabled].filter(([name, pin]) => !forbidden.has(name) && !isLive(pin)));
-  const disproofs = await proveSources(allowed, sources);
+  const allowed = new Map(
+    [...files.pins].filter(
+      ([name, pin]) => (files.enabled.has(name) || pin.proposed) && !forbidden.has(name) && !isLive(pin),
+    ),
+  );
+  const disproofs = await proveSources(allowed, sources, installed);
   for (const { rule, name, message } of disproofs)
     allFindings.push({ finding: finding(rule, name, lockfileName, message) });
   // The error about a source makes the warning about it needless.

@@ -1,15 +1,15 @@
 // A checkout can differ from its commit: in line ends, in executable bits, and in links that are written as text.
 // Git's index knows what was committed, and decides what the next commit gets.
 
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import { keepsModes, makesLinks } from "./disk-traits.js";
-import { hasCode } from "./errors.js";
+import { hasCode, SkillpmError } from "./errors.js";
 import type { GitResult } from "./git.js";
 import type { LineEnds } from "./line-ends.js";
 import { toPosix } from "./paths.js";
 import { findGitRoot } from "./work-tree.js";
 
-export const gitModes = { "644": "100644", "755": "100755", link: "120000" } as const;
+export const gitModes = { "644": "100644", "755": "100755", link: "120000", submodule: "160000" } as const;
 
 /** A folder in a git work tree. */
 export interface Checkout {
@@ -102,6 +102,29 @@ export async function checkedOutFiles(
     });
   }
   return files;
+}
+
+/** The links and the submodules in git's index, each by its path from the folder, which may start with `../`. */
+export async function linksAndSubmodules(
+  folder: string,
+): Promise<Record<"links" | "submodules", Set<string>>> {
+  const found = { links: new Set<string>(), submodules: new Set<string>() };
+  const root = findGitRoot(folder);
+  const result = root === undefined ? undefined : await readOnlyGit(root, ["ls-files", "-z", "--stage"]);
+  if (root === undefined || !result) return found;
+  if (result.failure !== undefined && !result.failure.includes("not a git repository"))
+    throw new SkillpmError(
+      "io",
+      `git cannot say what it tracks in ${root}: ${result.failure}`,
+      "Check the repository with `git status`, then run the command again.",
+    );
+  for (const record of records(result)) {
+    const paths = { [gitModes.link]: found.links, [gitModes.submodule]: found.submodules }[
+      record.slice(0, 6)
+    ];
+    paths?.add(toPosix(relative(folder, join(root, record.slice(record.indexOf("\t") + 1)))));
+  }
+  return found;
 }
 
 /** Applies git's rules to what `git ls-files --eol` says of a file. */

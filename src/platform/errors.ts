@@ -13,6 +13,7 @@ export const errorCodes = {
   "invalid-file": "A JSON or TOML file is unreadable or breaks its schema.",
   "newer-format": "A file is in a newer format than this skillpm reads.",
   "lock-mismatch": "`skillpm.json` and `skillpm-lock.json` disagree.",
+  "commit-differs": "Under an outer policy, `install --frozen` would have to change what git has committed.",
   "project-changed": "The project was changed from outside, so going on would lose that change.",
   "invalid-source": "The source is not written in a form that skillpm reads.",
   "source-unavailable": "The source could not be reached or read.",

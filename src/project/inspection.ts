@@ -88,6 +88,7 @@ export function asPinned(
 ): Omit<CheckedPackage, "attestationProblem"> {
   return {
     name,
+    ownName: inspection?.facts.skill?.name ?? inspection?.facts.extension?.scope,
     pin,
     path: realFolderOf(name, pin, roots),
     powers: inspection ? powersOf(inspection.uses) : (pin.powers ?? []),

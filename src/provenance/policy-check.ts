@@ -22,6 +22,8 @@ import type { PolicyFinding } from "./waivers.js";
 export interface CheckedPackage {
   name: string;
   pin: Pin;
+  /** The name that its own files give it, by which agents know it. */
+  ownName?: string | undefined;
   /** Its real folder. */
   path: string;
   powers: readonly Power[];
@@ -137,12 +139,13 @@ async function checkSignature(
  * another package's.
  */
 function demandsOn(
-  { name, pin }: CheckedPackage,
+  { name, ownName, pin }: CheckedPackage,
   policies: readonly Policy[],
   scope: Scope,
 ): [Policy, SignerRule[]][] {
   const published = pin.renamed?.original.replace(/^[^:]*:\s*(?:[|>][-+]?\s)?|\s#.*|["']/gs, "").trim();
-  const names = published === undefined ? [name] : [name, normaliseName(published)];
+  const others = [published, ownName, pin.request?.extension].filter((one) => one !== undefined);
+  const names = [...new Set([name, ...others.map(normaliseName)])];
   const guises = names.flatMap((one) => sourcesOf(pin).map((source) => ({ name: one, source })));
   return policies.flatMap((policy) =>
     guises

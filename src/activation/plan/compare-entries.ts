@@ -1,6 +1,7 @@
 import { type LookUp, readEntries } from "../../manifest/config/document.js";
 import type { ConfigFile, Item } from "../../manifest/config/entries.js";
-import { listOwnerOf, parseEntryPath, without } from "../../manifest/config/entries.js";
+import { itemsWith, listOwnerOf, parseEntryPath, without } from "../../manifest/config/entries.js";
+import { unitsOf } from "../../manifest/config/meaning.js";
 import { readText } from "../../manifest/documents.js";
 import type { Content } from "../../manifest/schemas/generation.js";
 import type { Scope } from "../../manifest/scope.js";
@@ -126,7 +127,14 @@ export function compareEntry(
   if (owner === undefined) {
     const hashes = items.map(({ hash }) => hash);
     // An equal entry that nobody pinned is the user's all the same, and must outlast a removal.
-    return result(hashes, (ours.length === 0 ? hashes : without(hashes, expected)).length > 0);
+    if (ours.length === 0) return result(hashes, hashes.length > 0);
+    const isEdited = without(hashes, expected).length > 0;
+    const meaningOf = (some: readonly Item[]) =>
+      some.flatMap(({ value }) => unitsOf(parseEntryPath(path).keys, value).map(({ hash }) => hash)).join();
+    return {
+      ...result(hashes, isEdited),
+      meansSame: isEdited && meaningOf(items) === meaningOf(itemsOf(placement)),
+    };
   }
   if (ours.length === 0) {
     // After `remove --keep-files` the package's own items are the user's, and a second copy would run twice.
@@ -138,8 +146,10 @@ export function compareEntry(
   }
   const share = match().shareOf(path);
   const lacking = ours.map(({ content }) => without(hashesOf(content), share));
-  if (!wasPlaced || lacking.some(({ length }) => length === 0)) return result(share, false);
+  const rewritten = itemsWith(itemsOf(placement), without(expected, share));
+  const meansSame = without(share, expected).length === 0 && match().unclaimedDo(rewritten);
+  if (!wasPlaced || lacking.some(({ length }) => length === 0)) return { ...result(share, false), meansSame };
   // Items have no names, so an edit can only be suspected. That stops a change, and never deletes the item.
   const missing = ours.flatMap(itemsOf).filter(({ hash }) => lacking.flat().includes(hash));
-  return result(share, match().unclaimedUsing(owner, missing).length > 0);
+  return { ...result(share, match().unclaimedUsing(owner, missing).length > 0), meansSame };
 }

@@ -11,6 +11,7 @@ import { keepsModes, makesLinks, spelledOnDisk } from "../../platform/disk-trait
 import { lstatIfExists, realPathOf } from "../../platform/files.js";
 import { examineFile, sha256 } from "../../platform/hash.js";
 import { type Forms, formsReader, isConvertedFrom, lineEndsGiving } from "../../platform/line-ends.js";
+import { leadsTo } from "../../platform/links.js";
 import { entryComparer } from "./compare-entries.js";
 import {
   type FileReader,
@@ -52,6 +53,8 @@ export interface Difference {
 export interface Comparison {
   found: Found;
   differences: Difference[];
+  /** For a config entry that differs: its agent reads it as it would the placement, so it may stay as it is. */
+  meansSame?: boolean;
 }
 
 /** `ours` is all that skillpm may have put there, which tells its share of a config file from the user's. */
@@ -135,8 +138,7 @@ function differencesOf(scope: Scope, path: string, found: Found, placement: Plac
     return content.type === "link" && !makesLinks ? [] : whole("link-as-file");
   }
   if (is.type === "link") {
-    const leadsHome =
-      link !== undefined && resolve(dirname(onDisk), is.target) === resolve(dirname(onDisk), link);
+    const leadsHome = link !== undefined && leadsTo(onDisk, resolve(dirname(onDisk), link));
     return whole(leadsHome ? "other-form" : "link-redirected");
   }
   const files = filesOfPlacement(placement);

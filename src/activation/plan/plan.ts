@@ -140,7 +140,8 @@ export function decidePath(path: string, goal: Goal, { compare, sourceAt }: Disk
   // A whole package that is already there is adopted as it lies, and a rollback can leave it so. The store has
   // no bytes from which to bring back an adopted component, so the user's copy of one is saved and replaced.
   const mayAdopt = wanted?.kind !== "part" && wanted?.kind !== "file";
-  if (wanted && first.differences.length === 0 && (mayAdopt || !isForeign)) return { action: "keep" };
+  const isInPlace = first.differences.length === 0 || first.meansSame;
+  if (wanted && isInPlace && (mayAdopt || !isForeign)) return { action: "keep" };
 
   const comparisons = [first, ...ours.slice(wanted ? 0 : 1).map((one) => compare(path, one, ours))];
   // A record that lists no files can only say "replaced", which tells the user less than any list of edits.

@@ -2,6 +2,7 @@
 
 import type { Item } from "../../manifest/config/entries.js";
 import { without } from "../../manifest/config/entries.js";
+import { unitsOf } from "../../manifest/config/meaning.js";
 import { canonicalJson } from "../../manifest/json.js";
 import { suggestCommand, suggestionsOwner } from "../../manifest/names.js";
 import { groupBy, memoised } from "../../platform/collections.js";
@@ -20,6 +21,8 @@ export interface ListMatch {
    * same file in it as one of these items.
    */
   unclaimedUsing(owner: string, like?: readonly Item[]): Item[];
+  /** Whether the items that are no package's do all that these would. */
+  unclaimedDo(wanted: readonly Item[]): boolean;
 }
 
 /** Gives each item to the first claim that has exactly its hash, so that no item counts for two packages. */
@@ -38,6 +41,11 @@ export function matchList(items: readonly Item[], claims: readonly Claim[]): Lis
   }
   return {
     shareOf: (path) => shares.get(path) ?? [],
+    unclaimedDo(wanted) {
+      const units = wanted.flatMap(hookUnitsOf);
+      const isFree = ({ item }: { item: Item }) => freeWith(item.hash) > 0;
+      return units.length > 0 && units.every(({ unit }) => byUnit(items).get(unit)?.some(isFree));
+    },
     unclaimedUsing(owner, like) {
       const files = like?.flatMap(mentionsIn).flatMap((one) => (one.owner === owner ? one.file : []));
       const using = (byOwner(items).get(owner) ?? []).filter(({ file }) => files?.includes(file) ?? true);
@@ -47,22 +55,28 @@ export function matchList(items: readonly Item[], claims: readonly Claim[]): Lis
 }
 
 const byHash = memoised((items: readonly Item[]) => groupBy(items, ({ hash }) => hash));
+const byUnit = memoised((items: readonly Item[]) => groupBy(items.flatMap(hookUnitsOf), ({ unit }) => unit));
 const byOwner = memoised((items: readonly Item[]) =>
   groupBy(items.flatMap(mentionsIn), ({ owner }) => owner),
 );
 
-/**
- * Each place where an item names an extension's folder, with the path below it, which may be empty. skillpm's own hook is
- * known by its command.
- */
+function hookUnitsOf(item: Item): { item: Item; unit: string }[] {
+  return unitsOf(["hooks"], item.value).map(({ hash }) => ({ item, unit: hash }));
+}
+
+/** skillpm's own hook is known by its command. */
 function mentionsIn(item: Item): { item: Item; owner: string; file: string }[] {
-  const text = canonicalJson(item.value).replace(/\\"|'/g, "");
-  if (text.includes(suggestCommand)) return [{ item, owner: suggestionsOwner, file: "" }];
-  return [...text.matchAll(/\.agents\/extensions\/([\w.-]+)([\w./-]*)/g)].map(
-    ([, owner = "", file = ""]) => ({
-      item,
-      owner,
-      file,
-    }),
+  if (wordsOf(item.value).includes(suggestCommand)) return [{ item, owner: suggestionsOwner, file: "" }];
+  return extensionsNamedIn(item.value).map((mention) => ({ item, ...mention }));
+}
+
+/** Each place where a value names an extension's folder, with the path below it, which may be empty. */
+export function extensionsNamedIn(value: unknown): { owner: string; file: string }[] {
+  return [...wordsOf(value).matchAll(/\.agents\/extensions\/([\w.-]+)([\w./-]*)/g)].map(
+    ([, owner = "", file = ""]) => ({ owner, file }),
   );
+}
+
+function wordsOf(value: unknown): string {
+  return canonicalJson(value).replace(/\\"|'/g, "");
 }

@@ -1,18 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
 import { fileNamesOf } from "../../manifest/names.js";
 import type { ProjectFile } from "../../manifest/project-file.js";
-import type { Pin, Pins } from "../../manifest/schemas/lockfile.js";
+import type { Pin, PinnedSource, Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
 import { quotedCommand } from "../../platform/hints.js";
 import { presetDisagreements } from "../presets/inherit.js";
+import { shortRef } from "../sources/spec/git.js";
 import { specOfRequest } from "../sources/spec/spec.js";
+import { joinPaths, type SourceSpec } from "../sources/spec/type.js";
 import { type Constraints, constraintsOf, describeConstraint, fits } from "./constraints.js";
 
 /** Returns the pin, updated with the project's current request, or undefined if it has to be resolved again. */
 export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | undefined {
   if (!pin || !constraints.every((constraint) => fits(pin, constraint))) return undefined;
   const [{ request, spec }] = constraints;
+  if (request && !isWhereAsked(pin, request, spec)) return undefined;
   if (isDeepStrictEqual(pin.request, request)) return pin;
   const { request: earlier, ...rest } = pin;
   if (!request) return rest;
@@ -26,6 +29,21 @@ export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | u
     : request.extension === undefined && (spec.path ?? pin.source.path) === pin.source.path;
   // A changed request without a ref asks for the default branch, which the old pin may not be on.
   return isSameSkill && (!was || spec.ref !== undefined) ? { ...rest, request } : undefined;
+}
+
+/** A pin repeats its request, and that proves nothing of the folder that its bytes are from. */
+function isWhereAsked(pin: Pin, request: Request, spec: SourceSpec): boolean {
+  if (request.extension !== undefined && pin.kind !== "extension") return false;
+  const source = pin.listedIn ?? pin.source;
+  const asked = folderAskedFor(spec, source) ?? ".";
+  return asked === "." || `${joinPaths(source.path)}/`.startsWith(`${asked}/`);
+}
+
+/** The folder of the source that a spec names. In a page's address it follows the ref, which the pin has. */
+export function folderAskedFor({ path, refAndPath }: SourceSpec, source: PinnedSource): string | undefined {
+  if (refAndPath === undefined || source.type !== "git") return path;
+  const below = shortRef(refAndPath).slice(shortRef(source.ref ?? source.commit).length + 1);
+  return joinPaths(below || undefined, path);
 }
 
 /** Describes, in one sentence each, the ways in which the project file and the lockfile disagree. */

@@ -55,6 +55,10 @@ export function asBlockText(text: string): string {
   return text.replace(/\r\n?/g, "\n").trim().replace(marker, "\\$&");
 }
 
+export function blockNamesIn(text: string, file: string): string[] {
+  return parse(text, file).blocks.map(({ name }) => name);
+}
+
 /** Whether skillpm made this file, and nobody has added to it. It goes with its last block. */
 export function hasOnlyBlocks(text: string, file: string): boolean {
   return printWithout(parse(text, file), () => true) === null;

@@ -118,7 +118,7 @@ test("what the lockfile says of a marketplace is proved, and borrows no other so
     ({ near }) => (near.entry = { format: "claude-code", fields: hooks("id") }),
   );
   await hooked.ok("install", "--allow", "hooks");
-  expect(await online(hooked)).toEqual(["source-mismatch near"]);
+  expect(await online(hooked)).toEqual(["lock-mismatch near", "source-mismatch near"]);
   setPolicy(hooked.write({ "acme.pem": acme.pem }), {
     signers: [{ packages: "near", publicKey: "acme.pem" }],
   });

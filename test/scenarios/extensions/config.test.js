@@ -14,6 +14,9 @@ const theirs = {
     '# top\nmodel = "x"\nnote = """\n[mcp_servers.docs]\n"""\n\n[mcp_servers.mine] # keep\ncommand = "x"',
 };
 
+/** skillpm can edit a file with comments, but Claude Code does not read it. */
+const unused = ["config-unreadable .mcp.json"];
+
 function setUp() {
   const box = sandbox();
   box.folder("kit", kit());
@@ -41,7 +44,7 @@ test("a rollback keeps later edits to other entries", async () => {
   await project.ok(...install);
   edit(".mcp.json", '"x"', '"later"');
   edit(".codex/config.toml", /$/, "\n\n# mine too\n[later]\na = 1\n");
-  expect(await project.findings()).toEqual([]);
+  expect(await project.findings()).toEqual(unused);
   await project.ok("rollback");
   expect(project.read(".mcp.json")).toBe(theirs[".mcp.json"].replace('"x"', '"later"'));
   expect(project.read(".codex/config.toml")).toBe(
@@ -52,7 +55,7 @@ test("a rollback keeps later edits to other entries", async () => {
 test("an edited entry is the user's: --force saves it, and a rollback brings it back", async () => {
   const { project, edit } = setUp();
   await project.ok(...install);
-  edit(".mcp.json", '"type": "http",', '"type": "http", // note');
+  edit(".mcp.json", '"type": "http",', '"type": "sse", // note');
   edit(".codex/config.toml", "/one", "/mine");
   edit("config/claude.json", "greet one", "greet mine");
   const edited = ["#/mcp_servers/docs", "#/mcpServers/docs", "#/hooks/SessionStart/@kit"];
@@ -162,5 +165,5 @@ test("recovery takes the entries out of a file that was edited after the crash",
   await project.run("remove", "kit", crash);
   edit("config/claude.json", "later", "last");
   await project.ok("recover");
-  expect([await project.findings(), project.readJson("config/claude.json").model]).toEqual([[], "last"]);
+  expect([await project.findings(), project.readJson("config/claude.json").model]).toEqual([unused, "last"]);
 });
