@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { executable, skills } from "../../support/files.js";
+import { executable, skill, skills } from "../../support/files.js";
 import { cycloneDxErrors, sarifErrors } from "../../support/official-schemas.js";
 import { checkout, command, sandbox } from "../../support/sandbox.js";
 import { setPolicy } from "../../support/signing.js";
@@ -68,6 +68,12 @@ test("the example workflow passes a clean commit, and fails with a report for ea
       });
     }),
   ).toEqual(expect.arrayContaining([false, "policy-source web/skillpm-lock.json"]));
+  // Without the policy, `install` would put the link back, and the audit would find nothing.
+  expect(
+    await judge("repairable", (branch) =>
+      branch.write({ ".claude/skills/pdf": null }).write({ ".claude/skills/pdf/SKILL.md": skill("pdf") }),
+    ),
+  ).toEqual([false, expect.stringMatching(/^other-form /)]);
   expect(await judge("unreadable", (branch) => branch.write({ "skillpm-lock.json": "{" }))).toEqual([
     false,
     "audit-failed skillpm-lock.json",
