@@ -39,6 +39,7 @@ export function warnOfNewPackages(
   for (const staged of packages) {
     const { name, facts, pin, warnings } = staged;
     for (const { code, message } of warnings) context.warn(code, message);
+    if (activates.pins.get(name)?.proposed) continue;
     const skills = facts.extension?.skills ?? [
       { name, skill: assertDefined(facts.skill), files: installedFiles(pin).map(({ path }) => path) },
     ];

@@ -69,8 +69,8 @@ export async function decide(
   options: ChangeOptions,
 ): Promise<{ decided: Decided; planned: PlannedChange }> {
   const { scope, command } = context;
-  const project = await withLeftByGit(context, opened, proposal);
   const { force = false, filesOnly = false } = options;
+  const project = await withLeftByGit(context, opened, proposal, force);
   if (proposal.candidate.pins.size > limits.projectPackages)
     throw overLimit("The project", `${limits.projectPackages} packages`);
 

@@ -16,6 +16,7 @@ import { lstatIfExists } from "../platform/files.js";
 import { changedFiles } from "../platform/git-index.js";
 import { findGitRoot, isTracked } from "../platform/work-tree.js";
 import {
+  componentsOfFolder,
   earlierCopyAt,
   earlierPinFinder,
   isInPlace,
@@ -35,6 +36,7 @@ export async function withLeftByGit(
   context: StagingContext,
   project: Project,
   proposal: Proposal,
+  force = false,
 ): Promise<Project> {
   const { scope, compare, merge, settings } = project;
   if (scope.global || findGitRoot(scope.root) === undefined) return project;
@@ -51,8 +53,11 @@ export async function withLeftByGit(
     await yieldIfDue(context.signal);
     const known = [project.placed().get(path) ?? placement, placement];
     if (!known.every((one) => compare(path, one).differences.some(isWork))) continue;
-    for (const [at, one] of (await findEarlier(path, placement)) ?? [])
+    const earlier = await findEarlier(path, placement);
+    for (const [at, one] of earlier ?? [])
       if (!project.placed().has(at) || isInPlace(compare, at, one)) left.set(at, one);
+    if (earlier || !force || project.placed().has(path)) continue;
+    for (const [at, one] of await componentsOfFolder(project, compare, path, placement)) left.set(at, one);
   }
   const inspect = inspector(project);
   for (const [name, pin] of project.enabled) {

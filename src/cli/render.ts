@@ -87,7 +87,7 @@ export function renderChanges(
         [...new Set(revisions)].join(" -> "),
         action === "disabled" ? "(disabled)" : to ? sourceOf(to) : "",
         action === "disabled" || !to ? "" : traitsOf(to, signatureOf.get(name)),
-        from && to ? describeShift(from, to) : "",
+        to?.proposed ? "(proposed)" : from && to ? describeShift(from, to) : "",
       ];
     }),
   );
@@ -96,6 +96,7 @@ export function renderChanges(
 
 /** What has changed about a package that its revision and its traits do not show. */
 function describeShift(from: PackageSummary, to: PackageSummary): string {
+  if (from.proposed && !to.proposed) return "(no longer proposed)";
   if (to.placement && to.placement !== from.placement) return `(now ${to.placement})`;
   if (from.onDemand && !to.onDemand) return "(back in the list)";
   return from.patch && !to.patch ? "(no longer patched)" : "";

@@ -6,10 +6,12 @@ import type { Compare } from "../activation/plan/compare.js";
 import { isWork } from "../activation/plan/compare.js";
 import { folderContent } from "../activation/plan/disk.js";
 import type { Placement, Placements, WholePlacement } from "../activation/plan/placement.js";
-import { placementsOf } from "../activation/plan/placement.js";
+import { isComponent, placementsOf } from "../activation/plan/placement.js";
 import { componentPlaces } from "../agents/components/targets.js";
+import { digestOf } from "../manifest/digest.js";
 import { hasComponents, isLive, isOnDemand, parseLockfile } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
+import { withoutPatch } from "../manifest/patches/record.js";
 import type { Pin, Pins } from "../manifest/schemas/lockfile.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { installedDigest, installedFiles } from "../manifest/transforms.js";
@@ -56,6 +58,42 @@ export function earlierPinFinder(
     }
     return undefined;
   };
+}
+
+/**
+ * The components that are in place just as an extension's committed folder gives them, whichever version that holds. When
+ * `--force` replaces a folder that no pin accounts for, as in a shallow clone, these must go with it.
+ */
+export async function componentsOfFolder(
+  state: ProjectState,
+  compare: Compare,
+  path: string,
+  placement: WholePlacement,
+): Promise<Placements> {
+  const { scope } = state;
+  const { name, pin: present } = placement;
+  const { files, irregular, litter } = compare(path, placement).found;
+  const inPlace = new Map<string, Placement>();
+  if (
+    present.kind !== "extension" ||
+    isLive(present) ||
+    isAbsolute(path) ||
+    files.length === 0 ||
+    irregular.size > 0
+  )
+    return inPlace;
+  if (
+    !(await orNothing(
+      async () => (await isTracked(scope.root, path)) && isAsCommitted(scope.root, path, litter),
+    ))
+  )
+    return inPlace;
+  const pin = { ...withoutPatch(present), files, digest: digestOf(files) };
+  for (const [at, one] of await placedBy(state, name, pin, () =>
+    inspectFolder(diskPath(scope, path), name, pin),
+  ))
+    if (isComponent(one) && (await orNothing(async () => isInPlace(compare, at, one)))) inPlace.set(at, one);
+  return inPlace;
 }
 
 /**

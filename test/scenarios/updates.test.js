@@ -167,6 +167,12 @@ describe.each([
         .toSorted(),
     ).toEqual(["echo new", "echo other"]);
     expect(await fresh.findings("--strict")).toEqual([]);
+    if (!vendor) return;
+    // A shallow clone cannot tell the old files from edits, but they still say which entries are theirs.
+    const shallow = bot.clone("shallow", "--no-local", "--depth", "1");
+    await shallow.ok("install", "--force", "--allow", "hooks");
+    expect(shallow.read(settings)).toBe(fresh.read(settings));
+    expect(await shallow.findings("--strict")).toEqual([]);
   });
 });
 

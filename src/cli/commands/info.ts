@@ -129,7 +129,12 @@ function render(result: InfoResult): string[] {
     ["listed", result.onDemand ? "on demand: it is not in the list that the model is always sent" : null],
     ["files", String(files.length)],
     ["paths", ...paths],
-    ["on disk", ...(differences.length === 0 ? [result.enabled ? "as pinned" : "disabled"] : differences)],
+    [
+      "on disk",
+      ...(differences.length === 0
+        ? [result.enabled ? "as pinned" : result.proposed ? "not until it is approved" : "disabled"]
+        : differences),
+    ],
   ]);
 }
 
