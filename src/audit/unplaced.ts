@@ -15,7 +15,7 @@ import { unitsOf } from "../manifest/config/meaning.js";
 import { readText } from "../manifest/documents.js";
 import { isRecord } from "../manifest/json.js";
 import { type Scope, scopePath } from "../manifest/scope.js";
-import { hasCode, isSystemError } from "../platform/errors.js";
+import { explain, hasCode } from "../platform/errors.js";
 
 /** A server, a block of rules, or the hooks of one event. */
 export interface Unplaced {
@@ -79,8 +79,7 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (hasCode(error, "invalid-file", "limit-exceeded", "unsafe-path") || isSystemError(error))
-      return undefined;
+    if (hasCode(explain(error), "invalid-file", "limit-exceeded", "unsafe-path", "io")) return undefined;
     throw error;
   }
 }
