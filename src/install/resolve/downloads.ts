@@ -4,6 +4,7 @@ import { limits } from "../../manifest/limits.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
 import { assertDefined } from "../../platform/collections.js";
 import type { SkillpmError } from "../../platform/errors.js";
+import type { OpenSource } from "../sources/kept-open.js";
 import type { StagingContext } from "../sources/source.js";
 import type { StagedPackage } from "../stage/stage.js";
 import { SearchTooLong } from "./problem.js";
@@ -21,13 +22,13 @@ export interface Downloads {
   get(download: Download, isSecondChoice: boolean): Promise<Found>;
 }
 
-export function newDownloads(context: StagingContext): Downloads {
+export function newDownloads(open: OpenSource, context: StagingContext): Downloads {
   const found = new Map<string, Found>();
   let tried = 0;
   async function fetchAll(downloads: readonly Download[]): Promise<void> {
     const missing = downloads.filter((download) => !found.has(keyOf(download)));
     if (missing.length === 0) return;
-    const results = await fetchLatest(missing, context);
+    const results = await fetchLatest(missing, open, context);
     for (const download of missing) found.set(keyOf(download), assertDefined(results.get(download.name)));
   }
   return {

@@ -4,17 +4,18 @@ import type { Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { blame } from "../../platform/blame.js";
 import { listed, SkillpmError } from "../../platform/errors.js";
+import { withSourcesKeptOpen } from "../sources/kept-open.js";
 import type { StagingContext } from "../sources/source.js";
 import type { SourceSpec } from "../sources/spec/type.js";
 import { withMissingReported } from "../stage/missing.js";
 import type { StagedPackage } from "../stage/stage.js";
 import { type Blocker, conflictBlocker, failureBlockers, limitBlocker } from "./blockers.js";
 import { constraintsOf, describeConstraint, fits } from "./constraints.js";
-import { newDownloads } from "./downloads.js";
+import { type Downloads, newDownloads } from "./downloads.js";
 import { joined, shortly } from "./explain.js";
 import type { Choice } from "./search.js";
 import { solve } from "./solve.js";
-import { newSupply, type PackageVersion, type Wanted } from "./supply.js";
+import { newSupply, type PackageVersion, type Situation, type Wanted } from "./supply.js";
 
 export type { Blocker };
 
@@ -41,7 +42,7 @@ type Chosen = ReadonlyMap<string, Choice<Wanted, PackageVersion>>;
  * be, and the rest get the newest versions that fit together. A failing source does not stop the rest, so one run
  * reports them all.
  */
-export async function resolve(
+export function resolve(
   requests: ReadonlyMap<string, Request>,
   locked: Pins,
   context: StagingContext,
@@ -49,9 +50,21 @@ export async function resolve(
 ): Promise<Resolution> {
   const selected = new Map(staged.map((one) => [one.name, one]));
   const known = new Map([...locked, ...staged.map(({ name, pin }) => [name, pin] as const)]);
+  const situation = { requests, known, selected, refreshes, held };
+  return withSourcesKeptOpen(context, (open) =>
+    resolveWith(situation, locked, newDownloads(open, context), context),
+  );
+}
+
+async function resolveWith(
+  given: Omit<Situation, "homes">,
+  locked: Pins,
+  downloads: Downloads,
+  context: StagingContext,
+): Promise<Resolution> {
+  const { requests } = given;
   const homes = new Map<string, SourceSpec>();
-  const situation = { requests, known, selected, refreshes, held, homes };
-  const downloads = newDownloads(context);
+  const situation = { ...given, homes };
   for (let round = 1; ; round++) {
     const supply = newSupply(situation, downloads, context);
     const { chosen, conflicts, busiest } = await solve(supply, limits.resolverSteps);

@@ -3,13 +3,13 @@ import { isDeepStrictEqual } from "node:util";
 import greater from "semver/functions/gt.js";
 import prerelease from "semver/functions/prerelease.js";
 import valid from "semver/functions/valid.js";
-import { skillFileName } from "../../manifest/names.js";
+import { normaliseName, skillFileName } from "../../manifest/names.js";
 import { withoutPatch } from "../../manifest/patches/record.js";
 import type { PluginDependency } from "../../manifest/plugin-dependencies.js";
 import type { Pin, PinnedSource } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
 import { installedDigest } from "../../manifest/transforms.js";
-import { assertDefined, groupBy, lazy, mapConcurrently } from "../../platform/collections.js";
+import { assertDefined, groupBy, lazy, mapConcurrently, memoised } from "../../platform/collections.js";
 import { hasCode, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { commandLine, quotedCommand } from "../../platform/hints.js";
 import { findExtension, mainCopies, matchOffers, refuseBroken, withoutNamesakes } from "../discover/match.js";
@@ -17,8 +17,9 @@ import { skillsOf } from "../discover/since-pin.js";
 import { discoverAll, type Offer } from "../discover/skills.js";
 import { cachedRepository } from "../sources/git/cache.js";
 import { listTags } from "../sources/git/refs.js";
+import type { OpenSource } from "../sources/kept-open.js";
 import { chooseVersion } from "../sources/npm-registry.js";
-import { sourcesAtOnce, withSource } from "../sources/open.js";
+import { sourcesAtOnce } from "../sources/open.js";
 import { newestFirst, versionOf } from "../sources/releases.js";
 import type { Source, StagingContext } from "../sources/source.js";
 import { specOfPin } from "../sources/spec/spec.js";
@@ -48,13 +49,17 @@ type Findings = Map<string, StagedPackage | Pin | SkillpmError>;
  * Finds what each lookup resolves to now, with one fetch for each source and ref. The result for a name is a staged
  * package, the previous pin if its bytes are unchanged, or the error.
  */
-export async function fetchLatest(lookups: readonly Lookup[], context: StagingContext): Promise<Findings> {
+export async function fetchLatest(
+  lookups: readonly Lookup[],
+  open: OpenSource,
+  context: StagingContext,
+): Promise<Findings> {
   const found: Findings = new Map();
   const groups = groupBy(lookups, ({ spec }) =>
     JSON.stringify([spec.source, spec.ref, spec.refKind, spec.alsoWithin, spec.refAndPath, spec.refAndSkill]),
   );
-  await mapConcurrently(groups.values(), sourcesAtOnce, (group) =>
-    withSource({ ...group[0].spec, path: undefined }, context, async (source) =>
+  await mapConcurrently(groups, sourcesAtOnce, ([key, group]) =>
+    open(key, { ...group[0].spec, path: undefined }, async (source) =>
       stageEach(source, await locateAll(source, group, found, context), context, found),
     ).catch((error: unknown) => block(found, group, error)),
   );
@@ -105,6 +110,18 @@ async function stageEach(
   }
 }
 
+/** What has been discovered in a source, for all the lookups that are made while it is open. */
+const surveyOf = memoised((source: Source) => ({
+  offersAt: new Map<string | undefined, Promise<Offer[]>>(),
+  allSkills: lazy(() => skillsOf(source)),
+  listed: new Set(source.listing?.flatMap(({ name, problem }) => (problem ? [] : name))),
+}));
+
+const indexed = memoised((offers: Offer[]) => ({
+  skills: offers.filter(({ kind }) => kind === "skill"),
+  byName: groupBy(offers, ({ name }) => name),
+}));
+
 async function locateAll(
   source: Source,
   lookups: readonly Lookup[],
@@ -112,9 +129,7 @@ async function locateAll(
   context: StagingContext,
 ): Promise<SelectedPackage[]> {
   const choices: SelectedPackage[] = [];
-  const offersAt = new Map<string | undefined, Promise<Offer[]>>();
-  const allSkills = lazy(() => skillsOf(source));
-  const listed = new Set(source.listing?.flatMap(({ name, problem }) => (problem ? [] : name)));
+  const { offersAt, allSkills, listed } = surveyOf(source);
   const hasSkill = async (path: string) =>
     source.listing
       ? listed.has(path)
@@ -161,15 +176,18 @@ async function locateAll(
         throw new GoneUpstream(name, path, lookup.spec);
       }
       if (!offersAt.has(base)) offersAt.set(base, discoverAll(within(base)));
-      const offers = assertDefined(offersAt.get(base));
-      const skills = (await offers).filter(({ kind }) => kind === "skill");
-      const isExtension =
-        !spec.skill &&
-        !skills.some((one) => one.name === name) &&
-        (await offers).some((one) => one.name === name);
+      const { skills, byName } = indexed(await assertDefined(offersAt.get(base)));
+      const isExtension = !spec.skill && byName.get(name)?.every(({ kind }) => kind !== "skill") === true;
+      // If a listed skill has the very name, there is no need to go through all the others.
+      const named = (byName.get(normaliseName(spec.skill ?? name)) ?? []).filter(
+        ({ kind, visibility }) => kind === "skill" && visibility !== "nested",
+      );
       const offer = isExtension
         ? await findExtension(within(base), name)
-        : { kind: "skill" as const, path: await findByName(source, { name, spec }, skills) };
+        : {
+            kind: "skill" as const,
+            path: await findByName(source, { name, spec }, named.length > 0 ? named : skills),
+          };
       choices.push({ ...offer, ...lookup });
     } catch (error) {
       block(found, [lookup], error);
