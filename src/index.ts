@@ -1,7 +1,6 @@
 // The library. Everything exported here is kept working for good.
 export type { AgentContext, ContextItem, ContextSkill } from "./agents/context/types.js";
 export type * from "./capabilities/types.js";
-export type { NewSkill } from "./change/upstream.js";
 export type * from "./manifest/preset-types.js";
 export type * from "./manifest/public-types.js";
 export { type ApproveOptions, approve } from "./operations/approve.js";

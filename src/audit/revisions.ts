@@ -4,7 +4,9 @@ import valid from "semver/functions/valid.js";
 import { type CachedRepository, inCache, unavailable } from "../install/sources/git/cache.js";
 import { fetchHistory, resolveRef } from "../install/sources/git/refs.js";
 import { shortRef } from "../install/sources/spec/git.js";
+import type { RuleId } from "../manifest/audit-rules.js";
 import type { PinnedSource } from "../manifest/schemas/lockfile.js";
+import type { SkillpmError } from "../platform/errors.js";
 
 type GitSource = Extract<PinnedSource, { type: "git" }>;
 
@@ -47,6 +49,12 @@ export async function defaultBranchProblem(
   await fetchHistory(repository);
   const beyond = await output(repository, ["rev-list", "-1", commit, `^${tip}`]);
   return beyond === "" ? undefined : `the default branch of ${url} does not lead to ${commit}`;
+}
+
+/** A source that cannot be reached has disproved nothing. Any other failure is about what it holds. */
+export function ruleForFailure({ code }: SkillpmError): RuleId {
+  const isUnreached = ["source-unavailable", "git-missing", "locked", "limit-exceeded"].includes(code);
+  return isUnreached ? "source-unchecked" : "source-mismatch";
 }
 
 export async function isRelease(repository: CachedRepository, ref: string | undefined): Promise<boolean> {

@@ -14,6 +14,7 @@ import type { Source, SourceContext } from "../install/sources/source.js";
 import { specOfRequest } from "../install/sources/spec/spec.js";
 import type { SourceSpec } from "../install/sources/spec/type.js";
 import { dependentsOf } from "../manifest/dependencies.js";
+import type { NewSkill } from "../manifest/public-types.js";
 import type { Pin } from "../manifest/schemas/lockfile.js";
 import type { Scope } from "../manifest/scope.js";
 import { assertDefined, groupBy, lazy, mapConcurrently, sortedEntries } from "../platform/collections.js";
@@ -21,16 +22,6 @@ import { rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { commandLine } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
 import type { ProjectState } from "../project/state.js";
-
-export interface NewSkill {
-  name: string;
-  /** As `install` takes it. */
-  source: string;
-  path: string;
-  description: string | null;
-  /** The line that installs it. */
-  command: string;
-}
 
 const wholeOf = (spec: SourceSpec): SourceSpec => ({ ...spec, path: undefined });
 const keyOf = ({ source, ref, refKind, alsoWithin, refAndPath, refAndSkill }: SourceSpec) =>

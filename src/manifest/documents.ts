@@ -78,15 +78,22 @@ export function describeSchemaErrors(errors: ErrorObject[], document: unknown): 
   const unescaped = (key: string) => key.replaceAll("~1", "/").replaceAll("~0", "~");
   const path = error.instancePath.split("/").slice(1);
   const field = (...more: unknown[]) => [...path.map(unescaped), ...more].join(".") || "the top level";
+  const keys = () =>
+    Object.keys(Object(path.reduce((value, key) => Object(value)[unescaped(key)], document)));
+  const lacking = (missing: string, slip: string | undefined) =>
+    `${field(missing)} is required${slip === undefined ? "" : `, but there is "${slip}"`}`;
   switch (error.keyword) {
-    case "required": {
-      const missing = String(error.params.missingProperty);
-      const holder = path.reduce((value, key) => Object(value)[unescaped(key)], document);
-      const slip = nearest(missing, Object.keys(Object(holder)));
-      return `${field(missing)} is required${slip === undefined ? "" : `, but there is "${slip}"`}`;
-    }
-    case "additionalProperties":
+    case "required":
+      return lacking(
+        String(error.params.missingProperty),
+        nearest(String(error.params.missingProperty), keys()),
+      );
+    case "additionalProperties": {
+      // The schema lets a package's entry go without a source, since it may amend a preset's.
+      const slip = path.length === 2 && path[0] === "packages" ? nearest("source", keys()) : undefined;
+      if (slip !== undefined && !keys().includes("source")) return lacking("source", slip);
       return `${field(error.params.additionalProperty)} is not a known field`;
+    }
     case "const":
       return `${field()} must be ${JSON.stringify(error.params.allowedValue)}`;
     case "enum":

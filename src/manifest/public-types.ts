@@ -69,6 +69,25 @@ export interface SignatureSummary {
   problem: string | null;
 }
 
+/** An entry of a policy's `ignore`. */
+export interface Waiver {
+  rule: string;
+  path: string;
+  reason: string;
+  digest?: string | undefined;
+}
+
+/** A skill that a source has gained since the project's skills were pinned from it. */
+export interface NewSkill {
+  name: string;
+  /** As `install` takes it. */
+  source: string;
+  path: string;
+  description: string | null;
+  /** The line that installs it. */
+  command: string;
+}
+
 export interface Finding {
   /** A stable id, such as `file-modified`. */
   rule: string;

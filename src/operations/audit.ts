@@ -18,8 +18,8 @@ import type {
   PersonalMarks,
   SignatureSummary,
   WaivedFinding,
+  Waiver,
 } from "../manifest/public-types.js";
-import type { Waiver } from "../manifest/schemas/policy.js";
 import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
 import { sortedEntries } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
@@ -30,7 +30,7 @@ import { type LayeredFiles, readLayers } from "../project/layered-files.js";
 import { sourceContext } from "../project/local-sources.js";
 import { marksOf } from "../project/personal.js";
 import { describeUnsettled, observeJournal } from "../project/recovery.js";
-import { requireProject } from "../project/state.js";
+import { layerStates, requireProject } from "../project/state.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
 import { textScanner } from "../provenance/text-scan.js";
 import { type PolicyFinding, waiverOf } from "../provenance/waivers.js";
@@ -89,6 +89,12 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
     const wantsWaivers = options.waivers ?? false;
     const judging = { ...accounted, project: files, policies, waive, wantsWaivers };
     const { findings: allFindings, waivers } = await judgeUnmanaged(ofPins, judging, context);
+    if (files.file.presets || policies.some(({ rules }) => rules.require)) {
+      const { checkPresets } = await import("../audit/presets.js");
+      allFindings.push(
+        ...(await checkPresets(layerStates(files).team, policies, sourceContext(context, files))),
+      );
+    }
     for (const nested of await nestedProjects(scope, context)) allFindings.push({ finding: nested });
     if (unsettled) {
       const path = scopePath(scope, statePath(scope, "journal"));

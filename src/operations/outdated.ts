@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { resolveUpdate, selected } from "../change/resolution.js";
 import { newerPreset, ownPresets } from "../change/update-presets.js";
-import { type NewSkill, newSkills } from "../change/upstream.js";
+import { newSkills } from "../change/upstream.js";
 import { describePreset } from "../install/presets/summary.js";
 import { constraintsOf } from "../install/resolve/constraints.js";
 import { newerRelease } from "../install/resolve/versions.js";
 import { sourcesAtOnce } from "../install/sources/open.js";
 import { describePackage } from "../manifest/package-summary.js";
 import type { PresetSummary } from "../manifest/preset-types.js";
-import type { PackageSummary } from "../manifest/public-types.js";
+import type { NewSkill, PackageSummary } from "../manifest/public-types.js";
 import { mapConcurrently, sortedEntries } from "../platform/collections.js";
 import { type ErrorCode, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
 import { chosenLayer, layerOf } from "../project/chosen-layer.js";

@@ -1,5 +1,4 @@
-import type { Finding } from "../manifest/public-types.js";
-import type { Waiver } from "../manifest/schemas/policy.js";
+import type { Finding, Waiver } from "../manifest/public-types.js";
 import type { Scope } from "../manifest/scope.js";
 import { groupBy, lazy, memoised } from "../platform/collections.js";
 import { matchesPath } from "./globs.js";

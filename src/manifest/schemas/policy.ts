@@ -56,4 +56,3 @@ export const policy = z
 
 export type PolicyRules = z.infer<typeof policyRules>;
 export type SignerRule = z.infer<typeof signerRule>;
-export type Waiver = z.infer<typeof waiver>;
