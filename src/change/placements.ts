@@ -229,8 +229,9 @@ export function goalOf(
       const pin = project.pins.get(name);
       return pin !== undefined && !isLive(pin) && !project.personal?.names.has(name);
     },
-    force: force || intent.kind === "import",
-    forced: intent.kind === "patch" ? intent.edited : project.mixed,
+    force,
+    forced:
+      intent.kind === "patch" ? intent.edited : intent.kind === "import" ? intent.replaces : project.mixed,
     frozen: isFrozen(intent),
   };
   if (intent.kind === "remove" && intent.keepFiles) {

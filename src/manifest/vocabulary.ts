@@ -17,6 +17,11 @@ export const placementChoices = ["native", "flat"] as const;
 
 export type PlacementChoice = (typeof placementChoices)[number];
 
+/** The tools whose records `import` reads. */
+export const importTools = ["skills", "apm", "openskills", "gh", "claude-code", "gemini-cli"] as const;
+
+export type ImportTool = (typeof importTools)[number];
+
 /** These powers run code without the user being asked, and so need an approval. */
 export const unattendedPowers = ["hooks", "inline-shell", "mcp"] as const;
 

@@ -4,12 +4,15 @@ import { DamagedObjects } from "../sources/git/objects.js";
 import { fetchHistory } from "../sources/git/refs.js";
 import { openGitTree } from "../sources/git/tree.js";
 import { indexTree } from "../sources/tree-index.js";
-import { hasContentHash } from "./content-hash.js";
+import type { Content } from "./record.js";
 
 interface Sought {
   path: string;
-  /** A hash of the folder's content, or its git id. */
-  hash: string;
+  content: Content;
+  /** A commit in the cache that is tried before any other. */
+  likely?: string | undefined;
+  /** The paths outside the folder that its links lead to. */
+  linked?: readonly string[];
 }
 
 interface Version<T> {
@@ -18,11 +21,11 @@ interface Version<T> {
   tree: string;
 }
 
-/** How many versions of each folder share one download. */
-const versionsAtOnce = 16;
+/** How many versions of each folder share the first download, and any later one. Most searches end early. */
+const versionsAtOnce = { first: 16, most: 256 };
 
 /**
- * Finds the newest commit at which each folder had its recorded hash. It tries the tip, then the tip's history, and
+ * Finds the newest commit at which each folder had its content. It tries the likely commit, the tip, the tip's history, and
  * then every other branch.
  */
 export async function findCommits<T extends Sought>(
@@ -35,7 +38,9 @@ export async function findCommits<T extends Sought>(
     repository,
     await versionsAt(
       repository,
-      folders.map((sought) => ({ sought, commit: tip })),
+      folders.flatMap((sought) =>
+        [...new Set([sought.likely ?? tip, tip])].map((commit) => ({ sought, commit })),
+      ),
     ),
     found,
   );
@@ -43,8 +48,9 @@ export async function findCommits<T extends Sought>(
   if (rest.length === 0) return found;
 
   await fetchHistory(repository);
-  const changes: Omit<Version<T>, "tree">[] = [];
+  const queues: Version<T>[][] = [];
   for (const sought of rest) {
+    const changes: Omit<Version<T>, "tree">[] = [];
     for (const starts of [[tip], ["--glob=refs/skillpm-history/*", `^${tip}`]]) {
       const commits = await ask(repository, [
         "rev-list",
@@ -52,24 +58,25 @@ export async function findCommits<T extends Sought>(
         "--date-order",
         ...starts,
         "--",
-        `:(literal)${sought.path}`,
+        ...[sought.path, ...(sought.linked ?? [])].map((path) => `:(literal)${path}`),
       ]);
       for (const commit of commits) changes.push({ sought, commit });
     }
+    const versions = await versionsAt(repository, changes);
+    // Merges repeat a folder's earlier versions, and each is compared only once.
+    const alike = groupBy(versions, ({ commit, tree }) => (needsCommit(sought) ? commit : tree));
+    queues.push([...alike.values()].map(([newest]) => newest));
   }
-  const queues = [
-    ...groupBy(
-      await versionsAt(repository, changes),
-      ({ sought }) => `${sought.path}\0${sought.hash}`,
-    ).values(),
-  ];
-  for (let start = 0; ; start += versionsAtOnce) {
-    const batch = queues
-      .flatMap((queue) => queue.slice(start, start + versionsAtOnce))
-      .filter(({ sought }) => !found.has(sought));
+  for (let size = versionsAtOnce.first; ; size = Math.min(2 * size, versionsAtOnce.most)) {
+    const batch = queues.flatMap((queue) => queue.splice(0, size)).filter(({ sought }) => !found.has(sought));
     if (batch.length === 0) return found;
     await check(repository, batch, found);
   }
+}
+
+/** Whether a folder's tree is not enough to tell: its links lead out of it, or the recorded id may be a commit's. */
+function needsCommit({ linked = [], content }: Sought): boolean {
+  return linked.length > 0 || content.gitId !== undefined;
 }
 
 /** Looks up each folder's git tree id at its commit. A commit that lacks the folder is left out. */
@@ -92,8 +99,9 @@ async function check<T extends Sought>(
   versions: readonly Version<T>[],
   found: Map<T, string>,
 ): Promise<void> {
-  const isId = ({ sought }: Version<T>) => sought.hash.length === 40;
-  const trees = new Set(versions.filter((version) => !isId(version)).map(({ tree }) => tree));
+  const trees = new Set(
+    versions.flatMap(({ sought, tree }) => (sought.content.gitId === undefined ? tree : [])),
+  );
   // The versions are made the folders of one new tree, so that a single download fetches them all.
   const [all = ""] = await ask(
     repository,
@@ -102,14 +110,13 @@ async function check<T extends Sought>(
   );
   const index = indexTree(await openGitTree(repository, all));
   await index.tree.describe([...index.tree.entries].flatMap(([path, type]) => (type === "file" ? path : [])));
-  for (const version of versions) {
-    const { sought, commit, tree } = version;
-    if (found.has(sought)) continue;
-    const matches = isId(version)
-      ? [tree, commit].includes(sought.hash)
-      : await hasContentHash(index, tree, sought.hash, sought.path === ".");
-    if (matches) found.set(sought, commit);
-  }
+  const matches = async ({ sought: { path, content, linked }, commit, tree }: Version<T>) => {
+    if (content.gitId !== undefined) return [tree, commit].includes(content.gitId);
+    if (!linked?.length) return content.isIn(index, tree, path === ".");
+    return content.isIn(indexTree(await openGitTree(repository, commit)), path, false);
+  };
+  for (const version of versions)
+    if (!found.has(version.sought) && (await matches(version))) found.set(version.sought, version.commit);
 }
 
 async function ask(

@@ -1,195 +1,151 @@
-import { join } from "node:path";
-import type { Request } from "../../manifest/schemas/project.js";
-import { groupBy, lazy, mapConcurrently } from "../../platform/collections.js";
-import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
-import { folderTree, walkFolder } from "../../platform/folder-tree.js";
-import { integrityOfHex } from "../../platform/hash.js";
-import { commandLine } from "../../platform/hints.js";
-import { discover, type Offer } from "../discover/skills.js";
-import { describeSpec } from "../resolve/constraints.js";
+import { nameProblem } from "../../manifest/names.js";
+import type { PinnedSource } from "../../manifest/schemas/lockfile.js";
+import { assertDefined, groupBy, mapConcurrently } from "../../platform/collections.js";
+import { SkillpmError } from "../../platform/errors.js";
+import { extensionNameProblem, extensionOffer } from "../discover/discovered.js";
+import { findExtension } from "../discover/match.js";
+import { selectedPackage } from "../resolve/add.js";
 import type { Blocker } from "../resolve/resolve.js";
-import { findByName } from "../resolve/versions.js";
-import { folderAt } from "../sources/folder.js";
-import { cachedRepository } from "../sources/git/cache.js";
-import { packumentOf } from "../sources/npm-registry.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
-import { newestFirst } from "../sources/releases.js";
-import { type Source, type StagingContext } from "../sources/source.js";
-import type { SourceSpec } from "../sources/spec/type.js";
-import { indexTree } from "../sources/tree-index.js";
+import type { Source, StagingContext } from "../sources/source.js";
+import { credentialsAdvice } from "../sources/spec/spec.js";
+import { stageSelected } from "../stage/follow.js";
 import { type StagedPackage, stagePackages } from "../stage/stage.js";
-import { hasContentHash, siteContentHash } from "./content-hash.js";
-import { findCommits } from "./history.js";
-import type { ForeignSkill } from "./skills-lock.js";
+import { linksIn } from "./copies.js";
+import type { Recorded } from "./detect.js";
+import { findListed, type Listed } from "./marketplaces.js";
+import { type Origin, unusable } from "./record.js";
+import { findRevisions, orError, type Wanted } from "./revisions.js";
 
-/** How many of an npm package's versions are tried. */
-const npmVersionsTried = 30;
-
-interface Skill extends Omit<ForeignSkill, "spec"> {
-  spec: SourceSpec;
-  hash: string;
+/** A package of another tool, staged at the revision that the tool installed. */
+export interface Imported {
+  record: Recorded;
+  origin: Origin;
+  staged: StagedPackage;
+  /** Whether its source has a link at or above a path of it. */
+  isLinked(path: string): boolean;
+  /** Set for a plugin that is pinned without its marketplace. */
+  isUnlisted?: boolean | undefined;
 }
 
-/** Where a skill's recorded content was found. `at` names one revision of its source. */
-interface Match {
-  name: string;
-  path: string;
-  at: SourceSpec;
-  /** The ref to follow from now on. */
-  ref: string | undefined;
+interface Sought extends Wanted {
+  record: Recorded;
 }
 
-type Attempt = <T>(name: string, work: () => T | Promise<T>) => Promise<T[]>;
+type Match = Listed & { sought: Sought };
 
-/** Stages each skill at the revision that has its recorded content, and never at another. */
-export async function matchSkills(
-  foreign: readonly ForeignSkill[],
+/** Stages each package at the revision that has its recorded content, and never at a newer one. */
+export async function matchPackages(
+  records: readonly Recorded[],
   context: StagingContext,
-): Promise<{ staged: StagedPackage[]; blockers: Blocker[] }> {
+): Promise<{ imported: Imported[]; blockers: Blocker[] }> {
   const blockers: Blocker[] = [];
-  const block = (blocked: readonly { name: string }[], error: unknown) => {
-    rethrowUnlessUserError(error);
+  /** Gives the result as a list, which is empty if it is an error. That error then stops these packages. */
+  const unlessBlocked = <T>(blocked: readonly { name: string }[], result: T | SkillpmError): T[] => {
+    if (!(result instanceof SkillpmError)) return [result];
     const names = blocked.map(({ name }) => name);
-    blockers.push({ names, causes: names, error });
+    // A source that cannot be read is reported once, for all its packages.
+    const earlier = blockers.findIndex(({ error }) => error === result);
+    const all = [...(earlier < 0 ? [] : (blockers.splice(earlier, 1)[0]?.names ?? [])), ...names];
+    blockers.push({ names: all, causes: all, error: result });
     return [];
   };
-  const attempt: Attempt = async (name, work) => {
-    try {
-      return [await work()];
-    } catch (error) {
-      return block([{ name }], error);
-    }
-  };
-  const skills: Skill[] = [];
-  for (const { name, entry, spec } of foreign) {
-    const hash = entry.computedHash ?? entry.skillFolderHash ?? "";
-    skills.push(...(await attempt(name, () => ({ name, entry, spec: spec(), hash }))));
-  }
-  const sources = groupBy(skills, ({ spec }) => JSON.stringify([spec.url, spec.ref])).values();
-  const matches = await mapConcurrently(sources, sourcesAtOnce, async (group) => {
-    if (group[0].spec.type === "git")
-      return inRepository(group, context, attempt).catch((error: unknown) => block(group, error));
-    const found: Match[] = [];
-    for (const skill of group) found.push(...(await attempt(skill.name, () => elsewhere(skill, context))));
-    return found;
-  });
-  const revisions = groupBy(matches.flat(), ({ at, ref }) => JSON.stringify([at.url, at.ref, ref])).values();
-  const staged = await mapConcurrently(revisions, sourcesAtOnce, (group) =>
-    stageMatches(group, context).catch((error: unknown) => block(group, error)),
-  );
-  return { staged: staged.flat(), blockers };
-}
-
-function inRepository(
-  skills: readonly [Skill, ...Skill[]],
-  context: StagingContext,
-  attempt: Attempt,
-): Promise<Match[]> {
-  const spec = { ...skills[0].spec, path: undefined };
-  return withSource(spec, context, async (source) => {
-    const offers = lazy(() => discover(source));
-    const located = [];
-    for (const skill of skills)
-      located.push(
-        ...(await attempt(skill.name, async () => ({ ...skill, path: await pathOf(skill, source, offers) }))),
-      );
-    const tip = source.pinAt(".");
-    const commits = await findCommits(
-      cachedRepository(spec, context),
-      "commit" in tip ? tip.commit : "",
-      located,
+  const all: Sought[] = [];
+  for (const record of records) all.push(...unlessBlocked([record], await orError(() => soughtOf(record))));
+  for (const [, [{ spec }]] of groupBy(
+    all.filter((one) => one.spec.secretUrl),
+    (one) => one.spec.source,
+  ))
+    context.warn(
+      "credentials",
+      `The credentials or query in the address of ${spec.source} are not recorded. ${credentialsAdvice(spec)}`,
     );
-    const matches: Match[] = [];
-    for (const skill of located) {
-      const match = (): Match => {
-        if (!commits.has(skill)) throw unmatched(skill, "No commit of");
-        return { ...skill, at: { ...spec, ref: commits.get(skill) }, ref: spec.ref };
-      };
-      matches.push(...(await attempt(skill.name, match)));
-    }
-    return matches;
-  });
-}
 
-/** Matches a skill that is not from git. npm's recent versions are tried, but a folder or a site has no history. */
-async function elsewhere(skill: Skill, context: StagingContext): Promise<Match> {
-  const { name, spec, entry } = skill;
-  const versions =
-    spec.type === "npm"
-      ? newestFirst(Object.keys((await packumentOf(spec, context)).versions ?? {}))
-      : undefined;
-  const likely = versions && [
-    ...new Set([...versions.filter((version) => version === entry.version), ...versions]),
-  ];
-  for (const ref of likely?.slice(0, npmVersionsTried) ?? [undefined]) {
-    const at = { ...spec, ref, isPinned: true, path: undefined };
-    const path = await withSource(at, context, async (source) => {
-      const folder = await pathOf(skill, source, () => discover(source));
-      return (await holds(source, folder, skill, context)) ? folder : undefined;
-    });
-    if (path !== undefined) return { name, path, at, ref: ref && `^${ref}` };
-  }
-  throw unmatched(skill, versions ? "No recent version of" : "Nothing in");
-}
+  // One repository's refs are searched in turn, since a shallow fetch of one cuts the history that another needs.
+  const imported = await mapConcurrently(
+    groupBy(all, ({ spec }) => spec.url).values(),
+    sourcesAtOnce,
+    async (ofSource) => {
+      const matches: Match[] = [];
+      const add = (sought: Sought, result: Listed | SkillpmError) =>
+        matches.push(...unlessBlocked([sought], result).map((found) => ({ ...found, sought })));
+      const plain = ofSource.filter(({ listedAs }) => listedAs === undefined);
+      for (const group of groupBy(plain, ({ spec }) => spec.ref ?? "").values())
+        for (const [sought, result] of await findRevisions(group, context)) add(sought, result);
+      for (const sought of ofSource.filter(({ listedAs }) => listedAs !== undefined))
+        add(sought, await orError(() => findListed(sought, context)));
 
-async function pathOf(
-  { name, spec }: Skill,
-  source: Source,
-  offers: () => Promise<Offer[]>,
-): Promise<string> {
-  return spec.path ?? findByName(source, { name, spec }, await offers());
-}
-
-async function holds(
-  source: Source,
-  path: string,
-  { spec, hash, entry }: Skill,
-  { scope }: StagingContext,
-): Promise<boolean> {
-  const index = await source.index([path]);
-  const pinned = source.pinAt(path);
-  if (pinned.type === "well-known" && entry.wellKnownDigest) {
-    if (pinned.integrity)
-      return pinned.integrity === integrityOfHex("sha256", entry.wellKnownDigest.replace("sha256:", ""));
-    return (await siteContentHash(index, path)) === entry.wellKnownDigest;
-  }
-  if (pinned.type !== "folder" || index.under(path).length === 0)
-    return hasContentHash(index, path, hash, false);
-  // The `skills` command's hash of a folder includes litter that skillpm leaves out, so that form is tried too.
-  const folder = join(folderAt(scope.root, spec.url), path);
-  const { entries } = walkFolder(folder, (_path, name) => name === ".git" || name === "node_modules");
-  return (
-    (await hasContentHash(index, path, hash, false)) ||
-    hasContentHash(indexTree(folderTree(folder, entries)), ".", hash, false)
+      const staged: Imported[][] = [];
+      const revisions = groupBy(matches, ({ at, ref, sought: { tag, kind, name } }) =>
+        JSON.stringify([at.source, at.ref, ref, tag, kind === "extension" && name]),
+      );
+      for (const group of revisions.values()) {
+        const blocked = group.map(({ sought }) => sought);
+        staged.push(...unlessBlocked(blocked, await orError(() => stageMatches(group, context))));
+      }
+      return staged.flat();
+    },
   );
+  return { imported: imported.flat(), blockers };
 }
 
-function stageMatches(
-  matches: readonly [Match, ...Match[]],
-  context: StagingContext,
-): Promise<StagedPackage[]> {
-  const [{ at, ref }] = matches;
-  const following = ref === undefined ? {} : { ref };
-  const choices = matches.map(({ name, path }) => ({
-    kind: "skill" as const,
-    name,
-    path,
-    request: { source: at.source, ...following, path } satisfies Request,
-  }));
-  return withSource(at, context, (source) => {
-    const pinAt: Source["pinAt"] = (path) => {
-      const pinned = source.pinAt(path);
-      return pinned.type === "git" && pinned.commit !== ref ? { ...pinned, ...following } : pinned;
+function soughtOf(record: Recorded): Sought {
+  const { name, kind } = record;
+  const problem = (kind === "skill" ? nameProblem : extensionNameProblem)(name);
+  if (problem) throw unusable(`name ${problem}`);
+  return { ...record.origin(), name, kind, record };
+}
+
+/** Stages the skills of one revision together, or one extension. */
+function stageMatches(matches: readonly [Match, ...Match[]], context: StagingContext): Promise<Imported[]> {
+  const [first] = matches;
+  const { at, ref, sought } = first;
+  return withSource(at, context, async (opened) => {
+    // The revision is read by its commit, and recorded as if the ref had led to it.
+    const source: Source = {
+      ...opened,
+      spec: { ...opened.spec, ref },
+      pinAt: (path) => following(opened.pinAt(path), sought.tag ?? ref),
     };
-    return stagePackages({ ...source, pinAt }, choices, context);
+    const skills = matches.map(({ sought: { name }, path }) => ({
+      kind: "skill" as const,
+      name,
+      path,
+      request: { source: at.source, ...(ref === undefined ? {} : { ref }), path },
+    }));
+    const staged =
+      sought.kind === "skill"
+        ? await stagePackages(source, skills, context)
+        : [await stageExtension(source, first, context)];
+    const index = await source.index(matches.map(({ path }) => path));
+    return matches.map(({ sought: origin, path, isUnlisted }, place) => ({
+      record: origin.record,
+      origin,
+      staged: assertDefined(staged[place]),
+      isLinked: linksIn(index, path),
+      isUnlisted,
+    }));
   });
 }
 
-function unmatched({ name, spec }: Skill, what: string): SkillpmError {
-  const line = commandLine`install ${describeSpec({ ...spec, path: undefined })} -s ${name} --force`;
-  return new SkillpmError(
-    "digest-mismatch",
-    `${what} ${spec.source} has the content that was recorded for ${name}.`,
-    `To take what it has now instead, run: ${line}`,
-  );
+function following(pinned: PinnedSource, ref: string | undefined): PinnedSource {
+  return pinned.type === "git" && ref !== undefined && ref !== pinned.commit ? { ...pinned, ref } : pinned;
+}
+
+async function stageExtension(
+  source: Source,
+  { sought: { name, listedAs }, path, commit, isUnlisted }: Match,
+  context: StagingContext,
+): Promise<StagedPackage> {
+  const within = { ...source, spec: { ...source.spec, path: path === "." ? undefined : path } };
+  const found = await findExtension(within, listedAs ?? name);
+  // An extension that was installed from its folder is that folder, wherever a marketplace beside it points.
+  const isFolder = (listedAs === undefined || isUnlisted) && (found.remote || found.path !== path);
+  const offer = isFolder ? extensionOffer(name, path, {}) : found;
+  const selection = { skills: [], extensions: [], exclude: [], all: false, as: name, choose: undefined };
+  const choice = selectedPackage(within, offer, selection, new Map());
+  const remote = offer.remote && { ...offer.remote, ref: commit ?? offer.remote.ref };
+  const staged = assertDefined((await stageSelected(within, [{ ...choice, remote }], context))[0]);
+  if (commit === undefined) return staged;
+  return { ...staged, pin: { ...staged.pin, source: following(staged.pin.source, offer.remote?.ref) } };
 }

@@ -4,7 +4,7 @@ import { z } from "zod/v3";
 import { byListedField } from "../extension/kinds.js";
 import { authoringSchemas } from "./authoring.js";
 import { digest, hash, text } from "./common.js";
-
+import { recordSchemas } from "./records.js";
 import { routingSchemas } from "./routing.js";
 
 const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();
@@ -21,19 +21,6 @@ const release = open({
   engines: z.unknown(),
 });
 
-const lockedSkill = open({
-  source: text,
-  sourceType: text,
-  sourceUrl: z.string().optional(),
-  sourceBaseUrl: z.string().optional(),
-  ref: text.optional(),
-  version: text.optional(),
-  skillPath: z.string().optional(),
-  computedHash: z.string().optional(),
-  skillFolderHash: z.string().optional(),
-  wellKnownDigest: z.string().optional(),
-});
-
 const material = open({ uri: z.string().optional(), digest: z.record(z.string()).optional() });
 
 const places = z.union([z.string(), z.array(z.string())]).nullish();
@@ -44,6 +31,7 @@ const variables = z.record(z.union([z.string(), z.number(), z.boolean()])).optio
 
 export const foreignSchemas = {
   ...authoringSchemas,
+  ...recordSchemas,
   ...routingSchemas,
   plugin: open({
     name: z.string().optional(),
@@ -141,7 +129,4 @@ export const foreignSchemas = {
     source: z.string().regex(/^\w[\w-]{0,99}\/[\w.-]{1,100}$/),
     installs: z.number().nonnegative().nullish(),
   }).describe("A skill in the public directory."),
-  skillsLock: open({ version: z.number().int(), skills: z.record(lockedSkill) }).describe(
-    "A lockfile of the `skills` command.",
-  ),
 };

@@ -1,9 +1,15 @@
 import { createHash } from "node:crypto";
-import { limits } from "../../manifest/limits.js";
-import { skillFileName } from "../../manifest/names.js";
-import { assertDefined } from "../../platform/collections.js";
-import { readHeads } from "../../platform/tree.js";
-import type { TreeIndex } from "../sources/tree-index.js";
+import { join } from "node:path";
+import { limits } from "../../../manifest/limits.js";
+import { skillFileName } from "../../../manifest/names.js";
+import type { Scope } from "../../../manifest/scope.js";
+import { assertDefined } from "../../../platform/collections.js";
+import { folderTree, walkFolder } from "../../../platform/folder-tree.js";
+import { integrityOfHex } from "../../../platform/hash.js";
+import { readHeads } from "../../../platform/tree.js";
+import { folderAt } from "../../sources/folder.js";
+import { indexTree, type TreeIndex } from "../../sources/tree-index.js";
+import type { Content } from "../record.js";
 
 // The `skills` command hashes each file's path and bytes, in the order of the machine's locale and as git
 // checked them out. Neither is recorded, so the likely ones are all tried.
@@ -31,8 +37,31 @@ let collators: Intl.Collator[] | undefined;
 /** The files that git may have checked out with CRLF: none, all (core.autocrlf), or only Windows scripts. */
 const conversions = [/^$/, /./, /\.(bat|cmd|ps1)$/i];
 
+/** The content that has a recorded hash. The user's lockfile has git's id in its place, and a site's skill a digest too. */
+export function contentOfHash(hash: string, siteDigest: string | undefined, scope: Scope): Content {
+  return {
+    gitId: hash.length === 40 ? hash : undefined,
+    isIn: (index, folder, isRoot) => hasContentHash(index, folder, hash, isRoot),
+    async isInSource(source, path) {
+      const index = await source.index([path]);
+      const pinned = source.pinAt(path);
+      if (pinned.type === "well-known" && siteDigest) {
+        if (pinned.integrity)
+          return pinned.integrity === integrityOfHex("sha256", siteDigest.replace("sha256:", ""));
+        return (await siteContentHash(index, path)) === siteDigest;
+      }
+      if (await hasContentHash(index, path, hash, false)) return true;
+      if (pinned.type !== "folder" || index.under(path).length === 0) return false;
+      // The `skills` command's hash of a folder includes litter that skillpm leaves out, so that form is tried too.
+      const folder = join(folderAt(scope.root, pinned.url), path);
+      const { entries } = walkFolder(folder, (_path, name) => name === ".git" || name === "node_modules");
+      return hasContentHash(indexTree(folderTree(folder, entries)), ".", hash, false);
+    },
+  };
+}
+
 /** Whether the files below `folder` give the recorded hash. */
-export async function hasContentHash(
+async function hasContentHash(
   index: TreeIndex,
   folder: string,
   hash: string,
@@ -65,7 +94,7 @@ export async function hasContentHash(
 }
 
 /** Computes the hash that the `skills` command records for a skill from a site that publishes no digests. */
-export async function siteContentHash(index: TreeIndex, folder: string): Promise<string> {
+async function siteContentHash(index: TreeIndex, folder: string): Promise<string> {
   const paths = filesBelow(index, folder);
   const sum = createHash("sha256");
   await readHeads(

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { inFolder } from "../support/archives.js";
-import { link, sha256, skill, skills } from "../support/files.js";
-import { startRegistry } from "../support/registry.js";
-import { sandbox } from "../support/sandbox.js";
-import { serve, siteOf } from "../support/web.js";
+import { inFolder } from "../../support/archives.js";
+import { link, sha256, skill, skills } from "../../support/files.js";
+import { startRegistry } from "../../support/registry.js";
+import { sandbox } from "../../support/sandbox.js";
+import { serve, siteOf } from "../../support/web.js";
 
 const contentHash = (files, locale = "en") =>
   sha256(
