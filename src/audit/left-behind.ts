@@ -22,10 +22,9 @@ import { assertDefined } from "../platform/collections.js";
 import { type Context, yieldIfDue } from "../platform/context.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
-import { isWithin } from "../platform/paths.js";
 import { derivedFrom } from "../project/components.js";
 import { checkInstalled, type Inspection, type Installed } from "../project/inspection.js";
-import { localSources } from "../project/local-sources.js";
+import { localSources, sourceFinder } from "../project/local-sources.js";
 import type { Inspect } from "../project/packages.js";
 import { layerStates, type ProjectState } from "../project/state.js";
 import {
@@ -115,8 +114,8 @@ export async function leftBehind(
     }
   }
 
-  const sources = localSources(scope, project.pins, team.pins);
-  const isSource = (real: string) => [...sources.keys()].some((source) => isWithin(real, source));
+  const sourceAt = sourceFinder(scope, localSources(scope, project.pins, team.pins));
+  const isSource = (real: string) => sourceAt(real) !== undefined;
   const configAt = configFinder(scope);
   const homes = new Map(unchosen.flatMap((agent) => placesOf(agent, scope).map((real) => [real, agent.id])));
   for (const real of project.agents().flatMap((agent) => placesOf(agent, scope))) homes.delete(real);

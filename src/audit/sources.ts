@@ -18,6 +18,7 @@ import { lockfileName } from "../manifest/names.js";
 import type { PackageFacts } from "../manifest/package-facts.js";
 import type { Pin, PinnedSource, Pins } from "../manifest/schemas/lockfile.js";
 import { assertDefined, groupBy, mapConcurrently } from "../platform/collections.js";
+import { yieldIfDue } from "../platform/context.js";
 import { hasCode, rethrowUnlessUserError } from "../platform/errors.js";
 import { parseIntegrity } from "../platform/hash.js";
 import type { Installed } from "../project/inspection.js";
@@ -96,6 +97,7 @@ async function proveRevision(
         ...(await doubtPaths(opened, claims)),
       ];
       for (const claim of claims) {
+        await yieldIfDue(context.signal);
         const { name, pin } = claim;
         if (pin.kind === "extension" && claim.source === (pin.listedIn ?? pin.source))
           doubts.push([name, await doubtListing(opened, claim)]);
@@ -139,9 +141,12 @@ async function doubtPaths(opened: Source, claims: readonly Claim[]): Promise<Dou
       continue;
     const path = folderAskedFor(spec, source);
     if ((path ?? ".") === source.path) continue;
-    const offers = offersAt.get(path) ?? (await discoverAll({ ...opened, spec: { ...opened.spec, path } }));
-    offersAt.set(path, offers);
-    const skills = offers.filter(({ kind }) => kind === "skill");
+    const skills =
+      offersAt.get(path) ??
+      (await discoverAll({ ...opened, spec: { ...opened.spec, path } })).filter(
+        ({ kind }) => kind === "skill",
+      );
+    offersAt.set(path, skills);
     const found =
       skills.find((offer) => offer.path === path)?.path ??
       (await findByName(opened, { name, spec }, skills).catch((error: unknown) => {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { normaliseName } from "../../manifest/names.js";
-import { groupBy } from "../../platform/collections.js";
+import { groupBy, memoised } from "../../platform/collections.js";
 import { firstFew, listed, SkillpmError } from "../../platform/errors.js";
 import { shellWord } from "../../platform/hints.js";
 import { didYouMean } from "../../platform/spelling.js";
@@ -11,16 +11,27 @@ import { bareExtension, discoverExtensions } from "./extensions.js";
 import type { Selection } from "./select.js";
 import type { Offer } from "./skills.js";
 
+/** Each of a marketplace's thousands of extensions may be looked up by itself, so its offers are indexed once. */
+const indexOf = memoised((offers: readonly Offer[]) => {
+  const listable = offers.filter(({ visibility }) => visibility !== "nested");
+  return {
+    byName: groupBy(listable, ({ name }) => name),
+    byPath: groupBy(offers, ({ path }) => path),
+    byFolder: groupBy(listable, ({ path }) => normaliseName(posix.basename(path))),
+    byEntry: groupBy(
+      offers.filter(({ marketplaceName }) => marketplaceName !== undefined),
+      ({ name, marketplaceName }) => normaliseName(`${name}@${marketplaceName}`),
+    ),
+  };
+});
+
 /** Finds the offers that each selector picks. Names are tried before paths, because agents show names. */
 export function matchOffers(
   offers: readonly Offer[],
   selectors: readonly string[],
   base = ".",
 ): Map<string, Offer[]> {
-  const listable = offers.filter(({ visibility }) => visibility !== "nested");
-  const byName = groupBy(listable, ({ name }) => name);
-  const byPath = groupBy(offers, ({ path }) => path);
-  const byFolder = groupBy(listable, ({ path }) => normaliseName(posix.basename(path)));
+  const { byName, byPath, byFolder } = indexOf(offers);
   const match = (selector: string): Offer[] | undefined =>
     byName.get(normaliseName(selector)) ??
     byPath.get(joinPaths(selector) ?? "") ??
@@ -171,10 +182,7 @@ function matchExtensions(
   base: string | undefined,
 ): Map<string, Offer[]> {
   const matches = matchOffers(offers, selectors, base);
-  const entries = groupBy(
-    offers.filter(({ marketplaceName }) => marketplaceName !== undefined),
-    ({ name, marketplaceName }) => normaliseName(`${name}@${marketplaceName}`),
-  );
+  const entries = indexOf(offers).byEntry;
   for (const [selector, found] of matches) {
     // A marketplace entry that points to another source has no path in this one, so only its name can select it.
     matches.set(
