@@ -22,7 +22,7 @@ import { yieldIfDue } from "../platform/context.js";
 import { hasCode, rethrowUnlessUserError } from "../platform/errors.js";
 import { parseIntegrity } from "../platform/hash.js";
 import type { Installed } from "../project/inspection.js";
-import { defaultBranchProblem, isRelease, refProblem } from "./revisions.js";
+import { defaultBranchProblem, isRelease, refProblem, ruleForFailure } from "./revisions.js";
 
 interface Disproof {
   name: string;
@@ -108,10 +108,7 @@ async function proveRevision(
     });
   } catch (error) {
     rethrowUnlessUserError(error);
-    const isUnreached = ["source-unavailable", "git-missing", "locked", "limit-exceeded"].includes(
-      error.code,
-    );
-    return ofAll(isUnreached ? "source-unchecked" : "source-mismatch", error.message);
+    return ofAll(ruleForFailure(error), error.message);
   }
 }
 
