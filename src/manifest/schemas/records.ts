@@ -22,7 +22,7 @@ const lockedSkill = open({
 const apmDependency = open({
   repo_url: text,
   host: text.nullish(),
-  port: z.number().int().nullish(),
+  port: z.string().regex(/^\d+$/).nullish(),
   registry_prefix: text.nullish(),
   is_insecure: z.boolean().nullish(),
   source: text.nullish(),

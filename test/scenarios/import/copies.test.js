@@ -108,6 +108,7 @@ test("APM: skills are pinned at the recorded commits, and the rest is named", as
     "pack/.apm/skills/b/SKILL.md": linking,
   });
   const commit = source.git("rev-parse", "HEAD");
+  source.git("branch", "1.10");
   source.release("v1.3.0", skills(["a"], "Later.\n"));
   home.git("config", "--global", `url.file://${root}/.insteadOf`, "https://github.com/");
   const deployed = (name, text, more = "") => `
@@ -127,7 +128,9 @@ dependencies:
   virtual_path: skills/a
   package_type: claude_skill${deployed("a", skill("a"))}
 - repo_url: acme/up
-  resolved_commit: "${commit}"
+  resolved_commit: ${commit}
+  resolved_ref: 1.10
+  host: null
   virtual_path: pack
   package_type: apm_package${deployed("b", rewritten, "\n  - .github/prompts/p.prompt.md")}
 - repo_url: _local/mine

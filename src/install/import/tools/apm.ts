@@ -70,8 +70,13 @@ function readLockfile(folder: string): ForeignDocument<"apmLock"> | undefined {
   if (path === undefined || text === undefined) return undefined;
   let value: unknown;
   try {
-    // The parser's check for a repeated key takes quadratic time.
-    value = yamlLibrary().parse(text, { logLevel: "error", uniqueKeys: false });
+    // A ref such as 1.10 must stay text. The parser's check for a repeated key would take quadratic time.
+    value = yamlLibrary().parse(text, {
+      schema: "failsafe",
+      customTags: ["null", "bool"],
+      logLevel: "error",
+      uniqueKeys: false,
+    });
   } catch {
     // The parser's message quotes the file, which may hold a server's secrets.
     throw invalidFile(path, " is not valid YAML", "It must be corrected where it was made.");
@@ -143,9 +148,9 @@ function originOf(
   const base = assertDefined(joinPaths(dependency.virtual_path ?? "."));
   const isItself =
     isOneSkill(dependency) && packageName(posix.basename(labelOf(dependency))) === packageName(name);
-  const folders = (isItself ? ["."] : [`skills/${name}`, `.apm/skills/${name}`, "."]).flatMap(
-    (folder) => joinPaths(base, folder) ?? [],
-  );
+  const folders = (
+    isItself ? ["."] : [`skills/${name}`, `.apm/skills/${name}`, ...(isOneSkill(dependency) ? ["."] : [])]
+  ).flatMap((folder) => joinPaths(base, folder) ?? []);
   const folder = dependency.anchored_local_path ?? dependency.local_path;
   if (source === "local" && folder) {
     const spec = folderSpec(folder, undefined, scope);
@@ -191,10 +196,11 @@ function contentOfHashes(deployed: Deployed): Content {
   };
 }
 
-/** A file is APM's doing if it is as the lockfile says that APM left it. */
+/** APM leaves out links, and rewrites Markdown. Such a file is its doing if it is as the lockfile says that APM left it. */
 function explains({ kind, path, copy }: FileChange, deployed: Deployed | undefined): boolean {
   if (kind === "file-missing") return deployed !== undefined && deployed.size > 0 && !deployed.has(path);
-  if (!deployed?.has(path) || !lstatIfExists(join(copy, path))?.isFile()) return false;
+  if (!path.endsWith(".md") || !deployed?.has(path) || !lstatIfExists(join(copy, path))?.isFile())
+    return false;
   let forms: Forms | undefined;
   examineFile(
     join(copy, path),
