@@ -31,7 +31,7 @@ export const errorCodes = {
   "version-conflict": "No one version of a package satisfies all who want it.",
   "package-needed": "Another package depends on the one to be removed or disabled.",
   "lock-conflict": "The two sides of a git conflict disagree about a package or a setting.",
-  "import-blocked": "Some skills could not be matched to their recorded content, so none was imported.",
+  "import-blocked": "Some packages could not be matched to their recorded content, so none was imported.",
   "requirement-unproven": "A capability, program or variable that a package needs is missing or unproven.",
   "approval-needed": "A package can run things with nobody asking, and these bytes are not approved.",
   "policy-violation":

@@ -34,59 +34,65 @@ interface Sought extends Wanted {
 
 type Match = Listed & { sought: Sought };
 
+/** Passes a result on. An error stops these packages instead, and gives undefined. */
+type UnlessBlocked = <T>(packages: readonly { name: string }[], result: T | SkillpmError) => T | undefined;
+
 /** Stages each package at the revision that has its recorded content, and never at a newer one. */
 export async function matchPackages(
   records: readonly Recorded[],
   context: StagingContext,
 ): Promise<{ imported: Imported[]; blockers: Blocker[] }> {
-  const blockers: Blocker[] = [];
-  /** Gives the result as a list, which is empty if it is an error. That error then stops these packages. */
-  const unlessBlocked = <T>(blocked: readonly { name: string }[], result: T | SkillpmError): T[] => {
-    if (!(result instanceof SkillpmError)) return [result];
-    const names = blocked.map(({ name }) => name);
-    // A source that cannot be read is reported once, for all its packages.
-    const earlier = blockers.findIndex(({ error }) => error === result);
-    const all = [...(earlier < 0 ? [] : (blockers.splice(earlier, 1)[0]?.names ?? [])), ...names];
-    blockers.push({ names: all, causes: all, error: result });
-    return [];
+  // A source that cannot be read gives all its packages one error, which is reported once.
+  const blocked = new Map<SkillpmError, string[]>();
+  const unlessBlocked: UnlessBlocked = (packages, result) => {
+    if (!(result instanceof SkillpmError)) return result;
+    if (!blocked.has(result)) blocked.set(result, []);
+    for (const { name } of packages) blocked.get(result)?.push(name);
+    return undefined;
   };
   const all: Sought[] = [];
-  for (const record of records) all.push(...unlessBlocked([record], await orError(() => soughtOf(record))));
-  for (const [, [{ spec }]] of groupBy(
-    all.filter((one) => one.spec.secretUrl),
-    (one) => one.spec.source,
-  ))
-    context.warn(
-      "credentials",
-      `The credentials or query in the address of ${spec.source} are not recorded. ${credentialsAdvice(spec)}`,
-    );
-
-  // One repository's refs are searched in turn, since a shallow fetch of one cuts the history that another needs.
-  const imported = await mapConcurrently(
-    groupBy(all, ({ spec }) => spec.url).values(),
-    sourcesAtOnce,
-    async (ofSource) => {
-      const matches: Match[] = [];
-      const add = (sought: Sought, result: Listed | SkillpmError) =>
-        matches.push(...unlessBlocked([sought], result).map((found) => ({ ...found, sought })));
-      const plain = ofSource.filter(({ listedAs }) => listedAs === undefined);
-      for (const group of groupBy(plain, ({ spec }) => spec.ref ?? "").values())
-        for (const [sought, result] of await findRevisions(group, context)) add(sought, result);
-      for (const sought of ofSource.filter(({ listedAs }) => listedAs !== undefined))
-        add(sought, await orError(() => findListed(sought, context)));
-
-      const staged: Imported[][] = [];
-      const revisions = groupBy(matches, ({ at, ref, sought: { tag, kind, name } }) =>
-        JSON.stringify([at.source, at.ref, ref, tag, kind === "extension" && name]),
-      );
-      for (const group of revisions.values()) {
-        const blocked = group.map(({ sought }) => sought);
-        staged.push(...unlessBlocked(blocked, await orError(() => stageMatches(group, context))));
-      }
-      return staged.flat();
-    },
+  for (const record of records) {
+    const sought = unlessBlocked([record], await orError(() => soughtOf(record)));
+    if (sought) all.push(sought);
+  }
+  for (const { spec } of all.filter((one) => one.spec.secretUrl)) {
+    const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
+    context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
+  }
+  const sources = groupBy(all, ({ spec }) => spec.url).values();
+  const imported = await mapConcurrently(sources, sourcesAtOnce, (group) =>
+    fromSource(group, context, unlessBlocked),
   );
+  const blockers = [...blocked].map(([error, names]) => ({ names, causes: names, error }));
   return { imported: imported.flat(), blockers };
+}
+
+/** One source's refs are searched in turn, since a shallow fetch of one cuts the history that another needs. */
+async function fromSource(
+  all: readonly Sought[],
+  context: StagingContext,
+  unlessBlocked: UnlessBlocked,
+): Promise<Imported[]> {
+  const results = new Map<Sought, Listed | SkillpmError>();
+  const unlisted = all.filter(({ listedAs }) => listedAs === undefined);
+  for (const group of groupBy(unlisted, ({ spec }) => spec.ref ?? "").values())
+    for (const [sought, result] of await findRevisions(group, context)) results.set(sought, result);
+  for (const sought of all)
+    if (!results.has(sought)) results.set(sought, await orError(() => findListed(sought, context)));
+  const matches = [...results].flatMap(([sought, result]) => {
+    const found = unlessBlocked([sought], result);
+    return found ? { ...found, sought } : [];
+  });
+
+  const revisions = groupBy(matches, ({ at, ref, sought: { tag, kind, name } }) =>
+    JSON.stringify([at.source, at.ref, ref, tag, kind === "extension" && name]),
+  );
+  const staged: Imported[][] = [];
+  for (const group of revisions.values()) {
+    const packages = group.map(({ sought }) => sought);
+    staged.push(unlessBlocked(packages, await orError(() => stageMatches(group, context))) ?? []);
+  }
+  return staged.flat();
 }
 
 function soughtOf(record: Recorded): Sought {

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { skillFileName } from "../../manifest/names.js";
 import type { Pin } from "../../manifest/schemas/lockfile.js";
-import { assertDefined, memoised } from "../../platform/collections.js";
+import { assertDefined, groupBy, memoised } from "../../platform/collections.js";
 import { hasCode, rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { commandLine } from "../../platform/hints.js";
 import { discover } from "../discover/skills.js";
@@ -34,24 +34,27 @@ export interface Revision {
   ref: string | undefined;
 }
 
-/** Looks for packages that have one source and ref. The result for each is its revision, or why there is none. */
+type Group<T> = readonly [T, ...T[]];
+
+/** For each package its revision, or why there is none. */
+type Results<T> = Map<T, Revision | SkillpmError>;
+
+/** Looks for packages that have one source and ref. */
 export async function findRevisions<T extends Wanted>(
-  packages: readonly [T, ...T[]],
+  packages: Group<T>,
   context: SourceContext,
-): Promise<Map<T, Revision | SkillpmError>> {
-  const results = new Map<T, Revision | SkillpmError>();
-  const isSearched = ({ spec, content }: T) => spec.type === "git" && content !== undefined;
-  const searched = packages.filter(isSearched);
-  if (searched.length > 0) {
-    const found = await orError(() => inRepository(searched, context));
-    for (const one of searched)
-      results.set(
-        one,
-        found instanceof SkillpmError ? found : (found.get(one) ?? unmatched(one, "No commit of")),
-      );
+): Promise<Results<T>> {
+  const results: Results<T> = new Map();
+  // Those without a content need no search, and share only the opening of their revision.
+  for (const group of groupBy(packages, ({ content, revision }) =>
+    content ? "" : `at ${revision}`,
+  ).values()) {
+    const [{ content, spec }] = group;
+    const find = content ? (spec.type === "git" ? inRepository : withoutHistory) : asRecorded;
+    const found = await orError(() => find(group, context));
+    for (const one of group)
+      results.set(one, found instanceof SkillpmError ? found : assertDefined(found.get(one)));
   }
-  for (const one of packages.filter((other) => !isSearched(other)))
-    results.set(one, await orError(() => (one.content ? elsewhere(one, context) : asRecorded(one, context))));
   return results;
 }
 
@@ -86,23 +89,33 @@ export function commitOf(source: Source): string | undefined {
   return pinned.type === "git" ? pinned.commit : undefined;
 }
 
-function asRecorded(wanted: Wanted, context: SourceContext): Promise<Revision> {
-  const { spec, revision } = wanted;
-  const at = { ...spec, path: undefined, ref: (spec.type === "git" ? revision : undefined) ?? spec.ref };
-  return withSource(at, context, async (source) => ({
-    at: { ...at, ref: commitOf(source) ?? at.ref },
-    path: await pathOf(wanted, source),
-    ref: spec.ref,
-  }));
+function asRecorded<T extends Wanted>(packages: Group<T>, context: SourceContext): Promise<Results<T>> {
+  const [{ spec, revision }] = packages;
+  const recorded = {
+    ...spec,
+    path: undefined,
+    ref: (spec.type === "git" ? revision : undefined) ?? spec.ref,
+  };
+  return withSource(recorded, context, (source) => {
+    const at = { ...recorded, ref: commitOf(source) ?? recorded.ref };
+    return eachOf(packages, async (wanted) => ({ at, path: await pathOf(wanted, source), ref: spec.ref }));
+  });
 }
 
-function inRepository<T extends Wanted>(
-  packages: readonly T[],
-  context: SourceContext,
-): Promise<Map<T, Revision | SkillpmError>> {
-  const spec = { ...assertDefined(packages[0]).spec, path: undefined };
+function withoutHistory<T extends Wanted>(packages: Group<T>, context: SourceContext): Promise<Results<T>> {
+  return eachOf(packages, (wanted) => elsewhere(wanted, context));
+}
+
+async function eachOf<T>(packages: Group<T>, find: (wanted: T) => Promise<Revision>): Promise<Results<T>> {
+  const results: Results<T> = new Map();
+  for (const wanted of packages) results.set(wanted, await orError(() => find(wanted)));
+  return results;
+}
+
+function inRepository<T extends Wanted>(packages: Group<T>, context: SourceContext): Promise<Results<T>> {
+  const spec = { ...packages[0].spec, path: undefined };
   return withSource(spec, context, async (source) => {
-    const results = new Map<T, Revision | SkillpmError>();
+    const results: Results<T> = new Map();
     const sought = [];
     for (const wanted of packages) {
       const path = await orError(() => pathOf(wanted, source));
@@ -127,7 +140,8 @@ function inRepository<T extends Wanted>(
     );
     for (const one of sought) {
       const commit = commits.get(one) ?? one.likely;
-      if (commit) results.set(one.wanted, { at: { ...spec, ref: commit }, path: one.path, ref: spec.ref });
+      const found = { at: { ...spec, ref: commit }, path: one.path, ref: spec.ref };
+      results.set(one.wanted, commit ? found : unmatched(one.wanted, "No commit of"));
     }
     return results;
   });

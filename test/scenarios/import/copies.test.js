@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { inFolder } from "../../support/archives.js";
 import { executable, link, sha256, skill, skills } from "../../support/files.js";
+import { serveGit } from "../../support/git-server.js";
 import { sandbox } from "../../support/sandbox.js";
 
 const commitsOf = (project) =>
@@ -187,4 +188,19 @@ test("with a lockfile of the skills command, other tools are mentioned, and take
   expect(said(result, "left-out")).toMatch(/APM cannot be read.*\n.*`skillpm import --from openskills`/);
   await project.ok("import", "--from", "openskills");
   expect(project.pins().b.request.source).toBe("./mine/skills/b");
+});
+
+test("credentials in a record open its repository, and are neither shown nor recorded", async () => {
+  const box = sandbox();
+  box.repo("up", skills(["a"]));
+  const { origin } = await serveGit(box, { password: "canary" });
+  const address = `${origin.replace("//", "//user:canary@")}/up`;
+  const project = box.project.write(
+    ofOpenskills(".claude/skills/a", address, "skills/a", { "SKILL.md": skill("a") }),
+  );
+  const { text } = await project.ok("import");
+  expect(text).toContain("are not recorded");
+  expect([text, project.read("skillpm.json"), project.read("skillpm-lock.json")].join()).not.toContain(
+    "canary",
+  );
 });
