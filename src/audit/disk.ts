@@ -253,14 +253,7 @@ export async function checkDisk(
     const left = await leftBehind(project, context, { compare, placements, installed, fetch });
     for (const [path, placement] of left.placements)
       placements.set(path, withItemsOf(placement, placements.get(path)));
-    findings.push(
-      ...left.findings,
-      ...(await outsideCommit(
-        scope,
-        placements,
-        roots.map(({ path }) => path),
-      )),
-    );
+    findings.push(...left.findings, ...(await outsideCommit(project, placements)));
   }
   // The copies of a skill whose real folder could not be read are unknown, and that folder has a finding already.
   const isUnknownCopy = (name: string) =>

@@ -10,19 +10,19 @@ import { finding } from "../manifest/audit-rules.js";
 import { limits } from "../manifest/limits.js";
 import { projectFileName } from "../manifest/names.js";
 import type { Finding } from "../manifest/public-types.js";
-import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
+import { diskPath, scopePath } from "../manifest/scope.js";
 import { linksAndSubmodules } from "../platform/checkout.js";
 import { lstatIfExists, namesIn } from "../platform/files.js";
 import { destinationOf, reachedBy } from "../platform/links.js";
 import { isInRepository } from "../platform/work-tree.js";
+import { localSources } from "../project/local-sources.js";
+import type { ProjectState } from "../project/state.js";
 import { unlessUnreadable } from "./unplaced.js";
 
 /** Reports each submodule in an agent's folders, and each link there that leads to something which a clone lacks. */
-export async function outsideCommit(
-  scope: Scope,
-  placements: Placements,
-  roots: readonly string[],
-): Promise<Finding[]> {
+export async function outsideCommit(project: ProjectState, placements: Placements): Promise<Finding[]> {
+  const { scope } = project;
+  const roots = project.roots().map(({ path }) => path);
   const { links, submodules } = await linksAndSubmodules(scope.root);
   const places = new Set([
     ...loadedPlaces.map(({ path }) => path),
@@ -91,6 +91,14 @@ export async function outsideCommit(
     }
   }
   for (const folder of starts) search(folder, limits.packageLevels, ".");
+  // An empty folder is no difference in a package. A source that is a submodule is hashed whole, or is missing.
+  const sources = new Map(
+    [...localSources(scope, project.enabled)].map(([real, name]) => [scopePath(scope, real), name]),
+  );
+  const isLinked = (path: string) => project.enabled.get(sources.get(path) ?? "")?.request?.link === true;
+  for (const path of submodules)
+    if (!sources.has(path) && (isPinned(path) || pathsTo(path).some(isLinked)))
+      report(path, "is a submodule");
   return [...findings.values()];
 }
 

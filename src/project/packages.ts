@@ -181,6 +181,8 @@ export function openPackages(
 
   return {
     async inspect(name, pin) {
+      // A change asks this of every extension in several loops, and works out its components each time.
+      await yieldIfDue(context.signal);
       const digest = installedDigest(pin);
       // More is read of a skill on demand than staging has read.
       const key = keyOf(pin, choicesOf(name, pin)) + (isOnDemand(pin) ? "on demand" : "");

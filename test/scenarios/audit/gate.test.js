@@ -211,7 +211,13 @@ test("a link is judged by where it leads, and what a clone lacks is reported", a
     clone.write({ "docs/.agents/skills/pdf/SKILL.md": skill("pdf", "Other."), "docs/x/y/z/keep": "" });
     link(clone, ".claude/q", "../docs/x/y/z");
     link(clone, ".claude/skills/pdf", "../q/../../../.agents/skills/pdf");
-    for (const path of [".cursor", "vendor/skills", "vendor/unrelated", "web/.claude/skills/z"])
+    for (const path of [
+      ".cursor",
+      ".agents/skills/pdf/more",
+      "vendor/skills",
+      "vendor/unrelated",
+      "web/.claude/skills/z",
+    ])
       clone.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", other.path, path);
     link(clone, ".agents/skills/z", "../../vendor/skills/z");
     link(clone, ".claude/commands/go.md", "../../node_modules/go/go.md");
@@ -222,6 +228,7 @@ test("a link is judged by where it leads, and what a clone lacks is reported", a
   }).clone("ci");
   expect((await changed.findings()).filter((one) => !one.startsWith("unmanaged")).toSorted()).toEqual([
     "link-redirected .claude/skills/pdf",
+    "outside-commit .agents/skills/pdf/more",
     "outside-commit .agents/skills/z",
     "outside-commit .claude/agents/loop.md",
     "outside-commit .claude/commands/go.md",
