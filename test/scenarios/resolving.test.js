@@ -65,7 +65,7 @@ test.each(["git", "npm"])(
     expect(versions(project)).toBe("core 1.0.0, docx 1.0.0, pdf 1.0.0");
     expect(warnings).toContainEqual({
       code: "older-version",
-      message: "pdf is at 1.0.0, since 1.1.0 does not fit the other packages: it needs core ^2, not 1.0.0.",
+      message: "pdf is at 1.0.0, since 1.1.0 needs core ^2, while core is at 1.0.0.",
     });
     expect((await project.json("update")).outcome).toBe("unchanged");
     expect(await project.fails("version-conflict", "install", source("pdf", "^1.1"))).toContain(
@@ -152,4 +152,24 @@ test("a branch gives way to a tag that another package needs, and old tags that 
       And because mid needs lib * and skillpm.json asks for mid and core#v2.0.0, they cannot be installed together.
     Ask for another version of core, or do without mid or core."
   `);
+});
+
+test("a version whose dependency is broken or not there is passed over, with a word", async () => {
+  const box = sandbox();
+  const { source, publish } = await hosts.npm(box);
+  publish("lib", "1.0.0");
+  publish("lib", "1.1.0", { lib: "^1", "../odd": "^1" });
+  publish("app", "1.0.0", { lib: "^1" });
+  publish("app", "1.1.0", { lib: "^7" });
+  const { warnings } = await box.project.json("install", source("app", "^1"));
+  expect(
+    warnings.filter(({ code }) => code === "older-version").map(({ message }) => message),
+  ).toMatchInlineSnapshot(`
+    [
+      "app is at 1.0.0, since 1.1.0 needs lib ^7, while lib is at 1.0.0.",
+      "lib is at 1.0.0, since a newer version fails: lib cannot depend on ../odd. That name holds a slash.",
+    ]
+  `);
+  // What was asked for by name is not replaced in silence.
+  await box.folder("direct").fails("invalid-source", "install", source("lib", "^1"));
 });

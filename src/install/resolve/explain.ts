@@ -1,12 +1,14 @@
-// Tells why there is no solution, as a chain of "Because …" that starts at the conflict and ends at the project.
+// Tells why there is no solution, or why a solution has an older version.
 
 import compare from "semver/functions/compare.js";
+import greater from "semver/functions/gt.js";
 import { projectFileName } from "../../manifest/names.js";
 import { groupBy } from "../../platform/collections.js";
 import { firstFew } from "../../platform/errors.js";
 import { rangeOf } from "../sources/releases.js";
 import { describeConstraint, homeOf } from "./constraints.js";
 import type { DeadEnd, Rejection } from "./problem.js";
+import type { Choice } from "./search.js";
 import { isContested, proofOf } from "./solve.js";
 import type { PackageVersion, Wanted } from "./supply.js";
 
@@ -16,6 +18,7 @@ type Say = (need: Wanted) => string;
 /** A longer explanation keeps this many sentences from each end. */
 const shownAtEachEnd = 4;
 
+/** A chain of "Because …" that starts at the conflict and ends at the project. */
 export function explainConflict(conflict: Conflict, held: ReadonlySet<string>): string[] {
   const proof = proofOf(conflict);
   const say = wordingFor(proof);
@@ -48,6 +51,35 @@ export function explainConflict(conflict: Conflict, held: ReadonlySet<string>): 
   return sentences;
 }
 
+/** Without a word, a package that is not at its newest would look like one that has nothing newer. */
+export function olderVersionsIn(chosen: ReadonlyMap<string, Choice<Wanted, PackageVersion>>): string[] {
+  return [...chosen].flatMap(
+    ([
+      name,
+      {
+        version: { release },
+        rejections,
+      },
+    ]) => {
+      const newer = rejections.find(
+        ({ version, declared }) =>
+          release &&
+          (version.error || (declared.length > 0 && version.release && greater(version.release, release))),
+      );
+      if (!newer) return [];
+      const { version, declared } = newer;
+      if (version.error)
+        return `${name} is at ${release}, since a newer version fails: ${version.error.message}`;
+      const needs = joined(declared.map(shortly), "and");
+      const [other] = declared.flatMap((need) => {
+        const taken = chosen.get(need.name)?.version;
+        return taken?.release && !taken.meets(need) ? `while ${need.name} is at ${taken.release}` : [];
+      });
+      return `${name} is at ${release}, since ${version.release} needs ${needs}, ${other ?? "which this project cannot have"}.`;
+    },
+  );
+}
+
 /** A name and its range are enough, unless the conflict is over where the name comes from. */
 function wordingFor(proof: readonly Conflict[]): Say {
   const needs = groupBy(
@@ -65,7 +97,7 @@ function wordingFor(proof: readonly Conflict[]): Say {
   };
 }
 
-export function shortly({ name, spec, plugin }: Wanted): string {
+function shortly({ name, spec, plugin }: Wanted): string {
   const range = plugin?.range ?? rangeOf(spec);
   if (range !== undefined) return `${name} ${range}`;
   const ref = spec.ref ?? spec.refAndPath;

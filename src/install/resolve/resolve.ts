@@ -1,4 +1,3 @@
-import greater from "semver/functions/gt.js";
 import { limits } from "../../manifest/limits.js";
 import type { Pins } from "../../manifest/schemas/lockfile.js";
 import type { Request } from "../../manifest/schemas/project.js";
@@ -12,7 +11,7 @@ import type { StagedPackage } from "../stage/stage.js";
 import { type Blocker, conflictBlocker, failureBlockers, limitBlocker } from "./blockers.js";
 import { constraintsOf, describeConstraint, fits } from "./constraints.js";
 import { type Downloads, newDownloads } from "./downloads.js";
-import { joined, shortly } from "./explain.js";
+import { olderVersionsIn } from "./explain.js";
 import type { Choice } from "./search.js";
 import { solve } from "./solve.js";
 import { newSupply, type PackageVersion, type Situation, type Wanted } from "./supply.js";
@@ -83,7 +82,7 @@ async function resolveWith(
     ];
     if (chosen && blockers.length === 0) {
       if (!settlesHomes(requests, chosen, pins, homes, round)) continue;
-      warnOfOlderVersions(chosen, pins, context);
+      for (const message of olderVersionsIn(chosen)) context.warn("older-version", message);
     }
     const fresh = versions.flatMap(({ version }) => version.staged ?? []);
     return { pins, staged: withMissingReported(fresh, pins), blockers };
@@ -120,27 +119,4 @@ function settlesHomes(
   }
   for (const [name, [{ spec }]] of constraints) homes.set(name, spec);
   return false;
-}
-
-/** Without a word, a package that is not at its newest would look like one that has nothing newer. */
-function warnOfOlderVersions(chosen: Chosen, pins: Pins, { warn }: StagingContext): void {
-  for (const [name, { version, rejections }] of chosen) {
-    const { release } = version;
-    const newer = rejections.find(
-      ({ version: other, declared }) =>
-        declared.length > 0 && release && other.release && greater(other.release, release),
-    );
-    if (newer) {
-      const needs = newer.declared.map((need) => {
-        const other = chosen.get(need.name)?.version;
-        const isOther = pins.has(need.name) && other?.release && !other.meets(need);
-        return isOther ? `${shortly(need)}, not ${other.release}` : shortly(need);
-      });
-      const reason = `${newer.version.release} does not fit the other packages: it needs ${joined(needs, "and")}`;
-      warn("older-version", `${name} is at ${release}, since ${reason}.`);
-    }
-    const broken = rejections.find(({ version: other }) => other.error)?.version.error;
-    if (broken && !newer)
-      warn("older-version", `${name} is at ${release}, since a newer one fails: ${broken.message}`);
-  }
 }
