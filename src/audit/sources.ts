@@ -3,7 +3,7 @@ import { findExtension } from "../install/discover/match.js";
 import { discoverAll, type Offer } from "../install/discover/skills.js";
 import { folderAskedFor } from "../install/resolve/agreement.js";
 import { type Constraints, constraintsOf, fits } from "../install/resolve/constraints.js";
-import { findByName } from "../install/resolve/versions.js";
+import { findByName, spelledFrom } from "../install/resolve/versions.js";
 import { type CachedRepository, cachedRepository } from "../install/sources/git/cache.js";
 import { isReachable } from "../install/sources/git/refs.js";
 import { sourcesAtOnce, withSource } from "../install/sources/open.js";
@@ -149,7 +149,8 @@ async function doubtPaths(opened: Source, claims: readonly Claim[]): Promise<Dou
       (await findByName(opened, { name, spec }, skills).catch((error: unknown) => {
         if (!hasCode(error, "skill-not-found", "name-conflict", "invalid-skill")) throw error;
       }));
-    if (found === source.path) continue;
+    const spelled = found && (await spelledFrom(opened, path, { path: found })).path;
+    if (found === source.path || spelled === source.path) continue;
     const truth = found === undefined ? "has no one skill of that name" : `has it at ${found}`;
     doubts.push([name, `${source.url} ${truth}, but ${lockfileName} takes it from ${source.path}`]);
   }
@@ -195,16 +196,18 @@ async function doubtListing(
 ): Promise<string | undefined> {
   const { request, entry, listedIn } = pin;
   if (!request && !entry && !listedIn) return undefined;
-  const path = listedIn
-    ? joinPaths(listedIn.path)
-    : request && folderAskedFor(specOfRequest(request), source);
-  const offer = await findExtension(
-    { ...opened, spec: { ...opened.spec, path } },
-    request?.extension ?? name,
+  const path = request
+    ? folderAskedFor(specOfRequest(request), source)
+    : listedIn && joinPaths(listedIn.path);
+  const offer = await spelledFrom(
+    opened,
+    path,
+    await findExtension({ ...opened, spec: { ...opened.spec, path } }, request?.extension ?? name),
   );
   const { remote } = offer;
   const leadsThere =
     offer.path === pin.source.path &&
+    (!listedIn || offer.marketplace === listedIn.path) &&
     remote?.url === (listedIn && pin.source.url) &&
     (!remote || fits({ ...pin, listedIn: undefined }, { name, by: null, spec: remote }));
   // The entry gives the version of an extension that has no other. A folder has moved on without a new pin.

@@ -52,6 +52,9 @@ export async function readMarketplaces(source: Source, index: TreeIndex, base: s
         else if ("problem" in (await index.follow(offer.path))) throw refusal(`${offer.path} is not there`);
         else if (index.tree.entries.get(offer.path) === "submodule")
           throw refusal(`${offer.path} is not fetched`);
+        // The pin of an entry that leaves its marketplace's folder must say which marketplace led there.
+        else if (base !== "." && !`${offer.path}/`.startsWith(`${base}/`))
+          offer.remote = { ...source.spec, path: offer.path };
       } catch (error) {
         rethrowUnlessUserError(error);
         offer.problem = `${file} (${offer.name}): ${error.message.replace(/\.$/, "")}`;

@@ -161,7 +161,7 @@ async function locateAll(
         const offer = lookup.plugins
           ? await findPlugin(within(base), name, lookup.plugins, context)
           : await findExtension(within(base), extension);
-        choices.push({ ...offer, ...lookup });
+        choices.push({ ...(await spelledFrom(source, request && base, offer)), ...lookup });
         continue;
       }
       // If a folder that the user chose is gone, that is reported, so that no other silently takes its place. A
@@ -188,12 +188,32 @@ async function locateAll(
             kind: "skill" as const,
             path: await findByName(source, { name, spec }, named.length > 0 ? named : skills),
           };
-      choices.push({ ...offer, ...lookup });
+      choices.push({ ...(await spelledFrom(source, request && base, offer)), ...lookup });
     } catch (error) {
       block(found, [lookup], error);
     }
   }
   return choices;
+}
+
+/**
+ * Discovery gives real paths. If the project names a folder through a link, the pin keeps that spelling, so that it can be
+ * seen to agree with its request without the source.
+ */
+export async function spelledFrom<T extends Pick<Offer, "path" | "remote" | "marketplace">>(
+  source: Source,
+  base: string | undefined,
+  offer: T,
+): Promise<T> {
+  if (base === undefined || source.listing) return offer;
+  const real = await (await source.index([base])).follow(base);
+  if ("problem" in real || real.path === base) return offer;
+  const spelled = (path: string) => {
+    const below = posix.relative(`/${real.path}`, `/${path}`);
+    return `${below}/`.startsWith("../") ? path : posix.join(base, below);
+  };
+  const { path, remote, marketplace } = offer;
+  return { ...offer, path: remote ? path : spelled(path), marketplace: marketplace && spelled(marketplace) };
 }
 
 /** Finds a skill's path when only its name is known, as for a dependency or an entry written without a path. */

@@ -335,3 +335,28 @@ test("online, the commit must be the one that the ref names, and the folder the 
     ]
   `);
 });
+
+test("a folder that is named through a link, or that a marketplace leads out of, agrees with its pin", async () => {
+  const box = sandbox();
+  const plugins = ["in", "../out"].map((path) => ({ name: path.replace("../", ""), source: `./${path}` }));
+  const source = box.repo("source", {
+    "real/pdf/SKILL.md": skill("pdf"),
+    "real/.claude-plugin/marketplace.json": json({ name: "market", plugins }),
+    "real/in/commands/in.md": "In.",
+    "out/commands/out.md": "Out.",
+  });
+  link(source, "linked", "real");
+  source.commit();
+  const request = { source: source.url, path: "linked" };
+  const packages = {
+    pdf: request,
+    in: { ...request, extension: "in" },
+    out: { ...request, extension: "out" },
+  };
+  const written = box.project.write({ "skillpm.json": json({ agents: ["claude-code"], packages }) });
+  await written.ok("install");
+  const typed = box.folder("typed");
+  for (const _time of [1, 2])
+    await typed.ok("install", source.url, "--path", "real", "-e", "in", "out", "-a", "claude-code");
+  for (const project of [written, typed]) expect(await project.findings("--online")).toEqual([]);
+});
