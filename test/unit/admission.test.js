@@ -53,11 +53,12 @@ describe("the approval of powers", () => {
     const approve = answer === undefined ? undefined : async () => events.push("asked") && answer;
     const packages = new Map([["a", { pin, uses: [{ power: "hooks", detail: "Stop: echo" }] }]]);
     try {
-      const { approvals, ask } = pendingApprovals(
+      const { approvals, ask } = await pendingApprovals(
         { warn: () => events.push("warned") },
         { settings: { approvals: given && { a: given } } },
         packages,
         { frozen: false, approve, ...options },
+        async () => undefined,
       );
       await ask();
       if (approvals.size > 0) events.push(approvals.get("a"));

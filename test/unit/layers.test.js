@@ -17,8 +17,8 @@ const merged = mergeLayers([
   },
 ]);
 
-test("a higher layer replaces a setting, and a table's entries one by one", () => {
-  expect(merged.settings).toMatchObject({ agents: ["cursor"], copy: true });
+test("a higher layer adds to a list, and replaces a table's entries one by one", () => {
+  expect(merged.settings).toMatchObject({ agents: ["codex", "cursor"], copy: true });
   expect(Object.fromEntries(merged.requests)).toEqual({ a: { source: "low/a" }, b: { source: "high/b" } });
   expect([...merged.disabled]).toEqual(["b"]);
 });

@@ -20,6 +20,7 @@ const pin = {
     hash: "p",
   },
   renamed: { hash: "h", original: "name: x" },
+  proposed: true,
   digest: "sha256:d",
   version: "1.0.0",
   listedIn: { commit: "c", path: ".", ref: "main", url: "o/m", type: "git" },
@@ -58,6 +59,7 @@ test("every field of a pin is written, in one order whatever order it has in mem
           },
           "version": "1.0.0",
           "digest": "sha256:d",
+          "proposed": true,
           "renamed": {
             "original": "name: x",
             "hash": "h"
