@@ -297,7 +297,7 @@ test("the library runs any operation in each project, and reports a bug or a can
   const { folder } = sandbox();
   const { path: cwd } = folder(
     "all",
-    Object.fromEntries([..."abcd"].map((name) => [`${name}/skillpm.json`, empty])),
+    Object.fromEntries(["a", "b", "c", "d"].map((name) => [`${name}/skillpm.json`, empty])),
   );
   const stop = new AbortController();
   const operation = async (options) => {

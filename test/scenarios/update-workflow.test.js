@@ -47,7 +47,7 @@ async function hosted(files, ...flags) {
     };
     for (const step of steps) {
       const { status, stderr } = spawnSync("bash", ["-eo", "pipefail", "-c", step.run], { cwd, env });
-      expect(status, `${step.name}: ${stderr}`).toBe(0);
+      expect(status, `${step.name}: ${String(stderr)}`).toBe(0);
     }
     return hub.read("calls").trim().split("\n").at(-1);
   }

@@ -76,5 +76,5 @@ export function loadedFrom(root) {
       if (plugin && runsHooks) lines.push(...hooksIn(path, parsed(`${path}/hooks/hooks.json`)));
     }
   }
-  return [...new Set(lines)].toSorted();
+  return [...new Set(lines)].toSorted((left, right) => (left < right ? -1 : 1));
 }

@@ -88,8 +88,9 @@ type LineOf = (keys: readonly (string | number)[]) => number | undefined;
 
 function memberLines(text: string): LineOf {
   const lines = new Map<string, number>();
-  const note = (keys: readonly (string | number)[], line: number) =>
-    void (keys.length <= 4 && lines.set(keys.join("\0"), line + 1));
+  const note = (keys: readonly (string | number)[], line: number) => {
+    if (keys.length <= 4) lines.set(keys.join("\0"), line + 1);
+  };
   visit(text, {
     onObjectProperty: (key, _offset, _length, line, _column, pathOf) => note([...pathOf(), key], line),
     onObjectBegin: (_offset, _length, line, _column, pathOf) => note(pathOf(), line),
@@ -176,7 +177,7 @@ function describe({ kind, keys, value }: Setting): string {
   const [use] =
     kind === "hook" && isRecord(value) ? ofHooks([{ agent: "claude-code", event: "", item: value }]) : [];
   if (!use) return nouns[kind];
-  const command = [...maskCommand(use.detail.slice(2))];
+  const command = Array.from(maskCommand(use.detail.slice(2)));
   return `a hook (${command.slice(0, 80).join("")}${command.length > 80 ? "…" : ""})`;
 }
 

@@ -20,14 +20,14 @@ export interface Repository {
   /** The root of the repository, which may lie above the project's. */
   top: string;
   files: RepositoryFiles;
-  show(path: string): string;
+  show: (path: string) => string;
   /** Whether a file or folder comes with a clone, unlike the output of a build. */
-  has(path: string): boolean;
-  tracks(path: string): boolean;
-  isOutside(path: string): boolean;
-  hashOf(file: string): string;
+  has: (path: string) => boolean;
+  tracks: (path: string) => boolean;
+  isOutside: (path: string) => boolean;
+  hashOf: (file: string) => string;
   /** Every file at or below a path, through links, by its path from there. It lacks what only this machine has. */
-  filesAt(path: string): Map<string, string>;
+  filesAt: (path: string) => Map<string, string>;
 }
 
 export async function openRepository({ root, global }: Scope): Promise<Repository> {

@@ -59,9 +59,9 @@ export function commitOfClone(copy: string): string | undefined {
 
 interface Habits {
   /** Whether a path is the tool's own, and no part of the package. */
-  isOwn?(path: string): boolean;
+  isOwn?: (path: string) => boolean;
   /** For a tool that rewrites SKILL.md: whether it makes the copy's of the published one. */
-  isRewritten?(published: Buffer, copy: Buffer): boolean;
+  isRewritten?: (published: Buffer, copy: Buffer) => boolean;
 }
 
 /** The content of a copy, as it would be in its source. Line ends, modes and litter are the machine's, and do not count. */

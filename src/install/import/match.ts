@@ -23,7 +23,7 @@ export interface Imported {
   origin: Origin;
   staged: StagedPackage;
   /** Whether its source has a link at or above a path of it. */
-  isLinked(path: string): boolean;
+  isLinked: (path: string) => boolean;
   /** Set for a plugin that is pinned without its marketplace. */
   isUnlisted?: boolean | undefined;
 }

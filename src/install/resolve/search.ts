@@ -18,9 +18,9 @@ export interface Terms<N, V> {
   /** Every need that any search has come across, by name and key. This search adds to it. */
   seen: Map<string, Map<string, N>>;
   /** Is told of each step, and throws to end the search. */
-  spend(name: string): void;
+  spend: (name: string) => void;
   /** Is told that no version of a name would do under these needs. */
-  onDeadEnd(needs: Needs<N>): void;
+  onDeadEnd: (needs: Needs<N>) => void;
 }
 
 export interface Choice<N, V> {
