@@ -3,7 +3,7 @@
 
 import { accessSync, constants, lstatSync, mkdirSync, mkdtempSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hasCode, isSystemError, messageOf, SkillpmError } from "./errors.js";
+import { hasCode, messageOf, SkillpmError, unlessRefused } from "./errors.js";
 import { removeTree } from "./files.js";
 import { temporaryFolder } from "./invocation.js";
 import { cacheFolder } from "./paths.js";
@@ -24,16 +24,6 @@ export function canWriteIn(folder: string): boolean {
 export function isOwn(path: string): boolean {
   const user = process.geteuid?.();
   return user === undefined || (lstatSync(path, { throwIfNoEntry: false })?.uid ?? user) === user;
-}
-
-/** A cache only saves work, so an entry that the system will not let us read counts as absent. */
-export function unlessRefused<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (isSystemError(error)) return undefined;
-    throw error;
-  }
 }
 
 /** The folders that stand in for a spare cache whose name is taken, each for as long as this process lives. */

@@ -108,6 +108,16 @@ export function isSystemError(error: unknown): error is Refusal {
   return error instanceof Error && "syscall" in error;
 }
 
+/** For what can be done without, such as an entry of a cache: undefined if the system will not let us read it. */
+export function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}
+
 export function messageOf(error: unknown): string {
   if (isSystemError(error)) return describeRefusal(error);
   return error instanceof Error ? error.message : String(error);

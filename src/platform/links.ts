@@ -2,7 +2,7 @@
 
 import { readlinkSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, parse } from "node:path";
-import { isSystemError } from "./errors.js";
+import { unlessRefused } from "./errors.js";
 import { toPosix } from "./paths.js";
 
 /** Where a path really leads, or undefined if nothing can be opened there. */
@@ -40,13 +40,4 @@ export function leadsTo(link: string, path: string): boolean {
 
 function namesOf(path: string): string[] {
   return toPosix(path.slice(parse(path).root.length)).split("/");
-}
-
-function unlessRefused<T>(ask: () => T): T | undefined {
-  try {
-    return ask();
-  } catch (error) {
-    if (isSystemError(error)) return undefined;
-    throw error;
-  }
 }

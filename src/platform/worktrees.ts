@@ -3,19 +3,19 @@
 
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isSystemError } from "./errors.js";
+import { unlessRefused } from "./errors.js";
 import { lstatIfExists, namesIn, realPathOf } from "./files.js";
 import { gitFoldersOf } from "./git-state.js";
 
 /** The same folder in each other work tree of its repository. One that cannot be read is left out. */
 export function inOtherWorktrees(folder: string): string[] {
-  const others = ifReadable(() => {
+  const others = unlessRefused(() => {
     const here = gitFoldersOf(folder);
     if (!here) return [];
     const { common, prefix } = here;
     const listed = join(common, "worktrees");
     const tops = [common, ...namesIn(listed).map((name) => join(listed, name))].flatMap(
-      (own) => ifReadable(() => topOf(own, common)) ?? [],
+      (own) => unlessRefused(() => topOf(own, common)) ?? [],
     );
     return tops.includes(here.top)
       ? tops.filter((top) => top !== here.top).map((top) => join(top, prefix))
@@ -31,13 +31,4 @@ function topOf(own: string, common: string): string | undefined {
   const entry = own === common ? common : resolve(own, readFileSync(link, "utf8").replace(/\r?\n$|\0/g, ""));
   const found = gitFoldersOf(realPathOf(dirname(entry)));
   return found?.own === own ? found.top : undefined;
-}
-
-function ifReadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (isSystemError(error)) return undefined;
-    throw error;
-  }
 }

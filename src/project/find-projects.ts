@@ -12,10 +12,9 @@ import {
   stateFolderName,
 } from "../manifest/names.js";
 import { diskPath } from "../manifest/scope.js";
-import { unlessRefused } from "../platform/cache.js";
 import { byBytes, groupBy } from "../platform/collections.js";
 import { yieldIfDue } from "../platform/context.js";
-import { explain, rethrowUnlessUserError, type SkillpmError } from "../platform/errors.js";
+import { explain, rethrowUnlessUserError, type SkillpmError, unlessRefused } from "../platform/errors.js";
 import { ifExists, lstatIfExists, realPathOf } from "../platform/files.js";
 import { homeFolder } from "../platform/invocation.js";
 import { cacheFolder, isWithin, toPosix, userConfigFolder } from "../platform/paths.js";

@@ -3,7 +3,7 @@
 
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, sep } from "node:path";
-import { unlessRefused } from "../../platform/cache.js";
+import { unlessRefused } from "../../platform/errors.js";
 import { type Moment, settledStampOf, stampOf } from "../../platform/stamp.js";
 
 export interface Watch {

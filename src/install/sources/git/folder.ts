@@ -2,7 +2,8 @@
 
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { canWriteIn, isOwn, spareCacheFolder, unlessRefused } from "../../../platform/cache.js";
+import { canWriteIn, isOwn, spareCacheFolder } from "../../../platform/cache.js";
+import { unlessRefused } from "../../../platform/errors.js";
 import { ifExists, lstatIfExists, makeFolder, move, namesIn, removeTree } from "../../../platform/files.js";
 import { sha256 } from "../../../platform/hash.js";
 import { cacheFolder } from "../../../platform/paths.js";

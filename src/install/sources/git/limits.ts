@@ -2,9 +2,8 @@
 
 import { basename } from "node:path";
 import { inMebibytes, limits } from "../../../manifest/limits.js";
-import { unlessRefused } from "../../../platform/cache.js";
 import { type Context, throwIfCancelled } from "../../../platform/context.js";
-import { SkillpmError } from "../../../platform/errors.js";
+import { SkillpmError, unlessRefused } from "../../../platform/errors.js";
 import { removeTree } from "../../../platform/files.js";
 import type { GitOptions, GitResult } from "../../../platform/git.js";
 import { deadlineFactor, silenceMs } from "../../../platform/patience.js";
