@@ -6,10 +6,11 @@ import { stageChange } from "../activation/transaction/prepare.js";
 import { verifyStaged } from "../activation/transaction/verify-prepared.js";
 import type { SideChoices } from "../manifest/merge.js";
 import type { Scope } from "../manifest/scope.js";
+import { faultsOf } from "../platform/blame.js";
 import { lazy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
 import { whileFlushing } from "../platform/durable.js";
-import { SkillpmError } from "../platform/errors.js";
+import { hasCode, SkillpmError } from "../platform/errors.js";
 import { lastChangeOf } from "../platform/stamp.js";
 import type { LayerChoice } from "../project/chosen-layer.js";
 import { operate } from "../project/context.js";
@@ -58,7 +59,13 @@ export function changeIn(
     throw new SkillpmError("usage", "--dry-run and --prepare exclude each other.", "Give one of them.");
   return options.dryRun
     ? preview(scope, context, options, propose)
-    : withSettled(scope, context, options, (locked) => carryOut(locked, options, propose));
+    : withSettled(scope, context, options, (locked) => carryOut(locked, options, propose)).catch(
+        (error: unknown) => {
+          // A package's server is started only after the switch, so the next attempt follows an undone transaction.
+          if (!hasCode(error, "consumer-failed") || !options.retry?.(faultsOf(error))) throw error;
+          return changeIn(scope, context, options, propose);
+        },
+      );
 }
 
 /** A dry run takes no lock, and does everything short of preparing. */

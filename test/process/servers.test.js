@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { skills } from "../support/files.js";
 import { json, realServer, userFiles } from "../support/plugins.js";
 import { sandbox, until } from "../support/sandbox.js";
 import { expectNoDebris } from "../support/state.js";
@@ -82,6 +83,22 @@ test("a server that crashes, hangs or lacks a tool takes the files back with it"
   expect(await fails()).toContain("lacks the declared tool nosuch");
   publish({ tools: { merge_pr: { effect: "read-only" } } });
   expect(await fails()).toContain("says that it writes");
+  expectNoDebris(project);
+});
+
+test("with --skip-blocked, a server that does not start holds back only its own package", async () => {
+  const { project, publish, folder } = setUp();
+  await project.ok(...install, "--trust");
+  const notes = folder("notes", skills(["notes"]));
+  await project.ok("install", notes.path);
+  const { p } = project.pins();
+  publish({}, "process.exit(1);");
+  notes.write(skills(["notes"], "Two.\n"));
+  expect(await project.json("update", "--skip-blocked", "--allow", "mcp", "--trust")).toMatchObject({
+    changes: [{ name: "notes", action: "updated" }],
+    skipped: [{ name: "p", code: "consumer-failed" }],
+  });
+  expect([project.pins().p, await project.findings()]).toEqual([p, []]);
   expectNoDebris(project);
 });
 

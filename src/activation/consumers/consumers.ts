@@ -1,3 +1,4 @@
+import { blame } from "../../platform/blame.js";
 import { messageOf, SkillpmError } from "../../platform/errors.js";
 
 export type Side = "old" | "new";
@@ -14,6 +15,8 @@ export interface ConsumerHandle {
   running: boolean;
   /** What the user can do if it fails, besides correcting the cause. */
   wayRound?: string;
+  /** The package that is to blame if it fails. */
+  owner?: string;
   prepare?: (() => Promise<void>) | undefined;
   stop?: ((side: Side) => Promise<void>) | undefined;
   start(side: Side, signal: AbortSignal | undefined): Promise<void>;
@@ -103,7 +106,7 @@ async function settle(
 }
 
 async function attempt(
-  { name, wayRound }: ConsumerHandle,
+  { name, wayRound, owner }: ConsumerHandle,
   failure: string,
   action: () => Promise<void>,
 ): Promise<void> {
@@ -112,11 +115,10 @@ async function attempt(
   } catch (error) {
     if (error instanceof SkillpmError && error.code === "interrupted") throw error;
     const hint = `Correct the cause and run the command again${wayRound ? `, or ${wayRound}` : "."}`;
-    throw new SkillpmError(
-      "consumer-failed",
-      `The consumer ${name} ${failure}: ${messageOf(error)}`,
-      hint,
-      error,
+    const message = `The consumer ${name} ${failure}: ${messageOf(error)}`;
+    throw blame(
+      owner === undefined ? [] : [owner],
+      new SkillpmError("consumer-failed", message, hint, error),
     );
   }
 }

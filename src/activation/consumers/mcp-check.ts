@@ -13,6 +13,7 @@ export function serverChecks(context: LockedContext, servers: readonly ServerChe
     name: `${name}, the MCP server of ${owner},`,
     declared: undefined,
     running: false,
+    owner,
     wayRound: `leave the server out: ${lineWithout([`${owner}:mcp:${name}`])}`,
     async start(_side, signal) {
       context.progress("start", `Starting the MCP server ${name}`);
