@@ -4,15 +4,16 @@ import type { PlannedStep } from "../activation/plan/plan.js";
 import { warnOfQuirks } from "../agents/quirks.js";
 import { sameBytes, samePin } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
-import { diskPath, skillsFolders } from "../manifest/scope.js";
+import { diskPath, scopePath, skillsFolders } from "../manifest/scope.js";
 import { installedFiles } from "../manifest/transforms.js";
 import { assertDefined, groupBy } from "../platform/collections.js";
 import type { Context } from "../platform/context.js";
+import { listed } from "../platform/errors.js";
 import { wholeInProjectWarning } from "../project/component-warnings.js";
 import type { PlacedComponents } from "../project/components.js";
 import { readInstalledSkill } from "../project/inspection.js";
 import type { Inspect } from "../project/packages.js";
-import { layerStates } from "../project/state.js";
+import { layerStates, type ProjectState } from "../project/state.js";
 import { unmanagedSkills } from "../project/unmanaged.js";
 import type { Change } from "./candidate.js";
 import { onlyRemoves } from "./candidate.js";
@@ -85,4 +86,32 @@ export async function warnOfNotPlaced(
     const { code, message } = wholeInProjectWarning(newlyWhole);
     context.warn(code, message);
   }
+  // An import has its own lines for this, which also drop Claude Code's copy.
+  if (newlyWhole.length > 0 && intent.kind !== "import")
+    await warnOfTakenNames(context, candidate, newlyWhole, inspect);
+}
+
+async function warnOfTakenNames(
+  context: Context,
+  { scope, pins }: ProjectState,
+  names: readonly string[],
+  inspect: Inspect,
+): Promise<void> {
+  const [{ diskOf }, { namedPlugins }] = await Promise.all([
+    import("../agents/context/disk.js"),
+    import("../agents/context/claude-files.js"),
+  ]);
+  const plugins = new Set<string | undefined>();
+  for (const name of names)
+    plugins.add((await inspect(name, assertDefined(pins.get(name))))?.facts.extension?.scope);
+  // Settings that cannot be read are for `context` to report, since they have nothing to do with this change.
+  const taken = namedPlugins(diskOf(scope, () => {})).filter(({ plugin }) => plugins.has(plugin));
+  if (taken.length === 0) return;
+  const lines = taken.map(
+    ({ id, file }) => `delete "${id}" from enabledPlugins in ${scopePath(scope, file)}`,
+  );
+  context.warn(
+    "loads-twice",
+    `claude-code does not load skillpm's plugin while its settings name one of that name from a marketplace that it knows, even as disabled. To have the pinned one:${listed(lines)}`,
+  );
 }

@@ -1,13 +1,12 @@
 // What Claude Code 2.1.358 sends of its skills. Each rule and figure here was measured from its requests.
 
-import { join } from "node:path";
 import { textOf } from "../../manifest/skill-file.js";
 import { environment } from "../../platform/invocation.js";
 import { isWithin } from "../../platform/paths.js";
 import { widthOf } from "../../platform/text-width.js";
 import { locate } from "../places.js";
 import { firstFit, sum } from "./budgets.js";
-import { type ClaudeEntry, claudeFiles, claudeHome } from "./claude-files.js";
+import { type ClaudeEntry, claudeFiles, claudeHome, settingsFiles } from "./claude-files.js";
 import { type Disk, type Fields } from "./disk.js";
 import { type Entry, hidden, isHidden, outcomeOf } from "./entry.js";
 import { fieldsAt, fieldsOf, isOn, layered, positive } from "./settings.js";
@@ -42,12 +41,7 @@ interface Line {
 }
 
 export function claudeListing(disk: Disk, givenWindow: number | undefined): Listing {
-  const files = ["./.claude/settings.json", "./.claude/settings.local.json"].map((one) =>
-    locate(one, disk.scope),
-  );
-  const settings = layered(
-    [join(claudeHome(disk), "settings.json"), ...files].map((one) => fieldsAt(disk, one)),
-  );
+  const settings = layered(settingsFiles(disk).map((one) => fieldsAt(disk, one)));
   const variables = { ...environment(), ...fieldsOf(settings.env) };
   const { limit, fraction, ...model } = claudeBudget(settings, variables, givenWindow);
   const longest = positive(settings.skillListingMaxDescChars) ?? 1536;

@@ -11,6 +11,7 @@ import { byBytes } from "../../platform/collections.js";
 import { inside, isWithin } from "../../platform/paths.js";
 import { realOf } from "../components/rule-places.js";
 import { locate } from "../places.js";
+import { marketPluginOf } from "../plugin-ids.js";
 import {
   type Child,
   childrenOf,
@@ -43,6 +44,22 @@ type File = Pick<Child, "name" | "path" | "real">;
 
 export function claudeHome({ scope }: Disk): string {
   return locate("$CLAUDE_CONFIG_DIR|~/.claude", scope) ?? "";
+}
+
+/** A later one counts for more. */
+export function settingsFiles(disk: Disk): string[] {
+  const own = ["./.claude/settings.json", "./.claude/settings.local.json"];
+  return [join(claudeHome(disk), "settings.json"), ...own.flatMap((one) => locate(one, disk.scope) ?? [])];
+}
+
+/** The marketplaces' plugins that its settings name. Even one that is off keeps a placed plugin of its name from loading. */
+export function namedPlugins(disk: Disk): { plugin: string; id: string; file: string }[] {
+  return [...new Set(settingsFiles(disk))].flatMap((file) =>
+    Object.keys(fieldsOf(fieldsAt(disk, file).enabledPlugins)).flatMap((id) => {
+      const plugin = marketPluginOf(id)?.plugin;
+      return plugin === undefined ? [] : { plugin, id, file };
+    }),
+  );
 }
 
 /** Returns the entries of its list of skills, with each file and each name once, and a way to get the files of its plugins' subagents. */

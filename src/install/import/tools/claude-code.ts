@@ -3,6 +3,7 @@
 
 import { basename, dirname, join, posix } from "node:path";
 import { locate } from "../../../agents/places.js";
+import { marketPluginOf } from "../../../agents/plugin-ids.js";
 import { checkForeign } from "../../../manifest/documents.js";
 import { isRecord } from "../../../manifest/json.js";
 import type { ForeignDocument } from "../../../manifest/schemas/index.js";
@@ -27,9 +28,6 @@ import {
 
 type Copies = ForeignDocument<"claudeCopies">;
 
-/** What stands for the marketplace of a plugin that comes from none. */
-const noMarketplaces = new Set(["skills-dir", "inline", "builtin"]);
-
 /** Claude Code knows this marketplace without being told. */
 const builtIn = {
   "claude-plugins-official": { source: { source: "github", repo: "anthropics/claude-plugins-official" } },
@@ -45,10 +43,8 @@ export const claudeCode: Tool = {
   read(scope) {
     const settings = readRecord("claudePluginSettings", settingsOf(scope)) ?? {};
     const enabled = Object.entries(settings.enabledPlugins ?? {}).flatMap(([id, isOn]) => {
-      const [, plugin, marketplace] = /^(.+)@([^@]+)$/.exec(id) ?? [];
-      return isOn === true && plugin && marketplace && !noMarketplaces.has(marketplace)
-        ? { id, plugin, marketplace }
-        : [];
+      const named = isOn === true && marketPluginOf(id);
+      return named ? { id, ...named } : [];
     });
     if (enabled.length === 0) return undefined;
     const installed = lazy(() => readInstalled(scope));
