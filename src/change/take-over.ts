@@ -16,6 +16,10 @@ import type { ProjectState } from "../project/state.js";
 /** Each is said once for a tool, and followed by a line for each package. */
 const headings = {
   rewritten: ["bytes-differ", "TOOL had changed these files, and agents now get the published ones:"],
+  unrecorded: [
+    "bytes-differ",
+    "TOOL kept its record inside these skills. Its copies are saved and replaced by the published files, so it no longer updates them:",
+  ],
   renamed: [
     "bytes-differ",
     "These keep the names of the folders that TOOL gave them, so their SKILL.md now has that name too:",
@@ -118,7 +122,11 @@ function takeSkill(
   const files = new Set(
     changes.map(({ kind, path }) => `${path.replace(/^\.git\/.*/, ".git")} (${verbs[kind]})`),
   );
-  if (isUnedited && files.size > 0) note("rewritten", `${name}: ${firstFew([...files], 3).join(", ")}`);
+  if (isUnedited && files.size > 0)
+    note(
+      record.tool.losesRecord ? "unrecorded" : "rewritten",
+      `${name}: ${firstFew([...files], 3).join(", ")}`,
+    );
   if (staged.pin.renamed) note("renamed", name);
   for (const copy of record.copies.map((path) => scopePath(scope, path)))
     if (!places.has(copy)) note("stray", copy);

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { readOrDamage } from "../activation/history/generations.js";
 import { agentsHolding, findAgents, firstAgentIds } from "../agents/choose.js";
 import type { Proposal } from "../change/candidate.js";
 import { changeIn } from "../change/change.js";
@@ -57,7 +58,12 @@ async function proposeImport(
   const { scope } = context;
   if (project.pins.size > 0) requireProject(project);
   const isManaged = ({ name }: { name: string }) => project.requests.has(name);
-  const recorded = readRecords(scope, options.from ?? [], isManaged, context.warn);
+  const recorded = readRecords(
+    scope,
+    options.from ?? [],
+    { isManaged, importedIn: () => lastTakeover(project) },
+    context.warn,
+  );
   const excluded = new Set(options.exclude?.map(normaliseName));
   const stranger = [...excluded].find((name) => !recorded.some((one) => one.name === name));
   if (stranger)
@@ -115,6 +121,17 @@ async function proposeImport(
   const candidate = stateWith(project, { file, pins });
   const { notices, ...takeover } = await takeOver(imported, project, candidate, options.force === true);
   return { candidate, intent: { kind: "import", ...takeover }, staged, notices };
+}
+
+/** Only the active generation and its ancestors count, so an import that was rolled back does not. */
+function lastTakeover({ scope, active }: Project): number | undefined {
+  for (let step = active; step; ) {
+    const { command, saved, number, parent } = step;
+    if (command === "import" && saved.length > 0) return number;
+    const earlier = parent !== null && parent < number ? readOrDamage(scope, parent, () => false) : undefined;
+    step = earlier instanceof SkillpmError ? undefined : earlier;
+  }
+  return undefined;
 }
 
 function hasCopies({ scope, skillRoots }: ProjectState, names: readonly string[]): boolean {

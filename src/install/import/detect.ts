@@ -35,17 +35,31 @@ interface Found extends Records {
   tool: Tool;
 }
 
-/** The packages of the tools in `from`, or else of those that are detected. `isManaged` names those of the project. */
+interface SoFar {
+  isManaged: (one: ForeignPackage) => boolean;
+  /** The generation in which an import saved and replaced another tool's files, if this machine has one. */
+  importedIn: () => number | undefined;
+}
+
+/** The packages of the tools in `from`, or else of those that are detected. */
 export function readRecords(
   scope: Scope,
   from: readonly string[],
-  isManaged: (one: ForeignPackage) => boolean,
+  { isManaged, importedIn }: SoFar,
   warn: Warn,
 ): Recorded[] {
+  const orNone = (searched: readonly Tool[], found: Found[]) => {
+    if (found.some(({ packages }) => packages.length > 0)) return found;
+    const generation = searched.some(({ losesRecord }) => losesRecord) ? importedIn() : undefined;
+    if (generation === undefined && found.length === 0) throw nothingIn(searched, scope);
+    if (generation !== undefined)
+      warn("pin-kept", `Nothing is left to import. Generation ${generation} took over what was here.`);
+    return found;
+  };
   const found =
     from.length > 0
-      ? chosen(from).map((tool) => read(tool, scope)[0] ?? nothingIn([tool], scope))
-      : detect(scope, isManaged, warn);
+      ? chosen(from).flatMap((tool) => orNone([tool], read(tool, scope)))
+      : orNone(tools, detect(scope, isManaged, warn));
   for (const sentence of found.flatMap(({ leftOut = [] }) => leftOut)) warn("left-out", sentence);
   const all = found.flatMap(({ tool, packages }) => packages.map((one) => ({ ...one, tool })));
   return [...groupBy(all, ({ name }) => name).values()].map((namesakes) => {
@@ -78,10 +92,7 @@ function read(tool: Tool, scope: Scope): Found[] {
 function detect(scope: Scope, isManaged: (one: ForeignPackage) => boolean, warn: Warn): Found[] {
   const [locked] = read(skills, scope);
   const others = tools.filter((tool) => tool !== skills);
-  if (!locked) {
-    const found = others.flatMap((tool) => read(tool, scope));
-    return found.length > 0 ? found : nothingIn(tools, scope);
-  }
+  if (!locked) return others.flatMap((tool) => read(tool, scope));
   // Scripts rely on `import` taking exactly the skills of this lockfile, so the rest is only mentioned.
   const names = new Set(locked.packages.map(({ name }) => name));
   const found = [locked];
@@ -103,8 +114,8 @@ function detect(scope: Scope, isManaged: (one: ForeignPackage) => boolean, warn:
   return found;
 }
 
-function nothingIn(searched: readonly Tool[], scope: Scope): never {
-  throw new SkillpmError(
+function nothingIn(searched: readonly Tool[], scope: Scope): SkillpmError {
+  return new SkillpmError(
     "source-unavailable",
     `There is nothing to import:${listed(searched.map((tool) => `no ${tool.keeps(scope)}`))}`,
     scope.global

@@ -21,6 +21,8 @@ export interface Tool {
   title: string;
   /** Where it keeps its records, for a user who has none. */
   keeps(scope: Scope): string;
+  /** Set if its record lies where skillpm must write, so that an import takes it away. */
+  losesRecord?: true;
   /** Returns undefined if the tool has left no record in this scope. */
   read(scope: Scope): Records | undefined;
 }

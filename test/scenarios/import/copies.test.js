@@ -52,7 +52,7 @@ test("openskills: the bytes tell the commit, also through a link, and an edited 
 
   const result = await project.json("import", "--exclude", "broken,edited,secret");
   expect(commitsOf(project)).toEqual({ a: second, b: first, c: third });
-  expect(said(result, "bytes-differ")).toContain("a: .openskills.json (added)");
+  expect(said(result, "bytes-differ")).toContain("no longer updates them:\n  a: .openskills.json (added)");
   expect(said(result, "loads-twice")).toContain(".agent/skills/c");
   expect((await project.findings()).filter((line) => !line.startsWith("unmanaged"))).toEqual([]);
   await project.ok("rollback");

@@ -122,6 +122,18 @@ test("a plugin needs its approval and its marketplace, and replaces nothing of t
   await project.write({ ".claude/skills": null }).ok(...line, "--allow", "hooks");
 });
 
+test("a plain install says so if Claude Code's settings would keep the plugin from loading", async () => {
+  const { project, home, folder } = sandbox();
+  const { path } = folder("kit", edition("kit", "One.\n"));
+  const naming = (enabledPlugins) => ({ ".claude/settings.json": json({ enabledPlugins }) });
+  home.write(naming({ "kit@market": false }));
+  project.write(naming({ "kit@skills-dir": true, "other@market": true }));
+  const result = await project.json("install", path, "-e", "kit", "--as", "other", "-a", "claude-code");
+  expect(said(result, "loads-twice").split("\n").slice(1)).toEqual([
+    `  delete "kit@market" from enabledPlugins in ${home.at(".claude/settings.json")}`,
+  ]);
+});
+
 test("Gemini CLI: an extension is pinned where it had its bytes, and keeps its settings", async () => {
   const { project, home, repo } = sandbox();
   const files = (body) => ({
@@ -157,6 +169,9 @@ test("Gemini CLI: an extension is pinned where it had its bytes, and keeps its s
   expect(home.readJson(".gemini/extensions/kit/.gemini-extension-install.json").type).toBe("link");
   expect(home.read(".gemini/extensions/kit/.env")).toBe("KEY=canary\n");
   await project.ok("audit", "-g");
+  // The import has replaced the only record, so the history must tell that there was one.
+  expect(said(await project.json("import", "-g"), "pin-kept")).toContain("Nothing is left to import");
+  await project.fails("source-unavailable", "import", "-g", "--from", "skills");
   await project.ok("rollback", "-g");
   expect(theirs()).toEqual(before);
 

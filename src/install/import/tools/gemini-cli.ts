@@ -23,6 +23,7 @@ export const geminiCli: Tool = {
   id: "gemini-cli",
   title: "Gemini CLI",
   keeps: (scope) => `extension in ${folderOf(scope)}`,
+  losesRecord: true,
   read(scope) {
     const folder = folderOf(scope);
     const found = foldersIn(folder).filter(

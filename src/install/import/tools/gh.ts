@@ -18,6 +18,7 @@ export const gh: Tool = {
   id: "gh",
   title: "gh skill",
   keeps: () => "skill with the metadata of `gh skill`",
+  losesRecord: true,
   read(scope) {
     const hasRecord = (folder: string) =>
       ["github-tree-sha", "local-path"].some((key) => key in metadataIn(folder));

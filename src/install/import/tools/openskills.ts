@@ -16,6 +16,7 @@ export const openskills: Tool = {
   id: "openskills",
   title: "openskills",
   keeps: () => `${recordName} in a skill's folder`,
+  losesRecord: true,
   read(scope) {
     const hasRecord = (folder: string) => lstatIfExists(join(folder, recordName)) !== undefined;
     const found = skillCopies(scope, hasRecord, [inScope(".agent/skills", scope)]);
