@@ -24,8 +24,10 @@ export function resolveUpdate(
   const isSelected = selected(project, selection);
   const refreshes = (name: string) => isSelected(name) && !blocked.has(name);
   const held = new Set([...packagesNamed(selection.exclude ?? [], project), ...blocked]);
+  // Naming a package is the way to mend a pin whose commit was edited, which would otherwise look up to date.
+  const rereads = (selection.names ?? []).length > 0 && !context.offline;
   return resolveWithPresets(project, context, selection, held, async (moved) => {
-    const resolution = await resolve(moved.requests, project.pins, context, { refreshes, held });
+    const resolution = await resolve(moved.requests, project.pins, context, { refreshes, rereads, held });
     return { ...resolution, blockers: await withMovesFollowed(moved, resolution.blockers, context) };
   });
 }
@@ -93,6 +95,12 @@ export function refuseBlockedUpdate(blockers: readonly Blocker[]): void {
     new SkillpmError("update-blocked", `Nothing was updated:${explainAll(blockers)}`, hint),
     () => blockers.flatMap(({ causes, error }) => causes.map((name) => ({ name, error }))),
   );
+}
+
+export function refuseBlockedDiff(blockers: readonly Blocker[]): void {
+  if (blockers.length === 0) return;
+  const hint = `To read the rest, add: ${exclusionOf(blockers)}`;
+  throw new SkillpmError("update-blocked", `These would stop the update:${explainAll(blockers)}`, hint);
 }
 
 export function refuseBlockedImport(blockers: readonly Blocker[]): void {

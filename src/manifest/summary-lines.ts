@@ -23,6 +23,14 @@ export function stepOf({ from, to }: ChangeSummary): string {
 
 export function summaryLines({ from, to, powers, files }: ChangeSummary): SummaryLine[] {
   return [
+    ...(to && from?.proposed
+      ? [
+          {
+            words: "the earlier version was only proposed, so its own changes need a review too",
+            isWarning: true,
+          },
+        ]
+      : []),
     ...(to ? originLines(from, to) : []),
     ...(powers?.flatMap(powerLines) ?? [{ words: "its powers could not be compared", isWarning: true }]),
     ...fileLines(files),

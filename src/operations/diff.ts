@@ -8,7 +8,7 @@ import type { Proposal } from "../change/candidate.js";
 import { withPatches } from "../change/patches/carry.js";
 import { isAsPlaced } from "../change/patches/edits.js";
 import { componentsIn } from "../change/placements.js";
-import { refuseBlockedUpdate, resolveUpdate, selected } from "../change/resolution.js";
+import { refuseBlockedDiff, resolveUpdate, selected } from "../change/resolution.js";
 import { chosenPresets } from "../change/update-presets.js";
 import { presetChanges } from "../install/presets/summary.js";
 import type { StagingContext } from "../install/sources/source.js";
@@ -169,7 +169,7 @@ async function branchDiffs(
 
 async function updateDiffs(project: Project, context: StagingContext, options: DiffOptions): Promise<Diffs> {
   const { pins, staged, blockers, moved } = await resolveUpdate(project, context, options);
-  refuseBlockedUpdate(blockers);
+  refuseBlockedDiff(blockers);
   const fresh = new Map(staged.map((one) => [one.name, one]));
   const names = [...fresh.keys(), ...[...project.pins.keys()].filter((name) => !pins.has(name))].toSorted(
     byBytes,

@@ -27,6 +27,8 @@ export interface OutdatedPackage {
   wanted: PackageSummary | null;
   /** The newest version, if the package's range or tag does not allow it. */
   latest: string | null;
+  /** Set if other packages need it at a version that `latest` is not: their names. */
+  heldBy?: string[];
 }
 
 export interface OutdatedPreset {
@@ -77,17 +79,26 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
         async ([name, pin]) => {
           const next = pins.get(name);
           if (!next || blocked.has(name)) return [];
+          const needs = constraints.get(name) ?? [];
           const latest = await (isSelected(name) && hasOwnRef(current, name)
-            ? newerRelease(next, constraints.get(name) ?? [], context)
+            ? newerRelease(next, needs, context)
             : Promise.resolve(undefined)
           ).catch(failed(name));
           const wanted =
             isDeepStrictEqual(next.source, pin.source) && next.digest === pin.digest
               ? null
               : describePackage(name, next);
-          return wanted || latest
-            ? { name, current: describePackage(name, pin), wanted, latest: latest ?? null }
-            : [];
+          if (!wanted && !latest) return [];
+          const heldBy: string[] = [];
+          for (const need of latest ? needs : [])
+            if (need.by !== null && (await newerRelease(next, [need], context))) heldBy.push(need.by);
+          return {
+            name,
+            current: describePackage(name, pin),
+            wanted,
+            latest: latest ?? null,
+            ...(heldBy.length > 0 && { heldBy }),
+          };
         },
       );
       const problems = failures.map(({ names, error: { code, message, hint } }) => ({

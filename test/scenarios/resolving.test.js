@@ -68,6 +68,12 @@ test.each(["git", "npm"])(
       message: "pdf is at 1.0.0, since 1.1.0 needs core ^2, while core is at 1.0.0.",
     });
     expect((await project.json("update")).outcome).toBe("unchanged");
+    const { stdout } = await project.ok("outdated");
+    expect([stdout.includes("core 2.0.0 does not suit docx, pdf."), stdout.includes("--latest")]).toEqual([
+      true,
+      false,
+    ]);
+    expect((await project.ok("outdated", "pdf")).stdout).toContain("none of them fits");
     expect(await project.fails("version-conflict", "install", source("pdf", "^1.1"))).toContain(
       "Because pdf 1.1.0 needs core ^2 and no version of core is both ^1 and ^2, pdf ^1.1 cannot be installed with core ^1.",
     );

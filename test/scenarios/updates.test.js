@@ -143,6 +143,7 @@ describe.each([
           .match(/echo \w+/g)
           .toSorted(),
       ).toEqual(["echo new", "echo other"]);
+      expect((await reviewer.ok("diff", "--base", "HEAD")).stdout).toContain("was only proposed");
       reviewer.commit();
       trees.push(reviewer.git("rev-parse", "HEAD^{tree}"));
     }
@@ -207,6 +208,17 @@ test("--latest moves past a tag or a range, in the entry's own form, unless the 
   });
   expect(names.filter((name) => body(project, name).includes("One."))).toEqual(["risky"]);
   expect(await project.findings()).toEqual([]);
+});
+
+test("naming a package mends a pin whose commit was edited, and diff names only flags that it has", async () => {
+  const { project, repo } = sandbox();
+  const up = repo("up", skills(["a", "gone"]));
+  await project.ok("install", up.url, "--all", "-a", "codex");
+  const newest = up.commit({ ...skills(["a"], "Two.\n"), "skills/gone": null });
+  expect(await project.fails("update-blocked", "diff")).toMatch(/To read the rest, add: --exclude gone$/);
+  project.editJson("skillpm-lock.json", ({ packages }) => (packages.a.source.commit = newest));
+  expect(changed(await project.json("update", "a"))).toEqual(["updated a"]);
+  expect(body(project, "a")).toContain("Two.");
 });
 
 test("update and remove take a source, or a folder of one", async () => {

@@ -37,7 +37,7 @@ export const outdated = () =>
 /** So many new skills of one source are named. */
 const namedSkills = 10;
 
-function render({ packages, presets = [], problems, newSkills }: OutdatedResult): string[] {
+function render({ packages, presets = [], problems, newSkills, warnings }: OutdatedResult): string[] {
   const news = [...groupBy(newSkills, ({ source }) => source)].flatMap(([source, skills]) => [
     "",
     oneLine(`New in ${source} since your pins:`),
@@ -49,8 +49,16 @@ function render({ packages, presets = [], problems, newSkills }: OutdatedResult)
       ]),
     ...(skills.length > namedSkills ? [`  and ${skills.length - namedSkills} more, which --json lists`] : []),
   ]);
-  if (packages.length + presets.length + problems.length === 0) return ["Everything is up to date.", ...news];
-  const beyond = [...presets, ...packages].flatMap(({ name, latest }) => (latest === null ? [] : name));
+  if (packages.length + presets.length + problems.length === 0) {
+    const isHeld = warnings.some(({ code }) => code === "older-version");
+    return [isHeld ? "Newer versions exist, but none of them fits." : "Everything is up to date.", ...news];
+  }
+  const newer = new Set(
+    [...presets, ...packages].flatMap(({ name, latest }) => (latest === null ? [] : name)),
+  );
+  // It is no use going past a package's own range while another package, which cannot move, rules the version out.
+  const held = packages.filter(({ heldBy = [] }) => heldBy.some((by) => !newer.has(by)));
+  const beyond = [...newer].filter((name) => !held.some((one) => one.name === name));
   const rows = packages.map(({ name, current, wanted, latest }) => [
     name,
     revisionOf(current),
@@ -70,6 +78,9 @@ function render({ packages, presets = [], problems, newSkills }: OutdatedResult)
     ...(rows.length === 0
       ? []
       : table([["Package", "Current", "Update", "Beyond range", "Source"], ...rows])),
+    ...held.map(({ name, latest, heldBy = [] }) =>
+      oneLine(`${name} ${latest} does not suit ${heldBy.join(", ")}.`),
+    ),
     ...(beyond.length > 0
       ? [commandText(`To go beyond the range, run: ${commandLine`update --latest ${beyond}`}`)]
       : []),

@@ -30,6 +30,8 @@ interface Preferences {
   staged?: readonly StagedPackage[];
   /** Whether to look for something newer than a pin that fits. */
   refreshes?: (name: string) => boolean;
+  /** Whether those pins are held against their sources' bytes, even where they name the newest revision. */
+  rereads?: boolean;
   /** The names whose pins must not change, even if another package needs a different version. */
   held?: ReadonlySet<string>;
 }
@@ -45,11 +47,11 @@ export function resolve(
   requests: ReadonlyMap<string, Request>,
   locked: Pins,
   context: StagingContext,
-  { staged = [], refreshes = () => false, held = new Set() }: Preferences = {},
+  { staged = [], refreshes = () => false, rereads = false, held = new Set() }: Preferences = {},
 ): Promise<Resolution> {
   const selected = new Map(staged.map((one) => [one.name, one]));
   const known = new Map([...locked, ...staged.map(({ name, pin }) => [name, pin] as const)]);
-  const situation = { requests, known, selected, refreshes, held };
+  const situation = { requests, known, selected, refreshes, rereads, held };
   return withSourcesKeptOpen(context, (open) =>
     resolveWith(situation, locked, newDownloads(open, context), context),
   );

@@ -46,6 +46,7 @@ export interface Situation {
   known: Pins;
   selected: ReadonlyMap<string, StagedPackage>;
   refreshes: (name: string) => boolean;
+  rereads: boolean;
   held: ReadonlySet<string>;
   /** Where the plugins that a plugin needs are looked for, if an earlier resolution has shown that. */
   homes: ReadonlyMap<string, SourceSpec>;
@@ -70,7 +71,7 @@ const lasting = [
 ];
 
 export function newSupply(situation: Situation, downloads: Downloads, context: StagingContext): Supply {
-  const { requests, known, selected, refreshes, held, homes } = situation;
+  const { requests, known, selected, refreshes, rereads, held, homes } = situation;
   const own = new Map(
     sortedEntries(requests).map(([name, request]) => [
       name,
@@ -134,6 +135,7 @@ export function newSupply(situation: Situation, downloads: Downloads, context: S
       request,
       spec: jointSpec(needs),
       previous: refreshes(name) ? previous : undefined,
+      rereads,
       plugins: plugin && needs.flatMap((need) => need.plugin ?? []),
       followsPlugins: plugin !== undefined || followsPlugins(request, previous),
     };

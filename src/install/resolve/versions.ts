@@ -38,6 +38,8 @@ export interface Lookup {
   spec: SourceSpec;
   /** The existing pin, if it meets the constraints. It is kept when the source still has the same bytes. */
   previous: Pin | undefined;
+  /** Whether to read the bytes even if the source is still at the revision that `previous` names. */
+  rereads: boolean;
   /** What other plugins ask of it, if it is installed only for them. */
   plugins: readonly PluginDependency[] | undefined;
   followsPlugins: boolean;
@@ -140,6 +142,7 @@ async function locateAll(
     const spec = isWholeRef ? { ...source.spec, path: lookup.spec.path } : lookup.spec;
     if (
       previous &&
+      !lookup.rereads &&
       !previous.listedIn &&
       !lookup.plugins?.some(({ range }) => range) &&
       isSameRevision(previous.source, source.pinAt(previous.source.path))

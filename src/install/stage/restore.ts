@@ -66,7 +66,9 @@ function mismatchOf(name: string, found: Pin, locked: Pin): SkillpmError | undef
     return new SkillpmError(
       "digest-mismatch",
       `${name}: ${locked.source.url} gives ${installedDigest(found)}, but ${lockfileName} pins ${installedDigest(locked)}.${files}`,
-      `If the change is meant, run ${quotedCommand`update ${name}`}.`,
+      locked.source.type === "git"
+        ? `If ${lockfileName} was edited, restore it from version control. To pin what the source has now, run ${quotedCommand`update ${name}`}.`
+        : `If the change is meant, run ${quotedCommand`update ${name}`}.`,
     );
   }
   if (!isDeepStrictEqual(found.dependencies, locked.dependencies)) {
