@@ -70,8 +70,10 @@ export function tally<T>(
 ): string {
   const cancelled = projects.filter(({ error }) => error?.code === "interrupted");
   const failed = projects.filter((one) => one.error?.code !== "interrupted" && codeOf(one, exitCodeOf) !== 0);
+  // A bare "." before the full stop would read as "..".
+  const nameOf = ({ path }: ProjectResult<T>) => (path === "." ? "the top folder" : show(path));
   const named = (some: readonly ProjectResult<T>[], what: string) =>
-    some.length === 0 ? "" : `; ${some.length} ${what}: ${some.map(({ path }) => show(path)).join(", ")}`;
+    some.length === 0 ? "" : `; ${some.length} ${what}: ${some.map(nameOf).join(", ")}`;
   const needs = failed.length === 1 ? "needs attention" : "need attention";
   return `${counted(projects.length, "project")}${named(failed, needs)}${named(cancelled, "cancelled")}.`;
 }

@@ -126,7 +126,13 @@ export async function branchPoint(folder: string, ref: string): Promise<string> 
   const isShallow = await ask.isShallow();
   const deepen = (more: string) =>
     `Run \`git fetch --unshallow${more}\`. In GitHub Actions, give actions/checkout \`fetch-depth: 0\`.`;
-  if (base === undefined || head === undefined) {
+  if (head === undefined)
+    throw new SkillpmError(
+      "ref-not-found",
+      "The checked-out branch has no commit yet.",
+      "Commit first, or leave out --base.",
+    );
+  if (base === undefined) {
     if (remote !== undefined)
       throw new SkillpmError(
         "ref-not-found",
@@ -135,7 +141,7 @@ export async function branchPoint(folder: string, ref: string): Promise<string> 
       );
     throw new SkillpmError(
       "ref-not-found",
-      `This ${isShallow ? "shallow " : ""}clone has no branch, tag or commit "${head === undefined ? "HEAD" : ref}".`,
+      `This ${isShallow ? "shallow " : ""}clone has no branch, tag or commit "${ref}".`,
       isShallow
         ? deepen(' origin "+refs/heads/*:refs/remotes/origin/*"')
         : "`git branch --all` shows the branches, and `git fetch` gets new ones.",

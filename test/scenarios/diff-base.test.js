@@ -60,6 +60,10 @@ test("a ref that cannot be used says what to do, and is never an option", async 
   await team.fails("ref-not-found", "diff", "--base", "main:skillpm.json");
   await team.fails("usage", "diff", "--base", "main", "--local");
   await project.fails("usage", "diff", "--base", "main");
+  const unborn = team.clone("unborn");
+  unborn.git("switch", "-q", "--orphan", "new");
+  unborn.write({ "skillpm.json": "{}" });
+  expect(await unborn.fails("ref-not-found", "diff", "--base", "main")).toContain("no commit yet");
   expect(await team.clone("full").fails("ref-not-found", "diff", "--base", "main")).toContain(
     "--base origin/main",
   );

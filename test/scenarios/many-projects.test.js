@@ -86,6 +86,7 @@ test("every report names each project, and a broken one hides no other", async (
     3 projects; 1 needs attention: broken.
     "
   `);
+  expect(await shown(1, "audit", "-r", "-C", "broken")).toContain("1 needs attention: the top folder.");
   const { stdout } = await all.run("audit", "-r", "--format", "sarif");
   expect(sarifErrors(stdout)).toBeNull();
   expect(
