@@ -56,16 +56,80 @@ const withForeignLock = ({ project }) =>
     }),
   });
 
-/** What each page takes for granted. */
 function withVault({ repo }) {
   const files = { "hooks/hooks.json": json(hooks("true")), ".mcp.json": json(remoteServer("db")) };
   repo("hub/acme/plugins.git", plugin("vault", { ...files, ...skills(["open"]) }));
 }
 
+/** The preset that the manual starts with, and the skills that its examples name. */
+function withStandards({ repo }) {
+  repo("hub/acme/skills.git").release("v2.3.0", skills(["review", "security-review", "pdf"]));
+  const [preset] = blocksOf("docs/presets.md", "json");
+  repo("hub/acme/standards.git").release("v1.1.0", { "skillpm.json": preset });
+}
+
+const ownHook = json({ hooks: { Stop: [{ hooks: [{ type: "command", command: "make lint" }] }] } });
+
+async function withClones(box) {
+  withStandards(box);
+  box.home.write({ "policy.json": '{"sources": ["acme/*", "anthropics/*"]}' });
+  for (const name of ["api", "web"]) await withPdf({ project: box.repo(`home/work/${name}`) });
+}
+
+/** A team whose `pdf` has moved twice, and whose hook changes upstream before the bot runs. */
+async function withHistory({ project, folder, repo }) {
+  const hook = (line) => plugin("deploy", { "hooks/hooks.json": json(hooks(line)) });
+  const plugins = repo("hub/acme/plugins.git", hook("true"));
+  const movePdf = (text) => folder("hub/anthropics/skills.git").commit(skills(["pdf"], text));
+  await project.ok("install", "acme/plugins", "-e", "deploy", "--allow", "hooks");
+  const before = {
+    "skillpm rollback": async () => {
+      for (const text of ["Two.\n", "Three.\n"]) {
+        movePdf(text);
+        await project.ok("update");
+      }
+    },
+    "skillpm update --skip-blocked": () => {
+      project.commit();
+      plugins.commit(hook("false"));
+    },
+    "git switch": () => {
+      expect(project.pins().deploy.proposed).toBe(true);
+      project.git("remote", "add", "origin", project.clone("origin.git", "--bare").url);
+      project.git("switch", "-qc", "skillpm/update");
+      project.commit();
+      project.git("push", "-qu", "origin", "HEAD");
+      project.git("switch", "-q", "main");
+    },
+  };
+  return { before };
+}
+
+/** What each page takes for granted. Each step in `before` runs ahead of the block that starts with its key. */
 const settings = {
+  "docs/presets.md": withStandards,
+  "docs/many-projects.md": withClones,
+  "docs/updates.md": withHistory,
+  "docs/unmanaged.md": ({ project }) =>
+    project.write({ "skillpm.json": "{}", ".claude/settings.json": ownHook }),
+  "docs/reviewing.md": ({ project, folder }) => ({
+    before: {
+      "git switch": async () => {
+        project.git("update-ref", "refs/remotes/origin/main", project.commit());
+        project.git("switch", "-qc", "update-skills");
+        folder("hub/anthropics/skills.git").commit(skills(["pdf"], "Two.\n"));
+        await project.ok("update");
+        project.commit();
+        project.git("switch", "-q", "main");
+      },
+    },
+  }),
   "docs/extensions.md": withVault,
   "docs/placement.md": withVault,
-  "README.md": withForeignLock,
+  "README.md": (box) => {
+    box.repo("hub/acme/standards.git", { "skillpm.json": json({ agents: ["claude-code", "codex"] }) });
+    withForeignLock(box);
+  },
   "docs/import.md": withForeignLock,
   "docs/teams.md": withPdf,
   "docs/personal.md": withPdf,
@@ -93,8 +157,11 @@ const scriptsOf = (page) => blocksOf(page, "sh").filter((block) => /^skillpm /m.
 
 test.each(pages.filter((page) => scriptsOf(page).length > 0))("the commands in %s run", async (page) => {
   const box = machine();
-  await settings[page]?.(box);
-  for (const script of scriptsOf(page)) await expect(box.shell(script)).resolves.toBeDefined();
+  const { before = {} } = (await settings[page]?.(box)) ?? {};
+  for (const script of scriptsOf(page)) {
+    for (const [start, step] of Object.entries(before)) if (script.startsWith(start)) await step();
+    await expect(box.shell(script)).resolves.toBeDefined();
+  }
 });
 
 test("the README's transcript is what the commands print", async () => {
@@ -117,7 +184,15 @@ test("the README's transcript is what the commands print", async () => {
 
 /** The manual's JSON examples of one kind. The kind shows in a key that only it has. */
 function jsonExamples(kind) {
-  const kinds = { schemaVersion: "manifest", sources: "policy", hooks: "hooks", dependencies: "plugin" };
+  const kinds = {
+    schemaVersion: "manifest",
+    sources: "policy",
+    unmanaged: "policy",
+    ignore: "policy",
+    require: "policy",
+    hooks: "hooks",
+    dependencies: "plugin",
+  };
   const kindOf = (text) => Object.entries(kinds).find(([key]) => key in JSON.parse(text))?.[1] ?? "project";
   const examples = pages.flatMap((page) => blocksOf(page, "json")).filter((text) => kindOf(text) === kind);
   expect(examples).not.toEqual([]);
@@ -152,14 +227,33 @@ test("the example manifests install, with the files and dependencies that they n
 });
 
 test("the example policies and project files pass an audit", async () => {
-  const { project, folder } = machine();
-  project.write({ "skillpm.json": "{}" });
+  const box = machine();
+  const { project, folder } = box;
+  withStandards(box);
+  const own = (name) => ({ source: "acme/skills", path: `skills/${name}` });
+  const packages = { pdf: own("pdf"), "security-review": own("security-review") };
+  await project
+    .write({ "skillpm.json": json({ extends: ["acme/standards#semver:^1"], packages }) })
+    .ok("install");
   for (const text of jsonExamples("policy")) {
-    const result = await project.json("audit", "--policy", folder("org", { "p.json": text }).at("p.json"));
-    expect(result.policies, text).toHaveLength(1);
+    const file = folder("org", { "p.json": text }).at("p.json");
+    expect(await project.json("audit", "--policy", file), text).toMatchObject({
+      ok: true,
+      policies: expect.arrayContaining([file]),
+    });
   }
-  for (const [at, text] of jsonExamples("project").entries())
-    expect((await folder(`project-${at}`, { "skillpm.json": text }).json("audit")).ok, text).toBe(true);
+  for (const [at, text] of jsonExamples("project").entries()) {
+    const example = folder(`project-${at}`, { "skillpm.json": text });
+    await example.ok("install", "--files-only");
+    expect((await example.json("audit")).ok, text).toBe(true);
+  }
+});
+
+test("the example waiver is the one that the audit prints", async () => {
+  const box = machine();
+  settings["docs/unmanaged.md"](box);
+  const { stdout } = await box.project.ok("audit", "--format", "waivers");
+  expect(blocksOf("docs/unmanaged.md", "json")).toContain(stdout);
 });
 
 test("the example prompt hook answers a prompt", async () => {
