@@ -108,7 +108,7 @@ async function warnOfTakenNames(
   const taken = namedPlugins(diskOf(scope, () => {})).filter(({ plugin }) => plugins.has(plugin));
   if (taken.length === 0) return;
   const lines = taken.map(
-    ({ id, file }) => `delete "${id}" from enabledPlugins in ${scopePath(scope, file)}`,
+    ({ id, file }) => `delete ${JSON.stringify(id)} from enabledPlugins in ${scopePath(scope, file)}`,
   );
   context.warn(
     "loads-twice",

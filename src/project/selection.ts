@@ -8,15 +8,15 @@ import { normaliseName } from "../manifest/names.js";
 import { rethrowUnlessUserError } from "../platform/errors.js";
 import type { ProjectState } from "./state.js";
 
-/** Puts the names of its packages, or of those that `counts`, in the place of each source. One that has none stays. */
+/** Puts the names of its packages in the place of each source: only those that it `prefers`, if there are any. */
 export function withSourcesExpanded(
   words: readonly string[],
   project: ProjectState,
-  counts = (_name: string) => true,
+  prefers = (_name: string) => true,
 ): string[] {
   return words.flatMap((word) => {
-    const found = isSource(word, project) ? packagesFrom(word, project).filter(counts) : [];
-    return found.length > 0 ? found : word;
+    const all = isSource(word, project) ? packagesFrom(word, project) : [];
+    return [all.filter(prefers), all].find(({ length }) => length > 0) ?? word;
   });
 }
 

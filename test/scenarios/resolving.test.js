@@ -73,6 +73,9 @@ test.each(["git", "npm"])(
       true,
       false,
     ]);
+    expect(await project.fails("package-needed", "remove", source("core", "^1"))).toContain(
+      "docx needs core",
+    );
     expect((await project.ok("outdated", "pdf")).stdout).toContain("none of them fits");
     expect(await project.fails("version-conflict", "install", source("pdf", "^1.1"))).toContain(
       "Because pdf 1.1.0 needs core ^2 and no version of core is both ^1 and ^2, pdf ^1.1 cannot be installed with core ^1.",

@@ -96,6 +96,11 @@ test("gh skill: the tree tells the commit, its frontmatter is undone, and an edi
     /^gh skill.*\n {2}a: SKILL.md \(rewritten\), run \(mode\), see.*\n {2}c: SKILL.md \(rewritten\)$/,
   );
   expect(await project.findings()).toEqual(["file-modified .agents/skills/b/SKILL.md"]);
+  const again = await project
+    .copy("again")
+    .write({ ".agents/skills/b/SKILL.md": skill("b") })
+    .json("import");
+  expect([again.changes, said(again, "pin-kept")]).toEqual([[], expect.stringContaining("Nothing is left")]);
   await project.ok("rollback");
   expect(project.snapshot()).toEqual(before);
 });

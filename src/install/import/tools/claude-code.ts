@@ -107,7 +107,10 @@ function remediesFor(id: string, copies: Copies, scope: Scope): string[] {
   );
   return scopes.has(scope.global ? "user" : "project")
     ? commands
-    : [`delete "${id}" from enabledPlugins in ${scopePath(scope, settingsOf(scope))}`, ...commands];
+    : [
+        `delete ${JSON.stringify(id)} from enabledPlugins in ${scopePath(scope, settingsOf(scope))}`,
+        ...commands,
+      ];
 }
 
 function marketplaceSpec(
