@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
+import { projectFileName } from "../manifest/names.js";
+import { hasSource } from "../manifest/project-file.js";
+import { blame } from "../platform/blame.js";
 import type { Context } from "../platform/context.js";
 import { hasCode, listed, messageOf, SkillpmError } from "../platform/errors.js";
 import type { Project } from "../project/project.js";
 import { missingRequired, presetBreaches } from "../project/project-policy.js";
-import { layerStates } from "../project/state.js";
+import { layerStates, type ProjectState } from "../project/state.js";
 import { type Policy, readPolicies } from "../provenance/policy.js";
 import { type PolicyFinding, waiverOf } from "../provenance/waivers.js";
 import type { PolicyOptions } from "../types.js";
@@ -30,6 +33,7 @@ export function admitProject(
     return context.warn("policy-violation", `What the policy requires was not checked: ${messageOf(error)}`);
   }
   const looksAtAll = ["sync", "update", "write-files"].includes(intent.kind);
+  if (looksAtAll) warnOfIdleAmendments(context, after);
   const refusals: PolicyFinding[] = [];
   function judge(found: PolicyFinding, blocks: boolean, digest?: string): void {
     if (waiverOf(found, policies, scope, () => [digest])) return;
@@ -50,15 +54,28 @@ export function admitProject(
   const missing = missingRequired(after, policies);
   const known = new Set((missing.length > 0 ? missingRequired(before, policies) : []).map(keyOf));
   for (const found of missing) judge(found, !known.has(keyOf(found)));
-  refuseBreaches(refusals);
+  refuseBreaches(refusals, movedPresets(before, after));
 }
 
-export function refuseBreaches(breaches: readonly PolicyFinding[]): void {
+/** The presets that are new or have another pin. An update can go on without them. */
+function movedPresets(...[before, after]: [ProjectState, ProjectState]): string[] {
+  return [...(after.file.presets ?? [])].flatMap(([name, { digest }]) =>
+    before.file.presets?.get(name)?.digest === digest ? [] : name,
+  );
+}
+
+function warnOfIdleAmendments({ warn }: Context, { file, requests }: ProjectState): void {
+  for (const [name, entry] of Object.entries(file.settings.packages ?? {}))
+    if (!hasSource(entry) && !requests.has(name))
+      warn(
+        "preset-ignored",
+        `${projectFileName} amends ${name}, which no preset gives. Give that entry a "source", or delete it.`,
+      );
+}
+
+export function refuseBreaches(breaches: readonly PolicyFinding[], causes: readonly string[]): void {
   if (breaches.length === 0) return;
   const lines = breaches.map(({ finding: { rule, message } }) => `${message} [${rule}]`);
-  throw new SkillpmError(
-    "policy-violation",
-    `A policy forbids this:${listed(lines)}`,
-    "Ask whoever keeps the policy.",
-  );
+  const message = `A policy forbids this:${listed(lines)}`;
+  throw blame(causes, new SkillpmError("policy-violation", message, "Ask whoever keeps the policy."));
 }

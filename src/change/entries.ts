@@ -47,16 +47,17 @@ function entryFor(
   const gives = (entry: Entry) =>
     isDeepStrictEqual({ disabled: false, ...amended(below, entry) }, { ...request, disabled: isOff });
   if (written && gives(written)) return written;
-  const [wanted, given] = [{ ...request, disabled: isOff }, below].map(
-    (one): Record<string, unknown> => ({ disabled: false, onDemand: false, exclude: [], ...one }),
-  );
-  const differences = Object.entries(wanted ?? {}).filter(
-    ([key, value]) => !isDeepStrictEqual(value, given?.[key]),
-  );
+  const wanted = withDefaults({ ...request, disabled: isOff });
+  const given = withDefaults(below);
+  const differences = Object.entries(wanted).filter(([key, value]) => !isDeepStrictEqual(value, given[key]));
   const amendment: Entry = Object.fromEntries(differences);
   if (differences.length === 0 && gives(amendment)) return undefined;
   const isSamePackage = !hasSource(amendment) && amendment.path === undefined;
   return isSamePackage && gives(amendment) ? amendment : whole;
+}
+
+function withDefaults(entry: Entry): Record<string, unknown> {
+  return { disabled: false, onDemand: false, exclude: [], ...entry };
 }
 
 function refuseDropped(file: ProjectFile, names: readonly string[]): void {
@@ -65,13 +66,13 @@ function refuseDropped(file: ProjectFile, names: readonly string[]): void {
   const preset = inheritance(file).presets.findLast(({ settings }) =>
     Object.hasOwn(settings.packages ?? {}, name),
   );
-  const back = file.settings.packages?.[name]?.source
-    ? ` To go back to the preset's, delete your entry from ${projectFileName} and run ${quotedCommand`install`}.`
-    : "";
+  const other = file.settings.packages?.[name]?.source
+    ? `To go back to the preset's, delete your entry from ${projectFileName}`
+    : `To have another package of that name, give it an entry with a "source" in ${projectFileName}`;
   throw new SkillpmError(
     "package-needed",
     `The preset ${preset?.name} gives ${name}, so it cannot be removed.`,
-    `${quotedCommand`disable ${names}`} keeps it from the agents.${back}`,
+    `To keep it from the agents, run ${quotedCommand`disable ${name}`}. ${other}, and run ${quotedCommand`install`}.`,
   );
 }
 

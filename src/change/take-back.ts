@@ -72,6 +72,9 @@ export function proposeTakeBack(
   const file = withApprovals(editProjectFile(project.file, { packages }), approvals);
   const { requests } = stateWith(project, { file });
   const [needed, affected] = [neededBy(requests.keys(), pins), neededBy(names, project.pins)];
+  // The entry that asked for it may have been a preset's, or another package's.
+  const unwanted = [...names].filter((name) => pins.has(name) && !needed.has(name));
+  if (unwanted.length > 0) throw misfit(unwanted.map((name) => `Nothing asks for ${name} any more`));
   for (const name of affected.keys()) if (!needed.has(name)) pins.delete(name);
   const candidate = stateWith(project, { file, pins });
   refuseMisfits(project, candidate);
@@ -142,10 +145,13 @@ function refuseMisfits(...states: [ProjectState, ProjectState]): void {
   );
   const known = new Set(before.map(({ message }) => message));
   const found = after.filter(({ message }) => !known.has(message));
-  if (found.length === 0) return;
-  throw new SkillpmError(
+  if (found.length > 0) throw misfit(found.map(({ message }) => message));
+}
+
+function misfit(problems: readonly string[]): SkillpmError {
+  return new SkillpmError(
     "version-conflict",
-    `That cannot go back by itself:${listed(found.map(({ message }) => message))}`,
+    `That cannot go back by itself:${listed(problems)}`,
     `Name the packages that must go back with it, or take back the whole change with ${quotedCommand`rollback`}, as you must for what a preset has changed.`,
   );
 }

@@ -47,7 +47,9 @@ export function settingChanges(from: PresetPin | undefined, to: PresetPin | unde
 
 function valuesOf(pin: PresetPin | undefined): Map<string, Omit<SettingChange, "action">> {
   const values = new Map<string, Omit<SettingChange, "action">>();
-  const add = (key: string, value: unknown) => values.set(canonicalJson([key, value]), { key, value });
+  // The fields of an old value and of a new one come in the same order, so that a reader can compare them.
+  const add = (key: string, value: unknown) =>
+    values.set(canonicalJson([key, value]), { key, value: JSON.parse(canonicalJson(value)) });
   const visit = (key: string, value: unknown) => {
     // The order of the presets decides between them, and an empty list of sources forbids all of them.
     if (Array.isArray(value) && value.length > 0 && key !== "extends")

@@ -4,9 +4,10 @@ import { refuseNeeded } from "../change/candidate.js";
 import { change } from "../change/change.js";
 import { ownAgents, withRequests } from "../change/entries.js";
 import { refuseTeams } from "../change/overrides.js";
+import { presetsNamed } from "../change/update-presets.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { isOnDemand } from "../manifest/lockfile.js";
-import { normaliseName } from "../manifest/names.js";
+import { normaliseName, projectFileName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
 import { findScope } from "../manifest/scope.js";
 import { isSystemError, rethrowUnlessUserError, SkillpmError } from "../platform/errors.js";
@@ -41,10 +42,9 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
     if (project.file.isPersonal) refuseTeams("remove", names, whole);
     refuseGlobal(names, project, keepFiles);
     // What is installed only as a dependency goes when nothing needs it any more.
-    const named = knownNames(
-      withSourcesExpanded(names, project, (name) => project.requests.has(name)),
-      project,
-    );
+    const words = withSourcesExpanded(names, project, (name) => project.requests.has(name));
+    refusePresets(words, project);
+    const named = knownNames(words, project);
     requireProject(project);
     if (agents.length > 0) return withoutAgents(project, agents);
     const staying = [...project.requests.keys()].filter((name) => !named.has(name));
@@ -62,6 +62,16 @@ export async function remove(options: RemoveOptions): Promise<ChangeResult> {
       intent: { kind: "remove", names: removed, keepFiles: keepFiles ?? false },
     };
   });
+}
+
+function refusePresets(words: readonly string[], project: Project): void {
+  const [preset] = words.flatMap((word) => presetsNamed(word, project));
+  if (preset === undefined) return;
+  throw new SkillpmError(
+    "unknown-package",
+    `${preset} is a preset, and not a package.`,
+    `To stop following it, take it out of "extends" in ${projectFileName}, and run ${quotedCommand`install`}.`,
+  );
 }
 
 /** The folder of a skill on demand would be kept where no agent looks, with switches that nothing takes back. */

@@ -1,6 +1,6 @@
 // What policies say of a project as a whole: which presets it may have, and what it must have.
 
-import { presetPlace, presetSpec } from "../install/presets/inherit.js";
+import { pageFolder, presetFolder, presetPlace, presetSpec } from "../install/presets/inherit.js";
 import { fits, fitsRef } from "../install/resolve/constraints.js";
 import { folderAt, recordedFolder } from "../install/sources/folder.js";
 import { isLocal, specOfRequest } from "../install/sources/spec/spec.js";
@@ -73,7 +73,8 @@ function presetProblem(written: string, { layers, scope }: ProjectState, policy:
   const fitting = (isMet: (source: PinnedSource, spec: SourceSpec) => boolean) =>
     layers.find(({ preset }) => preset && specs.some((spec) => isMet(preset.pin.source, spec)));
   // The folder must be the very one, since a repository may also have a milder preset below it.
-  const isThere = (source: PinnedSource, spec: SourceSpec) => presetPlace(source) === presetPlace(spec);
+  const isThere = (source: PinnedSource, spec: SourceSpec) =>
+    presetPlace(source) === presetPlace({ ...spec, path: presetFolder(spec, source) });
   if (fitting((source, spec) => isThere(source, spec) && fitsRef(source, spec))) return undefined;
   const other = fitting(isThere);
   return other ? `${other.file} is pinned to another version` : "the project does not extend it";
@@ -89,7 +90,9 @@ function packageProblem(
     written === "*" ? undefined : specsOf(() => specOfRequest({ source: written }), policy, team.scope);
   const pin = team.enabled.get(name);
   if (!pin) return team.pins.has(name) ? "it is disabled" : "the project does not have it";
-  if (specs?.every((spec) => !fits(pin, { name, by: policy.file, spec }))) return `it is not from ${written}`;
+  const isFrom = (spec: SourceSpec) =>
+    fits(pin, { name, by: policy.file, spec: { ...spec, path: pageFolder(spec, pin.source) ?? spec.path } });
+  if (specs && !specs.some(isFrom)) return `it is not from ${written}`;
   // What the requiring preset itself renames or leaves out is as it is meant to be.
   const own = team.layers.findIndex(({ preset, file }) => policy.isPreset && preset && file === policy.file);
   const meant = entriesOf(team.layers.slice(0, own + 1)).get(name);

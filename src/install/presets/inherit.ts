@@ -12,7 +12,7 @@ import { rethrowUnlessUserError, SkillpmError } from "../../platform/errors.js";
 import { dependencySpec, fitsAddress, homeOf } from "../resolve/constraints.js";
 import { shortRef } from "../sources/spec/git.js";
 import { isLocal, specOfRequest } from "../sources/spec/spec.js";
-import type { SourceSpec } from "../sources/spec/type.js";
+import { joinPaths, type SourceSpec } from "../sources/spec/type.js";
 
 export interface WantedPreset {
   /** Its entry in `extends`, with a local path made relative to the project. */
@@ -36,16 +36,20 @@ export interface Inheritance {
 
 export const inheritance = memoised(({ settings, presets: pins }: ProjectFile): Inheritance => {
   const found: Inheritance = { presets: [], unpinned: [] };
-  const seen = new Set<string>();
+  const [seen, given] = [new Set<string>(), new Set<string>()];
   function follow(name: string, via: readonly string[]): void {
-    if (via.includes(name) || posix.normalize(`${name}/`) === "./") throw cycle([...via, name]);
+    const spec = presetSpec(name);
+    if (via.includes(name) || presetPlace(spec) === "./") throw cycle([...via, name]);
     if (seen.has(name)) return;
     if (seen.add(name).size > limits.presets) throw overLimit("The project", `${limits.presets} presets`);
     const pin = pins?.get(name);
-    if (!pin || !fitsPreset(pin.source, presetSpec(name))) return void found.unpinned.push({ name, via });
-    const given = rebased(name, pin);
-    for (const below of given.extends ?? []) follow(below, [...via, name]);
-    found.presets.push({ name, via, pin, settings: given });
+    if (!pin || !fitsPreset(pin.source, spec)) return void found.unpinned.push({ name, via });
+    const own = checkingPreset(name, () => rebased(pin));
+    for (const below of own.extends ?? []) follow(below, [...via, name]);
+    // Under a second spelling it gives nothing, or it would undo what the presets in between have amended.
+    const identity = `${pin.digest} ${presetPlace(pin.source)}`;
+    found.presets.push({ name, via, pin, settings: given.has(identity) ? {} : own });
+    given.add(identity);
   }
   for (const name of settings.extends ?? []) follow(name.trim(), []);
   return found;
@@ -59,6 +63,17 @@ function cycle(chain: readonly string[]): SkillpmError {
   );
 }
 
+/** Runs a check of a preset's settings, so that its error names the preset. */
+export function checkingPreset<T>(name: string, check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    rethrowUnlessUserError(error);
+    const message = `The preset ${name} cannot be used. ${error.message.replace("a package from", "a preset from")}`;
+    throw new SkillpmError(error.code, message, `Its ${projectFileName} must be corrected. ${error.hint}`);
+  }
+}
+
 /** A preset is a folder of its source. People also write the path of the file in it. */
 export function presetSpec(name: string): SourceSpec {
   const spec = specOfRequest({
@@ -67,47 +82,48 @@ export function presetSpec(name: string): SourceSpec {
   return { ...spec, path: presetFolder(spec) };
 }
 
-/** Where a preset lies, whichever version of it is meant. */
-export function presetPlace({ url, path = "." }: Pick<SourceSpec, "url" | "path">): string {
-  return posix.join(homeOf(url), path, "/");
+/** Where a preset lies, whichever version of it is meant. A site has only one. */
+export function presetPlace({ type, url, path = "." }: Pick<SourceSpec, "type" | "url" | "path">): string {
+  return posix.join(homeOf(url), type === "well-known" ? "." : path, "/");
 }
 
-export function presetFolder({ path, skill }: SourceSpec): string {
-  const folder = path ?? skill ?? ".";
+export function presetFolder(spec: SourceSpec, pinned?: PinnedSource): string {
+  const folder = pageFolder(spec, pinned) ?? spec.path ?? spec.skill ?? ".";
   return posix.basename(folder) === projectFileName ? posix.dirname(folder) : folder;
+}
+
+/** The folder that a page's address shows. Only a pin can tell that the ref before it has a slash in it. */
+export function pageFolder({ refAndPath }: SourceSpec, pinned?: PinnedSource): string | undefined {
+  if (refAndPath === undefined) return undefined;
+  const ref = pinned?.type === "git" ? shortRef(pinned.ref ?? "") : "";
+  return joinPaths(".", ...shortRef(refAndPath).split("/").slice(ref.split("/").length));
 }
 
 /** The lockfile is untrusted, so a pin counts only if it is of the very address, ref and folder that are asked for. */
 export function fitsPreset(source: PinnedSource, spec: SourceSpec): boolean {
   if (!fitsAddress(source, spec)) return false;
-  if (source.type === "git" && spec.refAndPath !== undefined) {
-    const page = spec.refAndPath.replace(/\/skillpm\.json$|\/$/, "");
-    return posix.join(shortRef(source.ref ?? source.commit), source.path) === shortRef(page);
-  }
-  const isOnRef = spec.ref !== undefined || !("ref" in source) || source.ref === undefined;
-  return (
-    isOnRef &&
-    (source.path === spec.path ||
-      (source.type === "git" &&
-        spec.refAndSkill !== undefined &&
-        source.ref === spec.refAndSkill &&
-        source.path === "."))
-  );
+  if (source.type === "well-known") return true;
+  if (spec.refAndPath !== undefined) return source.path === presetFolder(spec, source);
+  const ref = "ref" in source ? source.ref : undefined;
+  if (spec.ref === undefined && ref !== undefined) return false;
+  // What looked like `#ref@folder` may have been the name of one tag.
+  return source.path === spec.path || (ref !== undefined && ref === spec.refAndSkill && source.path === ".");
 }
 
 /** A preset names sources by the rule for dependencies: one from the network can name nothing on this machine. */
-function rebased(name: string, { source: from, settings }: PresetPin): PresetSettings {
+function rebased({ source: from, settings }: PresetPin): PresetSettings {
   function sourceOf(written: string): string {
-    try {
-      const spec = dependencySpec(written, from);
-      return isLocal(spec) ? spec.source : written.trim();
-    } catch (error) {
-      rethrowUnlessUserError(error);
-      const message = `The preset ${name} cannot be used. ${error.message.replace("a package from", "a preset from")}`;
-      throw new SkillpmError(error.code, message, `Its ${projectFileName} must be corrected. ${error.hint}`);
-    }
+    const spec = dependencySpec(written, from);
+    return isLocal(spec) ? spec.source : written.trim();
   }
-  function entryOf(entry: Entry): Entry {
+  function entryOf(name: string, entry: Entry): Entry {
+    // An amendment could meet another preset's entry for a folder on this machine.
+    if (from.type !== "folder" && (entry.link || (!hasSource(entry) && entry.path !== undefined)))
+      throw new SkillpmError(
+        "invalid-source",
+        `Only a preset in a folder may give ${name} ${entry.link ? 'a "link"' : 'a "path" without a "source"'}.`,
+        "Give a source that every machine can reach.",
+      );
     if (!hasSource(entry)) return entry;
     const request = { ...entry, source: sourceOf(entry.source) };
     // With the ref in a field of its own, a project can amend it.
@@ -122,7 +138,8 @@ function rebased(name: string, { source: from, settings }: PresetPin): PresetSet
     extends: settings.extends?.map(sourceOf),
     catalogs: catalogs?.map(sourceOf),
     packages:
-      packages && Object.fromEntries(Object.entries(packages).map(([one, entry]) => [one, entryOf(entry)])),
+      packages &&
+      Object.fromEntries(Object.entries(packages).map(([name, entry]) => [name, entryOf(name, entry)])),
   };
 }
 

@@ -9,15 +9,17 @@ import { parseProjectFile } from "../../manifest/project-file.js";
 import type { PresetPin } from "../../manifest/schemas/lockfile.js";
 import type { PresetSettings } from "../../manifest/schemas/project.js";
 import { SkillpmError } from "../../platform/errors.js";
+import { userOf } from "../../platform/secrets.js";
 import { readHead } from "../../platform/tree.js";
 import type { Source } from "../sources/source.js";
 
 /** The pin of the preset in this folder of an open source. `ignored` names its settings that would be grants. */
 export async function readPreset(
   source: Source,
-  folder: string,
+  asked: string,
   name: string,
 ): Promise<{ pin: PresetPin; ignored: string[] }> {
+  const folder = source.listing ? onlyEntryOf(source.listing, name) : asked;
   const index = await source.index([folder]);
   async function read(path: string): Promise<string | undefined> {
     const found = posix.isAbsolute(path) ? undefined : await index.follow(`${folder}/${path}`);
@@ -39,6 +41,9 @@ export async function readPreset(
   const { agents, catalogs, packages, policy } = all;
   const given = { extends: all.extends, agents, catalogs, packages, policy };
   const settings: PresetSettings = withoutEmpty(given);
+  // Every project's lockfile would hold it.
+  if (policy?.sources?.some((glob) => userOf(glob)?.includes(":")))
+    throw invalidFile(`The preset ${name}`, " has a password in policy.sources", "Remove it.");
 
   const keys = new Map<string, string>();
   for (const path of policy?.signers?.flatMap((rule) => rule.publicKey ?? rule.certificateRoot ?? []) ?? []) {
@@ -57,6 +62,16 @@ export async function readPreset(
     pin: { source: source.pinAt(folder), digest: presetDigest(content), ...content },
     ignored: Object.keys(withoutEmpty({ approvals, providers, consumers })),
   };
+}
+
+/** A site's address cannot name a folder, so its index must leave no choice. */
+function onlyEntryOf([first, ...others]: readonly { name: string }[], name: string): string {
+  if (first && others.length === 0) return first.name;
+  throw new SkillpmError(
+    "invalid-source",
+    `The index of ${name} does not have exactly one entry, so it is no preset.`,
+    `Give the preset an index of its own, whose one entry holds its ${projectFileName}.`,
+  );
 }
 
 /** These go into the lockfile, so a private key that shares their file must stay behind. */

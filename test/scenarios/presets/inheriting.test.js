@@ -5,7 +5,7 @@ import { serveGit } from "../../support/git-server.js";
 import { kit } from "../../support/plugins.js";
 import { presetFile, withPreset } from "../../support/presets.js";
 import { sandbox } from "../../support/sandbox.js";
-import { serve } from "../../support/web.js";
+import { serve, siteOf } from "../../support/web.js";
 
 test("init --extends installs what a preset gives, and a teammate gets it without the preset's source", async () => {
   const { repo, preset, standards, release, giving, dropCache } = withPreset();
@@ -53,6 +53,7 @@ test("a project adds, amends, replaces and disables, and info says where each ca
   expect(Object.keys(project.readJson("skillpm.json").packages)).toEqual(["c", "b"]);
   expect((await project.ok("info", "a")).stdout).toContain(`skillpm.json > ${preset} > a`);
   expect(await project.fails("package-needed", "remove", "a")).toContain("skillpm disable a");
+  expect(await project.fails("unknown-package", "remove", preset)).toContain('out of "extends"');
   expect(await project.fails("usage", "remove", "-a", "claude-code")).toContain(
     "gives the agent claude-code",
   );
@@ -87,10 +88,47 @@ test("presets of any kind extend each other, a later one wins, and a cycle is an
 
   up.commit(presetFile({ extends: [preset] }));
   release("v1.1.0", { extends: [up.url] });
-  expect(await project.fails("invalid-file", "update")).toContain(`cycle: skillpm.json > `);
+  expect(await project.fails("update-blocked", "update")).toContain(`cycle: skillpm.json > `);
   expect(
     await project.fails("invalid-source", "init", "--extends", `${standards.url}#main::path:none`),
   ).toContain("none");
+});
+
+test("a site's preset is the one entry of its index, and a second spelling of it undoes no amendment", async () => {
+  const { project } = sandbox();
+  const site = siteOf({ a: skill("a"), b: skill("b"), c: skill("c") }, "/skills");
+  const { origin, pages } = await serve(site);
+  const holding = (...names) => {
+    const packages = Object.fromEntries(
+      names.map((name) => [name, { source: `well-known:${origin}/skills` }]),
+    );
+    return tgz(presetFile({ agents: ["claude-code"], packages }));
+  };
+  Object.assign(pages, siteOf({ base: holding("a", "b") }));
+  project.write({
+    ...inFolder(
+      "left",
+      presetFile({ extends: [`well-known:${origin}`], packages: { a: { disabled: true } } }),
+    ),
+    ...inFolder("right", presetFile({ extends: [origin] })),
+  });
+  await project.ok("init", "--extends", "./left", "./right");
+  expect([project.names(".claude/skills"), await project.findings("--online")]).toEqual([["b"], []]);
+  Object.assign(pages, siteOf({ base: holding("a", "c") }));
+  await project.ok("update");
+  expect(project.names(".claude/skills")).toEqual(["c"]);
+  Object.assign(pages, siteOf({ base: holding("a", "c"), other: holding("d") }));
+  expect(await project.fails("update-blocked", "update")).toContain("exactly one entry");
+});
+
+test("a password in an entry of extends, or in a preset's policy, is refused and not shown", async () => {
+  const { project, folder } = sandbox();
+  const address = "https://user:canary@git.example.invalid/acme/standards";
+  folder("base", presetFile({ policy: { sources: [address] } }));
+  expect(await project.fails("invalid-file", "init", "--extends", "../base")).not.toContain("canary");
+  project.write(presetFile({ extends: [address] }));
+  for (const command of ["audit", "status"])
+    expect(await project.fails("invalid-source", command)).not.toContain("canary");
 });
 
 test("a preset's approvals, consumers and providers are not taken over", async () => {
@@ -128,6 +166,11 @@ test("a preset from the network names nothing on this machine, even through an e
     standards.commit(presetFile(settings));
     const message = await project.fails("invalid-source", "init", "--extends", `${origin}/standards/.git`);
     expect(message).toContain("is a local path, which a preset from");
+  }
+  for (const a of [{ link: true }, { path: "private" }]) {
+    standards.commit(presetFile({ extends: [], packages: { a } }));
+    const message = await project.fails("invalid-source", "init", "--extends", `${origin}/standards/.git`);
+    expect(message).toContain("Only a preset in a folder");
   }
   standards.commit(presetFile({ packages: { a: { source: `${origin}/up/.git`, path: "skills/a" } } }));
   await project.ok("init", "--extends", `${origin}/standards/.git`, "-a", "codex");

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { presetDigest } from "../../../src/manifest/presets.js";
-import { skill } from "../../support/files.js";
+import { inFolder } from "../../support/archives.js";
+import { skill, skills } from "../../support/files.js";
 import { presetFile, withPreset } from "../../support/presets.js";
 import { keySigner, signed } from "../../support/signing.js";
 
@@ -60,6 +61,29 @@ test("a pull request cannot drop, disable, swap or downgrade what a policy requi
     await branch.ok("install");
     expect([name, await rules(branch, ...policy)]).toEqual([name, ["policy-require"]]);
   }
+});
+
+test("a page's address stands for its folder, in extends and in a policy", async () => {
+  const { project, home, repo, root } = withPreset();
+  const page = (folder) => `https://github.com/acme/all/tree/team/stable/${folder}`;
+  const packages = { a: { source: "acme/all#team/stable", path: "skills/a" } };
+  const files = {
+    ...skills(["a"]),
+    ...presetFile({}),
+    ...inFolder("web", presetFile({ agents: ["codex"], packages })),
+    ...inFolder("api", presetFile({})),
+  };
+  repo("acme/all.git", files).git("branch", "team/stable");
+  home.git("config", "--global", `url.file://${root}/.insteadOf`, "https://github.com/");
+  await project.ok("init", "--extends", page("web"), page("api"), "acme/all#team/stable");
+  expect(project.readJson("skillpm.json").extends).toHaveLength(3);
+  const requiring = (preset, a) =>
+    outer(home, { require: { presets: [page(preset)], packages: { a: page(a) } } });
+  expect(await rules(project, ...requiring("web", "skills/a"))).toEqual([]);
+  expect(await rules(project, ...requiring("strict", "vetted/a"))).toEqual([
+    "policy-require",
+    "policy-require",
+  ]);
 });
 
 test("audit --online finds a pin that says what its source does not", async () => {

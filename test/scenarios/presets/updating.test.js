@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { skills } from "../../support/files.js";
+import { skill, skills } from "../../support/files.js";
 import { kit } from "../../support/plugins.js";
-import { withPreset } from "../../support/presets.js";
+import { presetFile, withPreset } from "../../support/presets.js";
+import { sandbox } from "../../support/sandbox.js";
 
 const versionOf = async (project) => (await project.json("list")).presets[0].version;
 
@@ -42,6 +43,7 @@ test("only update moves a preset; it shows what changes, and rollback takes it b
   expect(project.names(".windsurf/skills")).toEqual(["a", "c"]);
   expect(await project.findings()).toEqual([]);
 
+  expect(await project.fails("version-conflict", "rollback", "b")).toContain("Nothing asks for b");
   await project.ok("rollback");
   expect(project.snapshot()).toEqual(before);
   up.commit(skills(["a"], "Mended.\n"));
@@ -87,6 +89,48 @@ test("a preset moves with all that it changes or not at all, and the other packa
   expect(await project.fails("update-blocked", "update")).toContain("--exclude");
   const second = await project.json("update", "--skip-blocked");
   expect([second.changes[0].name, second.skipped[0].name]).toEqual(["b", preset]);
+});
+
+test("a new version that cannot be used keeps back only its preset", async () => {
+  const { project, folder } = sandbox();
+  const [own, base] = [folder("own", skills(["own", "a"])), folder("base")];
+  const settings = { agents: ["claude-code"], packages: { a: { source: "../own/skills/a" } } };
+  base.write(presetFile(settings));
+  project.write(
+    presetFile({
+      extends: ["../base"],
+      packages: { own: { source: "../own/skills/own" } },
+      policy: { require: { packages: { a: "*" } } },
+    }),
+  );
+  await project.ok("install");
+  for (const [problem, change] of Object.entries({
+    "not a known agent": { agents: ["unheard-of"] },
+    "not in a form": { catalogs: ["?"] },
+    gone: { extends: ["../gone"] },
+    cycle: { extends: ["."] },
+    "needs exactly one": { policy: { signers: [{ packages: "*" }] } },
+    "names no source": { policy: { require: { presets: ["?"] } } },
+    "requires a": { packages: {} },
+  })) {
+    base.write(presetFile({ ...settings, ...change }));
+    own.write({ "skills/own/SKILL.md": skill("own", problem) });
+    expect(await project.json("update", "--skip-blocked")).toMatchObject({
+      changes: [{ name: "own" }],
+      skipped: [{ name: "../base", message: expect.stringContaining(problem) }],
+    });
+  }
+});
+
+test("a release with the same settings moves the pin, and the agents outlast a preset that stops naming them", async () => {
+  const { project, preset, release } = withPreset({ agents: ["windsurf"] });
+  await project.ok("init", "--extends", preset);
+  release("v1.1.0", {});
+  await project.ok("update");
+  expect(await versionOf(project)).toBe("1.1.0");
+  release("v1.2.0", { agents: undefined });
+  await project.ok("update");
+  expect(project.readJson("skillpm.json").agents).toEqual(["windsurf"]);
 });
 
 test("a merge takes the side that moved a preset, and asks if both did", async () => {
