@@ -66,8 +66,8 @@ export async function outsideCommit(project: ProjectState, placements: Placement
   const searched = new Set<string>();
   /** `path` has no link before its last name. Of a folder that only holds an agent's places, nothing else is searched. */
   function search(path: string, levels: number, within?: string): void {
-    const stats = unlessUnreadable(() => lstatIfExists(diskPath(scope, path)));
     if (placements.has(path)) return;
+    const stats = unlessUnreadable(() => lstatIfExists(diskPath(scope, path)));
     if (submodules.has(path)) return void report(path, "is a submodule");
     if (!stats || (stats.isSymbolicLink() ? !checkLink(path) : !stats.isDirectory())) return;
     const real = reachedBy(diskPath(scope, path));

@@ -23,7 +23,8 @@ export function rangesOf(spec: SourceSpec): string[] {
 
 export function versionOf(source: PinnedSource): string | undefined {
   if (source.type === "npm") return source.version;
-  return (source.type === "git" && valid(source.ref)) || undefined;
+  // `valid` throws and catches inside, which is slow for each of a thousand pins on a branch.
+  return (source.type === "git" && /\d\.\d/.test(source.ref ?? "") && valid(source.ref)) || undefined;
 }
 
 /** One repository may release many plugins, so Claude Code tags a version as `name--v1.2.3`. */
