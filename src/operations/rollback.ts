@@ -26,7 +26,7 @@ export interface RollbackOptions extends ChangeOptions, PersonalOptions {
   names?: readonly string[] | undefined;
 }
 
-export function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
+export async function rollback(options: RollbackOptions = {}): Promise<ChangeResult> {
   const { names = [], generation, personal } = options;
   if (personal && names.length === 0)
     throw new SkillpmError(
