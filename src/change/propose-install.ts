@@ -21,8 +21,10 @@ import { findGitRoot, ignoredByGit, isInRepository, isTracked } from "../platfor
 import { changedSources } from "../project/changed-sources.js";
 import { notLinkable } from "../project/live-links.js";
 import type { Project } from "../project/project.js";
+import { respelledPins } from "../project/respelled-pins.js";
 import type { ProjectState } from "../project/state.js";
 import { knownNames, requireProject, stateWith } from "../project/state.js";
+import { readPolicies } from "../provenance/policy.js";
 import type { InstallOptions } from "../types.js";
 import type { Proposal } from "./candidate.js";
 import { withComponents, withPluginsNeeded } from "./choices.js";
@@ -42,8 +44,9 @@ export async function proposeInstall(
   const { sources = [], placement } = options;
   // Suggestions also serve skills that were written by hand, so they may be all that a project has.
   if ((sources.length === 0 && !options.suggest) || opened.pins.size > 0) requireProject(opened);
+  const respelled = await respelledPins(opened, () => readPolicies(whole, options.policy), context);
   if (options.frozen) {
-    refuseDisagreement(opened.requests, opened.pins, opened.file);
+    refuseDisagreement(opened.requests, respelled, opened.file);
     await warnOfChangedSources(context, opened);
     return { candidate: opened, intent: { kind: "sync", frozen: true } };
   }
@@ -84,7 +87,7 @@ export async function proposeInstall(
   if ((added.staged.length > 0 || project !== opened) && !options.dryRun) askOfVendor(context, project);
   const { pins, staged, blockers } = await resolve(
     requests,
-    await withPluginsNeeded(context, project, requests),
+    await withPluginsNeeded(context, { ...project, pins: respelled }, requests),
     context,
     { staged: added.staged, refreshes: (name) => project.merge?.stale.has(name) === true },
   );

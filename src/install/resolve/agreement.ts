@@ -34,9 +34,14 @@ export function keptPin(pin: Pin | undefined, constraints: Constraints): Pin | u
 /** A pin repeats its request, and that proves nothing of the folder that its bytes are from. */
 function isWhereAsked(pin: Pin, request: Request, spec: SourceSpec): boolean {
   if (request.extension !== undefined && pin.kind !== "extension") return false;
+  return folderMissed(pin, spec) === undefined;
+}
+
+/** The folder that a spec names, if the pin's path is not in it. */
+export function folderMissed(pin: Pin, spec: SourceSpec): string | undefined {
   const source = pin.listedIn ?? pin.source;
   const asked = folderAskedFor(spec, source) ?? ".";
-  return asked === "." || `${joinPaths(source.path)}/`.startsWith(`${asked}/`);
+  return asked === "." || `${joinPaths(source.path)}/`.startsWith(`${asked}/`) ? undefined : asked;
 }
 
 /** The folder of the source that a spec names. In a page's address it follows the ref, which the pin has. */

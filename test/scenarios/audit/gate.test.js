@@ -359,4 +359,19 @@ test("a folder that is named through a link, or that a marketplace leads out of,
   for (const _time of [1, 2])
     await typed.ok("install", source.url, "--path", "real", "-e", "in", "out", "-a", "claude-code");
   for (const project of [written, typed]) expect(await project.findings("--online")).toEqual([]);
+
+  // Version 0.1 wrote the real paths, and no marketplace. The source shows that they are honest.
+  const lock = written.read("skillpm-lock.json");
+  written.editJson("skillpm-lock.json", (file) => {
+    for (const pin of Object.values(file.packages)) {
+      pin.source.path = pin.source.path.replace("linked", "real");
+      delete pin.listedIn;
+    }
+  });
+  source.commit({ "real/pdf/SKILL.md": skill("pdf", "Newer.") });
+  await written.wipe().ok("install", "--frozen");
+  const closed = box.folder("outer", { "policy.json": json({ sources: [] }) }).at("policy.json");
+  await written.fails("lock-mismatch", "install", "--frozen", "--policy", closed);
+  await written.ok("install");
+  expect(written.read("skillpm-lock.json")).toBe(lock);
 });
