@@ -111,7 +111,7 @@ export function fitsPreset(source: PinnedSource, spec: SourceSpec): boolean {
 }
 
 /** A preset names sources by the rule for dependencies: one from the network can name nothing on this machine. */
-function rebased({ source: from, settings }: PresetPin): PresetSettings {
+const rebased = memoised(({ source: from, settings }: PresetPin): PresetSettings => {
   function sourceOf(written: string): string {
     const spec = dependencySpec(written, from);
     return isLocal(spec) ? spec.source : written.trim();
@@ -141,7 +141,7 @@ function rebased({ source: from, settings }: PresetPin): PresetSettings {
       packages &&
       Object.fromEntries(Object.entries(packages).map(([name, entry]) => [name, entryOf(name, entry)])),
   };
-}
+});
 
 /** Describes, in one sentence each, how `extends` and the lockfile's presets disagree. */
 export function presetDisagreements(file: ProjectFile): string[] {
