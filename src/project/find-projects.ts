@@ -110,8 +110,10 @@ async function walk(
   { signal, leaveOut = [] }: Search,
 ): Promise<{ found: FoundProject[]; unentered: string[]; repositories: string[] }> {
   const [found, unentered, repositories]: [FoundProject[], string[], string[]] = [[], [], []];
-  const closed = new Set([...leaveOut, realPathOf(cacheFolder())]);
-  const never = [homeFolder(), userConfigFolder()].map(realPathOf);
+  // The home folder may be closed to this user, as in a container, and then the walk cannot get into it either.
+  const realOf = (path: string) => unlessRefused(() => realPathOf(path)) ?? path;
+  const closed = new Set([...leaveOut, realOf(cacheFolder())]);
+  const never = [homeFolder(), userConfigFolder()].map(realOf);
   // Paths are bytes here, so that a name which is not UTF-8 hides nothing below it.
   const waiting = [Buffer.from(start)];
   for (let bytes = waiting.pop(); bytes; bytes = waiting.pop()) {
