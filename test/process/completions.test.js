@@ -23,7 +23,7 @@ test("bash completes commands, flags, their values and installed names, and noth
     "-g ro": "rollback route",
     "add --fr": "--frozen",
     "install x -a codex clau": "claude-code",
-    "audit --format ": "text sarif markdown",
+    "audit --format ": "text sarif markdown waivers",
     "audit --format = s": "sarif",
     "rollback ": "0 1",
     "audit --policy ": "",

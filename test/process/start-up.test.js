@@ -15,7 +15,7 @@ test("what runs is the source that a user can read, whatever Node has cached", a
   // The edit keeps the length, which is all that V8 itself compares.
   for (const name of fs.readdirSync(join(copy, "command"))) {
     const file = join(copy, "command", name);
-    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("No packages.", "NO PACKAGES."));
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replaceAll("No packages.", "NO PACKAGES."));
   }
   expect(await list()).toContain("NO PACKAGES.");
 
