@@ -38,14 +38,17 @@ jobs:
           path: trusted
           sparse-checkout: .github/skillpm
           persist-credentials: false
+      # These run in the checkout, so that the commands which they suggest work in a developer's clone too.
       - name: Install the locked skills that are not committed
-        run: skillpm -C project install --recursive --frozen --files-only
+        working-directory: project
+        run: skillpm install --recursive --frozen --files-only
       # It runs after a failed install too, so that the report gives the cause.
       - name: Audit
         if: ${{ !cancelled() }}
+        working-directory: project
         run: |
-          skillpm -C project audit --recursive --strict --online --format markdown >> "$GITHUB_STEP_SUMMARY" || true
-          skillpm -C project audit --recursive --strict --online --format sarif > audit.sarif
+          skillpm audit --recursive --strict --online --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+          skillpm audit --recursive --strict --online --format sarif > ../audit.sarif
       # --recursive covers the projects that it finds, so deleting this file would take the root out of the audit.
       - name: Require a project at the root
         run: test -f project/skillpm.json

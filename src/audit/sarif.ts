@@ -1,5 +1,6 @@
 import { isAbsolute, posix } from "node:path";
 import { pathToFileURL } from "node:url";
+import { remedyOf } from "../manifest/audit-remedies.js";
 import { auditRules } from "../manifest/audit-rules.js";
 import type { AuditFinding, WaivedFinding } from "../manifest/public-types.js";
 import { sha256 } from "../platform/hash.js";
@@ -20,7 +21,7 @@ export function sarifOf(projects: readonly AuditedProject[]): object {
     const remedy =
       id === "audit-failed"
         ? "Correct what the message names, and audit again."
-        : `Run skillpm audit in the project to see it again. To accept it, add a waiver of ${id} to the policy's "ignore".`;
+        : `${remedyOf(id)?.replaceAll("`", "") ?? "Run skillpm audit in the project to see it again."} To accept the finding, add a waiver of ${id} to the policy's "ignore".`;
     return {
       id,
       shortDescription: { text },

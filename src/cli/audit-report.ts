@@ -1,3 +1,4 @@
+import { remedyOf } from "../manifest/audit-remedies.js";
 import type { AuditResult } from "../operations/audit.js";
 import type { ProjectsResult } from "../operations/for-each-project.js";
 import { groupBy } from "../platform/collections.js";
@@ -113,5 +114,6 @@ function bodyOf(result: AuditResult): string[] {
   return [
     [verdictOf(result), ...signaturesOf(result), ...patchesOf(result, codeSpan), ...policy].join(" "),
     ...(items.length > 0 ? ["", ...items] : []),
+    ...[...new Set(findings.flatMap(({ rule }) => remedyOf(rule) ?? []))].flatMap((remedy) => ["", remedy]),
   ];
 }

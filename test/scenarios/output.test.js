@@ -341,6 +341,8 @@ test("status and audit, before and after an edit", async () => {
     - **error** \`file-modified\` at \`.agents/skills/docx/SKILL.md:1\`: \`.agents/skills/docx/SKILL.md is modified\`
     - **error** \`file-missing\` at \`skillpm-lock.json:21\`: \`.agents/skills/pdf/fill.sh is missing\`
     - **warning** \`unmanaged-skill\` at \`.claude/skills/mine/SKILL.md:1\`: \`\` .claude/skills/mine is not in skillpm-lock.json; \`skillpm install ./.claude/skills/mine\` adopts it \`\`
+
+    Undo the edit, or run \`skillpm install --force\`, which saves it and writes what is pinned. To keep an edit of a package's files, run \`skillpm patch NAME\`.
     (exit 1)
 
     $ skillpm diff --local

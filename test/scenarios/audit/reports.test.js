@@ -28,7 +28,7 @@ test("a file's name stays text in every report", async () => {
       .replace(/``.*?``|`.*?`/g, "…")
       .trim()
       .split("\n")
-      .at(-1),
+      .find((line) => line.startsWith("- ")),
   ).toBe("- **error** … at …: …");
   expect(JSON.parse(outputs.json).findings[0].file).toBe(`.agents/skills/pdf/${name}`);
   expect(sarifErrors(outputs.sarif)).toBeNull();

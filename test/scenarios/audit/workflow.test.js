@@ -47,7 +47,8 @@ test("the example workflow passes a clean commit, and fails with a report for ea
     };
     let ok = true;
     for (const step of job.steps.slice(job.steps.findIndex(({ uses }) => uses?.includes("checkout"))))
-      if (step.run && (ok || step.if)) ok = passes(step.run, workspace.path, env) && ok;
+      if (step.run && (ok || step.if))
+        ok = passes(step.run, workspace.at(step["working-directory"] ?? "."), env) && ok;
     expect(clone.git("status", "--porcelain"), name).toBe("");
     expect(sarifErrors(workspace.read("audit.sarif"))).toBeNull();
     const [{ results }] = workspace.readJson("audit.sarif").runs;
