@@ -36,9 +36,9 @@ const aboutFile = /^(\$schema|version|description|name|enabled|disabled|notifica
 /** As `statusLine.command`, `apiKeyHelper`, `tools.discoveryCommand` and Codex's `notify`. */
 const runsCommand =
   /(command|helper|wrapper|auth_?refresh|credential_?export)$|^(notify|npm|shell|pager|binaryPath|js_repl_node_path|zsh_path|setup-worktree.*)$/i;
-/** The variables that make a shell, a runtime or the agent itself run other code. */
+/** The variables that make a shell, a runtime the agent or a package's hook run other code. */
 const loadsCode =
-  /^(PATH|BASH_ENV|ENV|ZDOTDIR|SHELL|PROMPT_COMMAND|NODE_(OPTIONS|PATH)|BUN_OPTIONS|PYTHON(PATH|STARTUP|HOME)|RUBYOPT|PERL5OPT|LD_\w+|DYLD_\w+|GIT_(SSH(_COMMAND)?|EXTERNAL_DIFF|ASKPASS|CONFIG\w*)|CLAUDE_(ENV_FILE|CODE_PROCESS_WRAPPER|CODE_SHELL(_PREFIX)?|CODE_PLUGIN_\w+))$/i;
+  /^(PATH|BASH_ENV|ENV|ZDOTDIR|SHELL|PROMPT_COMMAND|NODE_(OPTIONS|PATH)|BUN_OPTIONS|PYTHON(PATH|STARTUP|HOME)|RUBYOPT|PERL5OPT|LD_\w+|DYLD_\w+|GIT_(SSH(_COMMAND)?|EXTERNAL_DIFF|ASKPASS|CONFIG\w*)|CLAUDE_(ENV_FILE|PROJECT_DIR|PLUGIN_\w+|CODE_PROCESS_WRAPPER|CODE_SHELL(_PREFIX)?|CODE_PLUGIN_\w+))$/i;
 /** An editor's settings have many commands that are not an agent's. */
 const ofEditor = /(^|\/)\.(vscode|zed)\/settings\.json$/i;
 

@@ -42,6 +42,7 @@ import { leftBehind, withItemsOf } from "./left-behind.js";
 import { leftovers, removalOf } from "./leftovers.js";
 import { outsideCommit } from "./outside-commit.js";
 import { checkPatches } from "./patches.js";
+import { unlessUnreadable } from "./unplaced.js";
 import { unusedConfig } from "./unused-config.js";
 
 const kindsOfStaleCopy = new Set<Difference["kind"]>([
@@ -71,8 +72,13 @@ interface DiskOptions {
   cache?: StatCache;
   /** Gives a sink that receives each file of a package's real folder as it is hashed. */
   read?: (name: string, path: string) => Sink;
-  /** Reads a disabled package that is not in the project from its source. */
+  /** Reads a package that is not in the project from its source. */
   fetch?: Inspect;
+  /**
+   * Only warn of what is left behind, switched off or outside the commit. A project may mean those, and they passed the
+   * audit of the first release.
+   */
+  isLenient?: boolean;
 }
 
 /**
@@ -82,7 +88,7 @@ interface DiskOptions {
 export async function checkDisk(
   project: LayeredFiles,
   context: Context,
-  { placed, cache, read, fetch }: DiskOptions,
+  { placed, cache, read, fetch, isLenient }: DiskOptions,
 ): Promise<DiskCheck> {
   const { scope, pins, enabled, lockText } = project;
   const { team, own } = layerStates(project);
@@ -140,6 +146,20 @@ export async function checkDisk(
       approvals.get(name),
       project.fileOf("approvals", name),
     );
+  /** An extension's entries are committed even where its folder is not, and one that is edited or gone stops a gate's install. */
+  async function obstaclesTo(name: string): Promise<Finding[]> {
+    const pin = assertDefined(pins.get(name));
+    // A source gives only the published files, which need not call for the entries that patched ones do.
+    const inspection = pin.patch ? undefined : await fetch?.(name, pin);
+    const wanted = unlessUnreadable(() => derivedFrom(project, name, pin, inspection)?.placements) ?? [];
+    const present = [...wanted].filter(([path, { content }]) =>
+      lstatIfExists(diskPath(scope, fileOfPath(path, content))),
+    );
+    return compareMore(name, new Map(present)).flatMap(({ path, differences }) =>
+      // A link leads nowhere until the extension is installed, which is no fault of the link's.
+      differences.flatMap((one) => (isWork(one) || path.includes("#/") ? findingOf(name, one) : [])),
+    );
+  }
   const placedOf = groupBy(placed ?? [], ([, { name }]) => name);
   for (const [name, places] of groupBy(project.places(), ([, placement]) => placement.name)) {
     await yieldIfDue(context.signal);
@@ -239,22 +259,28 @@ export async function checkDisk(
     findings.push(...checkClaims(name, pin, installed.get(name)?.inspection, approvals.get(name)));
   if (uninstalled.length > 0) {
     const unapproved = uninstalled.flatMap((name) => approvalOf(name));
+    findings.push(...unapproved);
+    const before = findings.length;
+    for (const name of uninstalled) findings.push(...(await obstaclesTo(name)));
     const remedy =
       unapproved.length > 0
-        ? `nothing is installed while an approval is missing`
-        : `run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
+        ? "nothing is installed while an approval is missing"
+        : findings.length > before
+          ? "put right what else is reported of them, and then install"
+          : `run ${placed ? quotedCommand`install` : quotedCommand`install --frozen --files-only`}`;
     const message = `Not installed: ${uninstalled.join(", ")}; ${remedy}`;
-    findings.push(...unapproved, finding("not-installed", null, lockfileName, message));
+    findings.push(finding("not-installed", null, lockfileName, message));
   }
   const unused = scope.global ? [] : await unusedConfig(project, placements, plugins);
-  findings.push(...unused.filter(({ path }) => !unparsed.has(path)));
+  const doubtful = unused.filter(({ path }) => !unparsed.has(path));
   warnOfTextLinks(context, project, new Map([...placements].filter(([, { name }]) => installed.has(name))));
   if (!placed && !scope.global) {
     const left = await leftBehind(project, context, { compare, placements, installed, fetch });
     for (const [path, placement] of left.placements)
       placements.set(path, withItemsOf(placement, placements.get(path)));
-    findings.push(...left.findings, ...(await outsideCommit(project, placements)));
+    doubtful.push(...left.findings, ...(await outsideCommit(project, placements)));
   }
+  for (const one of doubtful) findings.push(isLenient ? { ...one, severity: "warning" } : one);
   // The copies of a skill whose real folder could not be read are unknown, and that folder has a finding already.
   const isUnknownCopy = (name: string) =>
     isOnDemand(enabled.get(name)) && installed.has(name) && !installed.get(name)?.inspection;
@@ -268,7 +294,9 @@ export async function checkDisk(
     const rest =
       placed && owner !== undefined
         ? ` any more; ${removalOf(project, owner, placed, compare, "it")}`
-        : `; ${quotedCommand`install ${typedFolder(scope, path)}`} adopts it`;
+        : pins.has(posix.basename(path))
+          ? `, though it has a pinned package's name; if its agent was dropped, delete it, or add the agent to ${projectFileName}`
+          : `; ${quotedCommand`install ${typedFolder(scope, path)}`} adopts it`;
     findings.push(finding("unmanaged-skill", null, path, `${path} is not in ${lockfileName}${rest}`));
   }
   if (placed) findings.push(...leftovers(project, placed, compare, strays));

@@ -39,7 +39,13 @@ export async function judgeUnmanaged(
   // To allow is to waive them all, so it takes a policy that could waive the warning.
   const isAllowed = authoritiesOver(undefined, policies).some(({ rules }) => rules.unmanaged === "allow");
   const unjudged = isAllowed ? others : [...before];
-  if (demanding.length === 0 && !wantsWaivers) return { findings: unjudged, waivers: [] };
+  // A printed waiver also serves a policy without the key, and only the stock has the digest that it is bound to.
+  const mayBeWaived =
+    unjudged.some((found) => isStray(found) && !waive(found)) &&
+    policies.some(({ rules }) =>
+      rules.ignore?.some(({ rule, digest }) => rule === "unmanaged-skill" && digest),
+    );
+  if (demanding.length === 0 && !wantsWaivers && !mayBeWaived) return { findings: unjudged, waivers: [] };
 
   const { items, skipsRoot } = await stockOf(others, judging, context);
   const strays = new Map(
@@ -48,12 +54,14 @@ export async function judgeUnmanaged(
   const findings: PolicyFinding[] = [];
   const waivers: Waiver[] = [];
   const seen = new Set<string>();
+  const digests = new Map<Finding | undefined, string>();
   for (const item of items) {
     const { kind, path, file, line, what, powers, content, uses } = item;
     const digest = `sha256:${sha256(canonicalJson([content, Object.fromEntries(uses)]))}`;
     if (seen.has(digest + path)) continue;
     seen.add(digest + path);
     const stray = strays.get(diskPath(project.scope, path));
+    digests.set(stray, digest);
     /** One finding stands for all the policies. It is that of the first one which has no waiver for it. */
     const judge = (
       rule: RuleId,
@@ -87,10 +95,8 @@ export async function judgeUnmanaged(
         message: `${path} is ${what} and counts as having ${deniedBy(policy).join(", ")}, which ${policy?.file} denies`,
       }));
   }
-  return {
-    findings: demanding.length === 0 ? unjudged : [...(skipsRoot ? unjudged : others), ...findings],
-    waivers,
-  };
+  if (demanding.length > 0) return { findings: [...(skipsRoot ? unjudged : others), ...findings], waivers };
+  return { findings: unjudged.map((found) => ({ ...found, digest: digests.get(found.finding) })), waivers };
 }
 
 /**

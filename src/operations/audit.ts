@@ -1,17 +1,10 @@
 import { statePath } from "../activation/history/state-folder.js";
-import { readDisk } from "../activation/plan/disk.js";
-import { disabledReader } from "../audit/disabled-sources.js";
-import { checkDisk } from "../audit/disk.js";
 import { locator } from "../audit/locate.js";
 import { nestedProjects } from "../audit/nested.js";
-import { installedPolicyCheck } from "../audit/policy.js";
-import type { Accounted } from "../audit/stock/take.js";
+import { checkPins } from "../audit/pins.js";
 import { judgeUnmanaged } from "../audit/unmanaged.js";
 import { finding } from "../manifest/audit-rules.js";
-import { isLive } from "../manifest/lockfile.js";
-import { lockfileName } from "../manifest/names.js";
 import { describePackage } from "../manifest/package-summary.js";
-import { patchedDigest } from "../manifest/patches/record.js";
 import type {
   AuditFinding,
   PackageSummary,
@@ -20,20 +13,17 @@ import type {
   WaivedFinding,
   Waiver,
 } from "../manifest/public-types.js";
-import { diskPath, type Scope, scopePath } from "../manifest/scope.js";
-import { sortedEntries } from "../platform/collections.js";
-import { type Context, yieldIfDue } from "../platform/context.js";
+import { scopePath } from "../manifest/scope.js";
+import { assertDefined } from "../platform/collections.js";
 import { realPathOf } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import { operate } from "../project/context.js";
-import { type LayeredFiles, readLayers } from "../project/layered-files.js";
+import { readLayers } from "../project/layered-files.js";
 import { sourceContext } from "../project/local-sources.js";
 import { marksOf } from "../project/personal.js";
 import { describeUnsettled, observeJournal } from "../project/recovery.js";
 import { layerStates, requireProject } from "../project/state.js";
-import { type Policy, readPolicies } from "../provenance/policy.js";
-import { textScanner } from "../provenance/text-scan.js";
-import { type PolicyFinding, waiverOf } from "../provenance/waivers.js";
+import { readPolicies } from "../provenance/policy.js";
 import type { PolicyOptions, Report, ScopeOptions } from "../types.js";
 
 export interface AuditOptions extends ScopeOptions, PolicyOptions {
@@ -80,12 +70,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
           `The policy ${file} is inside the project, where a pull request can change it.`,
         );
     }
-    const {
-      allFindings: ofPins,
-      packages,
-      waive,
-      accounted,
-    } = await collectFindings(scope, files, policies, context);
+    const { findings: ofPins, signatures, waive, accounted } = await checkPins(files, policies, context);
     const wantsWaivers = options.waivers ?? false;
     const judging = { ...accounted, project: files, policies, waive, wantsWaivers };
     const { findings: allFindings, waivers } = await judgeUnmanaged(ofPins, judging, context);
@@ -114,90 +99,12 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
       policies: policies.map(({ file }) => file),
       findings,
       waived,
-      packages,
+      packages: [...signatures].map(([name, signature]) => ({
+        ...describePackage(name, assertDefined(files.pins.get(name))),
+        ...marksOf(files, name),
+        signature,
+      })),
       ...(wantsWaivers && { waivers }),
     };
   });
-}
-
-async function collectFindings(
-  scope: Scope,
-  files: LayeredFiles,
-  policies: readonly Policy[],
-  context: Context,
-): Promise<{
-  allFindings: PolicyFinding[];
-  packages: AuditedPackage[];
-  waive: (found: PolicyFinding) => Waiver | undefined;
-  accounted: Accounted;
-}> {
-  const sighted: PolicyFinding[] = [];
-  const sources = sourceContext(context, files);
-  const { findings, installed, placements } = await checkDisk(files, context, {
-    fetch: disabledReader(sources, files, policies),
-    read: (name, path) =>
-      textScanner(path, ({ rule, line, what }) => {
-        const found = { ...finding(rule, name, path, `${path}:${line} has ${what}`), line };
-        sighted.push({ finding: found });
-      }),
-  });
-  const allFindings: PolicyFinding[] = [...findings.map((one) => ({ finding: one })), ...sighted];
-  const intact = new Map(
-    [...files.pins].flatMap(([name, pin]) =>
-      installed.get(name)?.differences.length ? [] : [[name, patchedDigest(pin)]],
-    ),
-  );
-  const waive = (found: PolicyFinding) =>
-    waiverOf(found, policies, scope, () => digestsOf(found, scope, intact));
-  const packages: AuditedPackage[] = [];
-  const check = installedPolicyCheck(sources, files, policies);
-  for (const [name, pin] of sortedEntries(files.pins)) {
-    await yieldIfDue(context.signal);
-    const policyResult = await check(name, installed.get(name));
-    allFindings.push(...policyResult.findings);
-    packages.push({
-      ...describePackage(name, pin),
-      ...marksOf(files, name),
-      signature: policyResult.signature,
-    });
-  }
-  const accounted = { installed, placements };
-  if (context.offline) return { allFindings, packages, waive, accounted };
-
-  // A lockfile can name any host, so a source that a policy forbids is not contacted.
-  const forbidden = new Set(
-    allFindings.flatMap((found) =>
-      found.finding.rule === "policy-source" && !waive(found) ? [found.finding.package] : [],
-    ),
-  );
-  const { proveSources } = await import("../audit/sources.js");
-  const allowed = new Map(
-    [...files.pins].filter(
-      ([name, pin]) => (files.enabled.has(name) || pin.proposed) && !forbidden.has(name) && !isLive(pin),
-    ),
-  );
-  const disproofs = await proveSources(allowed, sources, installed);
-  for (const { rule, name, message } of disproofs)
-    allFindings.push({ finding: finding(rule, name, lockfileName, message) });
-  // The error about a source makes the warning about it needless.
-  const isNews = ({ finding: one }: PolicyFinding) =>
-    one.rule !== "source-changed" || !disproofs.some(({ name }) => name === one.package);
-  return { allFindings: allFindings.filter(isNews), packages, waive, accounted };
-}
-
-/** Returns the digests that a waiver may name for a finding. The pin's counts only while the package is unedited. */
-function digestsOf(
-  { finding: { package: name, path }, digest }: PolicyFinding,
-  scope: Scope,
-  intact: ReadonlyMap<string, string>,
-): (string | undefined)[] {
-  if (digest !== undefined && path.includes("#/")) return [digest];
-  const { content } = readDisk(diskPath(scope, path));
-  const onDisk =
-    content?.type === "folder"
-      ? content.digest
-      : content?.type === "file"
-        ? `sha256:${content.hash}`
-        : undefined;
-  return [digest, intact.get(name ?? ""), onDisk];
 }

@@ -9,7 +9,7 @@ export interface PolicyFinding {
   finding: Finding;
   policy?: Policy | undefined;
   /** For something unmanaged: the digest of what it means, and of the scripts that it runs. */
-  digest?: string;
+  digest?: string | undefined;
 }
 
 /**

@@ -107,10 +107,7 @@ async function basesOf(
   const nested = await projectsBelow(root, files, signal);
   const bases = new Set([root]);
   const isElsewhere = (folder: string) =>
-    placements.has(folder) ||
-    folder === stateFolderName ||
-    folder === extensionsFolder ||
-    nested.has(join(root, folder));
+    placements.has(folder) || folder === stateFolderName || nested.has(join(root, folder));
   for (const path of files.keys()) {
     const names = path.split("/");
     for (const [at, name] of names.entries()) {

@@ -343,3 +343,24 @@ test("a config file that cannot be read is reported, and its waiver ends when it
   project.write({ ".mcp.json": "[0]" });
   expect(await project.findings()).toEqual(["unmanaged-component .mcp.json"]);
 });
+
+test("a printed waiver of a skill also holds under a policy without the key, until the skill changes", async () => {
+  const { project } = emptyProject({ ".claude/skills/own/SKILL.md": skill("own") });
+  setPolicy(project, { ignore: await waiversOf(project) });
+  await project.ok("audit", "--strict");
+  project.write({ ".claude/skills/own/run.sh": "true\n" });
+  expect(await audited(project)).toEqual(["warning unmanaged-skill .claude/skills/own"]);
+});
+
+test("takes stock of what could redirect a package's hook, and of the folder that holds the extensions", async () => {
+  const env = { CLAUDE_PLUGIN_OPTION_TOOL: "other", CLAUDE_PROJECT_DIR: "elsewhere" };
+  const servers = json({ mcpServers: { x: server } });
+  const { project } = emptyProject(
+    { ".claude/settings.json": json({ env }), ".agents/extensions/.mcp.json": servers },
+    deny,
+  );
+  expect(await project.findings()).toEqual([
+    "unmanaged-component .agents/extensions/.mcp.json#/mcpServers/x",
+    ...Object.keys(env).map((name) => `unmanaged-component .claude/settings.json#/env/${name}`),
+  ]);
+});

@@ -10,10 +10,10 @@ import type { Policy } from "../provenance/policy.js";
 import { checkPolicies } from "../provenance/policy-check.js";
 
 /**
- * Gives a way to read a disabled extension from its source, since only its files say which entries are its own. A
- * lockfile can name any host, so a source that a policy forbids is not contacted.
+ * Gives a way to read a disabled or uninstalled extension from its source, since only its files say which entries are
+ * its own. A lockfile can name any host, so a source that a policy forbids is not contacted.
  */
-export function disabledReader(
+export function absentReader(
   context: SourceContext,
   project: ProjectState,
   policies: readonly Policy[],
@@ -35,7 +35,7 @@ export function disabledReader(
     }).catch((error: unknown) => {
       rethrowUnlessUserError(error);
       // A source that is gone is a good reason to have disabled it, so this is no finding.
-      if (!context.offline)
+      if (!context.offline && !project.enabled.has(name))
         context.warn(
           "not-checked",
           `${name} is disabled and could not be fetched, so any entries of it count as the project's own: ${error.message}`,
