@@ -69,6 +69,8 @@ test("every report names each project, and a broken one hides no other", async (
 
     - **error** \`file-modified\` at \`.agents/skills/pdf/SKILL.md:1\`: \`.agents/skills/pdf/SKILL.md is modified\`
 
+    Undo the edit, or run \`skillpm install --force\`, which saves it and writes what is pinned. To keep an edit of a package's files, run \`skillpm patch NAME\`.
+
     #### \`api\` passed
 
     Audited 2 packages: every byte matches the lockfile.
