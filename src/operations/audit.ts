@@ -22,7 +22,8 @@ import { readLayers } from "../project/layered-files.js";
 import { sourceContext } from "../project/local-sources.js";
 import { marksOf } from "../project/personal.js";
 import { describeUnsettled, observeJournal } from "../project/recovery.js";
-import { layerStates, requireProject } from "../project/state.js";
+import { respelledPins } from "../project/respelled-pins.js";
+import { layerStates, requireProject, stateWith } from "../project/state.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { PolicyOptions, Report, ScopeOptions } from "../types.js";
 
@@ -70,7 +71,9 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
           `The policy ${file} is inside the project, where a pull request can change it.`,
         );
     }
-    const { findings: ofPins, signatures, waive, accounted } = await checkPins(files, policies, context);
+    const pins = await respelledPins(files, () => policies, sourceContext(context, files));
+    const judged = pins === files.pins ? files : { ...files, ...stateWith(files, { pins }) };
+    const { findings: ofPins, signatures, waive, accounted } = await checkPins(judged, policies, context);
     const wantsWaivers = options.waivers ?? false;
     const judging = { ...accounted, project: files, policies, waive, wantsWaivers };
     const { findings: allFindings, waivers } = await judgeUnmanaged(ofPins, judging, context);
@@ -80,7 +83,7 @@ export function audit(options: AuditOptions = {}): Promise<AuditResult> {
         ...(await checkPresets(layerStates(files).team, policies, sourceContext(context, files))),
       );
     }
-    for (const nested of await nestedProjects(scope, context)) allFindings.push({ finding: nested });
+    for (const nested of await nestedProjects(files, context)) allFindings.push({ finding: nested });
     if (unsettled) {
       const path = scopePath(scope, statePath(scope, "journal"));
       allFindings.unshift({ finding: finding("interrupted", null, path, unsettled) });

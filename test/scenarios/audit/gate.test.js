@@ -370,6 +370,7 @@ test("a folder that is named through a link, or that a marketplace leads out of,
   });
   source.commit({ "real/pdf/SKILL.md": skill("pdf", "Newer.") });
   await written.wipe().ok("install", "--frozen");
+  for (const flags of [[], ["--online"]]) expect(await written.findings(...flags)).toEqual([]);
   const closed = box.folder("outer", { "policy.json": json({ sources: [] }) }).at("policy.json");
   await written.fails("lock-mismatch", "install", "--frozen", "--policy", closed);
   await written.ok("install");
