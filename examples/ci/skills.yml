@@ -1,5 +1,6 @@
 # Copy this to .github/workflows/, and set the repository variable SKILLPM_PACKAGE to what npm should
-# install, such as git+https://<skillpm's repository>#<commit>.
+# install, such as git+https://<skillpm's repository>#<commit>. The default branch must have
+# .github/skillpm/policy.json, which can start as {}.
 name: Skills
 
 on:
