@@ -31,7 +31,7 @@ const hosts = {
     const source = (name, range) => `npm:${name}@${range}`;
     return {
       source,
-      publish(name, version, needs) {
+      publish: (name, version, needs) => {
         const tarball = tgz(inFolder("package", filesOf(name, version, needs, source)));
         const path = `/${name}/-/${version}.tgz`;
         const integrity = `sha512-${createHash("sha512").update(tarball).digest("base64")}`;

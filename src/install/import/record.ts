@@ -73,7 +73,7 @@ export interface Content {
   /** Whether what the package's links lead to counts too. */
   followsLinks?: boolean;
   /** Whether a folder holds it. `isRoot` says that the folder is the root of a repository. */
-  isIn(index: TreeIndex, folder: string, isRoot: boolean): Promise<boolean>;
+  isIn: (index: TreeIndex, folder: string, isRoot: boolean) => Promise<boolean>;
   /** For a copy: the paths at which a folder differs from it. */
   differences?(index: TreeIndex, folder: string): Promise<string[]>;
   /** Takes the place of `isIn` for a source that is not git, if the tool treats those in another way. */
