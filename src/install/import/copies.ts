@@ -18,7 +18,7 @@ import { foldersAbove } from "../discover/places.js";
 import { isCommitId } from "../sources/spec/git.js";
 import { indexTree, type TreeIndex } from "../sources/tree-index.js";
 import { listPackageFiles, type PackageFile } from "../stage/file-list.js";
-import { type Content, packageName } from "./record.js";
+import { type Content, type FileChange, type Origin, packageName, type Records } from "./record.js";
 
 /** The real folders in a folder. A link is some tool's way to share a copy, and no copy itself. */
 export function foldersIn(folder: string): { name: string; path: string }[] {
@@ -30,21 +30,41 @@ export function foldersIn(folder: string): { name: string; path: string }[] {
     .filter(({ name, path }) => !name.startsWith(".") && lstatIfExists(path)?.isDirectory());
 }
 
-/** The skills in every agent's folders, and in `more`, that `isOwn` accepts. Each comes with all its copies. */
-export function skillCopies(
+/** A tool that keeps its record in each skill's folder. */
+interface Recorder {
+  hasRecord: (folder: string) => boolean;
+  originOf: (copy: string, scope: Scope) => Origin;
+  explains: (change: FileChange) => boolean;
+  /** Where it installs, besides the agents' folders. */
+  more?: readonly string[];
+}
+
+/** The skills that have such a record, each with all its copies, or undefined if none has. */
+export function recordedSkills(
   scope: Scope,
-  isOwn: (folder: string) => boolean,
-  more: readonly string[] = [],
-): [name: string, copies: [string, ...string[]]][] {
+  { hasRecord, originOf, explains, more = [] }: Recorder,
+): Records | undefined {
   const places = scope.global
     ? agents.flatMap(({ user }) => user)
     : [...developersFolders, ...agents.map(({ project }) => project)].map((folder) => `./${folder}`);
   const roots = [...places.flatMap((place) => locate(place, scope) ?? []), ...more];
   const copies = new Map(roots.flatMap(foldersIn).map(({ name, path }) => [path, packageName(name)]));
   const own = [...copies.keys()].filter(
-    (path) => lstatIfExists(join(path, skillFileName))?.isFile() && isOwn(path),
+    (path) => lstatIfExists(join(path, skillFileName))?.isFile() && hasRecord(path),
   );
-  return [...groupBy(own, (path) => assertDefined(copies.get(path)))];
+  if (own.length === 0) return undefined;
+  return {
+    packages: Array.from(
+      groupBy(own, (path) => assertDefined(copies.get(path))),
+      ([name, paths]) => ({
+        name,
+        kind: "skill",
+        copies: paths,
+        origin: () => originOf(paths[0], scope),
+        explains,
+      }),
+    ),
+  };
 }
 
 /** The commit of a copy that is a clone. Git is not started in it, since its settings are somebody else's. */

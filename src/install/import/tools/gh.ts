@@ -9,7 +9,7 @@ import { skillFileName } from "../../../manifest/names.js";
 import type { Scope } from "../../../manifest/scope.js";
 import { parseSkillFile, textOf } from "../../../manifest/skill-file.js";
 import { lstatIfExists, readBytes } from "../../../platform/files.js";
-import { contentOfCopy, skillCopies } from "../copies.js";
+import { contentOfCopy, recordedSkills } from "../copies.js";
 import { type FileChange, folderSpec, type Origin, repositorySpec, type Tool } from "../record.js";
 
 const ownKey = /^(github-(repo|ref|tree-sha|path|pinned)|local-path)$/;
@@ -22,17 +22,7 @@ export const gh: Tool = {
   read(scope) {
     const hasRecord = (folder: string) =>
       ["github-tree-sha", "local-path"].some((key) => key in metadataIn(folder));
-    const found = skillCopies(scope, hasRecord);
-    if (found.length === 0) return undefined;
-    return {
-      packages: found.map(([name, copies]) => ({
-        name,
-        kind: "skill",
-        copies,
-        origin: () => originOf(copies[0], scope),
-        explains,
-      })),
-    };
+    return recordedSkills(scope, { hasRecord, originOf, explains });
   },
 };
 

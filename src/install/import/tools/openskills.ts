@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { inScope } from "../../../agents/places.js";
 import type { Scope } from "../../../manifest/scope.js";
 import { lstatIfExists } from "../../../platform/files.js";
-import { commitOfClone, contentOfCopy, skillCopies } from "../copies.js";
+import { commitOfClone, contentOfCopy, recordedSkills } from "../copies.js";
 import { folderSpec, type Origin, readRecord, repositorySpec, type Tool, unusable } from "../record.js";
 
 const recordName = ".openskills.json";
@@ -19,17 +19,12 @@ export const openskills: Tool = {
   losesRecord: true,
   read(scope) {
     const hasRecord = (folder: string) => lstatIfExists(join(folder, recordName)) !== undefined;
-    const found = skillCopies(scope, hasRecord, [inScope(".agent/skills", scope)]);
-    if (found.length === 0) return undefined;
-    return {
-      packages: found.map(([name, copies]) => ({
-        name,
-        kind: "skill",
-        copies,
-        origin: () => originOf(copies[0], scope),
-        explains: ({ path }) => isOwn(path),
-      })),
-    };
+    return recordedSkills(scope, {
+      hasRecord,
+      originOf,
+      explains: ({ path }) => isOwn(path),
+      more: [inScope(".agent/skills", scope)],
+    });
   },
 };
 
