@@ -30,7 +30,7 @@ test("PowerShell completes commands, flags, their values and installed names, an
     ro: "rollback route",
     "add --fr": "--frozen",
     "install x -a codex clau": "claude-code",
-    "audit --format ": "text sarif markdown",
+    "audit --format ": "text sarif markdown waivers",
     "rm pdf p": "pdf pptx",
     "info pd| --json": "pdf",
     '-C "..\\my other" info ': "docx",
