@@ -1,4 +1,4 @@
-// The audit fails for a settings file just when Claude Code no longer runs the hook in it.
+// A strict audit fails for a settings file just when Claude Code no longer runs the hook in it.
 import { expect, test } from "vitest";
 import * as claude from "../../support/agents/claude-code.js";
 import { reportOf } from "../../support/agents/reading.js";
@@ -16,6 +16,6 @@ test("a comment, a wrong type and a switch stop a hook, and a byte order mark or
   ]) {
     place.project.write({ ".claude/settings.json": text.replace("{", start) });
     const ran = reportOf((await claude.ask(place)).text, "shell hook") !== undefined;
-    expect([ran, (await place.project.run("audit")).code], start).toEqual([runs, runs ? 0 : 1]);
+    expect([ran, (await place.project.run("audit", "--strict")).code], start).toEqual([runs, runs ? 0 : 1]);
   }
 });
