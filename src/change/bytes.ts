@@ -12,6 +12,7 @@ import { installedDigest } from "../manifest/transforms.js";
 import { makeFolder } from "../platform/files.js";
 import { folderTree } from "../platform/folder-tree.js";
 import type { Packages } from "../project/packages.js";
+import { hiddenPins } from "../project/personal.js";
 import type { Change } from "./candidate.js";
 
 /** A staged folder for each step that places one. Steps that place the same files share a folder. */
@@ -76,9 +77,12 @@ export async function archivesFor(
   for (const pin of new Map(doubtful.map((one) => [installedDigest(one), one])).values())
     await packages.verifyArchive(pin);
 
+  // A pin that gives way to the other layer's may come back when its source has moved on.
+  const hidden = activates.personal ? [...hiddenPins(activates.personal).values()] : [];
   const archives = new Map<string, { pin: Pin; copy: PackageCopy }>();
   for (const pin of [
     ...activates.pins.values(),
+    ...hidden,
     ...(needsBaseline ? project.pins.values() : []),
     ...outgoing,
   ]) {

@@ -243,6 +243,18 @@ test("a plain install takes up a personal file that was written, edited or delet
   expect([me.snapshot(), excluded(me)]).toEqual([before, []]);
 });
 
+test("a personal skill that was updated while the team's hid it comes back without its source", async () => {
+  const { me, up, folder } = await team();
+  const own = folder("own", { "mine/SKILL.md": skill("mine", "One.\n") });
+  await me.ok("install", own.at("mine"), "--personal");
+  await me.ok("install", up.url, "-s", "mine");
+  own.write({ "mine/SKILL.md": skill("mine", "Two.\n") });
+  await me.ok("update", "--personal");
+  own.write({ mine: null });
+  await me.ok("remove", "mine");
+  expect(me.read(".claude/skills/mine/SKILL.md")).toBe(skill("mine", "Two.\n"));
+});
+
 test("a personal package keeps its dependency when the team drops it", async () => {
   const { up, them, me, repo } = await team();
   await me.ok("install", repo("needy", needing("needy", { a: `${up.url}#path:skills/a` })).url, "--personal");
