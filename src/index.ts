@@ -16,7 +16,7 @@ export {
 
 export { type AbortResult, abort, commit } from "./operations/commit.js";
 export { type ContextOptions, type ContextResult, contextCost } from "./operations/context.js";
-export { type DiffOptions, type DiffResult, diff, type PackageDiff } from "./operations/diff.js";
+export { type DiffOptions, type DiffResult, diff } from "./operations/diff.js";
 export { disable, type EnableOptions, enable } from "./operations/enable.js";
 export { forEachProject, type ProjectResult, type ProjectsResult } from "./operations/for-each-project.js";
 export { type GcOptions, type GcResult, gc } from "./operations/gc.js";

@@ -175,6 +175,19 @@ export interface ChangeResult extends Report {
   saved: { path: string; savedAs: string }[];
 }
 
+export interface PackageDiff {
+  name: string;
+  from: PackageSummary | null;
+  /** The package after the change. It is null if the change drops it, and in a diff of your own edits. */
+  to: PackageSummary | null;
+  /** For your own edits: the folder that has them. */
+  path: string | null;
+  summary: ChangeSummary;
+  /** The powers that an update or a branch adds and removes. */
+  powers: { added: PowerUse[]; removed: PowerUse[] };
+  files: FileDiff[];
+}
+
 export interface FileDiff {
   path: string;
   action: "added" | "modified" | "removed";

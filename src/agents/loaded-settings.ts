@@ -3,7 +3,7 @@
 
 import { posix } from "node:path";
 import { isRecord } from "../manifest/json.js";
-import { targets } from "./components/targets.js";
+import { serverKeys } from "./components/targets.js";
 import type { PlaceKind } from "./loaded-places.js";
 
 export interface Setting {
@@ -13,8 +13,6 @@ export interface Setting {
   index?: number;
   value: unknown;
 }
-
-const serverKeys = targets.flatMap(({ servers = [] }) => servers.map(({ key }) => key));
 
 /** The tables and lists in which each member is one thing. */
 const collections = new Map<string, PlaceKind>([

@@ -1,7 +1,7 @@
 // What the agents' config files hold besides the entries that pins account for.
 
 import { itemsOf, type Placements } from "../activation/plan/placement.js";
-import { componentPlaces, targets } from "../agents/components/targets.js";
+import { componentPlaces, serverKeys } from "../agents/components/targets.js";
 import { readEntries } from "../manifest/config/document.js";
 import {
   type ConfigFormat,
@@ -24,8 +24,6 @@ export interface Unplaced {
   keys: string[];
   units: Item[];
 }
-
-const serverKeys = new Set(targets.flatMap(({ servers = [] }) => servers.map(({ key }) => key)));
 
 /** Each by its path, which for a list of hooks names no package. */
 export function unplacedEntries(scope: Scope, placements: Placements): Map<string, Unplaced> {

@@ -56,9 +56,9 @@ export async function pendingApprovals(
   const refuse = (some: readonly ApprovalRequest[]) => refusal(some, given, frozen, context.command);
   const mayAsk = approve && !frozen && !dryRun;
   if (requests.length > 0 && !mayAsk) {
-    const { message, hint } = refuse(requests);
-    if (!dryRun || frozen) throw blaming(requests, refuse);
-    context.warn("approval-needed", `${message}\n  ${hint}`);
+    const error = blaming(requests, refuse);
+    if (!dryRun || frozen) throw error;
+    context.warn("approval-needed", `${error.message}\n  ${error.hint}`);
   }
   const ask = async () => {
     if (requests.length > 0 && mayAsk && !(await approve(requests))) throw refuse(requests);

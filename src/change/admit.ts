@@ -70,9 +70,7 @@ export async function admit(
   const { project, activates, intent } = change;
   const { inspect, provePatch } = packages;
   const wasAdmitted = admissionTest(project);
-  const placed = new Set(
-    steps.flatMap(({ wanted }) => (wanted && wanted.kind !== "saved" ? wanted.name : [])),
-  );
+  const placed = namesPlacedBy(steps);
   const inspected = new Map<string, Inspection & { pin: Pin; reason: Reason }>();
   for (const [name, reason] of packagesToAdmit(change, placed, wasAdmitted)) {
     await yieldIfDue(context.signal);
@@ -224,4 +222,8 @@ export function withAdmission(
   for (const [name, signer] of admission.signers)
     pins.set(name, withoutEmpty({ ...assertDefined(pins.get(name)), signer }));
   return stateWith(candidate, { file, pins });
+}
+
+export function namesPlacedBy(steps: readonly PlannedStep[]): Set<string> {
+  return new Set(steps.flatMap(({ wanted }) => (wanted && wanted.kind !== "saved" ? wanted.name : [])));
 }

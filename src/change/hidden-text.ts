@@ -15,7 +15,7 @@ import type { Packages } from "../project/packages.js";
 import { readPolicies } from "../provenance/policy.js";
 import type { TextFinding } from "../provenance/text-scan.js";
 import type { PolicyOptions } from "../types.js";
-import { admissionTest, packagesToAdmit } from "./admit.js";
+import { admissionTest, namesPlacedBy, packagesToAdmit } from "./admit.js";
 import { type Change, onlyRemoves } from "./candidate.js";
 
 /** Warns of hidden text in the files that are new to this machine's agents, unless a policy waives it as for `audit`. */
@@ -28,9 +28,7 @@ export async function warnOfHiddenText(
 ): Promise<void> {
   const { project, activates, intent } = change;
   if (onlyRemoves(intent)) return;
-  const placed = new Set(
-    steps.flatMap(({ wanted }) => (wanted && wanted.kind !== "saved" ? wanted.name : [])),
-  );
+  const placed = namesPlacedBy(steps);
   const unadmitted = new Set(project.active?.unadmitted);
   const policies = lazy(() => readPolicies(activates, options.policy));
   for (const [name, reason] of packagesToAdmit(change, placed, admissionTest(project))) {

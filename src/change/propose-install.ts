@@ -8,7 +8,7 @@ import { refuseDisagreement } from "../install/resolve/agreement.js";
 import { resolve } from "../install/resolve/resolve.js";
 import { sourceFolderOf } from "../install/sources/folder.js";
 import type { StagingContext } from "../install/sources/source.js";
-import { credentialsAdvice, typedSource } from "../install/sources/spec/spec.js";
+import { typedSource, warnOfCredentials } from "../install/sources/spec/spec.js";
 import { isComponentId } from "../manifest/extension/choices.js";
 import { personalFileName, projectFileName } from "../manifest/names.js";
 import type { Scope } from "../manifest/scope.js";
@@ -199,10 +199,7 @@ async function addSelected(
   const specs = sources.map((source) => typedSource(source, options.path, context.scope));
   const remote = options.link && specs.find(({ type }) => type !== "folder");
   if (remote) throw notLinkable(remote.source);
-  for (const spec of specs.filter(({ secretUrl }) => secretUrl)) {
-    const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
-    context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
-  }
+  warnOfCredentials(context, specs);
   const named = skills.filter((skill) => skill !== "*");
   const onlyExcludes = named.length + extensions.length === 0 && exclude.length > 0;
   const selection: Selection = {

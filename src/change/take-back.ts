@@ -5,10 +5,9 @@ import { committedNumbers, requireGeneration } from "../activation/history/gener
 import { disagreements } from "../install/resolve/agreement.js";
 import { neededBy } from "../manifest/dependencies.js";
 import { withoutEmpty } from "../manifest/json.js";
-import { isLive, sameLockfile } from "../manifest/lockfile.js";
+import { isLive, sameLockedPin } from "../manifest/lockfile.js";
 import { normaliseName } from "../manifest/names.js";
 import { editProjectFile } from "../manifest/project-file.js";
-import type { Pin } from "../manifest/schemas/lockfile.js";
 import { assertDefined } from "../platform/collections.js";
 import { listed, SkillpmError } from "../platform/errors.js";
 import { quotedCommand } from "../platform/hints.js";
@@ -108,9 +107,8 @@ function historyOf(project: Project): Past[] {
 
 /** A pin that has been taken back is no step of the way, so that a repeated rollback walks back and does not go to and fro. */
 function beforeLastChange(name: string, project: Project, history: readonly Past[]): Past {
-  const only = (pin: Pin | undefined) => new Map(pin && [[name, pin]]);
   const hasPinOf = (state: ProjectState) => (past: Past | undefined) =>
-    past !== undefined && sameLockfile(only(past.state.pins.get(name)), only(state.pins.get(name)));
+    past !== undefined && sameLockedPin(past.state.pins.get(name), state.pins.get(name));
   const steps: Past[] = [];
   for (const past of history) {
     const { command, baseline } = past.generation;

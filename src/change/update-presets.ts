@@ -38,7 +38,7 @@ function isAddressOf(word: string, name: string): boolean {
 }
 
 /** The presets among the words of a selection. `named` is undefined if nothing is named, which means all. */
-export function chosenPresets(
+function chosenPresets(
   project: Project,
   { names = [], exclude = [] }: PackageSelection,
 ): { named: Set<string> | undefined; excluded: Set<string> } {
@@ -115,12 +115,20 @@ function changedEntries(preset: string, ...states: [Project, Project]): string[]
   return Object.keys({ ...before, ...after }).filter((name) => !isDeepStrictEqual(before[name], after[name]));
 }
 
+export function selectedPresets(
+  project: Project,
+  selection: PackageSelection,
+): (preset: { name: string }) => boolean {
+  const { named, excluded } = chosenPresets(project, selection);
+  return ({ name }) => (named?.has(name) ?? true) && !excluded.has(name);
+}
+
 /** The selected presets that the project file names itself, each with its pin. Only their ranges are the project's. */
 export function ownPresets(project: Project, selection: PackageSelection): Preset[] {
-  const { named, excluded } = chosenPresets(project, selection);
+  const isSelected = selectedPresets(project, selection);
   const own = project.file.settings.extends?.map((entry) => entry.trim()) ?? [];
   return inheritance(project.file).presets.filter(
-    ({ name }) => own.includes(name) && (named?.has(name) ?? true) && !excluded.has(name),
+    (preset) => own.includes(preset.name) && isSelected(preset),
   );
 }
 

@@ -3,8 +3,7 @@
 import type { PresetChange } from "../manifest/preset-types.js";
 import type { ChangeSummary } from "../manifest/public-types.js";
 import { stepOf, summaryLines, weightOf } from "../manifest/summary-lines.js";
-import type { PackageDiff } from "../operations/diff.js";
-import type { FileDiff } from "../types.js";
+import type { FileDiff, PackageDiff } from "../types.js";
 import { type Block, codeBlock, codeSpan, joined } from "./markdown.js";
 import { presetMarkdown } from "./presets.js";
 import { renderSummary } from "./render.js";

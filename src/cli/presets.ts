@@ -1,15 +1,13 @@
 // Presets in reports. Their names and values are others' text.
 
+import { describeRevision } from "../manifest/package-summary.js";
 import type { PresetChange, PresetSummary, SettingChange } from "../manifest/preset-types.js";
-import { presetRevision } from "../manifest/presets.js";
 import { type Block, codeBlock, codeSpan } from "./markdown.js";
-import { paint } from "./terminal.js";
+import { marks, paint } from "./terminal.js";
 import { commandText, oneLine } from "./text.js";
 
-const marks = { added: ["+", "green"], updated: ["~", "yellow"], removed: ["-", "red"] } as const;
-
 function stepOf({ from, to }: PresetChange): string {
-  return [from, to].flatMap((one) => (one ? presetRevision(one) : [])).join(" -> ");
+  return [from, to].flatMap((one) => (one ? describeRevision(one) : [])).join(" -> ");
 }
 
 function settingLine({ action, key, value }: SettingChange): string {
@@ -40,5 +38,5 @@ export function presetMarkdown(change: PresetChange): { heading: Block; settings
 }
 
 export function renderPresets(presets: readonly PresetSummary[] = []): string[] {
-  return presets.map((one) => oneLine(`Extends ${one.name} at ${presetRevision(one)}.`));
+  return presets.map((one) => oneLine(`Extends ${one.name} at ${describeRevision(one)}.`));
 }

@@ -12,17 +12,8 @@ import type { GenerationSummary } from "../operations/generations.js";
 import { quotedCommand } from "../platform/hints.js";
 import type { ChangeResult, PackageChange, Packed, PlanStep } from "../types.js";
 import { renderPresetChanges } from "./presets.js";
-import { paint } from "./terminal.js";
+import { marks, paint } from "./terminal.js";
 import { commandText, counted, type Field, fieldTable, oneLine, plain, table } from "./text.js";
-
-const marks = {
-  added: ["+", "green"],
-  updated: ["~", "yellow"],
-  removed: ["-", "red"],
-  enabled: ["+", "green"],
-  disabled: ["-", "yellow"],
-  placed: ["=", "cyan"],
-} as const;
 
 export function sourceOf({ source, provenance: { requested, ref } }: PackageSummary): string {
   if (ref === null || requested.includes(source.type === "npm" ? `${source.url}@` : "#")) return requested;

@@ -112,3 +112,13 @@ function printError(line: string): void {
   clearProgress();
   terminal().stderr.write(`${line}\n`);
 }
+
+/** The sign and the colour of each thing that a change can do to a package or a preset. */
+export const marks = {
+  added: ["+", "green"],
+  updated: ["~", "yellow"],
+  removed: ["-", "red"],
+  enabled: ["+", "green"],
+  disabled: ["-", "yellow"],
+  placed: ["=", "cyan"],
+} as const;

@@ -79,9 +79,13 @@ function unread(pin: LockedPin): Pin {
 
 /** Whether the same lockfile holds both sets of pins. */
 export function sameLockfile(left: Pins, right: Pins): boolean {
-  const isSame = (pin: Pin, other: Pin | undefined) =>
-    isLive(pin) ? other && isDeepStrictEqual(asLocked(pin), asLocked(other)) : samePin(pin, other);
-  return left.size === right.size && [...left].every(([name, pin]) => isSame(pin, right.get(name)));
+  return left.size === right.size && [...left].every(([name, pin]) => sameLockedPin(pin, right.get(name)));
+}
+
+/** Whether a lockfile says the same of both, or has neither. It says nothing of a live link's files. */
+export function sameLockedPin(left: Pin | undefined, right: Pin | undefined): boolean {
+  if (!left || !right) return left === right;
+  return isLive(left) ? isDeepStrictEqual(asLocked(left), asLocked(right)) : samePin(left, right);
 }
 
 /** Checks the rules that a schema cannot state. A lockfile is untrusted: it comes with the repository. */

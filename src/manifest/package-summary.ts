@@ -45,7 +45,25 @@ export function describePackage(name: string, pin: Pin): PackageSummary {
 }
 
 export function revisionOf({ version, provenance, digest, link }: PackageSummary): string {
-  const id = link ? "link" : (provenance.commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7));
+  return link
+    ? withVersion(version, "link")
+    : describeRevision({ version, commit: provenance.commit, digest });
+}
+
+/** A version with its short commit or, where there is none, its short digest. */
+export function describeRevision({
+  version,
+  commit,
+  digest,
+}: {
+  version: string | null;
+  commit: string | null;
+  digest: string;
+}): string {
+  return withVersion(version, commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7));
+}
+
+function withVersion(version: string | null, id: string): string {
   return version === null ? id : `${version} (${id})`;
 }
 

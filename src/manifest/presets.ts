@@ -3,7 +3,7 @@
 import { byBytes } from "../platform/collections.js";
 import { sha256 } from "../platform/hash.js";
 import { canonicalJson, invalidFile, isRecord } from "./json.js";
-import type { PresetSummary, SettingChange } from "./preset-types.js";
+import type { SettingChange } from "./preset-types.js";
 import { checkPackageNames } from "./project-file.js";
 import type { PresetPin } from "./schemas/lockfile.js";
 
@@ -28,11 +28,6 @@ export function presetPinsOf(
       );
   }
   return pins;
-}
-
-export function presetRevision({ version, commit, digest }: PresetSummary): string {
-  const id = commit?.slice(0, 7) ?? digest.slice(0, "sha256:".length + 7);
-  return version === null ? id : `${version} (${id})`;
 }
 
 /** How the settings of two pins differ. */

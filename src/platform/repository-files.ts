@@ -1,30 +1,18 @@
 import { join } from "node:path";
-import { SkillpmError } from "./errors.js";
 import { lstatIfExists } from "./files.js";
 import { walkFolder } from "./folder-tree.js";
-import { git } from "./git.js";
-import { findGitRoot } from "./work-tree.js";
+import { findGitRoot, listFiles } from "./work-tree.js";
 
 /** The files and links below a folder that a commit has or could take, each with whether git tracks it. */
 export type RepositoryFiles = ReadonlyMap<string, boolean>;
 
-/** Undefined outside a repository. A submodule's files are listed too, if it is checked out. */
+/** Undefined if no folder above has a `.git`. A submodule's files are listed too, if it is checked out. */
 export async function filesForGit(folder: string): Promise<RepositoryFiles | undefined> {
   const root = findGitRoot(folder);
   if (root === undefined) return undefined;
-  // The listing runs nothing from the repository, so it is safe in a checkout that another user owns.
-  const config = [["safe.directory", root] as const];
-  const args = ["ls-files", "-z", "--stage", "-t", "--cached", "--others", "--exclude-standard"];
-  const { stdout, failure } = await git(args, { cwd: folder, config });
-  if (failure?.includes("not a git repository")) return undefined;
-  if (failure !== undefined)
-    throw new SkillpmError(
-      "io",
-      `git cannot list the files in ${folder}: ${failure}`,
-      "Check the repository with `git status`, then run the command again.",
-    );
+  const args = ["--stage", "-t", "--cached", "--others", "--exclude-standard"];
   const files = new Map<string, boolean>();
-  for (const line of stdout.split("\0").filter(Boolean)) {
+  for (const line of await listFiles(root, folder, args)) {
     const isTracked = !line.startsWith("?");
     const path = line.slice(isTracked ? line.indexOf("\t") + 1 : 2).replace(/\/$/, "");
     files.set(path, isTracked);

@@ -89,7 +89,8 @@ export async function ignoredFoldersIn(folder: string): Promise<string[]> {
   return paths.flatMap((path) => (path.endsWith("/") ? join(folder, path.slice(0, -1)) : []));
 }
 
-async function listFiles(root: string, folder: string, args: readonly string[]): Promise<string[]> {
+/** The records of `git ls-files`. It runs nothing from the repository, so it is safe in a checkout that another user owns. */
+export async function listFiles(root: string, folder: string, args: readonly string[]): Promise<string[]> {
   const { git } = await import("./git.js");
   const config = [["safe.directory", root] as const];
   const { stdout, failure } = await git(["ls-files", "-z", ...args], { cwd: folder, config });

@@ -7,11 +7,10 @@ import { openCommitTree } from "../install/sources/git/commit-tree.js";
 import { sourcesAtOnce } from "../install/sources/open.js";
 import type { Source, StagingContext } from "../install/sources/source.js";
 import { specOfPin } from "../install/sources/spec/spec.js";
-import { indexTree } from "../install/sources/tree-index.js";
+import { indexTree, textIn } from "../install/sources/tree-index.js";
 import { type StagedPackage, stagePackages } from "../install/stage/stage.js";
 import { writeKnownFiles } from "../install/stage/write.js";
-import { decodeText } from "../manifest/json.js";
-import { inMebibytes, limits, overLimit } from "../manifest/limits.js";
+import { limits } from "../manifest/limits.js";
 import { isLive, parseWholeLockfile } from "../manifest/lockfile.js";
 import { lockfileName } from "../manifest/names.js";
 import { contentsOf, writeContents } from "../manifest/patches/contents.js";
@@ -23,7 +22,7 @@ import { hasCode, rethrowUnlessUserError, SkillpmError } from "../platform/error
 import { sha256 } from "../platform/hash.js";
 import { shellWord } from "../platform/hints.js";
 import { toPosix } from "../platform/paths.js";
-import { readHead, subtree } from "../platform/tree.js";
+import { subtree } from "../platform/tree.js";
 import { findGitRoot } from "../platform/work-tree.js";
 import type { Policy } from "../provenance/policy.js";
 import { inspectFolder } from "./inspection.js";
@@ -50,14 +49,7 @@ export async function openBase(context: StagingContext, project: Project, commit
   const index = lazy(() => indexTree(tree));
   const inRepository = (path: string) => posix.join(toPosix(relative(top, scope.root)), path);
   const labelOf = (file: string) => `${file} of commit ${commit.slice(0, 7)}`;
-
-  async function textOf(file: string, limit: number): Promise<string | undefined> {
-    const found = await index().follow(inRepository(file));
-    if (!("path" in found) || tree.entries.get(found.path) !== "file") return undefined;
-    const bytes = await readHead(tree, found.path, limit + 1);
-    if (bytes.length > limit) throw overLimit(labelOf(file), inMebibytes(limit));
-    return decodeText(bytes, labelOf(file));
-  }
+  const textOf = (file: string, limit: number) => textIn(index(), inRepository(file), labelOf(file), limit);
 
   const lockText = await textOf(lockfileName, limits.documentBytes);
   const locked = lockText === undefined ? undefined : parseWholeLockfile(lockText, labelOf(lockfileName));

@@ -9,7 +9,8 @@ import { checkPins, isLive, pinsOf } from "../manifest/lockfile.js";
 import type { Side, SideChoices } from "../manifest/merge.js";
 import { mergeProject } from "../manifest/merge.js";
 import { lockfileName, normaliseName, projectFileName } from "../manifest/names.js";
-import { presetPinsOf, presetRevision } from "../manifest/presets.js";
+import { describeRevision } from "../manifest/package-summary.js";
+import { presetPinsOf } from "../manifest/presets.js";
 import type { ProjectFile } from "../manifest/project-file.js";
 import { editProjectFile, parseProjectFile, withPresetPins } from "../manifest/project-file.js";
 import type { Pins, PresetPins } from "../manifest/schemas/lockfile.js";
@@ -89,7 +90,7 @@ export async function readMerge(scope: Scope, choices: SideChoices | "either"): 
     refuseDisputedPackages([...merged.disputedPresets, ...disputed], choices, (side, name) => {
       const label = `${side}${labels[side] ? ` (${labels[side]})` : ""}`;
       const preset = presets[side].get(name);
-      if (preset) return `${label}: ${presetRevision(describePreset(name, preset))}`;
+      if (preset) return `${label}: ${describeRevision(describePreset(name, preset))}`;
       const pin = locks[side].get(name);
       const request = requestOf(side, name);
       const what = pin?.source.type === "git" ? `commit ${pin.source.commit.slice(0, 7)}` : undefined;

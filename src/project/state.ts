@@ -205,13 +205,8 @@ export function readProjectFiles(scope: Scope, merge?: Merge): ProjectFiles {
     return { ...stateOf(scope, file, lockText === null ? null : pins), lockText, merge };
   }
   const [file, lockText] = [readProjectFile(scope), readLockText(scope)];
-  return { ...stateOfTexts(scope, file, lockText), lockText, merge };
-}
-
-/** The state that a project file gives with this lockfile, or with none. */
-export function stateOfTexts(scope: Scope, file: ProjectFile, lockText: string | null): ProjectState {
   const locked = lockText === null ? undefined : parseWholeLockfile(lockText);
-  return stateOf(scope, withPresetPins(file, locked?.presets), locked?.pins ?? null);
+  return { ...stateOf(scope, withPresetPins(file, locked?.presets), locked?.pins ?? null), lockText, merge };
 }
 
 /** What the project file holds on disk. During a merge, that is not the text of `file`. */

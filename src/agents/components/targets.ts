@@ -203,3 +203,6 @@ export function configFinder(scope: Scope): (file: string) => ConfigFile {
     );
   };
 }
+
+/** The keys under which config files keep their MCP servers. */
+export const serverKeys = new Set(targets.flatMap(({ servers = [] }) => servers.map(({ key }) => key)));

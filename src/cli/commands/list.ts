@@ -1,5 +1,4 @@
-import { revisionOf } from "../../manifest/package-summary.js";
-import { presetRevision } from "../../manifest/presets.js";
+import { describeRevision, revisionOf } from "../../manifest/package-summary.js";
 import type { ProjectsResult } from "../../operations/for-each-project.js";
 import type { ListedPackage, ListResult } from "../../operations/list.js";
 import { byBytes } from "../../platform/collections.js";
@@ -44,7 +43,7 @@ function renderProjects(results: ProjectsResult<ListResult>, names: readonly str
     .toSorted((left, right) => byBytes(left.one.name, right.one.name))
     .map(({ path, one }) => rowOf(one).toSpliced(1, 0, path));
   for (const { path, result } of names.length === 0 ? results.projects : [])
-    for (const one of result?.presets ?? []) rows.push(["(preset)", path, presetRevision(one), one.name]);
+    for (const one of result?.presets ?? []) rows.push(["(preset)", path, describeRevision(one), one.name]);
   const failed = { ...results, projects: results.projects.filter(({ error }) => error) };
   return [
     ...(rows.length > 0 ? table([["Package", "Project", "Version", "Source"], ...rows]) : [noneOf(names)]),

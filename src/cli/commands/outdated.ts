@@ -1,5 +1,4 @@
-import { revisionOf } from "../../manifest/package-summary.js";
-import { presetRevision } from "../../manifest/presets.js";
+import { describeRevision, revisionOf } from "../../manifest/package-summary.js";
 import type { OutdatedResult } from "../../operations/outdated.js";
 import { groupBy } from "../../platform/collections.js";
 import { commandLine } from "../../platform/hints.js";
@@ -69,8 +68,8 @@ function render({ packages, presets = [], problems, newSkills, warnings }: Outda
   for (const { name, current, wanted, latest } of presets)
     rows.push([
       "(preset)",
-      presetRevision(current),
-      wanted ? presetRevision(wanted) : "-",
+      describeRevision(current),
+      wanted ? describeRevision(wanted) : "-",
       latest ?? "-",
       name,
     ]);

@@ -8,7 +8,7 @@ import { selectedPackage } from "../resolve/add.js";
 import type { Blocker } from "../resolve/resolve.js";
 import { sourcesAtOnce, withSource } from "../sources/open.js";
 import type { Source, StagingContext } from "../sources/source.js";
-import { credentialsAdvice } from "../sources/spec/spec.js";
+import { warnOfCredentials } from "../sources/spec/spec.js";
 import { stageSelected } from "../stage/follow.js";
 import { type StagedPackage, stagePackages } from "../stage/stage.js";
 import { linksIn } from "./copies.js";
@@ -55,10 +55,10 @@ export async function matchPackages(
     const sought = unlessBlocked([record], await orError(() => soughtOf(record)));
     if (sought) all.push(sought);
   }
-  for (const { spec } of all.filter((one) => one.spec.secretUrl)) {
-    const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
-    context.warn("credentials", `${message} ${credentialsAdvice(spec)}`);
-  }
+  warnOfCredentials(
+    context,
+    all.map(({ spec }) => spec),
+  );
   const sources = groupBy(all, ({ spec }) => spec.url).values();
   const imported = await mapConcurrently(sources, sourcesAtOnce, (group) =>
     fromSource(group, context, unlessBlocked),

@@ -1,8 +1,8 @@
 // Reads a preset from its source.
 
 import { posix } from "node:path";
-import { decodeText, invalidFile, withoutEmpty } from "../../manifest/json.js";
-import { inMebibytes, limits, overLimit } from "../../manifest/limits.js";
+import { invalidFile, withoutEmpty } from "../../manifest/json.js";
+import { limits } from "../../manifest/limits.js";
 import { projectFileName } from "../../manifest/names.js";
 import { presetDigest } from "../../manifest/presets.js";
 import { parseProjectFile } from "../../manifest/project-file.js";
@@ -10,8 +10,8 @@ import type { PresetPin } from "../../manifest/schemas/lockfile.js";
 import type { PresetSettings } from "../../manifest/schemas/project.js";
 import { SkillpmError } from "../../platform/errors.js";
 import { userOf } from "../../platform/secrets.js";
-import { readHead } from "../../platform/tree.js";
 import type { Source } from "../sources/source.js";
+import { textIn } from "../sources/tree-index.js";
 
 /** The pin of the preset in this folder of an open source. `ignored` names its settings that would be grants. */
 export async function readPreset(
@@ -21,14 +21,10 @@ export async function readPreset(
 ): Promise<{ pin: PresetPin; ignored: string[] }> {
   const folder = source.listing ? onlyEntryOf(source.listing, name) : asked;
   const index = await source.index([folder]);
-  async function read(path: string): Promise<string | undefined> {
-    const found = posix.isAbsolute(path) ? undefined : await index.follow(`${folder}/${path}`);
-    if (!found || "problem" in found || index.tree.entries.get(found.path) !== "file") return undefined;
-    const subject = `${path} of the preset ${name}`;
-    const bytes = await readHead(index.tree, found.path, limits.manifestBytes + 1);
-    if (bytes.length > limits.manifestBytes) throw overLimit(subject, inMebibytes(limits.manifestBytes));
-    return decodeText(bytes, subject);
-  }
+  const read = async (path: string) =>
+    posix.isAbsolute(path)
+      ? undefined
+      : textIn(index, `${folder}/${path}`, `${path} of the preset ${name}`, limits.manifestBytes);
 
   const text = await read(projectFileName);
   if (text === undefined)

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
+import { decodeText } from "../../manifest/json.js";
+import { inMebibytes, overLimit } from "../../manifest/limits.js";
 import { assertDefined } from "../../platform/collections.js";
-import { readHeads, type Tree } from "../../platform/tree.js";
+import { readHead, readHeads, type Tree } from "../../platform/tree.js";
 
 /** Look-ups by folder and through links, over a tree's flat list. The root is `.`. */
 export interface TreeIndex {
@@ -64,4 +66,18 @@ export function indexTree(tree: Tree): TreeIndex {
       return { path: here };
     },
   };
+}
+
+/** The text of the file that a path leads to, or undefined if it leads to none. Errors call it `subject`. */
+export async function textIn(
+  index: TreeIndex,
+  path: string,
+  subject: string,
+  limit: number,
+): Promise<string | undefined> {
+  const found = await index.follow(path);
+  if ("problem" in found || index.tree.entries.get(found.path) !== "file") return undefined;
+  const bytes = await readHead(index.tree, found.path, limit + 1);
+  if (bytes.length > limit) throw overLimit(subject, inMebibytes(limit));
+  return decodeText(bytes, subject);
 }

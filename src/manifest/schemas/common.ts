@@ -29,3 +29,6 @@ export const needs = {
     .optional()
     .describe("Variables that must be set."),
 };
+
+/** An object of another tool's format, which may have any other field too. */
+export const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();

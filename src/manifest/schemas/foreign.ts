@@ -3,11 +3,9 @@
 import { z } from "zod/v3";
 import { byListedField } from "../extension/kinds.js";
 import { authoringSchemas } from "./authoring.js";
-import { digest, hash, text } from "./common.js";
+import { digest, hash, open, text } from "./common.js";
 import { recordSchemas } from "./records.js";
 import { routingSchemas } from "./routing.js";
-
-const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();
 
 const release = open({
   dist: open({

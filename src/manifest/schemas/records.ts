@@ -1,8 +1,7 @@
 // What other tools record of the packages that they install: only the fields that `import` reads.
-import { z } from "zod/v3";
-import { text } from "./common.js";
 
-const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();
+import { z } from "zod/v3";
+import { open, text } from "./common.js";
 
 const gitId = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
 

@@ -1,8 +1,8 @@
 // The files of a `.codex` folder, and a prompt hook's input: only the fields that `route` reads.
-import { z } from "zod/v3";
-import { count } from "./common.js";
 
-const open = <T extends z.ZodRawShape>(shape: T) => z.object(shape).passthrough();
+import { z } from "zod/v3";
+import { count, open } from "./common.js";
+
 const line = (meaning: string) => z.string().nullish().describe(meaning);
 const lines = (meaning: string) => z.array(z.string()).optional().describe(meaning);
 

@@ -4,6 +4,7 @@ import { lockfileName, projectFileName } from "../../../manifest/names.js";
 import type { PinnedSource } from "../../../manifest/schemas/lockfile.js";
 import type { Request } from "../../../manifest/schemas/project.js";
 import type { Scope } from "../../../manifest/scope.js";
+import type { Context } from "../../../platform/context.js";
 import { SkillpmError } from "../../../platform/errors.js";
 import { lstatIfExists } from "../../../platform/files.js";
 import { commandLine, shellWord } from "../../../platform/hints.js";
@@ -85,6 +86,13 @@ export function specOfRequest(request: Request): SourceSpec {
   const check = { git: checkedRef, npm: checkedNpmRef }[String(spec.type)];
   if (!check || spec.ref || spec.refAndPath) throw refuse("cannot also have a ref", 'Remove its "ref".');
   return { ...spec, path, ref: check(request.ref), maybeSite: false };
+}
+
+export function warnOfCredentials({ warn }: Context, specs: readonly SourceSpec[]): void {
+  for (const spec of specs.filter(({ secretUrl }) => secretUrl)) {
+    const message = `The credentials or query in the address of ${spec.source} are not recorded.`;
+    warn("credentials", `${message} ${credentialsAdvice(spec)}`);
+  }
 }
 
 export function credentialsAdvice({ type }: SourceSpec): string {
